@@ -58,6 +58,9 @@ def _main(gguf: str, alias: str) -> None:
     params.cache_ram_mib = PROMPT_CACHE_MIB
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.ui = False
+    if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
+        # It is on by default, and on a processor it slows writing by a third.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)
     signal.pause()
