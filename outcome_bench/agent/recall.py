@@ -20,6 +20,10 @@ class Recall:
         self._pushed = False
         self._calls = 0
 
+    @property
+    def failed(self) -> bool:
+        return any(result.error for result in self._results)
+
     def actions(self) -> list[Action]:
         return [Action(tool, partial(self._call, tool.name)) for tool in self._memory.tools()]
 

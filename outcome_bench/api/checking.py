@@ -125,7 +125,11 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
 
 
 def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:
-    with sandboxes(setup.design, _JOBS) as (sandbox, _):
+    if setup.options.scheduler:
+        # The workers' engines are out of reach, and this machine may have none.
+        on_host = setup.design.replace(sandbox="host", tools="guided")
+        trials = [trial.replace(design=on_host) for trial in trials]
+    with sandboxes(trials[0].design, _JOBS) as (sandbox, _):
         keys, blanks = (checks.solved_by(trials, sandbox, _JOBS, knowing=k) for k in (True, False))
     problems = []
     for trial, key, blank in zip(trials, keys, blanks, strict=True):

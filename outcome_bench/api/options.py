@@ -96,6 +96,7 @@ class Options(Record):
     margin: PositiveFloat | None = None
 
     jobs: Annotated[int, Field(ge=1, le=512)] = 1
+    scheduler: Text | None = None
     max_cost: PositiveFloat | None = None
     max_tokens: PositiveInt | None = None
     min_survival: Annotated[float, Field(ge=0, le=1)] = 0.8
@@ -177,4 +178,12 @@ class Options(Record):
         )
 
 
-_NOT_OF_THE_DESIGN = ("transcripts_cwd", "jobs", "max_cost", "max_tokens", "pilot", "out")
+_NOT_OF_THE_DESIGN = (
+    "transcripts_cwd",
+    "jobs",
+    "scheduler",
+    "max_cost",
+    "max_tokens",
+    "pilot",
+    "out",
+)

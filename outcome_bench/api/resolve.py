@@ -84,6 +84,10 @@ def _arms(options: Options) -> list[Arm]:
         raise InputError("--arms needs two or more arms with different names, such as recall,none.")
     for arm in arms:
         passed_variables(arm)
+        if options.scheduler and arm.exclusive:
+            raise InputError(
+                f"The state of {arm.name} cannot be copied to a worker. Leave out --scheduler."
+            )
     ablated = [
         arm.replace(name=f"{arm.name}{ABLATED}{field}", omits=field)
         for arm in arms
@@ -167,14 +171,21 @@ def _limits(options: Options, model: ModelSpec) -> Limits:
     return limits
 
 
+def _engine_answers(options: Options) -> bool:
+    """Where the trials will run."""
+    if options.scheduler:
+        from outcome_bench.cluster.controller import workers_have_an_engine
+
+        return workers_have_an_engine(options.scheduler)
+    from outcome_bench.sandbox.engine import Engine
+
+    return Engine.answers()
+
+
 def _sandbox_and_tools(options: Options, model: ModelSpec) -> tuple[Any, Any]:
     sandbox = options.sandbox
     if sandbox != "host":
-        from outcome_bench.sandbox.engine import Engine
-
-        if engine := Engine.find():
-            engine.close()
-        elif sandbox == "docker":
+        if not (engine := _engine_answers(options)) and sandbox == "docker":
             raise InputError("No Docker engine answers. Start one, or use --sandbox host.")
         if sandbox == "auto":
             log.info(

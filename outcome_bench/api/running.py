@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,9 +23,8 @@ from outcome_bench.runner.budget import Budget
 from outcome_bench.runner.handoff import with_packs
 from outcome_bench.runner.judge import judge, unjudged
 from outcome_bench.runner.plan import Unit
-from outcome_bench.runner.rig import sandboxes, started_model
 from outcome_bench.runner.schedule import remaining, run_units
-from outcome_bench.runner.trial import Rig
+from outcome_bench.runner.site import Site, here
 from outcome_bench.store.manifest import Manifest, Start
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
@@ -46,6 +45,10 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
     list(remove_abandoned_scratch())
     with resolved(options) as setup, ExitStack() as stack:
         _check_payment(setup)
+        if options.scheduler:
+            from outcome_bench.cluster import controller
+
+            controller.check(options.scheduler)
         tasks = open_run(setup, stack)
         run_dir = setup.run_dir
         budget = stack.enter_context(
@@ -83,30 +86,26 @@ def plan_run(options: Options) -> Path:
 
 
 def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
-    design, options, run_dir = setup.design, setup.options, setup.run_dir
+    options, run_dir = setup.options, setup.run_dir
     units = remaining(prepared.units, run_dir)
     run_dir.save_ingestions(prepared.ingestions)
     for caveat in caveats(setup):
         log.warning("%s", caveat)
-    jobs = _jobs(setup)
-    with ExitStack() as stack:
-        sandbox, image = stack.enter_context(sandboxes(design, jobs))
-        model, model_version = stack.enter_context(started_model(design))
+    with _site(setup) as site:
         manifest = run_dir.manifest()
         start = Start(
             at=datetime.now(UTC),
-            versions=prepared.versions | {"model": model_version, "image": image},
+            versions=prepared.versions | site.versions,
             **options.model_dump(include={"max_cost", "max_tokens", "min_survival"}),
         )
         run_dir.save_manifest(manifest.replace(starts=(*manifest.starts, start)))
         _announce(units, manifest, run_dir)
-        rig = Rig(model, sandbox)
         tasks = {trial.task.id: trial.task for unit in units for trial in unit.trials}
         handoffs = {
             name: found for name, task in tasks.items() if (found := setup.suite.handoff(task))
         }
-        units = with_packs(units, handoffs, options.packs, run_dir, rig, budget)
-        run_units(units, run_dir, rig, budget, jobs)
+        units = with_packs(units, handoffs, options.packs, run_dir, site, budget)
+        run_units(units, run_dir, site, budget)
 
 
 def _clear_to_pay(setup: Setup, prepared: Prepared, confirm: Confirm | None) -> None:
@@ -132,7 +131,8 @@ def _require_cap(options: Options, confirm: Confirm | None) -> None:
 
 def _check_payment(setup: Setup) -> None:
     for model in (model for model in setup.design.models if model.provider != "script"):
-        api_key(model)
+        if not (setup.options.scheduler and model is setup.design.model):  # Workers have their own.
+            api_key(model)
         if setup.options.max_cost and worst_case(model, 1000, 1000).cost is None:
             flag = "--price" if model is setup.design.model else "--judge-price"
             raise InputError(
@@ -140,11 +140,14 @@ def _check_payment(setup: Setup) -> None:
             )
 
 
-def _jobs(setup: Setup) -> int:
-    if setup.design.model.provider == "local" and setup.options.jobs > 1:
-        log.info("The local model answers one call at a time, so this run uses one job.")
-        return 1
-    return setup.options.jobs
+def _site(setup: Setup) -> AbstractContextManager[Site]:
+    options = setup.options
+    if not options.scheduler:
+        return here(setup.design, options.jobs)
+    from outcome_bench.cluster.controller import cluster
+
+    jobs = options.jobs if "jobs" in options.model_fields_set else None
+    return cluster(options.scheduler, setup.design, jobs)
 
 
 def _announce(units: Sequence[Unit], manifest: Manifest, run_dir: RunDir) -> None:

@@ -20,7 +20,7 @@ from outcome_bench.store.run_dir import RunDir
 
 OLDEST_GIT = (2, 32)
 SHELVES = ("arms", "corpora", "tasks", "families", "runs")
-_REBUILT = ("history", "workspaces", "snapshots", "views")
+_REBUILT = ("history", "workspaces", "snapshots", "parcels", "views")
 _DOWNLOADED = ("corpora", "models", "installs")
 
 

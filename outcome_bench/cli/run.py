@@ -96,7 +96,12 @@ def run(
     margin: Annotated[
         float | None, flag("M", "A primary delta within this counts as equivalent.")
     ] = None,
-    jobs: Annotated[int | None, flag("N", "Pairs to run at once. Default: 1.")] = None,
+    jobs: Annotated[
+        int | None, flag("N", "Pairs to run at once. Default: 1, or a cluster's threads.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, flag("ADDRESS|FILE", "Run the trials on this Dask cluster.")
+    ] = None,
     max_cost: Annotated[float | None, flag("USD", "A cap on the whole run.")] = None,
     max_tokens: Annotated[int | None, flag("N", "A cap on the whole run.")] = None,
     min_survival: Annotated[

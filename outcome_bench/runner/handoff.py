@@ -21,7 +21,8 @@ from outcome_bench.progress import track
 from outcome_bench.records import AnswerField, validated
 from outcome_bench.runner.budget import Budget, worst_case_of
 from outcome_bench.runner.plan import Trial, Unit
-from outcome_bench.runner.trial import Rig, opening
+from outcome_bench.runner.site import Site
+from outcome_bench.runner.trial import opening
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.packs import FIELDS, Pack, StoredPack
 from outcome_bench.store.run_dir import RunDir
@@ -40,7 +41,7 @@ def with_packs(
     handoffs: Mapping[str, Handoff],
     files: Path | None,
     run: RunDir,
-    rig: Rig,
+    site: Site,
     budget: Budget,
 ) -> list[Unit]:
     """`units`, with each memory's pack in its trials. A pack is made once, and kept in the run."""
@@ -56,7 +57,7 @@ def with_packs(
     missing = [key for key in needing if key not in packs]
     with closing(Appender(run.packs_path)) as file, track("Writing packs", len(missing)) as advance:
         for key in missing:
-            packs[key] = _make(needing[key], handoffs[key[1]], files, rig, budget)
+            packs[key] = _make(needing[key], handoffs[key[1]], files, site, budget)
             file.add(packs[key])
             advance()
 
@@ -72,7 +73,7 @@ def with_packs(
 
 
 def _make(
-    trial: Trial, handoff: Handoff, files: Path | None, rig: Rig, budget: Budget
+    trial: Trial, handoff: Handoff, files: Path | None, site: Site, budget: Budget
 ) -> StoredPack:
     started, tokens = time.monotonic(), None
     where = f"The pack of {trial.arm.base} at {handoff.boundary[:7]}"
@@ -84,7 +85,7 @@ def _make(
             if (exported := memory.handoff(handoff.trace)) is not None:
                 source, pack = "memory", _checked(exported, handoff, where)
             else:
-                source, (pack, tokens) = "model", _written(trial, handoff, memory, rig, budget)
+                source, (pack, tokens) = "model", _written(trial, handoff, memory, site, budget)
     made = {
         "source": source,
         "pack": pack,
@@ -130,14 +131,14 @@ def _checked(given: object, handoff: Handoff, where: str) -> Pack:
 
 
 def _written(
-    trial: Trial, handoff: Handoff, memory: Memory, rig: Rig, budget: Budget
+    trial: Trial, handoff: Handoff, memory: Memory, site: Site, budget: Budget
 ) -> tuple[Pack | None, int | None]:
     """The run's own model writes the pack, seeing only the trace up to the boundary and the memory."""
     limits, delivery = trial.design.limits, trial.arm.settings.delivery
     reservation = budget.require(
         f"pack of {trial.arm.base} for {trial.task.id}", worst_case_of(trial.design, 1)
     )
-    meter, recall = rig.meter(trial), Recall(memory, limits.recall_characters)
+    meter, recall = site.meter(trial), Recall(memory, limits.recall_characters)
     actions = trace_tools(handoff.trace, limits) + (recall.actions() if delivery != "push" else [])
     subjects = "\n".join(f"{e.heading} {e.subject[:100]}" for e in handoff.trace)
     fields = [AnswerField(name=name, kind="text") for name in FIELDS]

@@ -2,10 +2,10 @@
 
 import random
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from outcome_bench.design import Design
 from outcome_bench.memory.arm import Arm
@@ -49,6 +49,22 @@ class Trial(Record):
     def seed(self) -> int:
         """Differs by task and repeat, never by arm."""
         return int(digest(self.design.task_set.seed, self.task.id, self.repeat)[:7], 16)
+
+    @property
+    def folders(self) -> list[Path]:
+        """All that it reads from disk."""
+        code = None if self.arm.settings.builtin else self.arm.folder
+        state = self.memory.state if self.memory else None
+        return list(filter(None, [self.workspace, state, code]))
+
+    def moved(self, move: Callable[[Path], Path]) -> Self:
+        """The same trial, with its folders somewhere else."""
+        memory, arm = self.memory, self.arm
+        return self.replace(
+            workspace=self.workspace and move(self.workspace),
+            memory=memory and memory.replace(state=move(memory.state)),
+            arm=arm if arm.settings.builtin else arm.replace(folder=move(arm.folder)),
+        )
 
 
 class Unit(NamedTuple):

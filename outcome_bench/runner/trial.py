@@ -1,8 +1,9 @@
 """One trial: a clean sandbox, the arm's memory from its snapshot, the agent, and the score."""
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,30 @@ Sandboxes = Callable[[Path], AbstractContextManager[Sandbox]]
 _LIMITS = (Ending.TURN_LIMIT, Ending.TOKEN_LIMIT, Ending.TIME_LIMIT, Ending.CONTEXT_LIMIT)
 
 
+class Primed(NamedTuple):
+    """A memory that has been asked the question."""
+
+    recall: Recall
+    actions: list[Action]
+    pushed: str
+    seconds: float
+    """What the push took. It is the trial's time, even if the push was made ahead of it."""
+
+
+@contextmanager
+def primed(trial: Trial) -> Iterator[Primed | None]:
+    """What a memory adds to a trial, which is the whole difference between arms."""
+    if trial.memory is None:
+        yield None
+        return
+    with open_memory(trial.arm, opening(trial)) as memory:
+        recall, delivery = Recall(memory, trial.recall_limit), trial.arm.settings.delivery
+        actions = recall.actions() if delivery != "push" else []
+        started, pushes = time.monotonic(), delivery != "tool" or trial.briefing is not None
+        pushed = recall.push(trial.task.question, trial.briefing) if pushes else ""
+        yield Primed(recall, actions, pushed, time.monotonic() - started)
+
+
 @dataclass(frozen=True)
 class Rig:
     """The running things that trials use."""
@@ -36,6 +61,7 @@ class Rig:
     model: Model
     sandbox: Sandboxes
     halt: threading.Event = field(default_factory=threading.Event)
+    memory: Callable[[Trial], AbstractContextManager[Primed | None]] = primed
 
     def meter(self, trial: Trial) -> Meter:
         return Meter(self.model, trial.design.model, trial.design.limits.tokens, self.halt)
@@ -48,7 +74,7 @@ class Result(NamedTuple):
 
 def run_trial(trial: Trial, rig: Rig, meter: Meter) -> Result:
     """The caller keeps `meter`, so that it knows what was spent even if this raises."""
-    task, delivery = trial.task, trial.arm.settings.delivery
+    task = trial.task
     conversation = Conversation(
         system=trial.system, question=task.question, tools=(), seed=trial.seed
     )
@@ -59,17 +85,16 @@ def run_trial(trial: Trial, rig: Rig, meter: Meter) -> Result:
             lost = State(conversation=conversation, ending=Ending.LOST, fault=str(fault))
             return Result(_record(trial, lost, meter, None, 0), conversation)
 
-        # These lines are the whole difference between arms.
-        recall = _recall(trial, stack)
-        if recall and delivery != "push":
-            actions += _without_clashes(recall.actions(), actions, trial)
-        agent = Agent(meter, Toolbox(actions), task.fields, trial.design.limits)
-        pushes = delivery != "tool" or trial.briefing is not None
-        pushed = recall.push(task.question, trial.briefing) if recall and pushes else ""
+        if memory := stack.enter_context(rig.memory(trial)):
+            actions += _without_clashes(memory.actions, actions, trial)
+            conversation = conversation.replace(pushed=memory.pushed)
+        started = time.monotonic() - (memory.seconds if memory else 0)
+        agent = Agent(meter, Toolbox(actions), task.fields, trial.design.limits, started)
 
         tools = (*agent.toolbox.tools, answer_tool(task.fields))
-        state = agent.solve(conversation.replace(tools=tools, pushed=pushed))
-        use = recall.use(task.evidence if trial.arm.settings.shows_ids else ()) if recall else None
+        state = agent.solve(conversation.replace(tools=tools))
+        evidence = task.evidence if trial.arm.settings.shows_ids else ()
+        use = memory.recall.use(evidence) if memory else None
         return Result(_record(trial, state, meter, use, agent.seconds), state["conversation"])
 
 
@@ -89,13 +114,6 @@ def _repository_tools(trial: Trial, rig: Rig, stack: ExitStack) -> list[Action]:
     sandbox = stack.enter_context(rig.sandbox(trial.workspace))
     tools = shell_tools if trial.design.tools == "shell" else guided_tools
     return tools(sandbox, trial.design.limits) + trace_tools(trial.trace, trial.design.limits)
-
-
-def _recall(trial: Trial, stack: ExitStack) -> Recall | None:
-    if trial.memory is None:
-        return None
-    memory = stack.enter_context(open_memory(trial.arm, opening(trial)))
-    return Recall(memory, trial.recall_limit)
 
 
 def _without_clashes(own: list[Action], shared: list[Action], trial: Trial) -> list[Action]:

@@ -43,6 +43,12 @@ class Engine:
         except ENGINE_ERRORS:
             return None
 
+    @classmethod
+    def answers(cls) -> bool:
+        if engine := cls.find():
+            engine.close()
+        return bool(engine)
+
     def close(self) -> None:
         self._client.close()
 

@@ -60,9 +60,10 @@ class Provider:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                provider.headers.append(str(self.headers))
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                provider.requests.append(request)
+                with lock:
+                    provider.headers.append(str(self.headers))
+                    provider.requests.append(request)
                 reply = provider.script(request)
                 if reply == DROP:
                     return

@@ -1,0 +1,192 @@
+"""A Dask cluster as a site. Dask decides which worker runs what; the journal and budget stay here."""
+
+import functools
+import json
+import logging
+import threading
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from outcome_bench.cluster.parcels import Packer
+from outcome_bench.design import Design
+from outcome_bench.errors import BenchError, Fault, InputError, Stopped
+from outcome_bench.files import scratch
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.version import own_files
+from outcome_bench.models.meter import Meter
+from outcome_bench.models.protocol import Model
+from outcome_bench.runner.plan import Trial, Unit
+from outcome_bench.runner.rig import started_model
+from outcome_bench.runner.site import Keep, Settle, Vanished
+from outcome_bench.text import count, shorten
+
+try:
+    import distributed
+
+    from outcome_bench.cluster import worker
+except ImportError:
+    raise InputError('--scheduler needs Dask. In a clone, run: pip install ".[cluster]"') from None
+
+log = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 10
+_FAILED_DELIVERIES = 3
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A client of the scheduler at `address`, or in that scheduler file."""
+    try:
+        file = Path(address)
+        where = json.loads(file.read_bytes())["address"] if file.is_file() else address
+        if ":" not in where:
+            raise ValueError("it is neither an address nor a file")
+        client: Any = distributed.Client(where, timeout=_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({shorten(str(error), 100)}). "
+            "Give --scheduler its tcp:// or tls:// address, or its scheduler file."
+        ) from None
+    with client:
+        yield client
+
+
+def workers_have_an_engine(address: str) -> bool:
+    with connected(address) as client:
+        return bool(_Calls(client).task(worker.has_engine))
+
+
+def check(address: str) -> None:
+    """Find a wrong address before the slow work of preparing a run."""
+    with connected(address):
+        pass
+
+
+class _Calls:
+    """Dask's failures, as ours."""
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self._said_waiting = False
+
+    def task(self, function: Any, *arguments: object, **placement: object) -> Any:
+        with self.guarded():
+            future = self.client.submit(function, *arguments, pure=False, **placement)
+            while True:
+                with suppress(TimeoutError):
+                    return future.result(_PATIENCE_SECONDS)
+                idle = not self.client.nthreads()
+                if idle and not self._said_waiting:
+                    log.warning("The cluster has no worker. Waiting for one.")
+                self._said_waiting = idle
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except BenchError:
+            raise
+        except distributed.KilledWorker:
+            raise Vanished("its workers kept dying") from None
+        except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.
+            said = shorten(" ".join(f"{type(error).__name__}: {error}".split()), 300)
+            raise Stopped(
+                f"The cluster failed ({said}). Check that it is up, and that the scheduler and "
+                "every worker have this outcome-bench."
+            ) from None
+
+
+class Cluster:
+    def __init__(self, client: Any, design: Design, jobs: int | None, stack: ExitStack) -> None:
+        self.halt = threading.Event()
+        self._calls, self._client, self._stack = _Calls(client), client, stack
+        self._packer = Packer(stack.enter_context(scratch("parcels")))
+        self._files: dict[str, list[Path]] = {}
+        self._deliveries: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._lock = threading.Lock()
+        order = worker.Order(start=uuid.uuid4().hex, design=design, code=worker.code_sha256())
+        stack.callback(self._end, order.start)
+        self.versions: dict[str, str] = self._calls.task(worker.versions, order)
+        self._order = order.replace(versions=self.versions)
+        with self._calls.guarded():
+            threads = client.nthreads()
+        room = len(threads) if design.model.provider == "local" else sum(threads.values())
+        self.jobs = jobs or max(1, room)
+        log.info(
+            "The cluster has %s. Using %s.", count(len(threads), "worker"), count(self.jobs, "job")
+        )
+
+    def meter(self, trial: Trial) -> Meter:
+        return Meter(self._model, trial.design.model, trial.design.limits.tokens, self.halt)
+
+    @functools.cached_property
+    def _model(self) -> Model:
+        return self._stack.enter_context(started_model(self._order.design))[0]
+
+    def expect(self, units: Iterable[Unit]) -> None:
+        """Nothing starts early, because Dask has yet to choose a worker."""
+
+    def run(self, unit: Unit, keep: Keep, settle: Settle) -> None:
+        trials = tuple(map(self._packed, unit.trials))
+        job = worker.Job(order=self._order, ticket=uuid.uuid4().hex, name=unit.name, trials=trials)
+        outcome, failures = self._calls.task(worker.run, job), 0
+        while isinstance(outcome, worker.Missing):
+            try:
+                self._deliver(outcome)
+            except (Fault, Stopped):
+                if (failures := failures + 1) == _FAILED_DELIVERIES:
+                    raise
+            outcome = self._calls.task(
+                worker.run, job, workers=[outcome.worker], allow_other_workers=True
+            )
+        with suppress(Stopped), self._calls.guarded():
+            distributed.Event(job.ticket, self._client).clear()
+        if outcome is None:
+            raise Vanished("its worker died")
+        settle(outcome.spend)
+        for result in outcome.results:
+            keep(result)
+        if outcome.failure:
+            raise outcome.failure
+
+    def _packed(self, trial: Trial) -> Trial:
+        def parcel(path: Path) -> Path:
+            only = self._own_files(trial.arm) if path == trial.arm.folder else None
+            return Path(self._packer.pack(path, only))
+
+        return trial.moved(parcel)
+
+    def _own_files(self, arm: Arm) -> list[Path]:
+        with self._lock:
+            if arm.name not in self._files:
+                self._files[arm.name] = own_files(arm)
+            return self._files[arm.name]
+
+    def _deliver(self, missing: worker.Missing) -> None:
+        def tell(function: Any, *arguments: object) -> Any:
+            return self._client.run(function, *arguments, workers=[missing.worker])[missing.worker]
+
+        with self._deliveries[missing.worker], self._calls.guarded():
+            for name in missing.parcels:
+                if not tell(worker.holds, name):  # Another unit may have asked for it first.
+                    offset = 0
+                    for chunk in self._packer.chunks(name):
+                        tell(worker.receive, self._order.start, name, offset, chunk)
+                        offset += len(chunk)
+                    tell(worker.receive, self._order.start, name, offset, b"")
+
+    def _end(self, start: str) -> None:
+        with suppress(Stopped), self._calls.guarded():
+            self._client.run(worker.end, start, on_error="ignore")
+
+
+@contextmanager
+def cluster(address: str, design: Design, jobs: int | None) -> Iterator[Cluster]:
+    """Without `jobs`, as many units run at once as the workers have threads."""
+    with connected(address) as client, ExitStack() as stack:
+        yield Cluster(client, design, jobs, stack)

@@ -1,0 +1,69 @@
+"""Folders on their way to a worker: packed once, named by their hash, and unpacked once."""
+
+import tarfile
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from outcome_bench.errors import Fault
+from outcome_bench.files import built_once, cache, file_sha256
+
+_CHUNK_BYTES = 16 << 20
+
+
+class Packer:
+    """The controller's side."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._names: dict[tuple[Path, ...], str] = {}
+        self._lock = threading.Lock()
+
+    def pack(self, root: Path, only: Sequence[Path] | None = None) -> str:
+        """Name the parcel of `root`, or of `only` those files and folders below it."""
+        key = (root, *(only or ()))
+        with self._lock:
+            if key not in self._names:
+                draft = self._folder / "draft"
+                # A link in a checkout is content. One among a user's files stands for its target.
+                with tarfile.open(draft, "w", dereference=only is not None) as parcel:
+                    for path in [root] if only is None else only:
+                        name = path.relative_to(root)
+                        parcel.add(path, name, filter=_anonymous if only is None else _source)
+                self._names[key] = file_sha256(draft)
+                draft.rename(self._folder / self._names[key])
+            return self._names[key]
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        with (self._folder / name).open("rb") as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk
+
+
+def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
+
+
+def _source(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    return None if "__pycache__" in Path(member.name).parts else _anonymous(member)
+
+
+def place(name: str) -> Path:
+    """Where a worker keeps a parcel. It is there whole, or not at all."""
+    return cache("parcels") / name
+
+
+def unpack(received: Path, name: str) -> None:
+    def extract(folder: Path) -> None:
+        with tarfile.open(received) as parcel:
+            # The usual filters would refuse a checkout whose links point outside it.
+            parcel.extraction_filter = lambda member, _: member
+            parcel.extractall(folder)
+
+    try:
+        if file_sha256(received) != name:
+            raise Fault(f"the parcel {name[:12]} arrived damaged")
+        built_once(place(name), extract)
+    finally:
+        received.unlink()

@@ -1,0 +1,167 @@
+"""What Dask runs on a worker. The model, its key and the sandbox are the worker's own."""
+
+import asyncio
+import functools
+import threading
+from collections import defaultdict
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from distributed import Event, get_worker
+
+import outcome_bench
+from outcome_bench.cluster import parcels
+from outcome_bench.design import Design
+from outcome_bench.errors import BenchError, InputError
+from outcome_bench.files import file_sha256, remove_abandoned_scratch, scratch
+from outcome_bench.memory.install import install
+from outcome_bench.models.prices import Spend
+from outcome_bench.records import Record, digest
+from outcome_bench.runner.plan import Trial, Unit
+from outcome_bench.runner.site import Here, here
+from outcome_bench.runner.trial import Result
+
+
+class Order(Record):
+    """What every task of one start of a run is told."""
+
+    start: str
+    design: Design
+    code: str
+    versions: dict[str, str] | None = None
+    """What the first worker had, and so what every worker must have."""
+
+
+class Job(Record):
+    order: Order
+    ticket: str
+    """Good for one attempt, because the budget has reserved one."""
+    name: str
+    trials: tuple[Trial, ...]
+    """Their paths are the names of parcels."""
+
+
+class Done(NamedTuple):
+    results: list[Result]
+    spend: Spend
+    failure: BenchError | None
+
+
+class Missing(NamedTuple):
+    """Nothing was run, because this worker lacks these parcels."""
+
+    worker: str
+    parcels: set[str]
+
+
+class _Start:
+    """What a worker keeps open from its first task of a start to the end of that start."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.turn = threading.Lock()
+        self.stack = ExitStack()
+        self.site: Here | None = None
+
+    @functools.cached_property
+    def inbox(self) -> Path:
+        return self.stack.enter_context(scratch("inbox"))
+
+    def opened(self, order: Order) -> Here:
+        address = get_worker().address
+        if order.code != code_sha256():
+            raise InputError(
+                f"The worker {address} has another outcome-bench. Install this one on every worker."
+            )
+        with self.lock:
+            if not self.site:
+                list(remove_abandoned_scratch())
+                try:
+                    threads = get_worker().state.nthreads
+                    self.site = self.stack.enter_context(here(order.design, threads))
+                except InputError as error:
+                    raise InputError(f"On the worker {address}: {error}") from None
+        if order.versions and order.versions["model"] != self.site.versions["model"]:
+            raise InputError(f"The worker {address} has another model file. Give all the same one.")
+        return self.site
+
+
+_starts: defaultdict[str, _Start] = defaultdict(_Start)
+
+
+@functools.cache
+def code_sha256() -> str:
+    """Tells one outcome-bench from another, however each was installed."""
+    package = Path(outcome_bench.__file__).parent
+    files = (p for p in package.rglob("*.py") if not p.is_relative_to(package / "shipped"))
+    return digest(*sorted(map(file_sha256, files)))
+
+
+def has_engine() -> bool:
+    from outcome_bench.sandbox.engine import Engine
+
+    return Engine.answers()
+
+
+def versions(order: Order) -> dict[str, str]:
+    found = _starts[order.start].opened(order).versions
+    if order.design.sandbox == "host":
+        return found
+    from outcome_bench.sandbox.engine import image_tag
+
+    return found | {"image": image_tag()}  # Each machine builds its own, from this recipe.
+
+
+def run(job: Job) -> Done | Missing | None:
+    """None if Dask is running this again because a worker died: that needs a new reservation."""
+    ticket: Any = Event(job.ticket)
+    if ticket.is_set():
+        return None
+    named = {path.name for trial in job.trials for path in trial.folders}
+    if lacking := {name for name in named if not parcels.place(name).exists()}:
+        return Missing(get_worker().address, lacking)
+    results: list[Result] = []
+    spends: list[Spend] = []
+    try:
+        start = _starts[job.order.start]
+        site = start.opened(job.order)
+        trials = tuple(trial.moved(lambda path: parcels.place(path.name)) for trial in job.trials)
+        for trial in trials:
+            install(trial.arm)
+        alone = job.order.design.model.provider == "local"
+        turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
+        with turn:
+            ticket.set()
+            site.run(Unit(job.name, trials), results.append, spends.append)
+    except BenchError as failure:
+        return Done(results, Spend.sum(spends), failure)
+    return Done(results, Spend.sum(spends), None)
+
+
+# These run in the worker's event loop, beside its tasks, so the slow parts go to a thread.
+
+
+def holds(name: str) -> bool:
+    return parcels.place(name).exists()
+
+
+async def receive(start: str, name: str, offset: int, chunk: bytes) -> None:
+    """An empty chunk ends the parcel."""
+    path = _starts[start].inbox / name
+
+    def write() -> None:
+        with path.open("ab") as file:
+            file.truncate(offset)
+            file.write(chunk)
+        if not chunk:
+            parcels.unpack(path, name)
+
+    await asyncio.to_thread(write)
+
+
+async def end(start: str) -> None:
+    if ended := _starts.pop(start, None):
+        if ended.site:
+            ended.site.halt.set()
+        await asyncio.to_thread(ended.stack.close)

@@ -1,0 +1,88 @@
+"""Where units run. The schedule, the journal and the budget are the same for any site."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Protocol
+
+from outcome_bench.design import Design
+from outcome_bench.errors import Fault
+from outcome_bench.models.meter import Meter
+from outcome_bench.models.prices import Spend
+from outcome_bench.runner.plan import Trial, Unit
+from outcome_bench.runner.prefetch import Prefetcher
+from outcome_bench.runner.rig import sandboxes, started_model
+from outcome_bench.runner.trial import Result, Rig, run_trial
+
+log = logging.getLogger(__name__)
+
+Keep = Callable[[Result], None]
+Settle = Callable[[Spend], None]
+
+
+class Vanished(Fault):
+    """A unit went down with its machine. It left no result, and nobody knows what it spent."""
+
+
+class Site(Protocol):
+    jobs: int
+    """How many units run at once."""
+    versions: dict[str, str]
+    """Of the model and the image."""
+    halt: threading.Event
+    """Once it is set, no further call to the model starts."""
+
+    def meter(self, trial: Trial) -> Meter:
+        """The run's model, for calls that this process makes itself."""
+
+    def expect(self, units: Iterable[Unit]) -> None:
+        """These are next."""
+
+    def run(self, unit: Unit, keep: Keep, settle: Settle) -> None:
+        """Hand over each result, and at the end, even after a failure, what the unit spent."""
+
+
+class Here:
+    """This process."""
+
+    def __init__(self, rig: Rig, jobs: int, versions: dict[str, str]) -> None:
+        self.jobs, self.versions, self.halt = jobs, versions, rig.halt
+        self.prefetcher = Prefetcher()
+        self._rig = replace(rig, memory=self.prefetcher.memory)
+
+    def meter(self, trial: Trial) -> Meter:
+        return self._rig.meter(trial)
+
+    def expect(self, units: Iterable[Unit]) -> None:
+        for trial in (trial for unit in units for trial in unit.trials):
+            if trial.design.model.provider != "local":  # It crawls unless it has every core.
+                self.prefetcher.expect(trial)
+
+    def run(self, unit: Unit, keep: Keep, settle: Settle) -> None:
+        meters = list(map(self.meter, unit.trials))
+        try:
+            for trial, meter in zip(unit.trials, meters, strict=True):
+                keep(run_trial(trial, self._rig, meter))
+        finally:
+            for trial in unit.trials:
+                self.prefetcher.forget(trial)
+            settle(Spend.sum(meter.spend for meter in meters))
+
+
+@contextmanager
+def here(design: Design, jobs: int) -> Iterator[Here]:
+    if design.model.provider == "local" and jobs > 1:
+        log.info("The local model answers one call at a time, so this run uses one job.")
+        jobs = 1
+    with sandboxes(design, jobs) as (sandbox, image), started_model(design) as (model, version):
+        site = Here(Rig(model, sandbox), jobs, {"model": version, "image": image})
+        interrupted = False
+        try:
+            yield site
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
+        finally:
+            site.prefetcher.close(wait=not interrupted)
