@@ -1,17 +1,16 @@
 """A repository's patches, read from git once and indexed by word."""
 
-import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
 from outcome_bench.history.git import DIFF, Git
+from outcome_bench.history.notes import Notes
 from outcome_bench.progress import track
 from outcome_bench.text import decode
 
@@ -21,7 +20,6 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS patches (id TEXT UNIQUE, patch BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS words
     USING fts5(text, content='', detail=none, tokenize="ascii tokenchars '_'");
-CREATE TABLE IF NOT EXISTS notes (topic TEXT, id TEXT, note TEXT, PRIMARY KEY (topic, id));
 """
 _BATCH = 1000
 _NOT_ASCII = bytes.maketrans(bytes([0, *range(128, 256)]), b" " * 129)
@@ -35,6 +33,7 @@ class Archive:
         self._db = sqlite3.connect(path, timeout=600, check_same_thread=False)
         with self._lock:
             self._db.executescript(_SCHEMA)
+            self.notes = Notes(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -80,20 +79,3 @@ class Archive:
         query = "SELECT id FROM patches WHERE rowid IN (SELECT rowid FROM words(?))"
         rows = self._db.execute(query, (" ".join(f'"{word}"' for word in words),))
         return [commit for (commit,) in rows]
-
-    def noted(
-        self, topic: str, ids: Iterable[str], work_out: Callable[[str], Any]
-    ) -> dict[str, Any]:
-        """Plain data derived from each object, worked out at most once per topic."""
-        wanted = list(ids)
-        query = (
-            "SELECT id, note FROM notes WHERE topic = ? AND id IN (SELECT value FROM json_each(?))"
-        )
-        notes = dict(self._db.execute(query, (topic, json.dumps(wanted))))
-        fresh = {name: json.dumps(work_out(name)) for name in wanted if name not in notes}
-        if fresh:
-            with self._db:
-                rows = [(topic, name, note) for name, note in fresh.items()]
-                self._db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
-        notes |= fresh
-        return {name: json.loads(notes[name]) for name in wanted}

@@ -1,9 +1,11 @@
 """Runs git so that no configuration, attribute file or variable of the user's has any effect."""
 
+import fcntl
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from outcome_bench.errors import BenchError, InputError
@@ -18,6 +20,14 @@ NEUTRAL = {
     "HOME": os.devnull,
     "LC_ALL": "C",
 }
+
+# Left to itself, each git process maps every pack whole.
+_SETTINGS = (
+    "core.quotePath=false",
+    "gc.auto=0",
+    "core.packedGitWindowSize=4m",
+    "core.packedGitLimit=32m",
+)
 
 MAX_RECORD_BYTES = 512 << 20
 
@@ -64,6 +74,7 @@ class Git:
                 _argv(args), stdin=given, stdout=subprocess.PIPE, stderr=errors, env=self._env
             ) as process:
                 assert process.stdout
+                _widen(process.stdout.fileno())
                 pending = bytearray()
                 while chunk := process.stdout.read(1 << 16):
                     start = max(0, len(pending) - len(separator))
@@ -88,5 +99,11 @@ class Git:
         return subprocess.Popen(_argv(args), stdin=pipe, stdout=pipe, env=self._env)
 
 
+def _widen(pipe: int) -> None:
+    """So that git need not wait whenever this process is busy. Only Linux allows it."""
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
 def _argv(args: tuple[str, ...]) -> list[str]:
-    return ["git", "-c", "core.quotePath=false", "-c", "gc.auto=0", *args]
+    return ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]

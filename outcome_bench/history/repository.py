@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from subprocess import Popen
+from typing import NamedTuple
 
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, scratch
@@ -29,11 +31,14 @@ class Repository:
         self.location = location
         self._tips = tips
         self._archive = archive
+        self.notes = archive.notes
+        self.files = lru_cache(16)(self._files)
         self.git = Git(folder / "borrowed.git")
         self.git.init(location.object_format, "--bare")
         self.git("config", "uploadpack.allowAnySHA1InWant", "true")
         (self.git.dir / "objects/info/alternates").write_text(f"{location.objects}\n")
-        self._objects = self.git.talk("cat-file", "--batch")
+        self._contents = self.git.talk("cat-file", "--batch")
+        self._ids = self.git.talk("cat-file", "--batch-check")
 
     @classmethod
     @contextmanager
@@ -47,7 +52,8 @@ class Repository:
             archive = Archive(home / f"{digest(str(location.objects))[:16]}.v1.sqlite")
             stack.enter_context(closing(archive))
             repository = cls(location, tips, folder, archive)
-            stack.enter_context(repository._objects)
+            stack.enter_context(repository._contents)
+            stack.enter_context(repository._ids)
             yield repository
 
     @cached_property
@@ -71,7 +77,7 @@ class Repository:
             id=commit, kind="commit", time=found.time, message=found.message, detail=detail
         )
 
-    def files(self, commit: str) -> dict[str, str]:
+    def _files(self, commit: str) -> dict[str, str]:
         """The blob id of every regular file, by path."""
         files = {}
         for entry in self.git("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
@@ -82,18 +88,15 @@ class Repository:
 
     def blob(self, name: str) -> tuple[str, bytes] | None:
         """The id and content of a blob named by its id or as COMMIT:PATH, if there is one."""
-        requests, answers = self._objects.stdin, self._objects.stdout
-        assert requests
-        assert answers
-        if "\n" in name:
+        if not (found := _ask(self._contents, name)):
             return None
-        requests.write(f"{name}\n".encode())
-        requests.flush()
-        header = answers.readline().split()
-        if not header[-1].isdigit():
-            return None
-        content = answers.read(int(header[2]) + 1)[:-1]
-        return (header[0].decode(), content) if header[1] == b"blob" else None
+        assert self._contents.stdout
+        content = self._contents.stdout.read(found.size + 1)[:-1]
+        return (found.id, content) if found.kind == "blob" else None
+
+    def blob_id(self, commit: str, path: str) -> str | None:
+        found = _ask(self._ids, f"{commit}:{path}")
+        return found.id if found and found.kind == "blob" else None
 
     def diff(self, base: str, tip: str, paths: tuple[str, ...] = (), context: int = 0) -> str:
         return decode(self.git("diff", f"-U{context}", *DIFF, base, tip, "--", *paths))
@@ -117,3 +120,20 @@ class Repository:
                 f"{self.location.root} lacks part of its history ({error.reason}). "
                 "If it is a partial clone, clone it again without --filter; else run `git fsck`."
             ) from None
+
+
+class _Object(NamedTuple):
+    id: str
+    kind: str
+    size: int
+
+
+def _ask(cat_file: "Popen[bytes]", name: str) -> _Object | None:
+    assert cat_file.stdin
+    assert cat_file.stdout
+    if "\n" in name:
+        return None
+    cat_file.stdin.write(f"{name}\n".encode())
+    cat_file.stdin.flush()
+    header = decode(cat_file.stdout.readline()).split()
+    return _Object(header[0], header[1], int(header[2])) if header[-1].isdigit() else None

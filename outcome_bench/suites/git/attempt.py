@@ -136,9 +136,10 @@ class Attempt(Family):
     @staticmethod
     def _dropped_from(past: Past, commit: str, parent: str, name: str) -> str:
         """The file that defines `name` before `commit`, when no file of the commit does after."""
-        paths = [change.path for change in past.changing(commit, whole(name))]
+        paths = [change.path for change in past.changing(commit, whole(name), name)]
         if any(whole(name).search(past.sources.text(commit, path)) for path in paths):
             raise Skip("the trees disagree with the diff")
+        past.sources.expect([commit], paths[:1])
         for path in paths:
             if name in past.sources.outline(parent, path).definitions:
                 return path
@@ -149,6 +150,7 @@ class Attempt(Family):
         """Whether something new is defined in `path` or, if that is gone, in any other file."""
         sources = past.sources
         paths = [path] if sources.text(commit, path) else [c.path for c in sources.changes(commit)]
+        sources.expect([commit], paths)
         before, after = (
             set(chain.from_iterable(sources.outline(tree, p).definitions for p in paths))
             for tree in (parent, commit)

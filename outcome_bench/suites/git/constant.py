@@ -1,5 +1,6 @@
 """`constant`: what value was decided, by which commit, after what, and on what source?"""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -162,6 +163,7 @@ class _Trail:
         self.paths: set[str] = set()
         word = whole(self.word).pattern
         self._assigned = re.compile(rf"{word}.*=|define\s+{word}", re.ASCII)
+        self._touched = functools.cache(self._paths_touched)
         self._commits = past.candidates(self.word)
 
     def read(self, commit: str, path: str) -> Setting | None:
@@ -170,8 +172,8 @@ class _Trail:
             return Setting(self.name, " or ".join(setting.text for setting in found), None, "")
         return found[0] if found else None
 
-    def _touched(self, commit: str) -> list[str]:
-        return [change.path for change in self.past.changing(commit, self._assigned)]
+    def _paths_touched(self, commit: str) -> list[str]:
+        return [change.path for change in self.past.changing(commit, self._assigned, self.word)]
 
     def walk(self, path: str) -> Iterator[_Step]:
         """The changes of value, newest first. A respelling or a move is not one."""
@@ -180,6 +182,7 @@ class _Trail:
             if path not in (touched := self._touched(commit)):
                 continue
             parents = self.past.graph[commit].parents
+            self.past.sources.expect(parents, [path])
             after, old_path = self.read(commit, path), path
             if after and len(parents) == 1 and not self.read(parents[0], path):
                 left = [p for p in touched if self.read(parents[0], p) and not self.read(commit, p)]

@@ -52,7 +52,9 @@ class Introduced(Family):
         commit = past.first_to_add(name)
         parent = past.parent(commit)
 
-        paths = [change.path for change in past.adding(commit, name) if is_in(commit, change.path)]
+        adding = [change.path for change in past.adding(commit, name)]
+        past.sources.expect([parent], adding[:1])
+        paths = [path for path in adding if is_in(commit, path)]
         if not paths:
             raise Skip("the words were used before this was added")
         if any(is_in(parent, path) for path in paths):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -47,7 +48,13 @@ def mine(
     by_family = {draw.family.name: draw.skipped for draw in draws}
 
     tasks: dict[str, Task] = {}
-    with track("Proving tasks", task_set.count or 0) as advance:
+    with ExitStack() as stack:
+        for sources, own in zip(corpora, pasts, strict=True):
+            stack.enter_context(sources.outliner.in_parallel())
+            for past in own:
+                sources.outliner.expect(sources.tree(past.checkpoint).values())
+            _ = sources.repository.archive  # git prints the patches while those are parsed.
+        advance = stack.enter_context(track("Proving tasks", task_set.count or 0))
         for group in chain(drawn, spare):
             if checkpoints and any(task.memory_checkpoint not in checkpoints for task in group):
                 by_family[group[0].family]["no store at its checkpoint"] += 1

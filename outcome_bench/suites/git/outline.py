@@ -51,10 +51,9 @@ class Outline(NamedTuple):
 
 
 def parse(source: bytes, language: Language) -> Outline:
-    parser, query = _compiled(language)
-    root = parser.parse(source).root_node
+    root, cursor = _parsed(source, language)
     found = Outline([], [], [])
-    for _, captures in tree_sitter.QueryCursor(query).matches(root):
+    for _, captures in cursor.matches(root):
         nodes = {name: captured[0] for name, captured in captures.items()}
         if name := nodes.get("definition"):
             found.definitions.append(_text(name))
@@ -68,12 +67,8 @@ def parse(source: bytes, language: Language) -> Outline:
 
 def bodies(source: bytes, language: Language) -> dict[str, str]:
     """The whole text of each definition. Those that share a name are joined."""
-    parser, query = _compiled(language)
-    names = (
-        tree_sitter.QueryCursor(query)
-        .captures(parser.parse(source).root_node)
-        .get("definition", [])
-    )
+    root, cursor = _parsed(source, language)
+    names = cursor.captures(root).get("definition", [])
     found: dict[str, str] = {}
     for name in sorted(names, key=lambda node: node.start_byte):
         node = name.parent
@@ -83,11 +78,17 @@ def bodies(source: bytes, language: Language) -> dict[str, str]:
     return found
 
 
+def _parsed(source: bytes, language: Language) -> tuple[Node, tree_sitter.QueryCursor]:
+    """Each call has its own parser and cursor, because threads cannot share them."""
+    grammar, query = _compiled(language)
+    return tree_sitter.Parser(grammar).parse(source).root_node, tree_sitter.QueryCursor(query)
+
+
 @functools.cache
-def _compiled(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
+def _compiled(language: Language) -> tuple[tree_sitter.Language, tree_sitter.Query]:
     module, function = language.grammar.split(":")
     grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
-    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, language.query)
+    return grammar, tree_sitter.Query(grammar, language.query)
 
 
 def _text(node: Node) -> str:

@@ -10,6 +10,8 @@ from outcome_bench.suites.git.reverts import Revert, find_reverts
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.text import whole
 
+_SPACES = bytes(code for code in range(128) if chr(code).isspace())
+
 
 class Skip(Exception):
     """A candidate has no sound key. The message is the cause under which it is counted."""
@@ -38,8 +40,8 @@ class Past:
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
-        paths = filter(self.sources.language, self.sources.repository.files(self.checkpoint))
-        return {path: self.sources.outline(self.checkpoint, path) for path in paths}
+        tree = self.sources.tree(self.checkpoint)
+        return {path: self.sources.outliner.of(source) for path, source in tree.items()}
 
     @cached_property
     def definitions(self) -> dict[str, list[str]]:
@@ -59,11 +61,11 @@ class Past:
         ]
 
     def has_in_any_spacing(self, text: str) -> bool:
-        return "".join(text.split()) in self._unspaced
+        return _unspaced(text) in self._all_unspaced
 
     @cached_property
-    def _unspaced(self) -> str:
-        return "\0".join("".join(content.split()) for content in self.files.values())
+    def _all_unspaced(self) -> bytes:
+        return b"\0".join(map(_unspaced, self.files.values()))
 
     # By diff.
 
@@ -85,12 +87,17 @@ class Past:
         changes = self.sources.all_changes(commit)
         return [c for c in changes if text in c.body and pattern.search(c.added)]
 
-    def changing(self, commit: str, pattern: re.Pattern[str]) -> list[Change]:
-        """The changes to source files by which `commit` adds or removes a matching line."""
+    def changing(self, commit: str, pattern: re.Pattern[str], word: str = "") -> list[Change]:
+        """The changes to source files by which `commit` adds or removes a matching line.
+
+        `word` is something that every match holds. It only saves time.
+        """
         return [
             change
             for change in self.sources.changes(commit)
-            if pattern.search(change.body) and pattern.search(f"{change.added}\n{change.removed}")
+            if word in change.body
+            and pattern.search(change.body)
+            and pattern.search(f"{change.added}\n{change.removed}")
         ]
 
     def first_to_add(self, text: str) -> str:
@@ -107,10 +114,11 @@ class Past:
         """The commit that changes a source line with `text` and descends from all that do."""
         pattern = whole(text)
         commits = reversed(self.candidates(text))
-        last = next((commit for commit in commits if self.changing(commit, pattern)), None)
+        last = next((commit for commit in commits if self.changing(commit, pattern, text)), None)
         if last is None:
             raise Skip("no diff changes it")
-        if any(not self.graph.is_ancestor(c, last) and self.changing(c, pattern) for c in commits):
+        beside = (commit for commit in commits if not self.graph.is_ancestor(commit, last))
+        if any(self.changing(commit, pattern, text) for commit in beside):
             raise Skip("changed on parallel branches")
         return last
 
@@ -128,3 +136,9 @@ class Past:
         """
         landing = self.graph.landing(commit)
         return self.graph[landing].parents[0], landing
+
+
+def _unspaced(text: str) -> bytes:
+    if text.isascii():  # The same, many times as fast.
+        return text.encode().translate(None, _SPACES)
+    return "".join(text.split()).encode()

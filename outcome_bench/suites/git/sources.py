@@ -2,7 +2,9 @@
 
 import fnmatch
 import functools
+import itertools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from outcome_bench.design import Corpus
@@ -12,6 +14,7 @@ from outcome_bench.records import digest
 from outcome_bench.suites.git import outline
 from outcome_bench.suites.git.languages import Language, language_of
 from outcome_bench.suites.git.outline import Outline
+from outcome_bench.suites.git.outliner import Outliner, Source
 
 _ASSIGNMENT = re.compile(
     r"(?:#\s*define\s+(\w+)\s+|\b(\w+)(?: ?:[^=\n]{1,60}?| \w+)? ?= ?)([-+(]*[\d'\"`TtFf][^,;\n]*)"
@@ -38,7 +41,8 @@ class Sources:
         self._excluded = re.compile("|".join(map(_path_pattern, corpus.exclude)) or r"(?!)")
         self.language = functools.cache(self._language)
         self.all_changes = functools.lru_cache(256)(self._all_changes)
-        self.outline = functools.lru_cache(1024)(self._outline)
+        self.outliner = Outliner(repository)
+        self._source = functools.lru_cache(4096)(self._find_source)
 
     def _language(self, path: str) -> Language | None:
         """The language of `path`, if it is a source file that questions may be about."""
@@ -55,25 +59,32 @@ class Sources:
         blob = self.repository.blob(f"{commit}:{path}")
         return blob[1].decode(errors="replace") if blob else ""
 
-    def _outline(self, commit: str, path: str) -> Outline:
+    def tree(self, commit: str) -> dict[str, Source]:
+        """The source files of a commit, by path."""
+        files = self.repository.files(commit).items()
+        return {path: (blob, language) for path, blob in files if (language := self.language(path))}
+
+    def outline(self, commit: str, path: str) -> Outline:
         """The outline of a source file at a commit; empty if there is none."""
+        source = self._source(commit, path)
+        return self.outliner.of(source) if source else Outline([], [], [])
+
+    def expect(self, commits: Iterable[str], paths: Iterable[str]) -> None:
+        """Start on outlines that are about to be needed."""
+        sources = itertools.starmap(self._source, itertools.product(commits, paths))
+        self.outliner.expect(filter(None, sources))
+
+    def _find_source(self, commit: str, path: str) -> Source | None:
         language = self.language(path)
-        blob = language and self.repository.blob(f"{commit}:{path}")
-        if not language or not blob:
-            return Outline([], [], [])
-        name, content = blob
-        topic = f"outline {outline.VERSION} {language.grammar}"
-        notes = self.repository.archive.noted(
-            topic, [name], lambda _: outline.parse(content, language)
-        )
-        return Outline.from_json(notes[name])
+        blob = language and self.repository.blob_id(commit, path)
+        return (blob, language) if blob and language else None
 
     @functools.cached_property
     def hints(self) -> dict[str, Hints]:
         """Of every commit but the merges."""
         commits = (c.id for c in self.repository.commits.values() if len(c.parents) < 2)
         topic = f"hints {outline.VERSION} {digest(*self.corpus.exclude)[:16]}"
-        notes = self.repository.archive.noted(topic, commits, self._hints)
+        notes = self.repository.notes.of(topic, commits, self._hints)
         return {commit: Hints(*note) for commit, note in notes.items()}
 
     def _hints(self, commit: str) -> Hints:
@@ -88,11 +99,10 @@ class Sources:
                 if before := _assignments(removed):
                     after = _assignments(added)
                     reassigned |= {n for n, _ in before - after} & {n for n, _ in after - before}
+        undone = [(path, removed, added) for path, added, removed in files]
         return Hints(
             patch=digest(*(part for file in files for part in file))[:20],
-            inverse=digest(*(part for p, added, removed in files for part in (p, removed, added)))[
-                :20
-            ],
+            inverse=digest(*(part for file in undone for part in file))[:20],
             size=sum(len(lines.splitlines()) for file in files for lines in file[1:]),
             dropped=sorted(dropped),
             reassigned=sorted(reassigned),
