@@ -1,6 +1,6 @@
 -- Every line of a run's journal, lost attempts included.
 CREATE TABLE attempts AS
-FROM read_json($path, format = 'newline_delimited', maximum_object_size = 67108864, columns = {
+FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longest, columns = {
     format: 'INTEGER', task: 'VARCHAR', cluster: 'VARCHAR', family: 'VARCHAR', variant: 'VARCHAR',
     corpus: 'VARCHAR', checkpoint: 'VARCHAR', age_days: 'DOUBLE', apart: 'BOOLEAN',
     arm: 'VARCHAR', repeat: 'VARCHAR',

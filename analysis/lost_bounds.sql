@@ -1,4 +1,4 @@
--- Cluster sums of accuracy with every missing half of a pair filled in: `fill` for the arm, and
+-- Each task's accuracy with every missing half of a pair filled in: `fill` for the arm, and
 -- the opposite for the control.
 WITH slots AS (
     SELECT task, cluster, repeat,
@@ -8,9 +8,5 @@ WITH slots AS (
     SELECT task, cluster, avg(coalesce(x, $fill)::INTEGER) AS x, avg(coalesce(y, NOT $fill)::INTEGER) AS y
     FROM slots GROUP BY ALL
 )
-SELECT list(tasks ORDER BY cluster) AS tasks, list(x ORDER BY cluster) AS arm_sums,
-    list(y ORDER BY cluster) AS control_sums
-FROM (
-    SELECT cluster, count(*) AS tasks, sum(x ORDER BY x) AS x, sum(y ORDER BY y) AS y
-    FROM means GROUP BY cluster
-);
+SELECT list(number) AS clusters, list(x) AS arm_means, list(y) AS control_means
+FROM means JOIN cluster_numbers USING (cluster);

@@ -55,6 +55,11 @@ SELECT arm, control, metric, task, cluster, count(*) AS repeats,
 FROM paired WHERE x IS NOT NULL AND y IS NOT NULL
 GROUP BY ALL;
 
+-- Numbers take less room than names.
+CREATE TABLE cluster_numbers AS
+SELECT cluster, row_number() OVER (ORDER BY cluster)::INTEGER - 1 AS number
+FROM (SELECT DISTINCT cluster FROM attempts);
+
 -- The groups that a task is reported in.
 CREATE VIEW task_groups AS
 UNPIVOT (

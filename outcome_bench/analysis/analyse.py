@@ -76,12 +76,7 @@ def analyse(database: Database, study: Study) -> Report:
     database.pair(study.contrasts, study.source, study.judgements)
     (trials,) = database.column("SELECT count(*) FROM trials")
     finished = study.planned is None or trials >= study.planned
-    sums: dict[Any, Clusters] = {
-        tuple(
-            row.pop(name) for name in ("arm", "control", "metric", "dimension", "label")
-        ): Clusters.of(**row)
-        for row in database.rows("cluster_sums")
-    }
+    sums = dict(sorted(_slices(database)))
     for arm, control in study.contrasts:
         if control == study.control and (arm, control, "correct", "", "") not in sums:
             raise InputError(
@@ -115,7 +110,7 @@ def analyse(database: Database, study: Study) -> Report:
             if key[3] and key[1] == study.control
         ),
         checkpoints=study.checkpoints,
-        age_trends=tuple(filter(None, (age_trend(**row) for row in database.rows("ages")))),
+        age_trends=tuple(filter(None, (age_trend(**row) for row in database.arrays("ages")))),
         noise=tuple(_noise(database, study, whole)),
         losses=tuple(_losses(database, study, accuracies)) if finished else (),
         predictions=tuple(_predictions(study, comparisons)) if finished else (),
@@ -131,6 +126,14 @@ def analyse(database: Database, study: Study) -> Report:
         if study.rule and finished
         else report
     )
+
+
+def _slices(database: Database) -> Iterator[tuple[Any, Clusters]]:
+    """One metric at a time, which bounds the memory that a long run takes."""
+    for metric in database.column("SELECT DISTINCT metric FROM task_means"):
+        for row in database.arrays("slices", metric=metric):
+            key = tuple(map(row.pop, ("arm", "control", "metric", "dimension", "label")))
+            yield key, Clusters.of_tasks(**row)
 
 
 def _described(
@@ -246,11 +249,16 @@ def _losses(database: Database, study: Study, accuracies: list[Comparison]) -> I
         if pairs := dropped.get((found.arm, found.control)):
             contrast = {"arm": found.arm, "control": found.control}
             filled = (
-                database.rows("lost_bounds", **contrast, fill=fill)[0] for fill in (False, True)
+                database.arrays("lost_bounds", **contrast, fill=fill)[0] for fill in (False, True)
             )
             worst, best = (
                 _judged(
-                    study, found.arm, found.control, "correct", Clusters.of(**row), finished=True
+                    study,
+                    found.arm,
+                    found.control,
+                    "correct",
+                    Clusters.of_tasks(**row),
+                    finished=True,
                 )
                 for row in filled
             )

@@ -17,6 +17,8 @@ from outcome_bench.store.lines import complete_length, read_lines
 from outcome_bench.store.run_dir import RunDir, as_lines
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+# In bytes. DuckDB sizes each thread's buffers by the longest line that it must expect.
+_USUAL_LINE, _LONGEST_LINE = 1 << 20, 64 << 20
 
 
 class Database:
@@ -27,6 +29,8 @@ class Database:
             config={**_OFFLINE, "temp_directory": str(folder / "spill")}
         )
         self.connection.execute("SET enable_progress_bar = false")
+        # Give back what one query has freed before the next asks for more.
+        self.connection.execute("SET allocator_bulk_deallocation_flush_threshold = '16MB'")
 
     @classmethod
     @contextmanager
@@ -38,35 +42,57 @@ class Database:
 
     def rows(self, name: str, **parameters: Any) -> list[dict[str, Any]]:
         """Run analysis/NAME.sql."""
-        result = self.connection.execute(
-            (shipped("analysis") / f"{name}.sql").read_text(), parameters
-        )
+        result = self._run(name, parameters)
         names = [column[0] for column in result.description or ()]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def arrays(self, name: str, **parameters: Any) -> list[dict[str, Any]]:
+        """The same, with each list as an array, for lists that are as long as the run."""
+        columns = self._run(name, parameters).fetchnumpy()
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def _run(self, name: str, parameters: dict[str, Any]) -> duckdb.DuckDBPyConnection:
+        return self.connection.execute(
+            (shipped("analysis") / f"{name}.sql").read_text(), parameters
+        )
 
     def column(self, query: str, *parameters: Any) -> list[Any]:
         return [row[0] for row in self.connection.execute(query, parameters).fetchall()]
 
     def load_journal(self, path: Path | None) -> None:
         """Make the table `attempts`, from a journal that a run may still be writing, or empty."""
-        copy = self.folder / "journal.jsonl"
-        copy.write_bytes(b"")
+        local = self.folder / "journal.jsonl"  # DuckDB takes * or [ in a path for a pattern.
+        if path and path.exists() and self._read_in_place(path, local):
+            return
+        local.write_bytes(b"")
         if path and path.exists():
-            shutil.copyfile(path, copy)
-            with copy.open("r+b") as file:
-                file.truncate(complete_length(copy))
-        try:
-            self.rows("journal", path=str(copy))
-            damaged = self.column(
-                "SELECT 1 FROM attempts WHERE format IS DISTINCT FROM ? "
-                "OR task || cluster || arm || repeat || status IS NULL LIMIT 1",
-                FORMAT,
-            )
-        except duckdb.Error:
-            damaged = [1]
-        if damaged and path:
+            shutil.copyfile(path, local)
+            with local.open("r+b") as file:
+                file.truncate(complete_length(local))
+        if not self._read_journal(local, _LONGEST_LINE) and path:
             list(read_lines(path, TrialRecord))  # Slower, but it names the line.
             raise InputError(f"{path} is damaged. Restore it from a copy.")
+
+    def _read_in_place(self, path: Path, link: Path) -> bool:
+        """The quick way, for a journal that is whole and at rest."""
+        length = complete_length(path)
+        link.symlink_to(path.absolute())
+        try:
+            return self._read_journal(link, _USUAL_LINE) and path.stat().st_size == length
+        finally:
+            link.unlink()
+
+    def _read_journal(self, path: Path, longest: int) -> bool:
+        self.connection.execute("DROP TABLE IF EXISTS attempts")
+        try:
+            self.rows("journal", path=str(path), longest=longest)
+        except duckdb.Error:
+            return False
+        return not self.column(
+            "SELECT 1 FROM attempts WHERE format IS DISTINCT FROM ? "
+            "OR task || cluster || arm || repeat || status IS NULL LIMIT 1",
+            FORMAT,
+        )
 
     def load_run(self, run: RunDir) -> None:
         """Make the tables `attempts` and `tasks`."""

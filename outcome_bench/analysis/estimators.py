@@ -38,6 +38,19 @@ class Clusters:
             *(np.asarray(each, dtype=np.float64) for each in (tasks, arm_sums, control_sums))
         )
 
+    @classmethod
+    def of_tasks(
+        cls, clusters: NDArray[np.int32], arm_means: Vector, control_means: Vector
+    ) -> "Clusters":
+        """Each sum goes from small to large, so that the order of the tasks changes no digit."""
+
+        def sums(means: Vector) -> Vector:
+            order = np.argsort(means)
+            return np.bincount(clusters[order], means[order])[sizes > 0].astype(np.float64)
+
+        sizes = np.bincount(clusters)
+        return cls(sizes[sizes > 0].astype(np.float64), sums(arm_means), sums(control_means))
+
     @cached_property
     def tasks(self) -> int:
         return int(self.sizes.sum())

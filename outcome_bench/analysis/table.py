@@ -16,6 +16,7 @@ REQUIRED = ("task", "arm", "correct")
 OPTIONAL = ("repeat", "cluster", "turns", "tokens", "family", "corpus", "apart")
 MAX_BYTES = 8 << 30
 _TITLE_ROWS = 50
+_SPACES = " \t\u00a0"
 _SPILL = "cell after the last column"
 
 
@@ -90,9 +91,7 @@ def _read(database: Database, path: Path) -> bool:
     ]
     found = _positions(path, [name.partition("\x1f")[0] for name in names])
     cells = ", ".join(
-        f"nullif(trim(#{found[name] + 1}::VARCHAR, ' \t\u00a0'), '') AS \"{name}\""
-        if name in found
-        else f'NULL::VARCHAR AS "{name}"'
+        f'{_trimmed(found[name]) if name in found else "NULL::VARCHAR"} AS "{name}"'
         for name in (*REQUIRED, *OPTIONAL, _SPILL)
     )
     database.connection.execute(
@@ -101,6 +100,13 @@ def _read(database: Database, path: Path) -> bool:
         options,
     )
     return options.get("delim", ",") == ","
+
+
+def _trimmed(index: int) -> str:
+    """SQL for a cell without the spaces around it. `trim` is slow, and few cells need it."""
+    cell = f"#{index + 1}::VARCHAR"
+    spaced = " OR ".join(f"contains({cell}, '{space}')" for space in _SPACES)
+    return f"nullif(if({spaced}, trim({cell}, '{_SPACES}'), {cell}), '')"
 
 
 def _as_utf8(path: Path, start: bytes, target: Path) -> str:

@@ -1,8 +1,8 @@
 """Does memory help more, or less, the older the fact is?"""
 
-from collections.abc import Sequence
-
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from outcome_bench.analysis.estimators import ALPHA
 from outcome_bench.analysis.results import AgeTrend
@@ -14,19 +14,28 @@ FEWEST_CLUSTERS = 10
 def age_trend(
     arm: str,
     control: str,
-    ages: Sequence[float],
-    clusters: Sequence[str],
-    differences: Sequence[float],
+    ages: ArrayLike,
+    clusters: ArrayLike,
+    differences: ArrayLike,
 ) -> AgeTrend | None:
-    """A clustered regression of each task's accuracy difference on the age of its fact."""
-    if len(set(clusters)) < FEWEST_CLUSTERS or len(set(ages)) < 3 or len(set(differences)) < 2:
-        return None
-    from statsmodels.regression.linear_model import OLS  # It takes seconds to import.
+    """A regression of each task's accuracy difference on the age of its fact, with CR1 errors.
 
-    years = np.column_stack([np.ones(len(ages)), np.asarray(ages) / 365.25])
+    statsmodels gives the same, and the tests check that, but it takes seconds to import.
+    """
     groups = np.unique(clusters, return_inverse=True)[1]
-    fit = OLS(differences, years).fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
-    low, high = fit.conf_int(ALPHA)[1]
+    tasks, count = len(groups), int(groups.max()) + 1
+    if count < FEWEST_CLUSTERS or len(np.unique(ages)) < 3 or len(np.unique(differences)) < 2:
+        return None
+    x, y = ((each - each.mean()) for each in (np.asarray(ages) / 365.25, np.asarray(differences)))
+    slope = (x * y).sum() / (x * x).sum()
+    scores = np.bincount(groups, x * (y - slope * x))
+    correction = count / (count - 1) * (tasks - 1) / (tasks - 2)
+    se = np.sqrt(correction * (scores**2).sum()) / (x * x).sum()
+    reach = stdtrit(count - 1, 1 - ALPHA / 2) * se
     return AgeTrend(
-        arm=arm, control=control, per_year=fit.params[1], interval=(low, high), tasks=len(ages)
+        arm=arm,
+        control=control,
+        per_year=slope,
+        interval=(slope - reach, slope + reach),
+        tasks=tasks,
     )

@@ -92,3 +92,26 @@ def test_the_age_trend_finds_a_planted_slope_and_respects_clusters():
     naive = sm.OLS(differences, sm.add_constant(years)).fit().conf_int()[1]
     assert 0 < trend.interval[0] < 0.05 < trend.interval[1]
     assert np.ptp(trend.interval) > 1.8 * np.ptp(naive)
+
+
+def test_the_age_trend_is_that_of_statsmodels():
+    chance = np.random.default_rng(2)
+    years, differences, groups = (
+        chance.uniform(0, 9, 90),
+        chance.normal(size=90),
+        np.arange(90) % 13,
+    )
+    fit = sm.OLS(differences, sm.add_constant(years)).fit(
+        cov_type="cluster", cov_kwds={"groups": groups}, use_t=True
+    )
+    trend = age_trend("a", "b", years * 365.25, groups, differences)
+    assert (trend.per_year, *trend.interval) == pytest.approx((fit.params[1], *fit.conf_int()[1]))
+
+
+def test_the_order_of_tasks_changes_no_digit():
+    chance = np.random.default_rng(3)
+    columns = (2 * chance.integers(0, 5, 500), chance.random(500), chance.random(500))
+    one, other = (Clusters.of_tasks(*(c[::step] for c in columns)) for step in (1, -1))
+    assert accuracy(one) == accuracy(other)
+    assert (len(one.sizes), one.tasks) == (5, 500)
+    assert one.arm[1] == pytest.approx(columns[1][columns[0] == 2].sum())
