@@ -13,6 +13,8 @@ from outcome_bench.records import Usage
 from outcome_bench.text import well_formed_data
 
 _STOPS: dict[str | None, Any] = {"refusal": "refusal", "model_context_window_exceeded": "context"}
+_CACHED: Any = {"type": "ephemeral"}
+"""After the tools and the system prompt, for the next trial; and at the end, for the next turn."""
 
 
 class MessagesModel(SdkModel):
@@ -27,14 +29,14 @@ class MessagesModel(SdkModel):
     def send(self, conversation: Conversation) -> Reply:
         response = self.client.messages.create(
             model=self.endpoint.model,
-            system=conversation.system,
+            system=[{"type": "text", "text": conversation.system, "cache_control": _CACHED}],
             messages=list(_messages(conversation)),
             tools=[
                 {"name": t.name, "description": t.description, "input_schema": t.parameters}
                 for t in conversation.tools
             ],
             max_tokens=self.spec.max_output_tokens,
-            cache_control={"type": "ephemeral"},
+            cache_control=_CACHED,
             **given(output_config=given(effort=self.spec.effort) or None),
         )
         body = well_formed_data(response.to_dict(warnings=False))

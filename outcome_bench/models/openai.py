@@ -10,7 +10,7 @@ from outcome_bench.chat import Conversation, Reply, ToolCall
 from outcome_bench.design import ModelSpec
 from outcome_bench.models.endpoint import Endpoint, SdkModel, given
 from outcome_bench.models.protocol import Transient
-from outcome_bench.records import Usage
+from outcome_bench.records import Usage, digest
 from outcome_bench.text import well_formed_data
 
 
@@ -33,6 +33,8 @@ class ResponsesModel(_OpenAIModel):
             input=list(self._items(conversation)),
             max_output_tokens=self.spec.max_output_tokens,
             store=False,
+            # The turns of a trial go to the machine that has cached its earlier ones.
+            prompt_cache_key=digest(conversation.system, conversation.opening)[:32],
             include=["reasoning.encrypted_content"],
             **given(
                 tools=[

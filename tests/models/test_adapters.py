@@ -74,10 +74,18 @@ def test_anthropic_gets_its_thinking_back_unchanged(provider):
     sent = provider.requests[1]
     assert sent["messages"][1] == {"role": "assistant", "content": THINKING}
     assert sent["messages"][2]["content"][0]["tool_use_id"] == "c1"
-    assert (sent["output_config"], sent["cache_control"]) == (
-        {"effort": "high"},
-        {"type": "ephemeral"},
-    )
+    assert sent["output_config"] == {"effort": "high"}
+
+
+def test_providers_are_asked_to_cache_what_turns_and_trials_share(provider):
+    provider.replies(Raw(ANTHROPIC))
+    two_turns(provider, "anthropic")
+    for sent in provider.requests:
+        assert sent["cache_control"] == sent["system"][-1]["cache_control"] == {"type": "ephemeral"}
+    provider.replies(Raw(OPENAI))
+    two_turns(provider, "openai")
+    first, second = (sent["prompt_cache_key"] for sent in provider.requests[-2:])
+    assert first == second != ""
 
 
 def test_openai_gets_its_reasoning_back_unchanged_and_stores_nothing(provider):
