@@ -1,6 +1,7 @@
 """The entry point: every failure leaves here as one message and an exit status."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -77,6 +78,7 @@ def _before_any_command(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(100_000)  # A long history is millions of objects, and none of them garbage.
     try:
         status = app(prog_name="outcome-bench", standalone_mode=False)
     except typer.TyperException as error:

@@ -17,6 +17,7 @@ from outcome_bench.text import decode
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA cache_size = -32000;
 CREATE TABLE IF NOT EXISTS patches (id TEXT UNIQUE, patch BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS words
     USING fts5(text, content='', detail=none, tokenize="ascii tokenchars '_'");

@@ -17,6 +17,7 @@ _AMPLE_ROOM = 100_000
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
+PRAGMA cache_size = -32000;
 CREATE TABLE IF NOT EXISTS episodes (id TEXT UNIQUE, episode BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(text, parts, content='', tokenize="unicode61 tokenchars '_'");
