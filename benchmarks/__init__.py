@@ -1,0 +1,1 @@
+"""Measures the harness beside a floor or a peer. docs/performance.md has the figures."""

@@ -1,0 +1,37 @@
+"""The real command line, with one more script for a model. It prints the time of the trials alone."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from outcome_bench import progress
+from outcome_bench.baselines.script import Play
+from outcome_bench.baselines.scripts import SCRIPTS
+from outcome_bench.chat import Conversation
+from outcome_bench.cli import app, display
+
+FILE = sys.argv.pop(1)
+spent: dict[str, float] = {}
+
+
+def three(conversation: Conversation) -> Play:
+    for _ in range(3):
+        text = yield "read_file", {"path": FILE}
+        assert "LIMIT" in text
+    return {"commit": "0" * 7}
+
+
+@contextmanager
+def timed(label: str, total: int) -> Iterator[progress.Advance]:
+    started = time.perf_counter()
+    yield lambda steps=1, detail="": None
+    spent[label] = time.perf_counter() - started
+
+
+SCRIPTS["script/three"] = three
+display.install = lambda: progress.show_with(timed)
+try:
+    app.main()
+finally:
+    print(spent["Trials"])

@@ -1,0 +1,38 @@
+"""Opens one trial's workspace and built-in memory many times, and prints the cost of once."""
+
+import json
+import sys
+import time
+from contextlib import ExitStack
+
+import psutil
+
+from outcome_bench.api.options import Options
+from outcome_bench.api.prepare import prepare
+from outcome_bench.api.resolve import resolved
+from outcome_bench.files import scratch
+from outcome_bench.runner.rig import sandboxes
+from outcome_bench.runner.trial import primed
+from outcome_bench.store.run_dir import RunDir
+
+TIMES = 200
+
+
+def moved() -> int:
+    counters = psutil.Process().io_counters()
+    return int(counters.read_chars + counters.write_chars)
+
+
+options = Options(corpus=(sys.argv[1],), families=("introduced",), limit=1, sandbox="host")
+with resolved(options) as setup, scratch("benchmark") as folder, ExitStack() as stack:
+    unit = prepare(setup, setup.suite.tasks(), RunDir(folder), "benchmark").units[0]
+    trial = next(trial for trial in unit.trials if trial.memory)
+    trial = trial.replace(briefing="")  # A search is the memory's own work, not preparation.
+    sandbox = stack.enter_context(sandboxes(setup.design, 1))[0]
+    assert trial.workspace
+    before, started = moved(), time.perf_counter()
+    for _ in range(TIMES):
+        with sandbox(trial.workspace), primed(trial):
+            pass
+    seconds = time.perf_counter() - started
+    print(json.dumps({"seconds": seconds / TIMES, "bytes": (moved() - before) / TIMES}))
