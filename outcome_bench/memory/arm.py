@@ -42,6 +42,8 @@ class IngestCall(Call):
 class SearchCall(Call):
     empty: Pattern | None = None
     """Found in a reply that says there is nothing, which is then not pushed."""
+    hits: tuple[str, ...] = ()
+    """Dotted paths to the hits in a JSON reply. They then share the room, as a class's list does."""
 
 
 class HealthCall(Call):

@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from outcome_bench.chat import Tool
 from outcome_bench.memory.arm import Call, McpServer
+from outcome_bench.memory.hits import hits_in, sharing
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import MemoryFailure, Receipt
 from outcome_bench.memory.recall import Query
@@ -23,7 +24,8 @@ from outcome_bench.text import shorten, well_formed
 
 
 class McpMemory:
-    def __init__(self, launch: Launch, server: McpServer) -> None:
+    def __init__(self, launch: Launch, server: McpServer, room: int | None = None) -> None:
+        self._room = room
         self._launch, self._server, self._seconds = launch, server, launch.arm.settings
         with ExitStack() as stack:
             self._portal = stack.enter_context(start_blocking_portal())
@@ -111,14 +113,22 @@ class McpMemory:
         return self._tools
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        given = self._server.defaults.get(name, {}) | dict(arguments)
-        return self._checked(name, given, self._seconds.call_seconds)
+        return self._shown(name, self._ask(name, arguments))
 
     def push(self, question: str) -> str:
         call = self._server.search
         values = {"question": question, "topic": Query(question).topic}
-        said = self.call(call.tool, self._arguments(call, values))
-        return "" if call.empty and re.search(call.empty, said) else said
+        said = self._ask(call.tool, self._arguments(call, values))
+        return "" if call.empty and re.search(call.empty, said) else self._shown(call.tool, said)
+
+    def _ask(self, tool: str, arguments: Mapping[str, Any]) -> str:
+        given = self._server.defaults.get(tool, {}) | dict(arguments)
+        return self._checked(tool, given, self._seconds.call_seconds)
+
+    def _shown(self, tool: str, said: str) -> str:
+        search = self._server.search
+        hits = hits_in(said, search.hits) if search.hits and tool == search.tool else None
+        return said if hits is None else self._launch.redacted(sharing(hits, self._room))
 
     def handoff(self, trace: Sequence[Episode]) -> str | None:
         if not (call := self._server.handoff):
@@ -129,7 +139,7 @@ class McpMemory:
     def health(self) -> dict[str, Any]:
         if not (call := self._server.health):
             return {}
-        said = self.call(call.tool, self._arguments(call))
+        said = self._ask(call.tool, self._arguments(call))
         if call.expect and not re.search(call.expect, said):
             raise self.failure(
                 f"it runs degraded: {call.tool} lacks `{call.expect}` in: {shorten(said, 500)}"

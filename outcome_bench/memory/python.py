@@ -10,11 +10,11 @@ from typing import Any
 
 from outcome_bench.chat import Tool
 from outcome_bench.memory.arm import PythonClass
+from outcome_bench.memory.hits import sharing
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import RECALL, MemoryFailure, Receipt
 from outcome_bench.processes import stop
 from outcome_bench.records import Episode, validated
-from outcome_bench.text import fit_together
 
 WORKER = Path(__file__).with_name("worker.py")
 MAX_REPLY_BYTES = 64 << 20
@@ -97,7 +97,7 @@ class PythonMemory:
     def _text(self, method: str, *args: Any) -> str:
         said = self._ask(self._seconds.call_seconds, method, *args) or ""
         if isinstance(said, list) and all(isinstance(hit, str) for hit in said):
-            return fit_together(said, self._room) if self._room else "\n".join(said)
+            return sharing(said, self._room)
         return said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
 
     def _ask(self, seconds: float, method: str, *args: Any) -> Any:

@@ -92,4 +92,4 @@ def _start(launch: Launch, opening: Opening) -> Memory:
     from outcome_bench.memory.mcp import McpMemory
 
     assert settings.mcp
-    return McpMemory(launch, settings.mcp)
+    return McpMemory(launch, settings.mcp, opening.room)

@@ -42,7 +42,7 @@ class SdkModel(ABC):
 
     def client_options(self) -> dict[str, Any]:
         # Left to themselves, the SDKs take keys and addresses from the environment, and retry
-        # unseen. The one retry policy is in `retry.py`.
+        # unseen. The one retry policy is in `meter.py`.
         on_this_machine = urlsplit(self.endpoint.base_url).hostname in (
             "127.0.0.1",
             "::1",

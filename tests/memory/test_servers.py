@@ -1,6 +1,7 @@
 """MCP servers as arms: those that work, and those that hang, crash, flood or drop."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -46,6 +47,18 @@ def test_delivery_decides_how_the_agent_meets_the_memory(sample, provider, deliv
     asking(sample, provider, bare_arm(settings=f'delivery = "{delivery}"'))
     sent = json.dumps(provider.requests)
     assert ('"name": "find"' in sent, "From your memory" in sent) == (tool, pushed)
+
+
+def test_the_hits_of_a_json_reply_share_the_room(sample, provider):
+    arms = bare_arm(search=', hits = ["found.text", "links"]')
+    _, [(shared, plain)] = asking(sample, provider, arms, "as JSON", "count", recall_characters=800)
+    assert len(set(re.findall(r"commit \w{7}", shared))) == 3
+    assert (len(shared) <= 800, "xxx" in shared, shared.endswith('{"to": "é"}')) == (
+        True,
+        False,
+        True,
+    )
+    assert plain == "16"  # A reply of another shape is passed on as it is.
 
 
 def test_an_arm_may_take_messages_alone_or_episodes_up_to_a_length(sample, provider):

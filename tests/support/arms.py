@@ -11,7 +11,7 @@ from tests.support.provider import chat, give_up, turn_of
 SERVER = Path(__file__).with_name("memory_server.py")
 
 
-def bare_arm(mode="", settings="", tables="", name="bare", file="{state}/notes"):
+def bare_arm(mode="", settings="", tables="", name="bare", file="{state}/notes", search=""):
     Path(f"{name}.toml").write_text(
         f"""{settings}
         env = {{ MODE = "{mode}", FILE = "{file}" }}
@@ -19,7 +19,7 @@ def bare_arm(mode="", settings="", tables="", name="bare", file="{state}/notes")
         command = ["{{python}}", "-S", "{SERVER}"]
         tools = ["find"]
         ingest = {{ tool = "save", arguments.text = "{{text}}", stored = "saved", tokens = '(\\d+) tokens' }}
-        search = {{ tool = "find", arguments.query = "{{topic}}" }}
+        search = {{ tool = "find", arguments.query = "{{topic}}"{search} }}
         consolidate.tool = "tidy"
         {tables}"""
     )

@@ -34,6 +34,9 @@ def call(name, text="", query=""):
         case "spawn":
             quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
             return str(subprocess.Popen(["sleep", "600"], **quiet).pid)
+        case "as JSON":
+            hits = [{"about": "x" * 900, "text": note * 20} for note in notes[:3]]
+            return json.dumps({"found": hits, "links": [{"to": "é"}]})
         case "where":
             return str(FILE)
         case "count":  # Reading changes the store.
