@@ -4,6 +4,7 @@ import ast
 import math
 import operator
 import re
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -34,6 +35,8 @@ _SUFFIXED = re.compile(
 )
 _MAX_LENGTH = 200
 _MAX_EXPONENT = 256
+_FILTERS = threading.Lock()
+"""Warning filters belong to the whole process, so two threads would undo each other's."""
 
 
 def evaluate(text: str, *, leading_zero_is_octal: bool = True) -> Value | None:
@@ -51,8 +54,7 @@ def evaluate(text: str, *, leading_zero_is_octal: bool = True) -> Value | None:
     if not re.search("['\"]", text):
         text = _SUFFIXED.sub(lambda found: _plain(found[1], leading_zero_is_octal), text)
     try:
-        with warnings.catch_warnings(action="error"):
-            value = _value(ast.parse(text, mode="eval").body)
+        value = _value(_parsed(text))
         if isinstance(value, str):
             return value if well_formed(value) == value else None
         return value if isinstance(value, int | float) and math.isfinite(value) else None
@@ -63,6 +65,13 @@ def evaluate(text: str, *, leading_zero_is_octal: bool = True) -> Value | None:
 def same(one: object, other: object) -> bool:
     """Equality under which 1 is 1.0, but not true."""
     return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _parsed(text: str) -> ast.expr:
+    """What Python only warns of, such as an unknown escape, is an error here."""
+    with _FILTERS, warnings.catch_warnings():
+        warnings.filterwarnings("error", module="<literal>")
+        return ast.parse(text, "<literal>", "eval").body
 
 
 def _plain(number: str, leading_zero_is_octal: bool) -> str:

@@ -1,3 +1,7 @@
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from outcome_bench.records import AnswerField, Subject, Task
@@ -130,3 +134,12 @@ def test_literals_of_several_languages():
     )
     assert list(map(evaluate, texts)) == [15, 493, 1.5, 255, 29, 100, -2, "raw", 524288, 1000]
     assert evaluate("0755", leading_zero_is_octal=False) == 755
+
+
+def test_threads_agree_on_a_value_and_leave_the_warning_filters_alone(request):
+    usual, before = sys.getswitchinterval(), list(warnings.filters)
+    request.addfinalizer(lambda: sys.setswitchinterval(usual))
+    sys.setswitchinterval(1e-6)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(evaluate, [r"'\d'", "1 << 4"] * 3000)) == {None, 16}
+    assert warnings.filters == before
