@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import docker
 
@@ -89,7 +90,9 @@ class DockerSandbox:
             job = self._api.exec_create(self.id, timed, user=_AGENT, environment=dict(env))["Id"]
             watcher.start()
             try:
-                with closing(self._api.exec_start(job, stream=True)) as stream:
+                stream: Any = self._api.exec_start(job, stream=True)
+                # Closing the stream alone leaves its socket to the garbage collector.
+                with closing(stream._response), closing(stream):
                     for chunk in stream:
                         data += chunk[: max_bytes + 1 - len(data)]
                         if len(data) > max_bytes:

@@ -1,8 +1,10 @@
+import gc
 import subprocess
 import sys
 import threading
 import time
 
+import psutil
 import pytest
 
 from outcome_bench.agent.shell import shell_tools
@@ -142,3 +144,12 @@ def test_guided_tools_give_the_same_in_a_container_as_on_the_host(engine, sample
         [(t["answer"], t["tokens"]) for t in lines(f"{s}/trials.jsonl")] for s in ("docker", "host")
     )
     assert inside == outside
+
+
+def test_a_command_leaves_no_socket_to_the_garbage_collector(box, request):
+    request.addfinalizer(gc.enable)
+    gc.disable()
+    before = psutil.Process().num_fds()
+    for _ in range(8):
+        shell(box, "true")
+    assert psutil.Process().num_fds() <= before + 2
