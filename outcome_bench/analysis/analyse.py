@@ -1,8 +1,8 @@
 """From trials in DuckDB to a Report."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, get_args
 
 from outcome_bench.analysis import estimators
@@ -22,52 +22,12 @@ from outcome_bench.analysis.results import (
     Slice,
     is_share,
 )
+from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.trend import age_trend
-from outcome_bench.design import Registration, Rule
-from outcome_bench.errors import InputError, unknown
-from outcome_bench.records import Ingestion, Metric
-from outcome_bench.store.judgements import Judgement
-from outcome_bench.store.packs import StoredPack
+from outcome_bench.errors import InputError
+from outcome_bench.records import Metric
 
 METRICS: tuple[str, ...] = get_args(Metric)
-NO_MEMORY, PLACEBO = "none", "placebo"
-
-
-@dataclass(frozen=True)
-class Study:
-    """What an analysis must know beside the trials."""
-
-    source: str
-    arms: Sequence[str]
-    chosen_control: str | None = None
-    registration: Registration = field(default_factory=Registration)
-    planned: int | None = None
-    labels: dict[str, str | None] = field(default_factory=dict)
-    ingestions: Sequence[Ingestion] = ()
-    checkpoints: tuple[str, ...] = ()
-    packs: Sequence[StoredPack] = ()
-    judgements: Sequence[Judgement] = ()
-    rule: Rule | None = None
-
-    @property
-    def control(self) -> str:
-        if self.chosen_control and self.chosen_control not in self.arms:
-            raise unknown("control", self.chosen_control, self.arms)
-        return self.chosen_control or (NO_MEMORY if NO_MEMORY in self.arms else self.arms[-1])
-
-    @property
-    def contrasts(self) -> list[tuple[str, str]]:
-        """Every arm against the control; and, given a placebo, every memory against that too."""
-        others = [arm for arm in self.arms if arm != self.control]
-        memories = [arm for arm in others if arm not in (PLACEBO, NO_MEMORY)]
-        return [(arm, self.control) for arm in others] + [
-            (arm, PLACEBO) for arm in memories if PLACEBO in others
-        ]
-
-    def family_size(self, control: str, metric: str) -> int:
-        """How many comparisons share one error rate: the primary metric's, or the other two's."""
-        arms = sum(against == control for _, against in self.contrasts)
-        return arms if metric == self.registration.primary else 2 * arms
 
 
 def analyse(database: Database, study: Study) -> Report:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from outcome_bench.analysis.analyse import Study, analyse
+from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
+from outcome_bench.analysis.study import Study
 from outcome_bench.api.reporting import study_of
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.report.context import design_notes, in_context

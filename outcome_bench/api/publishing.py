@@ -1,8 +1,6 @@
-"""`publish`: add a run to a ledger, whole and for good; and check an entry of one."""
+"""`publish`: add a run to a ledger, whole and for good."""
 
-import math
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 from outcome_bench.analysis.results import Report
@@ -15,7 +13,6 @@ from outcome_bench.store import redaction
 from outcome_bench.store.ledger import Ledger, Listing, edits, entry_name, seal
 from outcome_bench.store.run_dir import RunDir, as_lines, read_json
 from outcome_bench.suites.judging import cases
-from outcome_bench.suites.scoring import score
 
 LEDGER = Path("analysis/results")
 
@@ -134,50 +131,3 @@ def _write_index(book: Ledger) -> None:
         name: read_json(RunDir(book.path / name).report_path("json"), Report) for name in published
     }
     write_atomically(book.index_path, as_index(listings, reports))
-
-
-def entry_problems(entry: RunDir) -> Iterator[str]:
-    """What shows that an entry was edited: its checksums, its scores, or its figures."""
-    yield from edits(entry.path)
-    try:
-        yield from _rescored(entry)
-        yield from _recomputed(read_json(entry.report_path("json"), Report), report(entry.path))
-    except InputError as error:
-        yield str(error)
-
-
-def _rescored(entry: RunDir) -> Iterator[str]:
-    tasks = {task.id: task for task in entry.tasks()}
-    for trial in (trial for trial in entry.trials() if trial.correct is not None):
-        if not (task := tasks.get(trial.task)):
-            yield f"the trial {trial.slot} has no task"
-            continue
-        answer = trial.answer or {}
-        open_fields = [
-            n for n, key in task.key.items() if not redaction.is_hashed([key, answer.get(n)])
-        ]
-        fields = trial.fields | {
-            n: right for n, right in score(task, trial.answer).fields.items() if n in open_fields
-        }
-        if (fields, all(fields.values())) != (trial.fields, trial.correct):
-            yield f"the trial {trial.slot} is not scored as its answer deserves"
-
-
-def _recomputed(stated: Report, found: Report) -> Iterator[str]:
-    def close(one: object, other: object) -> bool:
-        if isinstance(one, tuple) and isinstance(other, tuple):
-            return all(map(close, one, other))
-        if isinstance(one, float) and isinstance(other, float):
-            return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
-        return one == other
-
-    if len(stated.comparisons) != len(found.comparisons):
-        yield "report.json does not have the comparisons that the trials give"
-    for was, now in zip(stated.comparisons, found.comparisons, strict=False):
-        if differing := [
-            name for name, value in was if name != "reason" and not close(value, getattr(now, name))
-        ]:
-            yield (
-                f"report.json: {was.arm}'s {was.metric} does not follow from the trials "
-                f"({', '.join(differing)})"
-            )

@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
-from outcome_bench.analysis.analyse import Study, analyse
+from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
+from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.table import load_table
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, write_atomically

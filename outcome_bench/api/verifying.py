@@ -59,7 +59,7 @@ def _keys(tasks: list[Task], places: list[Place]) -> Verification:
 
 
 def _entry(entry: RunDir, options: Options) -> Verification:
-    from outcome_bench.api.publishing import entry_problems
+    from outcome_bench.api.auditing import entry_problems
 
     if problems := tuple(entry_problems(entry)):
         return Verification(0, 0, problems, is_entry=True)

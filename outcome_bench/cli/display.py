@@ -34,9 +34,8 @@ def install() -> None:
     logger.handlers = [_Notices()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    logging.getLogger().addHandler(
-        logging.NullHandler()
-    )  # Libraries' own logs are not ours to show.
+    # Libraries' own logs are not ours to show.
+    logging.getLogger().addHandler(logging.NullHandler())
     progress.show_with(_bar if sys.stderr.isatty() else _lines)
 
 

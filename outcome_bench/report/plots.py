@@ -155,7 +155,6 @@ def _svg(figure: Figure) -> str:
     )
     svg = buffer.getvalue()
     svg = re.sub(r'\s(width|height)="[\d.]+pt"', "", svg[svg.index("<svg") :], count=2)
-    svg = re.sub(
-        r"<style.*?</style>", "", svg, count=1, flags=re.S
-    )  # It would apply to the whole page.
+    # Its style would apply to the whole page.
+    svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.S)
     return re.sub(r"(?<=: )#0[123]0[123]0\d", lambda found: f"var(--{_VARIABLES[found[0]]})", svg)

@@ -89,9 +89,8 @@ def test_the_installed_wheel_runs_from_another_folder(sample, tmp_path):
             [sys.executable, *args], check=True, capture_output=True, text=True, **more
         ).stdout
 
-    python(
-        "-m", "build", "--no-isolation", "--outdir", "dist", CHECKOUT
-    )  # The wheel is built from the sdist.
+    # The wheel is built from the sdist.
+    python("-m", "build", "--no-isolation", "--outdir", "dist", CHECKOUT)
     (wheel,) = tmp_path.glob("dist/*.whl")
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel)
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

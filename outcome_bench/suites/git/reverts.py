@@ -65,11 +65,7 @@ def undone_in(sources: Sources, revert: Revert, line: str) -> str | None:
     for change in sources.changes(revert.commit):
         if line in change.removed:
             trees = (revert.base, revert.tip, parent, revert.commit)
-            if [line in sources.text(tree, change.path) for tree in trees] == [
-                False,
-                True,
-                True,
-                False,
-            ]:
+            there = [line in sources.text(tree, change.path) for tree in trees]
+            if there == [False, True, True, False]:
                 return change.path
     return None
