@@ -79,7 +79,8 @@ def _read(database: Database, path: Path) -> bool:
         local.symlink_to(path.absolute())
         source = "read_parquet($path)"
     elif _as_utf8(path, start, local).lstrip().startswith(("{", "[")):
-        source = "read_json($path, sample_size = -1, map_inference_threshold = -1)"
+        options["columns"] = _json_columns(database, path, local)
+        source = "read_json($path, format = 'auto', records = true, columns = $columns)"
     else:
         options |= _csv_layout(path, local)
         source = (
@@ -125,6 +126,16 @@ def _as_utf8(path: Path, start: bytes, target: Path) -> str:
         except UnicodeError:
             continue
     raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+
+
+def _json_columns(database: Database, path: Path, local: Path) -> dict[str, str]:
+    """Any row may bring a new key. Asking for keys is much faster than having types guessed."""
+    names = database.column(
+        "SELECT DISTINCT unnest(json_keys(json)) FROM read_json_objects(?, format = 'auto')",
+        str(local),
+    )
+    _positions(path, names)
+    return {name: "VARCHAR" for name in names if _plain(name) in REQUIRED + OPTIONAL}
 
 
 def _csv_layout(path: Path, local: Path) -> dict[str, object]:

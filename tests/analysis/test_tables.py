@@ -71,6 +71,9 @@ SAVED = {
     "yes and no": lambda: csv(with_column("correct", lambda right: "Yes" if right else "no")),
     "true and false": lambda: csv(with_column("correct", lambda right: str(bool(right)).upper())),
     "grouped thousands": lambda: csv(with_column("tokens", lambda n: f'"{n:,}"')),
+    "a json list with more in it": lambda: json.dumps(
+        [dict(zip(HEADER, row, strict=True), more={"a": [1]}) for row in ROWS], indent=1
+    ),
     "json lines": lambda: "".join(
         json.dumps(dict(zip(HEADER, row, strict=True))) + "\n" for row in ROWS
     ),
@@ -80,6 +83,18 @@ SAVED = {
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_table_gives_the_same_however_it_was_saved(saved):
     assert report(SAVED[saved](), "it's [a]*.txt") == report(csv())
+
+
+def test_a_key_may_first_appear_late_in_json_and_an_id_stays_as_it_is_written():
+    rows = [
+        {"task": f"2026-01-0{n % 2 + 1}", "arm": arm, "repeat": n // 2, "correct": False}
+        for n in range(30_000)
+        for arm in ("recall", "none")
+    ]
+    rows[-1]["turns"] = 2.5
+    found = api.report(write_lines("trials.jsonl", rows))
+    assert [arm.turns for arm in found.arms] == [None, 2.5]
+    assert found.unsolved == ("2026-01-01", "2026-01-02")
 
 
 def test_parquet_gives_the_same():
