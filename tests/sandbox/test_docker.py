@@ -149,7 +149,9 @@ def test_guided_tools_give_the_same_in_a_container_as_on_the_host(engine, sample
 def test_a_command_leaves_no_socket_to_the_garbage_collector(box, request):
     request.addfinalizer(gc.enable)
     gc.disable()
-    before = psutil.Process().num_fds()
-    for _ in range(8):
+    open_files = []
+    for _ in range(24):
         shell(box, "true")
-    assert psutil.Process().num_fds() <= before + 2
+        open_files.append(psutil.Process().num_fds())
+    # The SDK keeps a connection for each of its last 25 addresses, so the first ones add up.
+    assert open_files[-1] <= open_files[-9] + 2
