@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check bench
+.PHONY: run test check docs bench
 
 run: .venv/installed
 	@$(BIN)/outcome-bench run $(ARGS)
@@ -16,6 +16,9 @@ check: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python -m tests.support.reference > docs/commands.md
 
 bench: .venv/installed .venv/peers/installed
 	$(BIN)/python -m benchmarks $(ARGS)
