@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from outcome_bench.text import fit_together, well_formed
+from outcome_bench.text import fit_together, well_formed_data
 
 
 def sharing(hits: Sequence[str], room: int | None) -> str:
@@ -14,12 +14,11 @@ def sharing(hits: Sequence[str], room: int | None) -> str:
 def hits_in(reply: str, paths: Sequence[str]) -> list[str] | None:
     """What stands at dotted `paths` of a JSON reply. None if it lacks one."""
     try:
-        data = json.loads(reply)
+        data = well_formed_data(json.loads(reply))
         found = [hit for path in paths for hit in _at(data, path.split("."))]
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
-    texts = (hit if isinstance(hit, str) else json.dumps(hit, ensure_ascii=False) for hit in found)
-    return list(map(well_formed, texts))
+    return [hit if isinstance(hit, str) else json.dumps(hit, ensure_ascii=False) for hit in found]
 
 
 def _at(data: Any, keys: Sequence[str]) -> Iterator[object]:
