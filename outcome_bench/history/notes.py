@@ -8,7 +8,6 @@ from typing import Any
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS notes (topic TEXT, id TEXT, note TEXT, PRIMARY KEY (topic, id))"
 )
-_WANTED = "FROM notes WHERE topic = ? AND id IN (SELECT value FROM json_each(?))"
 
 
 class Notes:
@@ -18,15 +17,17 @@ class Notes:
         self._db = db
         db.execute(_SCHEMA)
 
-    def missing(self, topic: str, ids: Iterable[str]) -> set[str]:
-        wanted = list(ids)
-        rows = self._db.execute(f"SELECT id {_WANTED}", (topic, json.dumps(wanted)))
-        return set(wanted).difference(name for (name,) in rows)
+    def has(self, topic: str, name: str) -> bool:
+        query = "SELECT 1 FROM notes WHERE topic = ? AND id = ?"
+        return bool(self._db.execute(query, (topic, name)).fetchall())
 
     def of(self, topic: str, ids: Iterable[str], work_out: Callable[[str], Any]) -> dict[str, Any]:
         """The note on each object, from `work_out` where there is none yet."""
         wanted = list(ids)
-        notes = dict(self._db.execute(f"SELECT id, note {_WANTED}", (topic, json.dumps(wanted))))
+        query = (
+            "SELECT id, note FROM notes WHERE topic = ? AND id IN (SELECT value FROM json_each(?))"
+        )
+        notes = dict(self._db.execute(query, (topic, json.dumps(wanted))))
         if fresh := {name: json.dumps(work_out(name)) for name in wanted if name not in notes}:
             with self._db:
                 rows = [(topic, name, note) for name, note in fresh.items()]

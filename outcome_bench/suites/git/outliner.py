@@ -39,7 +39,7 @@ class Outliner:
         if not self._pool:
             return
         for blob, language in (source for source in sources if source not in self._started):
-            if self._repository.notes.missing(_topic(language), [blob]):
+            if not self._repository.notes.has(_topic(language), blob):
                 started = self._pool.submit(parse, self._content(blob), language)
                 self._started[blob, language] = started
 
