@@ -76,6 +76,8 @@ class Database:
     def _read_in_place(self, path: Path, link: Path) -> bool:
         """The quick way, for a journal that is whole and at rest."""
         length = complete_length(path)
+        if path.stat().st_size != length:
+            return False
         link.symlink_to(path.absolute())
         try:
             return self._read_journal(link, _USUAL_LINE) and path.stat().st_size == length
