@@ -98,6 +98,16 @@ class Attempt(Family):
             proof=(in_tree, search, *(git_command("show", commit) for commit in evidence)),
         )
 
+    def objection(self, past: Past, task: Task) -> str | None:
+        """A reader may count a test or an example as source, and then name another commit."""
+        name, key = task.subject.name, task.key.get("commit")
+        if not isinstance(key, str):
+            return None
+        later = (c for c in past.candidates(name) if not past.graph.is_ancestor(c, key))
+        if any(past.removing(commit, name) for commit in later):
+            return "a test, an example or a document lost it later"
+        return None
+
     @staticmethod
     def _is_in_place(past: Past, subject: Subject) -> bool:
         if subject.kind == "definition":

@@ -46,6 +46,13 @@ class Family(ABC):
     def derive(self, past: Past, subject: Subject) -> Finding:
         """Work out and prove the key, or raise Skip. `verify` calls this too."""
 
+    def objection(self, past: Past, task: Task) -> str | None:
+        """Why a task with a proven key is still unfair to ask, if it is.
+
+        Only new samples heed this, so a stricter rule does not fail `verify` on stored tasks.
+        """
+        return None
+
     def draw(self, past: Past, draw: "Draw") -> Iterator[tuple[Task, ...]]:
         """Tasks in the order in which a sample takes them. A tuple is taken whole or not at all."""
         return draw.proven(past, draw.shuffled(self.subjects(past)))
@@ -110,6 +117,8 @@ class Draw:
             task = self.family.task(past, subject)
             if self.since and any(past.graph[c].time.date() < self.since for c in task.evidence):
                 raise Skip("from before --since")
+            if objection := self.family.objection(past, task):
+                raise Skip(objection)
             return task
         except Skip as skip:
             self.skipped[str(skip)] += 1

@@ -87,6 +87,12 @@ class Past:
         changes = self.sources.all_changes(commit)
         return [c for c in changes if text in c.body and pattern.search(c.added)]
 
+    def removing(self, commit: str, text: str) -> list[Change]:
+        """The changes, to any file, by which `commit` removes a line with `text`."""
+        pattern = whole(text)
+        changes = self.sources.all_changes(commit)
+        return [c for c in changes if text in c.body and pattern.search(c.removed)]
+
     def changing(self, commit: str, pattern: re.Pattern[str], word: str = "") -> list[Change]:
         """The changes to source files by which `commit` adds or removes a matching line.
 

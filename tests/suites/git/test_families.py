@@ -110,6 +110,29 @@ def test_a_removed_name_that_the_tree_still_mentions_is_skipped(history):
     assert "still mentions" in history.mined("attempt")[1]
 
 
+@pytest.mark.parametrize("elsewhere", ["tests/test_a.py", "examples/b.py", "README.md"])
+def test_a_name_that_left_another_file_after_the_source_is_skipped(history, elsewhere):
+    names = ("open_till", "shut_till", "lock_till")
+    history.commit("Add", {"a.py": "".join(map(function, names)), elsewhere: "\n".join(names)})
+    history.commit("Tidy early", {elsewhere: "open_till\nshut_till\n"})
+    removed = history.commit("Remove", {"a.py": None, elsewhere: "open_till\n"})
+    history.commit("Tidy late", {elsewhere: None})
+    tasks, skipped = history.mined("attempt")
+    commits = {name: tasks[name].key["commit"] for name in names if name in tasks}
+    assert commits == {"shut_till": removed, "lock_till": removed}
+    assert "lost it later" in skipped
+
+
+def test_a_name_that_left_a_test_on_a_parallel_branch_is_skipped(history):
+    history.commit("Add", {"a.py": function("open_till"), "tests/test_a.py": "open_till()\n"})
+    history.branch("tidy")
+    history.commit("Tidy", {"tests/test_a.py": None})
+    history.switch()
+    history.commit("Remove", {"a.py": None})
+    history.git("merge", "--no-ff", "--no-edit", "tidy")
+    assert "lost it later" in history.mined("attempt")[1]
+
+
 def test_vendored_and_test_paths_are_left_out_unless_the_corpus_says_otherwise(history, tmp_path):
     history.commit(
         "Add", {"vendor/a.py": function("open_till"), "src/test_a.py": function("test_it")}
