@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from outcome_bench.api.exploring import export as export
     from outcome_bench.api.exploring import show as show
     from outcome_bench.api.exploring import sql as sql
+    from outcome_bench.api.machine import doctor as doctor
     from outcome_bench.api.mining import mine as mine
     from outcome_bench.api.options import Options as Options
     from outcome_bench.api.publishing import publish as publish
@@ -22,21 +23,22 @@ if TYPE_CHECKING:
     from outcome_bench.api.reporting import report as report
     from outcome_bench.api.running import plan_run as plan_run
     from outcome_bench.api.running import run as run
-    from outcome_bench.api.upkeep import available as available
+    from outcome_bench.api.shelves import available as available
     from outcome_bench.api.upkeep import clean as clean
-    from outcome_bench.api.upkeep import doctor as doctor
     from outcome_bench.api.verifying import verify as verify
 
 _MODULES = {
     "checking": ("preflight",),
     "comparing": ("compare", "is_worse"),
     "exploring": ("export", "show", "sql"),
+    "machine": ("doctor",),
     "mining": ("mine",),
     "options": ("Options",),
     "publishing": ("publish", "register"),
     "reporting": ("page", "report"),
     "running": ("plan_run", "run"),
-    "upkeep": ("available", "clean", "doctor"),
+    "shelves": ("available",),
+    "upkeep": ("clean",),
     "verifying": ("verify",),
 }
 

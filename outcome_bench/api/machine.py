@@ -1,0 +1,84 @@
+"""`doctor`: what this machine has, and what mends each gap."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from outcome_bench import catalog
+from outcome_bench.api.options import Options
+from outcome_bench.errors import InputError
+from outcome_bench.files import cache
+from outcome_bench.memory.arm import load_arm
+from outcome_bench.memory.install import is_installed
+from outcome_bench.models import weights
+from outcome_bench.sandbox.engine import Engine, image_tag
+
+OLDEST_GIT = (2, 32)
+
+
+class Finding(NamedTuple):
+    part: str
+    state: str
+    remedy: str | None = None
+    """What mends it, if it is missing."""
+
+
+def doctor() -> list[Finding]:
+    model = Options().model
+    ready = weights.is_ready(model.partition("/")[2])
+    return [
+        _git(),
+        *_docker(),
+        Finding("model", model)
+        if ready
+        else Finding("model", "not downloaded (3.4 GB)", "outcome-bench run"),
+        *map(_memory, catalog.entries("arms")),
+        Finding("cache", str(cache())),
+    ]
+
+
+def _git() -> Finding:
+    said = (
+        subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
+        if shutil.which("git")
+        else ""
+    )
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) >= OLDEST_GIT:
+        return Finding("git", said.strip())
+    return Finding(
+        "git",
+        said.strip() or "missing",
+        "apt-get install git, version {}.{} or later".format(*OLDEST_GIT),
+    )
+
+
+def _docker() -> Iterator[Finding]:
+    if not (engine := Engine.find()):
+        yield Finding(
+            "engine",
+            "none answers, so runs use the host",
+            "apt-get install docker.io, or set DOCKER_HOST",
+        )
+        return
+    with closing(engine):
+        yield Finding("engine", f"Docker {engine.api.version()['Version']}")
+        if engine.built_image():
+            yield Finding("image", image_tag())
+        else:
+            yield Finding("image", "not built", "outcome-bench preflight --sandbox docker")
+
+
+def _memory(name: str) -> Finding:
+    part = f"arm {name}"
+    try:
+        arm = load_arm(name)
+    except InputError as error:
+        return Finding(part, "unreadable", str(error))
+    if is_installed(arm):
+        return Finding(part, "ready")
+    if arm.settings.install and arm.settings.install.npm and not shutil.which("npm"):
+        return Finding(part, "needs Node.js", "apt-get install npm")
+    return Finding(part, "installs on first use", f"outcome-bench preflight --arms {name},none")

@@ -1,0 +1,41 @@
+"""`list`: the arms, corpora, task sets, families and runs that can be named."""
+
+from pathlib import Path
+
+from outcome_bench import catalog
+from outcome_bench.errors import InputError, unknown
+from outcome_bench.store.run_dir import RunDir
+
+SHELVES = ("arms", "corpora", "tasks", "families", "runs")
+
+
+def available(shelf: str) -> dict[str, str]:
+    """The names on a shelf, each with a line about it."""
+    match shelf:
+        case "arms" | "corpora" | "tasks":
+            found = catalog.entries(shelf)
+            return {
+                name: str(catalog.read_toml(path).get("description", ""))
+                for name, path in found.items()
+            }
+        case "families":
+            from outcome_bench.suites.git.families import family_named, family_names
+
+            return {
+                name: (type(family_named(name)).__doc__ or "").partition("\n")[0]
+                for name in family_names()
+            }
+        case "runs":
+            runs = (RunDir(path) for path in sorted(Path("runs").glob("*")))
+            return {str(run.path): _state(run) for run in runs if run.exists()}
+    raise unknown("list", shelf, SHELVES)
+
+
+def _state(run: RunDir) -> str:
+    try:
+        manifest, done = run.manifest(), sum(trial.correct is not None for trial in run.trials())
+    except InputError as error:
+        return str(error)
+    arms = ",".join(arm.name for arm in manifest.design.arms)
+    model = manifest.design.model.name
+    return f"{manifest.created:%Y-%m-%d}, {arms} with {model}, {done} of {manifest.trials} trials"
