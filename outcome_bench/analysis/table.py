@@ -150,6 +150,11 @@ def _csv_layout(path: Path, local: Path) -> dict[str, object]:
     skip, delimiter, header = max(
         rows, key=lambda row: len(set(map(_plain, row[2])) & set(REQUIRED))
     )
+    if not set(REQUIRED) <= set(map(_plain, header)) and any(x.startswith('{"') for x in lines):
+        raise InputError(
+            f"{path} looks like JSON Lines, but does not start with JSON. Remove every line that "
+            "is not a record, such as a comment or a code fence."
+        )
     _positions(path, header)
     columns = {f"{name}\x1f{index}": "VARCHAR" for index, name in enumerate(header)}
     return {"delim": delimiter, "skip": skip, "columns": columns | {_SPILL: "VARCHAR"}}

@@ -124,6 +124,8 @@ def test_parquet_gives_the_same():
         ("task,arm,correct,Correct\n", "two columns named correct"),
         ("", "no column task"),
         ('{"task": "t", "arm": \n{', "Cannot read"),
+        ('```json\n{"task": "t", "arm": "a", "correct": true}\n```\n', "does not start with JSON"),
+        ('# trials\n{"task": "t", "arm": "a", "correct": true}\n', "does not start with JSON"),
     ],
 )
 def test_a_table_that_cannot_be_paired_or_read_is_refused_with_the_cause(content, said):
