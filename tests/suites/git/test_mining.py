@@ -8,6 +8,7 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
+from outcome_bench.suites.git.attempt import Attempt
 from outcome_bench.suites.git.mining import spread
 from tests.support.command import bench, lines, run, write_lines
 from tests.support.histories import function
@@ -123,6 +124,16 @@ def test_verify_passes_what_was_mined_and_names_a_changed_key(sample):
     assert said.startswith(f"{changed['id']}: key.value is 51, but git shows")
     with pytest.raises(InputError, match=changed["id"]):
         run(sample, tasks="tasks.jsonl")
+
+
+def test_a_stored_task_verifies_although_new_samples_object_to_it(sample, monkeypatch):
+    options = api.Options(repo=sample.path, families="attempt")
+    api.mine(options.replace(out="tasks.jsonl"))
+    monkeypatch.setattr(Attempt, "objection", lambda *_: "unfair")
+    with pytest.raises(InputError, match="unfair"):
+        api.mine(options)
+    verified = api.verify("tasks.jsonl", options)
+    assert (verified.checked, verified.problems) == (len(lines("tasks.jsonl")), ())
 
 
 def test_verify_checks_a_run_and_notices_edited_tasks(sample):
