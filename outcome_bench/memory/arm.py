@@ -74,6 +74,8 @@ class PythonClass(Record):
     name: str = Field(alias="class", pattern=r"^.+:[\w.]+$")
     interpreter: str = "{python}"
     options: dict[str, JsonValue] = {}
+    query: Literal["{question}", "{quoted}", "{topic}"] = "{question}"
+    """What a push is given."""
 
 
 class Install(Record):

@@ -18,7 +18,7 @@ from outcome_bench.memory.arm import Call, McpServer
 from outcome_bench.memory.hits import hits_in, sharing
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import MemoryFailure, Receipt
-from outcome_bench.memory.recall import Query
+from outcome_bench.memory.recall import placeholders
 from outcome_bench.records import Episode, episode_label
 from outcome_bench.text import shorten, well_formed
 
@@ -117,8 +117,7 @@ class McpMemory:
 
     def push(self, question: str) -> str:
         call = self._server.search
-        values = {"question": question, "topic": Query(question).topic}
-        said = self._ask(call.tool, self._arguments(call, values))
+        said = self._ask(call.tool, self._arguments(call, placeholders(question)))
         return "" if call.empty and re.search(call.empty, said) else self._shown(call.tool, said)
 
     def _ask(self, tool: str, arguments: Mapping[str, Any]) -> str:

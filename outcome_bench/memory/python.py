@@ -13,6 +13,7 @@ from outcome_bench.memory.arm import PythonClass
 from outcome_bench.memory.hits import sharing
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import RECALL, MemoryFailure, Receipt
+from outcome_bench.memory.recall import placeholders
 from outcome_bench.processes import stop
 from outcome_bench.records import Episode, validated
 
@@ -22,7 +23,7 @@ MAX_REPLY_BYTES = 64 << 20
 
 class PythonMemory:
     def __init__(self, launch: Launch, settings: PythonClass, room: int | None) -> None:
-        self._room = room
+        self._room, self._query = room, settings.query
         self._launch, self._seconds = launch, launch.arm.settings
         with launch.log.open("ab") as log:
             self._process = subprocess.Popen(
@@ -67,7 +68,8 @@ class PythonMemory:
         return self._text("recall", arguments["query"])
 
     def push(self, question: str) -> str:
-        return self._text("push" if "push" in self._has else "recall", question)
+        query = filled(self._query, placeholders(question))
+        return self._text("push" if "push" in self._has else "recall", query)
 
     def handoff(self, trace: Sequence[Episode]) -> object | None:
         pack: object = self._ask(self._seconds.ingest_seconds, "handoff", list(map(_plain, trace)))

@@ -37,6 +37,8 @@ class Query:
         self.terms: list[str] = list(dict.fromkeys(terms))[:_MAX_TERMS]
         self.topic: str = next(iter(_QUOTED.findall(text)), text)
         """One phrase, for a memory that matches nothing longer."""
+        self.quoted: str = " ".join(dict.fromkeys(_QUOTED.findall(text))) or text
+        """Without the wording that a family's questions share, which swamps a search by meaning."""
 
     @property
     def fts(self) -> str:
@@ -51,6 +53,12 @@ class Query:
             for index in holding:
                 scores[index] = scores.get(index, 0) + (1 / len(exact) if index in exact else 0)
         return [lines[index] for index in sorted(scores, key=lambda index: (-scores[index], index))]
+
+
+def placeholders(question: str) -> dict[str, str]:
+    """The forms of a question that an arm file can search for."""
+    query = Query(question)
+    return {"question": question, "quoted": query.quoted, "topic": query.topic}
 
 
 class RecallMemory:
