@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 import platform
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,8 @@ from outcome_bench.models.context import check_fit
 from outcome_bench.records import Ingestion, Stage, Task
 from outcome_bench.runner.plan import Remembered, Unit, plan
 from outcome_bench.store.run_dir import RunDir
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,20 @@ def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> 
                 ingestions[arm.name, stage.corpus, stage.checkpoint] = snapshot.ingestion
                 for task in asked[stage.corpus, stage.checkpoint]:
                     memories[task.id, arm.name] = _remembered(snapshot, stage, task, offered)
+    for ingestion in ingestions.values():
+        _warn_if_forgetful(ingestion)
     units = plan(setup.design, setup.suite, tasks, setup.arms, memories)
     return Prepared(list(units), list(ingestions.values()), versions)
+
+
+def _warn_if_forgetful(ingestion: Ingestion) -> None:
+    """Poor retrieval is a result, but a wrong setup looks the same, and is cheaper to mend now."""
+    if ingestion.found is not None and 2 * ingestion.found < ingestion.probed:
+        log.warning(
+            "Asked for %d episodes by their subject lines, %s gave back %d at %s. If it should do "
+            "better, stop and check its arm file.",
+            *(ingestion.probed, ingestion.arm, ingestion.found, ingestion.checkpoint[:7]),
+        )
 
 
 def _check_possible(setup: Setup, arm: Arm, timelines: Sequence[Sequence[Stage]]) -> None:

@@ -42,6 +42,8 @@ def call(name, text="", query=""):
         case "count":  # Reading changes the store.
             call("save", "a read")
             return str(len(notes))
+    if MODE == "stuck":
+        return notes[-2]
     found = "\n".join(note for note in notes if query in note)
     return found or (f"Nothing on {query} at {time.time()}" if MODE == "drops" else "")
 
