@@ -5,6 +5,7 @@ from outcome_bench.analysis.results import Comparison, Report, is_share
 
 MISSING = "-"
 _NAMES = {"correct": "accuracy"}
+_ROUNDING_ERROR = 1e-9
 
 
 def metric_name(metric: str) -> str:
@@ -30,7 +31,8 @@ def change(metric: str, value: float | None, sign: str = "+") -> str:
     scaled, digits = (
         (100 * value, 1) if is_share(metric) else (value, 0 if metric == "tokens" else 2)
     )
-    return f"{scaled:{sign}z,.{digits}f}"
+    # A small loss keeps its sign, or an interval that ends below zero would seem to cross it.
+    return f"{0.0 if abs(scaled) < _ROUNDING_ERROR else scaled:{sign},.{digits}f}"
 
 
 def unit(metric: str) -> str:
