@@ -128,7 +128,7 @@ def test_verify_passes_what_was_mined_and_names_a_changed_key(sample):
 
 def test_a_stored_task_verifies_although_new_samples_object_to_it(sample, monkeypatch):
     options = api.Options(repo=sample.path, families="attempt")
-    api.mine(options.replace(out="tasks.jsonl"))
+    api.mine(options.replace(out=Path("tasks.jsonl")))
     monkeypatch.setattr(Attempt, "objection", lambda *_: "unfair")
     with pytest.raises(InputError, match="unfair"):
         api.mine(options)
