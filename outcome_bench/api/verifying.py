@@ -14,7 +14,7 @@ from outcome_bench.store.ledger import is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_task
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.git.suite import GitSuite
+from outcome_bench.suites.git.mining import mine
 from outcome_bench.suites.git.verify import discrepancies
 from outcome_bench.suites.task_file import read_tasks
 
@@ -76,19 +76,30 @@ def _entry(entry: RunDir, options: Options) -> Verification:
         return replace(
             intact, unchecked="they came from a task file that the entry only has the hash of"
         )
-    # The entry lacks its questions, but the same design must mine the same tasks.
-    commits = next((list(arm.stores) for arm in manifest.design.arms if arm.stores), [])
+    return replace(intact, checked=len(tasks), problems=_mined_again(manifest, tasks, places))
+
+
+def _mined_again(manifest: Manifest, tasks: list[Task], places: list[Place]) -> tuple[str, ...]:
+    """An entry lacks its questions, but the same design must mine the same tasks."""
+    design = manifest.design
+    commits = next((list(arm.stores) for arm in design.arms if arm.stores), [])
     with corpora.opened(places, more=commits, cached=False) as sources:
-        suite = GitSuite(sources, manifest.design.task_set, manifest.design.since, commits)
-        mined = {task.id: public_task(task) for task in suite.tasks()}
-    wrong = [
-        f"{task.id}: mining does not give this task"
-        for task in tasks
-        if mined.pop(task.id, None) != task
-    ]
-    return replace(
-        intact, checked=len(tasks), problems=(*wrong, *(f"{name} is missing" for name in mined))
-    )
+
+        def differences(*, objections: bool) -> tuple[str, ...]:
+            sample = mine(
+                [*sources.values()], design.task_set, design.since, commits, objections=objections
+            )
+            mined = {task.id: public_task(task) for task in sample.tasks}
+            wrong = [
+                f"{task.id}: mining does not give this task"
+                for task in tasks
+                if mined.pop(task.id, None) != task
+            ]
+            return (*wrong, *(f"{name} is missing" for name in mined))
+
+        problems = differences(objections=True)
+        # An entry may be older than a family's objections. It must then be that sample, whole.
+        return problems if problems and differences(objections=False) else ()
 
 
 def _places(manifest: Manifest, options: Options) -> list[Place]:

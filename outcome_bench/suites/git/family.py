@@ -99,6 +99,8 @@ class Draw:
     spare: list[tuple[Task, ...]]
     """Sound tasks whose cluster was taken. They are used only when nothing else is left."""
     skipped: Counter[str]
+    objections: bool = True
+    """Whether the family's objections count."""
 
     def rank(self, text: str) -> str:
         """A place in the seeded order that does not depend on what else there is."""
@@ -117,7 +119,7 @@ class Draw:
             task = self.family.task(past, subject)
             if self.since and any(past.graph[c].time.date() < self.since for c in task.evidence):
                 raise Skip("from before --since")
-            if objection := self.family.objection(past, task):
+            if self.objections and (objection := self.family.objection(past, task)):
                 raise Skip(objection)
             return task
         except Skip as skip:

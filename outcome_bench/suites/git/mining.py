@@ -33,12 +33,17 @@ def mine(
     task_set: TaskSet,
     since: date | None = None,
     checkpoints: Sequence[str] = (),
+    *,
+    objections: bool = True,
 ) -> Mined:
-    """`checkpoints` replaces the evenly spread ones. `since` keeps only facts from that day on."""
+    """`checkpoints` replaces the evenly spread ones. `since` keeps only facts from that day on.
+
+    Without `objections`, the sample is that of a release whose families had none.
+    """
     taken: set[str] = set()
     spare: list[tuple[Task, ...]] = []
     draws = [
-        Draw(family_named(name), task_set.seed, since, taken, spare, Counter())
+        Draw(family_named(name), task_set.seed, since, taken, spare, Counter(), objections)
         for name in task_set.families
     ]
     pasts = [_pasts(sources, task_set.checkpoints, checkpoints) for sources in corpora]
