@@ -33,11 +33,12 @@ class Query:
     """What a question is about: its quoted texts, else its identifiers, else all its words."""
 
     def __init__(self, text: str) -> None:
-        terms = _QUOTED.findall(text) or _IDENTIFIER.findall(text) or _WORD.findall(text)
+        quoted = _QUOTED.findall(text)
+        terms = quoted or _IDENTIFIER.findall(text) or _WORD.findall(text)
         self.terms: list[str] = list(dict.fromkeys(terms))[:_MAX_TERMS]
-        self.topic: str = next(iter(_QUOTED.findall(text)), text)
+        self.topic: str = next(iter(quoted), text)
         """One phrase, for a memory that matches nothing longer."""
-        self.quoted: str = " ".join(dict.fromkeys(_QUOTED.findall(text))) or text
+        self.quoted: str = " ".join(dict.fromkeys(quoted)) or text
         """Without the wording that a family's questions share, which swamps a search by meaning."""
 
     @property
