@@ -67,6 +67,13 @@ def check(address: str) -> None:
         pass
 
 
+def _ended(future: Any) -> bool:
+    """Wait a while. `result` would not do: a task's own TimeoutError looks like one of the wait."""
+    with suppress(TimeoutError):
+        future.exception(_PATIENCE_SECONDS)
+    return bool(future.done())
+
+
 class _Calls:
     """Dask's failures, as ours."""
 
@@ -77,13 +84,12 @@ class _Calls:
     def task(self, function: Any, *arguments: object, **placement: object) -> Any:
         with self.guarded():
             future = self.client.submit(function, *arguments, pure=False, **placement)
-            while True:
-                with suppress(TimeoutError):
-                    return future.result(_PATIENCE_SECONDS)
+            while not _ended(future):
                 idle = not self.client.nthreads()
                 if idle and not self._said_waiting:
                     log.warning("The cluster has no worker. Waiting for one.")
                 self._said_waiting = idle
+            return future.result()
 
     @contextmanager
     def guarded(self) -> Iterator[None]:

@@ -190,6 +190,15 @@ def test_a_scheduler_that_does_not_answer_is_bad_input(sample, monkeypatch):
             assert not Path("run").exists()
 
 
+def test_a_timeout_on_a_worker_stops_the_run_and_is_not_waited_for(sample, cluster, monkeypatch):
+    def versions(order):
+        raise TimeoutError("the disk is slow")
+
+    monkeypatch.setattr("outcome_bench.cluster.worker.versions", versions)
+    with pytest.raises(Stopped, match=r"The cluster failed \(TimeoutError: the disk is slow\)"):
+        run(sample, scheduler=cluster.address)
+
+
 def test_a_memory_that_cannot_move_is_refused(sample, cluster):
     with pytest.raises(InputError, match="cannot be copied to a worker"):
         run(sample, arms=bare_arm(settings="relocatable = false"), scheduler=cluster.address)
