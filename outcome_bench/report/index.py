@@ -1,6 +1,6 @@
 """The index of a ledger. Every run gets the same row, in the order in which it was listed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.report import wording
@@ -14,8 +14,9 @@ _HEADERS = ("Run", "Model and corpus", "Result", "Prediction", "Standing")
 def as_index(listings: Sequence[Listing], reports: Mapping[str, Report]) -> str:
     first = {listing.run: listing for listing in reversed(listings)}
     superseded = {each.supersedes: each for each in listings if each.supersedes}
-    predictions = [prediction for report in reports.values() for prediction in report.predictions]
-    hits = sum(prediction.hit for prediction in predictions)
+    tally = f"Predictions: {_tally(r for name, r in reports.items() if name not in superseded)}."
+    if superseded:  # A rerun is no second test of a prediction, and must not hide a miss either.
+        tally += f" Those of superseded runs: {_tally(reports[name] for name in superseded)}."
     rows = [_HEADERS, ("---",) * len(_HEADERS)]
     for name in dict.fromkeys(listing.run for listing in listings):
         listing, report = first[name], reports.get(name)
@@ -40,9 +41,13 @@ def as_index(listings: Sequence[Listing], reports: Mapping[str, Report]) -> str:
         "Every run that was registered or published here, whatever it showed. "
         "`outcome-bench publish` writes this page, and `outcome-bench verify FOLDER` checks an entry.\n\n"
         f"{count(len(reports), 'run')} published, "
-        f"and {len(first) - len(reports)} registered without a result. "
-        f"Predictions: {hits} hit, {len(predictions) - hits} missed.\n\n"
+        f"and {len(first) - len(reports)} registered without a result. {tally}\n\n"
     ) + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _tally(reports: Iterable[Report]) -> str:
+    hits = [prediction.hit for report in reports for prediction in report.predictions]
+    return f"{hits.count(True)} hit, {hits.count(False)} missed"
 
 
 def _prediction(listing: Listing, report: Report | None) -> str:

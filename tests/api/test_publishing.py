@@ -56,12 +56,12 @@ def test_a_registered_run_stays_visible_and_a_started_one_is_too_late(sample):
 
 
 def test_an_entry_is_never_overwritten_and_a_superseded_one_stays(sample):
-    first = api.publish(run(sample, limit=2).path)
+    first = api.publish(run(sample, limit=2, predict="0.5..1").path)
     with pytest.raises(InputError, match="never overwritten"):
         api.publish("run")
-    second = api.publish(
-        run(sample, limit=3, out="second").path, supersedes=first.name, defect="a wrong key"
-    )
+    rerun = run(sample, limit=3, predict="-0.4..0.4", out="second")
+    second = api.publish(rerun.path, supersedes=first.name, defect="a wrong key")
+    assert "1 hit, 0 missed. Those of superseded runs: 0 hit, 1 missed." in INDEX.read_text()
     assert f"superseded by {second.name}: a wrong key" in INDEX.read_text()
     assert api.page(first).exists()
     assert api.verify(first).problems == ()
