@@ -1,0 +1,36 @@
+"""Programs that were written against a release keep working."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.command import bench
+from tests.support.release import using
+
+PROGRAM = Path(__file__).with_name("program.py")
+
+
+def python(*args, **more):
+    done = subprocess.run([sys.executable, *args], capture_output=True, text=True, **more)
+    assert not done.returncode, done.stderr
+    return done.stdout
+
+
+def test_a_program_that_uses_every_public_name_finds_what_it_found(release, sample, tmp_path):
+    names = python("-c", "from outcome_bench import api; print(*dir(api))", env=using(release))
+    assert set(names.split()) == set(re.findall(r"\bapi\.(\w+)", PROGRAM.read_text()))
+    (tmp_path / "then").mkdir()
+    then = json.loads(python(PROGRAM, sample.path, cwd="then", env=using(release)))
+    assert json.loads(python(PROGRAM, sample.path)) == then
+    assert then["run"] == ["old", True, 0, "inconclusive"]
+
+
+def test_every_command_and_flag_is_still_there(release):
+    sections = (release / "docs/commands.md").read_text().split("\n## ")[1:]
+    assert len(sections) == 14
+    for section in sections:
+        command = section.partition("\n")[0]
+        flags = set(re.findall(r"(?m)^  (--[\w-]+)", section))
+        assert flags <= set(re.findall(r"--[\w-]+", bench(command, "--help").stdout))

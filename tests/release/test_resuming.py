@@ -1,0 +1,107 @@
+"""A run that a release left half finished is found and finished by the same command."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from outcome_bench.files import file_sha256
+from outcome_bench.store.run_dir import RunDir, tasks_sha256
+from outcome_bench.suites.git import suite
+from tests.conftest import CHECKOUT
+from tests.support.arms import bare_arm
+from tests.support.command import bench, flags, lines, run, write_lines
+from tests.support.provider import Raw, give_up
+from tests.support.release import using
+
+STORED_RUNS = sorted(
+    path.parent
+    for folder in ("tests/store", "analysis/results")
+    for path in (CHECKOUT / folder).rglob("manifest.json")
+)
+
+
+def a_class(sample):
+    shutil.copy(CHECKOUT / "examples/notes.py", "notes.py")
+    return {"arms": "notes.py:Notes,placebo,none"}
+
+
+def a_server(sample):
+    return {"arms": bare_arm()}
+
+
+def own_tasks(sample):
+    asked = [{"question": f"How many in {n}?", "key": {"value": 7}} for n in "ab"]
+    return {"tasks": write_lines("own.jsonl", asked)}
+
+
+def transcripts(sample):
+    said = {"type": "user", "cwd": str(sample.path), "timestamp": "2020-09-20T10:00:00Z"}
+    Path("sessions").mkdir()
+    write_lines(
+        "sessions/one.jsonl",
+        [
+            said | {"message": {"content": "Why is the till slow?"}},
+            said | {"isMeta": True, "message": {"content": "A note by the program."}},
+        ],
+    )
+    return {"transcripts": Path("sessions")}
+
+
+@pytest.mark.parametrize("given", [lambda sample: {}, a_class, a_server, own_tasks, transcripts])
+def test_a_paid_run_that_was_stopped(release, sample, provider, given):
+    command = flags(sample, provider, out=None, limit=2, **given(sample))
+    provider.script = lambda request: Raw({}, 401) if provider.requests[3:] else give_up(request)
+    bench(*command, status=3, env=using(release))
+    (folder,) = Path("runs").iterdir()
+    before = (folder / "trials.jsonl").read_text()
+    provider.script = give_up
+
+    bench(*command)
+    planned = RunDir(folder).manifest().trials
+    assert list(Path("runs").iterdir()) == [folder]
+    assert (folder / "trials.jsonl").read_text().startswith(before)
+    assert (before.count("\n"), len(lines(folder / "trials.jsonl"))) == (3, planned)
+    assert len({request["max_completion_tokens"] for request in provider.requests}) == 1
+
+    bench(*command)
+    assert len(provider.requests) == planned + 1
+
+
+def test_a_free_run_that_was_killed(release, sample):
+    command = flags(sample, out=None)
+    bench(*command, env=using(release))
+    (journal,) = Path("runs").glob("*/trials.jsonl")
+    whole = lines(journal)
+    write_lines(journal, whole[:11])
+    bench(*command)
+    assert list(Path("runs").iterdir()) == [journal.parent]
+    assert [(t["task"], t["arm"], t["seed"], t["correct"]) for t in lines(journal)] == [
+        (t["task"], t["arm"], t["seed"], t["correct"]) for t in whole
+    ]
+
+
+def test_a_resumed_run_reads_its_frozen_tasks_and_does_not_mine(sample, monkeypatch):
+    journal = run(sample, out=None).path / "trials.jsonl"
+    write_lines(journal, lines(journal)[:5])
+    monkeypatch.setattr(suite, "mine", None)
+    assert run(sample, out=None).report.trials == len(lines(journal)) == 24
+
+
+@pytest.mark.parametrize("path", STORED_RUNS, ids=lambda path: path.name)
+def test_a_stored_design_still_has_its_fingerprint(path):
+    stored = json.loads((path / "manifest.json").read_text())
+    assert RunDir(path).manifest().design.fingerprint == stored["fingerprint"]
+
+
+@pytest.mark.parametrize("path", STORED_RUNS, ids=lambda path: path.name)
+def test_stored_tasks_still_have_their_hash(path):
+    stored = RunDir(path)
+    assert tasks_sha256(stored.tasks()) == file_sha256(stored.tasks_path)
+
+
+def test_a_new_run_of_a_released_command_has_the_same_fingerprint_and_tasks(sample):
+    manifest = RunDir(run(sample, limit=3, repeats=1, predict="-0.1..0.1").path).manifest()
+    assert manifest.fingerprint == "5245c1f21743"
+    assert manifest.tasks_sha256.startswith("63336a7ff654563479345eb7d7d7a1e1")

@@ -1,0 +1,26 @@
+"""The code of an earlier release, taken from this repository's own history."""
+
+import io
+import os
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[2]
+RELEASES = ("680c365803df4abc212de92ea802177e2ab70909",)
+
+
+def unpacked(commit, folder):
+    archive = subprocess.run(["git", "-C", CHECKOUT, "archive", commit], capture_output=True)
+    if archive.returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this clone lacks {commit[:7]}")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return folder
+
+
+def using(release):
+    """The environment in which `python -m outcome_bench` is that release."""
+    return os.environ | {"PYTHONPATH": str(release)}
