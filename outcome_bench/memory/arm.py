@@ -13,6 +13,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.records import FORMAT, Format, Record, digest, validated
 
 GROUP = "outcome_bench.memories"
+CONTROLS = ("placebo", "oracle", "git-log")
 
 
 def _compiles(pattern: str) -> str:
@@ -116,6 +117,8 @@ class ArmFile(Record):
     source: tuple[str, ...] = ()
     env: dict[str, str] = {}
     pass_env: tuple[str, ...] = ()
+    secrets: tuple[str, ...] | None = None
+    """Which variables hold keys. Without this, their names and values are read for a sign."""
     start_seconds: PositiveFloat = 120
     call_seconds: PositiveFloat = 60
     ingest_seconds: PositiveFloat = 600
@@ -149,6 +152,11 @@ class Arm(Record):
     @property
     def has_memory(self) -> bool:
         return self.settings.builtin != "none"
+
+    @property
+    def is_control(self) -> bool:
+        """Whether it is there to check the instrument, and makes no claim about a memory."""
+        return self.settings.builtin in CONTROLS
 
     @property
     def sha256(self) -> str:
