@@ -14,6 +14,8 @@ ANSWER = "answer"
 HASH = {"type": "string", "pattern": "^[0-9a-fA-F]{7,64}$"}
 """The schema of a commit."""
 
+NO_SEED = "The server refused the seed, so calls were made without one."
+
 
 class Tool(Record):
     name: str
@@ -63,11 +65,14 @@ class ToolResult(Record):
 class Reply(Record):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
-    stop: Literal["done", "refusal", "context"] = "done"
+    stop: Literal["done", "refusal", "context", "length"] = "done"
+    """`length`: the output cap cut the reply. One that has only whole tool calls is `done`."""
     usage: Usage = Usage()
     model_id: str | None = None
     native: tuple[dict[str, Any], ...] = ()
     """The provider's own form, reasoning included, which is sent back unchanged."""
+    adjustments: tuple[str, ...] = ()
+    """Plain sentences on what had to be left out of the request, or changed, for this server."""
 
 
 class Step(Record):
