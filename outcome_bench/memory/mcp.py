@@ -109,6 +109,9 @@ class McpMemory:
         if call := self._server.consolidate:
             self._checked(call.tool, self._arguments(call), self._seconds.ingest_seconds)
 
+    def instructions(self) -> str:
+        return self._launch.redacted(well_formed(self._client.instructions or "")).strip()
+
     def tools(self) -> Sequence[Tool]:
         return self._tools
 

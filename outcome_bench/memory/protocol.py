@@ -45,6 +45,9 @@ class Memory(Protocol):
     def consolidate(self) -> None:
         """Called once at each checkpoint, before the snapshot."""
 
+    def instructions(self) -> str:
+        """What it tells an agent about its use; empty if it says nothing."""
+
     def tools(self) -> Sequence[Tool]: ...
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str: ...

@@ -16,6 +16,7 @@ from outcome_bench.memory.protocol import RECALL, MemoryFailure, Receipt
 from outcome_bench.memory.recall import placeholders
 from outcome_bench.processes import stop
 from outcome_bench.records import Episode, validated
+from outcome_bench.text import well_formed
 
 WORKER = Path(__file__).with_name("worker.py")
 MAX_REPLY_BYTES = 64 << 20
@@ -53,6 +54,10 @@ class PythonMemory:
 
     def consolidate(self) -> None:
         self._ask(self._seconds.ingest_seconds, "consolidate")
+
+    def instructions(self) -> str:
+        said = self._text("instructions") if "instructions" in self._has else ""
+        return well_formed(said).strip()
 
     def tools(self) -> Sequence[Tool]:
         if "tools" not in self._has:

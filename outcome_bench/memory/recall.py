@@ -95,6 +95,9 @@ class RecallMemory:
         if self._prepared:
             self.db.execute("INSERT INTO search (search) VALUES ('optimize')")
 
+    def instructions(self) -> str:
+        return ""
+
     def tools(self) -> Sequence[Tool]:
         return [RECALL]
 

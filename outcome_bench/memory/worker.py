@@ -89,7 +89,8 @@ class Server:
                 raise TypeError(f"{name} needs a method named {method}")
         self.memory = kind(Path(state), **options)
         self.optional("start")
-        return [method for method in ("tools", "push") if hasattr(kind, method)]
+        optional = ("tools", "push", "instructions")
+        return [method for method in optional if callable(getattr(kind, method, None))]
 
     def ingest(self, episode: dict[str, Any]) -> Any:
         return self.optional("ingest", _episode(episode))

@@ -11,7 +11,7 @@ from outcome_bench.api import Options
 from outcome_bench.errors import InputError
 from outcome_bench.memory import snapshots
 from outcome_bench.memory.protocol import MemoryFailure
-from tests.support.arms import asking, bare_arm, processes_using
+from tests.support.arms import asking, bare_arm
 from tests.support.command import lines, run
 from tests.support.provider import chat
 
@@ -86,16 +86,6 @@ def test_a_class_that_takes_a_clock_gets_the_checkpoints_time(sample, offered, p
     _, answers = asking(sample, provider, "diary:Diary,none", "now", tool="recall", rev="HEAD~2")
     seconds = int(sample.git("log", "-1", "--format=%ct", "HEAD~2"))
     assert answers == [[str(datetime.fromtimestamp(seconds, UTC))]]
-
-
-@pytest.mark.parametrize("query", ["hang", "crash"])
-def test_a_class_that_hangs_or_dies_gives_tool_errors(
-    sample, offered, provider, query, scratch_cache
-):
-    Path("diary.toml").write_text('call_seconds = 1\npython.class = "diary.py:Diary"')
-    report, _ = asking(sample, provider, "diary.toml,none", query, "again", tool="recall")
-    assert report.memories[0].errors == 2
-    assert not processes_using(scratch_cache)
 
 
 def test_a_class_is_an_arm_by_entry_point(sample, offered, tmp_path, monkeypatch):

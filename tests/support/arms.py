@@ -1,14 +1,34 @@
 """Arm files for the bare memory server, and a way to see what an agent gets from one."""
 
+import textwrap
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
 
+from outcome_bench.memory.arm import load_arm
+from outcome_bench.memory.protocol import Opening
+from outcome_bench.memory.session import open_memory
 from tests.support.command import run
 from tests.support.provider import chat, give_up, turn_of
 
 SERVER = Path(__file__).with_name("memory_server.py")
+_CLASS = """import os, signal, subprocess, sys, time
+class Own:
+    def __init__(self, state):
+        self.state = state
+    def ingest(self, episode):
+        with open(self.state / "notes", "a") as notes:
+            print(episode.id, file=notes)
+        return True
+    def recall(self, query):
+        if query == "hang":
+            time.sleep(600)
+        if query == "crash":
+            os._exit(3)
+        return (self.state / "notes").read_text() if (self.state / "notes").exists() else "empty"
+"""
 
 
 def bare_arm(mode="", settings="", tables="", name="bare", file="{state}/notes", search=""):
@@ -24,6 +44,19 @@ def bare_arm(mode="", settings="", tables="", name="bare", file="{state}/notes",
         {tables}"""
     )
     return f"{name}.toml,none"
+
+
+def class_arm(body, settings=""):
+    """An arm whose class has the methods in `body`, and stores nothing unless they do."""
+    Path("own.py").write_text(_CLASS + textwrap.indent(textwrap.dedent(body), "    "))
+    Path("own.toml").write_text(f'{settings}\npython.class = "own.py:Own"')
+    return "own.toml,none"
+
+
+def opened(arms, room=None, state="nothing", save_to=None):
+    """The memory of the first of `arms`, with no run around it."""
+    opening = Opening(Path(state), datetime.now(UTC), room)
+    return open_memory(load_arm(arms.partition(",")[0]), opening, save_to=save_to and Path(save_to))
 
 
 def asking(sample, provider, arms, *queries, tool="find", **options):

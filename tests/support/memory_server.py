@@ -63,6 +63,7 @@ for line in sys.stdin:
                     "protocolVersion": version,
                     "capabilities": {"tools": {}},
                     "serverInfo": info,
+                    "instructions": "Search before you read." if MODE == "instructs" else None,
                 }
             }
         case "tools/list":
