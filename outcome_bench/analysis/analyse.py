@@ -117,12 +117,14 @@ def _judged(
     study: Study, arm: str, control: str, metric: str, clusters: Clusters, finished: bool
 ) -> Comparison:
     found = Comparison(
-        **_described(arm, control, metric, clusters, study.family_size(control, metric))
+        **_described(arm, control, metric, clusters, study.sharing(arm, control, metric))
     )
     if not finished:
         # Stopping when it looks good more than doubles the false verdicts.
         return found.replace(reason="the run is unfinished")
     margin = study.registration.margin if metric == study.registration.primary else None
+    if not found.interval and found.p is not None:
+        return found.replace(verdict=estimators.verdict_by_sign(found.delta, found.p))
     return found.replace(
         verdict=estimators.verdict(
             found.interval, lower_is_better=metric != "correct", margin=margin
@@ -186,7 +188,7 @@ def _noise(database: Database, study: Study, whole: dict[Any, Clusters]) -> Iter
                 n,
                 r,
                 clusters.typical_size,
-                study.family_size(control, "correct"),
+                study.sharing(arm, control, "correct"),
             )
             for n, r in ((tasks, repeats), (2 * tasks, repeats), (tasks, 2 * repeats))
         )

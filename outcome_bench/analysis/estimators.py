@@ -78,8 +78,11 @@ class Clusters:
         if len(self.sizes) < 2:
             return None
         variance = self.covariance(self.differences, self.differences)
-        scale = max(abs(self.mean(self.arm)), abs(self.mean(self.control)))
-        return variance if math.sqrt(variance) > _ROUNDING * scale else 0.0
+        return 0.0 if self.is_negligible(math.sqrt(variance)) else variance
+
+    def is_negligible(self, amount: float) -> bool:
+        """Whether rounding alone could have made it."""
+        return abs(amount) <= _ROUNDING * max(self.mean(self.arm), self.mean(self.control))
 
 
 class Estimate(NamedTuple):
@@ -94,6 +97,7 @@ class Estimate(NamedTuple):
 
 
 _ONE_CLUSTER = "all tasks are in one cluster, so there is no interval"
+_NEVER_VARIED = "the difference never varied, so there is no interval"
 
 
 def accuracy(clusters: Clusters, comparisons: int = 1) -> Estimate:
@@ -122,9 +126,11 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
     if clusters.variance is None:
         return Estimate(delta, ratio=ratio, reason=_ONE_CLUSTER)
     if not clusters.variance:
-        return Estimate(
-            delta, 0.0, ratio=ratio, reason="the difference never varied, so there is no interval"
-        )
+        constant = Estimate(delta, 0.0, ratio=ratio, reason=_NEVER_VARIED)
+        if clusters.is_negligible(delta):
+            return constant
+        # Every cluster went the same way, which is the most extreme case of the exact sign test.
+        return constant._replace(p=min(1.0, comparisons * 2 * 0.5 ** len(clusters.sizes)))
     share = clusters.sizes / clusters.tasks
     q = share**2 / (1 - share)
     freedom = float(1 / ((share**2).sum() + q.sum() ** 2 - (q**2).sum()))
@@ -149,6 +155,11 @@ def verdict(
     if low > 0 or high < 0:
         return "helps" if (high < 0) == lower_is_better else "hurts"
     return "equivalent" if margin and -margin < low and high < margin else "inconclusive"
+
+
+def verdict_by_sign(delta: float, p: float) -> Verdict:
+    """For a cost that changed by the same amount in every cluster, and so has no interval."""
+    return "inconclusive" if p > ALPHA else "helps" if delta < 0 else "hurts"
 
 
 def detectable(

@@ -10,6 +10,7 @@ from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.packs import StoredPack
 
 NO_MEMORY, PLACEBO = "none", "placebo"
+USUAL_CHECKS = (PLACEBO, "oracle", "git-log")
 
 
 @dataclass(frozen=True)
@@ -25,23 +26,38 @@ class Study:
     packs: Sequence[StoredPack] = ()
     judgements: Sequence[Judgement] = ()
     rule: Rule | None = None
+    checks: Sequence[str] | None = None
+    """The arms that check the instrument, and claim nothing. None goes by their usual names."""
 
     @property
     def control(self) -> str:
         if self.chosen_control and self.chosen_control not in self.arms:
             raise unknown("control", self.chosen_control, self.arms)
-        return self.chosen_control or (NO_MEMORY if NO_MEMORY in self.arms else self.arms[-1])
+        return self.chosen_control or self._named(NO_MEMORY) or self.arms[-1]
 
     @property
     def contrasts(self) -> list[tuple[str, str]]:
         """Every arm against the control; and, given a placebo, every memory against that too."""
-        others = [arm for arm in self.arms if arm != self.control]
-        memories = [arm for arm in others if arm not in (PLACEBO, NO_MEMORY)]
+        others, placebo = [arm for arm in self.arms if arm != self.control], self._named(PLACEBO)
+        memories = [arm for arm in others if arm not in (placebo, self._named(NO_MEMORY))]
         return [(arm, self.control) for arm in others] + [
-            (arm, PLACEBO) for arm in memories if PLACEBO in others
+            (arm, placebo) for arm in memories if placebo and placebo in others
         ]
 
-    def family_size(self, control: str, metric: str) -> int:
-        """How many comparisons share one error rate: the primary metric's, or the other two's."""
-        arms = sum(against == control for _, against in self.contrasts)
+    def sharing(self, arm: str, control: str, metric: str) -> int:
+        """How many comparisons share one error rate: the primary metric's, or the other two's.
+
+        Checks share theirs with each other, so that adding one widens no memory's interval.
+        """
+        checks = map(self._named, USUAL_CHECKS) if self.checks is None else self.checks
+        apart = set(checks)
+        arms = sum(
+            against == control and (other in apart) == (arm in apart)
+            for other, against in self.contrasts
+        )
         return arms if metric == self.registration.primary else 2 * arms
+
+    def _named(self, name: str) -> str | None:
+        """The arm of that name. Another harness may spell it with capitals."""
+        alike = (arm for arm in self.arms if arm.casefold() == name)
+        return name if name in self.arms else next(alike, None)

@@ -17,7 +17,8 @@ def entry_problems(entry: RunDir) -> Iterator[str]:
     yield from edits(entry.path)
     try:
         yield from _rescored(entry)
-        yield from _recomputed(read_json(entry.report_path("json"), Report), report(entry.path))
+        stated = read_json(entry.report_path("json"), Report)
+        yield from _recomputed(stated, report(entry.path), entry.manifest().checks is None)
     except InputError as error:
         yield str(error)
 
@@ -39,7 +40,7 @@ def _rescored(entry: RunDir) -> Iterator[str]:
             yield f"the trial {trial.slot} is not scored as its answer deserves"
 
 
-def _recomputed(stated: Report, found: Report) -> Iterator[str]:
+def _recomputed(stated: Report, found: Report, older_than_the_sign_test: bool) -> Iterator[str]:
     def close(one: object, other: object) -> bool:
         if isinstance(one, tuple) and isinstance(other, tuple):
             return all(map(close, one, other))
@@ -50,6 +51,8 @@ def _recomputed(stated: Report, found: Report) -> Iterator[str]:
     if len(stated.comparisons) != len(found.comparisons):
         yield "report.json does not have the comparisons that the trials give"
     for was, now in zip(stated.comparisons, found.comparisons, strict=False):
+        if older_than_the_sign_test and not now.interval and was.p is None:
+            now = now.replace(p=None, verdict="inconclusive")
         if differing := [
             name for name, value in was if name != "reason" and not close(value, getattr(now, name))
         ]:

@@ -93,9 +93,8 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
     }
     one_each = by_arm[setup.arms[0].name]
     tasks = [trial.task for trial in one_each]
-    projection = project(
-        design, tasks, trials_left, options.jobs, _pilot(options.pilot) if options.pilot else None
-    )
+    pilot = _pilot(options.pilot) if options.pilot else None
+    projection = project(design, tasks, trials_left, options.jobs, pilot, setup.checks)
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
         for arm in setup.arms

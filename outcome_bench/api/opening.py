@@ -57,6 +57,7 @@ def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
         fingerprint=design.fingerprint,
         created=datetime.now(UTC),
         design=design,
+        checks=setup.checks,
         tasks=len(tasks),
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,

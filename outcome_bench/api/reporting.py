@@ -76,6 +76,7 @@ def study_of(run: RunDir, manifest: Manifest, control: str | None = None) -> Stu
         packs=run.packs(),
         judgements=run.judgements(),
         rule=manifest.design.task_set.rule,
+        checks=manifest.checks or (),
         checkpoints=tuple(f"{corpus} {commit[:7]}" for corpus, commit in manifest.checkpoints),
     )
 

@@ -49,6 +49,10 @@ class Setup:
     repositories: dict[str, str]
 
     @property
+    def checks(self) -> tuple[str, ...]:
+        return tuple(arm.name for arm in self.arms if arm.is_control)
+
+    @property
     def run_dir(self) -> RunDir:
         return RunDir(self.options.out or Path("runs", self.design.fingerprint))
 

@@ -1,5 +1,6 @@
 """The sections of every report, and their order."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -78,18 +79,27 @@ def deltas(report: Report) -> Section:
         }
 
     first = report.comparisons[0]
-    levels = dict.fromkeys(
-        f"{wording.metric_name(found.metric)} {wording.level(found)}"
-        for found in report.comparisons
-        if found.control == report.control
-    )
     scope = (
         f"{count(first.tasks, 'task')} in {count(first.clusters, 'cluster')}. "
-        f"Accuracy is in points. Intervals: {', '.join(levels)}."
+        f"Accuracy is in points. Intervals: {_levels(report)}."
     )
     remarks = [scope, *filter(None, map(wording.ruled_out, report.comparisons))]
     title = f"Paired deltas against {report.control}"
     return Section.of(title, map(row, report.comparisons), words=3, remarks=remarks)
+
+
+def _levels(report: Report) -> str:
+    """The confidence level of each metric, by arm where the arms differ in that."""
+    by_arm = defaultdict(list)
+    for found in (found for found in report.comparisons if found.control == report.control):
+        by_arm[found.arm].append(f"{wording.metric_name(found.metric)} {wording.level(found)}")
+    arms = defaultdict(list)
+    for arm, levels in by_arm.items():
+        arms[", ".join(levels)].append(arm)
+    return "; ".join(
+        f"{levels} for {', '.join(names)}" if len(arms) > 1 else levels
+        for levels, names in arms.items()
+    )
 
 
 def _slices(report: Report, dimension: str) -> Section:

@@ -69,6 +69,8 @@ def _clause(report: Report, arm: str) -> str:
         f"{level(primary)} interval {span(primary.metric, primary.interval)}"
         if primary.interval
         else "no interval"
+        if primary.p is None
+        else f"the same in every cluster, sign test p = {primary.p:.2g}"
     )
     name = f"{arm} ({label})" if label else arm
     text = f"{name} changed {_effect(primary)} ({interval}: {primary.verdict or 'no verdict yet'})"
@@ -83,10 +85,12 @@ def _effect(found: Comparison) -> str:
 
 
 def ruled_out(found: Comparison) -> str | None:
-    """What an inconclusive result does say."""
+    """What an inconclusive result does say, or what a verdict without an interval rests on."""
+    about = f"{found.arm} against {found.control}, {metric_name(found.metric)}"
+    if found.verdict and not found.interval and found.p is not None:
+        return f"{about}: {found.reason}. The exact sign test gives p = {found.p:.2g}."
     if found.verdict != "inconclusive":
         return None
-    about = f"{found.arm} against {found.control}, {metric_name(found.metric)}"
     if not found.interval:
         return f"{about}: {found.reason}."
     fall, rise = (change(found.metric, abs(end), sign="") for end in found.interval)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from outcome_bench.analysis.estimators import Interval, detectable
 from outcome_bench.analysis.results import Noise
+from outcome_bench.analysis.study import Study
 from outcome_bench.design import Design
 from outcome_bench.models import prices
 from outcome_bench.records import Record, Task, TrialRecord, Usage
@@ -42,7 +43,12 @@ class _PerTrial(NamedTuple):
 
 
 def project(
-    design: Design, tasks: Sequence[Task], trials: int, jobs: int, pilot: Pilot | None
+    design: Design,
+    tasks: Sequence[Task],
+    trials: int,
+    jobs: int,
+    pilot: Pilot | None,
+    checks: Sequence[str] = (),
 ) -> Projection:
     low, high, basis = _measured(pilot) if pilot else _assumed(design, tasks)
     costs = [
@@ -58,7 +64,9 @@ def project(
             "The pilot's",
         )
     sizes = Counter(task.cluster for task in tasks).values()
-    comparisons = (len(design.arms) - 1) * (1 if design.registration.primary == "correct" else 2)
+    arms = [arm.name for arm in design.arms]
+    study = Study("", arms, registration=design.registration, checks=checks)
+    comparisons = study.sharing(*study.contrasts[0], "correct")
     typical = sum(size**2 for size in sizes) / len(tasks)
     return Projection(
         trials=trials,

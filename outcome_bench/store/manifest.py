@@ -24,6 +24,8 @@ class Manifest(Record):
     frozen: bool = False
     """Whether it was planned ahead, so that it cannot change even before its first trial."""
     design: Design
+    checks: tuple[str, ...] | None = None
+    """The arms that only check the instrument. None in a run from before they were set apart."""
     tasks: int
     tasks_sha256: str
     hand_written: int = 0
