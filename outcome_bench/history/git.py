@@ -30,14 +30,23 @@ _SETTINGS = (
 )
 
 MAX_RECORD_BYTES = 512 << 20
+_ENDS = 500
 
 DIFF = ("--no-renames", "--diff-algorithm=myers", "--indent-heuristic", "--full-index")
 """Rename detection is a heuristic that varies between versions of git, so moves are found here."""
 
 
+def complaint(stderr: str) -> str:
+    """What git said, on one line. The cause may be in any of its lines."""
+    lines = (line for line in stderr.splitlines() if not line.startswith("hint:"))
+    words = " ".join(line.removeprefix("fatal:").removeprefix("error:") for line in lines).split()
+    said = " ".join(words) or "no message"
+    return said if len(said) <= 2 * _ENDS else f"{said[:_ENDS]} … {said[-_ENDS:]}"
+
+
 class GitError(BenchError):
     def __init__(self, command: str, stderr: bytes) -> None:
-        self.reason = (decode(stderr).strip().splitlines() or ["no message"])[-1]
+        self.reason = complaint(decode(stderr))
         super().__init__(f"git {command} failed: {self.reason}")
 
 
