@@ -18,6 +18,8 @@ from outcome_bench.text import count, shorten, whole
 
 MAX_BYTES = 32 << 20
 _LINE_WIDTH = 140
+# Days are in UTC, as a memory gives them, and not in the committer's zone.
+_DAY, _ENV = "--date=short-local", NEUTRAL | {"TZ": "UTC0"}
 _TEXT = {"type": "string", "minLength": 1, "maxLength": 500}
 _PATH = {"path": {**_TEXT, "description": "Only this file or folder."}}
 _SKIP = {"type": "integer", "minimum": 0, "description": "Leave out this many of the oldest."}
@@ -73,13 +75,17 @@ class _Guided:
             *args,
         ]
         command = [word.replace("\0", "") for word in command]
-        return self._sandbox.run(command, NEUTRAL, self._limits.command_seconds, MAX_BYTES)
+        return self._sandbox.run(command, _ENV, self._limits.command_seconds, MAX_BYTES)
 
     def search_history(self, arguments: dict[str, Any]) -> ToolResult:
         text = arguments["name"].strip("` \n") or arguments["name"]
         output = self._git(
             *("log", "--topo-order", "--full-history", "--no-merges", "--no-renames", "-p", "-U0"),
-            *("--format=%x00%h (%cs) %s", "-G" + re.sub(r"[][.*+?(){}|^$\\]", r"\\\g<0>", text)),
+            *(
+                "--format=%x00%h (%cd) %s",
+                _DAY,
+                "-G" + re.sub(r"[][.*+?(){}|^$\\]", r"\\\g<0>", text),
+            ),
             *("HEAD", "--", *_paths(arguments)),
         )
         if output.status and not (output.overflowed or output.timed_out):
@@ -97,7 +103,7 @@ class _Guided:
     def show_commit(self, arguments: dict[str, Any]) -> ToolResult:
         commit = f"{arguments['commit']}^{{commit}}"
         output = self._git(
-            "show", "--format=commit %h (%cs)%n%B", "-U1", commit, "--", *_paths(arguments)
+            "show", "--format=commit %h (%cd)%n%B", _DAY, "-U1", commit, "--", *_paths(arguments)
         )
         if output.status and not (output.overflowed or output.timed_out):
             return ToolResult(text="No such commit or path.", error=True)

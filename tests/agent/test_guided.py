@@ -6,7 +6,10 @@ from outcome_bench.agent.guided import guided_tools
 from outcome_bench.agent.toolbox import Toolbox
 from outcome_bench.chat import ToolCall
 from outcome_bench.design import Limits
+from outcome_bench.history.locate import locate
+from outcome_bench.history.repository import Repository
 from outcome_bench.sandbox.host import HostSandbox
+from tests.support.zones import commit_at
 
 
 def use(history, tool, limits=None, **arguments):
@@ -80,3 +83,17 @@ def test_the_host_kills_a_slow_or_endless_command(tmp_path):
     assert host.run(["sleep", "30"], {}, 0.2, 100).timed_out
     endless = host.run(["yes"], {}, 30, 100)
     assert (endless.overflowed, len(endless.text)) == (True, 100)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "day"),
+    [("2021-03-04T23:30:00-0800", "2021-03-05"), ("2021-03-04T00:30:00+0900", "2021-03-03")],
+)
+def test_a_commit_made_near_midnight_has_the_day_that_a_memory_shows(history, stamp, day):
+    history.write({"a.py": "LIMIT = 1\n"})
+    commit = commit_at(history, stamp)
+    with Repository.open(locate(history.path), [commit]) as repository:
+        heading = repository.episode(commit).heading
+    assert heading == f"commit {commit[:7]} ({day})"
+    assert heading in use(history, "search_history", name="LIMIT").text
+    assert heading in use(history, "show_commit", commit=commit).text
