@@ -1,0 +1,52 @@
+"""What was said in sessions, and its division into episodes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
+
+from outcome_bench.records import Episode, digest
+
+
+class Said(NamedTuple):
+    time: datetime
+    role: str
+    """user, assistant, call or result."""
+    text: str
+
+
+@dataclass
+class Sessions:
+    """The sessions of one repository, and a count of everything that was passed over."""
+
+    kept: list[list[Said]] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def episodes(self, after: datetime | None, until: datetime) -> list[Episode]:
+        """What was said in (after, until], one episode per prompt, in order of time."""
+        found = {}
+        for session in self.kept:
+            prompts = 0
+
+            def exchange(said: Said) -> int:
+                nonlocal prompts
+                prompts += said.role == "user"
+                return prompts
+
+            within = (s for s in session if (not after or after < s.time) and s.time <= until)
+            for _, group in groupby(within, exchange):
+                episode = _episode(list(group))
+                found[episode.id] = episode  # A resumed session repeats what came before it.
+        return sorted(found.values(), key=lambda episode: (episode.time, episode.id))
+
+
+def _episode(exchange: Sequence[Said]) -> Episode:
+    message, detail = (
+        "\n".join(f"{said.role}: {said.text}" for said in exchange if said.role in roles)
+        for roles in (("user", "assistant"), ("call", "result"))
+    )
+    time = max(said.time for said in exchange)
+    name = digest(time.isoformat(), message, detail)
+    return Episode(id=name, kind="session", time=time, message=message, detail=detail)
