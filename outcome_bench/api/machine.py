@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from outcome_bench import catalog
 from outcome_bench.api.options import Options
-from outcome_bench.errors import InputError
+from outcome_bench.errors import BenchError, InputError
 from outcome_bench.files import cache
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.install import is_installed
 from outcome_bench.models import weights
-from outcome_bench.sandbox.engine import Engine, image_tag
+from outcome_bench.sandbox.engine import Engine, NoEngine, image_tag
 
 OLDEST_GIT = (2, 32)
 
@@ -56,16 +56,17 @@ def _git() -> Finding:
 
 
 def _docker() -> Iterator[Finding]:
-    if not (engine := Engine.find()):
-        yield Finding(
-            "engine",
-            "none answers, so runs use the host",
-            "apt-get install docker.io, or set DOCKER_HOST",
-        )
-        return
-    with closing(engine):
-        yield Finding("engine", f"Docker {engine.api.version()['Version']}")
-        if engine.built_image():
+    try:
+        with closing(Engine()) as engine:
+            version, built = engine.version(), engine.built_image()
+    except NoEngine as absent:
+        state = f"none answers, so runs use the host. {absent.args[0]}"
+        yield Finding("engine", state.rstrip("."), "apt-get install docker.io, or set DOCKER_HOST")
+    except BenchError as error:
+        yield Finding("engine", "unusable", str(error))
+    else:
+        yield Finding("engine", f"Docker {version}")
+        if built:
             yield Finding("image", image_tag())
         else:
             yield Finding("image", "not built", "outcome-bench preflight --sandbox docker")

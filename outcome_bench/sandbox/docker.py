@@ -1,16 +1,19 @@
 """A new container for each trial."""
 
+import re
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import docker
 
-from outcome_bench.errors import Fault
-from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, owner_labels
+from outcome_bench.errors import Fault, InputError
+from outcome_bench.files import cache, scratch
+from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
 from outcome_bench.sandbox.protocol import Output
 from outcome_bench.text import decode
 
@@ -24,6 +27,39 @@ _KILL_ALL = "kill -9 -1 2>/dev/null"
 _TIMED = f'(exec timeout -s KILL "$@" 2>&1); status=$?; {_KILL_ALL}; exit $status'
 _KILLED = 137
 _GRACE_SECONDS = 5
+_PROBE_SECONDS = 60
+# Dates are in UTC, as a memory gives them, and not in each author's zone.
+_UTC = {"TZ": "UTC0", "GIT_CONFIG_PARAMETERS": "'log.date=iso-local' 'blame.date=iso-local'"}
+
+
+@contextmanager
+def containers(
+    jobs: int, lifetime: float
+) -> Iterator[tuple[Callable[[Path], AbstractContextManager["DockerSandbox"]], str]]:
+    """What opens a container on a workspace, and the id of its image, once one is seen to work."""
+    # A trial holds a connection for its container's life, and others for its commands.
+    with closing(Engine(connections=3 * jobs + 2)) as engine:
+        list(engine.remove_orphans())
+        image = engine.image()
+        _probe(engine, image)
+        yield partial(container, engine, image, lifetime=lifetime), image
+
+
+def _probe(engine: Engine, image: str) -> None:
+    """An engine that does not share our files mounts an empty folder, and reports no failure."""
+    with scratch("probe") as folder:
+        folder.chmod(0o755)
+        (folder / "seen").touch()
+        try:
+            with container(engine, image, folder, _PROBE_SECONDS) as box:
+                looked = box.run(["test", "-e", "/repo/seen"], {}, _PROBE_SECONDS, 1000)
+        except Fault as fault:
+            raise InputError(
+                f"The Docker engine at {engine.place} cannot run a container ({fault}). "
+                "Mend that, or use --sandbox host."
+            ) from None
+    if looked.status:
+        raise _cannot_mount(engine, "its containers do not see the files there")
 
 
 @contextmanager
@@ -31,6 +67,8 @@ def container(
     engine: Engine, image: str, workspace: Path, lifetime: float
 ) -> Iterator["DockerSandbox"]:
     """The container ends with this block, with this process, or after `lifetime` seconds."""
+    if not workspace.is_dir():  # The engine would make an empty one.
+        raise Fault(f"the workspace {workspace} is missing")
     api = engine.api
     host_config = api.create_host_config(
         auto_remove=True,
@@ -38,17 +76,18 @@ def container(
         init=True,
         mem_limit=MAX_MEMORY,
         memswap_limit=MAX_MEMORY,
-        mounts=[docker.types.Mount("/repo", str(workspace), type="bind", read_only=True)],
         network_mode="none",
         pids_limit=MAX_PROCESSES,
         read_only=True,
         security_opt=["no-new-privileges"],
         tmpfs={"/tmp": f"exec,size={SCRATCH_SIZE}"},
+        **_mount(workspace),
     )
-    with _faults():
+    with _faults(engine), _mounting(engine):
         created: str = api.create_container(
             image,
             ["timeout", str(int(lifetime)), "cat"],  # `cat` ends when the connection below does.
+            environment=_UTC,
             stdin_open=True,
             user=_KEEPER,
             labels=owner_labels(),
@@ -56,20 +95,20 @@ def container(
             use_config_proxy=False,
         )["Id"]
     try:
-        with _faults():
+        with _faults(engine):
             lifeline = api.attach_socket(created, {"stdin": 1, "stream": 1})
         with closing(lifeline._response):
-            with _faults():
+            with _faults(engine), _mounting(engine):
                 api.start(created)
-            yield DockerSandbox(api, created)
+            yield DockerSandbox(engine, created)
     finally:
         with suppress(*ENGINE_ERRORS):
             api.remove_container(created, force=True)
 
 
 class DockerSandbox:
-    def __init__(self, api: docker.APIClient, container_id: str) -> None:
-        self._api = api
+    def __init__(self, engine: Engine, container_id: str) -> None:
+        self._engine, self._api = engine, engine.api
         self.id = container_id
 
     def run(
@@ -85,7 +124,7 @@ class DockerSandbox:
                 self._kill_commands()
 
         watcher = threading.Thread(target=watch, daemon=True)
-        with _faults():
+        with _faults(self._engine):
             timed = ["sh", "-c", f"exec 2>/dev/null; {_TIMED}", "sh", str(seconds), *command]
             job = self._api.exec_create(self.id, timed, user=_AGENT, environment=dict(env))["Id"]
             watcher.start()
@@ -121,9 +160,30 @@ class DockerSandbox:
                 self._api.kill(self.id)
 
 
+def _mount(workspace: Path) -> dict[str, Any]:
+    """`z` is the label that SELinux wants. Only a bind can ask for it, and no bind has a colon."""
+    if ":" in str(workspace):
+        return {"mounts": [docker.types.Mount("/repo", str(workspace), "bind", read_only=True)]}
+    return {"binds": [f"{workspace}:/repo:ro,z"]}
+
+
 @contextmanager
-def _faults() -> Iterator[None]:
+def _mounting(engine: Engine) -> Iterator[None]:
+    """A refused mount is no passing fault: every trial would meet it."""
     try:
         yield
-    except ENGINE_ERRORS as error:
-        raise Fault(f"Docker failed: {error}") from None
+    except docker.errors.APIError as error:
+        if re.search(r"(?i)mounts denied|mount config|mount source|relabel", cause(error)):
+            raise _cannot_mount(engine, cause(error)) from None
+        raise
+
+
+def _cannot_mount(engine: Engine, why: str) -> InputError:
+    return InputError(
+        f"The Docker engine at {engine.place} cannot mount {cache()}: {why}. Use an engine on this "
+        "machine, set OUTCOME_BENCH_CACHE to a folder that it may share, or use --sandbox host."
+    )
+
+
+def _faults(engine: Engine) -> AbstractContextManager[None]:
+    return engine.failing_as(Fault, "Docker failed: {}")

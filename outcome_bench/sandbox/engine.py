@@ -2,21 +2,30 @@
 
 import logging
 import os
+import re
 import socket
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
 
 import docker
 import psutil
 import urllib3
+from docker.context.config import get_current_context_name
 
 from outcome_bench.catalog import shipped
-from outcome_bench.errors import BenchError
+from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.files import file_sha256
 
 log = logging.getLogger(__name__)
 
-ENGINE_ERRORS = (docker.errors.DockerException, urllib3.exceptions.HTTPError, OSError)
+ENGINE_ERRORS = (
+    docker.errors.DockerException,
+    docker.errors.StreamParseError,
+    urllib3.exceptions.HTTPError,
+    OSError,
+)
+_PATIENCE_SECONDS = 10
 _OWNER = "outcome-bench.owner"
 
 
@@ -29,18 +38,67 @@ def image_tag() -> str:
     return f"outcome-bench-sandbox:{file_sha256(shipped('containers') / 'Dockerfile')[:12]}"
 
 
+class NoEngine(InputError):
+    """There is no socket, as on a machine without Docker. The argument says where there is none."""
+
+    def __str__(self) -> str:
+        return f"No Docker engine answers. {self.args[0]} Start one, or use --sandbox host."
+
+
+class Choice(NamedTuple):
+    sandbox: Literal["docker", "host"]
+    notice: str
+
+
+def choose_sandbox(*, required: bool) -> Choice:
+    """Docker, or the host if there is no engine and none is `required`. Raises any other cause."""
+    try:
+        Engine().close()
+    except NoEngine as absent:
+        if required:
+            raise
+        return Choice("host", f"Sandbox: host, as no Docker engine answers. {absent.args[0]}")
+    return Choice("docker", "Sandbox: docker.")
+
+
 class Engine:
     def __init__(self, connections: int = 10) -> None:
-        """Raises one of ENGINE_ERRORS if no engine answers."""
-        self._client = docker.from_env(timeout=3600, max_pool_size=connections)
+        """Raises InputError, with the cause, if the engine cannot be used."""
+        address, origin = _address()
+        self.place = re.sub("(?<=://)[^/]*@", "", address) + origin
+        if address.strip().startswith("ssh://"):
+            raise InputError(
+                f"The Docker engine at {self.place} is on another machine, so it cannot mount this "
+                "one's cache. Name a local engine, run on that machine, or use --sandbox host."
+            )
+        try:
+            self._client = docker.from_env(timeout=_PATIENCE_SECONDS, max_pool_size=connections)
+        except (*ENGINE_ERRORS, ValueError) as error:
+            raise self._unusable(error) from None
         self.api = self._client.api
+        self.api.timeout = 3600
+
+    def _unusable(self, error: Exception) -> InputError:
+        root = _root(error)
+        if isinstance(root, FileNotFoundError):
+            return NoEngine(f"There is no socket at {self.place}.")
+        if isinstance(root, PermissionError):
+            remedy = "Get access to its socket, usually by joining the group `docker`"
+        elif isinstance(root, ConnectionError | TimeoutError):
+            remedy = "Start or restart it"
+        else:
+            remedy = "Check the engine and its address"
+        return InputError(
+            f"The Docker engine at {self.place} cannot be used: {cause(error)}. "
+            f"{remedy}, or use --sandbox host."
+        )
 
     @classmethod
     def find(cls, connections: int = 10) -> "Engine | None":
+        """For work that can do without an engine, whatever the cause."""
         try:
-            docker.from_env(timeout=10).close()  # Asks for the version, and gives up in good time.
             return cls(connections)
-        except ENGINE_ERRORS:
+        except InputError:
             return None
 
     @classmethod
@@ -52,32 +110,90 @@ class Engine:
     def close(self) -> None:
         self._client.close()
 
+    def check_alive(self) -> None:
+        """Raises Stopped if the engine has gone."""
+        try:
+            ping = self.api.get(f"{self.api.base_url}/_ping", timeout=_PATIENCE_SECONDS)
+            ping.raise_for_status()
+        except ENGINE_ERRORS as error:
+            raise Stopped(
+                f"The Docker engine at {self.place} has stopped answering: {cause(error)}. "
+                "Start it again, then repeat the command."
+            ) from None
+
+    @contextmanager
+    def failing_as(self, kind: type[BenchError], message: str) -> Iterator[None]:
+        """Raise a failure as `kind`, with its cause in `message`, unless the engine has gone."""
+        try:
+            yield
+        except ENGINE_ERRORS as error:
+            self.check_alive()
+            raise kind(message.format(cause(error))) from None
+
+    def version(self) -> str:
+        with self.failing_as(Stopped, "Docker did not give its version: {}."):
+            return str(self.api.version()["Version"])
+
     def built_image(self) -> str | None:
-        found = self.api.images(image_tag(), quiet=True)
+        with self.failing_as(Stopped, "Docker did not list its images: {}."):
+            found = self.api.images(image_tag(), quiet=True)
         return str(found[0]) if found else None
 
     def image(self) -> str:
         """The id of the sandbox image, which is built on first use."""
-        try:
-            if not self.built_image():
-                log.info("Building the sandbox image. This happens once.")
-                self._client.images.build(
-                    path=str(shipped("containers")),
-                    tag=image_tag(),
-                    network_mode="host",
-                    forcerm=True,
-                )
-            return self.built_image() or ""
-        except ENGINE_ERRORS as error:
-            raise BenchError(
-                f"Could not build the sandbox image: {error}. Mend that, or use --sandbox host."
-            ) from None
+        if found := self.built_image():
+            return found
+        log.info("Building the sandbox image. This happens once.")
+        with self.failing_as(
+            BenchError, "Could not build the sandbox image: {}. Mend that, or use --sandbox host."
+        ):
+            built, _ = self._client.images.build(
+                path=str(shipped("containers")), tag=image_tag(), network_mode="host", forcerm=True
+            )
+        return str(built.id)
 
     def remove_orphans(self) -> Iterator[str]:
         """Remove each container of ours whose run on this machine has ended, and yield its id."""
-        for found in self.api.containers(all=True, filters={"label": _OWNER}):
-            host, _, pid = found["Labels"][_OWNER].rpartition(" ")
-            if host == socket.gethostname() and pid.isdigit() and not psutil.pid_exists(int(pid)):
-                with suppress(docker.errors.APIError):  # It may be removing itself already.
-                    self.api.remove_container(found["Id"], force=True)
-                    yield found["Id"]
+        with self.failing_as(Stopped, "Docker did not list its containers: {}."):
+            for found in self.api.containers(all=True, filters={"label": _OWNER}):
+                if _has_ended(found["Labels"][_OWNER]):
+                    with suppress(docker.errors.APIError):  # It may be removing itself already.
+                        self.api.remove_container(found["Id"], force=True)
+                        yield found["Id"]
+
+
+def cause(error: BaseException) -> str:
+    """What the engine or the system said, without the layers that the SDK wraps around it."""
+    root = _root(error)
+    said = getattr(root, "explanation", None) or getattr(root, "strerror", None) or root
+    return " ".join(str(said).split()).rstrip(".")
+
+
+def _root(error: BaseException) -> BaseException:
+    if isinstance(error, docker.errors.APIError) or getattr(error, "errno", None):
+        return error
+    inner = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    return _root(inner) if inner else error
+
+
+def _has_ended(owner: str) -> bool:
+    host, _, pid = owner.rpartition(" ")
+    return host == socket.gethostname() and pid.isdigit() and not psutil.pid_exists(int(pid))
+
+
+def _address() -> tuple[str, str]:
+    """Where the SDK will look for the engine, and what told it to."""
+    if address := os.environ.get("DOCKER_HOST"):
+        return address, " (from DOCKER_HOST)"
+    name = os.environ.get("DOCKER_CONTEXT") or get_current_context_name() or "default"
+    try:
+        context = docker.ContextAPI.get_context(name)
+        problem = "does not exist"
+    except Exception as error:  # The SDK raises no narrower kind for a damaged file.
+        context, problem = None, f"cannot be read: {cause(error)}"
+    if not (context and context.Host):  # The SDK would turn to the default engine without a word.
+        raise InputError(
+            f"The Docker context {name!r} {problem}. "
+            "Choose another with `docker context use` or DOCKER_CONTEXT, or use --sandbox host."
+        )
+    return context.Host, "" if name == "default" else f" (from the Docker context {name!r})"

@@ -13,6 +13,7 @@ from outcome_bench.errors import Fault
 from outcome_bench.sandbox.docker import container
 from tests.support.command import lines, run
 from tests.support.provider import chat, give_up, turn_of
+from tests.support.zones import commit_at
 
 HOLDER = """
 import sys, time
@@ -155,3 +156,28 @@ def test_a_command_leaves_no_socket_to_the_garbage_collector(box, request):
         open_files.append(psutil.Process().num_fds())
     # The SDK keeps a connection for each of its last 25 addresses, so the first ones add up.
     assert open_files[-1] <= open_files[-9] + 2
+
+
+def test_git_in_a_shell_gives_dates_in_utc(engine, history):
+    commit_at(history, "2021-03-04T23:30:00-0800")
+    with container(engine, engine.image(), history.path, 60) as box:
+        assert "2021-03-05 07:30:00 +0000" in shell(box, "git log -1").text
+
+
+def test_the_workspace_is_labelled_so_that_selinux_lets_every_trial_read_it(box, engine):
+    (mount,) = engine.api.inspect_container(box.id)["Mounts"]
+    assert (mount["Destination"], mount["Mode"], mount["RW"]) == ("/repo", "ro,z", False)
+
+
+def test_a_workspace_may_have_a_colon_in_its_path(engine, tmp_path):
+    (tmp_path / "a:b").mkdir()
+    (tmp_path / "a:b/file").write_text("here")
+    with container(engine, engine.image(), tmp_path / "a:b", 60) as box:
+        assert shell(box, "cat file").text == "here"
+
+
+def test_a_workspace_that_is_gone_is_a_fault_and_is_not_made_anew_and_empty(engine, tmp_path):
+    opening = container(engine, engine.image(), tmp_path / "gone", 60)
+    with pytest.raises(Fault, match="gone is missing"), opening:
+        pass
+    assert not (tmp_path / "gone").exists()
