@@ -5,60 +5,73 @@ from collections.abc import Iterator
 from typing import Any
 
 import anthropic
+from anyio.from_thread import BlockingPortal
 
 from outcome_bench.chat import Conversation, Reply, ToolCall
 from outcome_bench.design import ModelSpec
-from outcome_bench.models.endpoint import Endpoint, SdkModel, given
-from outcome_bench.records import Usage
-from outcome_bench.text import well_formed_data
+from outcome_bench.models.counts import anthropic_usage
+from outcome_bench.models.endpoint import Endpoint
+from outcome_bench.models.failures import Failure
+from outcome_bench.models.sdk import SdkModel, cut_short, given
 
 _STOPS: dict[str | None, Any] = {"refusal": "refusal", "model_context_window_exceeded": "context"}
+_UNUSABLE = ("pause_turn", "schema_enforcement_failed")
 _CACHED: Any = {"type": "ephemeral"}
 """After the tools and the system prompt, for the next trial; and at the end, for the next turn."""
 
 
 class MessagesModel(SdkModel):
     sdk = anthropic
+    cap_names = ("max_tokens",)
 
-    def __init__(self, endpoint: Endpoint, spec: ModelSpec) -> None:
-        super().__init__(endpoint, spec)
-        self.client = anthropic.Anthropic(**self.client_options(), open_telemetry=False)
+    def __init__(self, endpoint: Endpoint, spec: ModelSpec, portal: BlockingPortal) -> None:
+        super().__init__(endpoint, spec, portal)
+        self.client = anthropic.AsyncAnthropic(**self.client_options(), open_telemetry=False)
         # The SDK adds ANTHROPIC_CUSTOM_HEADERS, which may hold a key for some other address.
         self.client._custom_headers = {}
 
     def send(self, conversation: Conversation) -> Reply:
-        response = self.client.messages.create(
-            model=self.endpoint.model,
-            system=[{"type": "text", "text": conversation.system, "cache_control": _CACHED}],
+        create = self.client.messages.with_raw_response.create
+
+        def marked(system: str, **request: Any) -> Any:
+            """A server that refuses the request's cache mark gets none on the system prompt."""
+            mark = given(cache_control=request.get("cache_control"))
+            return create(system=[{"type": "text", "text": system, **mark}], **request)
+
+        return self.exchange(
+            marked,
+            system=conversation.system,
             messages=list(_messages(conversation)),
             tools=[
                 {"name": t.name, "description": t.description, "input_schema": t.parameters}
                 for t in conversation.tools
             ],
-            max_tokens=self.spec.max_output_tokens,
             cache_control=_CACHED,
             **given(output_config=given(effort=self.spec.effort) or None),
         )
-        body = well_formed_data(response.to_dict(warnings=False))
-        blocks, usage = body["content"], body.get("usage") or {}
-        return Reply(
+
+    def read(self, body: dict[str, Any]) -> Reply:
+        usage, reason = anthropic_usage(body), body.get("stop_reason")
+        if body.get("error") or reason in _UNUSABLE:
+            raise Failure.inside(body.get("error") or f"stop_reason is {reason}", usage)
+        blocks = body["content"]
+        reply = Reply(
             text="".join(block["text"] for block in blocks if block["type"] == "text"),
             calls=tuple(
                 ToolCall(id=block["id"], name=block["name"], arguments=json.dumps(block["input"]))
                 for block in blocks
                 if block["type"] == "tool_use"
             ),
-            stop=_STOPS.get(body.get("stop_reason"), "done"),
-            usage=Usage(
-                input=usage.get("input_tokens"),
-                cache_read=usage.get("cache_read_input_tokens"),
-                cache_write=usage.get("cache_creation_input_tokens"),
-                output=usage.get("output_tokens"),
-                reasoning=(usage.get("output_tokens_details") or {}).get("thinking_tokens"),
-            ),
+            stop=_STOPS.get(reason, "done"),
+            usage=usage,
             model_id=body.get("model"),
             native=tuple(blocks),
         )
+        if reason != "max_tokens":
+            return reply
+        # A call that was cut still comes as a whole object, with arguments missing.
+        in_a_call = blocks and blocks[-1]["type"] == "tool_use"
+        return reply.replace(stop="length") if in_a_call else cut_short(reply)
 
 
 def _messages(conversation: Conversation) -> Iterator[Any]:

@@ -12,6 +12,8 @@ _LONGEST_STRING = 300
 
 
 class PromptedModel(ChatModel):
+    cap_names = ("max_completion_tokens",)
+
     def send(self, conversation: Conversation) -> Reply:
         schema = {"anyOf": [_call_schema(tool) for tool in _allowed(conversation)]}
         reply = self.complete(
@@ -30,7 +32,7 @@ class PromptedModel(ChatModel):
         call = ToolCall(
             id=f"call_{len(conversation.steps)}", name=name, arguments=json.dumps(written)
         )
-        return reply.replace(calls=(call,))
+        return reply.replace(calls=(call,), stop="done" if reply.stop == "length" else reply.stop)
 
 
 def _allowed(conversation: Conversation) -> list[Tool]:

@@ -22,6 +22,8 @@ class Provider(NamedTuple):
     """MODULE.CLASS in this package. Each SDK takes a second to import, so only one is."""
     address: str | None = None
     key_variable: str | None = None
+    may_cut_prompts: bool = False
+    """At its usual address. Any server may be behind a --base-url."""
 
 
 PROVIDERS = {
@@ -30,7 +32,7 @@ PROVIDERS = {
     "anthropic": Provider(
         "anthropic.MessagesModel", "https://api.anthropic.com", "ANTHROPIC_API_KEY"
     ),
-    "ollama": Provider("openai.ChatModel", "http://127.0.0.1:11434/v1"),
+    "ollama": Provider("openai.ChatModel", "http://127.0.0.1:11434/v1", may_cut_prompts=True),
     "openai-compatible": Provider("openai.ChatModel"),
 }
 
@@ -84,8 +86,12 @@ def open_model(spec: ModelSpec) -> Iterator[tuple[Model, str]]:
             endpoint = stack.enter_context(llama.serve(gguf, alias))
             version = f"{alias} sha256:{file_sha256(gguf)}"
         else:
-            endpoint = Endpoint(name, spec.base_url or provider.address or "", api_key(spec))
+            endpoint = Endpoint(
+                name,
+                spec.base_url or provider.address or "",
+                api_key(spec),
+                may_cut_prompts=provider.may_cut_prompts or bool(spec.base_url),
+            )
             version = spec.name
-        model = getattr(importlib.import_module(f"{__package__}.{module}"), adapter)(endpoint, spec)
-        stack.callback(model.client.close)
-        yield model, version
+        kind = getattr(importlib.import_module(f"{__package__}.{module}"), adapter)
+        yield stack.enter_context(kind.opened(endpoint, spec)), version

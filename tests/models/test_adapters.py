@@ -99,10 +99,8 @@ def test_openai_gets_its_reasoning_back_unchanged_and_stores_nothing(provider):
     assert (sent["reasoning"], sent["store"]) == ({"effort": "low"}, False)
 
 
-@pytest.mark.parametrize(
-    ("name", "cap"), [("openai-compatible", "max_completion_tokens"), ("ollama", "max_tokens")]
-)
-def test_chat_servers_get_reasoning_seed_and_cap_and_may_omit_usage(provider, name, cap):
+@pytest.mark.parametrize("name", ALL[2:])
+def test_chat_servers_get_reasoning_seed_and_cap_and_may_omit_usage(provider, name):
     said = chat("look", "{broken", tokens=None)
     said.body["choices"][0]["message"]["reasoning_content"] = "Hm."
     provider.replies(said)
@@ -110,7 +108,7 @@ def test_chat_servers_get_reasoning_seed_and_cap_and_may_omit_usage(provider, na
     assert (reply.usage.total, reply.calls[0].parsed()) == (None, None)
     sent = provider.requests[1]
     assert sent["messages"][2]["reasoning_content"] == "Hm."
-    assert (sent["reasoning_effort"], sent["seed"], sent[cap]) == ("low", 7, 99)
+    assert (sent["reasoning_effort"], sent["seed"], sent["max_tokens"]) == ("low", 7, 99)
 
 
 @pytest.mark.parametrize("name", ALL[:3])

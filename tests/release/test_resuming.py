@@ -63,7 +63,7 @@ def test_a_paid_run_that_was_stopped(release, sample, provider, given):
     assert list(Path("runs").iterdir()) == [folder]
     assert (folder / "trials.jsonl").read_text().startswith(before)
     assert (before.count("\n"), len(lines(folder / "trials.jsonl"))) == (3, planned)
-    assert len({request["max_completion_tokens"] for request in provider.requests}) == 1
+    assert len({r.get("max_tokens") or r["max_completion_tokens"] for r in provider.requests}) == 1
 
     bench(*command)
     assert len(provider.requests) == planned + 1

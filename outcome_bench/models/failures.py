@@ -1,0 +1,154 @@
+"""What a server's error means: an outcome, a reason to wait, or a reason to stop.
+
+Servers agree on little but the status, and not always on that, so their words decide the rest.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, Self
+
+from outcome_bench.chat import Reply
+from outcome_bench.errors import BenchError, InputError, Stopped
+from outcome_bench.models.delays import asked_delay
+from outcome_bench.models.endpoint import Endpoint
+from outcome_bench.models.protocol import Transient
+from outcome_bench.records import Usage
+from outcome_bench.text import shorten
+
+_OVERFLOW = r"exceeds? the (available )?context|maximum context length"
+_CONTEXT = (
+    rf"{_OVERFLOW}|context[_ ](length|size|window|limit)|(prompt|input)( is)? too long"
+    r"|(input|prompt) (token count|tokens|length).{0,40}(exceeds?|is longer)"
+    r"|maximum (prompt|model) length|reduce the length of the messages|model token limit"
+    r"|tokens \+ .?max_new_tokens|max_tokens must be at least 1, got -"
+)
+_CAP_ALONE = r"max_(completion_)?tokens.? must be less than"
+_POLICY = r"content[_ ](policy|filter|exists risk)|invalid_prompt|bio_policy|policy_violation"
+_MODERATED = r"requires moderation"
+_BAD_KEY = r"api[_ ]key[_ ](not valid|invalid|expired)|(incorrect|invalid)[_ ]api[_ ]key"
+_BAD_CALL = r"tool_use_failed|output_parse_failed"
+
+_LONG_LIMIT = r"per[-_ ]?(day|month)|(daily|monthly) [\w ]{0,20}(limit|quota)|limit: 0\b"
+_SHORT_LIMIT = r"per[-_ ]?(min|sec)|\b[RT]PM\b"
+_SPENT = (
+    r"insufficient[_ ](quota|balance|credits)|credit balance|credits are depleted|usage[_ ]limit"
+    r"|spend(ing)?[_ ](limit|cap)|billing_|budget.{0,12}exceeded"
+)
+_RATE = r"rate[_ ]?limit"
+_DAY = 86_400
+
+_TWINS = (
+    (401, r"authentication|unauthenticated|permission|invalid_api_key"),
+    (402, r"insufficient_quota|billing|spend_limit|usage_limit"),
+    (404, r"^(model_)?not_found"),
+    (429, r"rate_?limit|resource_exhausted|too_many_requests"),
+    (400, r"invalid|unsupported|context|content_filter|policy|mismatch|image|bad_?request"),
+)
+"""The status that goes with the name of an error. Any other name is the server's own fault."""
+_ECHOES = ("input", "failed_generation", "flagged_input")
+"""Fields that quote the request or the model, and so may hold any words."""
+_UNBILLED = Usage(input=0, output=0)
+
+
+class Failure(Exception):
+    """An error in a server's own words. `usage` is given if it came inside a status 200."""
+
+    def __init__(
+        self,
+        status: int,
+        said: str,
+        headers: Mapping[str, str] | None = None,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(status)
+        self.status, self._said, self._usage = status, said, usage
+        try:
+            self._words = json.dumps(json.loads(said, object_hook=_without_echoes))
+        except (ValueError, RecursionError):
+            self._words = said
+        self._delay = asked_delay(headers or {}, self._words)
+
+    @classmethod
+    def inside(cls, error: Any, usage: Usage) -> Self:
+        """An error that came with status 200, under the status that it would otherwise have."""
+        fields = error if isinstance(error, dict) else {}
+        names = [str(fields.get(key)) for key in ("code", "status", "type")]
+        stated = [int(name) for name in names if re.fullmatch("[45][0-9][0-9]", name)]
+        named = [code for code, twin in _TWINS for name in names if re.search(twin, name, re.I)]
+        return cls([*stated, *named, 500][0], json.dumps(error), usage=usage)
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self._words, re.I))
+
+    @property
+    def billed(self) -> bool:
+        return bool(self._usage and self._usage.total)
+
+    @property
+    def of_request(self) -> bool:
+        """Whether the fault lies in what was sent, not in the account, the address or the hour."""
+        return (
+            400 <= self.status < 500
+            and self.status not in (401, 402, 403, 404, 408, 409, 429)
+            and not self.says(f"{_RATE}|{_SHORT_LIMIT}|{_BAD_KEY}|{_BAD_CALL}")
+            and not self._used_up
+        )
+
+    @property
+    def over_a_minutes_limit(self) -> bool:
+        """Whether this one request, with its output cap, is more than a whole minute may hold."""
+        if self.says("token rate limit") and self._delay == _DAY:  # Azure's way to say "never".
+            return True
+        return self.says("request too large") and self.says(_SHORT_LIMIT)
+
+    @property
+    def ending(self) -> Reply | None:
+        """The reply that this amounts to, if it is an outcome of the trial."""
+        usage = self._usage if self._usage and self.billed else _UNBILLED
+        full = self.status == 413 or (self.says(_CONTEXT) and not self.says(_CAP_ALONE))
+        if self.of_request and full:
+            return Reply(stop="context", usage=usage)
+        if self.status == 500 and self.says(_OVERFLOW):
+            return Reply(stop="context", usage=usage)
+        if (self.of_request and self.says(_POLICY)) or self.says(_MODERATED):
+            return Reply(stop="refusal", usage=usage)
+        return None
+
+    def error(self, model: str, endpoint: Endpoint) -> BenchError:
+        """What to raise, if it is no outcome."""
+        where = f"HTTP {self.status}" if self._usage is None else "HTTP 200, with an error"
+        reason = f"{where}: {shorten(endpoint.redacted(self._said), 300)}"
+        if self._used_up:
+            return Stopped(
+                f"The provider's quota is used up. Raise it, or wait until it renews. {reason}"
+            )
+        if self.status in (401, 403) or (self.status == 400 and self.says(_BAD_KEY)):
+            return Stopped(f"The provider refused the key. Check it. {reason}")
+        if self.over_a_minutes_limit:
+            reason = f"Lower --call-tokens, or raise the provider's limit for a minute. {reason}"
+        if self.status in (408, 409, 413, 429) or self.status >= 500 or self.says(_BAD_CALL):
+            begun = self.status in (408, 502, 504, 524) or self.says(_BAD_CALL)
+            begun |= self.billed or (self._usage is not None and self.status != 429)
+            return Transient(reason, maybe_billed=begun, retry_after=self._delay)
+        advice = "--base-url" if self.status == 404 else "--effort"
+        if self.says(r"max_\w*tokens"):
+            advice = "--call-tokens"
+        return InputError(f"{model} rejected the request. Check --model and {advice}. {reason}")
+
+    @property
+    def _used_up(self) -> bool:
+        """Whether a limit was met that no wait within a run will lift."""
+        if self.status == 402:
+            return True
+        if self.status >= 500:
+            return self.says("spend_limit_reached|insufficient_quota")
+        if self.says(_LONG_LIMIT):
+            return True
+        if self.says(_SHORT_LIMIT):
+            return False
+        return self.says(_SPENT) or (self.says("billing") and not (self._delay or self.says(_RATE)))
+
+
+def _without_echoes(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in _ECHOES}
