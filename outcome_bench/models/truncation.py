@@ -36,9 +36,11 @@ def _cut_to_a_window(conversation: Conversation, counted: int) -> bool:
     if not any(window >= _SMALLEST_WINDOW and window.bit_count() == 1 for window in near):
         return False
     results = [result.text for step in conversation.steps for result in step.results]
-    sent = _length(conversation.system, conversation.opening, *results) // _CHARACTERS_PER_TOKEN
+    sent = _length(conversation.system, conversation.opening, *results)
     earlier = [_prompt_tokens(step.reply.usage) for step in conversation.steps]
-    return counted < max(sent, _due(conversation, _CHARACTERS_PER_TOKEN)) or counted in earlier
+    stuck = counted in earlier and counted <= sent
+    fewest = max(sent // _CHARACTERS_PER_TOKEN, _due(conversation, _CHARACTERS_PER_TOKEN))
+    return stuck or counted < fewest
 
 
 def _shrank(conversation: Conversation, counted: int) -> bool:

@@ -93,3 +93,14 @@ def test_a_server_may_count_only_what_was_not_in_its_cache(provider):
 def test_a_server_may_drop_earlier_reasoning(provider):
     provider.replies(looks(CHAT, 2700, 3000), looks(CHAT, 5800, 3000), looks(CHAT, 2900))
     assert converse(provider, CHAT, pushed=300, results=[10, 10]).stop == "done"
+
+
+def test_a_count_that_is_more_than_was_sent_is_no_sign_even_at_a_window(provider):
+    provider.replies(looks(CHAT, 4096))
+    assert converse(provider, CHAT, results=[2, 2]).stop == "done"
+
+
+def test_a_count_that_stays_at_the_window_while_the_conversation_grows(provider):
+    provider.replies(looks(CHAT, 4096))
+    with pytest.raises(Stopped):
+        converse(provider, CHAT, pushed=440, results=[0])
