@@ -9,32 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _HARMLESS = ("PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR")
-
-# Runs a command in a process group of its own, and kills that group when the command ends, when
-# it is told to stop, or when its parent has gone: after SIGKILL nobody else could clean up.
-_TETHER = """
-import os, signal, subprocess, sys, threading, time
-parent = int(sys.argv[1])
-try:
-    child = subprocess.Popen(sys.argv[2:], start_new_session=True)
-except OSError as error:
-    sys.exit(f"cannot start {sys.argv[2]}: {error.strerror}")
-def end(*_):
-    try:
-        os.killpg(child.pid, signal.SIGKILL)
-    except OSError:
-        pass
-def watch():
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    end()
-signal.signal(signal.SIGTERM, end)
-threading.Thread(target=watch, daemon=True).start()
-os.close(0), os.close(1)
-status = child.wait()
-end()
-sys.exit(status if status >= 0 else 128 - status)
-"""
+_TETHER = Path(__file__).with_name("tether.py")
 
 
 def scrubbed(home: Path) -> dict[str, str]:
@@ -44,9 +19,14 @@ def scrubbed(home: Path) -> dict[str, str]:
     }
 
 
-def tethered(command: Sequence[str]) -> list[str]:
-    """Wrap `command` so that it and its descendants end when this process does."""
-    return [sys.executable, "-I", "-S", "-c", _TETHER, str(os.getpid()), *command]
+def tethered(command: Sequence[str], report: int | None = None) -> list[str]:
+    """Wrap `command` so that it and its descendants end when this process does.
+
+    A daemon that it leaves behind runs until then. With `report`, a descriptor to write the
+    command's status to, the wrapper stays as long as any descendant, so stopping it ends them all.
+    """
+    to = "-" if report is None else str(report)
+    return [sys.executable, "-I", "-S", str(_TETHER), str(os.getpid()), to, *command]
 
 
 def stop(process: "subprocess.Popen[bytes]", patience: float = 0) -> None:
