@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from outcome_bench.agent.offer import offers
 from outcome_bench.agent.toolbox import Action
 from outcome_bench.chat import ToolResult
 from outcome_bench.memory.protocol import Memory, MemoryFailure
@@ -25,7 +26,10 @@ class Recall:
         return any(result.error for result in self._results)
 
     def actions(self) -> list[Action]:
-        return [Action(tool, partial(self._call, tool.name)) for tool in self._memory.tools()]
+        return [
+            Action(offered, partial(self._call, own.name), own.parameters)
+            for offered, own in offers(self._memory.tools())
+        ]
 
     def push(self, question: str, briefing: str | None = None) -> str:
         """What the memory volunteers, or wrote beforehand; empty if it has nothing, or fails."""

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import jsonschema
-
+from outcome_bench.agent.schemas import complaint
 from outcome_bench.chat import ANSWER, Tool, ToolCall, ToolResult
 from outcome_bench.text import shorten
 
@@ -12,6 +11,8 @@ from outcome_bench.text import shorten
 class Action(NamedTuple):
     tool: Tool
     perform: Callable[[dict[str, Any]], ToolResult]
+    schema: dict[str, Any] | None = None
+    """What the arguments must satisfy, if that is more than the tool can tell a provider."""
 
 
 class Toolbox:
@@ -26,12 +27,11 @@ class Toolbox:
             return _mistake("The arguments must be a JSON object.")
         if call.name not in self._actions:
             return _mistake(f"No such tool. Use one of: {', '.join([*self._actions, ANSWER])}.")
-        tool, perform = self._actions[call.name]
+        tool, perform, schema = self._actions[call.name]
         optional = arguments.keys() - set(tool.parameters.get("required", ()))
         arguments = {k: v for k, v in arguments.items() if v is not None or k not in optional}
-        validator = jsonschema.Draft202012Validator(tool.parameters)
-        if error := jsonschema.exceptions.best_match(validator.iter_errors(arguments)):
-            return _mistake(f"Bad arguments: {shorten(error.message, 200)}")
+        if wrong := complaint(schema or tool.parameters, arguments):
+            return _mistake(f"Bad arguments: {shorten(wrong, 200)}")
         return perform(arguments)
 
 
