@@ -38,6 +38,7 @@ def free_port() -> int:
 class ClaudeMem:
     def __init__(self, state: Path, install: str, model: dict[str, str] | None = None) -> None:
         self.state, self.stack = state, ExitStack()
+        self.keep_only_the_store()  # A worker that hung was killed without `close`.
         self.scripts = Path(install, "node_modules/claude-mem/plugin/scripts")
         self.bun = Path(install, "node_modules/.bin/bun")
         port = free_port()
@@ -126,7 +127,10 @@ class ClaudeMem:
         self.stack.close()
         self.worker.terminate()
         self.worker.wait()
-        # The rest is logs, settings, and process ids that a later worker would act on.
+        self.keep_only_the_store()
+
+    def keep_only_the_store(self) -> None:
+        """The rest is logs, settings, and process ids that a later worker would act on."""
         for path in self.state.iterdir():
             if not path.name.startswith("claude-mem.db"):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()

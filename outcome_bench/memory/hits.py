@@ -11,6 +11,30 @@ def sharing(hits: Sequence[str], room: int | None) -> str:
     return fit_together(hits, room) if room else "\n".join(hits)
 
 
+def as_text(said: Any, room: int | None) -> str:
+    """Plain data from a class: a text, a list of hits, or a record, which may hold the hits."""
+    if not said:
+        return ""
+    if isinstance(said, list):
+        hits = [hit for hit in said if hit is not None]
+        if len(hits) == 1 and isinstance(hits[0], list) and room and len(_text(hits[0])) > room:
+            return as_text(hits[0], room)  # The results of a batch of one query.
+        return sharing(list(map(_text, hits)), room)
+    whole = _text(said)
+    if isinstance(said, dict) and room and len(whole) > room:
+        return sharing(list(_entries(said)), room)
+    return whole
+
+
+def _text(hit: object) -> str:
+    return hit if isinstance(hit, str) else json.dumps(hit, ensure_ascii=False)
+
+
+def _entries(record: dict[str, Any]) -> Iterator[str]:
+    for key, value in record.items():
+        yield from (f"{key}: {_text(hit)}" for hit in _at(value, ()) if hit is not None)
+
+
 def hits_in(reply: str, paths: Sequence[str]) -> list[str] | None:
     """What stands at dotted `paths` of a JSON reply. None if it lacks one."""
     try:
@@ -18,7 +42,7 @@ def hits_in(reply: str, paths: Sequence[str]) -> list[str] | None:
         found = [hit for path in paths for hit in _at(data, path.split("."))]
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
-    return [hit if isinstance(hit, str) else json.dumps(hit, ensure_ascii=False) for hit in found]
+    return list(map(_text, found))
 
 
 def _at(data: Any, keys: Sequence[str]) -> Iterator[object]:

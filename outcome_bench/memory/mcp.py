@@ -1,86 +1,83 @@
 """Any MCP server as a memory, driven by the templates of its arm file."""
 
-import json
 import re
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-import anyio
-import httpx2
-from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
-from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS, stdio_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 from outcome_bench.chat import Tool
 from outcome_bench.memory.arm import Call, McpServer
+from outcome_bench.memory.connection import Connection, Mode
 from outcome_bench.memory.hits import hits_in, sharing
+from outcome_bench.memory.hosted import HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
-from outcome_bench.memory.protocol import MemoryFailure, Receipt
+from outcome_bench.memory.protocol import Receipt
 from outcome_bench.memory.recall import placeholders
+from outcome_bench.memory.replies import Reply
+from outcome_bench.memory.transports import Transport, Web, over_pipes
+from outcome_bench.processes.child import Clock
 from outcome_bench.records import Episode, episode_label
-from outcome_bench.text import shorten, well_formed
+from outcome_bench.text import shorten
+
+# The handshake goes first: servers on older SDKs crash on `server/discover`, or flood their logs.
+_MODES: tuple[Mode, ...] = ("legacy", "auto")
+_MAY_SPEAK_SSE = (400, 404, 405)
 
 
-class McpMemory:
-    def __init__(self, launch: Launch, server: McpServer, room: int | None = None) -> None:
-        self._room = room
-        self._launch, self._server, self._seconds = launch, server, launch.arm.settings
-        with ExitStack() as stack:
-            self._portal = stack.enter_context(start_blocking_portal())
+class McpMemory(HostedMemory):
+    def __init__(
+        self, launch: Launch, server: McpServer, room: int | None, restore: Callable[[], None]
+    ) -> None:
+        self._room, self._server = room, server
+        self._connection: Connection | None = None
+        self._web = (
+            Web(*filled([server.url, server.headers], launch.placeholders)) if server.url else None
+        )
+        super().__init__(launch, restore)
+
+    def _connect(self, clock: Clock) -> None:
+        reasons = []
+        for transport, mode in self._ways_in():
+            self._connection = Connection(transport, mode)
             try:
-                self._client, offered = stack.enter_context(
-                    self._portal.wrap_async_context_manager(self._connected())
-                )
+                self._instructions = self._connection.open(clock)
             except Exception as error:
-                raise self.failure(f"the server did not start ({_reason(error)})") from None
-            calls = (
-                server.ingest,
-                server.search,
-                server.consolidate,
-                server.health,
-                server.handoff,
-            )
-            if missing := {*server.tools, *(call.tool for call in calls if call)} - offered.keys():
-                failure = self.failure(f"it has no tool {min(missing)}, only: {', '.join(offered)}")
+                reasons.append(self._reason(error))
+                self._disconnect()
+                if not _is_an_answer(error):
+                    break
             else:
-                self._tools = [offered[name] for name in server.tools]
-                self._stack = stack.pop_all()
+                self._tools = self._chosen(self._connection.tools)
                 return
-        raise failure  # Outside the block, or the SDK would wrap it in an exception group.
+        raise Lost(f"the server did not start ({'; '.join(dict.fromkeys(reasons))})")
 
-    @asynccontextmanager
-    async def _connected(self) -> AsyncIterator[tuple[Client, dict[str, Tool]]]:
-        launch, server = self._launch, self._server
-        with anyio.fail_after(self._seconds.start_seconds) as patience, launch.log.open("a") as log:
-            async with AsyncExitStack() as stack:
-                if server.command:
-                    program, *args = launch.command(server.command)
-                    # The SDK adds some of the user's variables unless they are given.
-                    env = dict.fromkeys(DEFAULT_INHERITED_ENV_VARS, "") | launch.env
-                    parameters = StdioServerParameters(
-                        command=program,
-                        args=args,
-                        env=env,
-                        cwd=launch.home,
-                        encoding_error_handler="replace",
-                    )
-                    transport = stdio_client(parameters, log)
-                else:
-                    headers = filled(server.headers, launch.placeholders)
-                    http = await stack.enter_async_context(
-                        httpx2.AsyncClient(headers=headers, timeout=None)
-                    )
-                    transport = streamable_http_client(
-                        filled(server.url, launch.placeholders), http_client=http
-                    )
-                client = await stack.enter_async_context(
-                    Client(transport, validate_tool_results=False)
-                )
-                offered = await _list_tools(client)
-                patience.deadline = float("inf")
-                yield client, offered
+    def _ways_in(self) -> Iterator[tuple[Callable[[], Transport], Mode]]:
+        for mode in _MODES:
+            if self._web:
+                yield self._web.streamable, mode
+            else:
+                child = self._spawn(self._server.command or ())
+                yield partial(over_pipes, child, self._launch.log), mode
+        if self._web and self._web.status in _MAY_SPEAK_SSE:
+            yield self._web.sse, "legacy"
+
+    def _chosen(self, offered: dict[str, Tool]) -> list[Tool]:
+        server = self._server
+        calls = (server.ingest, server.search, server.consolidate, server.health, server.handoff)
+        if missing := {*server.tools, *(call.tool for call in calls if call)} - offered.keys():
+            raise self.failure(f"it has no tool {min(missing)}, only: {', '.join(offered)}")
+        return [offered[name] for name in server.tools]
+
+    def _take_leave(self, clock: Clock) -> None:
+        """MCP has no message for it."""
+
+    def _disconnect(self) -> None:
+        super()._disconnect()
+        if self._connection:
+            self._connection.close()
+            self._connection = None
 
     def ingest(self, episode: Episode) -> Receipt:
         call = self._server.ingest
@@ -92,16 +89,13 @@ class McpMemory:
             "message": episode.message,
             "text": episode.text,
         }
-        said, refused = self._send(
-            call.tool, self._arguments(call, values), self._seconds.ingest_seconds
-        )
-        stored = not refused and bool(re.search(call.stored, said))
+        arguments = self._arguments(call, values)
+        reply = self._send(call.tool, arguments, self._seconds.ingest_seconds, ingests=True)
+        stored = not reply.refused and bool(reply.search(call.stored))
         if not stored:
-            with self._launch.log.open("a") as log:
-                print(
-                    f"not stored, the reply was: {shorten(' '.join(said.split()), 300)}", file=log
-                )
-        spent = re.search(call.tokens, said) if call.tokens else None
+            with self._launch.log.open("a", encoding="utf-8") as log:
+                print(f"not stored, the reply was: {_line(reply, 300)}", file=log)
+        spent = reply.search(call.tokens) if call.tokens else None
         digits = re.sub(r"\D", "", spent[spent.lastindex or 0] or "") if spent else ""
         return Receipt(stored, int(digits) if digits else None)
 
@@ -110,7 +104,7 @@ class McpMemory:
             self._checked(call.tool, self._arguments(call), self._seconds.ingest_seconds)
 
     def instructions(self) -> str:
-        return self._launch.redacted(well_formed(self._client.instructions or "")).strip()
+        return self._launch.redacted(self._instructions).strip()
 
     def tools(self) -> Sequence[Tool]:
         return self._tools
@@ -120,42 +114,40 @@ class McpMemory:
 
     def push(self, question: str) -> str:
         call = self._server.search
-        said = self._ask(call.tool, self._arguments(call, placeholders(question)))
-        return "" if call.empty and re.search(call.empty, said) else self._shown(call.tool, said)
+        reply = self._ask(call.tool, self._arguments(call, placeholders(question)))
+        return "" if call.empty and reply.search(call.empty) else self._shown(call.tool, reply)
 
-    def _ask(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        given = self._server.defaults.get(tool, {}) | dict(arguments)
-        return self._checked(tool, given, self._seconds.call_seconds)
+    def _ask(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
+        defaults = filled(self._server.defaults.get(tool, {}), self._launch.placeholders)
+        return self._checked(tool, defaults | dict(arguments), self._seconds.call_seconds)
 
-    def _shown(self, tool: str, said: str) -> str:
+    def _shown(self, tool: str, reply: Reply) -> str:
         search = self._server.search
-        hits = hits_in(said, search.hits) if search.hits and tool == search.tool else None
-        return said if hits is None else self._launch.redacted(sharing(hits, self._room))
+        if search.hits and tool == search.tool:
+            for document in (reply.text, *reply.documents):
+                if (hits := hits_in(document, search.hits)) is not None:
+                    return self._launch.redacted(sharing(hits, self._room))
+        return reply.shown
 
     def handoff(self, trace: Sequence[Episode]) -> str | None:
         if not (call := self._server.handoff):
             return None
         values = {"trace": "\n\n".join(episode.text for episode in trace)}
-        return self._checked(call.tool, self._arguments(call, values), self._seconds.ingest_seconds)
+        reply = self._checked(
+            call.tool, self._arguments(call, values), self._seconds.ingest_seconds
+        )
+        packs = (text for text in (reply.text, *reply.documents) if text.lstrip().startswith("{"))
+        return next(packs, reply.text)
 
     def health(self) -> dict[str, Any]:
         if not (call := self._server.health):
             return {}
-        said = self._ask(call.tool, self._arguments(call))
-        if call.expect and not re.search(call.expect, said):
+        reply = self._ask(call.tool, self._arguments(call))
+        if call.expect and not reply.search(call.expect):
             raise self.failure(
-                f"it runs degraded: {call.tool} lacks `{call.expect}` in: {shorten(said, 500)}"
+                f"it runs degraded: {call.tool} lacks `{call.expect}` in: {_line(reply, 500)}"
             )
-        return {call.tool: shorten(" ".join(said.split()), 2000)}
-
-    def failure(self, reason: str) -> MemoryFailure:
-        return self._launch.failure(reason)
-
-    def close(self) -> None:
-        try:
-            self._stack.close()
-        except Exception as error:
-            raise self.failure(f"the server did not stop cleanly ({_reason(error)})") from None
+        return {call.tool: _line(reply, 2000)}
 
     def _arguments(self, call: Call, values: Mapping[str, str] | None = None) -> dict[str, Any]:
         arguments: dict[str, Any] = filled(
@@ -163,49 +155,48 @@ class McpMemory:
         )
         return arguments
 
-    def _checked(self, tool: str, arguments: dict[str, Any], seconds: float) -> str:
-        said, refused = self._send(tool, arguments, seconds)
-        if refused:
-            raise self.failure(
-                f"{tool} answered with an error: {shorten(' '.join(said.split()), 300)}"
-            )
-        return said
+    def _checked(self, tool: str, arguments: dict[str, Any], seconds: float) -> Reply:
+        reply = self._send(tool, arguments, seconds)
+        if reply.refused:
+            raise self.failure(f"{tool} answered with an error: {_line(reply, 300)}")
+        return reply
 
-    def _send(self, tool: str, arguments: dict[str, Any], seconds: float) -> tuple[str, bool]:
-        """The reply's text, and whether the server marked it as an error."""
+    def _send(
+        self, tool: str, arguments: dict[str, Any], seconds: float, *, ingests: bool = False
+    ) -> Reply:
+        with self._request(seconds, ingests=ingests) as clock:
+            assert self._connection
+            try:
+                text, documents, shown, refused = self._connection.call(tool, arguments, clock)
+            except Exception as error:
+                kind = self.failure if _is_an_answer(error) else Lost
+                raise kind(f"{tool} failed ({self._reason(error)})") from None
+        redacted = self._launch.redacted
+        return Reply(redacted(text), tuple(map(redacted, documents)), redacted(shown), refused)
 
-        async def send() -> Any:
-            with anyio.fail_after(seconds):
-                return await self._client.call_tool(tool, arguments)
-
-        try:
-            result = self._portal.call(send)
-        except Exception as error:
-            raise self.failure(f"{tool} failed ({_reason(error)})") from None
-        said = "\n".join(block.text for block in result.content if block.type == "text")
-        if not said and result.structured_content:
-            said = json.dumps(result.structured_content, ensure_ascii=False)
-        return self._launch.redacted(well_formed(said)), bool(result.is_error)
-
-
-async def _list_tools(client: Client) -> dict[str, Tool]:
-    tools, cursor = {}, None
-    while True:
-        page = await client.list_tools(cursor=cursor)
-        for tool in page.tools:
-            description = (tool.description or tool.name).strip()
-            tools[tool.name] = Tool(
-                name=tool.name, description=description, parameters=tool.input_schema
-            )
-        if not (cursor := page.next_cursor):
-            return tools
+    def _reason(self, error: BaseException) -> str:
+        error = _cause(error)
+        if isinstance(error, TimeoutError):
+            return "no answer in time"
+        if self._web and (status := self._web.status or 0) >= 400:
+            advice = "Check the arm's url and headers"
+            said = f": {error}" if isinstance(error, MCPError) else ""
+            return f"HTTP status {status}{said}. {advice}"
+        return str(error) or type(error).__name__
 
 
-def _reason(error: BaseException) -> str:
+def _line(reply: Reply, limit: int) -> str:
+    return shorten(" ".join(reply.shown.split()), limit)
+
+
+def _cause(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return (
-        "no answer in time"
-        if isinstance(error, TimeoutError)
-        else str(error) or type(error).__name__
-    )
+    return error
+
+
+def _is_an_answer(error: BaseException) -> bool:
+    """Whether the server itself refused the request, and so is still there."""
+    error = _cause(error)
+    gone = ConnectionClosedError | SessionNotFoundError
+    return isinstance(error, MCPError) and not isinstance(error, gone)

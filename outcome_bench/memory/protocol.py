@@ -65,4 +65,7 @@ class Memory(Protocol):
         """An error to raise, with the memory's own log in view."""
 
     def close(self) -> None:
-        """Leave everything on disk, and no process behind."""
+        """Leave everything on disk, and no process behind.
+
+        Another thread may be waiting in a call, which then raises MemoryFailure.
+        """

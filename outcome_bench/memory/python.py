@@ -1,71 +1,66 @@
 """A Python class as a memory. It runs in `worker.py`, with only the variables that its arm names."""
 
 import json
-import subprocess
-import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from outcome_bench.chat import Tool
 from outcome_bench.memory.arm import PythonClass
-from outcome_bench.memory.hits import sharing
+from outcome_bench.memory.hits import as_text
+from outcome_bench.memory.hosted import HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
-from outcome_bench.memory.protocol import RECALL, MemoryFailure, Receipt
+from outcome_bench.memory.protocol import RECALL, Receipt
 from outcome_bench.memory.recall import placeholders
-from outcome_bench.processes import stop
+from outcome_bench.processes.child import Clock
 from outcome_bench.records import Episode, validated
-from outcome_bench.text import well_formed
+from outcome_bench.text import shorten, well_formed_data
 
 WORKER = Path(__file__).with_name("worker.py")
-MAX_REPLY_BYTES = 64 << 20
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 
 
-class PythonMemory:
-    def __init__(self, launch: Launch, settings: PythonClass, room: int | None) -> None:
-        self._room, self._query = room, settings.query
-        self._launch, self._seconds = launch, launch.arm.settings
-        with launch.log.open("ab") as log:
-            self._process = subprocess.Popen(
-                launch.command([settings.interpreter, "-u", str(WORKER), "serve"]),
-                env=launch.env,
-                cwd=launch.home,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                start_new_session=True,
-            )
-        options = filled(settings.options, launch.placeholders)
-        where = (str(launch.arm.folder), settings.name, str(launch.state), launch.now)
-        try:
-            self._has = self._ask(self._seconds.start_seconds, "open", *where, options)
-        except BaseException:
-            self._end()
-            raise
+class PythonMemory(HostedMemory):
+    def __init__(
+        self, launch: Launch, settings: PythonClass, room: int | None, restore: Callable[[], None]
+    ) -> None:
+        self._room, self._class = room, settings
+        super().__init__(launch, restore)
 
     def ingest(self, episode: Episode) -> Receipt:
-        match self._ask(self._seconds.ingest_seconds, "ingest", _plain(episode)):
-            case bool(stored):
-                return Receipt(stored)
-            case {"stored": bool(stored), "tokens": int() | None as tokens}:
-                return Receipt(stored, tokens)
-        raise self.failure('ingest must return True, False, or {"stored": True, "tokens": 0}')
+        with self._request(self._seconds.ingest_seconds, ingests=True) as clock:
+            said = self._exchange(clock, "ingest", _plain(episode))
+        match said:
+            case int(stored) if stored >= 0:  # A bool, or how many records it made.
+                return Receipt(bool(stored))
+            case {"stored": int(stored)} if stored >= 0 and _is_count(said.get("tokens")):
+                tokens = said.get("tokens")
+                return Receipt(bool(stored), None if tokens is None else int(tokens))
+            case [bool(stored), tokens] if _is_count(tokens):
+                return Receipt(stored, None if tokens is None else int(tokens))
+        raise self.failure(
+            'ingest must return True, False, or {"stored": True, "tokens": 0}, '
+            f"not {shorten(repr(said), 100)}"
+        )
 
     def consolidate(self) -> None:
         self._ask(self._seconds.ingest_seconds, "consolidate")
 
     def instructions(self) -> str:
-        said = self._text("instructions") if "instructions" in self._has else ""
-        return well_formed(said).strip()
+        if "instructions" not in self._has:
+            return ""
+        return as_text(self._ask(self._seconds.call_seconds, "instructions"), None).strip()
 
     def tools(self) -> Sequence[Tool]:
         if "tools" not in self._has:
             return [RECALL]
         tools = self._ask(self._seconds.call_seconds, "tools")
+        if isinstance(tools, dict):
+            tools = [tools]
         if not isinstance(tools, list):
             raise self.failure("tools must return a list")
-        return [validated(Tool, tool, f"A tool of {self._launch.arm.name}") for tool in tools]
+        where = f"A tool of {self._launch.arm.name}"
+        return [validated(Tool, _as_tool(tool), where) for tool in tools]
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
         if "tools" in self._has:
@@ -73,7 +68,7 @@ class PythonMemory:
         return self._text("recall", arguments["query"])
 
     def push(self, question: str) -> str:
-        query = filled(self._query, placeholders(question))
+        query = filled(self._class.query, placeholders(question))
         return self._text("push" if "push" in self._has else "recall", query)
 
     def handoff(self, trace: Sequence[Episode]) -> object | None:
@@ -84,61 +79,57 @@ class PythonMemory:
         health = self._ask(self._seconds.call_seconds, "health")
         return health if isinstance(health, dict) else {"said": health} if health else {}
 
-    def failure(self, reason: str) -> MemoryFailure:
-        return self._launch.failure(reason)
+    def _connect(self, clock: Clock) -> None:
+        launch, settings = self._launch, self._class
+        self._spawn([settings.interpreter, "-u", str(WORKER), "serve"])
+        where = (str(launch.arm.folder), settings.name, str(launch.state), launch.now)
+        options = filled(settings.options, launch.placeholders)
+        self._has = self._exchange(clock, "open", *where, options)
 
-    def close(self) -> None:
-        try:
-            self._ask(self._seconds.call_seconds, "close")
-        finally:
-            self._end()
-
-    def _end(self) -> None:
-        assert self._process.stdin
-        assert self._process.stdout
-        with suppress(OSError):
-            self._process.stdin.close()
-        stop(self._process, patience=5)
-        self._process.stdout.close()
+    def _take_leave(self, clock: Clock) -> None:
+        self._exchange(clock, "close")
 
     def _text(self, method: str, *args: Any) -> str:
-        said = self._ask(self._seconds.call_seconds, method, *args) or ""
-        if isinstance(said, list) and all(isinstance(hit, str) for hit in said):
-            return sharing(said, self._room)
-        return said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+        return as_text(self._ask(self._seconds.call_seconds, method, *args), self._room)
 
     def _ask(self, seconds: float, method: str, *args: Any) -> Any:
-        assert self._process.stdin
-        assert self._process.stdout
-        late = threading.Event()
+        with self._request(seconds) as clock:
+            return self._exchange(clock, method, *args)
 
-        def give_up() -> None:
-            late.set()
-            self._process.terminate()
-
-        timer = threading.Timer(seconds, give_up)
-        timer.daemon = True
-        timer.start()
+    def _exchange(self, clock: Clock, method: str, *args: Any) -> Any:
+        assert self._child
         try:
-            self._process.stdin.write(f"{json.dumps([method, *args])}\n".encode())
-            self._process.stdin.flush()
-            reply = json.loads(
-                self._launch.redacted(self._process.stdout.readline(MAX_REPLY_BYTES).decode())
-            )
-        except (OSError, ValueError):
-            stop(self._process)
-            how = (
-                f"took more than {seconds:g} seconds"
-                if late.is_set()
-                else "ended its process, or said too much"
-            )
-            raise self.failure(f"{method} {how}") from None
-        finally:
-            timer.cancel()
+            self._child.send(json.dumps([method, *args]).encode(), clock)
+            reply = json.loads(self._launch.redacted(self._child.receive(clock).decode()))
+        except TimeoutError:
+            raise Lost(f"{method} took more than {clock.seconds:g} seconds") from None
+        except (EOFError, ValueError):
+            raise Lost(f"{method} ended its process, or said too much") from None
         if "error" in reply:
             raise self.failure(f"{method} raised {reply['error']}")
-        return reply["result"]
+        return well_formed_data(reply["result"])
 
 
 def _plain(episode: Episode) -> dict[str, str]:
     return episode.model_dump() | {"time": episode.time.isoformat(), "text": episode.text}
+
+
+def _is_count(tokens: object) -> bool:
+    return tokens is None or (isinstance(tokens, int | float) and tokens >= 0 and tokens % 1 == 0)
+
+
+def _as_tool(tool: Any) -> Any:
+    """A tool as OpenAI, Anthropic or MCP writes one, in our terms."""
+    if isinstance(tool, dict) and isinstance(tool.get("function"), dict):
+        tool = tool["function"]
+    if not isinstance(tool, dict) or "name" not in tool:
+        return tool
+    schemas = [tool[key] for key in _SCHEMA_KEYS if key in tool]
+    if not schemas and tool.keys() - {"name", "description", "type"}:
+        return tool  # Its schema may be under a misspelt key, which should be named.
+    description = tool.get("description")
+    return {
+        "name": tool["name"],
+        "description": tool["name"] if description is None else description,
+        "parameters": next(filter(None, schemas), {}),
+    }

@@ -11,6 +11,7 @@ from filelock import FileLock
 from outcome_bench.files import cache, scratch
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.controls import FullContext, GitLog, Oracle, Placebo
+from outcome_bench.memory.hosted import HostedMemory
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.protocol import Memory, MemoryFailure, Opening
 from outcome_bench.memory.recall import RecallMemory
@@ -42,17 +43,21 @@ def open_memory(arm: Arm, opening: Opening, *, save_to: Path | None = None) -> I
         state = stack.enter_context(_one_place(arm)) if arm.exclusive else home / "state"
         launch = Launch(arm, state, home, opening.now.isoformat())
         _restore(launch, snapshot)
-        memory = _start(launch, replace(opening, state=state))
+        memory = _start(launch, replace(opening, state=state), snapshot)
         try:
             yield memory
         except BaseException:
             with suppress(MemoryFailure):
                 memory.close()
             raise
-        # How a memory stops matters only if its state is kept.
-        with suppress(*([] if save_to else [MemoryFailure])):
-            memory.close()
-        if save_to:
+        if not save_to:
+            with suppress(MemoryFailure):  # How it stops matters only if its state is kept.
+                memory.close()
+        else:
+            if isinstance(memory, HostedMemory):
+                memory.save()
+            else:
+                memory.close()
             if arm.settings.store:
                 launch.run(arm.settings.store.snapshot)
             shutil.move(state, save_to)
@@ -81,15 +86,19 @@ def _restore(launch: Launch, snapshot: Path) -> None:
             launch.run(store.restore)
 
 
-def _start(launch: Launch, opening: Opening) -> Memory:
+def _start(launch: Launch, opening: Opening, snapshot: Path) -> Memory:
+    def restore() -> None:
+        shutil.rmtree(launch.state, ignore_errors=True)
+        _restore(launch, snapshot)
+
     settings = launch.arm.settings
     if settings.builtin:
         return _BUILT_IN[settings.builtin](opening)
     if settings.python:
         from outcome_bench.memory.python import PythonMemory
 
-        return PythonMemory(launch, settings.python, opening.room)
+        return PythonMemory(launch, settings.python, opening.room, restore)
     from outcome_bench.memory.mcp import McpMemory
 
     assert settings.mcp
-    return McpMemory(launch, settings.mcp, opening.room)
+    return McpMemory(launch, settings.mcp, opening.room, restore)

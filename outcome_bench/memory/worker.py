@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import importlib
 import importlib.metadata
+import importlib.util
 import inspect
 import json
 import os
@@ -19,6 +20,9 @@ from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
+
+_OWN = ("open", "ingest", "handoff", "tools", "call")
+_UNREAD = ("consolidate", "close")
 
 
 def load(here: str, name: str) -> Any:
@@ -68,9 +72,21 @@ def _episode(given: dict[str, Any]) -> SimpleNamespace:
     return SimpleNamespace(**given | {"time": datetime.fromisoformat(given["time"])})
 
 
+def _beside(name: str) -> Any:
+    """A module of this folder, which is not on the path."""
+    path = Path(__file__).with_name(f"{name}.py")
+    spec = importlib.util.spec_from_file_location(f"outcome_bench_{name}", path)
+    assert spec
+    assert spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 class Server:
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
+        self.plain = _beside("forms").Plain(self.loop.run_until_complete)
         self.memory: Any = None
 
     def optional(self, method: str, *args: Any) -> Any:
@@ -89,8 +105,14 @@ class Server:
                 raise TypeError(f"{name} needs a method named {method}")
         self.memory = kind(Path(state), **options)
         self.optional("start")
-        optional = ("tools", "push", "instructions")
-        return [method for method in optional if callable(getattr(kind, method, None))]
+        has = [method for method in ("tools", "push") if hasattr(kind, method)]
+        return [*has, "instructions"] if callable(getattr(kind, "instructions", None)) else has
+
+    def tools(self) -> Any:
+        return self.memory.tools() if callable(self.memory.tools) else self.memory.tools
+
+    def call(self, name: str, arguments: dict[str, Any]) -> Any:
+        return self.memory.call(name, arguments)
 
     def ingest(self, episode: dict[str, Any]) -> Any:
         return self.optional("ingest", _episode(episode))
@@ -106,11 +128,10 @@ class Server:
         for line in requests:
             method, *args = json.loads(line)
             try:
-                own = getattr(self, method) if method in ("open", "ingest", "handoff") else None
-                reply = json.dumps(
-                    {"result": own(*args) if own else self.optional(method, *args)}, default=str
-                )
-            except Exception as error:
+                own = getattr(self, method) if method in _OWN else None
+                result = own(*args) if own else self.optional(method, *args)
+                reply = json.dumps({"result": None if method in _UNREAD else self.plain(result)})
+            except (Exception, asyncio.CancelledError) as error:
                 traceback.print_exc()
                 reply = json.dumps({"error": f"{type(error).__name__}: {error}"})
             print(reply, file=replies, flush=True)

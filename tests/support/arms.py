@@ -1,5 +1,6 @@
 """Arm files for the bare memory server, and a way to see what an agent gets from one."""
 
+import json
 import textwrap
 import time
 from datetime import UTC, datetime
@@ -10,10 +11,14 @@ import psutil
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.session import open_memory
+from outcome_bench.records import Episode
 from tests.support.command import run
 from tests.support.provider import chat, give_up, turn_of
 
 SERVER = Path(__file__).with_name("memory_server.py")
+EPISODE = Episode(
+    id="a" * 40, kind="commit", time=datetime(2026, 1, 1, tzinfo=UTC), message="Add", detail=""
+)
 _CLASS = """import os, signal, subprocess, sys, time
 class Own:
     def __init__(self, state):
@@ -27,6 +32,15 @@ class Own:
             time.sleep(600)
         if query == "crash":
             os._exit(3)
+        if query.startswith("daemon"):
+            if not os.fork():
+                os.setsid()
+                signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                if not os.fork():
+                    time.sleep(600)
+                os._exit(0)
+            os.wait()
+            return "started" if query == "daemon" else os._exit(3)
         return (self.state / "notes").read_text() if (self.state / "notes").exists() else "empty"
 """
 
@@ -44,6 +58,17 @@ def bare_arm(mode="", settings="", tables="", name="bare", file="{state}/notes",
         {tables}"""
     )
     return f"{name}.toml,none"
+
+
+def scripted_arm(tools=(), results=None, **more):
+    """The bare server, which also offers `tools`, and answers each query in `results` as given."""
+    script = Path("script.json").absolute()
+    script.write_text(json.dumps({"tools": list(tools), "results": results or {}}))
+    arms, file = bare_arm(**more), Path("bare.toml")
+    offered = json.dumps(["find", *(tool["name"] for tool in tools)])
+    text = file.read_text().replace('["find"]', offered)
+    file.write_text(text.replace("{ MODE", f'{{ SCRIPT = "{script}", MODE'))
+    return arms
 
 
 def class_arm(body, settings=""):

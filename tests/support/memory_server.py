@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -10,8 +11,19 @@ from pathlib import Path
 MODE, FILE = os.environ.get("MODE", ""), Path(os.environ["FILE"])
 QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
 
+SCRIPT = json.loads(Path(os.environ["SCRIPT"]).read_text()) if "SCRIPT" in os.environ else {}
+"""More `tools` to list, and `results` to give as they are, by query or tool."""
 
-def call(name, text="", query=""):
+
+def flush(*_):
+    time.sleep(3)
+    FILE.with_name("flushed").touch()
+    sys.exit()
+
+
+def call(name, text="", query="", **more):
+    if name not in ("save", "tidy", "find") or query == "echo":
+        return json.dumps([name, {"query": query} | more])
     if name == "save":
         if MODE == "refuses" or (MODE == "picky" and "later step" not in text):
             return "rejected: not interesting"
@@ -34,6 +46,13 @@ def call(name, text="", query=""):
         case "spawn":
             quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
             return str(subprocess.Popen(["sleep", "600"], **quiet).pid)
+        case "daemon" | "daemon, then crash":
+            subprocess.run(["sh", "-c", "trap '' TERM; setsid sh -c 'sleep 600 &'"], check=True)
+            return "started" if query == "daemon" else sys.exit("giving up")
+        case "trickle":
+            while True:
+                print(end=" ", flush=True)
+                time.sleep(0.1)
         case "as JSON":
             hits = [{"about": "x" * 900, "text": note * 20} for note in notes[:3]]
             return json.dumps({"found": hits, "links": [{"to": "é"}]})
@@ -52,9 +71,24 @@ if MODE == "broken":
     sys.exit("cannot find libfoo.so")
 if MODE == "silent":
     time.sleep(600)
+if MODE in ("flushes on SIGTERM", "never stops"):
+    signal.signal(signal.SIGTERM, signal.SIG_IGN if MODE == "never stops" else flush)
 for line in sys.stdin:
     request = json.loads(line)
+    params = request.get("params") or {}
+    asked = params.get("arguments", {}).get("query") or params.get("name")
     match request["method"]:
+        case "server/discover" if MODE == "old":
+            sys.exit("ValidationError: unknown method")
+        case "initialize" if MODE == "new":
+            supported = {"supported": ["2026-07-28"], "requested": params["protocolVersion"]}
+            reply = {"error": {"code": -32022, "message": "too old", "data": supported}}
+        case "server/discover" if MODE == "new":
+            reply = {"result": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}}
+        case "tools/list" if MODE == "pages for ever":
+            reply = {"result": {"tools": [], "nextCursor": str(request["id"])}}
+        case "tools/call" if asked in SCRIPT.get("results", {}):
+            reply = {"result": SCRIPT["results"][asked]}
         case "initialize":
             version = request["params"]["protocolVersion"]
             info = {"name": "bare", "version": "1"}
@@ -71,12 +105,23 @@ for line in sys.stdin:
             tools = [
                 {"name": name, "inputSchema": QUERY}
                 for name in (["save", "tidy"] if first else ["find"])
-            ]
-            reply = {"result": {"tools": tools} | ({"nextCursor": "more"} if first else {})}
+            ] + SCRIPT.get("tools", [])
+            more = first or MODE == "repeats its cursor"
+            reply = {"result": {"tools": tools} | ({"nextCursor": "more"} if more else {})}
         case "tools/call":
             said = call(request["params"]["name"], **request["params"]["arguments"])
             reply = {"result": {"content": [{"type": "text", "text": said}]}}
         case _:
             reply = {"error": {"code": -32601, "message": "unknown"}}
+    if MODE == "new" and "result" in reply:
+        reply["result"] |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
     if "id" in request:
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+    if MODE == "deaf" and params.get("cursor"):
+        time.sleep(600)
+if MODE == "flushes":
+    flush()
+if MODE == "fails to flush":
+    sys.exit("the disk is full")
+if MODE in ("flushes on SIGTERM", "never stops", "stays"):
+    time.sleep(600)
