@@ -1,197 +1,190 @@
 """Loads another harness's table of trials, as people and spreadsheets save one."""
 
-import codecs
-import csv
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
-from outcome_bench.analysis.cells import loosely, number, ordinal, truth
 from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.study import NO_MEMORY, PLACEBO, Study
+from outcome_bench.analysis.table_file import USED, TableFile, read_table
 from outcome_bench.errors import InputError
 
-REQUIRED = ("task", "arm", "correct")
-OPTIONAL = ("repeat", "cluster", "turns", "tokens", "family", "corpus", "apart")
-MAX_BYTES = 8 << 30
-_TITLE_ROWS = 50
-_SPACES = " \t\u00a0"
-_SPILL = "cell after the last column"
+_REPEAT_NAMES = re.compile(
+    r"(epoch|seed|run|trial|attempt|rep(eat|etition|licate|lica)?|iter(ation)?|round|sample)s?"
+    r"[ _.-]?(id|idx|index|no|num|number)?"
+)
+_MOST_GROUPS = 10_000
 
 
-def load_table(database: Database, path: Path) -> None:
-    """Make the table `attempts`. Only the cells that are not in the plain form reach Python."""
+def study_table(
+    database: Database, path: Path, control: str | None = None
+) -> tuple[Study, list[str]]:
+    """Load a table, and return what to compare, with notes for the reader of the report."""
+    notes = load_table(database, path)
+    arms = _arms(database, path)
+    if control:
+        return Study(str(path), list(arms.values()), arms.get(_loosely(control), control)), notes
+    known = arms.get(NO_MEMORY) or (arms.get(PLACEBO) if len(arms) == 2 else None)
+    study = Study(str(path), list(arms.values()), known)
+    if arms and not known:
+        notes.append(
+            f"No arm is named {NO_MEMORY}, so the last one, {study.control}, was taken as the "
+            "control. If that is the wrong way round, name the control with --control."
+        )
+    return study, notes
+
+
+def load_table(database: Database, path: Path) -> list[str]:
+    """Make `attempts`, and return notes on what was left out."""
     if not path.is_file():
         raise InputError(f"Found no {path}. Give a run directory, or a CSV, JSONL or Parquet file.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(
-            f"{path} is over the limit of {MAX_BYTES >> 30} GB. Keep only its needed columns."
-        )
-    database.load_journal(None)
-    try:
-        decimal_point = _read(database, path)
-    except duckdb.Error as error:
-        reason = " ".join(
-            str(error).split("\n\n")[0].replace(str(database.folder / "table"), path.name).split()
-        )
-        raise InputError(f"Cannot read {path}: {reason[:300]}") from None
-    for row in database.column(f'SELECT rowid + 1 FROM given WHERE "{_SPILL}" IS NOT NULL LIMIT 1'):
-        raise InputError(
-            f"{path}, row {row} has more cells than the header. Quote any that hold a comma."
-        )
-    for column in ("task", "arm"):
-        for row in database.column(f"SELECT rowid + 1 FROM given WHERE {column} IS NULL LIMIT 1"):
-            raise InputError(
-                f"{path}, row {row}: {column} is empty. Fill it in, or remove the row."
-            )
-    spellings: dict[str, str] = {}
-    for arm in database.column("SELECT arm FROM given GROUP BY arm ORDER BY min(rowid)"):
-        if (other := spellings.setdefault(loosely(arm), arm)) != arm:
+    file = read_table(database, path)
+    database.rows("cells")
+    stored = dict(_typed_columns(database, path, file))
+    crowded = [
+        name for name in ("family", "corpus") if name in stored and _is_crowded(database, name)
+    ]
+    _make_attempts(database, {name: stored[name] for name in stored if name not in crowded})
+    _arms(database, path)
+    _check_repeats(database, path, file)
+    return [
+        f"The column {name} has over {_MOST_GROUPS:,} values, so the results are not split by it."
+        for name in crowded
+    ]
+
+
+def _is_crowded(database: Database, column: str) -> bool:
+    return bool(database.column(f"SELECT count(DISTINCT {column}) FROM given")[0] > _MOST_GROUPS)
+
+
+def _loosely(name: str) -> str:
+    """A name without what typing changes: letter case and width, and a full stop at its end."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+def _arms(database: Database, path: Path) -> dict[str, str]:
+    """Each arm as the file spells it, by its loose name."""
+    arms: dict[str, str] = {}
+    for arm in database.column("SELECT arm FROM attempts GROUP BY arm ORDER BY min(rowid)"):
+        if (other := arms.setdefault(_loosely(arm), arm)) != arm:
             raise InputError(
                 f"{path} has the arms {other!a} and {arm!a}. Spell one arm in one way."
             )
-    # Repeats may be labels. Among numbers, though, a stray one would silently lose its pair.
-    if database.column("SELECT 1 FROM given WHERE regexp_full_match(repeat, '[0-9]+') LIMIT 1"):
-        _rewrite(database, path, "repeat", "0|[1-9][0-9]*", ordinal)
-    for column in ("correct", "apart"):
-        _rewrite(database, path, column, "0|1|true|false", truth)
-    for column in ("turns", "tokens"):
-        _rewrite(database, path, column, r"[0-9]{1,15}", lambda cell: number(cell, decimal_point))
+    return arms
+
+
+def _make_attempts(database: Database, stored: dict[str, str]) -> None:
+    """Only the file's own columns are stored. A view adds the rest of a journal's, as nulls."""
     database.connection.execute(
-        """INSERT INTO attempts BY NAME
-        SELECT task, arm, coalesce(repeat, '0') AS repeat, coalesce(cluster, 'task ' || task) AS cluster,
-            correct::BOOLEAN AS correct, turns::DOUBLE AS turns, tokens::DOUBLE AS tokens,
-            family, corpus, apart::BOOLEAN AS apart
-        FROM given; DROP TABLE given"""
+        f"CREATE TABLE typed AS SELECT {_selected(stored)} FROM given; DROP TABLE given"
     )
-
-
-def _read(database: Database, path: Path) -> bool:
-    """Make the table `given`, all of it text. Returns whether a dot is surely the decimal mark."""
-    with path.open("rb") as file:
-        start = file.read(65_536)
-    local = database.folder / "table"  # DuckDB would take * or [ in a user's path for a pattern.
-    options: dict[str, object] = {"path": str(local)}
-    if start.startswith(b"PK\x03\x04"):
-        raise InputError(f"{path} is a spreadsheet or an archive. Save it as CSV.")
-    if start.startswith(b"PAR1"):
-        local.symlink_to(path.absolute())
-        source = "read_parquet($path)"
-    elif _as_utf8(path, start, local).lstrip().startswith(("{", "[")):
-        options["columns"] = _json_columns(database, path, local)
-        source = "read_json($path, format = 'auto', records = true, columns = $columns)"
-    else:
-        options |= _csv_layout(path, local)
-        source = (
-            "read_csv($path, auto_detect = false, header = false, delim = $delim, skip = $skip, "
-            "columns = $columns, quote = '\"', escape = '\"', null_padding = true, parallel = false)"
-        )
-    names = [
-        row[0] for row in database.connection.execute(f"DESCRIBE FROM {source}", options).fetchall()
-    ]
-    found = _positions(path, [name.partition("\x1f")[0] for name in names])
-    cells = ", ".join(
-        f'{_trimmed(found[name]) if name in found else "NULL::VARCHAR"} AS "{name}"'
-        for name in (*REQUIRED, *OPTIONAL, _SPILL)
-    )
+    database.load_journal(None)
+    journal = database.connection.execute("DESCRIBE attempts").fetchall()
+    columns = {
+        name: f'"{name}"' if name in stored else f"NULL::{kind}" for name, kind, *_ in journal
+    }
+    columns["repeat"] = f"coalesce({columns['repeat']}, '0')"
+    columns["cluster"] = f"coalesce({columns['cluster']}, 'task ' || task)"
     database.connection.execute(
-        f"CREATE TABLE given AS FROM (SELECT {cells} FROM {source}) "
-        "WHERE coalesce(task, arm, correct) IS NOT NULL",
-        options,
+        f"DROP TABLE attempts; CREATE VIEW attempts AS SELECT rowid, {_selected(columns)} FROM typed"
     )
-    return options.get("delim", ",") == ","
 
 
-def _trimmed(index: int) -> str:
-    """SQL for a cell without the spaces around it. `trim` is slow, and few cells need it."""
-    cell = f"#{index + 1}::VARCHAR"
-    spaced = " OR ".join(f"contains({cell}, '{space}')" for space in _SPACES)
-    return f"nullif(if({spaced}, trim({cell}, '{_SPACES}'), {cell}), '')"
+def _selected(columns: dict[str, str]) -> str:
+    return ", ".join(f'{value} AS "{name}"' for name, value in columns.items())
 
 
-def _as_utf8(path: Path, start: bytes, target: Path) -> str:
-    """Copy `path` as UTF-8 with plain line ends, and return its beginning."""
-    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            with (
-                path.open(encoding=encoding) as source,
-                target.open("w", encoding="utf-8", newline="") as copy,
-            ):
-                copy.write(beginning := source.read(1 << 20))
-                while chunk := source.read(1 << 20):
-                    copy.write(chunk)
-            return beginning
-        except UnicodeError:
-            continue
-    raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+def _typed_columns(database: Database, path: Path, file: TableFile) -> Iterator[tuple[str, str]]:
+    """SQL for the value of each column, once every cell of it is known to have one."""
+
+    def refuse(column: str, where: str, problem: str) -> None:
+        for row, cell in database.connection.execute(
+            f"SELECT rowid + 1, {column} FROM given WHERE {where} ORDER BY rowid LIMIT 1"
+        ).fetchall():
+            shown = "empty." if cell is None else f"{cell[:80]!r},"
+            raise InputError(f"{path}, row {row}: {column} is {shown} {problem}.")
+
+    for name in filter(file.names.__contains__, USED):
+        value = name
+        if name in ("task", "arm"):
+            refuse(name, f"{name} IS NULL", "Fill it in, or remove the row")
+        elif name in ("correct", "apart"):
+            value = f"truth({name})"
+            refuse(
+                name,
+                f"if({value} IS NULL, NOT is_blank({name}), false)",
+                "but must be true or false, yes or no, 1 or 0, or empty for a lost trial",
+            )
+        elif name in ("turns", "tokens"):
+            value = f"nullif(amount({name}, {file.decimal_point}), 'nan'::DOUBLE)"
+            bad = f"if({value} BETWEEN 0 AND 1e100, false, NOT is_blank({name}))"
+            if database.column(f"FROM given WHERE {bad} LIMIT 1"):
+                refuse(
+                    name,
+                    f"{bad} AND has_two_readings({name})",
+                    "which could have decimals or thousands. Write it without grouping",
+                )
+                refuse(name, f"{bad} AND {value} IS NULL", "which is not a number")
+                refuse(name, bad, "but must be zero or more, and finite")
+        # Repeats may be labels. Among numbers, though, a stray one would silently lose its pair.
+        elif name == "repeat" and database.column(
+            "FROM given WHERE regexp_full_match(repeat, '[0-9]+') LIMIT 1"
+        ):
+            value = "ordinal(repeat)"
+            refuse(
+                name, f"repeat IS NOT NULL AND {value} IS NULL", "but the others are whole numbers"
+            )
+        yield name, value
 
 
-def _json_columns(database: Database, path: Path, local: Path) -> dict[str, str]:
-    """Any row may bring a new key. Asking for keys is much faster than having types guessed."""
-    names = database.column(
-        "SELECT DISTINCT unnest(json_keys(json)) FROM read_json_objects(?, format = 'auto')",
-        str(local),
-    )
-    _positions(path, names)
-    return {name: "VARCHAR" for name in names if _plain(name) in REQUIRED + OPTIONAL}
+def _check_repeats(database: Database, path: Path, file: TableFile) -> None:
+    """Refuse trials that are there twice because their repeat has another name in this file."""
+    scored = "FROM attempts WHERE correct IS NOT NULL"
+    if database.column(f"SELECT count(DISTINCT hash(task, arm, repeat)) = count(*) {scored}")[0]:
+        return
+    for task, arm, first, last in database.connection.execute(
+        f"SELECT task, arm, min(rowid) + 1 AS first, max(rowid) + 1 {scored} "
+        "GROUP BY task, arm, repeat HAVING count(*) > 1 ORDER BY first LIMIT 1"
+    ).fetchall():
+        rows = []
+        with suppress(duckdb.Error):  # A column that we do not use may be unreadable.
+            rows = file.rows_of(database, task)
+        same = f"{path}: rows {first} and {last} are the same trial (task {task}, arm {arm})"
+        column = _telling_apart(rows, arm)
+        if column and "repeat" in file.names:
+            raise InputError(
+                f"{same} and the same repeat, but differ in the column {column}. "
+                f"Give each its own repeat, or keep one {column} in a table."
+            )
+        if column:
+            raise InputError(
+                f"{same}, but differ in the column {column}. "
+                f"If {column} tells the repeats apart, rename it to repeat."
+            )
+        if "repeat" not in file.names:
+            raise InputError(f"{same}. Number them in a column named repeat, or remove one.")
 
 
-def _csv_layout(path: Path, local: Path) -> dict[str, object]:
-    """The header is the first row that, split by some delimiter, names the required columns."""
-    with local.open(encoding="utf-8") as file:
-        lines = [file.readline(100_000).replace("\0", "") for _ in range(_TITLE_ROWS)]
-    rows = [
-        (skip, d, next(csv.reader([line], delimiter=d), []))
-        for skip, line in enumerate(lines, 1)
-        for d in ",;\t|"
-    ]
-    skip, delimiter, header = max(
-        rows, key=lambda row: len(set(map(_plain, row[2])) & set(REQUIRED))
-    )
-    if not set(REQUIRED) <= set(map(_plain, header)) and any(x.startswith('{"') for x in lines):
-        raise InputError(
-            f"{path} looks like JSON Lines, but does not start with JSON. Remove every line that "
-            "is not a record, such as a comment or a code fence."
-        )
-    _positions(path, header)
-    columns = {f"{name}\x1f{index}": "VARCHAR" for index, name in enumerate(header)}
-    return {"delim": delimiter, "skip": skip, "columns": columns | {_SPILL: "VARCHAR"}}
-
-
-def _plain(header: str) -> str:
-    return re.sub(r"""^[\s"']+|[\s"']+$""", "", header).lower()
-
-
-def _positions(path: Path, header: list[str]) -> dict[str, int]:
-    names = list(map(_plain, header))
-    if missing := [name for name in REQUIRED if name not in names]:
-        raise InputError(
-            f"{path} has no column {' or '.join(missing)}. It needs {', '.join(REQUIRED)}."
-        )
-    if twice := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:
-        raise InputError(f"{path} has two columns named {twice[0]}. Keep one.")
-    return {name: index for index, name in enumerate(names)}
-
-
-def _rewrite(
-    database: Database, path: Path, column: str, plain: str, read: Callable[[str], object]
-) -> None:
-    odd = database.connection.execute(
-        f"SELECT {column}, min(rowid) + 1 AS first FROM given "
-        f"WHERE NOT regexp_full_match({column}, ?) GROUP BY ALL ORDER BY first",
-        [plain],
-    ).fetchall()
-    meanings = []
-    for cell, row in odd:
-        try:
-            meanings.append(None if (value := read(cell)) is None else str(value))
-        except ValueError as error:
-            raise InputError(f"{path}, row {row}: {column} is {cell!r}, {error}.") from None
-    if odd:
-        database.connection.execute(
-            f"UPDATE given SET {column} = meaning "
-            f"FROM (SELECT unnest(?) AS cell, unnest(?::VARCHAR[]) AS meaning) WHERE {column} = cell",
-            [[cell for cell, _ in odd], meanings],
-        )
+def _telling_apart(rows: Sequence[dict[str, Any]], arm: str) -> str | None:
+    """The unused column that most looks as if it numbered the repeats in these rows of one task."""
+    own = [row for row in rows if (row["arm"] or "").strip() == arm]
+    others = [row for row in rows if (row["arm"] or "").strip() != arm]
+    slots = len({row.get("repeat") for row in own})
+    likeness = {}
+    for name in own[0] if own else ():
+        apart = len({(row.get("repeat"), row[name]) for row in own})
+        named = bool(_REPEAT_NAMES.fullmatch(name))
+        paired = {row[name] for row in own} == {row[name] for row in others}
+        if (
+            name
+            and name not in USED
+            and apart > slots
+            and (named or (paired and apart == len(own)))
+        ):
+            likeness[name] = (named, apart, paired)
+    return max(likeness, key=likeness.__getitem__, default=None)

@@ -142,11 +142,14 @@ def test_the_control_is_none_or_else_the_last_arm_or_the_one_named():
     )
 
 
-def test_more_arms_widen_the_intervals_and_a_placebo_is_compared_with_too():
+def test_more_memories_widen_the_intervals_and_a_placebo_is_compared_with_too():
     two = report(csv())
-    three = report(csv(ROWS + [[row[0], "placebo", *row[2:]] for row in ROWS if row[1] == "none"]))
+    three, other = (
+        report(csv(ROWS + [[row[0], arm, *row[2:]] for row in ROWS if row[1] == "none"]))
+        for arm in ("placebo", "other")
+    )
     assert [c.level for c in two.comparisons] == [0.95, 0.975, 0.975]
-    assert three.comparison("recall", "correct").interval[1] > two.comparisons[0].interval[1]
+    assert other.comparison("recall", "correct").interval[1] > two.comparisons[0].interval[1]
     assert three.comparison("recall", "correct", "placebo").delta == two.comparisons[0].delta
 
 
