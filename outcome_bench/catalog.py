@@ -1,9 +1,14 @@
-"""Finds arms, corpora and task sets by name: the user's file first, then the shipped one."""
+"""Finds arms, corpora and task sets by name: the user's file first, then the shipped one.
+
+Reads their TOML as people type it.
+"""
 
 import logging
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator
 
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.files import read_text
@@ -12,6 +17,40 @@ log = logging.getLogger(__name__)
 
 Shelf = Literal["arms", "corpora", "tasks"]
 _NOUNS = {"arms": "arm", "corpora": "corpus", "tasks": "task set"}
+
+
+class SpeltFloat(float):
+    """A number that remembers how it was written, since as text 3.10 is not 3.1."""
+
+    spelling: str
+
+    @classmethod
+    def of(cls, spelling: str) -> Self:
+        number = cls(spelling)
+        number.spelling = spelling
+        return number
+
+
+def as_text(value: object) -> object:
+    """A number or a boolean as it was written. Anything else stays as it is."""
+    if isinstance(value, SpeltFloat):
+        return value.spelling
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+Word = Annotated[str, BeforeValidator(as_text)]
+"""Text, of which a number or a boolean needs no quotes."""
+
+
+def with_home(path: str) -> str:
+    """With `~` expanded, unless only a folder that is really named so has the file."""
+    if not path.startswith("~"):
+        return path
+    try:
+        expanded = Path(path).expanduser()
+    except RuntimeError:  # No such user.
+        return path
+    return str(Path(path).absolute() if Path(path).exists() and not expanded.exists() else expanded)
 
 
 def shipped(folder: str) -> Path:
@@ -29,7 +68,7 @@ def entries(shelf: Shelf) -> dict[str, Path]:
 
 def find(shelf: Shelf, name: str) -> Path:
     if name.lower().endswith(".toml"):
-        return Path(name).expanduser().absolute()
+        return Path(with_home(name)).absolute()
     known = entries(shelf)
     if name not in known:
         raise unknown(_NOUNS[shelf], name, [*known, "or a .toml file"])
@@ -41,7 +80,7 @@ def find(shelf: Shelf, name: str) -> Path:
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file. Top-level keys may be in any letter case, with - or _."""
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(read_text(path), parse_float=SpeltFloat.of)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     if not table:

@@ -1,11 +1,49 @@
 """The resolved configuration of a run: everything that could change its result."""
 
+import re
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from outcome_bench.records import FORMAT, Format, Metric, Record, digest
+
+T = TypeVar("T")
+
+
+def as_list(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _as_names(value: object) -> object:
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
+    return value
+
+
+def shaped(pattern: str, advice: str) -> AfterValidator:
+    """Text must match `pattern`. The user is shown `advice`, not the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
+
+
+Several = Annotated[tuple[T, ...], BeforeValidator(as_list)]
+"""A list, of which a single item needs no brackets."""
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+"""The same, for items that cannot hold a comma, and so may also be given as `a,b`."""
 
 EXCLUDED = (
     *("test/", "tests/", "testing/", "__tests__/", "testdata/", "spec/", "fixtures/"),
@@ -28,15 +66,22 @@ ABLATED = "-without-"
 """In an arm's name: what follows is the field that its pack leaves out."""
 
 _QUANTITIES = "cost_ratio|dimensions_(improved|regressed)|(wrong_states|unsafe_next_actions)_caused"
-Condition = Annotated[str, Field(pattern=rf"^({_QUANTITIES}) [<>]=? \d+(\.\d+)?$")]
+Condition = Annotated[
+    str,
+    shaped(
+        rf"({_QUANTITIES}) [<>]=? \d+(\.\d+)?",
+        'must be like "cost_ratio <= 0.5", about cost_ratio, dimensions_improved, '
+        "dimensions_regressed, wrong_states_caused or unsafe_next_actions_caused",
+    ),
+]
 
 
 class Rule(Record):
     """When a handoff pack passes, and when it fails."""
 
     cost: Literal["tokens", "turns", "replay_cost_minutes"]
-    fail_if_any: tuple[Condition, ...]
-    pass_if_all: tuple[Condition, ...]
+    fail_if_any: Several[Condition]
+    pass_if_all: Several[Condition]
 
 
 class TaskSet(Record):
@@ -44,7 +89,7 @@ class TaskSet(Record):
 
     format: Format = FORMAT
     description: str = ""
-    families: tuple[str, ...] = ("introduced", "attempt", "constant")
+    families: Names = ("introduced", "attempt", "constant")
     count: PositiveInt | None = None
     """None takes every task that can be proven."""
     checkpoints: PositiveInt = 1

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -16,28 +17,38 @@ from pydantic import (
     model_validator,
 )
 
-from outcome_bench.catalog import read_toml
+from outcome_bench.api.config_paths import following
+from outcome_bench.catalog import Word, read_toml, with_home
+from outcome_bench.design import shaped
 from outcome_bench.records import FORMAT, Format, Metric, Record, validated
 
 
 def _split(separator: str, example: str = "") -> BeforeValidator:
     def split(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        parts = [part.strip() for part in value.split(separator) if part.strip()]
-        if example and len(parts) != 2:
+        parts = value
+        if isinstance(value, str):
+            parts = [part.strip() for part in value.split(separator) if part.strip()]
+        if example and isinstance(parts, int | float | list) and not _is_pair(parts):
             raise ValueError(f"give two numbers, as in {example}")
         return parts
 
     return BeforeValidator(split)
 
 
+def _is_pair(value: object) -> bool:
+    return isinstance(value, list) and len(value) == 2
+
+
 Names = Annotated[tuple[str, ...], _split(",")]
 Text = Annotated[
     str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)
 ]
+NameOrFile = Annotated[Text, AfterValidator(with_home)]
+UserPath = Annotated[Path, AfterValidator(lambda path: Path(with_home(str(path))))]
 Prices = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], _split(",", "3,15")]
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Variable = Annotated[
+    str, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "must be the name of a variable, such as MY_KEY")
+]
 
 
 class Options(Record):
@@ -48,10 +59,10 @@ class Options(Record):
     format: Format = FORMAT
     repo: Text | None = None
     corpus: Names = ()
-    rev: str | None = None
+    rev: Word | None = None
     arms: Names = ("recall", "none")
     suite: Literal["git", "continuity", "locomo"] = "git"
-    tasks: Text | None = None
+    tasks: NameOrFile | None = None
     families: Names = ()
     limit: PositiveInt | None = None
     repeats: PositiveInt | None = None
@@ -60,11 +71,11 @@ class Options(Record):
     history: Literal["full", "none"] = "full"
     store: Annotated[tuple[str, ...], _split("\n")] = ()
     transcripts: Path | None = None
-    transcripts_cwd: Path | None = None
+    transcripts_cwd: UserPath | None = None
     since: date | None = None
-    packs: Path | None = None
+    packs: UserPath | None = None
     ablate: bool = False
-    data: Path | None = None
+    data: UserPath | None = None
     context_tokens: PositiveInt | None = None
     judge: Names = ()
     judge_rounds: PositiveInt = 3
@@ -75,7 +86,7 @@ class Options(Record):
     model: str = "local/SmolLM2-1.7B-Instruct"
     base_url: str | None = None
     api_key_env: Variable | None = None
-    effort: str | None = None
+    effort: Word | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     price: Prices | None = None
     sandbox: Literal["auto", "docker", "host"] = "auto"
@@ -96,12 +107,12 @@ class Options(Record):
     margin: PositiveFloat | None = None
 
     jobs: Annotated[int, Field(ge=1, le=512)] = 1
-    scheduler: Text | None = None
+    scheduler: NameOrFile | None = None
     max_cost: PositiveFloat | None = None
     max_tokens: PositiveInt | None = None
     min_survival: Annotated[float, Field(ge=0, le=1)] = 0.8
-    pilot: Path | None = None
-    out: Path | None = None
+    pilot: UserPath | None = None
+    out: UserPath | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -127,14 +138,17 @@ class Options(Record):
             for name, value in flags.items()
             if value is not False and value not in (None, [], ())
         }
+        config = config and Path(with_home(str(config)))
         stored = read_toml(config) if config else {}
         if given.keys() & {"repo", "corpus"}:
             stored = {
                 name: value for name, value in stored.items() if name not in ("repo", "corpus")
             }
-        return validated(
+        options = validated(
             cls, stored | given, f"{config} and the flags" if config else "", flags=True
         )
+        own = {name: getattr(options, name) for name in stored if name not in given}
+        return options.replace(**following(config, own)) if config else options
 
     def arguments(self) -> Iterator[str]:
         """These options as flags."""

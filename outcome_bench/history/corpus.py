@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from outcome_bench import catalog
-from outcome_bench.design import EXCLUDED, Corpus
+from outcome_bench.catalog import Word, with_home
+from outcome_bench.design import EXCLUDED, Corpus, Several
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.files import built_once, cache
 from outcome_bench.history.locate import Location, locate
@@ -20,15 +21,19 @@ class CorpusFile(Record):
     format: Format = FORMAT
     description: str = ""
     url: str
-    commit: str
-    licence: str | None = None
-    exclude: tuple[str, ...] = EXCLUDED
-    also_exclude: tuple[str, ...] = ()
+    commit: Word
+    licence: Word | None = None
+    exclude: Several[str] = EXCLUDED
+    also_exclude: Several[str] = ()
+
+
+def is_url(place: str) -> bool:
+    return bool(_URL.match(place))
 
 
 def from_repository(place: str, rev: str | None) -> tuple[Corpus, Location]:
     """The corpus that `--repo PATH|URL` names."""
-    url = place if _URL.match(place) else None
+    url = place if is_url(place) else None
     location = _clone(url, rev) if url else locate(Path(place))
     name = (url or str(location.root)).removesuffix("/.git").rstrip("/").removesuffix(".git")
     corpus = Corpus(
@@ -43,8 +48,8 @@ def from_catalog(entry: str, rev: str | None) -> tuple[Corpus, Location]:
     path = catalog.find("corpora", name)
     pinned = validated(CorpusFile, catalog.read_toml(path), path)
     rev = rev or pinned.commit
-    if clone or not _URL.match(pinned.url):
-        location = locate(Path(clone) if clone else path.parent / pinned.url)
+    if clone or not is_url(pinned.url):
+        location = locate(Path(clone) if clone else path.parent / with_home(pinned.url))
     else:
         location = _clone(pinned.url, rev)
     corpus = Corpus(
@@ -58,7 +63,7 @@ def from_catalog(entry: str, rev: str | None) -> tuple[Corpus, Location]:
 
 def _public(url: str | None) -> str | None:
     """A URL as it may be stored: with no token in it, and no path of this machine."""
-    if url and _URL.match(url) and not url.startswith("file:"):
+    if url and is_url(url) and not url.startswith("file:"):
         return _CREDENTIALS.sub("", url)
     return None
 

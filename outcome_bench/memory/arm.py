@@ -1,16 +1,28 @@
 """An arm: which memory the agent has, and nothing else."""
 
+import logging
 import re
+import shlex
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, PositiveFloat, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PositiveFloat,
+    model_validator,
+)
 
 from outcome_bench import catalog
-from outcome_bench.design import ABLATED
+from outcome_bench.catalog import Word, with_home
+from outcome_bench.design import ABLATED, Names, Several, as_list, shaped
 from outcome_bench.errors import InputError
 from outcome_bench.records import FORMAT, Format, Record, digest, validated
+
+log = logging.getLogger(__name__)
 
 GROUP = "outcome_bench.memories"
 CONTROLS = ("placebo", "oracle", "git-log")
@@ -24,8 +36,20 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _as_command(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def _as_commands(value: object) -> object:
+    """A flat list is one command, unless it starts with a whole command line."""
+    first = value[0] if isinstance(value, list) and value else None
+    return [value] if isinstance(first, str) and " " not in first else as_list(value)
+
+
+Command = Annotated[tuple[Word, ...], Field(min_length=1), BeforeValidator(_as_command)]
+Commands = Annotated[tuple[Command, ...], BeforeValidator(_as_commands)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
-Command = Annotated[tuple[str, ...], Field(min_length=1)]
+File = Annotated[str, AfterValidator(with_home)]
 
 
 class Call(Record):
@@ -43,7 +67,7 @@ class IngestCall(Call):
 class SearchCall(Call):
     empty: Pattern | None = None
     """Found in a reply that says there is nothing, which is then not pushed."""
-    hits: tuple[str, ...] = ()
+    hits: Several[str] = ()
     """Dotted paths to the hits in a JSON reply. They then share the room, as a class's list does."""
 
 
@@ -54,8 +78,8 @@ class HealthCall(Call):
 class McpServer(Record):
     command: Command | None = None
     url: str | None = None
-    headers: dict[str, str] = {}
-    tools: tuple[str, ...] = ()
+    headers: dict[str, Word] = {}
+    tools: Names = ()
     defaults: dict[str, dict[str, JsonValue]] = {}
     """By tool, arguments for the calls that do not give them."""
     ingest: IngestCall
@@ -63,6 +87,12 @@ class McpServer(Record):
     consolidate: Call | None = None
     health: HealthCall | None = None
     handoff: Call | None = None
+
+    @property
+    def called(self) -> set[str]:
+        """The tools that the agent or the harness may call."""
+        calls = (self.ingest, self.search, self.consolidate, self.health, self.handoff)
+        return {*self.tools, *(call.tool for call in calls if call)}
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
@@ -72,19 +102,21 @@ class McpServer(Record):
 
 
 class PythonClass(Record):
-    name: str = Field(alias="class", pattern=r"^.+:[\w.]+$")
-    interpreter: str = "{python}"
+    name: Annotated[File, shaped(r".+:[\w.]+", "must be file.py:Class or package.module:Class")] = (
+        Field(alias="class")
+    )
+    interpreter: File = "{python}"
     options: dict[str, JsonValue] = {}
     query: Literal["{question}", "{quoted}", "{topic}"] = "{question}"
     """What a push is given."""
 
 
 class Install(Record):
-    pip: tuple[str, ...] = ()
+    pip: Several[str] = ()
     constraints: str | None = None
     """A pip constraints file, beside the arm file."""
-    npm: tuple[str, ...] = ()
-    prepare: tuple[Command, ...] = ()
+    npm: Several[str] = ()
+    prepare: Commands = ()
     python_check: str | None = None
     """Code that the interpreter must be able to run."""
 
@@ -113,18 +145,18 @@ class ArmFile(Record):
     relocatable: bool = True
     wall_clock: bool = False
     reduced: str | None = None
-    version: str | None = None
-    source: tuple[str, ...] = ()
-    env: dict[str, str] = {}
-    pass_env: tuple[str, ...] = ()
-    secrets: tuple[str, ...] | None = None
+    version: Word | None = None
+    source: Several[str] = ()
+    env: dict[str, Word] = {}
+    pass_env: Names = ()
+    secrets: Names | None = None
     """Which variables hold keys. Without this, their names and values are read for a sign."""
     start_seconds: PositiveFloat = 120
     call_seconds: PositiveFloat = 60
     ingest_seconds: PositiveFloat = 600
     install: Install | None = None
     store: ExternalStore | None = None
-    store_paths: tuple[str, ...] = ()
+    store_paths: Several[str] = ()
     """All that --store copies from a folder. A single file is copied to the first of them."""
 
     @model_validator(mode="after")
@@ -189,6 +221,7 @@ def load_arm(name: str) -> Arm:
     if not re.fullmatch(r"\w[\w.+ -]*", path.stem):
         raise InputError(f"{path.name} cannot name an arm. Use letters, digits, - and _.")
     data, folder = catalog.read_toml(path), path.parent
+    own: Any = data.get("mcp")
     if "extends" in data:
         base = catalog.shipped("arms") / f"{data.pop('extends')}.toml"
         inherited = catalog.read_toml(base) if base.exists() else {"extends": None}
@@ -197,7 +230,13 @@ def load_arm(name: str) -> Arm:
                 f"{path}: extends must name a shipped arm that extends no other, such as cortex."
             )
         data, folder = _merged(inherited, data), base.parent
-    return Arm(name=path.stem, folder=folder, settings=validated(ArmFile, data, path))
+    settings = validated(ArmFile, data, path)
+    if own and settings.mcp:
+        for tool in sorted(own.get("defaults", {}).keys() - settings.mcp.called):
+            log.warning(
+                "%s: mcp.defaults.%s has no effect, as that tool is never called.", path, tool
+            )
+    return Arm(name=path.stem, folder=folder, settings=settings)
 
 
 def _merged(base: Any, own: Any) -> Any:
