@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.catalog import read_toml
+from outcome_bench.catalog import SpeltFloat, as_text, read_toml
+from outcome_bench.design import as_list
 from outcome_bench.errors import InputError
 from outcome_bench.files import read_text
 from outcome_bench.records import Task, digest, validated
@@ -15,6 +16,8 @@ from outcome_bench.suites.scoring import perfect_answer, score
 from outcome_bench.text import well_formed_data
 
 OWN_FAMILY = "own"
+_TEXTS = ("family", "variant", "corpus", "checkpoint", "recorded_in", "remembered_at")
+_LISTS = ("evidence", "proof")
 _USUAL_CHOICES = {"status": ("in_place", "removed", "never"), "decision": ("go", "stop")}
 
 
@@ -43,13 +46,13 @@ def is_task_set(path: Path) -> bool:
 
 def _entries(path: Path) -> Iterator[tuple[str, object]]:
     if path.suffix.lower() == ".toml":
-        table = read_toml(path)
-        entries = table.pop("task", None) or table.pop("tasks", [])
-        for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
-            # What stands at the top of the file holds for every task.
-            yield f"{path}, task {number}", table | entry if isinstance(entry, dict) else entry
+        yield from _toml_entries(path)
         return
-    text, decoder = read_text(path), json.JSONDecoder()
+    text = read_text(path)
+    decoder = json.JSONDecoder(
+        parse_float=SpeltFloat.of,
+        object_pairs_hook=lambda pairs: _once_each(pairs, f"{path}, line {line}"),
+    )
     line, at = 1, 0
     gap = re.compile(r"(?:[\s,]+|(?:#|//).*)*")
     while (start := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
@@ -66,16 +69,80 @@ def _entries(path: Path) -> Iterator[tuple[str, object]]:
         line += text.count("\n", start, at)
 
 
+def _toml_entries(path: Path) -> Iterator[tuple[str, object]]:
+    """What stands at the top of the file holds for every task."""
+    table = read_toml(path)
+    if "task" in table and "tasks" in table:
+        raise InputError(f"{path} has both [[task]] and [[tasks]]. Write [[task]] for each.")
+    entries = table.pop("task", None) or table.pop("tasks", [])
+    shared = _by_field(table.pop("choices", {}), "choices", str(path))
+    asked: set[str] = set()
+    for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
+        where = f"{path}, task {number}"
+        if isinstance(entry, dict):
+            entry = table | _plain_names(entry, where)
+            if isinstance(key := entry.get("key"), dict):
+                asked |= key.keys()
+                usual = {
+                    name: shared[name] for name in key if name in shared and "fields" not in entry
+                }
+                entry["choices"] = usual | _by_field(entry.get("choices", {}), "choices", where)
+        yield where, entry
+    if asked:
+        _check_names(shared, asked, "choices", str(path))
+
+
+def _once_each(pairs: Iterable[tuple[str, Any]], where: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in found and found[name] != value:
+            raise InputError(f"{where}: {name} is given twice. Keep one.")
+        found[name] = value
+    return found
+
+
+def _plain_names(entry: dict[str, Any], where: str) -> dict[str, Any]:
+    names = (re.sub("[- ]", "_", name.strip().lower()) for name in entry)
+    return _once_each(zip(names, entry.values(), strict=True), where)
+
+
+def _by_field(lists: object, setting: str, where: str) -> dict[str, Any]:
+    if not isinstance(lists, dict):
+        raise InputError(
+            f'{where}: {setting} must go by field, such as {{"database": ["a", "b"]}}.'
+        )
+    return {name: as_list(values) for name, values in lists.items()}
+
+
+def _check_names(given: Iterable[str], fields: Iterable[str], setting: str, where: str) -> None:
+    if stray := set(given) - set(fields):
+        raise InputError(
+            f"{where}: {setting} has {min(stray)}, which is not a field of the key. "
+            f"Choose from: {', '.join(sorted(fields))}."
+        )
+
+
+def _texts(values: object) -> object:
+    return list(map(as_text, values)) if isinstance(values, list) else as_text(values)
+
+
 def _completed(entry: dict[str, Any], where: str) -> dict[str, Any]:
     """A person need give only the question and the key."""
-    entry = {re.sub("[- ]", "_", name.strip().lower()): value for name, value in entry.items()}
+    entry = _plain_names(entry, where)
+    entry |= {each: as_text(entry[each]) for each in _TEXTS if each in entry}
     question, key = entry.get("question"), entry.get("key")
     if not (isinstance(question, str) and question.strip() and isinstance(key, dict) and key):
         raise InputError(f'{where}: a task needs a question, and a key such as {{"value": 30}}.')
     name = str(entry.get("id") or f"{OWN_FAMILY}-{digest(question, entry.get('checkpoint'))[:10]}")
-    choices = entry.pop("choices", {})
-    if not isinstance(choices, dict):
-        raise InputError(f'{where}: choices go by field, such as {{"database": ["a", "b"]}}.')
+    choices = _by_field(entry.pop("choices", {}), "choices", where)
+    _check_names(choices, key, "choices", where)
+    if choices and "fields" in entry:
+        raise InputError(f"{where}: a task with fields has its choices there. Move them.")
+    for field, offered in choices.items():
+        if _texts(offered) != offered:
+            choices[field], key = _texts(offered), key | {field: _texts(key[field])}
+    entry |= {each: _texts(as_list(entry[each])) for each in _LISTS if each in entry}
+    entry |= {"key": key, "superseded": _by_field(entry.get("superseded", {}), "superseded", where)}
     defaults = {
         "family": OWN_FAMILY,
         "corpus": "",
@@ -107,6 +174,7 @@ def _field(name: str, key: object, choices: object) -> dict[str, Any]:
 
 
 def _check_key(task: Task, where: str) -> None:
+    _check_names(task.superseded, task.key, "superseded", where)
     for field in task.fields:
         key = task.key.get(field.name)
         if key in ([], "") or isinstance(key, dict):

@@ -61,6 +61,9 @@ def test_a_file_reads_the_same_however_it_was_saved(name, content):
         ([OWN | {"key": {"db": "a"}, "choices": {"db": ["b", "c"]}}], "not among its choices"),
         ([OWN | {"key": {"value": [1, 2]}}], "no answer can match"),
         ([OWN | {"format": 2}], "upgrade outcome-bench"),
+        ([OWN | {"choices": {"valeu": [50, 60]}}], "choices has valeu, .* Choose from: value"),
+        ([OWN | {"superseded": {"valeu": [40]}}], "superseded has valeu"),
+        ([OWN | {"Question": "Why?"}], "question is given twice"),
         ([], "has no tasks"),
     ],
 )
@@ -76,3 +79,45 @@ def test_a_date_where_a_revision_belongs_is_named():
     )
     with pytest.raises(InputError, match="task 1: checkpoint: Input should be a valid string"):
         read_tasks(Path("own.toml"))
+
+
+def toml_tasks(text):
+    Path("own.toml").write_text(text)
+    return read_tasks(Path("own.toml"))
+
+
+def test_numbers_and_single_items_need_no_quotes_or_brackets():
+    task = '[[task]]\nquestion = "Which port?"\ncheckpoint = {}\nevidence = {}\n'
+    task += "key.port = {}\nchoices.port = {}\nsuperseded.port = {}\n"
+    assert toml_tasks(task.format("3.10", '"HEAD"', 443, [80, 443], '"80"')) == toml_tasks(
+        task.format('"3.10"', ["HEAD"], '"443"', ["80", "443"], ["80"])
+    )
+
+
+SHARED_CHOICES = """
+choices.NAME = ["kafka", "sqs"]
+[[task]]
+question = "Which queue and database?"
+key = { queue = "sqs", db = "a" }
+choices.db = ["a", "b"]
+[[task]]
+question = "How many?"
+key.value = 3
+"""
+
+
+def test_choices_at_the_top_serve_each_task_that_has_the_field():
+    first, second = toml_tasks(SHARED_CHOICES.replace("NAME", "queue"))
+    assert [field.choices for field in first.fields] == [("kafka", "sqs"), ("a", "b")]
+    assert second.fields[0].choices == ()
+
+
+def test_choices_at_the_top_that_serve_no_task_are_named():
+    with pytest.raises(InputError, match=r"choices has qeue, .* Choose from: db, queue, value"):
+        toml_tasks(SHARED_CHOICES.replace("NAME", "qeue"))
+
+
+def test_a_name_twice_in_json_is_refused():
+    Path("own.jsonl").write_text('{"question": "Why?", "key": {"value": 1, "value": 2}}')
+    with pytest.raises(InputError, match="line 1: value is given twice"):
+        read_tasks(Path("own.jsonl"))
