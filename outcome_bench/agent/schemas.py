@@ -73,8 +73,6 @@ def _repaired(text: str) -> str:
 
 
 def _mended(schema: Any, root: Schema) -> Any:
-    if isinstance(schema, list):
-        return [_mended(item, root) for item in schema]
     if not isinstance(schema, dict):
         return schema if isinstance(schema, bool) else {}
     schema = dict(schema)
@@ -87,6 +85,8 @@ def _mended(schema: Any, root: Schema) -> Any:
         part = value
         if key in _BY_NAME and isinstance(value, dict):
             part = {name: _mended(item, root) for name, item in value.items()}
+        elif key in _IN_PLACE and isinstance(value, list):
+            part = [_mended(item, root) for item in value]
         elif key in _IN_PLACE:
             part = _mended(value, root)
         if not _META.is_valid({key: part}) or (key == "$ref" and _target(value, root) is None):

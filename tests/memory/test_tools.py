@@ -83,6 +83,7 @@ def checking(part):
         ({"$ref": "#/properties/x"}, 1),
         ({"oneOf": [{"$ref": "#/a"}, {"$ref": "#/b"}]}, 1),
         ("string", "a"),
+        (["a", "b"], "a"),
     ],
 )
 def test_a_schema_of_any_draft_lets_good_calls_through_and_still_stops_bad_ones(part, good):
