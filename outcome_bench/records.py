@@ -266,6 +266,8 @@ class TrialRecord(Record):
     """Time at work, without waits between retries."""
     retries: int = 0
     seed: int | None = None
+    adjustments: tuple[str, ...] = ()
+    """What had to be left out of its calls, or changed in them, before the server took them."""
     model_ids: tuple[str, ...] = ()
     memory: MemoryUse | None = None
     fault: str | None = None

@@ -14,6 +14,7 @@ from pydantic import JsonValue
 from outcome_bench.agent.answer import is_well_formed
 from outcome_bench.agent.toolbox import Toolbox
 from outcome_bench.chat import ANSWER, Conversation, Reply, Step
+from outcome_bench.clock import OutOfTime, within
 from outcome_bench.design import Limits
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.models.meter import Meter
@@ -21,6 +22,11 @@ from outcome_bench.records import AnswerField, Ending
 
 _NO_CALL = f"Call a tool. When you know the answer, call {ANSWER}."
 _LAST_TURN = f"This is your last turn: call {ANSWER} now."
+_ENDINGS = {
+    "refusal": Ending.REFUSED,
+    "context": Ending.CONTEXT_LIMIT,
+    "length": Ending.TOKEN_LIMIT,
+}
 
 
 class State(TypedDict, total=False):
@@ -43,6 +49,10 @@ class Agent:
     def seconds(self) -> float:
         return time.monotonic() - self.started - self.meter.waited
 
+    @property
+    def seconds_left(self) -> float:
+        return self.limits.seconds - self.seconds
+
     def solve(self, conversation: Conversation) -> State:
         # LangSmith's variables would otherwise upload every prompt.
         with langsmith.tracing_context(enabled=False):
@@ -59,16 +69,24 @@ def think(state: State, runtime: Runtime[Agent]) -> State:
     agent, conversation = runtime.context, state["conversation"]
     if len(conversation.steps) >= agent.limits.turns:
         return {"ending": Ending.TURN_LIMIT}
-    if agent.seconds >= agent.limits.seconds:
+    if agent.seconds_left <= 0:
         return {"ending": Ending.TIME_LIMIT}
     if not agent.meter.affords(conversation):
         if not conversation.steps:  # That would punish an arm for its prompt, not for its work.
             raise InputError("--trial-tokens is too low for a trial's first call. Raise it.")
         return {"ending": Ending.TOKEN_LIMIT}
     try:
-        return {"reply": agent.meter.reply(conversation)}
+        reply = agent.meter.reply(conversation, agent.seconds_left)
+    except OutOfTime:
+        return {"ending": Ending.TIME_LIMIT}
     except Fault as fault:
         return {"ending": Ending.LOST, "fault": str(fault)}
+    if reply.stop == "context" and not conversation.steps:
+        raise InputError(
+            "The model's context is too small for a trial's first call. Give the model a larger "
+            "one, or lower --recall-characters or --call-tokens."
+        )
+    return {"reply": reply}
 
 
 def act(state: State, runtime: Runtime[Agent]) -> State:
@@ -80,8 +98,7 @@ def act(state: State, runtime: Runtime[Agent]) -> State:
 
     ended = after(Step(reply=reply))
     if reply.stop != "done":
-        ending = Ending.REFUSED if reply.stop == "refusal" else Ending.CONTEXT_LIMIT
-        return {"conversation": ended, "ending": ending}
+        return {"conversation": ended, "ending": _ENDINGS[reply.stop]}
     answers = [
         a for call in reply.calls if call.name == ANSWER and (a := call.parsed()) is not None
     ]
@@ -90,7 +107,10 @@ def act(state: State, runtime: Runtime[Agent]) -> State:
             return {"conversation": ended, "ending": Ending.MALFORMED_ANSWER}
         return {"conversation": ended, "ending": Ending.ANSWERED, "answer": answers[0]}
     try:
-        results = tuple(map(agent.toolbox.use, reply.calls))
+        uses = (functools.partial(agent.toolbox.use, call) for call in reply.calls)
+        results = tuple(within(agent.seconds_left, use) for use in uses)
+    except OutOfTime:
+        return {"conversation": ended, "ending": Ending.TIME_LIMIT}
     except Fault as fault:
         return {"conversation": ended, "ending": Ending.LOST, "fault": str(fault)}
     last_turn = len(ended.steps) == agent.limits.turns - 1

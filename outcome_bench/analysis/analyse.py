@@ -78,6 +78,9 @@ def analyse(database: Database, study: Study) -> Report:
         model_ids=tuple(
             database.column("SELECT DISTINCT unnest(model_ids) FROM attempts ORDER BY 1")
         ),
+        adjustments=tuple(
+            database.column("SELECT DISTINCT unnest(adjustments) FROM attempts ORDER BY 1")
+        ),
         categories=tuple(Category(**row) for row in database.rows("categories")),
         judge=summarise_judge(database, study.judgements, study.arms) if study.judgements else None,
     )

@@ -218,6 +218,7 @@ class Report(Record):
     predictions: tuple[Prediction, ...]
     unsolved: tuple[str, ...]
     model_ids: tuple[str, ...]
+    adjustments: tuple[str, ...] = ()
     categories: tuple[Category, ...] = ()
     judge: JudgeSummary | None = None
     grades: tuple[Grade, ...] = ()

@@ -12,11 +12,11 @@ from outcome_bench.api.reporting import report
 from outcome_bench.api.resolve import Setup, resolved
 from outcome_bench.errors import InputError
 from outcome_bench.files import scratch
+from outcome_bench.models.prices import worst_case
 from outcome_bench.records import Record, Task
 from outcome_bench.report.context import FEW_TASKS
 from outcome_bench.report.wording import percent
 from outcome_bench.runner import checks
-from outcome_bench.runner.budget import worst_case_of
 from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.projection import Pilot, Projection, project
@@ -38,7 +38,7 @@ class Preflight(Record):
     survival: tuple[Survival, ...]
     projection: Projection
     reservation: str
-    """The worst case of one pair, which must fit under a cap for the pair to start."""
+    """The least that a call reserves. It must fit under a cap for the call to start."""
     warnings: tuple[str, ...]
     problems: tuple[str, ...]
     """Any of these refuses a paid run."""
@@ -69,7 +69,7 @@ class Preflight(Record):
         yield "Time       {} to {}".format(
             *(timedelta(seconds=round(end)) for end in ahead.seconds)
         )
-        yield f"Reserved   {self.reservation} for each pair while it runs"
+        yield f"Reserved   {self.reservation} and its prompt, for each call while it runs"
         yield f"Detects    an accuracy delta of {min(100, 100 * ahead.detectable):.0f} points or more"
         yield from (f"Assuming   {assumption}" for assumption in ahead.assumptions)
         yield from (f"Warning    {warning}" for warning in self.warnings)
@@ -106,6 +106,7 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         for each in survival
         if each.stored is not None and each.stored < options.min_survival
     ]
+    output = design.model.max_output_tokens
     ceiling = floor = leaks = None
     if thorough:
         ceiling, floor, wrong = _scoring(setup, one_each)
@@ -117,7 +118,7 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         leaks=leaks,
         survival=tuple(survival),
         projection=projection,
-        reservation=str(worst_case_of(design, len(design.arms))),
+        reservation=str(worst_case(design.model, output, output)),
         warnings=tuple(_warnings(setup, tasks, survival)),
         problems=tuple(problems),
     )

@@ -37,6 +37,7 @@ _LOCAL_SAMPLING = {"temperature": 0.3, "max_output_tokens": 160}
 _LOCAL_PACKS = {"max_output_tokens": 700}
 _LOCAL_PACK_CHARACTERS = 1200
 _TOKENS_TO_THINK = 16_000
+_CALLS_IN_AN_ALLOWANCE = 7
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,13 @@ def model_spec(options: Options) -> ModelSpec:
         )
     elif spec.effort not in (None, "none", "minimal", "low"):
         spec = spec.replace(max_output_tokens=_TOKENS_TO_THINK)
+    elif spec.provider != "script":
+        # Many models think unasked. A small allowance must still leave room for several calls.
+        room = filter(None, [options.trial_tokens or Limits().tokens, options.context_tokens])
+        share = min(room) // _CALLS_IN_AN_ALLOWANCE
+        spec = spec.replace(
+            max_output_tokens=max(spec.max_output_tokens, min(_TOKENS_TO_THINK, share))
+        )
     spec = spec.replace(
         **_given(
             options,

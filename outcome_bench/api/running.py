@@ -51,9 +51,7 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
             controller.check(options.scheduler)
         tasks = open_run(setup, stack)
         run_dir = setup.run_dir
-        budget = stack.enter_context(
-            closing(Budget(run_dir.spend_path, options.max_cost, options.max_tokens))
-        )
+        budget = stack.enter_context(closing(Budget(run_dir, options.max_cost, options.max_tokens)))
         try:
             _finish(setup, tasks, budget, confirm)
             return Run(run_dir.path, _conclude(run_dir))

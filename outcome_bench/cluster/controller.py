@@ -18,17 +18,18 @@ from outcome_bench.errors import BenchError, Fault, InputError, Stopped
 from outcome_bench.files import scratch
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.version import own_files
-from outcome_bench.models.meter import Meter
+from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.runner.plan import Trial, Unit
 from outcome_bench.runner.rig import started_model
-from outcome_bench.runner.site import Keep, Settle, Vanished
+from outcome_bench.runner.site import Keep
 from outcome_bench.text import count, shorten
 
 try:
     import distributed
 
     from outcome_bench.cluster import worker
+    from outcome_bench.cluster.account import Teller
 except ImportError:
     raise InputError('--scheduler needs Dask. In a clone, run: pip install ".[cluster]"') from None
 
@@ -79,16 +80,19 @@ class _Calls:
 
     def __init__(self, client: Any) -> None:
         self.client = client
+        self.teller: Teller | None = None
         self._said_waiting = False
 
     def task(self, function: Any, *arguments: object, **placement: object) -> Any:
         with self.guarded():
             future = self.client.submit(function, *arguments, pure=False, **placement)
             while not _ended(future):
-                idle = not self.client.nthreads()
-                if idle and not self._said_waiting:
+                workers = list(self.client.nthreads())
+                if self.teller:
+                    self.teller.write_off_all_but(workers)
+                if not (workers or self._said_waiting):
                     log.warning("The cluster has no worker. Waiting for one.")
-                self._said_waiting = idle
+                self._said_waiting = not workers
             return future.result()
 
     @contextmanager
@@ -98,7 +102,7 @@ class _Calls:
         except BenchError:
             raise
         except distributed.KilledWorker:
-            raise Vanished("its workers kept dying") from None
+            raise Stopped("One worker after another died on the same trials. Check their logs.") from None
         except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.
             said = shorten(" ".join(f"{type(error).__name__}: {error}".split()), 300)
             raise Stopped(
@@ -127,8 +131,8 @@ class Cluster:
             "The cluster has %s. Using %s.", count(len(threads), "worker"), count(self.jobs, "job")
         )
 
-    def meter(self, trial: Trial) -> Meter:
-        return Meter(self._model, trial.design.model, trial.design.limits.tokens, self.halt)
+    def meter(self, trial: Trial, account: Account) -> Meter:
+        return trial.meter(self._model, self.halt, account)
 
     @functools.cached_property
     def _model(self) -> Model:
@@ -137,9 +141,11 @@ class Cluster:
     def expect(self, units: Iterable[Unit]) -> None:
         """Nothing starts early, because Dask has yet to choose a worker."""
 
-    def run(self, unit: Unit, keep: Keep, settle: Settle) -> None:
+    def run(self, unit: Unit, keep: Keep, account: Account) -> None:
         trials = tuple(map(self._packed, unit.trials))
-        job = worker.Job(order=self._order, ticket=uuid.uuid4().hex, name=unit.name, trials=trials)
+        with self._lock, self._calls.guarded():
+            self._calls.teller = teller = self._calls.teller or Teller(self._client, account)
+        job = worker.Job(order=self._order, account=teller.topic, name=unit.name, trials=trials)
         outcome, failures = self._calls.task(worker.run, job), 0
         while isinstance(outcome, worker.Missing):
             try:
@@ -150,11 +156,6 @@ class Cluster:
             outcome = self._calls.task(
                 worker.run, job, workers=[outcome.worker], allow_other_workers=True
             )
-        with suppress(Stopped), self._calls.guarded():
-            distributed.Event(job.ticket, self._client).clear()
-        if outcome is None:
-            raise Vanished("its worker died")
-        settle(outcome.spend)
         for result in outcome.results:
             keep(result)
         if outcome.failure:

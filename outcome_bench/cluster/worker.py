@@ -6,17 +6,17 @@ import threading
 from collections import defaultdict
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from distributed import Event, get_worker
+from distributed import get_worker
 
 import outcome_bench
 from outcome_bench.cluster import parcels
+from outcome_bench.cluster.account import RemoteAccount
 from outcome_bench.design import Design
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.files import file_sha256, remove_abandoned_scratch, scratch
 from outcome_bench.memory.install import install
-from outcome_bench.models.prices import Spend
 from outcome_bench.records import Record, digest
 from outcome_bench.runner.plan import Trial, Unit
 from outcome_bench.runner.site import Here, here
@@ -35,8 +35,8 @@ class Order(Record):
 
 class Job(Record):
     order: Order
-    ticket: str
-    """Good for one attempt, because the budget has reserved one."""
+    account: str
+    """The topic on which the controller takes requests for its account."""
     name: str
     trials: tuple[Trial, ...]
     """Their paths are the names of parcels."""
@@ -44,7 +44,6 @@ class Job(Record):
 
 class Done(NamedTuple):
     results: list[Result]
-    spend: Spend
     failure: BenchError | None
 
 
@@ -113,16 +112,12 @@ def versions(order: Order) -> dict[str, str]:
     return found | {"image": image_tag()}  # Each machine builds its own, from this recipe.
 
 
-def run(job: Job) -> Done | Missing | None:
-    """None if Dask is running this again because a worker died: that needs a new reservation."""
-    ticket: Any = Event(job.ticket)
-    if ticket.is_set():
-        return None
+def run(job: Job) -> Done | Missing:
+    """If its worker dies, Dask runs this again. Each call is then paid for again, too."""
     named = {path.name for trial in job.trials for path in trial.folders}
     if lacking := {name for name in named if not parcels.place(name).exists()}:
         return Missing(get_worker().address, lacking)
     results: list[Result] = []
-    spends: list[Spend] = []
     try:
         start = _starts[job.order.start]
         site = start.opened(job.order)
@@ -132,11 +127,10 @@ def run(job: Job) -> Done | Missing | None:
         alone = job.order.design.model.provider == "local"
         turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
         with turn:
-            ticket.set()
-            site.run(Unit(job.name, trials), results.append, spends.append)
+            site.run(Unit(job.name, trials), results.append, RemoteAccount(job.account))
     except BenchError as failure:
-        return Done(results, Spend.sum(spends), failure)
-    return Done(results, Spend.sum(spends), None)
+        return Done(results, failure)
+    return Done(results, None)
 
 
 # These run in the worker's event loop, beside its tasks, so the slow parts go to a thread.

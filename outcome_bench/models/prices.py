@@ -18,6 +18,9 @@ class Spend(NamedTuple):
         cost = None if self.cost is None or other.cost is None else self.cost + other.cost
         return Spend(self.tokens + other.tokens, cost)
 
+    def times(self, factor: float) -> "Spend":
+        return Spend(round(self.tokens * factor), None if self.cost is None else self.cost * factor)
+
     @classmethod
     def sum(cls, spends: Iterable["Spend"]) -> "Spend":
         return functools.reduce(cls.plus, spends, cls())

@@ -48,6 +48,7 @@ def _from_results(report: Report) -> Iterator[str]:
             yield f"The agent never consulted {memory.arm}, so this says nothing about what it holds."
     if report.judge and not report.judge.paraphrases_accepted.cases:  # Those are asked last.
         yield "The judge has not finished, so its scores cover only some of the answers."
+    yield from report.adjustments
     if len(report.model_ids) > 1:
         yield f"The model that answered changed: {', '.join(report.model_ids)}."
 

@@ -1,61 +1,116 @@
-"""Caps on a whole run. A unit starts only if its worst case still fits."""
+"""Caps on a whole run. A call to a model starts only if its worst case still fits."""
 
+import logging
 import threading
-from pathlib import Path
+from collections.abc import Iterator
 
-from outcome_bench.design import Design
+from outcome_bench.design import Design, ModelSpec
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend, worst_case
-from outcome_bench.store.lines import Appender
+from outcome_bench.records import TrialRecord
+from outcome_bench.store.lines import Appender, read_lines
+from outcome_bench.store.run_dir import RunDir
 from outcome_bench.store.spending import Entry, standing_entries
 
+log = logging.getLogger(__name__)
 
-def worst_case_of(design: Design, trials: int) -> Spend:
+
+def worst_case_of(design: Design) -> Spend:
+    """Of one trial."""
     output = design.limits.turns * design.model.max_output_tokens
-    one = worst_case(design.model, design.limits.tokens, output)
-    return Spend(one.tokens * trials, None if one.cost is None else one.cost * trials)
+    return worst_case(design.model, design.limits.tokens, output)
+
+
+def spend_of(trial: TrialRecord, model: ModelSpec) -> Spend:
+    """What the journal shows of a trial. A call of unknown size was charged at least its output cap."""
+    if trial.tokens is None:
+        return _at_most(model, trial.turns * model.max_output_tokens)
+    return Spend(trial.tokens, trial.cost)
 
 
 class Budget:
-    def __init__(self, path: Path, max_cost: float | None, max_tokens: int | None) -> None:
+    """A run's account. It is kept on disk, so that a cap holds across kills."""
+
+    def __init__(self, run: RunDir, max_cost: float | None, max_tokens: int | None) -> None:
         self.max_cost, self.max_tokens = max_cost, max_tokens
-        entries = standing_entries(path)
-        spends = (Spend(entry.tokens, entry.cost) for entry in entries.values())
-        self.spent = Spend.sum(spends)
-        self._last = max(entries, default=0)
-        self._held: dict[int, Spend] = {}
-        self._file = Appender(path)
-        self._lock = threading.Lock()
+        entries = standing_entries(run.spend_path)
+        self.spent = Spend.sum(Spend(entry.tokens, entry.cost) for entry in entries.values())
+        self.last_call = Spend()
+        """The worst case of the latest call."""
+        self._number = max(entries, default=0)
+        self._held: dict[int, Entry] = {}
+        self._file = Appender(run.spend_path)
+        self._changed = threading.Condition()
+        self._catch_up_with(Spend.sum(_shown_elsewhere(run)), run)
 
-    def reserve(self, unit: str, worst: Spend) -> Entry | None:
-        """Set `worst` aside on disk, or return None if it does not fit."""
-        with self._lock:
-            total = Spend.sum([self.spent, worst, *self._held.values()])
-            if self.max_tokens is not None and total.tokens > self.max_tokens:
-                return None
-            if self.max_cost is not None and (total.cost is None or total.cost > self.max_cost):
-                return None
-            self._last += 1
-            entry = Entry(event="reserve", number=self._last, unit=unit, **worst._asdict())
-            self._file.add(entry)
-            self._held[entry.number] = worst
-            return entry
-
-    def require(self, unit: str, worst: Spend) -> Entry:
-        if reservation := self.reserve(unit, worst):
-            return reservation
-        raise self.reached(worst)
-
-    def reached(self, worst: Spend) -> Stopped:
-        return Stopped(
-            f"The cap is reached: {self.spent} are spent, and the next step could take {worst}. Raise it."
+    def fits(self, more: Spend) -> bool:
+        """Whether the caps allow `more` beside what is spent, if calls under way cost nothing."""
+        total = self.spent.plus(more)
+        return (self.max_tokens is None or total.tokens <= self.max_tokens) and (
+            self.max_cost is None or (total.cost is not None and total.cost <= self.max_cost)
         )
 
-    def settle(self, reservation: Entry, actual: Spend) -> None:
-        with self._lock:
-            self._file.add(reservation.replace(event="settle", **actual._asdict()))
-            del self._held[reservation.number]
-            self.spent = self.spent.plus(actual)
+    def reserve(self, purpose: str, worst: Spend) -> int:
+        with self._changed:
+            # Calls mostly cost far less than they reserve, so there may be room when one ends.
+            while not self.fits(worst.plus(self._under_way())):
+                if not (self._held and self.fits(worst)):
+                    raise self.reached("call", worst)
+                self._changed.wait()
+            self._number += 1
+            entry = Entry(event="reserve", number=self._number, unit=purpose, **worst._asdict())
+            self._file.add(entry, sync=False)
+            self._held[entry.number], self.last_call = entry, worst
+        if self.max_cost or self.max_tokens:
+            self._file.sync()
+        return entry.number
+
+    def settle(self, number: int, actual: Spend) -> None:
+        with self._changed:
+            if reservation := self._held.pop(number, None):
+                self.spent = self.spent.plus(actual)
+                self._changed.notify_all()
+                # If this line is lost, the reservation stands, which is the safe side.
+                self._file.add(reservation.replace(event="settle", **actual._asdict()), sync=False)
+
+    def reached(self, step: str, needed: Spend) -> Stopped:
+        flags = [("--max-cost", self.max_cost), ("--max-tokens", self.max_tokens)]
+        return Stopped(
+            f"The cap is reached: {self.spent} are spent, and the next {step} could take {needed}. "
+            f"Raise {' or '.join(flag for flag, cap in flags if cap)}."
+        )
 
     def close(self) -> None:
-        self._file.close()
+        """Calls that are still under way stay reserved, and so count as spent."""
+        with self._changed:
+            self._held.clear()
+            self._changed.notify_all()
+            self._file.close()
+
+    def _under_way(self) -> Spend:
+        return Spend.sum(Spend(entry.tokens, entry.cost) for entry in self._held.values())
+
+    def _catch_up_with(self, shown: Spend, run: RunDir) -> None:
+        if shown.tokens <= self.spent.tokens:
+            return
+        cost = None if shown.cost is None else max(0.0, shown.cost - (self.spent.cost or 0))
+        missing = Spend(shown.tokens - self.spent.tokens, cost)
+        log.warning("%s lacks %s that the run has spent. Counting them.", run.spend_path, missing)
+        self._number += 1
+        self._file.add(
+            Entry(event="settle", number=self._number, unit="lost lines", **missing._asdict())
+        )
+        self.spent = self.spent.plus(missing)
+
+
+def _shown_elsewhere(run: RunDir) -> Iterator[Spend]:
+    """What the run's other files prove to have been spent."""
+    design = run.manifest().design
+    yield from (spend_of(each, design.model) for each in read_lines(run.journal_path, TrialRecord))
+    yield from (_at_most(design.model, each.tokens or 0) for each in run.packs())
+    if design.judge:
+        yield from (_at_most(design.judge.models[0], each.tokens) for each in run.judgements())
+
+
+def _at_most(model: ModelSpec, tokens: int) -> Spend:
+    return worst_case(model, tokens, tokens) if tokens else Spend()

@@ -13,6 +13,7 @@ from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.history.workspace import objects_outside
 from outcome_bench.memory.arm import Arm, ArmFile
 from outcome_bench.memory.session import open_memory
+from outcome_bench.models.prices import Spend
 from outcome_bench.progress import track
 from outcome_bench.records import Record
 from outcome_bench.runner.plan import Trial
@@ -20,6 +21,16 @@ from outcome_bench.runner.trial import Rig, Sandboxes, opening, run_trial
 from outcome_bench.suites.scoring import gives_away, perfect_answer
 
 _NO_MEMORY = Arm(name="none", folder=Path(), settings=ArmFile(builtin="none"))
+
+
+class _Free:
+    """The account of calls that cost nothing."""
+
+    def reserve(self, purpose: str, worst: Spend) -> int:
+        return 0
+
+    def settle(self, number: int, actual: Spend) -> None:
+        pass
 
 
 class Survival(Record):
@@ -53,7 +64,7 @@ def solved_by(
         free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
         trial = trial.replace(design=free, arm=_NO_MEMORY, memory=None)
         rig = Rig(ScriptedModel(free.model.name, script), sandboxes)
-        return bool(run_trial(trial, rig, rig.meter(trial)).record.correct)
+        return bool(run_trial(trial, rig, _Free()).record.correct)
 
     with track("Checking the scorer", len(trials)) as advance, ThreadPoolExecutor(jobs) as pool:
         results = []

@@ -19,7 +19,7 @@ from outcome_bench.memory.protocol import Memory
 from outcome_bench.memory.session import open_memory
 from outcome_bench.progress import track
 from outcome_bench.records import AnswerField, validated
-from outcome_bench.runner.budget import Budget, worst_case_of
+from outcome_bench.runner.budget import Budget
 from outcome_bench.runner.plan import Trial, Unit
 from outcome_bench.runner.site import Site
 from outcome_bench.runner.trial import opening
@@ -135,10 +135,7 @@ def _written(
 ) -> tuple[Pack | None, int | None]:
     """The run's own model writes the pack, seeing only the trace up to the boundary and the memory."""
     limits, delivery = trial.design.limits, trial.arm.settings.delivery
-    reservation = budget.require(
-        f"pack of {trial.arm.base} for {trial.task.id}", worst_case_of(trial.design, 1)
-    )
-    meter, recall = site.meter(trial), Recall(memory, limits.recall_characters)
+    meter, recall = site.meter(trial, budget), Recall(memory, limits.recall_characters)
     actions = trace_tools(handoff.trace, limits) + (recall.actions() if delivery != "push" else [])
     subjects = "\n".join(f"{e.heading} {e.subject[:100]}" for e in handoff.trace)
     fields = [AnswerField(name=name, kind="text") for name in FIELDS]
@@ -150,10 +147,7 @@ def _written(
         tools=(*agent.toolbox.tools, answer_tool(fields)),
         seed=trial.design.task_set.seed,
     )
-    try:
-        state = agent.solve(conversation)
-    finally:
-        budget.settle(reservation, meter.spend)
+    state = agent.solve(conversation)
     if "fault" in state:
         raise Stopped(f"A pack could not be written: {state['fault']}")
     try:

@@ -1,6 +1,7 @@
 """Has a model judge the stored answers, under the run's budget. Repeating it resumes."""
 
 import logging
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -8,7 +9,6 @@ from contextlib import ExitStack, closing
 from outcome_bench.design import JudgeSpec, ModelSpec
 from outcome_bench.errors import Fault
 from outcome_bench.models.meter import Meter
-from outcome_bench.models.prices import worst_case
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
 from outcome_bench.progress import track
@@ -21,7 +21,6 @@ from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 
-_ROOM_FOR_FRAMING_AND_A_RETRY = 3
 
 
 def unjudged(run: RunDir, spec: JudgeSpec) -> list[Case]:
@@ -71,18 +70,11 @@ def _ask(
     )
     if not case.answer:
         return judgement.replace(accepted=False)  # The agent's failure, not the judge's.
-    conversation = case.conversation(prompt)
-    one_call = len(conversation.model_dump_json().encode()) + spec.max_output_tokens
-    allowance = _ROOM_FOR_FRAMING_AND_A_RETRY * one_call
-    reservation = budget.require(f"judge {case.task.id}", worst_case(spec, allowance, allowance))
-    meter = Meter(model, spec, allowance, halt)
+    meter = Meter(model, spec, sys.maxsize, halt, budget, f"judge {case.task.id}")
     try:
-        verdicts = [
-            (call.parsed() or {}).get("verdict") for call in meter.reply(conversation).calls
-        ]
+        calls = meter.reply(case.conversation(prompt)).calls
     except Fault:
-        verdicts = []
-    finally:
-        budget.settle(reservation, meter.spend)
+        calls = ()
+    verdicts = [(call.parsed() or {}).get("verdict") for call in calls]
     accepted = verdicts == ["correct"] if verdicts in (["correct"], ["wrong"]) else None
     return judgement.replace(accepted=accepted, tokens=meter.spend.tokens)

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import NamedTuple, Self
 
 from outcome_bench.design import Design
 from outcome_bench.memory.arm import Arm
+from outcome_bench.models.meter import Account, Meter
+from outcome_bench.models.protocol import Model
 from outcome_bench.records import Episode, Record, Task, digest
 from outcome_bench.suites.protocol import Suite
 
@@ -56,6 +59,10 @@ class Trial(Record):
         code = None if self.arm.settings.builtin else self.arm.folder
         state = self.memory.state if self.memory else None
         return list(filter(None, [self.workspace, state, code]))
+
+    def meter(self, model: Model, halt: threading.Event, account: Account) -> Meter:
+        purpose = f"{self.task.id} in {self.arm.name}, repeat {self.repeat}"
+        return Meter(model, self.design.model, self.design.limits.tokens, halt, account, purpose)
 
     def moved(self, move: Callable[[Path], Path]) -> Self:
         """The same trial, with its folders somewhere else."""

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -11,13 +11,12 @@ from itertools import islice
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend
 from outcome_bench.progress import Advance, track
-from outcome_bench.runner.budget import Budget, worst_case_of
+from outcome_bench.runner.budget import Budget, spend_of, worst_case_of
 from outcome_bench.runner.plan import Unit
-from outcome_bench.runner.site import Site, Vanished
+from outcome_bench.runner.site import Site
 from outcome_bench.runner.trial import Result
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.store.spending import Entry
 
 log = logging.getLogger(__name__)
 
@@ -52,66 +51,42 @@ class _Schedule:
     ) -> None:
         self._run, self._journal, self._site = run, journal, site
         self._budget, self._advance = budget, advance
+        self._design = run.manifest().design
         self._lock = threading.Lock()
-        self._running: set[Future[Unit | None]] = set()
+        self._running: dict[Future[None], Unit] = {}
         self._stop: BaseException | None = None
-        self._tokens = budget.spent.tokens
         self._losses = 0
-        self._queue: deque[Unit] = deque()
-        self._vanished: Counter[str] = Counter()
+        scored = [spend_of(t, self._design.model) for t in run.trials() if t.correct is not None]
+        self._scored, self._spend = len(scored), Spend.sum(scored)
 
     def drive(self, units: Sequence[Unit], pool: ThreadPoolExecutor) -> None:
-        jobs = self._site.jobs
-        self._queue.extend(units)
-        while (self._queue or self._running) and not self._stop:
-            self._wait_until(jobs - 1 if self._queue else len(self._running) - 1)
-            if self._queue and (reservation := self._reserve(self._queue[0])):
-                self._running.add(pool.submit(self._run_unit, self._queue.popleft(), reservation))
-                self._site.expect(list(islice(self._queue, jobs)))
-        self._wait_until(0)
+        queue, jobs = deque(units), self._site.jobs
+        while queue and not self._stop:
+            needed = self._expected([queue[0], *self._running.values()])
+            if len(self._running) < jobs and self._budget.fits(needed):
+                unit = queue.popleft()
+                self._running[pool.submit(self._site.run, unit, self._keep, self._budget)] = unit
+                self._site.expect(list(islice(queue, jobs)))
+            elif self._running:
+                self._wait_for_one()
+            else:
+                raise self._budget.reached("pair of trials", needed)
+        while self._running:
+            self._wait_for_one()
         if self._stop:
             raise self._stop
 
-    def _wait_until(self, running: int) -> None:
-        while True:
-            crowded = len(self._running) > running
-            ended, self._running = wait(self._running, None if crowded else 0, FIRST_COMPLETED)
-            for future in ended:
-                if failure := future.exception():
-                    self._stop = self._stop or failure
-                elif again := future.result():
-                    self._queue.append(again)
-            if len(self._running) <= running:
-                return
+    def _expected(self, units: Sequence[Unit]) -> Spend:
+        """The room that `units` are likely to need. A trial that meets the cap midway is wasted."""
+        trials = sum(len(unit.trials) for unit in units)
+        if self._scored:
+            return self._spend.times(trials / self._scored).plus(self._budget.last_call)
+        return worst_case_of(self._design).times(trials) if self._running else Spend()
 
-    def _reserve(self, unit: Unit) -> Entry | None:
-        worst = worst_case_of(unit.trials[0].design, len(unit.trials))
-        while not self._stop:
-            if reservation := self._budget.reserve(unit.name, worst):
-                return reservation
-            if self._running:  # Units mostly cost far less than they reserve.
-                self._wait_until(len(self._running) - 1)
-            else:
-                self._stop = self._budget.reached(worst)
-        return None
-
-    def _run_unit(self, unit: Unit, reservation: Entry) -> Unit | None:
-        """Returns the unit if it must be run again."""
-
-        def settle(spend: Spend) -> None:
-            if not self._site.halt.is_set():
-                self._budget.settle(reservation, spend)
-
-        try:
-            self._site.run(unit, self._keep, settle)
-        except Vanished as fault:
-            settle(Spend(reservation.tokens, reservation.cost))
-            self._vanished[unit.name] += 1
-            if self._vanished[unit.name] >= LOSSES_IN_A_ROW:
-                raise Stopped(f"{unit.name} was lost {LOSSES_IN_A_ROW} times: {fault}.") from None
-            log.warning("Running %s again, because %s.", unit.name, fault)
-            return unit
-        return None
+    def _wait_for_one(self) -> None:
+        for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+            del self._running[future]
+            self._stop = self._stop or future.exception()
 
     def _keep(self, result: Result) -> None:
         record = result.record
@@ -120,11 +95,13 @@ class _Schedule:
         self._run.save_transcript(record, result.conversation)
         self._journal.add(record)
         with self._lock:
-            self._tokens += record.tokens or 0
-            self._advance(1, f"{self._tokens:,} tokens")
+            self._advance(1, f"{self._budget.spent.tokens:,} tokens")
             self._losses = self._losses + 1 if record.fault else 0
             if record.fault:
                 log.warning("Lost a trial of %s on %s: %s", record.arm, record.task, record.fault)
+            else:
+                self._spend = self._spend.plus(spend_of(record, self._design.model))
+                self._scored += 1
             if self._losses >= LOSSES_IN_A_ROW:
                 raise Stopped(
                     f"{self._losses} trials in a row were lost, the last to: {record.fault}"

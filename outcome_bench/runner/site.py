@@ -8,9 +8,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from outcome_bench.design import Design
-from outcome_bench.errors import Fault
-from outcome_bench.models.meter import Meter
-from outcome_bench.models.prices import Spend
+from outcome_bench.models.meter import Account, Meter
 from outcome_bench.runner.plan import Trial, Unit
 from outcome_bench.runner.prefetch import Prefetcher
 from outcome_bench.runner.rig import sandboxes, started_model
@@ -19,11 +17,6 @@ from outcome_bench.runner.trial import Result, Rig, run_trial
 log = logging.getLogger(__name__)
 
 Keep = Callable[[Result], None]
-Settle = Callable[[Spend], None]
-
-
-class Vanished(Fault):
-    """A unit went down with its machine. It left no result, and nobody knows what it spent."""
 
 
 class Site(Protocol):
@@ -34,14 +27,14 @@ class Site(Protocol):
     halt: threading.Event
     """Once it is set, no further call to the model starts."""
 
-    def meter(self, trial: Trial) -> Meter:
+    def meter(self, trial: Trial, account: Account) -> Meter:
         """The run's model, for calls that this process makes itself."""
 
     def expect(self, units: Iterable[Unit]) -> None:
         """These are next."""
 
-    def run(self, unit: Unit, keep: Keep, settle: Settle) -> None:
-        """Hand over each result, and at the end, even after a failure, what the unit spent."""
+    def run(self, unit: Unit, keep: Keep, account: Account) -> None:
+        """Hand over each result. Every call to the model is paid for from `account`."""
 
 
 class Here:
@@ -52,23 +45,21 @@ class Here:
         self.prefetcher = Prefetcher()
         self._rig = replace(rig, memory=self.prefetcher.memory)
 
-    def meter(self, trial: Trial) -> Meter:
-        return self._rig.meter(trial)
+    def meter(self, trial: Trial, account: Account) -> Meter:
+        return self._rig.meter(trial, account)
 
     def expect(self, units: Iterable[Unit]) -> None:
         for trial in (trial for unit in units for trial in unit.trials):
             if trial.design.model.provider != "local":  # It crawls unless it has every core.
                 self.prefetcher.expect(trial)
 
-    def run(self, unit: Unit, keep: Keep, settle: Settle) -> None:
-        meters = list(map(self.meter, unit.trials))
+    def run(self, unit: Unit, keep: Keep, account: Account) -> None:
         try:
-            for trial, meter in zip(unit.trials, meters, strict=True):
-                keep(run_trial(trial, self._rig, meter))
+            for trial in unit.trials:
+                keep(run_trial(trial, self._rig, account))
         finally:
             for trial in unit.trials:
                 self.prefetcher.forget(trial)
-            settle(Spend.sum(meter.spend for meter in meters))
 
 
 @contextmanager

@@ -3,8 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,16 +16,18 @@ from outcome_bench.agent.recall import Recall
 from outcome_bench.agent.shell import shell_tools
 from outcome_bench.agent.toolbox import Action, Toolbox
 from outcome_bench.agent.trace import trace_tools
-from outcome_bench.chat import ANSWER, Conversation
+from outcome_bench.chat import ANSWER, NO_SEED, Conversation
+from outcome_bench.clock import OutOfTime, within
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.session import open_memory
-from outcome_bench.models.meter import Meter
+from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.records import Ending, MemoryUse, TrialRecord
 from outcome_bench.runner.plan import Trial
 from outcome_bench.sandbox.protocol import Sandbox
 from outcome_bench.suites.scoring import score
+from outcome_bench.text import clip
 
 Sandboxes = Callable[[Path], AbstractContextManager[Sandbox]]
 _LIMITS = (Ending.TURN_LIMIT, Ending.TOKEN_LIMIT, Ending.TIME_LIMIT, Ending.CONTEXT_LIMIT)
@@ -35,6 +38,7 @@ class Primed(NamedTuple):
 
     recall: Recall
     actions: list[Action]
+    instructions: str
     pushed: str
     seconds: float
     """What the push took. It is the trial's time, even if the push was made ahead of it."""
@@ -49,9 +53,15 @@ def primed(trial: Trial) -> Iterator[Primed | None]:
     with open_memory(trial.arm, opening(trial)) as memory:
         recall, delivery = Recall(memory, trial.recall_limit), trial.arm.settings.delivery
         actions = recall.actions() if delivery != "push" else []
+        # They are about its tools, and get the room of one recall.
+        instructions = clip(memory.instructions(), trial.recall_limit).text if actions else ""
         started, pushes = time.monotonic(), delivery != "tool" or trial.briefing is not None
-        pushed = recall.push(trial.task.question, trial.briefing) if pushes else ""
-        yield Primed(recall, actions, pushed, time.monotonic() - started)
+        pushed = ""
+        if pushes:
+            with suppress(OutOfTime):  # The agent then finds that its time is up.
+                push = partial(recall.push, trial.task.question, trial.briefing)
+                pushed = within(trial.design.limits.seconds, push)
+        yield Primed(recall, actions, instructions, pushed, time.monotonic() - started)
 
 
 @dataclass(frozen=True)
@@ -63,8 +73,8 @@ class Rig:
     halt: threading.Event = field(default_factory=threading.Event)
     memory: Callable[[Trial], AbstractContextManager[Primed | None]] = primed
 
-    def meter(self, trial: Trial) -> Meter:
-        return Meter(self.model, trial.design.model, trial.design.limits.tokens, self.halt)
+    def meter(self, trial: Trial, account: Account) -> Meter:
+        return trial.meter(self.model, self.halt, account)
 
 
 class Result(NamedTuple):
@@ -72,9 +82,8 @@ class Result(NamedTuple):
     conversation: Conversation
 
 
-def run_trial(trial: Trial, rig: Rig, meter: Meter) -> Result:
-    """The caller keeps `meter`, so that it knows what was spent even if this raises."""
-    task = trial.task
+def run_trial(trial: Trial, rig: Rig, account: Account) -> Result:
+    task, meter = trial.task, rig.meter(trial, account)
     conversation = Conversation(
         system=trial.system, question=task.question, tools=(), seed=trial.seed
     )
@@ -87,7 +96,8 @@ def run_trial(trial: Trial, rig: Rig, meter: Meter) -> Result:
 
         if memory := stack.enter_context(rig.memory(trial)):
             actions += _without_clashes(memory.actions, actions, trial)
-            conversation = conversation.replace(pushed=memory.pushed)
+            system = "\n\n".join(filter(None, [trial.system, memory.instructions]))
+            conversation = conversation.replace(system=system, pushed=memory.pushed)
         started = time.monotonic() - (memory.seconds if memory else 0)
         agent = Agent(meter, Toolbox(actions), task.fields, trial.design.limits, started)
 
@@ -130,6 +140,7 @@ def _record(
 ) -> TrialRecord:
     task, ending, turns = trial.task, state["ending"], len(meter.replies)
     results = [result for step in state["conversation"].steps for result in step.results]
+    adjustments = tuple(dict.fromkeys(each for r in meter.replies for each in r.adjustments))
     if use and trial.memory:
         use = use.replace(
             store_size=trial.memory.size, evidence_stored=trial.memory.evidence_stored
@@ -153,7 +164,8 @@ def _record(
         cost=meter.cost,
         seconds=round(seconds, 3),
         retries=meter.retries,
-        seed=trial.seed,
+        seed=None if NO_SEED in adjustments else trial.seed,
+        adjustments=adjustments,
         model_ids=tuple(dict.fromkeys(r.model_id for r in meter.replies if r.model_id)),
         memory=use,
         fault=state.get("fault"),

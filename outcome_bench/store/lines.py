@@ -47,17 +47,22 @@ class Appender:
         self._file.truncate(complete_length(path))
         self._lock = threading.Lock()
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, *, sync: bool = True) -> None:
+        """Without `sync`, the line survives a kill but perhaps not a power cut."""
         line = f"{record.model_dump_json()}\n".encode()
         with self._lock:
             length = self._file.seek(0, os.SEEK_END)
             try:
                 while line:
                     line = line[self._file.write(line) :]
-                os.fsync(self._file.fileno())
+                if sync:
+                    self.sync()
             except OSError:
                 self._file.truncate(length)
                 raise
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
 
     def close(self) -> None:
         with self._lock:

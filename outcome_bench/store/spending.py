@@ -8,7 +8,7 @@ from outcome_bench.store.lines import read_lines
 
 
 class Entry(Record):
-    """A reservation is the worst case of a unit. A settlement of the same number replaces it."""
+    """A reservation is the worst case of a call. A settlement of the same number replaces it."""
 
     format: Format = FORMAT
     event: Literal["reserve", "settle"]
@@ -19,5 +19,5 @@ class Entry(Record):
 
 
 def standing_entries(path: Path) -> dict[int, Entry]:
-    """What counts for each unit. A reservation that was never settled counts as spent."""
+    """What counts for each call. A reservation that was never settled counts as spent."""
     return {entry.number: entry for entry in read_lines(path, Entry)}

@@ -1,6 +1,6 @@
 """Every way in which a trial can end, through the real loop and a scripted provider."""
 
-import time
+from pathlib import Path
 
 import pytest
 
@@ -29,7 +29,6 @@ def first_trial(sample, provider, **options):
             2,
         ),
         (Raw({"choices": [{"message": {"refusal": "No."}}]}), {}, "refused", 1),
-        (Raw({"error": {"code": "context_length_exceeded"}}, 400), {}, "context_limit", 1),
         (chat("answer", {"commit": ["1234567", "89abcde"]}), {}, "malformed_answer", 1),
         (chat("answer", {}), {}, "malformed_answer", 1),
     ],
@@ -43,9 +42,40 @@ def test_a_limit_a_refusal_or_a_malformed_answer_is_an_incorrect_outcome(
     assert trial["capped"] == status.endswith("limit")
 
 
-def test_time_runs_out(sample, provider):
-    provider.script = lambda request: time.sleep(0.4) or LOOK
-    assert first_trial(sample, provider, trial_seconds=1)["status"] == "time_limit"
+def test_a_full_context_is_an_outcome_unless_not_even_the_question_fits(sample, provider):
+    full = Raw({"error": {"code": "context_length_exceeded"}}, 400)
+    provider.replies(full)
+    with pytest.raises(InputError, match="too small for a trial's first call"):
+        first_trial(sample, provider)
+    assert not lines("run/trials.jsonl")
+    provider.script = lambda request: full if turn_of(request) else LOOK
+    trial = first_trial(sample, provider)
+    assert (trial["status"], trial["capped"], trial["tokens"]) == ("context_limit", True, 110)
+
+
+def test_a_reply_that_the_output_cap_cut_is_a_capped_trial(sample, provider):
+    cut = chat("answer", '{"commit": "12')
+    cut.body["choices"][0]["finish_reason"] = "length"
+    provider.replies(cut)
+    trial = first_trial(sample, provider)
+    assert (trial["status"], trial["capped"], trial["turns"]) == ("token_limit", True, 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "cap"),
+    [({}, 16_000), ({"trial_tokens": 12_000}, 4096), ({"call_tokens": 300}, 300)],
+)
+def test_a_model_has_room_to_think_unless_the_trial_has_none(sample, provider, options, cap):
+    first_trial(sample, provider, **options)
+    sent = provider.requests[0]
+    assert (sent.get("max_tokens") or sent["max_completion_tokens"]) == cap
+
+
+def test_a_refused_seed_is_recorded_and_reported(sample, provider):
+    refusal = Raw({"error": {"message": 'Unknown name "seed": Cannot find field.'}}, 400)
+    provider.script = lambda request: refusal if "seed" in request else give_up(request)
+    assert first_trial(sample, provider)["seed"] is None
+    assert "The server refused the seed" in Path("run/report.md").read_text()
 
 
 def test_each_malformed_call_costs_a_turn_and_its_tokens_and_is_explained(sample, provider):

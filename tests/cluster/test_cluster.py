@@ -138,10 +138,10 @@ def test_a_worker_killed_midway_changes_no_result_and_no_cap(sample, provider, m
     assert killed.is_set()
     assert findings(spread) == findings(single)
     assert len(lines("run/trials.jsonl")) == 36
-    settled = [entry["tokens"] for entry in lines("run/spend.jsonl") if entry["event"] == "settle"]
-    worst_cases = settled.count(2 * 120_000)  # What the dead worker spent is unknown.
-    assert (worst_cases > 0, len(settled) - worst_cases) == (True, 18)
-    assert sum(settled) >= provider.billed
+    counted = {entry["number"]: entry["tokens"] for entry in lines("run/spend.jsonl")}.values()
+    unknown = [tokens for tokens in counted if tokens > 16_000]  # The dead worker's two threads.
+    assert 1 <= len(unknown) <= 2
+    assert sum(counted) >= provider.billed > sum(counted) - sum(unknown)
 
 
 def test_the_cap_holds_across_workers_and_the_run_resumes_anywhere(
@@ -218,3 +218,9 @@ def test_a_parcel_keeps_links_and_modes_and_a_damaged_one_is_never_used(tmp_path
     assert (parcels.place(name) / "link").readlink() == Path("/nowhere")
     assert (parcels.place(name) / "tool").stat().st_mode == Path("tree/tool").stat().st_mode
     assert (parcels.place(name) / "empty").is_dir()
+
+
+def test_a_cap_under_the_worst_case_of_one_pair_is_enough_on_a_cluster(sample, provider, cluster):
+    assert run(sample, provider, scheduler=cluster.address, max_tokens=45_000, **KEYED).report.finished
+    counted = {entry["number"]: entry["tokens"] for entry in lines("run/spend.jsonl")}
+    assert sum(counted.values()) == provider.billed == 24 * 110

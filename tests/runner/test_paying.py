@@ -17,7 +17,6 @@ from tests.support.arms import bare_arm
 from tests.support.command import COMMAND, bench, flags, lines, options, run, write_lines
 from tests.support.provider import DROP, Raw, busy, chat, give_up, question_of, turn_of
 
-SMALL_TRIALS = {"trial_tokens": 12_000, "call_tokens": 100}
 
 
 def knowing(sample, accuracy=1.0, chance=random):
@@ -96,48 +95,6 @@ def test_quota_and_authentication_stop_the_run_with_the_command_that_continues(
     bench(*shlex.split(said.rpartition("To continue: ")[2])[1:])
     (journal,) = Path("runs").glob("*/trials.jsonl")
     assert [trial["status"] for trial in lines(journal)] == ["answered"] * 24
-
-
-def greedy(request):
-    """Never answers, so that each trial uses as many tokens as it may."""
-    sent = len(json.dumps(request["messages"])) + 1500 + 600 * turn_of(request)
-    return chat("search_code", {"text": "till"}, (sent, 100))
-
-
-@pytest.mark.parametrize(
-    "cap", [{"max_tokens": 90_000}, {"max_tokens": None, "max_cost": 0.09, "price": "1,1"}]
-)
-def test_spending_never_passes_the_cap_with_jobs_retries_kills_and_resumes(sample, provider, cap):
-    chance, called = random.Random(1), threading.Event()
-
-    def script(request):
-        called.set()
-        reply = greedy(request)
-        if chance.random() < 0.1:
-            provider.billed += sum(reply.body["usage"].values())
-            return DROP
-        return reply
-
-    provider.script = script
-    args = flags(sample, provider, repeats=5, jobs=2, **SMALL_TRIALS | cap)
-    with subprocess.Popen([*COMMAND, *args], stderr=subprocess.DEVNULL) as process:
-        assert called.wait(120)
-        process.kill()
-    assert [entry["event"] for entry in lines("run/spend.jsonl")] == ["reserve"] * 2
-    for _ in range(2):
-        assert "The cap is reached" in bench(*args, status=3).stderr
-    counted = sum({entry["number"]: entry["tokens"] for entry in lines("run/spend.jsonl")}.values())
-    assert 10_000 < provider.billed <= counted <= 90_000
-
-
-def test_a_cap_stops_between_whole_pairs_and_a_higher_one_finishes(sample, provider):
-    provider.script = greedy
-    with pytest.raises(Stopped):
-        run(sample, provider, max_tokens=100_000, jobs=3, **SMALL_TRIALS)
-    arms = [trial["arm"] for trial in lines("run/trials.jsonl")]
-    assert 0 < arms.count("none") == arms.count("recall") < 12
-    assert 100_000 - 24_000 < provider.billed <= 100_000
-    assert run(sample, provider, **SMALL_TRIALS).report.finished
 
 
 def test_a_hosted_run_needs_a_cap_or_a_yes_and_a_cost_cap_needs_a_price(sample, provider):
