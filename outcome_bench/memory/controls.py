@@ -50,7 +50,8 @@ class GitLog(RecallMemory):
         found = []
         for row in sorted(self.ranked(query), reverse=True):
             (episode,) = self.episodes([row])
-            if episode.kind == "commit" and any(term in episode.text for term in query.terms):
+            text = "\n".join([episode.subject, *body_lines(episode)])
+            if episode.kind == "commit" and any(term in text for term in query.terms):
                 found.append(episode)
                 if len(found) == self.most:
                     break

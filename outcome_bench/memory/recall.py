@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import threading
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,6 +28,7 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _QUOTED = re.compile(r"`([^`\n]*\w[^`\n]*)`")
 _IDENTIFIER = re.compile(r"\w*(?:[^\W_]_|_[^\W_]|[a-z][A-Z])\w*")
 _MAX_TERMS = 64
+_DIFF_HEADERS = ("index ", "--- ", "+++ ", "@@", "new file mode", "deleted file mode")
 
 
 class Query:
@@ -53,6 +55,11 @@ class Query:
             exact = {index for index in holding if whole(term).search(lowered[index])}
             for index in holding:
                 scores[index] = scores.get(index, 0) + (1 / len(exact) if index in exact else 0)
+        if not scores:  # The index ignores punctuation, and knows the parts of a name.
+            words = [word for term in self.terms for word in _WORD.findall(term.lower())]
+            scores = {
+                i: n for i, line in enumerate(lowered) if (n := sum(w in line for w in words))
+            }
         return [lines[index] for index in sorted(scores, key=lambda index: (-scores[index], index))]
 
 
@@ -63,7 +70,7 @@ def placeholders(question: str) -> dict[str, str]:
 
 
 class RecallMemory:
-    version = "1"
+    version = "2"
     """Raise this when what is stored changes, so that cached snapshots are not used."""
 
     def __init__(self, opening: Opening) -> None:
@@ -72,6 +79,7 @@ class RecallMemory:
         self.most = min(HITS, max(1, self.room // _CHARACTERS_PER_HIT))
         self.db = sqlite3.connect(opening.state / "recall.sqlite", check_same_thread=False)
         self._prepared = False
+        self._in_use = threading.Lock()
 
     def ingest(self, episode: Episode) -> Receipt:
         if not self._prepared:  # Only ingestion writes, so trials can share one snapshot.
@@ -79,7 +87,8 @@ class RecallMemory:
             self._prepared = True
         stored = zlib.compress(episode.model_dump_json().encode(), 1)
         row = self.db.execute("INSERT INTO episodes VALUES (?, ?)", (episode.id, stored)).lastrowid
-        text = episode.text
+        # Only what a hit can show. A hunk's header names a function that the commit need not touch.
+        text = "\n".join([episode.heading, episode.subject, *body_lines(episode)])
         compounds = (
             word
             for word in dict.fromkeys(_WORD.findall(text))
@@ -102,10 +111,14 @@ class RecallMemory:
         return [RECALL]
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        return self.recall(Query(arguments["query"]))
+        return self._looked_up(arguments["query"])
 
     def push(self, question: str) -> str:
-        return self.recall(Query(question))
+        return self._looked_up(question)
+
+    def _looked_up(self, text: str) -> str:
+        with self._in_use:
+            return self.recall(Query(text))
 
     def handoff(self, trace: Sequence[Episode]) -> None:
         return None
@@ -117,8 +130,9 @@ class RecallMemory:
         return MemoryFailure(reason)
 
     def close(self) -> None:
-        self.db.commit()
-        self.db.close()
+        with self._in_use:  # A trial that ran out of time may have left a lookup behind.
+            self.db.commit()
+            self.db.close()
 
     def recall(self, query: Query) -> str:
         return self.shown(self.episodes(self.ranked(query)), query)
@@ -149,10 +163,9 @@ def unpacked(stored: bytes) -> Episode:
 
 
 def body_lines(episode: Episode) -> list[str]:
-    """Everything after the subject line, but for a diff's own headers."""
-    lines = f"{episode.message}\n{episode.detail}".split("\n")[1:]
-    headers = ("diff --", "index ", "--- ", "+++ ", "@@", "new file mode", "deleted file mode")
-    return [line for line in lines if line.strip() and not line.startswith(headers)]
+    """Everything after the subject line. Of a diff's headers, the line that names the file."""
+    detail = (line for line in episode.detail.split("\n") if not line.startswith(_DIFF_HEADERS))
+    return [line for line in (*episode.message.split("\n")[1:], *detail) if line.strip()]
 
 
 def hit(episode: Episode, lines: Sequence[str], room: int, all_room: int) -> str:

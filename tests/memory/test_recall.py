@@ -12,6 +12,10 @@ FILLER = "\n".join(f"+total_{n} = add(total_{n}, {n})" for n in range(40))
 EPISODES = {
     "a": ("Add the till", "+def openTillDrawer():\n+    pass"),
     "b": ("Use it\n\nIt sticks in winter.", f"+openTillDrawer()\n{FILLER}"),
+    "0": (
+        "Oil the hinge",
+        "diff --git a/till_hinge.py b/till_hinge.py\n@@ -2 +2 @@ def openTillDrawer():\n+    oil.can()",
+    ),
     **{name: (f"Count things {name}", FILLER) for name in "cdef"},
 }
 
@@ -36,6 +40,19 @@ def test_a_hit_shows_id_date_subject_and_matching_lines(memory):
         "commit bbbbbbb (2024-05-01) Use it",
         "  +openTillDrawer()",
     ]
+
+
+@pytest.mark.parametrize("kind", [RecallMemory, GitLog])
+def test_a_name_in_a_hunks_header_is_no_hit(memory, kind):
+    assert "0000000" not in memory(kind).push("`openTillDrawer`")
+
+
+@pytest.mark.parametrize(
+    ("query", "line"),
+    [("`till_hinge.py`", "diff --git a/till_hinge.py"), ("`oil->can`", "oil.can")],
+)
+def test_a_hit_shows_the_line_that_made_it_one(memory, query, line):
+    assert line in memory().push(query).split("\n")[1]
 
 
 def test_a_part_of_an_identifier_finds_it(memory):
