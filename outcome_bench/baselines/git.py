@@ -1,7 +1,7 @@
 """`script/git` uses the guided tools well. Its score shows whether they can reach the keys."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import Any
 
 from outcome_bench.baselines import reading, takeover
@@ -25,7 +25,7 @@ def use_git(conversation: Conversation) -> Play:
     if fields == ["status", "commit", "reason"]:
         return _attempt(reading.quoted(question)[0])
     if fields[:3] == ["value", "commit", "previous"]:
-        return _constant(question, "source" in fields)
+        return constant(question, "source" in fields)
     if fields == ["decision", "commit"]:
         return _proposal(question)
     if "next_action" in fields:
@@ -45,34 +45,41 @@ def _attempt(name: str) -> Play:
         return {"status": "in_place", **nothing}
     if not (last := (yield from _last_removal(name))):
         return {"status": "never", **nothing}
-    message = yield from _message(last.commit)
+    message = yield from message_of(last.commit)
     return {"status": "removed", "commit": last.commit, "reason": message}
 
 
-def _proposal(question: str) -> Play:
+def proposed_lines(question: str) -> list[str]:
+    """The lines that the question's patch is best known by."""
     files = changes(question)
     removed = "\n".join(file.removed for file in files)
     added = distinctive_lines("\n".join(file.added for file in files))
-    for line in [line for line in added if line not in removed][:3]:
+    return [line for line in added if line not in removed][:3]
+
+
+def _proposal(question: str) -> Play:
+    for line in proposed_lines(question):
         if not reading.code_lines((yield "search_code", {"text": line})):
             last = yield from _last_removal(line)
             return {"decision": "stop" if last else "go", "commit": last and last.commit}
     return {"decision": "go", "commit": None}
 
 
-def _constant(question: str, with_source: bool) -> Play:
+def constant(question: str, with_source: bool, recalled: Sequence[Hit] = ()) -> Play:
+    """History is searched only if no commit of `recalled` sets the value that the tree has."""
     word, *owner = reading.quoted(question)
     path = reading.asked_path(question)
     text = yield from _definition(word, owner[0] if owner else None, path)
     value = reading.assigned(word, text)
-    commit, previous = _setter((yield from _history(word)), word, value)
+    found = _setter(recalled, word, value) or _setter((yield from _history(word)), word, value)
+    commit, previous = found or ("none", None)
     answer: dict[str, Any] = {
         "value": repr(value),
         "commit": commit,
         "previous": None if previous is None else repr(previous),
     }
     if with_source:
-        cited = prose.cited_in_message((yield from _message(commit)))
+        cited = prose.cited_in_message((yield from message_of(commit)))
         answer["source"] = next(iter(cited + prose.references(text)[::-1]), "none")
     return answer
 
@@ -105,7 +112,9 @@ def _history(name: str) -> Generator[Call, str, list[Hit]]:
     return older + reading.hits(after)
 
 
-def _setter(history: list[Hit], word: str, value: Value | None) -> tuple[str, Value | None]:
+def _setter(
+    history: Sequence[Hit], word: str, value: Value | None
+) -> tuple[str, Value | None] | None:
     """The last commit that adds `value` without also removing it, as a move or a respelling does."""
     for hit in reversed(history):
         new, old = (
@@ -118,7 +127,7 @@ def _setter(history: list[Hit], word: str, value: Value | None) -> tuple[str, Va
         )
         if any(same(v, value) for v in new) and not any(same(v, value) for v in old):
             return hit.commit, next(iter(old), None)
-    return "none", None
+    return None
 
 
 def _last_removal(name: str) -> Generator[Call, str, Hit | None]:
@@ -128,6 +137,6 @@ def _last_removal(name: str) -> Generator[Call, str, Hit | None]:
     return next(in_source, next(iter(removals), None))
 
 
-def _message(commit: str) -> Generator[Call, str, str]:
+def message_of(commit: str) -> Generator[Call, str, str]:
     shown = yield "show_commit", {"commit": commit}
     return re.split(r"\n(?:diff --git |\[cut: )", shown.partition("\n")[2])[0].strip()

@@ -33,7 +33,8 @@ def asked_path(question: str) -> str:
 
 
 def is_source(path: str) -> bool:
-    return bool(language_of(path)) and not _TEST_OR_DOC.search(path)
+    """A path that is not known is given the benefit of the doubt."""
+    return not path or (bool(language_of(path)) and not _TEST_OR_DOC.search(path))
 
 
 def hits(listing: str) -> list[Hit]:

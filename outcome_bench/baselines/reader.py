@@ -1,0 +1,107 @@
+"""`script/reader` answers from what its memory shows, and otherwise works as `script/git` does.
+
+Like any agent it never sees a key, so a memory that shows the wrong commit can mislead it.
+"""
+
+import re
+from collections.abc import Generator
+from typing import Any
+
+from outcome_bench.agent import guided
+from outcome_bench.baselines import git, reading
+from outcome_bench.baselines.recalled import Recalled, commits_in
+from outcome_bench.baselines.script import Call, Play
+from outcome_bench.chat import ANSWER, Conversation
+from outcome_bench.suites import prose
+from outcome_bench.suites.git.languages import LANGUAGES, language_of
+from outcome_bench.text import whole
+
+Reading = Generator[Call, str, dict[str, Any] | None]
+"""Returns None if the memory did not show the answer."""
+
+_EVERY_ARMS = (guided.SEARCH_HISTORY, guided.SHOW_COMMIT, guided.SEARCH_CODE, guided.READ_FILE)
+_A_USE = re.compile(r"\s*(return|else|await|defer|go|new|raise|throw|yield)\b")
+
+
+def read_memory(conversation: Conversation) -> Play:
+    question, fields = conversation.question, reading.answer_fields(conversation)
+    if fields == ["commit"]:
+        name = reading.quoted(question)[0]
+        answer = _introduced(name, (yield from _ask(conversation, name)))
+    elif fields == ["status", "commit", "reason"]:
+        name = reading.quoted(question)[0]
+        answer = yield from _attempt(name, (yield from _ask(conversation, name)))
+    elif fields[:3] == ["value", "commit", "previous"]:
+        shown = yield from _ask(conversation, reading.quoted(question)[0])
+        return (yield from git.constant(question, "source" in fields, [each.hit for each in shown]))
+    elif fields == ["decision", "commit"] and (lines := git.proposed_lines(question)):
+        answer = _proposal(lines, (yield from _ask(conversation, lines[0])))
+    else:
+        answer = None
+    return answer or (yield from git.use_git(conversation))
+
+
+def _ask(conversation: Conversation, words: str) -> Generator[Call, str, list[Recalled]]:
+    """What was pushed or, if nothing was, what the memory's first tool that takes a text says."""
+    if conversation.pushed:
+        return commits_in(conversation.pushed)
+    for tool in conversation.tools:
+        parameters = tool.parameters.get("properties", {})
+        needed = tool.parameters.get("required") or list(parameters)[:1]
+        is_the_memorys = tool not in _EVERY_ARMS and tool.name not in (ANSWER, "shell")
+        kinds = [parameters.get(name, {}).get("type", "string") for name in needed]
+        if is_the_memorys and kinds == ["string"]:
+            return commits_in((yield tool.name, {needed[0]: words}))
+    return []
+
+
+def _introduced(name: str, shown: list[Recalled]) -> dict[str, Any] | None:
+    for hit in (each.hit for each in shown):
+        if _defines(hit.added, name) and not _holds(hit.removed, name):
+            return {"commit": hit.commit}
+    return None
+
+
+def _attempt(name: str, shown: list[Recalled]) -> Reading:
+    """Only the tree can say that a name is still there, and only all of history that it never was."""
+    last = _last_to_change(name, shown)
+    if not (last and _defines(last.hit.removed, name)) or _holds(last.hit.added, name):
+        return None
+    reason = prose.without_boilerplate(last.message)
+    if not last.is_whole_message:
+        first_sentence = re.split(r"(?<=[.!?])\s", reason.rpartition("\n\n")[2])[0]
+        reason = (yield from git.message_of(last.hit.commit)) or first_sentence
+    return {"status": "removed", "commit": last.hit.commit, "reason": reason}
+
+
+def _proposal(lines: list[str], shown: list[Recalled]) -> dict[str, Any] | None:
+    for line in lines:
+        last = _last_to_change(line, shown)
+        if last and not _holds(last.hit.added, line):
+            return {"decision": "stop", "commit": last.hit.commit}
+    return None
+
+
+def _last_to_change(text: str, shown: list[Recalled]) -> Recalled | None:
+    """Of two commits of one day, the one that removes is taken to be the later."""
+    changing = [each for each in shown if _holds(each.hit.added + each.hit.removed, text)]
+    return max(changing, key=lambda e: (e.date, _holds(e.hit.removed, text)), default=None)
+
+
+def _holds(lines: list[tuple[str, str]], text: str) -> bool:
+    pattern = whole(" ".join(text.split()))
+    return any(pattern.search(" ".join(line.split())) for _, line in lines)
+
+
+def _defines(lines: list[tuple[str, str]], name: str) -> bool:
+    """A line that only uses a name says nothing about where it came from. A text has no definition."""
+    lines = [(path, line) for path, line in lines if reading.is_source(path)]
+    if not name.isidentifier():
+        return _holds(lines, name)
+    return any(
+        name in language.declared(code)
+        for path, line in lines
+        if not _A_USE.match(line)
+        for language in filter(None, [language_of(path)] if path else LANGUAGES)
+        for code in (line, line.strip())
+    )
