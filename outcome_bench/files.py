@@ -1,6 +1,7 @@
 """Reading what people saved, and writing so that a kill never leaves half a file."""
 
 import codecs
+import errno
 import hashlib
 import os
 import shutil
@@ -16,6 +17,7 @@ from platformdirs import user_cache_path
 from outcome_bench.errors import InputError
 
 _DERIVED = ("__pycache__", "node_modules")
+_FULL_BYTES = 1 << 20
 
 
 def cache(*parts: str) -> Path:
@@ -49,6 +51,12 @@ def remove_abandoned_scratch(*, also_mine: bool = False) -> Iterator[Path]:
         if not psutil.pid_exists(int(pid)) or (also_mine and int(pid) == os.getpid()):
             shutil.rmtree(folder, ignore_errors=True)
             yield folder
+
+
+def require_room() -> None:
+    """Raise if the cache's disk is full. Programs and libraries report that in many other words."""
+    if shutil.disk_usage(folder := cache()).free < _FULL_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
 def built_once(folder: Path, build: Callable[[Path], object]) -> Path:

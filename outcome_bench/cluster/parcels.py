@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from outcome_bench.errors import Fault
-from outcome_bench.files import built_once, cache, file_sha256
+from outcome_bench.files import cache, file_sha256
+from outcome_bench.seals import kept_whole
 
 _CHUNK_BYTES = 16 << 20
 
@@ -64,6 +65,6 @@ def unpack(received: Path, name: str) -> None:
     try:
         if file_sha256(received) != name:
             raise Fault(f"the parcel {name[:12]} arrived damaged")
-        built_once(place(name), extract)
+        kept_whole(place(name), extract)
     finally:
         received.unlink()

@@ -3,12 +3,14 @@
 import re
 import sqlite3
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock
 
+from outcome_bench.errors import DamagedCache
 from outcome_bench.history.git import DIFF, Git
 from outcome_bench.history.notes import Notes
 from outcome_bench.progress import track
@@ -23,21 +25,37 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words
     USING fts5(text, content='', detail=none, tokenize="ascii tokenchars '_'");
 """
 _BATCH = 1000
+_NOT_OF_ITS_CONTENT = (
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY),
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY),
+)
 _NOT_ASCII = bytes.maketrans(bytes([0, *range(128, 256)]), b" " * 129)
 
 
 class Archive:
     """Keyed by object id throughout, so an entry can never go out of date."""
 
-    def __init__(self, path: Path) -> None:
-        self._lock = FileLock(f"{path}.lock")
-        self._db = sqlite3.connect(path, timeout=600, check_same_thread=False)
-        with self._lock:
-            self._db.executescript(_SCHEMA)
-            self.notes = Notes(self._db)
+    def __init__(self, db: sqlite3.Connection, lock: FileLock) -> None:
+        self._db, self._lock = db, lock
+        with lock:
+            db.executescript(_SCHEMA)
+            if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError("it failed its check")
+            self.notes = Notes(db)
 
-    def close(self) -> None:
-        self._db.close()
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path) -> Iterator["Archive"]:
+        """If the file turns out to be damaged, then or later, it is removed."""
+        try:
+            with closing(sqlite3.connect(path, timeout=600, check_same_thread=False)) as db:
+                yield cls(db, FileLock(f"{path}.lock"))
+        except (sqlite3.DatabaseError, zlib.error) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_OF_ITS_CONTENT:
+                raise
+            for end in ("", "-wal", "-shm"):
+                Path(f"{path}{end}").unlink(missing_ok=True)
+            raise DamagedCache(path) from None
 
     def fill(self, git: Git, commits: Sequence[str]) -> None:
         """Add the patches that are missing, in one pass of `git log`."""

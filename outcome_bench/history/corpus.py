@@ -4,11 +4,12 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
-from outcome_bench import catalog
+from outcome_bench import catalog, seals
 from outcome_bench.catalog import Word, with_home
 from outcome_bench.design import EXCLUDED, Corpus, Several
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.files import built_once, cache
+from outcome_bench.files import cache
+from outcome_bench.history.git import complaint
 from outcome_bench.history.locate import Location, locate
 from outcome_bench.progress import Advance, track
 from outcome_bench.records import FORMAT, Format, Record, digest, validated
@@ -74,6 +75,7 @@ def _clone(url: str, rev: str | None) -> Location:
 
     folder = cache("corpora") / digest(url)[:16]
     shown = _CREDENTIALS.sub("", url)
+    said: list[str] = []  # A clone's errors go to its progress, and not into the exception.
     try:
         with ExitStack() as stack:
             bar: list[Advance] = []
@@ -89,22 +91,34 @@ def _clone(url: str, rev: str | None) -> Location:
                     bar[0](int(done) - received)
                     received = int(done)
 
-            built_once(
-                folder, lambda draft: git.Repo.clone_from(url, draft, report, bare=True).close()
+            progress = git.remote.to_progress_instance(report)
+            said = progress.error_lines
+            seals.kept_whole(
+                folder,
+                lambda draft: git.Repo.clone_from(url, draft, progress, bare=True).close(),  # type: ignore[arg-type]
+                costly=True,
             )
         location = locate(folder)
         try:
             location.resolve(rev or "HEAD")
         except InputError:
-            with git.Repo(folder) as clone:
-                clone.git.fetch("--tags", "origin", "+refs/heads/*:refs/heads/*")
+            with seals.lock(folder), git.Repo(folder) as clone:
+                clone.git.update_environment(GIT_DIR=str(folder))  # For safe.bareRepository.
+                try:
+                    clone.git.fetch(
+                        "--tags", "--no-auto-gc", "origin", "+refs/heads/*:refs/heads/*"
+                    )
+                finally:
+                    seals.seal(folder)
     except git.exc.UnsafeProtocolError:
         raise InputError(
             f"{shown} uses a git protocol that runs commands. Use https or ssh."
         ) from None
     except git.GitCommandError as error:
+        stderr = "\n".join(said) or error.stderr.strip().removeprefix("stderr: '").removesuffix("'")
+        reason = complaint(_CREDENTIALS.sub("", stderr)).rstrip(".")
         raise BenchError(
-            f"Could not fetch {shown} (git's exit status was {error.status}). Check the address "
-            "and the network, or use an existing clone with --repo PATH or --corpus NAME=PATH."
+            f"Could not fetch {shown}: {reason}. "
+            "Mend that, or use an existing clone with --repo PATH or --corpus NAME=PATH."
         ) from None
     return location

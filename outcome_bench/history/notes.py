@@ -34,6 +34,8 @@ class Notes:
                 self._db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
         notes |= fresh
         # One call for all is several times as fast as one for each.
-        return dict(
-            zip(wanted, json.loads(f"[{','.join(map(notes.__getitem__, wanted))}]"), strict=True)
-        )
+        together = f"[{','.join(map(notes.__getitem__, wanted))}]"
+        try:
+            return dict(zip(wanted, json.loads(together), strict=True))
+        except ValueError:
+            raise sqlite3.DatabaseError("a note is damaged") from None

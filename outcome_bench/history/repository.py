@@ -1,7 +1,7 @@
 """Read-only access to a repository's history."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 from subprocess import Popen
@@ -49,8 +49,8 @@ class Repository:
         with ExitStack() as stack:
             folder = stack.enter_context(scratch("history"))
             home = cache("history") if cached else folder
-            archive = Archive(home / f"{digest(str(location.objects))[:16]}.v1.sqlite")
-            stack.enter_context(closing(archive))
+            name = f"{digest(str(location.objects))[:16]}.v1.sqlite"
+            archive = stack.enter_context(Archive.open(home / name))
             repository = cls(location, tips, folder, archive)
             stack.enter_context(repository._contents)
             stack.enter_context(repository._ids)

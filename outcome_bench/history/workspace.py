@@ -3,15 +3,16 @@
 import stat
 from pathlib import Path
 
-from outcome_bench.files import built_once, cache
+from outcome_bench.files import cache
 from outcome_bench.history.git import Git
 from outcome_bench.history.repository import Repository
+from outcome_bench.seals import kept_whole
 
 
 def workspace(repository: Repository, checkpoint: str, *, full_history: bool) -> Path:
     """A checkout of `checkpoint`. Trials share it, so a sandbox must not let them write to it."""
     name = f"{checkpoint}-{'full' if full_history else 'none'}"
-    return built_once(
+    return kept_whole(
         cache("workspaces") / name,
         lambda folder: _check_out(repository, checkpoint, folder, full_history),
     )

@@ -5,12 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock
 
 from outcome_bench.errors import InputError
-from outcome_bench.files import scratch
+from outcome_bench.files import scratch, write_atomically
 from outcome_bench.memory.arm import Arm, ArmFile
 from outcome_bench.memory.launch import Launch, install_folder
 from outcome_bench.processes import scrubbed
@@ -32,7 +33,13 @@ _CERTIFICATES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 
 def is_installed(arm: Arm) -> bool:
-    return not arm.settings.install or (install_folder(arm) / "installed").exists()
+    """Programs write beside themselves, so only a file that has gone or is empty is damage."""
+    folder = install_folder(arm)
+    try:
+        listed = (folder / "installed").read_bytes().splitlines() if arm.settings.install else []
+        return all((folder / os.fsdecode(name)).stat().st_size for name in listed)
+    except (OSError, ValueError):
+        return False
 
 
 def install(arm: Arm) -> None:
@@ -80,7 +87,15 @@ def install(arm: Arm) -> None:
             )
         for step in (*steps, *wanted.prepare):
             launch.run(step, network, _PATIENCE_SECONDS)
-        (folder / "installed").touch()
+        write_atomically(folder / "installed", "\n".join(_programs_files(folder)))
+
+
+def _programs_files(folder: Path) -> Iterator[str]:
+    for path in folder.rglob("*"):
+        name = str(path.relative_to(folder))
+        lasting = path.suffix not in (".pyc", ".lock", ".log") and name.isprintable()
+        if lasting and path.is_file() and path.stat().st_size:
+            yield name
 
 
 def _registry_settings() -> dict[str, str]:

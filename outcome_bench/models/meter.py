@@ -103,7 +103,7 @@ class Meter:
             self.replies.append(Reply())  # A turn all the same, of which nothing is known.
             raise
         except BenchError as failure:
-            if not (isinstance(failure, Transient) and failure.maybe_billed):
+            if not failure.maybe_billed:
                 charge = Spend()
             raise
         finally:

@@ -19,10 +19,14 @@ _LEEWAY = 0.1  # A router may send each call to a server with another chat templ
 _RUN = re.compile(r"(\s)\s+|(\W)\2+")
 
 
+class _PromptCut(Stopped):
+    maybe_billed = True
+
+
 def check(conversation: Conversation, usage: Usage) -> None:
     counted = _prompt_tokens(usage)
     if counted and (_cut_to_a_window(conversation, counted) or _shrank(conversation, counted)):
-        raise Stopped(
+        raise _PromptCut(
             f"The server read only {counted:,} tokens of a longer prompt, and dropped the rest "
             "without an error. Give the model a larger context: for Ollama, start the server with "
             "OLLAMA_CONTEXT_LENGTH=32768 or more. Earlier trials may have lost text too, so it is "

@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.files import built_once, cache, scratch
+from outcome_bench.files import cache, scratch
+from outcome_bench.seals import kept_whole
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +30,12 @@ def check_name(name: str) -> None:
 def gguf_path(name: str) -> Path:
     check_name(name)
     if source := _hub_repository(name):
-        return built_once(_converted(source), partial(_convert, source)) / "model.gguf"
+        return kept_whole(_converted(source), partial(_convert, source), costly=True) / "model.gguf"
     if (path := Path(name).expanduser()).is_file():
         return path.absolute()
     owner, repository, file = name.split("/", 2)
     folder = cache("models") / name.replace("/", "--")
-    return built_once(folder, lambda draft: _download(f"{owner}/{repository}", file, draft)) / file
+    return kept_whole(folder, partial(_download, f"{owner}/{repository}", file), costly=True) / file
 
 
 def is_ready(name: str) -> bool:
@@ -71,3 +72,9 @@ def _download(repository: str, file: str, folder: Path) -> None:
     except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:
         reason = str(error).splitlines()[0]
         raise BenchError(f"Could not download {repository}/{file}: {reason}") from None
+
+
+def own_file(name: str) -> Path | None:
+    """The user's file, which unlike a download can change under its name."""
+    path = Path(name).expanduser()
+    return path if path.is_file() and not _hub_repository(name) else None
