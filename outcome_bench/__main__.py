@@ -1,3 +1,3 @@
-from outcome_bench.cli.app import main
+from outcome_bench.cli.main import main
 
 main()

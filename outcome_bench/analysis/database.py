@@ -9,8 +9,8 @@ from typing import Any
 import duckdb
 
 from outcome_bench.catalog import shipped
-from outcome_bench.errors import InputError
-from outcome_bench.files import scratch
+from outcome_bench.errors import BenchError, InputError
+from outcome_bench.files import require_room, scratch
 from outcome_bench.records import FORMAT, Record, TrialRecord
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.lines import complete_length, read_lines
@@ -37,8 +37,15 @@ class Database:
     def open(cls) -> Iterator["Database"]:
         with scratch("analysis") as folder:
             database = cls(folder)
-            with database.connection:
-                yield database
+            try:
+                with database.connection:
+                    yield database
+            except (
+                duckdb.IOException,
+                duckdb.TransactionException,
+                duckdb.FatalException,
+            ) as error:
+                raise BenchError(f"The analysis could not use the disk: {error}") from None
 
     def rows(self, name: str, **parameters: Any) -> list[dict[str, Any]]:
         """Run analysis/NAME.sql."""
@@ -70,8 +77,11 @@ class Database:
             with local.open("r+b") as file:
                 file.truncate(complete_length(local))
         if not self._read_journal(local, _LONGEST_LINE) and path:
-            list(read_lines(path, TrialRecord))  # Slower, but it names the line.
-            raise InputError(f"{path} is damaged. Restore it from a copy.")
+            # Slower, but it names each damaged line and leaves it out.
+            local.write_text(as_lines(read_lines(path, TrialRecord)), encoding="utf-8")
+            if not self._read_journal(local, _LONGEST_LINE):
+                require_room()
+                raise InputError(f"{path} is damaged. Restore it from a copy.")
 
     def _read_in_place(self, path: Path, link: Path) -> bool:
         """The quick way, for a journal that is whole and at rest."""
