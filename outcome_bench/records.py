@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from outcome_bench.errors import InputError
 
@@ -259,7 +259,7 @@ class TrialRecord(Record):
     lookups: int = 0
     capped: bool = False
     cuts: int = 0
-    tokens: int | None
+    tokens: Annotated[int, Field(lt=2**63)] | None
     usage: Usage = Usage()
     cost: float | None = None
     seconds: float = 0

@@ -11,7 +11,7 @@ from outcome_bench.report.index import as_index
 from outcome_bench.report.markdown import as_markdown
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import Ledger, Listing, edits, entry_name, seal
-from outcome_bench.store.run_dir import RunDir, as_lines, read_json
+from outcome_bench.store.run_dir import RunDir, as_lines, read_json, write_json
 from outcome_bench.suites.judging import cases
 
 LEDGER = Path("analysis/results")
@@ -96,7 +96,7 @@ def _ledger(path: str | Path) -> Ledger:
 def _write_entry(source: RunDir, entry: RunDir, with_text: bool) -> None:
     manifest, tasks = source.manifest(), {task.id: task for task in source.tasks()}
     trials = source.trials()
-    entry.save_manifest(redaction.public_manifest(manifest))
+    write_json(entry.manifest_path, redaction.public_manifest(manifest))
     entry.save_ingestions(each.replace(health={}) for each in source.ingestions())
     shown = tasks.values() if with_text else map(redaction.public_task, tasks.values())
     write_atomically(entry.tasks_path, as_lines(shown))
@@ -120,7 +120,7 @@ def _write_entry(source: RunDir, entry: RunDir, with_text: bool) -> None:
             path, redaction.without_local_folders(text, manifest.repositories.values())
         )
     found = report(entry.path)
-    write_atomically(entry.report_path("json"), found.model_dump_json(indent=2) + "\n")
+    write_json(entry.report_path("json"), found)
     write_atomically(entry.report_path("md"), as_markdown(found))
 
 

@@ -17,7 +17,7 @@ from outcome_bench.report.packet import as_packet
 from outcome_bench.store.ledger import entry_name, is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed
-from outcome_bench.store.run_dir import RunDir, as_lines
+from outcome_bench.store.run_dir import RunDir, as_lines, write_json
 from outcome_bench.suites.scoring import score
 from outcome_bench.text import count
 
@@ -52,6 +52,10 @@ def _load_rescored(database: Database, run: RunDir) -> str:
     if any(is_hashed(task.question) for task in tasks.values()):
         raise InputError(
             f"{run.path} was published without its text, so use `outcome-bench verify` on it instead."
+        )
+    if lacking := {trial.task for trial in trials} - tasks.keys():
+        raise InputError(
+            f"{run.tasks_path} lacks {min(lacking)}. Repeat the run's command to mend it."
         )
     graded = [
         t if t.correct is None else t.replace(**score(tasks[t.task], t.answer)._asdict())
@@ -98,7 +102,7 @@ def write_reports(path: str | Path) -> Report:
         found = _of_run(database, run)
         html = as_html(found, run, causes(database))
         database.save(run.database_path)
-    write_atomically(run.report_path("json"), found.model_dump_json(indent=2) + "\n")
+    write_json(run.report_path("json"), found)
     write_atomically(run.report_path("md"), as_markdown(found))
     write_atomically(run.report_path("html"), html)
     for grade in found.grades:

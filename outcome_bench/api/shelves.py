@@ -1,10 +1,8 @@
 """`list`: the arms, corpora, task sets, families and runs that can be named."""
 
-from pathlib import Path
-
 from outcome_bench import catalog
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.store.run_dir import RunDir
+from outcome_bench.store.run_dir import RUNS, RunDir
 
 SHELVES = ("arms", "corpora", "tasks", "families", "runs")
 
@@ -26,7 +24,7 @@ def available(shelf: str) -> dict[str, str]:
                 for name in family_names()
             }
         case "runs":
-            runs = (RunDir(path) for path in sorted(Path("runs").glob("*")))
+            runs = (RunDir(path) for path in sorted(RUNS.glob("*")))
             return {str(run.path): _state(run) for run in runs if run.exists()}
     raise unknown("list", shelf, SHELVES)
 

@@ -68,7 +68,7 @@ class Ledger:
             yield
 
     def listings(self) -> list[Listing]:
-        return list(read_lines(self.list_path, Listing))
+        return list(read_lines(self.list_path, Listing, strict=True))
 
     def add(self, listing: Listing) -> None:
         with closing(Appender(self.list_path)) as file:

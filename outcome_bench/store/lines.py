@@ -1,13 +1,19 @@
 """Append-only JSON Lines files that survive a kill or a full disk."""
 
+import functools
 import json
+import logging
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from outcome_bench.errors import InputError
-from outcome_bench.records import R, Record, validated
+from outcome_bench.files import write_atomically
+from outcome_bench.records import FORMAT, R, Record, validated
+from outcome_bench.text import count, decode
+
+log = logging.getLogger(__name__)
 
 
 def complete_length(path: Path) -> int:
@@ -22,21 +28,54 @@ def complete_length(path: Path) -> int:
     return 0
 
 
-def read_lines(path: Path, kind: type[R]) -> Iterator[R]:
-    """Every complete line. Damage anywhere but at the very end is an error that names the line."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.endswith(b"\n") and line.strip():
-                try:
-                    data = json.loads(line)
-                except ValueError:
-                    raise InputError(
-                        f"{path}, line {number} is damaged. Restore the line, or delete it to "
-                        "have that work done again."
-                    ) from None
-                yield validated(kind, data, f"{path}, line {number}")
+def read_lines(path: Path, kind: type[R], *, strict: bool = False) -> Iterator[R]:
+    """Every complete line. A damaged one is passed over with a warning or, if `strict`, an error."""
+    for number, line in enumerate(_complete_lines(path), 1):
+        if record := _parsed(line, kind, f"{path}, line {number}"):
+            yield record
+        elif line.strip() and strict:
+            raise InputError(f"{path}, line {number} is damaged. Restore it from a copy.")
+        elif line.strip():
+            warn_of_damage(f"{path}, line {number}")
+
+
+def set_damage_aside(path: Path, kind: type[R], belongs: Callable[[R], bool] = bool) -> None:
+    """Move the damaged lines of a file that nobody is writing to NAME.damaged."""
+    whole, damaged = list[bytes](), list[bytes]()
+    for number, line in enumerate(_complete_lines(path), 1):
+        record = _parsed(line, kind, f"{path}, line {number}")
+        (whole if (record and belongs(record)) or not line.strip() else damaged).append(line)
+    if damaged:
+        with Path(f"{path}.damaged").open("ab") as file:
+            file.writelines(damaged)
+        write_atomically(path, decode(b"".join(whole)))
+        log.warning(
+            "Moved %s of %s to %s.damaged.", count(len(damaged), "damaged line"), path, path
+        )
+
+
+@functools.cache  # A file is read several times in one command.
+def warn_of_damage(where: str) -> None:
+    log.warning("%s is damaged, and is left out.", where)
+
+
+def _complete_lines(path: Path) -> Iterator[bytes]:
+    if path.exists():
+        with path.open("rb") as file:
+            yield from (line for line in file if line.endswith(b"\n"))
+
+
+def _parsed(line: bytes, kind: type[R], where: str) -> R | None:
+    try:
+        data = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    try:
+        return validated(kind, data, where)
+    except InputError:
+        if isinstance(data, dict) and data.get("format") in range(FORMAT + 1, 100):
+            raise  # A later release wrote it.
+        return None
 
 
 class Appender:

@@ -36,6 +36,10 @@ class Manifest(Record):
     command: tuple[str, ...]
     """Reproduces the run. It names files, but not the folders that they were in."""
     starts: tuple[Start, ...] = ()
+    identity: dict[str, dict[str, str]] = {}
+    """For each memory, store and model file, hashes of what can change it. Never published."""
+    rev: str | None = None
+    """As it was typed: a branch may have moved since."""
     repositories: dict[str, str] = {}
     """Where each corpus was on this machine. Never published."""
 

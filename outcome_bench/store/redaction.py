@@ -38,6 +38,8 @@ def public_manifest(manifest: Manifest) -> Manifest:
         design=design.replace(model=_public_model(design.model), judge=judge),
         starts=tuple(starts),
         command=tuple(map(_without_folders, manifest.command)),
+        identity={},
+        rev=None,
         repositories={},
     )
 

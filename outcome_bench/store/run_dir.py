@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from outcome_bench.chat import Conversation
+from outcome_bench.design import Design
 from outcome_bench.errors import InputError
 from outcome_bench.files import read_text, write_atomically
 from outcome_bench.records import (
@@ -23,9 +25,15 @@ from outcome_bench.records import (
     validated,
 )
 from outcome_bench.store.judgements import Judgement
-from outcome_bench.store.lines import read_lines
+from outcome_bench.store.lines import read_lines, set_damage_aside, warn_of_damage
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.packs import StoredPack
+from outcome_bench.store.spending import Entry
+
+log = logging.getLogger(__name__)
+
+RUNS = Path("runs")
+"""Where a run without --out goes, into a folder named by its fingerprint."""
 
 
 class Transcript(Record):
@@ -51,10 +59,16 @@ def read_json(path: Path, kind: type[R]) -> R:
         raise InputError(f"{path} is damaged: it is not JSON. Restore it from a copy.") from None
 
 
+def write_json(path: Path, record: Record) -> None:
+    write_atomically(path, record.model_dump_json(indent=2) + "\n")
+
+
 class RunDir:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest_path = path / "manifest.json"
+        self._spare_manifest_path = path / ".manifest.json"
+        """Without its manifest, nobody could tell what a journal is of."""
         self.tasks_path = path / "tasks.jsonl"
         self.journal_path = path / "trials.jsonl"
         self.spend_path = path / "spend.jsonl"
@@ -75,7 +89,13 @@ class RunDir:
         return run
 
     def exists(self) -> bool:
-        return self.manifest_path.is_file()
+        return self.manifest_path.is_file() or self._spare_manifest_path.is_file()
+
+    def is_finished(self) -> bool:
+        return sum(trial.correct is not None for trial in self.trials()) >= self.manifest().trials
+
+    def store_copy(self, design: Design, arm: str, commit: str) -> Path:
+        return self.stores_path / design.fingerprint / arm / commit
 
     def report_path(self, extension: str) -> Path:
         return self.path / f"report.{extension}"
@@ -86,6 +106,12 @@ class RunDir:
         lock = self.path / ".lock"
         if self.path.exists() and not (self.exists() or lock.exists() or _is_empty(self.path)):
             raise InputError(f"{self.path} holds something other than a run. Choose another --out.")
+        if not self.exists() and any(map(Path.exists, (self.journal_path, self.spend_path))):
+            raise InputError(
+                f"{self.manifest_path} is missing, so nobody can tell what that run was. Restore "
+                f"it, or choose another --out. `outcome-bench report {self.journal_path}` still "
+                "reads its trials."
+            )
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             held = FileLock(lock).acquire(blocking=False)
@@ -103,10 +129,30 @@ class RunDir:
         self.save_manifest(manifest)  # Last, because it marks the run as existing.
 
     def manifest(self) -> Manifest:
+        if self._spare_manifest_path.exists() and not _is_json(self.manifest_path):
+            return read_json(self._spare_manifest_path, Manifest)
         return read_json(self.manifest_path, Manifest)
 
     def save_manifest(self, manifest: Manifest) -> None:
-        write_atomically(self.manifest_path, manifest.model_dump_json(indent=2) + "\n")
+        for path in (self.manifest_path, self._spare_manifest_path):
+            write_json(path, manifest)
+
+    def mend(self) -> None:
+        """Put back a lost manifest, and set damaged lines aside, so that their work is done again."""
+        manifest = self.manifest()
+        if not _is_json(self.manifest_path):
+            log.warning("%s was lost or damaged. Restored it from its copy.", self.manifest_path)
+            self.save_manifest(manifest)
+        design, tasks = manifest.design, {task.id for task in self.tasks()}
+        arms, repeats = {arm.name for arm in design.arms}, range(design.task_set.repeats)
+        set_damage_aside(
+            self.journal_path,
+            TrialRecord,
+            lambda trial: trial.task in tasks and trial.arm in arms and trial.repeat in repeats,
+        )
+        set_damage_aside(self.spend_path, Entry)
+        set_damage_aside(self.packs_path, StoredPack)
+        set_damage_aside(self.judgements_path, Judgement)
 
     def tasks(self) -> list[Task]:
         return list(read_lines(self.tasks_path, Task))
@@ -137,7 +183,11 @@ class RunDir:
 
     def transcript(self, trial: TrialRecord) -> Transcript | None:
         path = self._transcript_path(trial)
-        return read_json(path, Transcript) if path.exists() else None
+        try:
+            return read_json(path, Transcript) if path.exists() else None
+        except InputError:
+            warn_of_damage(str(path))
+            return None
 
     def save_transcript(self, trial: TrialRecord, conversation: Conversation) -> None:
         transcript = Transcript(
@@ -155,6 +205,14 @@ def file_stem(trial: TrialRecord) -> str:
         c if c.isascii() and c.isalnum() else "-" for c in f"{trial.task}-{trial.arm}"
     )
     return f"{readable[:80]}-{trial.repeat}-{digest(*trial.slot)[:8]}"
+
+
+def _is_json(path: Path) -> bool:
+    """Whether it holds a record of some release."""
+    try:
+        return "format" in json.loads(read_text(path))
+    except (InputError, ValueError, TypeError):
+        return False
 
 
 def _is_empty(path: Path) -> bool:

@@ -143,21 +143,6 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(sample, provider):
     assert run(sample, provider).report.trials == len(lines("run/trials.jsonl")) == 24
 
 
-def test_a_torn_last_line_is_recovered_and_other_damage_is_named(sample):
-    run(sample, limit=2)
-    journal = Path("run/trials.jsonl")
-    whole = journal.read_text()
-    journal.write_text(whole[:-40])
-    assert api.report("run").trials == 7
-    assert run(sample, limit=2).report.trials == len(lines(journal)) == 8
-    for damage in ('{"task": "to', "{}"):
-        rows = whole.splitlines()
-        journal.write_text("\n".join([*rows[:2], damage, *rows[3:], ""]))
-        for attempt in (lambda: api.report("run"), lambda: run(sample, limit=2)):
-            with pytest.raises(InputError, match=r"trials\.jsonl, line 3"):
-                attempt()
-
-
 def test_appending_after_a_torn_line_starts_a_clean_one(tmp_path):
     (path := tmp_path / "spend.jsonl").write_text('{"torn')
     file = Appender(path)
