@@ -10,7 +10,7 @@ from outcome_bench.api.options import Options
 from outcome_bench.api.prepare import Prepared, caveats, prepare
 from outcome_bench.api.reporting import report
 from outcome_bench.api.resolve import Setup, resolved
-from outcome_bench.errors import InputError
+from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.files import scratch
 from outcome_bench.models.prices import worst_case
 from outcome_bench.records import Record, Task
@@ -75,6 +75,7 @@ class Preflight(Record):
         yield from (f"Warning    {warning}" for warning in self.warnings)
 
 
+@again_after_damage
 def preflight(options: Options) -> Preflight:
     """Check a run without calling a model or writing a run directory."""
     with resolved(options) as setup, scratch("preflight") as folder:

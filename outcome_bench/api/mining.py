@@ -4,7 +4,7 @@ from pathlib import Path
 
 from outcome_bench.api import corpora
 from outcome_bench.api.options import Options
-from outcome_bench.errors import InputError
+from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.files import write_atomically
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.suites.git import mining
@@ -14,6 +14,7 @@ from outcome_bench.suites.git.suite import require_tasks
 from outcome_bench.suites.task_file import read_tasks
 
 
+@again_after_damage
 def mine(options: Options, *, everything: bool = False) -> Mined:
     """Mine tasks, and write them to `options.out` if that is given.
 

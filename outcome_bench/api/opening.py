@@ -1,18 +1,25 @@
 """Creates a run directory, or checks that an existing one holds the same run."""
 
+import logging
+import re
 import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
 
+from outcome_bench.api.continuing import refusal
 from outcome_bench.api.options import Options
 from outcome_bench.api.prepare import caveats
 from outcome_bench.api.resolve import Setup
-from outcome_bench.errors import InputError
-from outcome_bench.files import file_sha256
+from outcome_bench.files import file_sha256, write_atomically
 from outcome_bench.records import Task
 from outcome_bench.store.manifest import Manifest
-from outcome_bench.store.run_dir import tasks_sha256
+from outcome_bench.store.run_dir import as_lines, tasks_sha256
+
+log = logging.getLogger(__name__)
+
+_HASHED = {"task_file": "--tasks", "transcripts": "--transcripts", "data": "--data or --packs"}
 
 
 def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
@@ -25,21 +32,38 @@ def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
         manifest = run_dir.manifest()
         differences = manifest.design.differences(setup.design)
         if not differences:
-            if file_sha256(run_dir.tasks_path) != manifest.tasks_sha256:
-                raise InputError(
-                    f"{run_dir.tasks_path} was edited. Restore it, or choose another --out."
-                )
+            _restore_tasks(setup, manifest)
+            run_dir.mend()
             return run_dir.tasks()
         if manifest.frozen or run_dir.trials() or run_dir.packs():
-            name, (was, now) = next(iter(differences.items()))
-            raise InputError(
-                f"{run_dir.path} holds a run whose {name} is {was!r}, not {now!r}. "
-                f"{'Give that commit with --rev' if name.endswith('.commit') else 'Repeat its command'} "
-                "to resume it, or choose another --out."
-            )
+            raise refusal(setup, _described(run_dir.path, *next(iter(differences.items()))))
     tasks = tasks or setup.suite.tasks()
     run_dir.create(_manifest(setup, tasks), tasks)
     return tasks
+
+
+def _described(run: Path, name: str, values: tuple[object, object]) -> str:
+    if changed := re.fullmatch(r"arms\.(.+)\.sha256", name):
+        return f"{run} holds a run from before a change to the arm file of {changed[1]}."
+    if name in _HASHED:
+        return f"{run} holds a run from before a change to {_HASHED[name]}."
+    advice = "Give that commit with --rev" if name.endswith(".commit") else "Repeat its command"
+    return f"{run} holds a run whose {name} is {values[0]!r}, not {values[1]!r}. {advice} to resume it."
+
+
+def _restore_tasks(setup: Setup, manifest: Manifest) -> None:
+    """Lost tasks can be made again, if they come out the same."""
+    path = setup.run_dir.tasks_path
+    if path.is_file() and file_sha256(path) == manifest.tasks_sha256:
+        return
+    if len(setup.run_dir.tasks()) >= manifest.tasks:
+        raise refusal(setup, f"{path} was edited. Restore it, or delete it to have it made again.")
+    if tasks_sha256(tasks := setup.suite.tasks()) != manifest.tasks_sha256:
+        raise refusal(
+            setup, f"{path} is damaged, and cannot be made again. Restore it from a copy."
+        )
+    log.warning("%s was lost or damaged. Made it again.", path)
+    write_atomically(path, as_lines(tasks))
 
 
 def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
@@ -64,6 +88,7 @@ def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
         caveats=tuple(caveats(setup)),
         command=("outcome-bench", "run", *shared.arguments()),
+        rev=setup.options.rev,
         repositories=setup.repositories,
     )
 

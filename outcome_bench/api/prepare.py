@@ -5,7 +5,7 @@ import json
 import logging
 import platform
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
@@ -16,12 +16,11 @@ from outcome_bench.errors import InputError
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.genuine import adopt
-from outcome_bench.memory.install import install
 from outcome_bench.memory.snapshots import Snapshot, replay
-from outcome_bench.memory.version import version_of
 from outcome_bench.models.context import check_fit
 from outcome_bench.records import Ingestion, Stage, Task
 from outcome_bench.runner.plan import Remembered, Unit, plan
+from outcome_bench.seals import stamp
 from outcome_bench.store.run_dir import RunDir
 
 log = logging.getLogger(__name__)
@@ -43,23 +42,32 @@ def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> 
     versions = {"outcome-bench": package_version(), "python": platform.python_version()}
     memories: dict[tuple[str, str], Remembered] = {}
     ingestions = {}
-    for arm in (arm for arm in setup.arms if arm.has_memory and not arm.omits):
+    arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
+    for arm in arms:
         _check_possible(setup, arm, timelines)
-        install(arm)
-        version = version_of(arm)
+    for arm in arms:
+        version = setup.versions[arm.name]
         versions[f"memory {arm.name}"] = version.text
-        cache_key = version.text if version.known else f"{version.text} {identity}"
-        for timeline in timelines:
-            offered: set[str] = set()
-            for stage, snapshot in _snapshots(setup, arm, cache_key, timeline, run):
-                offered.update(stage.ids)
-                ingestions[arm.name, stage.corpus, stage.checkpoint] = snapshot.ingestion
-                for task in asked[stage.corpus, stage.checkpoint]:
-                    memories[task.id, arm.name] = _remembered(snapshot, stage, task, offered)
+        key = version.snapshot_key(identity)
+        with version.at_work(briefly=True):
+            for timeline in timelines:
+                offered: set[str] = set()
+                for stage, snapshot in _snapshots(setup, arm, key, timeline, run):
+                    offered.update(stage.ids)
+                    ingestions[arm.name, stage.corpus, stage.checkpoint] = snapshot.ingestion
+                    for task in asked[stage.corpus, stage.checkpoint]:
+                        memories[task.id, arm.name] = _remembered(snapshot, stage, task, offered)
     for ingestion in ingestions.values():
         _warn_if_forgetful(ingestion)
     units = plan(setup.design, setup.suite, tasks, setup.arms, memories)
-    return Prepared(list(units), list(ingestions.values()), versions)
+    return Prepared(list(_stamped(units, setup)), list(ingestions.values()), versions)
+
+
+def _stamped(units: Iterable[Unit], setup: Setup) -> Iterator[Unit]:
+    stamp_of, code = functools.cache(stamp), {name: v.files for name, v in setup.versions.items()}
+    for unit in units:
+        trials = (trial.stamped(stamp_of, code.get(trial.arm.base, ())) for trial in unit.trials)
+        yield Unit(unit.name, tuple(trials))
 
 
 def _warn_if_forgetful(ingestion: Ingestion) -> None:
@@ -88,9 +96,9 @@ def _snapshots(
     setup: Setup, arm: Arm, cache_key: str, timeline: Sequence[Stage], run: RunDir
 ) -> Iterator[tuple[Stage, Snapshot]]:
     if stores := setup.stores.get(arm.name):
-        folder = run.stores_path / setup.design.fingerprint / arm.name
         for stage in (stage for stage in timeline if stage.checkpoint in stores):
-            yield stage, adopt(arm, stores[stage.checkpoint], stage, folder / stage.checkpoint)
+            copy = run.store_copy(setup.design, arm.name, stage.checkpoint)
+            yield stage, adopt(arm, stores[stage.checkpoint], stage, copy)
     else:
         yield from zip(timeline, replay(arm, cache_key, timeline), strict=True)
 

@@ -1,10 +1,10 @@
 """From what a user asked for to a design, refusing bad input before anything slow starts."""
 
+import functools
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from outcome_bench.api.options import Options
@@ -22,11 +22,13 @@ from outcome_bench.design import (
 )
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm, load_arm
+from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
+from outcome_bench.memory.version import Version
 from outcome_bench.models import providers
 from outcome_bench.records import digest
 from outcome_bench.store.packs import FIELDS
-from outcome_bench.store.run_dir import RunDir
+from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.protocol import Suite
 
 log = logging.getLogger(__name__)
@@ -38,6 +40,7 @@ _LOCAL_PACKS = {"max_output_tokens": 700}
 _LOCAL_PACK_CHARACTERS = 1200
 _TOKENS_TO_THINK = 16_000
 _CALLS_IN_AN_ALLOWANCE = 7
+_SETTINGS = ("model", "judge", "limits", "sandbox", "tools")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Setup:
     stores: Stores
     suite: Suite
     repositories: dict[str, str]
+    asked: Options | None = None
+    """As they were given, where `options` has an earlier run's commit and folder filled in."""
 
     @property
     def checks(self) -> tuple[str, ...]:
@@ -55,32 +60,45 @@ class Setup:
 
     @property
     def run_dir(self) -> RunDir:
-        return RunDir(self.options.out or Path("runs", self.design.fingerprint))
+        return RunDir(self.options.out or RUNS / self.design.fingerprint)
+
+    @functools.cached_property
+    def versions(self) -> dict[str, Version]:
+        """Of each arm's own memory, which is installed first."""
+        arms = [arm for arm in self.arms if arm.has_memory and not arm.omits]
+        for arm in arms:
+            install(arm)
+        return {arm.name: Version(arm) for arm in arms}
 
 
 @contextmanager
-def resolved(options: Options) -> Iterator[Setup]:
-    arms, model = _arms(options), model_spec(options)
+def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]:
+    """`earlier` is what the same command resolved to before. Its defaults then stand."""
+    arms = _arms(options)
+    settings = (
+        {name: getattr(earlier, name) for name in _SETTINGS} if earlier else _settings(options)
+    )
     with ExitStack() as stack:
-        judge, limits = _judge(options), _limits(options, model)
-        sandbox, tools = (
-            ("host", "guided") if options.suite == "locomo" else _sandbox_and_tools(options, model)
-        )
-        opened = open_suite(options, arms, stack)
+        opened = open_suite(options, arms, stack, earlier)
         design = Design(
             **opened.design,
             **options.model_dump(include={"suite", "since", "history"}),
+            **settings,
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {})) for arm in arms),
-            model=model,
-            judge=judge,
-            sandbox=sandbox,
-            tools=tools,
-            limits=limits,
             registration=Registration(
                 **options.model_dump(include={"primary", "predict", "margin"})
             ),
         )
         yield Setup(options, design, arms, opened.stores, opened.suite, opened.repositories)
+
+
+def _settings(options: Options) -> dict[str, Any]:
+    model = model_spec(options)
+    judge, limits = _judge(options), _limits(options, model)
+    sandbox, tools = (
+        ("host", "guided") if options.suite == "locomo" else _sandbox_and_tools(options, model)
+    )
+    return dict(zip(_SETTINGS, (model, judge, limits, sandbox, tools), strict=True))
 
 
 def _arms(options: Options) -> list[Arm]:
@@ -183,27 +201,26 @@ def _limits(options: Options, model: ModelSpec) -> Limits:
     return limits
 
 
-def _engine_answers(options: Options) -> bool:
-    """Where the trials will run."""
+def _sandbox(options: Options) -> str:
+    """It is chosen where the trials will run."""
+    if options.sandbox == "host":
+        return "host"
+    required = options.sandbox == "docker"
     if options.scheduler:
-        from outcome_bench.cluster.controller import workers_have_an_engine
+        from outcome_bench.cluster.controller import sandbox_of_workers
 
-        return workers_have_an_engine(options.scheduler)
-    from outcome_bench.sandbox.engine import Engine
+        sandbox, notice = sandbox_of_workers(options.scheduler, required)
+    else:
+        from outcome_bench.sandbox.engine import choose_sandbox
 
-    return Engine.answers()
+        sandbox, notice = choose_sandbox(required=required)
+    if not required:
+        log.info("%s", notice)
+    return sandbox
 
 
 def _sandbox_and_tools(options: Options, model: ModelSpec) -> tuple[Any, Any]:
-    sandbox = options.sandbox
-    if sandbox != "host":
-        if not (engine := _engine_answers(options)) and sandbox == "docker":
-            raise InputError("No Docker engine answers. Start one, or use --sandbox host.")
-        if sandbox == "auto":
-            log.info(
-                "Sandbox: docker." if engine else "Sandbox: host, as no Docker engine answers."
-            )
-        sandbox = "docker" if engine else "host"
+    sandbox = _sandbox(options)
     if sandbox == "host" and options.tools == "shell":
         raise InputError(
             "A shell is offered only inside a container. Start Docker, or use --tools guided."

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.api.checking import examine
+from outcome_bench.api.continuing import found
+from outcome_bench.api.identity import require_unchanged, with_identity
 from outcome_bench.api.opening import open_run, resume_command
 from outcome_bench.api.options import Options
 from outcome_bench.api.prepare import Prepared, caveats, prepare
 from outcome_bench.api.reporting import write_reports
-from outcome_bench.api.resolve import Setup, resolved
-from outcome_bench.errors import BenchError, InputError, Stopped
+from outcome_bench.api.resolve import Setup
+from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
 from outcome_bench.files import remove_abandoned_scratch
 from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key
@@ -40,16 +42,18 @@ class Run:
     report: Report
 
 
+@again_after_damage
 def run(options: Options, confirm: Confirm | None = None) -> Run:
     """Run, or resume. `confirm` is asked before a paid run that has no cap."""
     list(remove_abandoned_scratch())
-    with resolved(options) as setup, ExitStack() as stack:
+    with found(options) as setup, ExitStack() as stack:
         _check_payment(setup)
         if options.scheduler:
             from outcome_bench.cluster import controller
 
             controller.check(options.scheduler)
         tasks = open_run(setup, stack)
+        require_unchanged(setup)
         run_dir = setup.run_dir
         budget = stack.enter_context(closing(Budget(run_dir, options.max_cost, options.max_tokens)))
         try:
@@ -63,7 +67,7 @@ def _finish(setup: Setup, tasks: Sequence[Task], budget: Budget, confirm: Confir
     """Run what is left of the trials, and then of the judging."""
     run_dir, design, manifest = setup.run_dir, setup.design, setup.run_dir.manifest()
     paid = any(model.hosted for model in design.models)
-    if sum(trial.correct is not None for trial in run_dir.trials()) < manifest.trials:
+    if not run_dir.is_finished():
         prepared = prepare(setup, tasks, run_dir, identity=str(manifest.created))
         if paid:
             _clear_to_pay(setup, prepared, confirm)
@@ -74,9 +78,10 @@ def _finish(setup: Setup, tasks: Sequence[Task], budget: Budget, confirm: Confir
         judge(run_dir, design.judge, budget, setup.options.jobs)
 
 
+@again_after_damage
 def plan_run(options: Options) -> Path:
     """Freeze a run's design and tasks without running it, so that it can be registered first."""
-    with resolved(options) as setup, ExitStack() as stack:
+    with found(options) as setup, ExitStack() as stack:
         open_run(setup, stack)
         setup.run_dir.save_manifest(setup.run_dir.manifest().replace(frozen=True))
         log.info("To run it: %s", resume_command(setup))
@@ -89,8 +94,10 @@ def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
     run_dir.save_ingestions(prepared.ingestions)
     for caveat in caveats(setup):
         log.warning("%s", caveat)
-    with _site(setup) as site:
-        manifest = run_dir.manifest()
+    with _site(setup) as site, ExitStack() as stack:
+        for version in setup.versions.values():
+            stack.enter_context(version.at_work(briefly=False))
+        manifest = with_identity(run_dir.manifest(), setup)
         start = Start(
             at=datetime.now(UTC),
             versions=prepared.versions | site.versions,
@@ -100,7 +107,7 @@ def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
         _announce(units, manifest, run_dir)
         tasks = {trial.task.id: trial.task for unit in units for trial in unit.trials}
         handoffs = {
-            name: found for name, task in tasks.items() if (found := setup.suite.handoff(task))
+            name: work for name, task in tasks.items() if (work := setup.suite.handoff(task))
         }
         units = with_packs(units, handoffs, options.packs, run_dir, site, budget)
         run_units(units, run_dir, site, budget)
@@ -108,11 +115,13 @@ def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
 
 def _clear_to_pay(setup: Setup, prepared: Prepared, confirm: Confirm | None) -> None:
     left = sum(len(unit.trials) for unit in remaining(prepared.units, setup.run_dir))
-    found = examine(setup, prepared, left, thorough=not setup.run_dir.manifest().starts)
-    for line in found.lines():
+    checked = examine(setup, prepared, left, thorough=not setup.run_dir.manifest().starts)
+    for line in checked.lines():
         log.info("%s", line)
-    if found.problems:
-        raise BenchError("Preflight failed, and nothing was spent. " + " ".join(found.problems[:5]))
+    if checked.problems:
+        raise BenchError(
+            "Preflight failed, and nothing was spent. " + " ".join(checked.problems[:5])
+        )
     _require_cap(setup.options, confirm)
 
 

@@ -7,6 +7,7 @@ from outcome_bench.api import corpora
 from outcome_bench.api.corpora import Place
 from outcome_bench.api.options import Options
 from outcome_bench.design import Corpus
+from outcome_bench.errors import again_after_damage
 from outcome_bench.files import file_sha256
 from outcome_bench.history.corpus import from_repository
 from outcome_bench.records import Task
@@ -32,6 +33,7 @@ class Verification:
     """Whether checksums, scores and figures were checked too."""
 
 
+@again_after_damage
 def verify(path: str | Path, options: Options | None = None) -> Verification:
     """Derive every key again. Nothing cached is trusted."""
     path, options = Path(path), options or Options()

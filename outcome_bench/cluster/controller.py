@@ -57,9 +57,10 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def workers_have_an_engine(address: str) -> bool:
+def sandbox_of_workers(address: str, required: bool) -> tuple[str, str]:
     with connected(address) as client:
-        return bool(_Calls(client).task(worker.has_engine))
+        sandbox, notice = _Calls(client).task(worker.sandbox, required)
+    return sandbox, notice
 
 
 def check(address: str) -> None:
@@ -102,7 +103,9 @@ class _Calls:
         except BenchError:
             raise
         except distributed.KilledWorker:
-            raise Stopped("One worker after another died on the same trials. Check their logs.") from None
+            raise Stopped(
+                "One worker after another died on the same trials. Check their logs."
+            ) from None
         except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.
             said = shorten(" ".join(f"{type(error).__name__}: {error}".split()), 300)
             raise Stopped(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from distributed import get_worker
 
 import outcome_bench
+from outcome_bench import seals
 from outcome_bench.cluster import parcels
 from outcome_bench.cluster.account import RemoteAccount
 from outcome_bench.design import Design
@@ -62,6 +63,16 @@ class _Start:
         self.turn = threading.Lock()
         self.stack = ExitStack()
         self.site: Here | None = None
+        self.stamps: dict[Path, str] = {}
+        self.installed: set[str] = set()
+
+    def has_whole(self, parcel: str) -> bool:
+        """A parcel from an earlier start is checked once. A damaged one is removed."""
+        folder = parcels.place(parcel)
+        with self.lock, seals.lock(folder):
+            if folder not in self.stamps and seals.holds(folder):
+                self.stamps[folder] = seals.stamp(folder)
+            return folder in self.stamps
 
     @functools.cached_property
     def inbox(self) -> Path:
@@ -97,10 +108,13 @@ def code_sha256() -> str:
     return digest(*sorted(map(file_sha256, files)))
 
 
-def has_engine() -> bool:
-    from outcome_bench.sandbox.engine import Engine
+def sandbox(required: bool) -> tuple[str, str]:
+    from outcome_bench.sandbox.engine import choose_sandbox
 
-    return Engine.answers()
+    try:
+        return choose_sandbox(required=required)
+    except InputError as error:
+        raise InputError(f"On the worker {get_worker().address}: {error}") from None
 
 
 def versions(order: Order) -> dict[str, str]:
@@ -115,15 +129,17 @@ def versions(order: Order) -> dict[str, str]:
 def run(job: Job) -> Done | Missing:
     """If its worker dies, Dask runs this again. Each call is then paid for again, too."""
     named = {path.name for trial in job.trials for path in trial.folders}
-    if lacking := {name for name in named if not parcels.place(name).exists()}:
+    start = _starts[job.order.start]
+    if lacking := {name for name in named if not start.has_whole(name)}:
         return Missing(get_worker().address, lacking)
     results: list[Result] = []
     try:
-        start = _starts[job.order.start]
         site = start.opened(job.order)
-        trials = tuple(trial.moved(lambda path: parcels.place(path.name)) for trial in job.trials)
-        for trial in trials:
-            install(trial.arm)
+        moved = (trial.moved(lambda path: parcels.place(path.name)) for trial in job.trials)
+        trials = tuple(trial.stamped(start.stamps.__getitem__) for trial in moved)
+        for arm in (trial.arm for trial in trials if trial.arm.name not in start.installed):
+            install(arm)
+            start.installed.add(arm.name)
         alone = job.order.design.model.provider == "local"
         turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
         with turn:

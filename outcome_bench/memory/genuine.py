@@ -36,8 +36,7 @@ def adopt(arm: Arm, source: str, stage: Stage, folder: Path) -> Snapshot:
     """The copy is made once and stays in `folder`, because a store in use keeps changing."""
     if folder.exists():
         log.info("%s continues from the copy of its store that this run made.", arm.name)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    state = built_once(folder.absolute(), lambda draft: _copy(arm, source, draft))
+    state = copy_of(arm, source, folder)
     try:
         health = probe_genuine(arm, Opening(state, stage.time), stage)
     except InputError:
@@ -52,6 +51,11 @@ def adopt(arm: Arm, source: str, stage: Stage, folder: Path) -> Snapshot:
         genuine=tree_sha256(state),
     )
     return Snapshot(state=state, ingestion=ingestion)
+
+
+def copy_of(arm: Arm, source: str, folder: Path) -> Path:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    return built_once(folder.absolute(), lambda draft: _copy(arm, source, draft))
 
 
 def _copy(arm: Arm, source: str, state: Path) -> None:

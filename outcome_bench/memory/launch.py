@@ -13,6 +13,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.files import cache, read_text
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.protocol import MemoryFailure
+from outcome_bench.memory.secrets import without_secrets
 from outcome_bench.processes import scrubbed, stop, tail, tethered
 from outcome_bench.records import digest
 
@@ -23,6 +24,7 @@ _NO_TELEMETRY = {
     "ANONYMIZED_TELEMETRY": "False",
 }
 _SHORTEST_SECRET = 8
+_PRIVATE = re.compile("KEY|TOKEN|SECRET|PASS|URL|DSN")
 
 
 def filled(template: Any, values: Mapping[str, str]) -> Any:
@@ -126,8 +128,8 @@ class Launch:
     def redacted(self, text: str) -> str:
         """Passed variables are often keys, and what a memory says is stored in transcripts."""
         for name, value in passed_variables(self.arm).items():
-            if len(value) >= _SHORTEST_SECRET and re.search(
-                "KEY|TOKEN|SECRET|PASS|URL|DSN", name.upper()
-            ):
+            # Hiding too much costs little, so this asks less than telling a key from a setting.
+            private = without_secrets(value, self.arm.settings.secrets, name) != value
+            if len(value) >= _SHORTEST_SECRET and (private or _PRIVATE.search(name.upper())):
                 text = text.replace(value, f"[{name}]")
         return text

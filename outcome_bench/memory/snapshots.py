@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from outcome_bench import seals
 from outcome_bench.files import cache, write_atomically
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.probe import NothingKept, probe, require_empty
@@ -28,41 +29,53 @@ class Snapshot(Record):
     ingestion: Ingestion
 
 
-def replay(arm: Arm, version: str, timeline: Sequence[Stage]) -> Iterator[Snapshot]:
-    """A snapshot per stage. Each is built on the one before, so none has met a later episode."""
-    # The built-in arms store alike, and differ only in what they recall.
-    key = digest(version, arm.settings.episodes if arm.settings.builtin else arm.sha256)
+def replay(arm: Arm, key: str, timeline: Sequence[Stage]) -> Iterator[Snapshot]:
+    """A snapshot per stage. Each is built on the one before, so none has met a later episode.
+
+    `key` stands for everything but the episodes that decides what the memory stores.
+    """
     before = None
     for stage in timeline:
         key = digest(key, stage.checkpoint, *stage.ids)
         folder = cache("snapshots") / (key if arm.isolated else f"live-{arm.sha256}")[:24]
         with FileLock(f"{folder}.lock"):
-            if not arm.isolated:
-                _forget_unless_held(arm, stage, folder)
-            before = _saved(folder) or _build(arm, stage, before, folder)
+            saved = _whole(folder) if arm.isolated else _still_held(arm, stage, folder, key)
+            before = saved or _build(arm, stage, before, folder)
         named = {"arm": arm.name, "corpus": stage.corpus}
         yield before.replace(ingestion=before.ingestion.replace(**named))
 
 
-def _forget_unless_held(arm: Arm, stage: Stage, folder: Path) -> None:
+def _still_held(arm: Arm, stage: Stage, folder: Path, key: str) -> Snapshot | None:
     """A server that cannot be restored has one state. Our note of it must still be true."""
-    saved = _saved(folder)
-    if saved and (saved.ingestion.checkpoint, saved.ingestion.offered) == (
-        stage.checkpoint,
-        len(stage.ids),
-    ):
+    saved, filled_for = _saved(folder), Path(f"{folder}.key")
+    same_memory = not filled_for.exists() or filled_for.read_bytes() == key.encode()
+    wanted = stage.checkpoint, len(stage.ids)
+    if saved and same_memory and (saved.ingestion.checkpoint, saved.ingestion.offered) == wanted:
         with suppress(NothingKept):
             _probed(arm, stage, saved)
-            return
+            return saved
     require_empty(arm, Opening(folder / "state", stage.time), stage)
     for outdated in (folder, Path(f"{folder}.parts")):
-        shutil.rmtree(outdated, ignore_errors=True)
+        seals.discard(outdated)
+    write_atomically(filled_for, key)
+    return None
+
+
+def _whole(folder: Path) -> Snapshot | None:
+    return _saved(folder) if seals.holds(folder) else None
 
 
 def _saved(folder: Path) -> Snapshot | None:
-    if not (folder / "ingestion.json").exists():
+    try:
+        ingestion = Ingestion.model_validate_json((folder / "ingestion.json").read_bytes())
+    except (OSError, ValueError):
         return None
-    ingestion = Ingestion.model_validate_json((folder / "ingestion.json").read_bytes())
+    return Snapshot(state=folder / "state", ingestion=ingestion)
+
+
+def _save(folder: Path, ingestion: Ingestion) -> Snapshot:
+    write_atomically(folder / "ingestion.json", ingestion.model_dump_json())
+    seals.seal(folder)
     return Snapshot(state=folder / "state", ingestion=ingestion)
 
 
@@ -71,7 +84,7 @@ def _build(arm: Arm, stage: Stage, before: Snapshot | None, folder: Path) -> Sna
     parts.mkdir(exist_ok=True)
     empty = Ingestion(arm=arm.name, corpus=stage.corpus, checkpoint=stage.checkpoint, tokens=0)
     start = before or Snapshot(state=parts / "nothing", ingestion=empty)
-    resumed = filter(None, map(_saved, sorted(parts.iterdir(), reverse=True)))
+    resumed = filter(None, map(_whole, sorted(parts.glob("*[0-9]"), reverse=True)))
     current = next(resumed, start)
 
     def done() -> int:
@@ -85,19 +98,17 @@ def _build(arm: Arm, stage: Stage, before: Snapshot | None, folder: Path) -> Sna
             opening = Opening(current.state, stage.time)
             with open_memory(arm, opening, save_to=part / "state") as memory:
                 ingestion = _ingest(arm, memory, stage, done(), current.ingestion, advance)
-            write_atomically(part / "ingestion.json", ingestion.model_dump_json())
-            if current is not start:
-                shutil.rmtree(current.state.parent)
-            current = Snapshot(state=part / "state", ingestion=ingestion)
+            outdated, current = current, _save(part, ingestion)
+            if outdated is not start:
+                shutil.rmtree(outdated.state.parent)
     try:
         ingestion = _probed(arm, stage, current)
     except NothingKept:
         shutil.rmtree(parts)
         raise
-    write_atomically(current.state.parent / "ingestion.json", ingestion.model_dump_json())
-    current.state.parent.rename(folder)
+    snapshot = _save(current.state.parent.rename(folder), ingestion)
     shutil.rmtree(parts)
-    return Snapshot(state=folder / "state", ingestion=ingestion)
+    return snapshot
 
 
 def _ingest(

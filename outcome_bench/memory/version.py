@@ -1,63 +1,141 @@
-"""The exact version of a memory, so that no snapshot outlives a change to its code."""
+"""What decides how a memory behaves, so that no snapshot and no run outlives a change to it."""
 
 import json
+import logging
+import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from outcome_bench.errors import InputError
-from outcome_bench.files import scratch, tree_sha256
+from outcome_bench.files import cache, file_sha256, scratch, tree_sha256
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.launch import Launch, filled
+from outcome_bench.memory.launch import Launch, filled, install_folder, passed_variables
 from outcome_bench.memory.python import WORKER
 from outcome_bench.memory.recall import RecallMemory
+from outcome_bench.memory.references import files_at, is_code, reached
+from outcome_bench.memory.secrets import without_secrets
 from outcome_bench.records import digest
 
+log = logging.getLogger(__name__)
 
-class Version(NamedTuple):
-    text: str
-    known: bool
-    """If not, a change to the memory would go unnoticed, so runs must not share its snapshots."""
+_NOT_ABOUT_FILES = {"description", "reduced", "install", "store_paths", "pass_env", "secrets"}
 
 
-class _Code(NamedTuple):
-    declared: list[Path]
-    scripts: list[Path]
-    environment: dict[str, list[str]]
-    version: str | None
+class Version:
+    """An installed memory, as it is now."""
+
+    def __init__(self, arm: Arm) -> None:
+        self._arm, settings = arm, arm.settings
+        self.code = code = Code([], [], {}, None, []) if settings.builtin else _code_of(arm)
+        self.files = self._hashed_files()
+        """What it reads, as far as its settings and its code show."""
+        packages: Any = list(code.environment.get("packages", ()))
+        self.code_sha256 = digest(packages, *map(tree_sha256, code.sources))[:12]
+        self._pins = settings.install.pip[:1] + settings.install.npm[:1] if settings.install else ()
+        # A server's script may import code that no package and no argument shows.
+        is_packaged = bool(code.environment) and not (code.scripts or "PYTHONPATH" in settings.env)
+        self.known = bool(
+            settings.builtin
+            or settings.python
+            or (self._pins or settings.version or code.declared or is_packaged)
+        )
+        """If not, a change to the memory could go unseen, so runs must not share its snapshots."""
 
     @property
-    def sources(self) -> list[Path]:
-        return [*self.declared, *map(Path, self.environment.get("sources", ())), *self.scripts]
+    def visible(self) -> bool:
+        """Whether any of its code can be seen. Of a server at a URL, or behind npx, none can."""
+        return self.known or any(map(is_code, self.files))
 
+    @property
+    def text(self) -> str:
+        """For a reader."""
+        if self._arm.settings.builtin:
+            return f"built in, store {RecallMemory.version}"
+        code = self.code
+        names = [*self._pins, *filter(None, [code.version]), *code.environment.get("names", ())]
+        changed = any((state := uncommitted_state(path)) and state[1] for path in code.sources)
+        return " ".join([*names, f"code {self.code_sha256}", *["(uncommitted changes)"] * changed])
 
-def version_of(arm: Arm) -> Version:
-    settings = arm.settings
-    if settings.builtin:
-        return Version(f"built in, store {RecallMemory.version}", known=True)
-    code = _code_of(arm)
-    pins = settings.install.pip[:1] + settings.install.npm[:1] if settings.install else ()
-    names = [*pins, *filter(None, [code.version]), *code.environment.get("names", ())]
-    hashed = digest(list(code.environment.get("packages", ())), *map(tree_sha256, code.sources))
-    changed = any((state := uncommitted_state(path)) and state[1] for path in code.sources)
-    text = " ".join(
-        [*names, f"code {hashed[:12]}", *(["(uncommitted changes)"] if changed else [])]
-    )
-    # A server's script may import code that no package and no argument shows.
-    is_packaged = bool(code.environment) and not (code.scripts or "PYTHONPATH" in settings.env)
-    return Version(
-        text,
-        known=bool(pins or settings.version or code.declared or settings.python or is_packaged),
-    )
+    @property
+    def parts(self) -> dict[str, str]:
+        """Each thing that can change it, but for the arm file, by a name that a reader knows."""
+        arm, parts, from_source = self._arm, {}, []
+        for path, sha256 in self.files.items():
+            name = path.relative_to(arm.folder) if path.is_relative_to(arm.folder) else path
+            parts[f"the file {name}"] = sha256[:16]
+        for name, value in without_secrets(passed_variables(arm), arm.settings.secrets).items():
+            parts[f"the variable {name}"] = digest(value)[:16]
+        for package in self.code.environment.get("packages", ()):
+            if not (release := re.fullmatch(r"([\w.-]+)==(\S+)", package)):
+                from_source.append(package)
+            elif release[1] != "outcome-bench":
+                parts[f"the package {release[1]}"] = release[2]
+        if any(from_source):
+            parts["a package that was installed from source"] = digest(*from_source)[:16]
+        if arm.settings.install:
+            parts["its installation"] = install_folder(arm).name
+        return parts
+
+    def snapshot_key(self, run: str = "") -> str:
+        """Without keys, so that rotating one costs no ingestion. `run` tells runs apart."""
+        settings = self._arm.settings
+        if settings.builtin:  # They store alike, and differ only in what they recall.
+            return digest(self.text, settings.episodes)
+        given = settings.model_dump(mode="json", exclude={"description"}, exclude_defaults=True)
+        parts: Any = self.parts
+        return digest(
+            without_secrets(given, settings.secrets) if settings.relocatable else self._arm.sha256,
+            parts,
+            # A server that cannot be restored is filled once, by whichever command comes first.
+            run if self._arm.isolated and not self.known else "",
+        )
+
+    @contextmanager
+    def at_work(self, *, briefly: bool) -> Iterator[None]:
+        """Learn which files it writes, such as a log: those are no part of what it is.
+
+        Over a long time, the user may edit a file too. Then only a new one is taken for its own.
+        """
+        try:
+            yield
+        finally:
+            for path, sha256 in self._hashed_files().items():
+                before = self.files.get(path)
+                written = sha256 != before if briefly else before is None
+                if written and not is_code(path) and path not in self.code.declared:
+                    _output_note(path).touch()
+                    self.files.pop(path, None)
+                    log.info(
+                        "%s changed while %s ran, so it is taken for that memory's output. If the "
+                        "memory only reads it, name it in the arm file's `source`.",
+                        *(path, self._arm.name),
+                    )
+
+    def _hashed_files(self) -> dict[Path, str]:
+        code = self.code
+        found = {file for source in code.sources for file in files_at(source)}
+        if not code.declared:
+            found = reached(found, code.words, self._arm.folder)
+        outputs = set(cache("outputs").iterdir())
+        read = (
+            path for path in found if path in code.declared or _output_note(path) not in outputs
+        )
+        return {path: file_sha256(path) for path in sorted(read) if path.stat().st_size}
 
 
 def own_files(arm: Arm) -> list[Path]:
     """What an arm needs from its folder, which may hold a whole repository besides."""
     named = re.findall(r'\{here\}/([^"]+)', arm.settings.model_dump_json())
     pins = arm.settings.install.constraints if arm.settings.install else None
-    paths = [*_code_of(arm).sources, *(arm.folder / name for name in filter(None, [*named, pins]))]
+    version = Version(arm)
+    paths = [*version.code.sources, *filter(is_code, version.files)]
+    paths += (arm.folder / name for name in filter(None, [*named, pins]))
     return sorted({path for path in paths if path.exists() and _is_below(path, arm.folder)})
 
 
@@ -65,7 +143,24 @@ def _is_below(path: Path, folder: Path) -> bool:
     return path.is_relative_to(folder) and ".." not in path.relative_to(folder).parts
 
 
-def _code_of(arm: Arm) -> _Code:
+def _output_note(path: Path) -> Path:
+    return cache("outputs") / digest(str(path))[:24]
+
+
+class Code(NamedTuple):
+    declared: list[Path]
+    scripts: list[Path]
+    environment: dict[str, list[str]]
+    version: str | None
+    words: list[str]
+    """Every text of its settings and variables that could name a file."""
+
+    @property
+    def sources(self) -> list[Path]:
+        return [*self.declared, *map(Path, self.environment.get("sources", ())), *self.scripts]
+
+
+def _code_of(arm: Arm) -> Code:
     settings = arm.settings
     with scratch("version") as home:
         launch = Launch(arm, home / "state", home)
@@ -78,8 +173,27 @@ def _code_of(arm: Arm) -> _Code:
         scripts = [
             Path(word) for word in command[1:] if Path(word).is_absolute() and Path(word).is_file()
         ]
-        version = filled(settings.version, launch.placeholders)
-        return _Code(declared, scripts, _python_environment(launch, command), version)
+        version = launch.redacted(filled(settings.version or "", launch.placeholders))
+        environment = _python_environment(launch, command)
+        return Code(declared, scripts, environment, version, _words(arm))
+
+
+def _words(arm: Arm) -> list[str]:
+    """A memory runs in a scratch folder, so it can be given a file only by an absolute path."""
+    settings = arm.settings
+    given = settings.model_dump(mode="json", exclude=_NOT_ABOUT_FILES, exclude_defaults=True)
+    texts = list(_texts([given, without_secrets(passed_variables(arm), settings.secrets)]))
+    pieces = [piece for text in texts for piece in (text, *re.split(r"[\s=,;:]", text))]
+    paths = filter(os.path.isabs, filled(pieces, {"here": str(arm.folder)}))
+    return [*paths, *(module for flag, module in pairwise(texts) if flag == "-m")]
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
 
 
 def _python_environment(launch: Launch, command: list[str]) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ from outcome_bench.agent.recall import Recall
 from outcome_bench.baselines.script import Play, ScriptedModel
 from outcome_bench.chat import Conversation
 from outcome_bench.design import Limits, ModelSpec
+from outcome_bench.errors import Stopped
 from outcome_bench.history.workspace import objects_outside
 from outcome_bench.memory.arm import Arm, ArmFile
 from outcome_bench.memory.session import open_memory
@@ -64,7 +65,10 @@ def solved_by(
         free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
         trial = trial.replace(design=free, arm=_NO_MEMORY, memory=None)
         rig = Rig(ScriptedModel(free.model.name, script), sandboxes)
-        return bool(run_trial(trial, rig, _Free()).record.correct)
+        record = run_trial(trial, rig, _Free()).record
+        if record.fault:
+            raise Stopped(f"Could not check {trial.task.id}: {record.fault}. Repeat the command.")
+        return bool(record.correct)
 
     with track("Checking the scorer", len(trials)) as advance, ThreadPoolExecutor(jobs) as pool:
         results = []

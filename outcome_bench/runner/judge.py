@@ -22,7 +22,6 @@ from outcome_bench.text import count
 log = logging.getLogger(__name__)
 
 
-
 def unjudged(run: RunDir, spec: JudgeSpec) -> list[Case]:
     done = {judgement.slot for judgement in run.judgements() if judgement.accepted is not None}
     return [case for case in cases(run.tasks(), run.trials(), spec.rounds) if case.slot not in done]

@@ -3,7 +3,7 @@
 import random
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -38,6 +38,8 @@ class Trial(Record):
     memory: Remembered | None
     briefing: str | None = None
     """A handoff pack, which is pushed in place of what the memory recalls."""
+    stamps: dict[Path, str] = {}
+    """What it reads, as that was when it was found whole."""
 
     @property
     def recall_limit(self) -> int:
@@ -63,6 +65,10 @@ class Trial(Record):
     def meter(self, model: Model, halt: threading.Event, account: Account) -> Meter:
         purpose = f"{self.task.id} in {self.arm.name}, repeat {self.repeat}"
         return Meter(model, self.design.model, self.design.limits.tokens, halt, account, purpose)
+
+    def stamped(self, stamp_of: Callable[[Path], str], code: Iterable[Path] = ()) -> Self:
+        paths = filter(None, [self.workspace, self.memory.state if self.memory else None, *code])
+        return self.replace(stamps={path: stamp_of(path) for path in paths})
 
     def moved(self, move: Callable[[Path], Path]) -> Self:
         """The same trial, with its folders somewhere else."""
@@ -90,8 +96,11 @@ def plan(
 ) -> Iterator[Unit]:
     """Tasks in a seeded shuffle, with the arm that goes first rotating from unit to unit."""
     shuffled = random.Random(design.task_set.seed).sample(tasks, len(tasks))
+    workspaces: dict[tuple[str, str], Path | None] = {}
     for position, task in enumerate(shuffled):
-        workspace, trace = suite.workspace(task), suite.trace(task)
+        if (place := (task.corpus, task.checkpoint)) not in workspaces:
+            workspaces[place] = suite.workspace(task)
+        workspace, trace = workspaces[place], suite.trace(task)
         for repeat in range(design.task_set.repeats):
             first = (position + repeat) % len(arms)
             trials = (

@@ -1,12 +1,10 @@
 """Starts the model and reaches the sandbox that a design names."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
-from functools import partial
+from contextlib import contextmanager, nullcontext
 
 from outcome_bench.baselines.scripts import SCRIPT_VERSION, script_named
 from outcome_bench.design import Design
-from outcome_bench.errors import InputError
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
 from outcome_bench.runner.trial import Sandboxes
@@ -31,17 +29,7 @@ def sandboxes(design: Design, jobs: int) -> Iterator[tuple[Sandboxes, str]]:
     if design.sandbox == "host":
         yield (lambda workspace: nullcontext(HostSandbox(workspace))), "host"
         return
-    from outcome_bench.sandbox.docker import container
-    from outcome_bench.sandbox.engine import Engine
+    from outcome_bench.sandbox.docker import containers
 
-    with ExitStack() as stack:
-        # A trial holds a connection for its container's life, and others for its commands.
-        if not (engine := Engine.find(connections=3 * jobs + 2)):
-            raise InputError("No Docker engine answers. Start one, or use --sandbox host.")
-        stack.enter_context(closing(engine))
-        list(engine.remove_orphans())
-        image = engine.image()
-        yield (
-            partial(container, engine, image, lifetime=design.limits.seconds + _TIME_FOR_RETRIES),
-            image,
-        )
+    with containers(jobs, design.limits.seconds + _TIME_FOR_RETRIES) as opened:
+        yield opened

@@ -8,11 +8,14 @@ from dataclasses import replace
 from typing import Protocol
 
 from outcome_bench.design import Design
+from outcome_bench.errors import Stopped
+from outcome_bench.files import require_room
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.runner.plan import Trial, Unit
 from outcome_bench.runner.prefetch import Prefetcher
 from outcome_bench.runner.rig import sandboxes, started_model
 from outcome_bench.runner.trial import Result, Rig, run_trial
+from outcome_bench.seals import stamp
 
 log = logging.getLogger(__name__)
 
@@ -56,10 +59,24 @@ class Here:
     def run(self, unit: Unit, keep: Keep, account: Account) -> None:
         try:
             for trial in unit.trials:
-                keep(run_trial(trial, self._rig, account))
+                with _undisturbed(trial):
+                    result = run_trial(trial, self._rig, account)
+                if result.record.memory and result.record.memory.errors:
+                    require_room()  # A memory that fails for a full disk has not failed by itself.
+                keep(result)
         finally:
             for trial in unit.trials:
                 self.prefetcher.forget(trial)
+
+
+@contextmanager
+def _undisturbed(trial: Trial) -> Iterator[None]:
+    """What a trial gave, or raised, means nothing if its checkout or its memory changed under it."""
+    try:
+        yield
+    finally:
+        for path in (path for path, before in trial.stamps.items() if stamp(path) != before):
+            raise Stopped(f"{path} changed during a trial, so that trial was not scored.")
 
 
 @contextmanager

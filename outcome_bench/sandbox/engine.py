@@ -101,12 +101,6 @@ class Engine:
         except InputError:
             return None
 
-    @classmethod
-    def answers(cls) -> bool:
-        if engine := cls.find():
-            engine.close()
-        return bool(engine)
-
     def close(self) -> None:
         self._client.close()
 

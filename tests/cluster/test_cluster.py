@@ -221,6 +221,8 @@ def test_a_parcel_keeps_links_and_modes_and_a_damaged_one_is_never_used(tmp_path
 
 
 def test_a_cap_under_the_worst_case_of_one_pair_is_enough_on_a_cluster(sample, provider, cluster):
-    assert run(sample, provider, scheduler=cluster.address, max_tokens=45_000, **KEYED).report.finished
+    assert run(
+        sample, provider, scheduler=cluster.address, max_tokens=45_000, **KEYED
+    ).report.finished
     counted = {entry["number"]: entry["tokens"] for entry in lines("run/spend.jsonl")}
     assert sum(counted.values()) == provider.billed == 24 * 110

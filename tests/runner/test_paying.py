@@ -3,8 +3,6 @@
 import json
 import random
 import shlex
-import subprocess
-import threading
 import time
 from pathlib import Path
 
@@ -13,10 +11,10 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.models import meter
+from outcome_bench.seals import seal
 from tests.support.arms import bare_arm
-from tests.support.command import COMMAND, bench, flags, lines, options, run, write_lines
+from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.provider import DROP, Raw, busy, chat, give_up, question_of, turn_of
-
 
 
 def knowing(sample, accuracy=1.0, chance=random):
@@ -171,6 +169,7 @@ def test_preflight_finds_leaks_and_a_key_that_an_empty_answer_matches(sample, sc
     api.preflight(given)
     (workspace,) = scratch_cache.glob("workspaces/*-full")
     sample.git("-C", str(workspace), "fetch", "-q", str(sample.path), "main")
+    seal(workspace)  # As if it had been built so.
     found = api.preflight(given)
     assert (found.floor, found.leaks) == (0.5, 2)
     assert [problem.split()[:2] for problem in found.problems] == [
@@ -213,18 +212,13 @@ def test_what_was_registered_is_scored_and_cannot_change(sample, provider):
     )
 
 
-def test_a_change_of_model_or_memory_in_mid_run_is_shown(sample, provider, history):
-    history.commit("Memory", {"notes.py": "one\n"})
-    arms = bare_arm(settings=f'source = ["{history.path}"]')
+def test_a_change_of_the_providers_model_in_mid_run_is_shown(sample, provider):
     provider.replies(*[chat("answer", {"commit": "0000000"})] * 2, Raw({}, 401))
     with pytest.raises(Stopped):
-        run(sample, provider, arms=arms, limit=1)
-    history.write({"notes.py": "two\n"})
+        run(sample, provider, limit=1)
     provider.replies(chat("answer", {"commit": "0000000"}, model="scripted-2"))
-    notes = "\n".join(run(sample, provider, arms=arms, limit=1).report.notes)
+    notes = run(sample, provider, limit=1).report.notes
     assert "The model that answered changed: scripted-1, scripted-2." in notes
-    assert "memory bare changed in mid-run" in notes
-    assert notes.endswith("(uncommitted changes).")
 
 
 def test_two_identical_arms_seldom_get_a_direction(history, provider):

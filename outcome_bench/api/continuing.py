@@ -1,0 +1,104 @@
+"""Finds the run that the same command started, so that repeating a command resumes it.
+
+A command leaves things open: where HEAD is, whether Docker answers, what the repository's folder is
+called, and every default. Any of them may have moved since, and none makes it another run.
+"""
+
+import logging
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from outcome_bench.api.corpora import find_places
+from outcome_bench.api.options import Options
+from outcome_bench.api.resolve import Setup, resolved
+from outcome_bench.errors import InputError
+from outcome_bench.store.manifest import Manifest
+from outcome_bench.store.run_dir import RUNS, RunDir
+
+log = logging.getLogger(__name__)
+
+_COMPARED_APART = ("--repo", "--rev", "--sandbox", "--store", "--min-survival")
+
+
+@contextmanager
+def found(options: Options) -> Iterator[Setup]:
+    """The setup of the run that `options` began earlier, or else of a new one."""
+    for run in _begun_by(options):
+        earlier = run.manifest().design
+        rev = earlier.corpora[0].commit if len(earlier.corpora) == 1 else options.rev
+        with resolved(options.replace(rev=rev, out=run.path), earlier) as setup:
+            # Beside a finished run, other tasks or another arm file simply get their own folder.
+            if options.out or setup.design == earlier or not run.is_finished():
+                yield replace(setup, asked=options)
+                return
+    with resolved(options) as setup:
+        yield setup
+
+
+def refusal(setup: Setup, reason: str) -> InputError:
+    """Why a run cannot be continued, with the commands that the user may want instead."""
+    old = setup.run_dir.path
+    names = (Path(f"{old.absolute() if old.name in ('', '..') else old}-{n}") for n in count(2))
+    fresh = (setup.asked or setup.options).replace(out=next(p for p in names if not p.exists()))
+    return InputError(
+        f"{reason}\n"
+        f"To read its result: {shlex.join(['outcome-bench', 'report', str(old)])}\n"
+        f"For a new run: {shlex.join(['outcome-bench', 'run', *fresh.arguments()])}"
+    )
+
+
+def _begun_by(options: Options) -> Iterator[RunDir]:
+    """Unfinished runs come first, and among those the newest."""
+    begun = []
+    for run in map(RunDir, [options.out] if options.out else RUNS.glob("*")):
+        try:
+            manifest = run.manifest()
+        except InputError:
+            continue
+        is_its_folder = options.out or run.path.name == manifest.fingerprint
+        if is_its_folder and (manifest.starts or manifest.frozen) and _is_alike(options, manifest):
+            begun.append((not run.is_finished(), manifest.created, run))
+    for unfinished, _, run in sorted(begun, key=lambda found: found[:2], reverse=True):
+        if _is_of_its_repository(options, run, may_have_moved=unfinished):
+            yield run
+
+
+def _is_alike(options: Options, manifest: Manifest) -> bool:
+    """The stored command lacks folders and addresses, so the design is asked for those."""
+    design, command = manifest.design, list(options.shareable().arguments())
+    models = [(options.model, options.base_url)]
+    models += [(name, options.judge_base_url) for name in options.judge]
+    return (
+        _compared(command) == _compared(manifest.command[2:])
+        and models == [(model.name, model.base_url) for model in design.models]
+        and options.sandbox in ("auto", design.sandbox)
+        and len(options.store) == manifest.command.count("--store")
+    )
+
+
+def _compared(words: Sequence[str]) -> list[str]:
+    before = ["", *words]
+    return [w for flag, w in zip(before, words, strict=False) if not {flag, w} & {*_COMPARED_APART}]
+
+
+def _is_of_its_repository(options: Options, run: RunDir, *, may_have_moved: bool) -> bool:
+    manifest = run.manifest()
+    if not manifest.design.corpora:
+        return True
+    places, corpora = find_places(options, run.tasks()), manifest.design.corpora
+    if [place.corpus.commit for place in places] == [corpus.commit for corpus in corpora]:
+        return True
+    commit = corpora[0].commit
+    moved = may_have_moved and options.rev == manifest.rev and len(places) == len(corpora) == 1
+    if moved and places[0].commit(commit):
+        log.info(
+            "%s has moved, but %s is unfinished, and goes on at %s. For a run at the new commit, "
+            "give another --out.",
+            *(options.rev or "HEAD", run.path, commit[:7]),
+        )
+        return True
+    return False

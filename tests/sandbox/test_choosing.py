@@ -1,0 +1,50 @@
+"""What the commands make of an engine that cannot be used."""
+
+import socket
+import tempfile
+
+import pytest
+
+from outcome_bench import api
+from outcome_bench.errors import InputError, Stopped
+from tests.support.command import bench, flags, options, run
+from tests.support.relay import Relay
+
+
+@pytest.fixture
+def relay(engine, monkeypatch):
+    engine.image()
+    with Relay(engine) as running:
+        monkeypatch.setenv("DOCKER_HOST", running.address)
+        yield running
+
+
+def test_auto_does_not_take_the_host_for_an_engine_over_ssh(sample, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        monkeypatch.setenv("DOCKER_HOST", f"ssh://127.0.0.1:{server.getsockname()[1]}")
+        assert "cannot mount" in bench(*flags(sample, sandbox="auto"), status=2).stderr
+        assert run(sample, sandbox="host", limit=1, repeats=1).report.trials == 2
+
+
+def test_the_notice_of_the_host_gives_the_cause(sample, monkeypatch):
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv("DOCKER_HOST", f"unix://{folder}/d.sock")
+        said = bench(*flags(sample, sandbox="auto", limit=1, repeats=1)).stderr
+    assert f"There is no socket at unix://{folder}/d.sock" in said
+
+
+def test_no_trial_runs_on_an_engine_that_does_not_see_our_files(relay, sample):
+    relay.change = lambda data: data.replace(b"/outcome-bench/", b"/another-place/")
+    with pytest.raises(InputError, match="cannot mount"):
+        run(sample, sandbox="docker", limit=1)
+
+
+def test_a_container_that_fails_in_preflight_is_no_wrong_key(relay, sample):
+    def change(data):
+        if b"/workspaces/" in data:  # So the probe has passed.
+            relay.refuse(b"/start", 500, "out of inodes")
+        return data
+
+    relay.change = change
+    with pytest.raises(Stopped, match="out of inodes"):
+        api.preflight(options(sample, sandbox="docker", limit=1))
