@@ -8,5 +8,5 @@ WITH slots AS (
     SELECT task, cluster, avg(coalesce(x, $fill)::INTEGER) AS x, avg(coalesce(y, NOT $fill)::INTEGER) AS y
     FROM slots GROUP BY ALL
 )
-SELECT list(number) AS clusters, list(x) AS arm_means, list(y) AS control_means
+SELECT number AS clusters, x AS arm_means, y AS control_means
 FROM means JOIN cluster_numbers USING (cluster);

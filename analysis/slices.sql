@@ -1,13 +1,24 @@
--- All that the estimators need: per slice of one metric, each task's cluster and its mean in each arm.
--- The empty dimension is the whole run. The three lists are in the same, arbitrary order.
-WITH grouped AS (
-    SELECT *, '' AS dimension, '' AS label FROM task_means
-    WHERE metric NOT IN ('correct', 'turns', 'tokens') OR task NOT IN (FROM tasks_apart)
-    UNION ALL BY NAME
-    FROM task_means JOIN task_groups USING (task)
-    WHERE metric IN ('correct', 'turns', 'tokens') AND (dimension = 'family' OR task NOT IN (FROM tasks_apart))
-)
-SELECT arm, control, metric, dimension, label,
-    list(number) AS clusters, list(arm_mean) AS arm_means, list(control_mean) AS control_means
-FROM grouped JOIN cluster_numbers USING (cluster) WHERE metric = $metric
-GROUP BY ALL ORDER BY arm, control, metric, dimension, label;
+-- All that the estimators need: per slice of each metric, each task's cluster and its mean in each arm.
+-- The empty dimension is the whole run.
+CREATE TEMP TABLE grouped AS FROM task_groups WHERE dimension = 'family' OR task NOT IN (FROM tasks_apart);
+
+CREATE TEMP TABLE slices AS
+SELECT row_number() OVER (ORDER BY arm, control, metric, dimension, label)::INTEGER AS slice, *
+FROM (SELECT DISTINCT arm, control, metric FROM task_means),
+    (SELECT DISTINCT dimension, label FROM grouped UNION ALL SELECT '', '');
+
+-- Rows of numbers, which can move to disk when they are many. Lists cannot.
+CREATE TEMP TABLE sliced AS
+SELECT slice, number AS clusters, arm_mean AS arm_means, control_mean AS control_means
+FROM task_means JOIN cluster_numbers USING (cluster) JOIN slices USING (arm, control, metric)
+WHERE dimension = '' AND (metric NOT IN ('correct', 'turns', 'tokens') OR task NOT IN (FROM tasks_apart));
+
+INSERT INTO sliced
+SELECT slice, number, arm_mean, control_mean
+FROM task_means JOIN cluster_numbers USING (cluster) JOIN grouped USING (task)
+JOIN slices USING (arm, control, metric, dimension, label)
+WHERE metric IN ('correct', 'turns', 'tokens');
+
+DROP TABLE grouped;
+
+FROM slices JOIN (SELECT slice, count(*) AS tasks FROM sliced GROUP BY slice) USING (slice) ORDER BY slice;

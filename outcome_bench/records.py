@@ -38,6 +38,25 @@ class Record(BaseModel):
 R = TypeVar("R", bound=Record)
 
 
+_PLAINLY = {
+    "extra_forbidden": "no such setting",
+    **dict.fromkeys(("tuple_type", "list_type"), 'must be a list, such as ["a", "b"]'),
+    **dict.fromkeys(("dict_type", "model_type"), "must be a table of names and values"),
+    **dict.fromkeys(("string_type", "path_type"), "must be text, in quotes"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "must be a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "must be true or false"),
+    **dict.fromkeys(
+        ("date_type", "date_parsing", "date_from_datetime_parsing", "date_from_datetime_inexact"),
+        "must be a day, such as 2024-03-01",
+    ),
+    "too_short": "is too short: give at least {min_length}",
+    "too_long": "is too long: give at most {max_length}",
+    "invalid-json-value": "must be text, a number, a list or a table. Put a date in quotes",
+}
+"""By pydantic's type of error, where its own words are a Python programmer's."""
+
+
 def validated(kind: type[R], data: object, where: object, *, flags: bool = False) -> R:
     """Build a record from outside data, or say in one line what is wrong with it."""
     try:
@@ -49,8 +68,8 @@ def validated(kind: type[R], data: object, where: object, *, flags: bool = False
         if flags and field:
             field = "--" + str(first["loc"][0]).replace("_", "-")
         problem = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden":
-            problem = "no such setting"
+        if first["type"] in _PLAINLY:
+            problem = _PLAINLY[first["type"]].format(**first.get("ctx", {}))
         raise InputError(": ".join(filter(None, [str(where), field, problem])) + ".") from None
 
 

@@ -22,6 +22,7 @@ from outcome_bench.analysis.results import (
     Slice,
     is_share,
 )
+from outcome_bench.analysis.slices import each_slice
 from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.trend import age_trend
 from outcome_bench.errors import InputError
@@ -36,18 +37,29 @@ def analyse(database: Database, study: Study) -> Report:
     database.pair(study.contrasts, study.source, study.judgements)
     (trials,) = database.column("SELECT count(*) FROM trials")
     finished = study.planned is None or trials >= study.planned
-    sums = dict(sorted(_slices(database)))
+    judged, spreads, measures, slices = {}, {}, [], []
+    for (arm, control, metric, dimension, label), clusters in each_slice(database):
+        if not dimension and metric in METRICS:
+            judged[arm, control, metric] = _judged(study, arm, control, metric, clusters, finished)
+            if metric == "correct" and clusters.variance is not None:
+                spreads[arm, control] = clusters.tasks, clusters.variance, clusters.typical_size
+        elif control == study.control:
+            described = _described(arm, control, metric, clusters)
+            if dimension:
+                slices.append(Slice(**described, dimension=dimension, label=label))
+            else:
+                measures.append(Comparison(**described))
+        del clusters  # Before the next are made: they can be as long as the run.
     for arm, control in study.contrasts:
-        if control == study.control and (arm, control, "correct", "", "") not in sums:
+        if control == study.control and (arm, control, "correct") not in judged:
             raise InputError(
                 f"{study.source} has no complete pair of {arm} and {control} on one task and repeat."
             )
-    whole = {key[:3]: clusters for key, clusters in sums.items() if not key[3]}
     comparisons = [
-        _judged(study, arm, control, metric, whole[arm, control, metric], finished)
+        judged[arm, control, metric]
         for arm, control in study.contrasts
         for metric in METRICS
-        if (arm, control, metric) in whole
+        if (arm, control, metric) in judged
     ]
     accuracies = [c for c in comparisons if c.metric == "correct"]
     report = Report(
@@ -59,22 +71,14 @@ def analyse(database: Database, study: Study) -> Report:
         planned=study.planned,
         arms=tuple(_arms(database, study)),
         memories=tuple(_memories(database, study, comparisons)),
-        measures=tuple(
-            Comparison(**_described(key[0], key[1], key[2], clusters))
-            for key, clusters in whole.items()
-            if key[2] not in METRICS and key[1] == study.control
-        ),
-        slices=tuple(
-            Slice(**_described(key[0], key[1], key[2], clusters), dimension=key[3], label=key[4])
-            for key, clusters in sums.items()
-            if key[3] and key[1] == study.control
-        ),
+        measures=tuple(measures),
+        slices=tuple(slices),
         checkpoints=study.checkpoints,
         age_trends=tuple(filter(None, (age_trend(**row) for row in database.arrays("ages")))),
-        noise=tuple(_noise(database, study, whole)),
+        noise=tuple(_noise(database, study, spreads)),
         losses=tuple(_losses(database, study, accuracies)) if finished else (),
         predictions=tuple(_predictions(study, comparisons)) if finished else (),
-        unsolved=tuple(row["task"] for row in database.rows("unsolved")),
+        unsolved=tuple(database.columns("unsolved")["task"]),
         model_ids=tuple(
             database.column("SELECT DISTINCT unnest(model_ids) FROM attempts ORDER BY 1")
         ),
@@ -89,14 +93,6 @@ def analyse(database: Database, study: Study) -> Report:
         if study.rule and finished
         else report
     )
-
-
-def _slices(database: Database) -> Iterator[tuple[Any, Clusters]]:
-    """One metric at a time, which bounds the memory that a long run takes."""
-    for metric in database.column("SELECT DISTINCT metric FROM task_means"):
-        for row in database.arrays("slices", metric=metric):
-            key = tuple(map(row.pop, ("arm", "control", "metric", "dimension", "label")))
-            yield key, Clusters.of_tasks(**row)
 
 
 def _described(
@@ -175,22 +171,23 @@ def _memories(
         yield summary
 
 
-def _noise(database: Database, study: Study, whole: dict[Any, Clusters]) -> Iterator[Noise]:
+def _noise(
+    database: Database, study: Study, spreads: dict[tuple[str, str], tuple[int, float, float]]
+) -> Iterator[Noise]:
     rows = {(row["arm"], row["control"]): row for row in database.rows("noise")}
     for arm, control in study.contrasts:
-        clusters = whole.get((arm, control, "correct"))
-        if control != study.control or not clusters or clusters.variance is None:
+        if control != study.control or (arm, control) not in spreads:
             continue
-        row, tasks = rows[arm, control], clusters.tasks
+        row, (tasks, variance, typical_size) = rows[arm, control], spreads[arm, control]
         within, repeats = row["between_repeats"], row["repeats"]
-        between = max(0.0, tasks * clusters.variance - (within or 0) * row["mean_inverse_repeats"])
+        between = max(0.0, tasks * variance - (within or 0) * row["mean_inverse_repeats"])
         now, more_tasks, more_repeats = (
             estimators.detectable(
                 between,
                 within or 0,
                 n,
                 r,
-                clusters.typical_size,
+                typical_size,
                 study.sharing(arm, control, "correct"),
             )
             for n, r in ((tasks, repeats), (2 * tasks, repeats), (tasks, 2 * repeats))
@@ -213,19 +210,16 @@ def _losses(database: Database, study: Study, accuracies: list[Comparison]) -> I
     for found in accuracies:
         if pairs := dropped.get((found.arm, found.control)):
             contrast = {"arm": found.arm, "control": found.control}
-            filled = (
-                database.arrays("lost_bounds", **contrast, fill=fill)[0] for fill in (False, True)
-            )
             worst, best = (
                 _judged(
                     study,
                     found.arm,
                     found.control,
                     "correct",
-                    Clusters.of_tasks(**row),
+                    Clusters.of_tasks(**database.columns("lost_bounds", **contrast, fill=fill)),
                     finished=True,
                 )
-                for row in filled
+                for fill in (False, True)
             )
             yield Losses(
                 **contrast,

@@ -55,8 +55,12 @@ class Database:
 
     def arrays(self, name: str, **parameters: Any) -> list[dict[str, Any]]:
         """The same, with each list as an array, for lists that are as long as the run."""
-        columns = self._run(name, parameters).fetchnumpy()
+        columns = self.columns(name, **parameters)
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def columns(self, name: str, **parameters: Any) -> dict[str, Any]:
+        """Each column as an array, for a result that has a row for each task."""
+        return self._run(name, parameters).fetchnumpy()
 
     def _run(self, name: str, parameters: dict[str, Any]) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(

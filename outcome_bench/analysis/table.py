@@ -18,6 +18,9 @@ _REPEAT_NAMES = re.compile(
     r"(epoch|seed|run|trial|attempt|rep(eat|etition|licate|lica)?|iter(ation)?|round|sample)s?"
     r"[ _.-]?(id|idx|index|no|num|number)?"
 )
+# DuckDB moves what does not fit to the scratch folder.
+_WORKING_BYTES, _BYTES_PER_ROW = 300 << 20, 30
+_MOST_THREADS = 4
 _MOST_GROUPS = 10_000
 
 
@@ -43,14 +46,18 @@ def load_table(database: Database, path: Path) -> list[str]:
     """Make `attempts`, and return notes on what was left out."""
     if not path.is_file():
         raise InputError(f"Found no {path}. Give a run directory, or a CSV, JSONL or Parquet file.")
+    database.connection.execute(f"SET threads = least(current_setting('threads'), {_MOST_THREADS})")
     file = read_table(database, path)
+    (rows,) = database.column("SELECT count(*) FROM given")
+    database.connection.execute(
+        f"SET memory_limit = '{max(_WORKING_BYTES, rows * _BYTES_PER_ROW)}B'"
+    )
     database.rows("cells")
     stored = dict(_typed_columns(database, path, file))
     crowded = [
         name for name in ("family", "corpus") if name in stored and _is_crowded(database, name)
     ]
     _make_attempts(database, {name: stored[name] for name in stored if name not in crowded})
-    _arms(database, path)
     _check_repeats(database, path, file)
     return [
         f"The column {name} has over {_MOST_GROUPS:,} values, so the results are not split by it."

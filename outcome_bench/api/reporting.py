@@ -7,7 +7,7 @@ from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.analysis.study import Study
-from outcome_bench.analysis.table import load_table
+from outcome_bench.analysis.table import study_table
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, write_atomically
 from outcome_bench.report.context import in_context
@@ -37,9 +37,8 @@ def report(path: str | Path, control: str | None = None, *, rescore: bool = Fals
             return _of_run(database, run, control)
         if rescore:
             raise InputError("--rescore needs a run directory: a table has no answers.")
-        load_table(database, path)
-        arms = database.column("SELECT arm FROM attempts GROUP BY arm ORDER BY min(rowid)")
-        return in_context(analyse(database, Study(str(path), arms, control)), None)
+        study, notes = study_table(database, path, control)
+        return in_context(analyse(database, study), None, *notes)
 
 
 def _of_run(database: Database, run: RunDir, control: str | None = None, *notes: str) -> Report:

@@ -41,3 +41,17 @@ def test_bad_input_gets_one_line_and_status_2(sample, tmp_path, args, said):
     assert said in done.stderr
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ("arms = 5", "--arms: must be a list"),
+        ("limit = 2.5", "--limit: must be a whole number"),
+        ("out = 5", "--out: must be text"),
+        ('since = "March"', "--since: must be a day"),
+    ],
+)
+def test_a_setting_of_the_wrong_type_is_explained_in_plain_words(tmp_path, setting, said):
+    (tmp_path / "c.toml").write_text(setting)
+    assert said in bench("run", "--config", "c.toml", status=2).stderr

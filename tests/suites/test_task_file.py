@@ -77,7 +77,7 @@ def test_a_date_where_a_revision_belongs_is_named():
     Path("own.toml").write_text(
         '[[task]]\nquestion = "Why?"\nkey.value = 1\ncheckpoint = 2024-03-01\n'
     )
-    with pytest.raises(InputError, match="task 1: checkpoint: Input should be a valid string"):
+    with pytest.raises(InputError, match="task 1: checkpoint: must be text, in quotes"):
         read_tasks(Path("own.toml"))
 
 
