@@ -7,7 +7,7 @@ from outcome_bench.text import printable
 HELP = """Check the harness and project the cost of a run, free of charge. Takes the flags of run.
 
 \b
-outcome-bench preflight --tasks standard --model openai/gpt-5 --pilot runs/3f9c2a71b0de
+outcome-bench preflight --tasks standard --model openai/gpt-6.2-sol --pilot runs/3f9c2a71b0de
 """
 
 

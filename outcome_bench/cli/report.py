@@ -17,7 +17,7 @@ def report(
         Path, flags.argument("RUN_DIR|TABLE", "A run, or a CSV, JSONL or Parquet table.")
     ],
     control: Annotated[
-        str | None, flags.flag("ARM", "Default: none if there is one, else the last arm.")
+        str | None, flags.flag("ARM", "Default: none, in any letter case, or else the last arm.")
     ] = None,
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Grade the stored answers again first.")

@@ -123,7 +123,7 @@ def run(
     \b
     outcome-bench run
     outcome-bench run --corpus cobra --tasks standard --arms my.toml,placebo,none
-    outcome-bench run --model anthropic/claude-sonnet-4-5 --max-cost 10
+    outcome-bench run --model anthropic/claude-sonnet-5-5 --max-cost 10
     """
     given = {
         name: value for name, value in context.params.items() if name not in ("config", "plan")
