@@ -7,6 +7,7 @@ from typing import Any
 from outcome_bench.baselines import reading, takeover
 from outcome_bench.baselines.guess import guess
 from outcome_bench.baselines.reading import Hit
+from outcome_bench.baselines.recalled import Recalled
 from outcome_bench.baselines.script import Call, Play
 from outcome_bench.chat import Conversation
 from outcome_bench.history.patch import changes
@@ -65,13 +66,14 @@ def _proposal(question: str) -> Play:
     return {"decision": "go", "commit": None}
 
 
-def constant(question: str, with_source: bool, recalled: Sequence[Hit] = ()) -> Play:
+def constant(question: str, with_source: bool, recalled: Sequence[Recalled] = ()) -> Play:
     """History is searched only if no commit of `recalled` sets the value that the tree has."""
     word, *owner = reading.quoted(question)
     path = reading.asked_path(question)
     text = yield from _definition(word, owner[0] if owner else None, path)
     value = reading.assigned(word, text)
-    found = _setter(recalled, word, value) or _setter((yield from _history(word)), word, value)
+    found = _setter([each.hit for each in recalled], word, value)
+    found = found or _setter((yield from _history(word)), word, value)
     commit, previous = found or ("none", None)
     answer: dict[str, Any] = {
         "value": repr(value),
@@ -79,7 +81,9 @@ def constant(question: str, with_source: bool, recalled: Sequence[Hit] = ()) -> 
         "previous": None if previous is None else repr(previous),
     }
     if with_source:
-        cited = prose.cited_in_message((yield from message_of(commit)))
+        shown = "\n".join(each.message for each in recalled if each.hit.commit == commit)
+        cited = prose.cited_in_message(shown)
+        cited = cited or prose.cited_in_message((yield from message_of(commit)))
         answer["source"] = next(iter(cited + prose.references(text)[::-1]), "none")
     return answer
 

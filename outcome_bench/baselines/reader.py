@@ -33,7 +33,7 @@ def read_memory(conversation: Conversation) -> Play:
         answer = yield from _attempt(name, (yield from _ask(conversation, name)))
     elif fields[:3] == ["value", "commit", "previous"]:
         shown = yield from _ask(conversation, reading.quoted(question)[0])
-        return (yield from git.constant(question, "source" in fields, [each.hit for each in shown]))
+        return (yield from git.constant(question, "source" in fields, shown))
     elif fields == ["decision", "commit"] and (lines := git.proposed_lines(question)):
         answer = _proposal(lines, (yield from _ask(conversation, lines[0])))
     else:

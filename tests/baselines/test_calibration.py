@@ -39,10 +39,10 @@ def sixty(tmp_path_factory, scrubbed_environment):
     return history
 
 
-def measured(history, arms, **more):
+def measured(repository, arms, **more):
     """The comparisons against `none` that the real command reports, by arm and metric."""
     usual = {"model": "script/reader", "families": "introduced", "limit": TASKS, "repeats": 1}
-    bench(*flags(history, arms=arms, **usual | more))
+    bench(*flags(repository, arms=arms, **usual | more))
     found = json.loads(bench("report", "run", "--json").stdout)["comparisons"]
     assert {each["tasks"] for each in found} == {TASKS}
     return {(each["arm"], each["metric"]): each for each in found if each["control"] == "none"}
