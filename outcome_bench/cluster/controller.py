@@ -3,10 +3,11 @@
 import functools
 import json
 import logging
+import pickle
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -76,6 +77,23 @@ def _ended(future: Any) -> bool:
     return bool(future.done())
 
 
+def _opener() -> Callable[[bytes], object]:
+    """A task that needs no import, as a local function travels by value.
+
+    A worker that cannot unpickle its task dies. Dask then gives the task to the next, until none
+    is left and the run waits for ever.
+    """
+
+    def outcome_bench(call: bytes) -> object:
+        try:
+            function, arguments = pickle.loads(call)
+        except Exception as error:
+            raise ImportError(f"{type(error).__name__}: {error}") from None
+        return function(*arguments)
+
+    return outcome_bench
+
+
 class _Calls:
     """Dask's failures, as ours."""
 
@@ -86,7 +104,8 @@ class _Calls:
 
     def task(self, function: Any, *arguments: object, **placement: object) -> Any:
         with self.guarded():
-            future = self.client.submit(function, *arguments, pure=False, **placement)
+            call = distributed.protocol.pickle.dumps((function, arguments))
+            future = self.client.submit(_opener(), call, pure=False, **placement)
             while not _ended(future):
                 workers = list(self.client.nthreads())
                 if self.teller:
@@ -102,6 +121,10 @@ class _Calls:
             yield
         except BenchError:
             raise
+        except ImportError as error:
+            raise InputError(
+                f"A worker cannot import outcome-bench ({error}). Install this one on every worker."
+            ) from None
         except distributed.KilledWorker:
             raise Stopped(
                 "One worker after another died on the same trials. Check their logs."
@@ -109,8 +132,8 @@ class _Calls:
         except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.
             said = shorten(" ".join(f"{type(error).__name__}: {error}".split()), 300)
             raise Stopped(
-                f"The cluster failed ({said}). Check that it is up, and that the scheduler and "
-                "every worker have this outcome-bench."
+                f"The cluster failed ({said}). Check that it is up, and that every worker has "
+                "this outcome-bench."
             ) from None
 
 
