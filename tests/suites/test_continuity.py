@@ -16,7 +16,7 @@ from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.scoring import perfect_answer
 from tests.support.command import lines, options, run, write_lines
-from tests.support.histories import DAY, History, function
+from tests.support.histories import DAY, History, kitchen
 from tests.support.provider import chat, question_of, turn_of
 
 PACK = dict.fromkeys(FIELDS, "nothing")
@@ -24,28 +24,7 @@ PACK = dict.fromkeys(FIELDS, "nothing")
 
 @pytest.fixture(scope="module")
 def work(tmp_path_factory, scrubbed_environment):
-    """Four slices of four commits, two of them merged branches. Each third commit changes a signature."""
-    history = History.started(tmp_path_factory.mktemp("work") / "works")
-    for name in ("oven", "mixer", "fridge", "scales"):
-        path = f"{name}.py"
-        history.commit("Lay out", {path: function(f"clean_{name}") + function(f"plug_{name}")})
-        history.commit("Pause", {"README": name})
-        if on_branch := name in ("oven", "fridge"):
-            history.branch(name)
-
-        def step(word, name=name):
-            return f"{word}_result = prepare_{word}_of_{name}(kitchen)\n"
-
-        history.append("Begin", path, function(f"start_{name}") + step("first") + step("second"))
-        history.append("Go on", path, function(f"stop_{name}") + step("third") + step("fourth"))
-        text = (history.path / path).read_text()
-        changed = re.sub(rf"(def (start|stop)_{name}\(order)", r"\1, afterwards", text)
-        history.commit("Change afterwards", {path: changed + step("fifth")})
-        history.append("Finish afterwards", path, step("final"))
-        if on_branch:
-            history.switch()
-            history.merge(name)
-    return history
+    return kitchen(tmp_path_factory.mktemp("work") / "works")
 
 
 def takeover(work, provider=None, **more):

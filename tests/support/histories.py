@@ -1,6 +1,7 @@
 """Builds histories with real git."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -116,3 +117,28 @@ def project(path):
         marks[name] = shop.append(f"Add a later step ({len(marks)})", "shop.py", function(name))
     shop.commit("Wait less", {"timing.py": "WAIT_SECONDS = 45\n"})
     return shop
+
+
+def kitchen(path):
+    """Four slices of four commits, two of them merged branches. Each third commit changes a signature."""
+    history = History.started(path)
+    for name in ("oven", "mixer", "fridge", "scales"):
+        file = f"{name}.py"
+        history.commit("Lay out", {file: function(f"clean_{name}") + function(f"plug_{name}")})
+        history.commit("Pause", {"README": name})
+        if on_branch := name in ("oven", "fridge"):
+            history.branch(name)
+
+        def step(word, name=name):
+            return f"{word}_result = prepare_{word}_of_{name}(kitchen)\n"
+
+        history.append("Begin", file, function(f"start_{name}") + step("first") + step("second"))
+        history.append("Go on", file, function(f"stop_{name}") + step("third") + step("fourth"))
+        text = (history.path / file).read_text()
+        changed = re.sub(rf"(def (start|stop)_{name}\(order)", r"\1, afterwards", text)
+        history.commit("Change afterwards", {file: changed + step("fifth")})
+        history.append("Finish afterwards", file, step("final"))
+        if on_branch:
+            history.switch()
+            history.merge(name)
+    return history
