@@ -7,9 +7,9 @@ from contextlib import ExitStack
 
 import psutil
 
-from outcome_bench.api.options import Options
-from outcome_bench.api.prepare import prepare
-from outcome_bench.api.resolve import resolved
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.prepare import prepare
+from outcome_bench.experiment.resolve import resolved
 from outcome_bench.files import scratch
 from outcome_bench.runner.rig import sandboxes
 from outcome_bench.runner.trial import primed

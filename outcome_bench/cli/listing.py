@@ -13,7 +13,7 @@ def listing(
     ] = None,
 ) -> None:
     """List what can be named on the command line, and the runs in ./runs."""
-    from outcome_bench.api.shelves import SHELVES
+    from outcome_bench.experiment.listing import SHELVES
 
     for each in [shelf] if shelf else SHELVES:
         found = api.available(each)

@@ -10,8 +10,8 @@ import shutil
 import pytest
 
 from outcome_bench import api
-from outcome_bench.api.prepare import prepare
-from outcome_bench.api.resolve import resolved
+from outcome_bench.experiment.prepare import prepare
+from outcome_bench.experiment.resolve import resolved
 from outcome_bench.files import tree_sha256
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.session import open_memory

@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.api.checking import examine
-from outcome_bench.api.continuing import found
-from outcome_bench.api.identity import require_unchanged, with_identity
-from outcome_bench.api.opening import open_run, resume_command
-from outcome_bench.api.options import Options
-from outcome_bench.api.prepare import Prepared, caveats, prepare
-from outcome_bench.api.reporting import write_reports
-from outcome_bench.api.resolve import Setup
 from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
+from outcome_bench.experiment.continuing import found
+from outcome_bench.experiment.identity import require_unchanged, with_identity
+from outcome_bench.experiment.manifest import open_run, resume_command
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.preflight import examine
+from outcome_bench.experiment.prepare import Prepared, caveats, prepare
+from outcome_bench.experiment.reporting import write_reports
+from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import remove_abandoned_scratch
 from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key

@@ -3,14 +3,9 @@
 import shutil
 from contextlib import closing
 
-from outcome_bench.api.machine import OLDEST_GIT, Finding, doctor
-from outcome_bench.api.shelves import SHELVES, available
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, remove_abandoned_scratch
 from outcome_bench.sandbox.engine import Engine
-
-# Programs import all of these from here.
-__all__ = ["OLDEST_GIT", "SHELVES", "Finding", "available", "clean", "doctor"]
 
 _REBUILT = ("history", "workspaces", "snapshots", "parcels", "views")
 _DOWNLOADED = ("corpora", "models", "installs")

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.api.reporting import report
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.experiment.reporting import report
 from outcome_bench.files import built_once, file_sha256, scratch, write_atomically
 from outcome_bench.report.index import as_index
 from outcome_bench.report.markdown import as_markdown

@@ -7,8 +7,8 @@ from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.analysis.study import Study
-from outcome_bench.api.reporting import study_of
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.experiment.reporting import study_of
 from outcome_bench.report.context import design_notes, in_context
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.text import count, shorten

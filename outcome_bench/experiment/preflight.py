@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-from outcome_bench.api.options import Options
-from outcome_bench.api.prepare import Prepared, caveats, prepare
-from outcome_bench.api.reporting import report
-from outcome_bench.api.resolve import Setup, resolved
 from outcome_bench.errors import InputError, again_after_damage
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.prepare import Prepared, caveats, prepare
+from outcome_bench.experiment.reporting import report
+from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.files import scratch
 from outcome_bench.models.prices import worst_case
 from outcome_bench.records import Record, Task

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outcome_bench import catalog
-from outcome_bench.api.options import Options
 from outcome_bench.design import Corpus, TaskSet
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.options import Options
 from outcome_bench.history.corpus import from_catalog, from_repository
 from outcome_bench.history.locate import Location
 from outcome_bench.history.repository import Repository

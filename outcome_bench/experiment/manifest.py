@@ -8,10 +8,10 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from outcome_bench.api.continuing import refusal
-from outcome_bench.api.options import Options
-from outcome_bench.api.prepare import caveats
-from outcome_bench.api.resolve import Setup
+from outcome_bench.experiment.continuing import refusal
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.prepare import caveats
+from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import file_sha256, write_atomically
 from outcome_bench.records import Task
 from outcome_bench.store.manifest import Manifest

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from outcome_bench.api import corpora
-from outcome_bench.api.corpora import Place
-from outcome_bench.api.options import Options
 from outcome_bench.design import Corpus
 from outcome_bench.errors import again_after_damage
+from outcome_bench.experiment import corpora
+from outcome_bench.experiment.corpora import Place
+from outcome_bench.experiment.options import Options
 from outcome_bench.files import file_sha256
 from outcome_bench.history.corpus import from_repository
 from outcome_bench.records import Task
@@ -61,7 +61,7 @@ def _keys(tasks: list[Task], places: list[Place]) -> Verification:
 
 
 def _entry(entry: RunDir, options: Options) -> Verification:
-    from outcome_bench.api.auditing import entry_problems
+    from outcome_bench.experiment.auditing import entry_problems
 
     if problems := tuple(entry_problems(entry)):
         return Verification(0, 0, problems, is_entry=True)

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from outcome_bench import catalog
-from outcome_bench.api import corpora
-from outcome_bench.api.corpora import Place
-from outcome_bench.api.options import Options
-from outcome_bench.api.stores import Stores, check_checkpoints, find_stores
 from outcome_bench.design import Design, TaskSet
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.experiment import corpora
+from outcome_bench.experiment.corpora import Place
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.stores import Stores, check_checkpoints, find_stores
 from outcome_bench.files import file_sha256, tree_sha256
 from outcome_bench.memory.arm import Arm
 from outcome_bench.records import Episode, Task, digest

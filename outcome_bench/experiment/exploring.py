@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import duckdb
 
 from outcome_bench.analysis.database import Database, quoted
-from outcome_bench.api.reporting import causes, study_of
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.experiment.reporting import causes, study_of
 from outcome_bench.files import write_atomically
 from outcome_bench.records import Task
 from outcome_bench.report import detail

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from outcome_bench.api import corpora
-from outcome_bench.api.options import Options
 from outcome_bench.errors import InputError, again_after_damage
+from outcome_bench.experiment import corpora
+from outcome_bench.experiment.options import Options
 from outcome_bench.files import write_atomically
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.suites.git import mining

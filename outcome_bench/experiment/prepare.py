@@ -11,8 +11,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import outcome_bench
-from outcome_bench.api.resolve import Setup
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.genuine import adopt

@@ -7,9 +7,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from outcome_bench.api.options import Options
-from outcome_bench.api.stores import Stores
-from outcome_bench.api.suites import open_suite
 from outcome_bench.baselines.scripts import script_named
 from outcome_bench.design import (
     ABLATED,
@@ -21,6 +18,9 @@ from outcome_bench.design import (
     Registration,
 )
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.stores import Stores
+from outcome_bench.experiment.suites import open_suite
 from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables

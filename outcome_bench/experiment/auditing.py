@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.api.reporting import report
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.reporting import report
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import edits
 from outcome_bench.store.run_dir import RunDir, read_json

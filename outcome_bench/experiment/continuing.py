@@ -12,10 +12,10 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from outcome_bench.api.corpora import find_places
-from outcome_bench.api.options import Options
-from outcome_bench.api.resolve import Setup, resolved
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.corpora import find_places
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import RUNS, RunDir
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from outcome_bench.api.continuing import refusal
-from outcome_bench.api.resolve import Setup
+from outcome_bench.experiment.continuing import refusal
+from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import file_sha256, scratch, tree_sha256
 from outcome_bench.memory.genuine import copy_of
 from outcome_bench.models.weights import own_file

@@ -17,9 +17,9 @@ from pydantic import (
     model_validator,
 )
 
-from outcome_bench.api.config_paths import following
 from outcome_bench.catalog import Word, read_toml, with_home
 from outcome_bench.design import shaped
+from outcome_bench.experiment.config_paths import following
 from outcome_bench.records import FORMAT, Format, Metric, Record, validated
 
 

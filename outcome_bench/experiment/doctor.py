@@ -8,8 +8,8 @@ from contextlib import closing
 from typing import NamedTuple
 
 from outcome_bench import catalog
-from outcome_bench.api.options import Options
 from outcome_bench.errors import BenchError, InputError
+from outcome_bench.experiment.options import Options
 from outcome_bench.files import cache
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.install import is_installed
