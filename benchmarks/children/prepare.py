@@ -11,8 +11,8 @@ from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.files import scratch
-from outcome_bench.runner.rig import sandboxes
-from outcome_bench.runner.trial import primed
+from outcome_bench.runner.services import sandboxes
+from outcome_bench.runner.trial import attached
 from outcome_bench.store.run_dir import RunDir
 
 TIMES = 200
@@ -25,14 +25,14 @@ def moved() -> int:
 
 options = Options(corpus=(sys.argv[1],), families=("introduced",), limit=1, sandbox="host")
 with resolved(options) as setup, scratch("benchmark") as folder, ExitStack() as stack:
-    unit = prepare(setup, setup.suite.tasks(), RunDir(folder), "benchmark").units[0]
-    trial = next(trial for trial in unit.trials if trial.memory)
+    group = prepare(setup, setup.suite.tasks(), RunDir(folder), "benchmark").groups[0]
+    trial = next(trial for trial in group.trials if trial.memory)
     trial = trial.replace(briefing="")  # A search is the memory's own work, not preparation.
     sandbox = stack.enter_context(sandboxes(setup.design, 1))[0]
     assert trial.workspace
     before, started = moved(), time.perf_counter()
     for _ in range(TIMES):
-        with sandbox(trial.workspace), primed(trial):
+        with sandbox(trial.workspace), attached(trial):
             pass
     seconds = time.perf_counter() - started
     print(json.dumps({"seconds": seconds / TIMES, "bytes": (moved() - before) / TIMES}))

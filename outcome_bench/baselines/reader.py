@@ -7,7 +7,7 @@ import re
 from collections.abc import Generator
 from typing import Any
 
-from outcome_bench.agent import guided
+from outcome_bench.agents.builtin import guided
 from outcome_bench.baselines import git, reading
 from outcome_bench.baselines.recalled import Recalled, commits_in
 from outcome_bench.baselines.script import Call, Play

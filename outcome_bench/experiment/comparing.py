@@ -9,7 +9,7 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.analysis.study import Study
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.experiment.reporting import study_of
-from outcome_bench.report.context import design_notes, in_context
+from outcome_bench.report.provenance import design_notes, in_context
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.text import count, shorten
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from outcome_bench.experiment.continuing import refusal
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import file_sha256, scratch, tree_sha256
-from outcome_bench.memory.genuine import copy_of
+from outcome_bench.memory.sources.genuine import copy_of
 from outcome_bench.models.weights import own_file
 from outcome_bench.seals import content_sha256, discard
 from outcome_bench.store.manifest import Manifest

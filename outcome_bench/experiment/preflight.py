@@ -14,13 +14,13 @@ from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.files import scratch
 from outcome_bench.models.prices import worst_case
 from outcome_bench.records import Record, Task
-from outcome_bench.report.context import FEW_TASKS
+from outcome_bench.report.provenance import FEW_TASKS
 from outcome_bench.report.wording import percent
 from outcome_bench.runner import checks
 from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.projection import Pilot, Projection, project
-from outcome_bench.runner.rig import sandboxes
+from outcome_bench.runner.services import sandboxes
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
 
@@ -81,14 +81,14 @@ def preflight(options: Options) -> Preflight:
     with resolved(options) as setup, scratch("preflight") as folder:
         prepared = prepare(setup, setup.suite.tasks(), RunDir(folder), identity=str(time.time()))
         found = examine(
-            setup, prepared, sum(len(unit.trials) for unit in prepared.units), thorough=True
+            setup, prepared, sum(len(group.trials) for group in prepared.groups), thorough=True
         )
         return found.replace(warnings=(*found.warnings, *caveats(setup)))
 
 
 def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: bool) -> Preflight:
     design, options = setup.design, setup.options
-    first = [trial for unit in prepared.units for trial in unit.trials if trial.repeat == 0]
+    first = [trial for group in prepared.groups for trial in group.trials if trial.repeat == 0]
     by_arm = {
         arm.name: [trial for trial in first if trial.arm.name == arm.name] for arm in setup.arms
     }

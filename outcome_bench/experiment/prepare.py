@@ -15,11 +15,11 @@ from outcome_bench.errors import InputError
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.genuine import adopt
-from outcome_bench.memory.snapshots import Snapshot, replay
-from outcome_bench.models.context import check_fit
+from outcome_bench.memory.sources.genuine import adopt
+from outcome_bench.memory.sources.replay import Snapshot, replay
+from outcome_bench.models.context_window import check_fit
 from outcome_bench.records import Ingestion, Stage, Task
-from outcome_bench.runner.plan import Remembered, Unit, plan
+from outcome_bench.runner.plan import SnapshotRef, TrialGroup, plan
 from outcome_bench.seals import stamp
 from outcome_bench.store.run_dir import RunDir
 
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Prepared:
-    units: list[Unit]
+    groups: list[TrialGroup]
     ingestions: list[Ingestion]
     versions: dict[str, str]
 
@@ -40,7 +40,7 @@ def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> 
     for task in tasks:
         asked[task.corpus, task.memory_checkpoint].append(task)
     versions = {"outcome-bench": package_version(), "python": platform.python_version()}
-    memories: dict[tuple[str, str], Remembered] = {}
+    memories: dict[tuple[str, str], SnapshotRef] = {}
     ingestions = {}
     arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
     for arm in arms:
@@ -59,15 +59,15 @@ def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> 
                         memories[task.id, arm.name] = _remembered(snapshot, stage, task, offered)
     for ingestion in ingestions.values():
         _warn_if_forgetful(ingestion)
-    units = plan(setup.design, setup.suite, tasks, setup.arms, memories)
-    return Prepared(list(_stamped(units, setup)), list(ingestions.values()), versions)
+    groups = plan(setup.design, setup.suite, tasks, setup.arms, memories)
+    return Prepared(list(_stamped(groups, setup)), list(ingestions.values()), versions)
 
 
-def _stamped(units: Iterable[Unit], setup: Setup) -> Iterator[Unit]:
+def _stamped(groups: Iterable[TrialGroup], setup: Setup) -> Iterator[TrialGroup]:
     stamp_of, code = functools.cache(stamp), {name: v.files for name, v in setup.versions.items()}
-    for unit in units:
-        trials = (trial.stamped(stamp_of, code.get(trial.arm.base, ())) for trial in unit.trials)
-        yield Unit(unit.name, tuple(trials))
+    for group in groups:
+        trials = (trial.stamped(stamp_of, code.get(trial.arm.base, ())) for trial in group.trials)
+        yield TrialGroup(group.name, tuple(trials))
 
 
 def _warn_if_forgetful(ingestion: Ingestion) -> None:
@@ -103,10 +103,10 @@ def _snapshots(
         yield from zip(timeline, replay(arm, cache_key, timeline), strict=True)
 
 
-def _remembered(snapshot: Snapshot, stage: Stage, task: Task, offered: set[str]) -> Remembered:
+def _remembered(snapshot: Snapshot, stage: Stage, task: Task, offered: set[str]) -> SnapshotRef:
     ingestion = snapshot.ingestion
     stored = any(name in offered and name not in ingestion.dropped for name in task.evidence)
-    return Remembered(
+    return SnapshotRef(
         state=snapshot.state.absolute(),
         time=stage.time,
         size=None if ingestion.genuine else ingestion.stored,

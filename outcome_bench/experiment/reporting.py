@@ -10,10 +10,10 @@ from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.table import study_table
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, write_atomically
-from outcome_bench.report.context import in_context
 from outcome_bench.report.detail import Causes
 from outcome_bench.report.markdown import as_markdown
 from outcome_bench.report.packet import as_packet
+from outcome_bench.report.provenance import in_context
 from outcome_bench.store.ledger import entry_name, is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed

@@ -207,7 +207,7 @@ def _sandbox(options: Options) -> str:
         return "host"
     required = options.sandbox == "docker"
     if options.scheduler:
-        from outcome_bench.cluster.controller import sandbox_of_workers
+        from outcome_bench.runner.executors.dask.controller import sandbox_of_workers
 
         sandbox, notice = sandbox_of_workers(options.scheduler, required)
     else:

@@ -22,11 +22,11 @@ from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key
 from outcome_bench.records import Task
 from outcome_bench.runner.budget import Budget
+from outcome_bench.runner.executors.local import Executor, local_executor
 from outcome_bench.runner.handoff import with_packs
 from outcome_bench.runner.judge import judge, unjudged
-from outcome_bench.runner.plan import Unit
-from outcome_bench.runner.schedule import remaining, run_units
-from outcome_bench.runner.site import Site, here
+from outcome_bench.runner.plan import TrialGroup
+from outcome_bench.runner.schedule import remaining, run_groups
 from outcome_bench.store.manifest import Manifest, Start
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
@@ -49,7 +49,7 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
     with found(options) as setup, ExitStack() as stack:
         _check_payment(setup)
         if options.scheduler:
-            from outcome_bench.cluster import controller
+            from outcome_bench.runner.executors.dask import controller
 
             controller.check(options.scheduler)
         tasks = open_run(setup, stack)
@@ -90,31 +90,31 @@ def plan_run(options: Options) -> Path:
 
 def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
     options, run_dir = setup.options, setup.run_dir
-    units = remaining(prepared.units, run_dir)
+    groups = remaining(prepared.groups, run_dir)
     run_dir.save_ingestions(prepared.ingestions)
     for caveat in caveats(setup):
         log.warning("%s", caveat)
-    with _site(setup) as site, ExitStack() as stack:
+    with _executor(setup) as executor, ExitStack() as stack:
         for version in setup.versions.values():
             stack.enter_context(version.at_work(briefly=False))
         manifest = with_identity(run_dir.manifest(), setup)
         start = Start(
             at=datetime.now(UTC),
-            versions=prepared.versions | site.versions,
+            versions=prepared.versions | executor.versions,
             **options.model_dump(include={"max_cost", "max_tokens", "min_survival"}),
         )
         run_dir.save_manifest(manifest.replace(starts=(*manifest.starts, start)))
-        _announce(units, manifest, run_dir)
-        tasks = {trial.task.id: trial.task for unit in units for trial in unit.trials}
+        _announce(groups, manifest, run_dir)
+        tasks = {trial.task.id: trial.task for group in groups for trial in group.trials}
         handoffs = {
             name: work for name, task in tasks.items() if (work := setup.suite.handoff(task))
         }
-        units = with_packs(units, handoffs, options.packs, run_dir, site, budget)
-        run_units(units, run_dir, site, budget)
+        groups = with_packs(groups, handoffs, options.packs, run_dir, executor, budget)
+        run_groups(groups, run_dir, executor, budget)
 
 
 def _clear_to_pay(setup: Setup, prepared: Prepared, confirm: Confirm | None) -> None:
-    left = sum(len(unit.trials) for unit in remaining(prepared.units, setup.run_dir))
+    left = sum(len(group.trials) for group in remaining(prepared.groups, setup.run_dir))
     checked = examine(setup, prepared, left, thorough=not setup.run_dir.manifest().starts)
     for line in checked.lines():
         log.info("%s", line)
@@ -147,18 +147,18 @@ def _check_payment(setup: Setup) -> None:
             )
 
 
-def _site(setup: Setup) -> AbstractContextManager[Site]:
+def _executor(setup: Setup) -> AbstractContextManager[Executor]:
     options = setup.options
     if not options.scheduler:
-        return here(setup.design, options.jobs)
-    from outcome_bench.cluster.controller import cluster
+        return local_executor(setup.design, options.jobs)
+    from outcome_bench.runner.executors.dask.controller import dask_executor
 
     jobs = options.jobs if "jobs" in options.model_fields_set else None
-    return cluster(options.scheduler, setup.design, jobs)
+    return dask_executor(options.scheduler, setup.design, jobs)
 
 
-def _announce(units: Sequence[Unit], manifest: Manifest, run_dir: RunDir) -> None:
-    left = sum(len(unit.trials) for unit in units)
+def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir) -> None:
+    left = sum(len(group.trials) for group in groups)
     what = (
         count(left, "trial")
         if left == manifest.trials

@@ -6,7 +6,7 @@ from outcome_bench.errors import InputError, unknown
 from outcome_bench.experiment.corpora import Place
 from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.genuine import check_store
+from outcome_bench.memory.sources.genuine import check_store
 from outcome_bench.records import Task
 
 Stores = dict[str, dict[str, str]]

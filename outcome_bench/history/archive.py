@@ -11,8 +11,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from outcome_bench.errors import DamagedCache
+from outcome_bench.history.cache import ObjectCache
 from outcome_bench.history.git import DIFF, Git
-from outcome_bench.history.notes import Notes
 from outcome_bench.progress import track
 from outcome_bench.text import decode
 
@@ -41,7 +41,7 @@ class Archive:
             db.executescript(_SCHEMA)
             if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError("it failed its check")
-            self.notes = Notes(db)
+            self.notes = ObjectCache(db)
 
     @classmethod
     @contextmanager

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.agent.recall import Recall
+from outcome_bench.agents.recall import Recall
 from outcome_bench.baselines.script import Play, ScriptedModel
 from outcome_bench.chat import Conversation
 from outcome_bench.design import Limits, ModelSpec
@@ -18,7 +18,7 @@ from outcome_bench.models.prices import Spend
 from outcome_bench.progress import track
 from outcome_bench.records import Record
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.trial import Rig, Sandboxes, opening, run_trial
+from outcome_bench.runner.trial import Sandboxes, TrialServices, opening, run_trial
 from outcome_bench.suites.scoring import gives_away, perfect_answer
 
 _NO_MEMORY = Arm(name="none", folder=Path(), settings=ArmFile(builtin="none"))
@@ -64,8 +64,8 @@ def solved_by(
 
         free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
         trial = trial.replace(design=free, arm=_NO_MEMORY, memory=None)
-        rig = Rig(ScriptedModel(free.model.name, script), sandboxes)
-        record = run_trial(trial, rig, _Free()).record
+        services = TrialServices(ScriptedModel(free.model.name, script), sandboxes)
+        record = run_trial(trial, services, _Free()).record
         if record.fault:
             raise Stopped(f"Could not check {trial.task.id}: {record.fault}. Repeat the command.")
         return bool(record.correct)

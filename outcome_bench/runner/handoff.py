@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from outcome_bench.agent.answer import answer_tool
-from outcome_bench.agent.loop import Agent
-from outcome_bench.agent.recall import Recall, shows_any
-from outcome_bench.agent.toolbox import Toolbox
-from outcome_bench.agent.trace import trace_tools
+from outcome_bench.agents.answer import answer_tool
+from outcome_bench.agents.builtin.loop import Agent
+from outcome_bench.agents.builtin.trace import trace_tools
+from outcome_bench.agents.recall import Recall, shows_any
+from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.catalog import read_toml
 from outcome_bench.chat import Conversation
 from outcome_bench.errors import InputError, Stopped
@@ -20,8 +20,8 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.progress import track
 from outcome_bench.records import AnswerField, validated
 from outcome_bench.runner.budget import Budget
-from outcome_bench.runner.plan import Trial, Unit
-from outcome_bench.runner.site import Site
+from outcome_bench.runner.executors.local import Executor
+from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.trial import opening
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.packs import FIELDS, Pack, StoredPack
@@ -37,27 +37,27 @@ _ASK = (
 
 
 def with_packs(
-    units: Sequence[Unit],
+    groups: Sequence[TrialGroup],
     handoffs: Mapping[str, Handoff],
     files: Path | None,
     run: RunDir,
-    site: Site,
+    executor: Executor,
     budget: Budget,
-) -> list[Unit]:
-    """`units`, with each memory's pack in its trials. A pack is made once, and kept in the run."""
+) -> list[TrialGroup]:
+    """`groups`, with each memory's pack in its trials. A pack is made once, and kept in the run."""
     needing = {
         (t.arm.base, t.task.id): t
-        for unit in units
-        for t in unit.trials
+        for group in groups
+        for t in group.trials
         if t.memory and t.task.id in handoffs
     }
     if not needing:
-        return list(units)
+        return list(groups)
     packs = {(stored.arm, stored.task): stored for stored in run.packs()}
     missing = [key for key in needing if key not in packs]
     with closing(Appender(run.packs_path)) as file, track("Writing packs", len(missing)) as advance:
         for key in missing:
-            packs[key] = _make(needing[key], handoffs[key[1]], files, site, budget)
+            packs[key] = _make(needing[key], handoffs[key[1]], files, executor, budget)
             file.add(packs[key])
             advance()
 
@@ -69,11 +69,11 @@ def with_packs(
             briefing=stored.pack.shown(room, trial.arm.omits) if stored.pack else ""
         )
 
-    return [Unit(unit.name, tuple(map(briefed, unit.trials))) for unit in units]
+    return [TrialGroup(group.name, tuple(map(briefed, group.trials))) for group in groups]
 
 
 def _make(
-    trial: Trial, handoff: Handoff, files: Path | None, site: Site, budget: Budget
+    trial: Trial, handoff: Handoff, files: Path | None, executor: Executor, budget: Budget
 ) -> StoredPack:
     started, tokens = time.monotonic(), None
     where = f"The pack of {trial.arm.base} at {handoff.boundary[:7]}"
@@ -85,7 +85,7 @@ def _make(
             if (exported := memory.handoff(handoff.trace)) is not None:
                 source, pack = "memory", _checked(exported, handoff, where)
             else:
-                source, (pack, tokens) = "model", _written(trial, handoff, memory, site, budget)
+                source, (pack, tokens) = "model", _written(trial, handoff, memory, executor, budget)
     made = {
         "source": source,
         "pack": pack,
@@ -131,11 +131,11 @@ def _checked(given: object, handoff: Handoff, where: str) -> Pack:
 
 
 def _written(
-    trial: Trial, handoff: Handoff, memory: Memory, site: Site, budget: Budget
+    trial: Trial, handoff: Handoff, memory: Memory, executor: Executor, budget: Budget
 ) -> tuple[Pack | None, int | None]:
     """The run's own model writes the pack, seeing only the trace up to the boundary and the memory."""
     limits, delivery = trial.design.limits, trial.arm.settings.delivery
-    meter, recall = site.meter(trial, budget), Recall(memory, limits.recall_characters)
+    meter, recall = executor.meter(trial, budget), Recall(memory, limits.recall_characters)
     actions = trace_tools(handoff.trace, limits) + (recall.actions() if delivery != "push" else [])
     subjects = "\n".join(f"{e.heading} {e.subject[:100]}" for e in handoff.trace)
     fields = [AnswerField(name=name, kind="text") for name in FIELDS]

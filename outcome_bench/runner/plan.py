@@ -16,7 +16,7 @@ from outcome_bench.records import Episode, Record, Task, digest
 from outcome_bench.suites.protocol import Suite
 
 
-class Remembered(Record):
+class SnapshotRef(Record):
     """The snapshot that one arm starts from on one task."""
 
     state: Path
@@ -35,7 +35,7 @@ class Trial(Record):
     repeat: int
     workspace: Path | None
     trace: tuple[Episode, ...] = ()
-    memory: Remembered | None
+    memory: SnapshotRef | None
     briefing: str | None = None
     """A handoff pack, which is pushed in place of what the memory recalls."""
     stamps: dict[Path, str] = {}
@@ -80,7 +80,7 @@ class Trial(Record):
         )
 
 
-class Unit(NamedTuple):
+class TrialGroup(NamedTuple):
     """The arms of one (task, repeat). They run back to back, so that drift hits them alike."""
 
     name: str
@@ -92,9 +92,9 @@ def plan(
     suite: Suite,
     tasks: Sequence[Task],
     arms: Sequence[Arm],
-    memories: Mapping[tuple[str, str], Remembered],
-) -> Iterator[Unit]:
-    """Tasks in a seeded shuffle, with the arm that goes first rotating from unit to unit."""
+    memories: Mapping[tuple[str, str], SnapshotRef],
+) -> Iterator[TrialGroup]:
+    """Tasks in a seeded shuffle, with the arm that goes first rotating from group to group."""
     shuffled = random.Random(design.task_set.seed).sample(tasks, len(tasks))
     workspaces: dict[tuple[str, str], Path | None] = {}
     for position, task in enumerate(shuffled):
@@ -116,4 +116,4 @@ def plan(
                 )
                 for arm in (*arms[first:], *arms[:first])
             )
-            yield Unit(f"{task.id} repeat {repeat}", tuple(trials))
+            yield TrialGroup(f"{task.id} repeat {repeat}", tuple(trials))

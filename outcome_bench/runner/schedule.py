@@ -1,4 +1,4 @@
-"""Runs units, some at a time, and journals each trial as it ends."""
+"""Runs groups, some at a time, and journals each trial as it ends."""
 
 import logging
 import threading
@@ -12,8 +12,8 @@ from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend
 from outcome_bench.progress import Advance, track
 from outcome_bench.runner.budget import Budget, spend_of, worst_case_of
-from outcome_bench.runner.plan import Unit
-from outcome_bench.runner.site import Site
+from outcome_bench.runner.executors.local import Executor
+from outcome_bench.runner.plan import TrialGroup
 from outcome_bench.runner.trial import Result
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.run_dir import RunDir
@@ -24,49 +24,55 @@ LOSSES_IN_A_ROW = 4
 """After this many, the provider or the engine is taken to be down."""
 
 
-def remaining(units: Iterable[Unit], run: RunDir) -> list[Unit]:
-    """What is left of `units`: trials that have not been run, and those that were lost."""
+def remaining(groups: Iterable[TrialGroup], run: RunDir) -> list[TrialGroup]:
+    """What is left of `groups`: trials that have not been run, and those that were lost."""
     finished = {trial.slot for trial in run.trials() if trial.correct is not None}
-    left = (Unit(u.name, tuple(t for t in u.trials if t.slot not in finished)) for u in units)
-    return [unit for unit in left if unit.trials]
+    left = (
+        TrialGroup(u.name, tuple(t for t in u.trials if t.slot not in finished)) for u in groups
+    )
+    return [group for group in left if group.trials]
 
 
-def run_units(units: Sequence[Unit], run: RunDir, site: Site, budget: Budget) -> None:
+def run_groups(
+    groups: Sequence[TrialGroup], run: RunDir, executor: Executor, budget: Budget
+) -> None:
     with (
         closing(Appender(run.journal_path)) as journal,
-        track("Trials", sum(len(unit.trials) for unit in units)) as advance,
+        track("Trials", sum(len(group.trials) for group in groups)) as advance,
     ):
-        pool = ThreadPoolExecutor(site.jobs, "unit")
+        pool = ThreadPoolExecutor(executor.jobs, "group")
         try:
-            _Schedule(run, journal, site, budget, advance).drive(units, pool)
+            _Schedule(run, journal, executor, budget, advance).drive(groups, pool)
         finally:
             # After Ctrl-C nobody waits for a slow call. Its reservation stays, as if spent.
-            site.halt.set()
+            executor.halt.set()
             pool.shutdown(wait=False)
 
 
 class _Schedule:
     def __init__(
-        self, run: RunDir, journal: Appender, site: Site, budget: Budget, advance: Advance
+        self, run: RunDir, journal: Appender, executor: Executor, budget: Budget, advance: Advance
     ) -> None:
-        self._run, self._journal, self._site = run, journal, site
+        self._run, self._journal, self._executor = run, journal, executor
         self._budget, self._advance = budget, advance
         self._design = run.manifest().design
         self._lock = threading.Lock()
-        self._running: dict[Future[None], Unit] = {}
+        self._running: dict[Future[None], TrialGroup] = {}
         self._stop: BaseException | None = None
         self._losses = 0
         scored = [spend_of(t, self._design.model) for t in run.trials() if t.correct is not None]
         self._scored, self._spend = len(scored), Spend.sum(scored)
 
-    def drive(self, units: Sequence[Unit], pool: ThreadPoolExecutor) -> None:
-        queue, jobs = deque(units), self._site.jobs
+    def drive(self, groups: Sequence[TrialGroup], pool: ThreadPoolExecutor) -> None:
+        queue, jobs = deque(groups), self._executor.jobs
         while queue and not self._stop:
             needed = self._expected([queue[0], *self._running.values()])
             if len(self._running) < jobs and self._budget.fits(needed):
-                unit = queue.popleft()
-                self._running[pool.submit(self._site.run, unit, self._keep, self._budget)] = unit
-                self._site.expect(list(islice(queue, jobs)))
+                group = queue.popleft()
+                self._running[pool.submit(self._executor.run, group, self._keep, self._budget)] = (
+                    group
+                )
+                self._executor.expect(list(islice(queue, jobs)))
             elif self._running:
                 self._wait_for_one()
             else:
@@ -76,9 +82,9 @@ class _Schedule:
         if self._stop:
             raise self._stop
 
-    def _expected(self, units: Sequence[Unit]) -> Spend:
-        """The room that `units` are likely to need. A trial that meets the cap midway is wasted."""
-        trials = sum(len(unit.trials) for unit in units)
+    def _expected(self, groups: Sequence[TrialGroup]) -> Spend:
+        """The room that `groups` are likely to need. A trial that meets the cap midway is wasted."""
+        trials = sum(len(group.trials) for group in groups)
         if self._scored:
             return self._spend.times(trials / self._scored).plus(self._budget.last_call)
         return worst_case_of(self._design).times(trials) if self._running else Spend()
@@ -90,7 +96,7 @@ class _Schedule:
 
     def _keep(self, result: Result) -> None:
         record = result.record
-        if self._site.halt.is_set():
+        if self._executor.halt.is_set():
             raise Stopped("The run was stopped.")  # What the trial relied on may have gone.
         self._run.save_transcript(record, result.conversation)
         self._journal.add(record)

@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from outcome_bench.agent.answer import answer_tool
-from outcome_bench.agent.guided import guided_tools
-from outcome_bench.agent.loop import Agent, State
-from outcome_bench.agent.recall import Recall
-from outcome_bench.agent.shell import shell_tools
-from outcome_bench.agent.toolbox import Action, Toolbox
-from outcome_bench.agent.trace import trace_tools
+from outcome_bench.agents.answer import answer_tool
+from outcome_bench.agents.builtin.guided import guided_tools
+from outcome_bench.agents.builtin.loop import Agent, State
+from outcome_bench.agents.builtin.shell import shell_tools
+from outcome_bench.agents.builtin.trace import trace_tools
+from outcome_bench.agents.recall import Recall
+from outcome_bench.agents.toolbox import Action, Toolbox
 from outcome_bench.chat import ANSWER, NO_SEED, Conversation
 from outcome_bench.clock import OutOfTime, within
 from outcome_bench.errors import Fault, InputError
@@ -33,7 +33,7 @@ Sandboxes = Callable[[Path], AbstractContextManager[Sandbox]]
 _LIMITS = (Ending.TURN_LIMIT, Ending.TOKEN_LIMIT, Ending.TIME_LIMIT, Ending.CONTEXT_LIMIT)
 
 
-class Primed(NamedTuple):
+class AttachedMemory(NamedTuple):
     """A memory that has been asked the question."""
 
     recall: Recall
@@ -45,7 +45,7 @@ class Primed(NamedTuple):
 
 
 @contextmanager
-def primed(trial: Trial) -> Iterator[Primed | None]:
+def attached(trial: Trial) -> Iterator[AttachedMemory | None]:
     """What a memory adds to a trial, which is the whole difference between arms."""
     if trial.memory is None:
         yield None
@@ -61,17 +61,17 @@ def primed(trial: Trial) -> Iterator[Primed | None]:
             with suppress(OutOfTime):  # The agent then finds that its time is up.
                 push = partial(recall.push, trial.task.question, trial.briefing)
                 pushed = within(trial.design.limits.seconds, push)
-        yield Primed(recall, actions, instructions, pushed, time.monotonic() - started)
+        yield AttachedMemory(recall, actions, instructions, pushed, time.monotonic() - started)
 
 
 @dataclass(frozen=True)
-class Rig:
+class TrialServices:
     """The running things that trials use."""
 
     model: Model
     sandbox: Sandboxes
     halt: threading.Event = field(default_factory=threading.Event)
-    memory: Callable[[Trial], AbstractContextManager[Primed | None]] = primed
+    memory: Callable[[Trial], AbstractContextManager[AttachedMemory | None]] = attached
 
     def meter(self, trial: Trial, account: Account) -> Meter:
         return trial.meter(self.model, self.halt, account)
@@ -82,19 +82,19 @@ class Result(NamedTuple):
     conversation: Conversation
 
 
-def run_trial(trial: Trial, rig: Rig, account: Account) -> Result:
-    task, meter = trial.task, rig.meter(trial, account)
+def run_trial(trial: Trial, services: TrialServices, account: Account) -> Result:
+    task, meter = trial.task, services.meter(trial, account)
     conversation = Conversation(
         system=trial.system, question=task.question, tools=(), seed=trial.seed
     )
     with ExitStack() as stack:
         try:
-            actions = _repository_tools(trial, rig, stack)
+            actions = _repository_tools(trial, services, stack)
         except Fault as fault:
             lost = State(conversation=conversation, ending=Ending.LOST, fault=str(fault))
             return Result(_record(trial, lost, meter, None, 0), conversation)
 
-        if memory := stack.enter_context(rig.memory(trial)):
+        if memory := stack.enter_context(services.memory(trial)):
             actions += _without_clashes(memory.actions, actions, trial)
             system = "\n\n".join(filter(None, [trial.system, memory.instructions]))
             conversation = conversation.replace(system=system, pushed=memory.pushed)
@@ -118,10 +118,10 @@ def opening(trial: Trial) -> Opening:
     )
 
 
-def _repository_tools(trial: Trial, rig: Rig, stack: ExitStack) -> list[Action]:
+def _repository_tools(trial: Trial, services: TrialServices, stack: ExitStack) -> list[Action]:
     if trial.workspace is None:
         return []
-    sandbox = stack.enter_context(rig.sandbox(trial.workspace))
+    sandbox = stack.enter_context(services.sandbox(trial.workspace))
     tools = shell_tools if trial.design.tools == "shell" else guided_tools
     return tools(sandbox, trial.design.limits) + trace_tools(trial.trace, trial.design.limits)
 

@@ -9,8 +9,8 @@ import pytest
 
 from outcome_bench.api import Options
 from outcome_bench.errors import InputError
-from outcome_bench.memory import snapshots
 from outcome_bench.memory.protocol import MemoryFailure
+from outcome_bench.memory.sources import replay
 from tests.support.arms import asking, bare_arm
 from tests.support.command import lines, run
 from tests.support.provider import chat
@@ -72,7 +72,7 @@ def test_a_server_of_unknown_version_is_ingested_again_for_each_run(sample, scra
 def test_an_interrupted_ingestion_carries_on_from_its_last_save(
     sample, offered, provider, monkeypatch
 ):
-    monkeypatch.setattr(snapshots, "SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(replay, "SAVE_EVERY_SECONDS", 0)
     Path("offered.fail").touch()
     with pytest.raises(MemoryFailure, match=r"(?s)ingest raised OSError.*Traceback"):
         small(sample, "run")
@@ -173,7 +173,7 @@ def test_an_interrupted_probe_keeps_the_finished_ingestion(sample, offered, monk
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(snapshots, "probe", interrupt)
+        patch.setattr(replay, "probe", interrupt)
         with pytest.raises(KeyboardInterrupt):
             small(sample, "run")
     small(sample, "run")

@@ -7,8 +7,8 @@ import socket
 import pytest
 from jsonschema import Draft202012Validator
 
-from outcome_bench.agent.recall import Recall
-from outcome_bench.agent.toolbox import Action, Toolbox
+from outcome_bench.agents.recall import Recall
+from outcome_bench.agents.toolbox import Action, Toolbox
 from outcome_bench.chat import Tool, ToolCall, ToolResult
 from tests.support.arms import class_arm, opened, scripted_arm
 

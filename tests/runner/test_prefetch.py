@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from outcome_bench.errors import Stopped
-from outcome_bench.runner import prefetch
-from outcome_bench.runner.schedule import run_units
+from outcome_bench.runner.executors import prefetch
+from outcome_bench.runner.schedule import run_groups
 from tests.support.arms import processes_using
 from tests.support.command import lines, run
 from tests.support.provider import Raw, give_up
@@ -43,9 +43,9 @@ def slow(sample, provider, tmp_path, monkeypatch):
 
     def counted_from_here(*arguments):
         Path("pushes").write_text("")  # The probes before the trials ask the questions too.
-        run_units(*arguments)
+        run_groups(*arguments)
 
-    monkeypatch.setattr("outcome_bench.experiment.running.run_units", counted_from_here)
+    monkeypatch.setattr("outcome_bench.experiment.running.run_groups", counted_from_here)
 
     def start(jealous=False, settings="", **more):
         Path("slow.py").write_text(CLASS.format(folder=tmp_path, jealous=jealous))

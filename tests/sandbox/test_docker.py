@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from outcome_bench.agent.shell import shell_tools
+from outcome_bench.agents.builtin.shell import shell_tools
 from outcome_bench.design import Limits
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox.docker import container

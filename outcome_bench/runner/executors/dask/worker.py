@@ -12,15 +12,15 @@ from distributed import get_worker
 
 import outcome_bench
 from outcome_bench import seals
-from outcome_bench.cluster import parcels
-from outcome_bench.cluster.account import RemoteAccount
 from outcome_bench.design import Design
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.files import file_sha256, remove_abandoned_scratch, scratch
 from outcome_bench.memory.install import install
 from outcome_bench.records import Record, digest
-from outcome_bench.runner.plan import Trial, Unit
-from outcome_bench.runner.site import Here, here
+from outcome_bench.runner.executors.dask import transfer
+from outcome_bench.runner.executors.dask.account import RemoteAccount
+from outcome_bench.runner.executors.local import LocalExecutor, local_executor
+from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.trial import Result
 
 
@@ -62,13 +62,13 @@ class _Start:
         self.lock = threading.Lock()
         self.turn = threading.Lock()
         self.stack = ExitStack()
-        self.site: Here | None = None
+        self.executor: LocalExecutor | None = None
         self.stamps: dict[Path, str] = {}
         self.installed: set[str] = set()
 
     def has_whole(self, parcel: str) -> bool:
         """A parcel from an earlier start is checked once. A damaged one is removed."""
-        folder = parcels.place(parcel)
+        folder = transfer.place(parcel)
         with self.lock, seals.lock(folder):
             if folder not in self.stamps and seals.holds(folder):
                 self.stamps[folder] = seals.stamp(folder)
@@ -78,23 +78,23 @@ class _Start:
     def inbox(self) -> Path:
         return self.stack.enter_context(scratch("inbox"))
 
-    def opened(self, order: Order) -> Here:
+    def opened(self, order: Order) -> LocalExecutor:
         address = get_worker().address
         if order.code != code_sha256():
             raise InputError(
                 f"The worker {address} has another outcome-bench. Install this one on every worker."
             )
         with self.lock:
-            if not self.site:
+            if not self.executor:
                 list(remove_abandoned_scratch())
                 try:
                     threads = get_worker().state.nthreads
-                    self.site = self.stack.enter_context(here(order.design, threads))
+                    self.executor = self.stack.enter_context(local_executor(order.design, threads))
                 except InputError as error:
                     raise InputError(f"On the worker {address}: {error}") from None
-        if order.versions and order.versions["model"] != self.site.versions["model"]:
+        if order.versions and order.versions["model"] != self.executor.versions["model"]:
             raise InputError(f"The worker {address} has another model file. Give all the same one.")
-        return self.site
+        return self.executor
 
 
 _starts: defaultdict[str, _Start] = defaultdict(_Start)
@@ -134,8 +134,8 @@ def run(job: Job) -> Done | Missing:
         return Missing(get_worker().address, lacking)
     results: list[Result] = []
     try:
-        site = start.opened(job.order)
-        moved = (trial.moved(lambda path: parcels.place(path.name)) for trial in job.trials)
+        executor = start.opened(job.order)
+        moved = (trial.moved(lambda path: transfer.place(path.name)) for trial in job.trials)
         trials = tuple(trial.stamped(start.stamps.__getitem__) for trial in moved)
         for arm in (trial.arm for trial in trials if trial.arm.name not in start.installed):
             install(arm)
@@ -143,7 +143,7 @@ def run(job: Job) -> Done | Missing:
         alone = job.order.design.model.provider == "local"
         turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
         with turn:
-            site.run(Unit(job.name, trials), results.append, RemoteAccount(job.account))
+            executor.run(TrialGroup(job.name, trials), results.append, RemoteAccount(job.account))
     except BenchError as failure:
         return Done(results, failure)
     return Done(results, None)
@@ -153,7 +153,7 @@ def run(job: Job) -> Done | Missing:
 
 
 def holds(name: str) -> bool:
-    return parcels.place(name).exists()
+    return transfer.place(name).exists()
 
 
 async def receive(start: str, name: str, offset: int, chunk: bytes) -> None:
@@ -165,13 +165,13 @@ async def receive(start: str, name: str, offset: int, chunk: bytes) -> None:
             file.truncate(offset)
             file.write(chunk)
         if not chunk:
-            parcels.unpack(path, name)
+            transfer.unpack(path, name)
 
     await asyncio.to_thread(write)
 
 
 async def end(start: str) -> None:
     if ended := _starts.pop(start, None):
-        if ended.site:
-            ended.site.halt.set()
+        if ended.executor:
+            ended.executor.halt.set()
         await asyncio.to_thread(ended.stack.close)

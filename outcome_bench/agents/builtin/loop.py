@@ -11,8 +11,8 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic import JsonValue
 
-from outcome_bench.agent.answer import is_well_formed
-from outcome_bench.agent.toolbox import Toolbox
+from outcome_bench.agents.answer import is_well_formed
+from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.chat import ANSWER, Conversation, Reply, Step
 from outcome_bench.clock import OutOfTime, within
 from outcome_bench.design import Limits

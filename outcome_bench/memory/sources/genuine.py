@@ -12,7 +12,7 @@ from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.probe import probe_genuine
 from outcome_bench.memory.protocol import Opening
-from outcome_bench.memory.snapshots import Snapshot
+from outcome_bench.memory.sources.replay import Snapshot
 from outcome_bench.records import Ingestion, Stage
 
 log = logging.getLogger(__name__)

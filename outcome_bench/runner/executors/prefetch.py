@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.trial import Primed, primed
+from outcome_bench.runner.trial import AttachedMemory, attached
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +22,13 @@ class _Copy(threading.Thread):
     def __init__(self, trial: Trial) -> None:
         super().__init__(name="prefetch", daemon=True)
         self.trial = trial
-        self.ready: Future[Primed | None] = Future()
+        self.ready: Future[AttachedMemory | None] = Future()
         """None if anything went wrong. The trial then finds out for itself."""
         self.released = threading.Event()
 
     def run(self) -> None:
         try:
-            with primed(self.trial) as memory:
+            with attached(self.trial) as memory:
                 self.ready.set_result(None if memory and memory.recall.failed else memory)
                 self.released.wait()
         except Exception:
@@ -51,7 +51,7 @@ class Prefetcher:
                 copy.start()
 
     @contextmanager
-    def memory(self, trial: Trial) -> Iterator[Primed | None]:
+    def memory(self, trial: Trial) -> Iterator[AttachedMemory | None]:
         self.expect(trial)  # Even a copy that is not early may be hindered by one that is.
         with self._lock:
             copy = self._waiting.pop(trial.slot, None)
@@ -64,7 +64,7 @@ class Prefetcher:
                 copy.released.set()
             self._give_up(trial.arm.name)
         started = time.monotonic()
-        with primed(trial) as memory:
+        with attached(trial) as memory:
             if not (trial.arm.settings.builtin or trial.arm.exclusive):
                 self._slow.setdefault(trial.arm.name, time.monotonic() - started >= SLOW_SECONDS)
             yield memory

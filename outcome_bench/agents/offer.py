@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from outcome_bench.agent.schemas import acceptable
+from outcome_bench.agents.schemas import acceptable
 from outcome_bench.chat import Tool
 from outcome_bench.records import digest
 

@@ -7,8 +7,8 @@ option; and files are read from git's objects, so no path or link leads out of t
 import re
 from typing import Any
 
-from outcome_bench.agent.shell import shown
-from outcome_bench.agent.toolbox import Action
+from outcome_bench.agents.builtin.shell import shown
+from outcome_bench.agents.toolbox import Action
 from outcome_bench.chat import HASH, Tool, ToolResult
 from outcome_bench.design import Limits
 from outcome_bench.history.git import NEUTRAL

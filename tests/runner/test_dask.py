@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 import outcome_bench
-from outcome_bench.cluster import parcels
 from outcome_bench.errors import Fault, InputError, Stopped
 from outcome_bench.files import file_sha256
+from outcome_bench.runner.executors.dask import transfer
 from tests.support.arms import bare_arm
-from tests.support.cluster import Cluster
 from tests.support.command import bench, flags, lines, run
+from tests.support.dask import Cluster
 from tests.support.provider import chat, give_up, question_of, turn_of
 
 KEYED = {"api_key_env": "WORKER_KEY", "families": "introduced"}
@@ -82,10 +82,10 @@ def test_the_report_equals_that_of_a_single_process(sample, provider, cluster, m
 
 
 def test_each_folder_reaches_each_worker_once(sample, cluster, monkeypatch):
-    sent, chunks = Counter(), parcels.Packer.chunks
-    monkeypatch.setattr(parcels, "_CHUNK_BYTES", 20_000)
+    sent, chunks = Counter(), transfer.Packer.chunks
+    monkeypatch.setattr(transfer, "_CHUNK_BYTES", 20_000)
     monkeypatch.setattr(
-        parcels.Packer, "chunks", lambda self, name: sent.update([name]) or chunks(self, name)
+        transfer.Packer, "chunks", lambda self, name: sent.update([name]) or chunks(self, name)
     )
     for out in ("first", "second"):
         run(sample, scheduler=cluster.file, repeats=4, out=out)
@@ -166,7 +166,7 @@ def test_a_key_that_only_the_controller_has_is_not_sent(sample, provider, cluste
 
 def test_other_code_is_refused_and_a_dead_scheduler_stops_the_run(sample, provider, mortal):
     shutil.copytree(Path(outcome_bench.__file__).parent, "other/outcome_bench")
-    with Path("other/outcome_bench/agent/loop.py").open("a") as file:
+    with Path("other/outcome_bench/agents/builtin/loop.py").open("a") as file:
         file.write("# Another release.\n")
     mortal.add_workers("old", PYTHONPATH=str(Path("other").absolute()))
     with pytest.raises(InputError, match="has another outcome-bench"):
@@ -180,7 +180,7 @@ def test_other_code_is_refused_and_a_dead_scheduler_stops_the_run(sample, provid
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(sample, monkeypatch):
-    monkeypatch.setattr("outcome_bench.cluster.controller._PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("outcome_bench.runner.executors.dask.controller._PATIENCE_SECONDS", 0.5)
     Path("empty.json").write_text("{}")
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -194,7 +194,7 @@ def test_a_timeout_on_a_worker_stops_the_run_and_is_not_waited_for(sample, clust
     def versions(order):
         raise TimeoutError("the disk is slow")
 
-    monkeypatch.setattr("outcome_bench.cluster.worker.versions", versions)
+    monkeypatch.setattr("outcome_bench.runner.executors.dask.worker.versions", versions)
     with pytest.raises(Stopped, match=r"The cluster failed \(TimeoutError: the disk is slow\)"):
         run(sample, scheduler=cluster.address)
 
@@ -208,16 +208,16 @@ def test_a_parcel_keeps_links_and_modes_and_a_damaged_one_is_never_used(tmp_path
     Path("tree/empty").mkdir(parents=True)
     Path("tree/link").symlink_to("/nowhere")
     Path("tree/tool").touch(0o755)
-    name = parcels.Packer(tmp_path).pack(Path("tree"))
+    name = transfer.Packer(tmp_path).pack(Path("tree"))
     assert file_sha256(tmp_path / name) == name
     Path("torn").write_bytes((tmp_path / name).read_bytes()[:-1])
     with pytest.raises(Fault, match="arrived damaged"):
-        parcels.unpack(Path("torn"), name)
-    assert not parcels.place(name).exists()
-    parcels.unpack(tmp_path / name, name)
-    assert (parcels.place(name) / "link").readlink() == Path("/nowhere")
-    assert (parcels.place(name) / "tool").stat().st_mode == Path("tree/tool").stat().st_mode
-    assert (parcels.place(name) / "empty").is_dir()
+        transfer.unpack(Path("torn"), name)
+    assert not transfer.place(name).exists()
+    transfer.unpack(tmp_path / name, name)
+    assert (transfer.place(name) / "link").readlink() == Path("/nowhere")
+    assert (transfer.place(name) / "tool").stat().st_mode == Path("tree/tool").stat().st_mode
+    assert (transfer.place(name) / "empty").is_dir()
 
 
 def test_a_cap_under_the_worst_case_of_one_pair_is_enough_on_a_cluster(sample, provider, cluster):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from outcome_bench.agent.guided import guided_tools
-from outcome_bench.agent.toolbox import Toolbox
+from outcome_bench.agents.builtin.guided import guided_tools
+from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.chat import ToolCall
 from outcome_bench.design import Limits
 from outcome_bench.history.locate import locate

@@ -1,4 +1,4 @@
-"""A Dask cluster as a site. Dask decides which worker runs what; the journal and budget stay here."""
+"""A Dask cluster as an executor. Dask decides which worker runs what; the journal stays here."""
 
 import functools
 import json
@@ -13,7 +13,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.cluster.parcels import Packer
 from outcome_bench.design import Design
 from outcome_bench.errors import BenchError, Fault, InputError, Stopped
 from outcome_bench.files import scratch
@@ -21,16 +20,17 @@ from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.version import own_files
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.runner.plan import Trial, Unit
-from outcome_bench.runner.rig import started_model
-from outcome_bench.runner.site import Keep
+from outcome_bench.runner.executors.dask.transfer import Packer
+from outcome_bench.runner.executors.local import Keep
+from outcome_bench.runner.plan import Trial, TrialGroup
+from outcome_bench.runner.services import started_model
 from outcome_bench.text import count, shorten
 
 try:
     import distributed
 
-    from outcome_bench.cluster import worker
-    from outcome_bench.cluster.account import Teller
+    from outcome_bench.runner.executors.dask import worker
+    from outcome_bench.runner.executors.dask.account import Teller
 except ImportError:
     raise InputError('--scheduler needs Dask. In a clone, run: pip install ".[cluster]"') from None
 
@@ -137,7 +137,7 @@ class _Calls:
             ) from None
 
 
-class Cluster:
+class DaskExecutor:
     def __init__(self, client: Any, design: Design, jobs: int | None, stack: ExitStack) -> None:
         self.halt = threading.Event()
         self._calls, self._client, self._stack = _Calls(client), client, stack
@@ -164,14 +164,14 @@ class Cluster:
     def _model(self) -> Model:
         return self._stack.enter_context(started_model(self._order.design))[0]
 
-    def expect(self, units: Iterable[Unit]) -> None:
+    def expect(self, groups: Iterable[TrialGroup]) -> None:
         """Nothing starts early, because Dask has yet to choose a worker."""
 
-    def run(self, unit: Unit, keep: Keep, account: Account) -> None:
-        trials = tuple(map(self._packed, unit.trials))
+    def run(self, group: TrialGroup, keep: Keep, account: Account) -> None:
+        trials = tuple(map(self._packed, group.trials))
         with self._lock, self._calls.guarded():
             self._calls.teller = teller = self._calls.teller or Teller(self._client, account)
-        job = worker.Job(order=self._order, account=teller.topic, name=unit.name, trials=trials)
+        job = worker.Job(order=self._order, account=teller.topic, name=group.name, trials=trials)
         outcome, failures = self._calls.task(worker.run, job), 0
         while isinstance(outcome, worker.Missing):
             try:
@@ -206,7 +206,7 @@ class Cluster:
 
         with self._deliveries[missing.worker], self._calls.guarded():
             for name in missing.parcels:
-                if not tell(worker.holds, name):  # Another unit may have asked for it first.
+                if not tell(worker.holds, name):  # Another group may have asked for it first.
                     offset = 0
                     for chunk in self._packer.chunks(name):
                         tell(worker.receive, self._order.start, name, offset, chunk)
@@ -219,7 +219,7 @@ class Cluster:
 
 
 @contextmanager
-def cluster(address: str, design: Design, jobs: int | None) -> Iterator[Cluster]:
-    """Without `jobs`, as many units run at once as the workers have threads."""
+def dask_executor(address: str, design: Design, jobs: int | None) -> Iterator[DaskExecutor]:
+    """Without `jobs`, as many groups run at once as the workers have threads."""
     with connected(address) as client, ExitStack() as stack:
-        yield Cluster(client, design, jobs, stack)
+        yield DaskExecutor(client, design, jobs, stack)

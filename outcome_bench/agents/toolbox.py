@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from outcome_bench.agent.schemas import complaint
+from outcome_bench.agents.schemas import complaint
 from outcome_bench.chat import ANSWER, Tool, ToolCall, ToolResult
 from outcome_bench.text import shorten
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from outcome_bench.agent.offer import offers
-from outcome_bench.agent.toolbox import Action
+from outcome_bench.agents.offer import offers
+from outcome_bench.agents.toolbox import Action
 from outcome_bench.chat import ToolResult
 from outcome_bench.memory.protocol import Memory, MemoryFailure
 from outcome_bench.records import MemoryUse, episode_label

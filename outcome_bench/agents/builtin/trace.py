@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from outcome_bench.agent.toolbox import Action
+from outcome_bench.agents.toolbox import Action
 from outcome_bench.chat import Tool, ToolResult
 from outcome_bench.design import Limits
 from outcome_bench.records import Episode

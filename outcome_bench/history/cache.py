@@ -10,7 +10,7 @@ _SCHEMA = (
 )
 
 
-class Notes:
+class ObjectCache:
     """Plain data by topic and object id, so an entry can never go out of date."""
 
     def __init__(self, db: sqlite3.Connection) -> None:

@@ -1,4 +1,4 @@
-"""Where units run. The schedule, the journal and the budget are the same for any site."""
+"""Where groups run. The schedule, the journal and the budget are the same for any executor."""
 
 import logging
 import threading
@@ -11,10 +11,10 @@ from outcome_bench.design import Design
 from outcome_bench.errors import Stopped
 from outcome_bench.files import require_room
 from outcome_bench.models.meter import Account, Meter
-from outcome_bench.runner.plan import Trial, Unit
-from outcome_bench.runner.prefetch import Prefetcher
-from outcome_bench.runner.rig import sandboxes, started_model
-from outcome_bench.runner.trial import Result, Rig, run_trial
+from outcome_bench.runner.executors.prefetch import Prefetcher
+from outcome_bench.runner.plan import Trial, TrialGroup
+from outcome_bench.runner.services import sandboxes, started_model
+from outcome_bench.runner.trial import Result, TrialServices, run_trial
 from outcome_bench.seals import stamp
 
 log = logging.getLogger(__name__)
@@ -22,9 +22,9 @@ log = logging.getLogger(__name__)
 Keep = Callable[[Result], None]
 
 
-class Site(Protocol):
+class Executor(Protocol):
     jobs: int
-    """How many units run at once."""
+    """How many groups run at once."""
     versions: dict[str, str]
     """Of the model and the image."""
     halt: threading.Event
@@ -33,39 +33,39 @@ class Site(Protocol):
     def meter(self, trial: Trial, account: Account) -> Meter:
         """The run's model, for calls that this process makes itself."""
 
-    def expect(self, units: Iterable[Unit]) -> None:
+    def expect(self, groups: Iterable[TrialGroup]) -> None:
         """These are next."""
 
-    def run(self, unit: Unit, keep: Keep, account: Account) -> None:
+    def run(self, group: TrialGroup, keep: Keep, account: Account) -> None:
         """Hand over each result. Every call to the model is paid for from `account`."""
 
 
-class Here:
+class LocalExecutor:
     """This process."""
 
-    def __init__(self, rig: Rig, jobs: int, versions: dict[str, str]) -> None:
-        self.jobs, self.versions, self.halt = jobs, versions, rig.halt
+    def __init__(self, services: TrialServices, jobs: int, versions: dict[str, str]) -> None:
+        self.jobs, self.versions, self.halt = jobs, versions, services.halt
         self.prefetcher = Prefetcher()
-        self._rig = replace(rig, memory=self.prefetcher.memory)
+        self._services = replace(services, memory=self.prefetcher.memory)
 
     def meter(self, trial: Trial, account: Account) -> Meter:
-        return self._rig.meter(trial, account)
+        return self._services.meter(trial, account)
 
-    def expect(self, units: Iterable[Unit]) -> None:
-        for trial in (trial for unit in units for trial in unit.trials):
+    def expect(self, groups: Iterable[TrialGroup]) -> None:
+        for trial in (trial for group in groups for trial in group.trials):
             if trial.design.model.provider != "local":  # It crawls unless it has every core.
                 self.prefetcher.expect(trial)
 
-    def run(self, unit: Unit, keep: Keep, account: Account) -> None:
+    def run(self, group: TrialGroup, keep: Keep, account: Account) -> None:
         try:
-            for trial in unit.trials:
+            for trial in group.trials:
                 with _undisturbed(trial):
-                    result = run_trial(trial, self._rig, account)
+                    result = run_trial(trial, self._services, account)
                 if result.record.memory and result.record.memory.errors:
                     require_room()  # A memory that fails for a full disk has not failed by itself.
                 keep(result)
         finally:
-            for trial in unit.trials:
+            for trial in group.trials:
                 self.prefetcher.forget(trial)
 
 
@@ -80,17 +80,19 @@ def _undisturbed(trial: Trial) -> Iterator[None]:
 
 
 @contextmanager
-def here(design: Design, jobs: int) -> Iterator[Here]:
+def local_executor(design: Design, jobs: int) -> Iterator[LocalExecutor]:
     if design.model.provider == "local" and jobs > 1:
         log.info("The local model answers one call at a time, so this run uses one job.")
         jobs = 1
     with sandboxes(design, jobs) as (sandbox, image), started_model(design) as (model, version):
-        site = Here(Rig(model, sandbox), jobs, {"model": version, "image": image})
+        executor = LocalExecutor(
+            TrialServices(model, sandbox), jobs, {"model": version, "image": image}
+        )
         interrupted = False
         try:
-            yield site
+            yield executor
         except KeyboardInterrupt:
             interrupted = True
             raise
         finally:
-            site.prefetcher.close(wait=not interrupted)
+            executor.prefetcher.close(wait=not interrupted)

@@ -1,0 +1,1 @@
+"""The built-in agent: one loop and its tools, the same in every arm."""

@@ -1,0 +1,1 @@
+"""Where the state that a memory starts a trial from comes from."""
