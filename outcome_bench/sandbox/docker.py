@@ -1,11 +1,11 @@
 """A new container for each trial."""
 
+import base64
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import docker
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.files import cache, scratch
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
-from outcome_bench.sandbox.protocol import Output
+from outcome_bench.sandbox.protocol import FileRefused, Output, SandboxSpec, TooLarge
 from outcome_bench.text import decode
 
 MAX_PROCESSES = 256
@@ -37,12 +37,30 @@ def containers(
     jobs: int, lifetime: float
 ) -> Iterator[tuple[Callable[[Path], AbstractContextManager["DockerSandbox"]], str]]:
     """What opens a container on a workspace, and the id of its image, once one is seen to work."""
+    with docker_sandboxes(jobs, lifetime) as boxes:
+        yield (lambda workspace: boxes.open(SandboxSpec(workspace=workspace))), boxes.version
+
+
+@contextmanager
+def docker_sandboxes(jobs: int, lifetime: float) -> Iterator["DockerSandboxes"]:
+    """Yields once a container is seen to work."""
     # A trial holds a connection for its container's life, and others for its commands.
     with closing(Engine(connections=3 * jobs + 2)) as engine:
         list(engine.remove_orphans())
         image = engine.image()
         _probe(engine, image)
-        yield partial(container, engine, image, lifetime=lifetime), image
+        yield DockerSandboxes(engine, image, lifetime)
+
+
+class DockerSandboxes:
+    def __init__(self, engine: Engine, image: str, lifetime: float) -> None:
+        self._engine, self._lifetime = engine, lifetime
+        self.version = image
+
+    def open(self, spec: SandboxSpec) -> AbstractContextManager["DockerSandbox"]:
+        if spec != SandboxSpec(workspace=spec.workspace):
+            raise InputError("A container has the shipped image and a read-only workspace.")
+        return container(self._engine, self.version, spec.workspace, self._lifetime)
 
 
 def _probe(engine: Engine, image: str) -> None:
@@ -145,6 +163,25 @@ class DockerSandbox:
                 raise Fault("the container vanished")
         timed_out = status == _KILLED and time.monotonic() - started >= seconds
         return Output(decode(data[:max_bytes]), status or 0, len(data) > max_bytes, timed_out)
+
+    def put(self, path: str, data: bytes) -> None:
+        script = 'mkdir -p -- "$(dirname -- "$1")" && : > "$1"'
+        for start in range(0, len(data) + 1, 1 << 16):
+            piece = base64.b64encode(data[start : start + (1 << 16)]).decode()
+            write = f'{script} && printf %s "$2" | base64 -d >> "$1"'
+            wrote = self.run(["sh", "-c", write, "sh", path, piece], {}, _PROBE_SECONDS, 1000)
+            if wrote.status:
+                raise FileRefused("write", path, wrote.text.strip())
+            script = "true"
+
+    def get(self, path: str, max_bytes: int) -> bytes | None:
+        script = f'test -f "$1" && head -c {max_bytes + 1} < "$1" | base64'
+        read = self.run(["sh", "-c", script, "sh", path], {}, _PROBE_SECONDS, 2 * max_bytes + 8)
+        if read.status:
+            return None
+        if len(data := base64.b64decode(read.text)) > max_bytes:
+            raise TooLarge(path, max_bytes)
+        return data
 
     def _is_alive(self) -> bool:
         """A dying container still reports that it runs, so ask it to do something."""

@@ -1,21 +1,43 @@
 """Commands on this machine. Only the guided tools use it: they read, and run nothing but git."""
 
 import os
+import shutil
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from outcome_bench.errors import Fault
-from outcome_bench.sandbox.protocol import Output
+from outcome_bench.errors import Fault, InputError
+from outcome_bench.files import scratch
+from outcome_bench.sandbox.protocol import FileRefused, Output, SandboxSpec, TooLarge
 from outcome_bench.text import decode
 
 
+class HostSandboxes:
+    version = "host"
+
+    @contextmanager
+    def open(self, spec: SandboxSpec) -> Iterator["HostSandbox"]:
+        if spec.image is not None:
+            raise InputError(f"The image {spec.image} needs a container. Use --sandbox docker.")
+        if spec.sockets:
+            raise InputError("Mounting a socket needs a container. Use --sandbox docker.")
+        if not spec.writable:
+            yield HostSandbox(spec.workspace)
+            return
+        with scratch("workspace") as folder:
+            try:
+                copy = shutil.copytree(spec.workspace, folder / "repo", symlinks=True)
+            except OSError as error:
+                raise Fault(f"cannot copy the workspace {spec.workspace}: {error}") from None
+            yield HostSandbox(copy, writable=True)
+
+
 class HostSandbox:
-    def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Path, *, writable: bool = False) -> None:
+        self._workspace, self._writable = workspace, writable
 
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
@@ -54,3 +76,30 @@ class HostSandbox:
         return Output(
             decode(data[:max_bytes]), process.returncode, len(data) > max_bytes, late.is_set()
         )
+
+    def put(self, path: str, data: bytes) -> None:
+        if not self._writable:
+            raise FileRefused("write", path, "the workspace is read-only")
+        with self._reaching("write", path) as file:
+            if file.exists() and not file.is_file():
+                raise FileRefused("write", path, "it is not a regular file")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+
+    def get(self, path: str, max_bytes: int) -> bytes | None:
+        with self._reaching("read", path) as file:
+            if not file.is_file():
+                return None
+            if file.stat().st_size > max_bytes:
+                raise TooLarge(path, max_bytes)
+            return file.read_bytes()
+
+    @contextmanager
+    def _reaching(self, verb: str, path: str) -> Iterator[Path]:
+        file = Path(os.path.realpath(self._workspace / path))
+        if not file.is_relative_to(self._workspace.resolve()):
+            raise FileRefused(verb, path, "it leads out of the workspace")
+        try:
+            yield file
+        except OSError as error:
+            raise FileRefused(verb, path, error.strerror) from None

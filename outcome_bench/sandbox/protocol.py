@@ -1,7 +1,23 @@
-"""What the agent's tools need from the place where commands run."""
+"""What a trial needs from the place where its commands run."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from outcome_bench.errors import BenchError
+from outcome_bench.records import Record
+
+
+class SandboxSpec(Record):
+    workspace: Path
+    """The shared, cached checkout. It is never written to."""
+    image: str | None = None
+    """None is the shipped image. Another must be present on the engine: it is never pulled."""
+    writable: bool = False
+    """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
+    sockets: dict[str, Path] = {}
+    """Unix sockets of this machine, by their absolute path inside."""
 
 
 class Output(NamedTuple):
@@ -12,8 +28,36 @@ class Output(NamedTuple):
     timed_out: bool
 
 
+class TooLarge(BenchError):
+    """The file is there, but is longer than the caller will take."""
+
+    def __init__(self, path: str, max_bytes: int) -> None:
+        super().__init__(f"The sandbox's file {path} is larger than {max_bytes:,} bytes.")
+
+
+class FileRefused(BenchError):
+    """The sandbox works, but the file may not be moved. A trial's own commands can cause that."""
+
+    def __init__(self, verb: str, path: str, why: object) -> None:
+        super().__init__(f"Cannot {verb} {path} in the sandbox: {why}.")
+
+
 class Sandbox(Protocol):
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
         """Run in the workspace. Past `seconds` or `max_bytes` the command is killed."""
+
+    def put(self, path: str, data: bytes) -> None:
+        """Write a file, relative to the workspace, and its parent folders. Raises FileRefused."""
+
+    def get(self, path: str, max_bytes: int) -> bytes | None:
+        """A whole file, or None if there is no such regular file. Raises TooLarge, FileRefused."""
+
+
+class Sandboxes(Protocol):
+    version: str
+    """The id of the shipped image, or "host"."""
+
+    def open(self, spec: SandboxSpec) -> AbstractContextManager[Sandbox]:
+        """A new sandbox. Raises InputError if this kind cannot give what `spec` asks for."""
