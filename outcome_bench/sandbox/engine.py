@@ -146,6 +146,17 @@ class Engine:
             )
         return str(built.id)
 
+    def present_image(self, name: str) -> str:
+        """The id of an image that the engine already has."""
+        with self.failing_as(Stopped, "Docker did not list its images: {}."):
+            try:
+                return str(self._client.images.get(name).id)
+            except (docker.errors.APIError, docker.errors.NullResource) as error:
+                raise InputError(
+                    f"The Docker engine at {self.place} has no image {name!r} ({cause(error)}). "
+                    "Build it or `docker pull` it first."
+                ) from None
+
     def remove_orphans(self) -> Iterator[str]:
         """Remove each container of ours whose run on this machine has ended, and yield its id."""
         with self.failing_as(Stopped, "Docker did not list its containers: {}."):

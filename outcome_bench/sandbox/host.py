@@ -1,8 +1,9 @@
-"""Commands on this machine. Only the guided tools use it: they read, and run nothing but git."""
+"""Commands on this machine. Nothing confines them, so they must be ours, and never a model's."""
 
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from outcome_bench.errors import Fault, InputError
-from outcome_bench.files import scratch
+from outcome_bench.files import require_room, scratch
+from outcome_bench.sandbox.copies import settle_git
 from outcome_bench.sandbox.protocol import FileRefused, Output, SandboxSpec, TooLarge
 from outcome_bench.text import decode
 
@@ -31,8 +33,11 @@ class HostSandboxes:
             try:
                 copy = shutil.copytree(spec.workspace, folder / "repo", symlinks=True)
             except OSError as error:
+                require_room()
                 raise Fault(f"cannot copy the workspace {spec.workspace}: {error}") from None
-            yield HostSandbox(copy, writable=True)
+            box = HostSandbox(copy, writable=True)
+            settle_git(box)
+            yield box
 
 
 class HostSandbox:
@@ -94,12 +99,20 @@ class HostSandbox:
                 raise TooLarge(path, max_bytes)
             return file.read_bytes()
 
+    def listener(self, path: str) -> socket.socket:
+        raise KeyError(path)
+
     @contextmanager
     def _reaching(self, verb: str, path: str) -> Iterator[Path]:
+        if "\0" in path:
+            raise FileRefused(verb, repr(path), "no name has a null byte")
         file = Path(os.path.realpath(self._workspace / path))
+        if os.path.realpath(file) != str(file):  # It follows no link that comes after a loop.
+            raise FileRefused(verb, path, "its links form a loop")
         if not file.is_relative_to(self._workspace.resolve()):
             raise FileRefused(verb, path, "it leads out of the workspace")
         try:
             yield file
         except OSError as error:
+            require_room()
             raise FileRefused(verb, path, error.strerror) from None

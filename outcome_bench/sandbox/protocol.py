@@ -1,5 +1,6 @@
 """What a trial needs from the place where its commands run."""
 
+import socket
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -16,8 +17,8 @@ class SandboxSpec(Record):
     """None is the shipped image. Another must be present on the engine: it is never pulled."""
     writable: bool = False
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
-    sockets: dict[str, Path] = {}
-    """Unix sockets of this machine, by their absolute path inside."""
+    sockets: tuple[str, ...] = ()
+    """Absolute paths inside, at each of which the sandbox puts a listening Unix socket."""
 
 
 class Output(NamedTuple):
@@ -43,6 +44,8 @@ class FileRefused(BenchError):
 
 
 class Sandbox(Protocol):
+    """Takes one call at a time. A path may be absolute in a container, which can write to /tmp."""
+
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
@@ -53,6 +56,9 @@ class Sandbox(Protocol):
 
     def get(self, path: str, max_bytes: int) -> bytes | None:
         """A whole file, or None if there is no such regular file. Raises TooLarge, FileRefused."""
+
+    def listener(self, path: str) -> socket.socket:
+        """The socket at one of the spec's paths, to accept on. It closes with the sandbox."""
 
 
 class Sandboxes(Protocol):

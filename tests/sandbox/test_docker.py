@@ -1,4 +1,5 @@
 import gc
+import http.client
 import subprocess
 import sys
 import threading
@@ -181,3 +182,14 @@ def test_a_workspace_that_is_gone_is_a_fault_and_is_not_made_anew_and_empty(engi
     with pytest.raises(Fault, match="gone is missing"), opening:
         pass
     assert not (tmp_path / "gone").exists()
+
+
+def test_output_is_whole_when_this_process_is_slow_to_read_it(box, monkeypatch):
+    begin = http.client.HTTPResponse.begin
+
+    def late(response):
+        time.sleep(0.5)
+        begin(response)
+
+    monkeypatch.setattr(http.client.HTTPResponse, "begin", late)
+    assert shell(box, "echo first; sleep 1; echo last").text == "first\nlast"

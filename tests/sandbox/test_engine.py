@@ -12,8 +12,8 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import BenchError, InputError, Stopped
-from outcome_bench.sandbox.docker import containers
 from outcome_bench.sandbox.engine import Engine, choose_sandbox
+from outcome_bench.sandbox.kinds import started
 from tests.support.command import bench, flags, lines, options, run
 from tests.support.provider import chat, give_up
 from tests.support.relay import Relay
@@ -182,11 +182,11 @@ def test_a_refused_mount_is_bad_input(relay, sample, asked, status, message):
 
 def test_an_engine_with_files_of_its_own_is_found_out(relay):
     relay.change = lambda data: data.replace(b"/scratch/", b"/foreign/")
-    with pytest.raises(InputError, match=r"cannot mount .* do not see"), containers(1, 60):
+    with pytest.raises(InputError, match=r"cannot mount .* do not see"), started("docker", 1, 60):
         pass
 
 
 def test_an_engine_that_will_run_no_container_says_why(relay):
     relay.refuse(b"/containers/create", 403, "authorization denied by plugin")
-    with pytest.raises(InputError, match="denied by plugin"), containers(1, 60):
+    with pytest.raises(InputError, match="denied by plugin"), started("docker", 1, 60):
         pass

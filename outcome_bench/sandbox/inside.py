@@ -1,0 +1,166 @@
+"""Commands and files in a running container."""
+
+import posixpath
+import socket
+import struct
+import threading
+import time
+import uuid
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, suppress
+from typing import Any, NamedTuple
+
+from outcome_bench.errors import Fault
+from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine
+from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE
+from outcome_bench.sandbox.protocol import FileRefused, Output, TooLarge
+from outcome_bench.text import decode
+
+# The agent is another user than the main process, so it cannot end its own container.
+KEEPER, _AGENT = "65533:65533", f"{AGENT_ID}:{AGENT_ID}"
+PROGRAMS = ("sh", "timeout", "cat", "head", "cp", "mkdir", "true")
+"""What every image must have."""
+
+_KILL_ALL = "kill -9 -1 2>/dev/null"
+_TIMED = 'exec 2>/dev/null; (exec timeout -s KILL "$@" 2>&1)'
+_TIMED_AND_SWEPT = f"{_TIMED}; status=$?; {_KILL_ALL}; exit $status"
+_KILLED = 137
+_GRACE_SECONDS = 5
+_FRAME = struct.Struct(">4xL")  # Before each piece of output: its stream, and its length.
+
+# The engine's own copying sees no tmpfs, and writes to no read-only container.
+_ABSENT = 44
+_GET = f'test -f "$1" || exit {_ABSENT}; head -c "$2" < "$1"'
+# The last `cat` takes what could not be written, so that the sender is never left waiting.
+_PUT = """head -c "$2" | {
+    if test -e "$1" && ! test -f "$1"; then echo it is not a regular file; status=1
+    else mkdir -p "${1%/*}/" && cat > "$1"; status=$?
+    fi; cat > /dev/null; exit $status
+}"""
+_FILE_SECONDS = 600
+_MESSAGE_BYTES = 10_000
+
+
+class _Ended(NamedTuple):
+    output: bytes
+    """One byte more than was asked for, if there was more."""
+    status: int | None
+    timed_out: bool
+
+
+class DockerSandbox:
+    def __init__(
+        self, engine: Engine, container_id: str, listeners: Mapping[str, socket.socket] = {}
+    ) -> None:
+        self._engine, self._api = engine, engine.api
+        self._listeners = listeners
+        self.id = container_id
+
+    def run(
+        self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
+    ) -> Output:
+        output, status, late = self._execute(_TIMED_AND_SWEPT, command, env, seconds, max_bytes)
+        return Output(decode(output[:max_bytes]), status or 0, len(output) > max_bytes, late)
+
+    def put(self, path: str, data: bytes) -> None:
+        self._move("write", path, _PUT, len(data), data)
+
+    def get(self, path: str, max_bytes: int) -> bytes | None:
+        data = self._move("read", path, _GET, max_bytes + 1)
+        if data is not None and len(data) > max_bytes:
+            raise TooLarge(path, max_bytes)
+        return data
+
+    def listener(self, path: str) -> socket.socket:
+        return self._listeners[path]
+
+    def _move(
+        self, verb: str, path: str, script: str, size: int, sent: bytes = b""
+    ) -> bytes | None:
+        if "\0" in path:
+            raise FileRefused(verb, repr(path), "no name has a null byte")
+        end = uuid.uuid4().hex  # A broken connection looks like the end of the output.
+        whole = f"{script} && printf {end}"
+        command = ["sh", "-c", whole, "sh", posixpath.join(WORKSPACE, path), str(size)]
+        output, status, _ = self._execute(
+            _TIMED, command, {}, _FILE_SECONDS, size + _MESSAGE_BYTES, sent
+        )
+        if output.endswith(end.encode()):
+            return output[: -len(end)]
+        if status == _ABSENT:
+            return None
+        if status in (None, 0, _KILLED):
+            raise Fault(f"the attempt to {verb} {path} in the container was cut short")
+        said = decode(output[-_MESSAGE_BYTES:]).strip()
+        raise FileRefused(verb, path, said.rpartition(": ")[2])
+
+    def _execute(
+        self,
+        wrapper: str,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        max_bytes: int,
+        sent: bytes = b"",
+    ) -> _Ended:
+        started, data, interrupt = time.monotonic(), bytearray(), threading.Event()
+        ended = False
+
+        def watch() -> None:
+            # In a thread, because the engine takes no other command while output is left unread.
+            interrupt.wait(seconds + _GRACE_SECONDS)
+            if not ended:
+                self._kill_commands()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        with faults(self._engine):
+            timed = ["sh", "-c", wrapper, "sh", str(seconds), *command]
+            job = self._api.exec_create(
+                self.id, timed, stdin=bool(sent), user=_AGENT, environment=dict(env)
+            )["Id"]
+            watcher.start()
+            try:
+                with closing(self._exchange(job, sent)) as chunks:
+                    for chunk in chunks:
+                        data += chunk[: max_bytes + 1 - len(data)]
+                        if len(data) > max_bytes:
+                            interrupt.set()
+            finally:
+                ended = True
+                interrupt.set()
+                watcher.join()  # Or a late kill could hit the next command.
+            status = self._api.exec_inspect(job)["ExitCode"]
+            if status and not self._is_alive():
+                raise Fault("the container vanished")
+        timed_out = status == _KILLED and time.monotonic() - started >= seconds
+        return _Ended(bytes(data), status, timed_out)
+
+    def _exchange(self, job: str, sent: bytes) -> Generator[bytes, None, None]:
+        """Start `job`, give it its input, and yield its output."""
+        stream: Any = self._api.exec_start(job, socket=True)
+        with closing(stream._response) as response:
+            connection = getattr(stream, "_sock", stream)  # Only TLS gives a bare socket.
+            connection.settimeout(None)
+            if sent:
+                connection.sendall(sent)
+            # The SDK reads past this buffer, and so loses output that came with the headers.
+            buffer = response.raw._fp.fp
+            while len(header := buffer.read(_FRAME.size)) == _FRAME.size:
+                yield buffer.read(*_FRAME.unpack(header))
+
+    def _is_alive(self) -> bool:
+        """A dying container still reports that it runs, so ask it to do something."""
+        job = self._api.exec_create(self.id, ["true"], user=KEEPER)["Id"]
+        self._api.exec_start(job)
+        return bool(self._api.exec_inspect(job)["ExitCode"] == 0)
+
+    def _kill_commands(self) -> None:
+        with suppress(*ENGINE_ERRORS):
+            job = self._api.exec_create(self.id, ["sh", "-c", _KILL_ALL], user=_AGENT)["Id"]
+            self._api.exec_start(job)
+            if self._api.exec_inspect(job)["ExitCode"] not in (0, 1):
+                self._api.kill(self.id)
+
+
+def faults(engine: Engine) -> AbstractContextManager[None]:
+    return engine.failing_as(Fault, "Docker failed: {}")
