@@ -43,10 +43,12 @@ class HostSandboxes:
 class HostSandbox:
     def __init__(self, workspace: Path, *, writable: bool = False) -> None:
         self._workspace, self._writable = workspace, writable
+        self._stop = threading.Event()
 
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
+        stop = self._stop = threading.Event()
         try:
             process = subprocess.Popen(
                 command,
@@ -59,28 +61,29 @@ class HostSandbox:
             )
         except OSError as error:
             raise Fault(f"cannot run {command[0]}: {error}") from None
-        late = threading.Event()
+        late, ended = threading.Event(), threading.Event()
 
-        def kill() -> None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        def watch() -> None:
+            if not stop.wait(seconds):
+                late.set()
+            if not ended.is_set():
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
 
-        def expire() -> None:
-            late.set()
-            kill()
-
-        timer = threading.Timer(seconds, expire)
-        timer.daemon = True
         with process:
             assert process.stdout
-            timer.start()
+            threading.Thread(target=watch, daemon=True).start()
             data = process.stdout.read(max_bytes + 1)
             if len(data) > max_bytes:
-                kill()
-        timer.cancel()
+                stop.set()
+        ended.set()
+        stop.set()
         return Output(
             decode(data[:max_bytes]), process.returncode, len(data) > max_bytes, late.is_set()
         )
+
+    def interrupt(self) -> None:
+        self._stop.set()
 
     def put(self, path: str, data: bytes) -> None:
         if not self._writable:

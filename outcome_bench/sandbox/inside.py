@@ -26,6 +26,7 @@ _TIMED = 'exec 2>/dev/null; (exec timeout -s KILL "$@" 2>&1)'
 _TIMED_AND_SWEPT = f"{_TIMED}; status=$?; {_KILL_ALL}; exit $status"
 _KILLED = 137
 _GRACE_SECONDS = 5
+_KILL_AGAIN_SECONDS = 1
 _FRAME = struct.Struct(">4xL")  # Before each piece of output: its stream, and its length.
 
 # The engine's own copying sees no tmpfs, and writes to no read-only container.
@@ -54,13 +55,20 @@ class DockerSandbox:
     ) -> None:
         self._engine, self._api = engine, engine.api
         self._listeners = listeners
+        self._stop = threading.Event()
         self.id = container_id
 
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
-        output, status, late = self._execute(_TIMED_AND_SWEPT, command, env, seconds, max_bytes)
+        stop = self._stop = threading.Event()
+        output, status, late = self._execute(
+            _TIMED_AND_SWEPT, command, env, seconds, max_bytes, stop
+        )
         return Output(decode(output[:max_bytes]), status or 0, len(output) > max_bytes, late)
+
+    def interrupt(self) -> None:
+        self._stop.set()
 
     def put(self, path: str, data: bytes) -> None:
         self._move("write", path, _PUT, len(data), data)
@@ -83,7 +91,7 @@ class DockerSandbox:
         whole = f"{script} && printf {end}"
         command = ["sh", "-c", whole, "sh", posixpath.join(WORKSPACE, path), str(size)]
         output, status, _ = self._execute(
-            _TIMED, command, {}, _FILE_SECONDS, size + _MESSAGE_BYTES, sent
+            _TIMED, command, {}, _FILE_SECONDS, size + _MESSAGE_BYTES, threading.Event(), sent
         )
         if output.endswith(end.encode()):
             return output[: -len(end)]
@@ -101,16 +109,17 @@ class DockerSandbox:
         env: Mapping[str, str],
         seconds: float,
         max_bytes: int,
+        stop: threading.Event,
         sent: bytes = b"",
     ) -> _Ended:
-        started, data, interrupt = time.monotonic(), bytearray(), threading.Event()
-        ended = False
+        started, data, ended = time.monotonic(), bytearray(), threading.Event()
 
         def watch() -> None:
             # In a thread, because the engine takes no other command while output is left unread.
-            interrupt.wait(seconds + _GRACE_SECONDS)
-            if not ended:
-                self._kill_commands()
+            stop.wait(seconds + _GRACE_SECONDS)
+            while not ended.is_set():  # The first kill may come before the command has started.
+                self._kill_commands(ended)
+                ended.wait(_KILL_AGAIN_SECONDS)
 
         watcher = threading.Thread(target=watch, daemon=True)
         with faults(self._engine):
@@ -124,10 +133,10 @@ class DockerSandbox:
                     for chunk in chunks:
                         data += chunk[: max_bytes + 1 - len(data)]
                         if len(data) > max_bytes:
-                            interrupt.set()
+                            stop.set()
             finally:
-                ended = True
-                interrupt.set()
+                ended.set()
+                stop.set()
                 watcher.join()  # Or a late kill could hit the next command.
             status = self._api.exec_inspect(job)["ExitCode"]
             if status and not self._is_alive():
@@ -154,11 +163,13 @@ class DockerSandbox:
         self._api.exec_start(job)
         return bool(self._api.exec_inspect(job)["ExitCode"] == 0)
 
-    def _kill_commands(self) -> None:
+    def _kill_commands(self, ended: threading.Event) -> None:
         with suppress(*ENGINE_ERRORS):
             job = self._api.exec_create(self.id, ["sh", "-c", _KILL_ALL], user=_AGENT)["Id"]
             self._api.exec_start(job)
-            if self._api.exec_inspect(job)["ExitCode"] not in (0, 1):
+            failed = self._api.exec_inspect(job)["ExitCode"] not in (0, 1)
+            # A command that ends by itself sweeps the killer away, which is no failure.
+            if failed and not ended.wait(_KILL_AGAIN_SECONDS):
                 self._api.kill(self.id)
 
 

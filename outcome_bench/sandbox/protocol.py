@@ -51,6 +51,9 @@ class Sandbox(Protocol):
     ) -> Output:
         """Run in the workspace. Past `seconds` or `max_bytes` the command is killed."""
 
+    def interrupt(self) -> None:
+        """Kill what `run` is running now, if anything. Another thread may call this at any time."""
+
     def put(self, path: str, data: bytes) -> None:
         """Write a file, relative to the workspace, and its parent folders. Raises FileRefused."""
 
