@@ -14,6 +14,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from outcome_bench.providers import TINY_MODELS, Provider, traits_of
 from outcome_bench.records import FORMAT, Format, Metric, Record, digest
 
 T = TypeVar("T")
@@ -114,13 +115,17 @@ class ModelSpec(Record):
         return self.name.partition("/")[0]
 
     @property
+    def traits(self) -> Provider:
+        return traits_of(self.name)
+
+    @property
     def hosted(self) -> bool:
-        """Whether a call may cost money."""
-        return (
-            bool(self.api_key_env)
-            if self.provider == "ollama"
-            else self.provider not in ("local", "script")
-        )
+        """Whether a call may cost money. A free server that wants a key is somebody's service."""
+        return self.traits.costs_money or bool(self.api_key_env and self.traits.address)
+
+    @property
+    def is_tiny(self) -> bool:
+        return any(name in self.name for name in TINY_MODELS)
 
 
 class JudgeSpec(Record):

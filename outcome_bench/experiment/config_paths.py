@@ -11,6 +11,7 @@ from outcome_bench import catalog
 from outcome_bench.errors import InputError
 from outcome_bench.history.corpus import is_url
 from outcome_bench.history.locate import locate
+from outcome_bench.providers import traits_of
 
 log = logging.getLogger(__name__)
 
@@ -96,5 +97,5 @@ class _Base:
 
     def model(self, name: str) -> str:
         provider, _, file = name.partition("/")
-        is_file = provider == "local" and (self.folder / file).is_file()
-        return f"local/{self.path(file)}" if is_file else name
+        is_file = traits_of(name).runs_weights and (self.folder / file).is_file()
+        return f"{provider}/{self.path(file)}" if is_file else name

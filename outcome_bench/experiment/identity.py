@@ -63,7 +63,7 @@ def _parts(setup: Setup) -> dict[str, dict[str, str]]:
 
 def _own_weights(setup: Setup) -> Path | None:
     model = setup.design.model
-    return None if model.hosted else own_file(model.name.partition("/")[2])
+    return own_file(model.name.partition("/")[2]) if model.traits.runs_weights else None
 
 
 def _changed_parts(setup: Setup, manifest: Manifest) -> Iterator[str]:

@@ -20,6 +20,7 @@ from pydantic import (
 from outcome_bench.catalog import Word, read_toml, with_home
 from outcome_bench.design import shaped
 from outcome_bench.experiment.config_paths import following
+from outcome_bench.providers import without_path
 from outcome_bench.records import FORMAT, Format, Metric, Record, validated
 
 
@@ -171,9 +172,6 @@ class Options(Record):
         def name_only(text: str) -> str:
             return re.split(r"[/\\]", text.rstrip("/"))[-1]
 
-        def model_name(model: str) -> str:
-            return f"local/{name_only(model)}" if model.startswith("local/") else model
-
         stores = (re.match(r"([^=]*)=.*?(@[0-9a-f]{7,})?$", store) for store in self.store)
         return self.replace(
             repo=self.repo and name_only(self.repo),
@@ -182,8 +180,8 @@ class Options(Record):
             tasks=self.tasks and name_only(self.tasks),
             store=tuple(f"{store[1]}=STORE{store[2] or ''}" for store in stores if store),
             transcripts=self.transcripts and Path("TRANSCRIPTS"),
-            model=model_name(self.model),
-            judge=tuple(map(model_name, self.judge)),
+            model=without_path(self.model),
+            judge=tuple(map(without_path, self.judge)),
             judge_base_url=self.judge_base_url and "URL",
             packs=self.packs and Path("PACKS"),
             data=self.data and Path(self.data.name),

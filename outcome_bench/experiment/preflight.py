@@ -157,10 +157,15 @@ def _warnings(setup: Setup, tasks: Sequence[Task], survival: Sequence[Survival])
         yield f"Fewer than {FEW_IN_A_FAMILY} tasks in a family say nothing about it: {', '.join(few)}."
     if setup.design.judge or setup.design.suite == "continuity":
         yield "The projection leaves out judging and writing packs. Both count against the cap."
+    decoys = {arm.name for arm in setup.arms if arm.traits.avoids_evidence}
     for each in survival:
         if each.arm in setup.stores:
             yield f"{each.arm} is a genuine store, so what it holds is unknown. That is part of the result."
-        if each.retrieved is not None and each.retrieved < POOR_RETRIEVAL and each.arm != "placebo":
+        if (
+            each.retrieved is not None
+            and each.retrieved < POOR_RETRIEVAL
+            and each.arm not in decoys
+        ):
             yield f"{each.arm} seldom gives the evidence back for the question. That is a result to measure."
 
 

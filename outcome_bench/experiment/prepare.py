@@ -86,7 +86,7 @@ def _check_possible(setup: Setup, arm: Arm, timelines: Sequence[Sequence[Stage]]
             f"{arm.name} cannot be put back to an earlier checkpoint, so it would know the future. "
             "Use one checkpoint, or give its arm file a [store] table."
         )
-    if arm.settings.builtin == "full-context":
+    if arm.traits.shows_everything:
         for timeline in timelines:
             texts = (stage.episode(name).text for stage in timeline for name in stage.ids)
             check_fit(setup.design, setup.options.context_tokens, texts, timeline[-1].corpus)

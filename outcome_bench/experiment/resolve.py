@@ -26,6 +26,7 @@ from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
 from outcome_bench.memory.version import Version
 from outcome_bench.models import providers
+from outcome_bench.providers import traits_of
 from outcome_bench.records import digest
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RUNS, RunDir
@@ -56,7 +57,7 @@ class Setup:
 
     @property
     def checks(self) -> tuple[str, ...]:
-        return tuple(arm.name for arm in self.arms if arm.is_control)
+        return tuple(arm.name for arm in self.arms if arm.traits.is_check)
 
     @property
     def run_dir(self) -> RunDir:
@@ -124,7 +125,7 @@ def _judge(options: Options) -> JudgeSpec | None:
     """A judge has its own address, key and price, and takes none of the agent's."""
     if not options.judge:
         return None
-    if len(options.judge) > 2 or any(name.startswith("script/") for name in options.judge):
+    if len(options.judge) > 2 or any(traits_of(name).is_script for name in options.judge):
         raise InputError(
             "--judge takes one model, or two whose agreement is measured. A script cannot judge."
         )
@@ -153,13 +154,13 @@ def model_spec(options: Options) -> ModelSpec:
         name=options.model,
         **options.model_dump(include={"base_url", "api_key_env", "effort", "price"}),
     )
-    if spec.provider == "local":
+    if spec.traits.needs_small_limits:
         spec = spec.replace(
             **_LOCAL_SAMPLING | (_LOCAL_PACKS if options.suite == "continuity" else {})
         )
     elif spec.effort not in (None, "none", "minimal", "low"):
         spec = spec.replace(max_output_tokens=_TOKENS_TO_THINK)
-    elif spec.provider != "script":
+    elif not spec.traits.is_script:
         # Many models think unasked. A small allowance must still leave room for several calls.
         room = filter(None, [options.trial_tokens or Limits().tokens, options.context_tokens])
         share = min(room) // _CALLS_IN_AN_ALLOWANCE
@@ -174,7 +175,7 @@ def model_spec(options: Options) -> ModelSpec:
             call_seconds="call_seconds",
         )
     )
-    if spec.provider == "script":
+    if spec.traits.is_script:
         script_named(spec.name)
     else:
         providers.check(spec)
@@ -182,8 +183,8 @@ def model_spec(options: Options) -> ModelSpec:
 
 
 def _limits(options: Options, model: ModelSpec) -> Limits:
-    limits = _LOCAL_LIMITS if model.provider == "local" else Limits()
-    if model.provider == "local" and options.suite == "continuity":
+    limits = _LOCAL_LIMITS if model.traits.needs_small_limits else Limits()
+    if model.traits.needs_small_limits and options.suite == "continuity":
         limits = limits.replace(recall_characters=_LOCAL_PACK_CHARACTERS)
     same_name = {
         name: name for name in ("command_seconds", "output_characters", "recall_characters")

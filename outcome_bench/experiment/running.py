@@ -137,7 +137,7 @@ def _require_cap(options: Options, confirm: Confirm | None) -> None:
 
 
 def _check_payment(setup: Setup) -> None:
-    for model in (model for model in setup.design.models if model.provider != "script"):
+    for model in (model for model in setup.design.models if not model.traits.is_script):
         if not (setup.options.scheduler and model is setup.design.model):  # Workers have their own.
             api_key(model)
         if setup.options.max_cost and worst_case(model, 1000, 1000).cost is None:

@@ -5,7 +5,7 @@ import re
 import shlex
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -25,7 +25,27 @@ from outcome_bench.records import FORMAT, Format, Record, digest, validated
 log = logging.getLogger(__name__)
 
 GROUP = "outcome_bench.memories"
-CONTROLS = ("placebo", "oracle", "git-log")
+
+
+class Traits(NamedTuple):
+    """What sets a built-in arm apart. Code asks for a trait, never for an arm's name."""
+
+    has_memory: bool = True
+    is_check: bool = False
+    """It is there to check the instrument, and makes no claim about a memory."""
+    avoids_evidence: bool = False
+    is_told_evidence: bool = False
+    shows_everything: bool = False
+    """No limit applies to what it recalls, so all of its past must fit the model."""
+
+
+_TRAITS: dict[str | None, Traits] = {
+    "none": Traits(has_memory=False),
+    "placebo": Traits(is_check=True, avoids_evidence=True),
+    "git-log": Traits(is_check=True),
+    "oracle": Traits(is_check=True, is_told_evidence=True),
+    "full-context": Traits(shows_everything=True),
+}
 
 
 def _compiles(pattern: str) -> str:
@@ -182,13 +202,12 @@ class Arm(Record):
         return self.name.removesuffix(f"{ABLATED}{self.omits}")
 
     @property
-    def has_memory(self) -> bool:
-        return self.settings.builtin != "none"
+    def traits(self) -> Traits:
+        return _TRAITS.get(self.settings.builtin, Traits())
 
     @property
-    def is_control(self) -> bool:
-        """Whether it is there to check the instrument, and makes no claim about a memory."""
-        return self.settings.builtin in CONTROLS
+    def has_memory(self) -> bool:
+        return self.traits.has_memory
 
     @property
     def sha256(self) -> str:

@@ -32,9 +32,9 @@ def check_fit(design: Design, declared: int | None, texts: Iterable[str], what: 
 
 
 def _context_tokens(model: ModelSpec) -> int | None:
-    if model.provider == "local":
+    if model.traits.runs_weights:
         return CONTEXT_TOKENS
-    if model.provider in ("openai", "anthropic"):
+    if model.traits.has_listed_prices:
         import genai_prices
 
         with suppress(LookupError):

@@ -36,7 +36,7 @@ def cost(spec: ModelSpec, usage: Usage) -> float | None:
     everything_in = usage.total - usage.output
     if spec.price:
         return (everything_in * spec.price[0] + usage.output * spec.price[1]) / _MILLION
-    if spec.provider not in ("openai", "anthropic"):
+    if not spec.traits.has_listed_prices:
         return None if spec.hosted else 0.0
     import genai_prices
 

@@ -4,7 +4,6 @@ import importlib
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from outcome_bench.design import ModelSpec
@@ -13,43 +12,26 @@ from outcome_bench.files import file_sha256
 from outcome_bench.models import llama, weights
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Model
+from outcome_bench.providers import PROVIDERS
 
 _NO_KEY = "no-key-given"
-
-
-class Provider(NamedTuple):
-    adapter: str
-    """MODULE.CLASS in this package. Each SDK takes a second to import, so only one is."""
-    address: str | None = None
-    key_variable: str | None = None
-    may_cut_prompts: bool = False
-    """At its usual address. Any server may be behind a --base-url."""
-
-
-PROVIDERS = {
-    "local": Provider("prompted.PromptedModel"),
-    "openai": Provider("openai.ResponsesModel", "https://api.openai.com/v1", "OPENAI_API_KEY"),
-    "anthropic": Provider(
-        "anthropic.MessagesModel", "https://api.anthropic.com", "ANTHROPIC_API_KEY"
-    ),
-    "ollama": Provider("openai.ChatModel", "http://127.0.0.1:11434/v1", may_cut_prompts=True),
-    "openai-compatible": Provider("openai.ChatModel"),
-}
 
 
 def check(spec: ModelSpec) -> None:
     """Refuse settings that cannot work, before anything slow has started."""
     name = spec.name.partition("/")[2]
     if spec.provider not in PROVIDERS or not name:
-        raise unknown("model", spec.name, [f"{each}/NAME" for each in (*PROVIDERS, "script")])
-    if spec.provider == "local":
+        raise unknown("model", spec.name, [f"{each}/NAME" for each in PROVIDERS])
+    if spec.traits.runs_weights:
         weights.check_name(name)
         if spec.base_url or spec.effort:
-            raise InputError("A local/ model takes no --base-url or --effort. Leave them out.")
-    elif not (spec.base_url or PROVIDERS[spec.provider].address):
+            raise InputError(
+                f"A {spec.provider}/ model takes no --base-url or --effort. Leave them out."
+            )
+    elif not (spec.base_url or spec.traits.address):
         raise InputError(f"{spec.name} needs --base-url, such as http://127.0.0.1:8000/v1.")
-    if spec.provider == "anthropic" and spec.temperature is not None:
-        raise InputError("Anthropic's models take no --temperature. Leave it out.")
+    if spec.temperature is not None and not spec.traits.takes_temperature:
+        raise InputError(f"{spec.provider.title()}'s models take no --temperature. Leave it out.")
     if spec.base_url:
         url = urlsplit(spec.base_url)
         if url.scheme not in ("http", "https") or not url.hostname or url.username or url.query:
@@ -60,9 +42,7 @@ def check(spec: ModelSpec) -> None:
 
 def api_key(spec: ModelSpec) -> str:
     """A provider's usual variable is read only for its usual address."""
-    variable = spec.api_key_env or (
-        None if spec.base_url else PROVIDERS[spec.provider].key_variable
-    )
+    variable = spec.api_key_env or (None if spec.base_url else spec.traits.key_variable)
     if not variable:
         return _NO_KEY
     if not (key := os.environ.get(variable, "").strip()):
@@ -77,10 +57,10 @@ def api_key(spec: ModelSpec) -> str:
 @contextmanager
 def open_model(spec: ModelSpec) -> Iterator[tuple[Model, str]]:
     """The model, and its exact version as far as that is known before the first call."""
-    provider, name = PROVIDERS[spec.provider], spec.name.partition("/")[2]
+    provider, name = spec.traits, spec.name.partition("/")[2]
     module, adapter = provider.adapter.split(".")
     with ExitStack() as stack:
-        if spec.provider == "local":
+        if provider.runs_weights:
             gguf = weights.gguf_path(name)
             alias = name.rpartition("/")[2]
             endpoint = stack.enter_context(llama.serve(gguf, alias))

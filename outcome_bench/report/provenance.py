@@ -55,11 +55,11 @@ def _from_results(report: Report) -> Iterator[str]:
 
 def design_notes(manifest: Manifest) -> Iterator[str]:
     design = manifest.design
-    if design.model.provider == "script":
+    if design.model.traits.is_script:
         yield f"{design.model.name} is a script, not a model. Its tokens are characters divided by four."
-    elif "SmolLM2" in design.model.name:
+    elif design.model.is_tiny:
         yield "So small a model shows the method, not what a frontier model would do."
-    if design.judge and "SmolLM2" in design.judge.models[0].name:
+    if design.judge and design.judge.models[0].is_tiny:
         yield "The judge is a small local model, and too weak to quote."
     if design.history == "none":
         yield "The workspace had no history, so an arm without memory cannot know most keys."

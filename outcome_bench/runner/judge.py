@@ -36,7 +36,7 @@ def judge(run: RunDir, spec: JudgeSpec, budget: Budget, jobs: int) -> None:
         file = stack.enter_context(closing(Appender(run.judgements_path)))
         advance = stack.enter_context(track("Judging", len(left)))
         pool = ThreadPoolExecutor(
-            1 if any(each.provider == "local" for each in spec.models) else jobs
+            1 if any(each.traits.needs_whole_machine for each in spec.models) else jobs
         )
         stack.callback(pool.shutdown, wait=False, cancel_futures=True)
         stack.callback(halt.set)

@@ -43,7 +43,7 @@ class Trial(Record):
 
     @property
     def recall_limit(self) -> int:
-        unlimited = self.arm.settings.builtin == "full-context"
+        unlimited = self.arm.traits.shows_everything
         return sys.maxsize if unlimited else self.design.limits.recall_characters
 
     @property

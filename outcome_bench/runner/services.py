@@ -16,7 +16,7 @@ _TIME_FOR_RETRIES = 3600
 @contextmanager
 def started_model(design: Design) -> Iterator[tuple[Model, str]]:
     """The model and its version."""
-    if design.model.provider == "script":
+    if design.model.traits.is_script:
         yield script_named(design.model.name), f"{design.model.name} {SCRIPT_VERSION}"
     else:
         with open_model(design.model) as opened:

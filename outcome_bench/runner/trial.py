@@ -114,7 +114,7 @@ def opening(trial: Trial) -> Opening:
         state=trial.memory.state,
         now=trial.memory.time,
         room=trial.design.limits.recall_characters,
-        evidence=trial.task.evidence if trial.arm.settings.builtin == "oracle" else (),
+        evidence=trial.task.evidence if trial.arm.traits.is_told_evidence else (),
     )
 
 

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from outcome_bench.chat import Conversation
 from outcome_bench.design import ModelSpec
 from outcome_bench.files import cache
+from outcome_bench.providers import without_path
 from outcome_bench.records import AnswerField, Subject, Task, TrialRecord, digest
 from outcome_bench.store.manifest import Manifest
 
@@ -45,8 +46,7 @@ def public_manifest(manifest: Manifest) -> Manifest:
 
 
 def _public_model(model: ModelSpec) -> ModelSpec:
-    local = model.provider == "local"
-    name = f"local/{model.name.rpartition('/')[2]}" if local else _without_folders(model.name)
+    name = _without_folders(without_path(model.name))
     return model.replace(name=name, base_url=model.base_url and "URL")
 
 

@@ -53,7 +53,7 @@ class LocalExecutor:
 
     def expect(self, groups: Iterable[TrialGroup]) -> None:
         for trial in (trial for group in groups for trial in group.trials):
-            if trial.design.model.provider != "local":  # It crawls unless it has every core.
+            if not trial.design.model.traits.needs_whole_machine:
                 self.prefetcher.expect(trial)
 
     def run(self, group: TrialGroup, keep: Keep, account: Account) -> None:
@@ -81,7 +81,7 @@ def _undisturbed(trial: Trial) -> Iterator[None]:
 
 @contextmanager
 def local_executor(design: Design, jobs: int) -> Iterator[LocalExecutor]:
-    if design.model.provider == "local" and jobs > 1:
+    if design.model.traits.needs_whole_machine and jobs > 1:
         log.info("The local model answers one call at a time, so this run uses one job.")
         jobs = 1
     with sandboxes(design, jobs) as (sandbox, image), started_model(design) as (model, version):

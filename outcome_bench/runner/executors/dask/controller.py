@@ -151,7 +151,7 @@ class DaskExecutor:
         self._order = order.replace(versions=self.versions)
         with self._calls.guarded():
             threads = client.nthreads()
-        room = len(threads) if design.model.provider == "local" else sum(threads.values())
+        room = len(threads) if design.model.traits.needs_whole_machine else sum(threads.values())
         self.jobs = jobs or max(1, room)
         log.info(
             "The cluster has %s. Using %s.", count(len(threads), "worker"), count(self.jobs, "job")

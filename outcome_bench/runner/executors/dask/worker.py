@@ -140,7 +140,7 @@ def run(job: Job) -> Done | Missing:
         for arm in (trial.arm for trial in trials if trial.arm.name not in start.installed):
             install(arm)
             start.installed.add(arm.name)
-        alone = job.order.design.model.provider == "local"
+        alone = job.order.design.model.traits.needs_whole_machine
         turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
         with turn:
             executor.run(TrialGroup(job.name, trials), results.append, RemoteAccount(job.account))

@@ -1,0 +1,67 @@
+"""Each provider of models, and its traits. Code asks for a trait, never for a provider's name."""
+
+from typing import NamedTuple
+
+
+class Provider(NamedTuple):
+    adapter: str = ""
+    """MODULE.CLASS in `outcome_bench.models`. Each SDK takes a second to import, so only one is."""
+    address: str | None = None
+    key_variable: str | None = None
+    costs_money: bool = True
+    has_listed_prices: bool = False
+    """Whether genai-prices knows it by this name."""
+    takes_temperature: bool = True
+    may_cut_prompts: bool = False
+    """At its usual address. Any server may be behind a --base-url."""
+    is_script: bool = False
+    """Its models are the suite's scripts."""
+    runs_weights: bool = False
+    """We start the server, and a model's name may be the path of a file."""
+    needs_small_limits: bool = False
+    needs_whole_machine: bool = False
+    """It answers one call at a time, and crawls beside other work."""
+
+
+PROVIDERS = {
+    "local": Provider(
+        "prompted.PromptedModel",
+        costs_money=False,
+        runs_weights=True,
+        needs_small_limits=True,
+        needs_whole_machine=True,
+    ),
+    "openai": Provider(
+        "openai.ResponsesModel",
+        "https://api.openai.com/v1",
+        "OPENAI_API_KEY",
+        has_listed_prices=True,
+    ),
+    "anthropic": Provider(
+        "anthropic.MessagesModel",
+        "https://api.anthropic.com",
+        "ANTHROPIC_API_KEY",
+        has_listed_prices=True,
+        takes_temperature=False,
+    ),
+    "ollama": Provider(
+        "openai.ChatModel", "http://127.0.0.1:11434/v1", costs_money=False, may_cut_prompts=True
+    ),
+    "openai-compatible": Provider("openai.ChatModel"),
+    "script": Provider(costs_money=False, is_script=True),
+}
+
+TINY_MODELS = ("SmolLM2",)
+"""Whoever serves one of these, a report says that it only shows the method."""
+
+
+def traits_of(model: str) -> Provider:
+    """Of a model named PROVIDER/NAME. An unknown provider is taken to cost money."""
+    return PROVIDERS.get(model.partition("/")[0], Provider())
+
+
+def without_path(model: str) -> str:
+    """A model's name as it may be published: of a file, without its folder."""
+    if not traits_of(model).runs_weights:
+        return model
+    return f"{model.partition('/')[0]}/{model.rpartition('/')[2]}"
