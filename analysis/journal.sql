@@ -3,7 +3,7 @@ CREATE TABLE attempts AS
 FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longest, columns = {
     format: 'INTEGER', task: 'VARCHAR', cluster: 'VARCHAR', family: 'VARCHAR', variant: 'VARCHAR',
     corpus: 'VARCHAR', checkpoint: 'VARCHAR', age_days: 'DOUBLE', apart: 'BOOLEAN',
-    arm: 'VARCHAR', repeat: 'VARCHAR',
+    agent: 'VARCHAR', arm: 'VARCHAR', repeat: 'VARCHAR',
     status: 'VARCHAR', correct: 'BOOLEAN', fields: 'MAP(VARCHAR, BOOLEAN)',
     scores: 'MAP(VARCHAR, DOUBLE)', answer: 'JSON', stale: 'BOOLEAN', turns: 'DOUBLE',
     lookups: 'INTEGER', capped: 'BOOLEAN', cuts: 'INTEGER', tokens: 'DOUBLE',

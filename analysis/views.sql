@@ -27,7 +27,7 @@ FROM scored WHERE apart IS NOT TRUE
 UNION ALL
 SELECT task, cluster, arm, repeat, unnest(map_keys(scores)), unnest(map_values(scores)) FROM scored
 UNION ALL
-SELECT task, cluster, arm, repeat, 'replay_cost_minutes', seconds / 60 FROM scored WHERE family = 'continuity'
+SELECT task, cluster, arm, repeat, metric, seconds / 60 FROM scored, timed_as WHERE metric IS NOT NULL
 UNION ALL
 SELECT task, cluster, arm, repeat, 'judge_score', avg(accepted::INTEGER)
 FROM scored JOIN judgements USING (task, arm, repeat)

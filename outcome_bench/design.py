@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from outcome_bench.providers import TINY_MODELS, Provider, traits_of
-from outcome_bench.records import FORMAT, Format, Metric, Record, digest
+from outcome_bench.records import BUILT_IN_AGENT, FORMAT, Format, Metric, Record, digest
 
 T = TypeVar("T")
 
@@ -134,6 +134,9 @@ class JudgeSpec(Record):
     rounds: PositiveInt
 
 
+ToolSet = Literal["guided", "shell"]
+
+
 class Limits(Record):
     """What one trial may use, in every arm alike."""
 
@@ -147,14 +150,17 @@ class Limits(Record):
     """Of one push, and of one result of a memory's tool."""
 
 
+SourceLabel = Literal["replayed", "genuine"]
+
+
 class ArmSpec(Record):
     """An arm as the manifest records it, free of secrets and of paths of this machine."""
 
     name: str
     sha256: str
     """Of the arm's settings."""
-    label: Literal["replayed", "genuine"] | None = None
-    """None where the arm has no memory."""
+    label: SourceLabel | None = None
+    """What filled its memory. None where the arm has none."""
     stores: dict[str, str] = {}
     """For a genuine arm: the commit that each store was current at, and a hash of its path."""
 
@@ -169,6 +175,9 @@ class Registration(Record):
 
 class Design(Record):
     suite: str = "git"
+    suite_options: dict[str, JsonValue] | None = None
+    agent: str | None = None
+    """None is the built-in one."""
     corpora: tuple[Corpus, ...]
     task_set: TaskSet
     task_file: str | None = None
@@ -183,9 +192,13 @@ class Design(Record):
     model: ModelSpec
     judge: JudgeSpec | None = None
     sandbox: Literal["docker", "host"]
-    tools: Literal["guided", "shell"]
+    tools: ToolSet
     limits: Limits
     registration: Registration = Registration()
+
+    @property
+    def agent_name(self) -> str:
+        return self.agent or BUILT_IN_AGENT
 
     @property
     def models(self) -> tuple[ModelSpec, ...]:

@@ -25,6 +25,9 @@ def _readable(version: int) -> int:
 
 
 Format = Annotated[int, AfterValidator(_readable)]
+BUILT_IN_AGENT = "builtin"
+Slot = tuple[str, str, int]
+"""A trial's place in a run: its task, arm and repeat."""
 Metric = Literal["correct", "turns", "tokens"]
 
 
@@ -265,6 +268,7 @@ class TrialRecord(Record):
     checkpoint: str
     age_days: float | None = None
     apart: bool = False
+    agent: str = BUILT_IN_AGENT
     arm: str
     repeat: int
     status: Ending
@@ -292,5 +296,5 @@ class TrialRecord(Record):
     fault: str | None = None
 
     @property
-    def slot(self) -> tuple[str, str, int]:
+    def slot(self) -> Slot:
         return self.task, self.arm, self.repeat

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from outcome_bench import progress
-from outcome_bench.baselines.script import Play
-from outcome_bench.baselines.scripts import SCRIPTS
 from outcome_bench.chat import Conversation
 from outcome_bench.cli import app, display
+from outcome_bench.models.scripted import Play
+from outcome_bench.suites.git.suite import GitSuite
 
 FILE = sys.argv.pop(1)
 spent: dict[str, float] = {}
@@ -29,7 +29,7 @@ def timed(label: str, total: int) -> Iterator[progress.Advance]:
     spent[label] = time.perf_counter() - started
 
 
-SCRIPTS["script/three"] = three
+GitSuite.scripts = {"three": three}
 display.install = lambda: progress.show_with(timed)
 try:
     app.main()

@@ -28,11 +28,11 @@ with resolved(options) as setup, scratch("benchmark") as folder, ExitStack() as 
     group = prepare(setup, setup.suite.tasks(), RunDir(folder), "benchmark").groups[0]
     trial = next(trial for trial in group.trials if trial.memory)
     trial = trial.replace(briefing="")  # A search is the memory's own work, not preparation.
-    sandbox = stack.enter_context(sandboxes(setup.design, 1))[0]
-    assert trial.workspace
+    sandbox = stack.enter_context(sandboxes(setup.design, 1))
+    assert trial.sandbox
     before, started = moved(), time.perf_counter()
     for _ in range(TIMES):
-        with sandbox(trial.workspace), attached(trial):
+        with sandbox.open(trial.sandbox), attached(trial):
             pass
     seconds = time.perf_counter() - started
     print(json.dumps({"seconds": seconds / TIMES, "bytes": (moved() - before) / TIMES}))

@@ -8,7 +8,6 @@ from typing import Any, get_args
 from outcome_bench.analysis import estimators
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import ALPHA, Clusters
-from outcome_bench.analysis.grading import grades
 from outcome_bench.analysis.judge import summarise_judge
 from outcome_bench.analysis.results import (
     ArmSummary,
@@ -34,7 +33,7 @@ METRICS: tuple[str, ...] = get_args(Metric)
 def analyse(database: Database, study: Study) -> Report:
     if len(study.arms) < 2:
         raise InputError(f"{study.source} has fewer than two arms, so there is nothing to compare.")
-    database.pair(study.contrasts, study.source, study.judgements)
+    database.pair(study.contrasts, study.source, study.judgements, study.timed_as)
     (trials,) = database.column("SELECT count(*) FROM trials")
     finished = study.planned is None or trials >= study.planned
     judged, spreads, measures, slices = {}, {}, [], []
@@ -62,7 +61,7 @@ def analyse(database: Database, study: Study) -> Report:
         if (arm, control, metric) in judged
     ]
     accuracies = [c for c in comparisons if c.metric == "correct"]
-    report = Report(
+    return Report(
         comparisons=tuple(comparisons),
         control=study.control,
         primary=study.registration.primary,
@@ -88,17 +87,12 @@ def analyse(database: Database, study: Study) -> Report:
         categories=tuple(Category(**row) for row in database.rows("categories")),
         judge=summarise_judge(database, study.judgements, study.arms) if study.judgements else None,
     )
-    return (
-        report.replace(grades=tuple(grades(database, report, study.rule)))
-        if study.rule and finished
-        else report
-    )
 
 
 def _described(
-    arm: str, control: str, metric: str, clusters: Clusters, family: int = 1
+    arm: str, control: str, metric: str, clusters: Clusters, comparisons: int = 1
 ) -> dict[str, Any]:
-    estimate = (estimators.accuracy if is_share(metric) else estimators.cost)(clusters, family)
+    estimate = (estimators.accuracy if is_share(metric) else estimators.cost)(clusters, comparisons)
     return estimate._asdict() | {
         "arm": arm,
         "control": control,
@@ -108,7 +102,7 @@ def _described(
         "clusters": len(clusters.sizes),
         "arm_mean": clusters.mean(clusters.arm),
         "control_mean": clusters.mean(clusters.control),
-        "level": 1 - ALPHA / family,
+        "level": 1 - ALPHA / comparisons,
     }
 
 

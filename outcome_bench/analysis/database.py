@@ -120,6 +120,7 @@ class Database:
         contrasts: Sequence[tuple[str, str]],
         source: object,
         judgements: Sequence[Judgement] = (),
+        timed_as: str | None = None,
     ) -> None:
         """Check the trials, and make the views that set each arm beside its control."""
         for found in self.rows("conflicts"):
@@ -127,6 +128,7 @@ class Database:
         self.connection.execute("CREATE TABLE contrasts (arm VARCHAR, control VARCHAR)")
         for contrast in contrasts:
             self.connection.execute("INSERT INTO contrasts VALUES (?, ?)", contrast)
+        self.connection.execute("CREATE TABLE timed_as AS SELECT ?::VARCHAR AS metric", [timed_as])
         self._load("judgements", judgements)
         self.rows("views")
 

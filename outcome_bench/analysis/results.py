@@ -4,6 +4,7 @@ from typing import Literal
 
 from outcome_bench.analysis.estimators import Interval, Verdict
 from outcome_bench.records import FORMAT, Format, Record, Usage
+from outcome_bench.section import Section
 
 
 def is_share(metric: str) -> bool:
@@ -222,6 +223,8 @@ class Report(Record):
     categories: tuple[Category, ...] = ()
     judge: JudgeSummary | None = None
     grades: tuple[Grade, ...] = ()
+    sections: tuple[Section, ...] = ()
+    """Tables of the suite's own."""
     provenance: dict[str, str] = {}
 
     def comparison(self, arm: str, metric: str, control: str | None = None) -> Comparison | None:

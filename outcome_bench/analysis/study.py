@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from outcome_bench.design import Registration, Rule
+from outcome_bench.design import Registration
 from outcome_bench.errors import unknown
 from outcome_bench.records import Ingestion
 from outcome_bench.store.judgements import Judgement
@@ -25,7 +25,8 @@ class Study:
     checkpoints: tuple[str, ...] = ()
     packs: Sequence[StoredPack] = ()
     judgements: Sequence[Judgement] = ()
-    rule: Rule | None = None
+    timed_as: str | None = None
+    """The name under which a trial's minutes are a score."""
     checks: Sequence[str] | None = None
     """The arms that check the instrument, and claim nothing. None goes by their usual names."""
 

@@ -19,6 +19,7 @@ from outcome_bench.cli import (
     view,
 )
 from outcome_bench.cli.main import main
+from outcome_bench.cli.options import taking
 
 __all__ = ["app", "main"]
 
@@ -29,11 +30,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(run.run)
-app.command("preflight", help=preflight.HELP)(run.run)
+app.command(cls=taking())(run.run)
+app.command("preflight", cls=taking(), help=preflight.HELP)(run.run)
+app.command(cls=taking(*mine.OPTIONS))(mine.mine)
+app.command(cls=taking(*verify.OPTIONS))(verify.verify)
 for command in (
-    mine.mine,
-    verify.verify,
     report.report,
     view.view,
     show.show,

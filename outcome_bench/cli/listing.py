@@ -9,7 +9,8 @@ from outcome_bench.text import printable
 
 def listing(
     shelf: Annotated[
-        str | None, flags.argument("[WHAT]", "arms, corpora, tasks, families or runs.")
+        str | None,
+        flags.argument("[WHAT]", "arms, corpora, tasks, families, suites, agents or runs."),
     ] = None,
 ) -> None:
     """List what can be named on the command line, and the runs in ./runs."""

@@ -3,25 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from outcome_bench import api
 from outcome_bench.cli import flags
 from outcome_bench.errors import BenchError
 from outcome_bench.text import count, printable
 
+OPTIONS = ("repo", "corpus")
+
 
 def verify(
+    context: typer.Context,
     path: Annotated[
         Path, flags.argument("TASKS|RUN_DIR", "A task file, a run, or an entry of a ledger.")
     ],
-    repo: flags.Repo = None,
-    corpus: flags.Corpus = None,
 ) -> None:
     """Derive every key again from the repository, and name any that differs.
 
     \b
     outcome-bench verify tasks.jsonl --repo ~/src/project
     """
-    found = api.verify(path, api.Options.gathered({"repo": repo, "corpus": corpus}))
+    found = api.verify(path, api.Options.gathered(context.obj))
     for problem in found.problems:
         print(printable(problem))
     if found.problems:

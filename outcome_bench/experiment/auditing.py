@@ -9,7 +9,7 @@ from outcome_bench.experiment.reporting import report
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import edits
 from outcome_bench.store.run_dir import RunDir, read_json
-from outcome_bench.suites.scoring import score
+from outcome_bench.suites.registry import SUITES
 
 
 def entry_problems(entry: RunDir) -> Iterator[str]:
@@ -25,6 +25,7 @@ def entry_problems(entry: RunDir) -> Iterator[str]:
 
 def _rescored(entry: RunDir) -> Iterator[str]:
     tasks = {task.id: task for task in entry.tasks()}
+    score = SUITES.load(entry.manifest().design.suite).scorer.score
     for trial in (trial for trial in entry.trials() if trial.correct is not None):
         if not (task := tasks.get(trial.task)):
             yield f"the trial {trial.slot} has no task"

@@ -8,7 +8,7 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.analysis.study import Study
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.experiment.reporting import study_of
+from outcome_bench.experiment.reporting import study_of, suite_of
 from outcome_bench.report.provenance import design_notes, in_context
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.text import count, shorten
@@ -52,6 +52,7 @@ def compare(
             name: study_of(run, run.manifest()).labels[arm]
             for run, arm, name in zip(runs, chosen, names, strict=True)
         },
+        timed_as=suite_of(runs[1].manifest()).timed_as,
         planned=2 * len(shared) * min(repeats),
     )
     inherited = dict.fromkeys(note for run in runs for note in design_notes(run.manifest()))

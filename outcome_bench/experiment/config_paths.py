@@ -22,7 +22,7 @@ def following(config: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     resumed = out is not None and not out.is_absolute() and _holds_a_run(out)
     base = _Base(config, config.parent.resolve(), resumed)
     rules: dict[str, Callable[[str], str]] = {
-        **dict.fromkeys(("transcripts", "transcripts_cwd", "packs", "data", "pilot"), base.path),
+        **{name: base.path for name, value in settings.items() if isinstance(value, Path)},
         "out": lambda text: base.path(text, _holds_a_run),
         "repo": lambda text: text if is_url(text) else base.path(text, _is_repository),
         "scheduler": lambda text: text if ":" in text else base.path(text),

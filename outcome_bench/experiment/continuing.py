@@ -9,15 +9,15 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 from outcome_bench.errors import InputError
-from outcome_bench.experiment.corpora import find_places
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import RUNS, RunDir
+from outcome_bench.suites.git.corpora import find_places
 
 log = logging.getLogger(__name__)
 
@@ -80,9 +80,11 @@ def _is_alike(options: Options, manifest: Manifest) -> bool:
     )
 
 
-def _compared(words: Sequence[str]) -> list[str]:
-    before = ["", *words]
-    return [w for flag, w in zip(before, words, strict=False) if not {flag, w} & {*_COMPARED_APART}]
+def _compared(words: Sequence[str]) -> dict[str, str]:
+    """Each flag with its value, in any order. No value starts with a dash."""
+    pairs = pairwise([*words, "--"])
+    given = {flag: "" if after.startswith("--") else after for flag, after in pairs}
+    return {f: v for f, v in given.items() if f.startswith("--") and f not in _COMPARED_APART}
 
 
 def _is_of_its_repository(options: Options, run: RunDir, *, may_have_moved: bool) -> bool:

@@ -31,7 +31,7 @@ class Rows(NamedTuple):
 def _load(database: Database, run: RunDir) -> None:
     study = study_of(run, run.manifest())
     database.load_run(run)
-    database.pair(study.contrasts, study.source, study.judgements)
+    database.pair(study.contrasts, study.source, study.judgements, study.timed_as)
 
 
 def show(run: str | Path, task: str) -> Shown:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from outcome_bench.agents.registry import AGENTS
 from outcome_bench.experiment.continuing import refusal
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import file_sha256, scratch, tree_sha256
@@ -11,6 +12,7 @@ from outcome_bench.memory.sources.genuine import copy_of
 from outcome_bench.models.weights import own_file
 from outcome_bench.seals import content_sha256, discard
 from outcome_bench.store.manifest import Manifest
+from outcome_bench.suites.registry import SUITES
 
 _MOST_NAMED = 5
 
@@ -56,6 +58,9 @@ def _unseen(setup: Setup) -> list[str]:
 
 def _parts(setup: Setup) -> dict[str, dict[str, str]]:
     parts = {f"memory {name}": version.parts for name, version in setup.versions.items()}
+    for registry, name in ((AGENTS, setup.design.agent_name), (SUITES, setup.design.suite)):
+        if module := registry.own_file(name):
+            parts[f"{registry.noun} {name}"] = {f"the file {module.name}": file_sha256(module)}
     if weights := _own_weights(setup):
         parts["model"] = {"its file": file_sha256(weights)}
     return parts

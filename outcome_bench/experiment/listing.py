@@ -1,10 +1,13 @@
-"""`list`: the arms, corpora, task sets, families and runs that can be named."""
+"""`list`: the arms, corpora, task sets, families, suites, agents and runs that can be named."""
+
+from typing import cast
 
 from outcome_bench import catalog
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.registry import Registry
 from outcome_bench.store.run_dir import RUNS, RunDir
 
-SHELVES = ("arms", "corpora", "tasks", "families", "runs")
+SHELVES = ("arms", "corpora", "tasks", "families", "suites", "agents", "runs")
 
 
 def available(shelf: str) -> dict[str, str]:
@@ -16,13 +19,13 @@ def available(shelf: str) -> dict[str, str]:
                 name: str(catalog.read_toml(path).get("description", ""))
                 for name, path in found.items()
             }
-        case "families":
-            from outcome_bench.suites.git.families import family_named, family_names
+        case "families" | "suites" | "agents":
+            from outcome_bench.agents.registry import AGENTS
+            from outcome_bench.suites.git.families import FAMILIES
+            from outcome_bench.suites.registry import SUITES
 
-            return {
-                name: (type(family_named(name)).__doc__ or "").partition("\n")[0]
-                for name in family_names()
-            }
+            registries = {"families": FAMILIES, "suites": SUITES, "agents": AGENTS}
+            return cast(Registry[object], registries[shelf]).described()
         case "runs":
             runs = (RunDir(path) for path in sorted(RUNS.glob("*")))
             return {str(run.path): _state(run) for run in runs if run.exists()}

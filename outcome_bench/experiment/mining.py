@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from outcome_bench.errors import InputError, again_after_damage
-from outcome_bench.experiment import corpora
 from outcome_bench.experiment.options import Options
 from outcome_bench.files import write_atomically
 from outcome_bench.store.run_dir import RunDir, as_lines
-from outcome_bench.suites.git import mining
-from outcome_bench.suites.git.families import family_names
+from outcome_bench.suites.git import corpora, mining
+from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.mining import Mined
 from outcome_bench.suites.git.suite import require_tasks
 from outcome_bench.suites.task_file import read_tasks
+from outcome_bench.suites.task_sets import chosen_task_set, task_source
 
 
 @again_after_damage
@@ -33,14 +33,14 @@ def mine(options: Options, *, everything: bool = False) -> Mined:
         raise InputError(
             f"{options.out} holds something that mining would not bring back. Choose another --out."
         )
-    task_set = corpora.chosen_task_set(options, corpora.task_source(options, "standard"))
+    task_set = chosen_task_set(options, task_source(options, "standard"))
     if not (options.tasks or options.checkpoints):
         task_set = task_set.replace(checkpoints=1)
     if everything:
         families = (
             task_set.families
             if options.tasks or options.families
-            else tuple(name for name in family_names() if name != "continuity")
+            else tuple(name for name in family_names() if not family_named(name).needs_suite)
         )
         task_set = task_set.replace(count=None, families=families)
     corpora.check_families(task_set)

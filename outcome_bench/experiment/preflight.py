@@ -111,7 +111,7 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
     ceiling = floor = leaks = None
     if thorough:
         ceiling, floor, wrong = _scoring(setup, one_each)
-        leaked = list(checks.leaks(one_each))
+        leaked = list(checks.leaks(tasks, setup.suite))
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
     return Preflight(
         ceiling=ceiling,
@@ -130,8 +130,11 @@ def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[
         # The workers' engines are out of reach, and this machine may have none.
         on_host = setup.design.replace(sandbox="host", tools="guided")
         trials = [trial.replace(design=on_host) for trial in trials]
-    with sandboxes(trials[0].design, _JOBS) as (sandbox, _):
-        keys, blanks = (checks.solved_by(trials, sandbox, _JOBS, knowing=k) for k in (True, False))
+    with sandboxes(trials[0].design, _JOBS) as boxes:
+        keys, blanks = (
+            checks.solved_by(trials, boxes, setup.suite.scorer, _JOBS, knowing=k)
+            for k in (True, False)
+        )
     problems = []
     for trial, key, blank in zip(trials, keys, blanks, strict=True):
         if not key:
@@ -155,7 +158,7 @@ def _warnings(setup: Setup, tasks: Sequence[Task], survival: Sequence[Survival])
         if sizes[name] < FEW_IN_A_FAMILY
     ]:
         yield f"Fewer than {FEW_IN_A_FAMILY} tasks in a family say nothing about it: {', '.join(few)}."
-    if setup.design.judge or setup.design.suite == "continuity":
+    if setup.design.judge or setup.suite.handoff(tasks[0]):
         yield "The projection leaves out judging and writing packs. Both count against the cap."
     decoys = {arm.name for arm in setup.arms if arm.traits.avoids_evidence}
     for each in survival:

@@ -4,8 +4,7 @@ import functools
 import json
 import logging
 import platform
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
@@ -15,11 +14,11 @@ from outcome_bench.errors import InputError
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.sources.genuine import adopt
-from outcome_bench.memory.sources.replay import Snapshot, replay
+from outcome_bench.memory.sources.protocol import Filling
+from outcome_bench.memory.sources.registry import SOURCES
 from outcome_bench.models.context_window import check_fit
 from outcome_bench.records import Ingestion, Stage, Task
-from outcome_bench.runner.plan import SnapshotRef, TrialGroup, plan
+from outcome_bench.runner.plan import Trial, TrialGroup, plan
 from outcome_bench.seals import stamp
 from outcome_bench.store.run_dir import RunDir
 
@@ -31,43 +30,42 @@ class Prepared:
     groups: list[TrialGroup]
     ingestions: list[Ingestion]
     versions: dict[str, str]
+    with_snapshot: Callable[[Trial], Trial]
+    """For a trial that had to wait for others. The rest have theirs."""
 
 
 def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> Prepared:
     """`identity` keeps this run's snapshots from others', where a memory's version is unknown."""
     timelines = list(setup.suite.timelines(tasks))
-    asked = defaultdict(list)
-    for task in tasks:
-        asked[task.corpus, task.memory_checkpoint].append(task)
-    versions = {"outcome-bench": package_version(), "python": platform.python_version()}
-    memories: dict[tuple[str, str], SnapshotRef] = {}
-    ingestions = {}
     arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
     for arm in arms:
         _check_possible(setup, arm, timelines)
+    labels = {arm.name: arm.label for arm in setup.design.arms if arm.label}
+    versions = {"outcome-bench": package_version(), "python": platform.python_version()}
+    sources, ingestions = {}, list[Ingestion]()
     for arm in arms:
-        version = setup.versions[arm.name]
+        version, stores = setup.versions[arm.name], setup.stores.get(arm.name, {})
         versions[f"memory {arm.name}"] = version.text
         key = version.snapshot_key(identity)
+        filling = Filling(arm, key, tasks, timelines, stores, setup.design, run)
+        sources[arm.name] = source = SOURCES[labels[arm.name]](filling)
         with version.at_work(briefly=True):
-            for timeline in timelines:
-                offered: set[str] = set()
-                for stage, snapshot in _snapshots(setup, arm, key, timeline, run):
-                    offered.update(stage.ids)
-                    ingestions[arm.name, stage.corpus, stage.checkpoint] = snapshot.ingestion
-                    for task in asked[stage.corpus, stage.checkpoint]:
-                        memories[task.id, arm.name] = _remembered(snapshot, stage, task, offered)
-    for ingestion in ingestions.values():
+            ingestions += source.prepare()
+    for ingestion in ingestions:
         _warn_if_forgetful(ingestion)
-    groups = plan(setup.design, setup.suite, tasks, setup.arms, memories)
-    return Prepared(list(_stamped(groups, setup)), list(ingestions.values()), versions)
+    stamp_of = functools.cache(stamp)
 
+    def with_snapshot(trial: Trial) -> Trial:
+        if not (source := sources.get(trial.arm.base)):
+            return trial.stamped(stamp_of)
+        trial = trial.replace(memory=source.snapshot(trial.task, trial.repeat))
+        return trial.stamped(stamp_of, setup.versions[trial.arm.base].files)
 
-def _stamped(groups: Iterable[TrialGroup], setup: Setup) -> Iterator[TrialGroup]:
-    stamp_of, code = functools.cache(stamp), {name: v.files for name, v in setup.versions.items()}
-    for group in groups:
-        trials = (trial.stamped(stamp_of, code.get(trial.arm.base, ())) for trial in group.trials)
-        yield TrialGroup(group.name, tuple(trials))
+    groups = [
+        group.each(lambda trial: trial if trial.after else with_snapshot(trial))
+        for group in plan(setup.design, setup.suite, tasks, setup.arms, sources)
+    ]
+    return Prepared(groups, ingestions, versions, with_snapshot)
 
 
 def _warn_if_forgetful(ingestion: Ingestion) -> None:
@@ -90,28 +88,6 @@ def _check_possible(setup: Setup, arm: Arm, timelines: Sequence[Sequence[Stage]]
         for timeline in timelines:
             texts = (stage.episode(name).text for stage in timeline for name in stage.ids)
             check_fit(setup.design, setup.options.context_tokens, texts, timeline[-1].corpus)
-
-
-def _snapshots(
-    setup: Setup, arm: Arm, cache_key: str, timeline: Sequence[Stage], run: RunDir
-) -> Iterator[tuple[Stage, Snapshot]]:
-    if stores := setup.stores.get(arm.name):
-        for stage in (stage for stage in timeline if stage.checkpoint in stores):
-            copy = run.store_copy(setup.design, arm.name, stage.checkpoint)
-            yield stage, adopt(arm, stores[stage.checkpoint], stage, copy)
-    else:
-        yield from zip(timeline, replay(arm, cache_key, timeline), strict=True)
-
-
-def _remembered(snapshot: Snapshot, stage: Stage, task: Task, offered: set[str]) -> SnapshotRef:
-    ingestion = snapshot.ingestion
-    stored = any(name in offered and name not in ingestion.dropped for name in task.evidence)
-    return SnapshotRef(
-        state=snapshot.state.absolute(),
-        time=stage.time,
-        size=None if ingestion.genuine else ingestion.stored,
-        evidence_stored=stored if task.evidence and not ingestion.genuine else None,
-    )
 
 
 def caveats(setup: Setup) -> Iterator[str]:

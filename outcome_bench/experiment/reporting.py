@@ -12,13 +12,13 @@ from outcome_bench.errors import InputError
 from outcome_bench.files import cache, write_atomically
 from outcome_bench.report.detail import Causes
 from outcome_bench.report.markdown import as_markdown
-from outcome_bench.report.packet import as_packet
 from outcome_bench.report.provenance import in_context
 from outcome_bench.store.ledger import entry_name, is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir, as_lines, write_json
-from outcome_bench.suites.scoring import score
+from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.registry import SUITES
 from outcome_bench.text import count
 
 
@@ -43,7 +43,15 @@ def report(path: str | Path, control: str | None = None, *, rescore: bool = Fals
 
 def _of_run(database: Database, run: RunDir, control: str | None = None, *notes: str) -> Report:
     manifest = run.manifest()
-    return in_context(analyse(database, study_of(run, manifest, control)), manifest, *notes)
+    found = analyse(database, study_of(run, manifest, control))
+    found = suite_of(manifest).reported(found, database, manifest.design)
+    return in_context(found, manifest, *notes)
+
+
+def suite_of(manifest: Manifest) -> type[Suite]:
+    """A run can be read without the package that brought its suite, only not its own sections."""
+    name = manifest.design.suite
+    return SUITES.load(name) if name in SUITES.names() else Suite
 
 
 def _load_rescored(database: Database, run: RunDir) -> str:
@@ -56,6 +64,7 @@ def _load_rescored(database: Database, run: RunDir) -> str:
         raise InputError(
             f"{run.tasks_path} lacks {min(lacking)}. Repeat the run's command to mend it."
         )
+    score = SUITES.load(run.manifest().design.suite).scorer.score
     graded = [
         t if t.correct is None else t.replace(**score(tasks[t.task], t.answer)._asdict())
         for t in trials
@@ -78,7 +87,7 @@ def study_of(run: RunDir, manifest: Manifest, control: str | None = None) -> Stu
         ingestions=run.ingestions(),
         packs=run.packs(),
         judgements=run.judgements(),
-        rule=manifest.design.task_set.rule,
+        timed_as=suite_of(manifest).timed_as,
         checks=manifest.checks or (),
         checkpoints=tuple(f"{corpus} {commit[:7]}" for corpus, commit in manifest.checkpoints),
     )
@@ -104,8 +113,8 @@ def write_reports(path: str | Path) -> Report:
     write_json(run.report_path("json"), found)
     write_atomically(run.report_path("md"), as_markdown(found))
     write_atomically(run.report_path("html"), html)
-    for grade in found.grades:
-        write_atomically(run.packets_path / f"{grade.arm}.md", as_packet(grade, found, run))
+    for file, text in suite_of(run.manifest()).pages(found, run).items():
+        write_atomically(file, text)
     return found
 
 

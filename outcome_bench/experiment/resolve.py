@@ -7,9 +7,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from outcome_bench.baselines.scripts import script_named
+from outcome_bench.agents.registry import AGENTS
 from outcome_bench.design import (
-    ABLATED,
     ArmSpec,
     Design,
     JudgeSpec,
@@ -19,29 +18,29 @@ from outcome_bench.design import (
 )
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.options import Options
-from outcome_bench.experiment.stores import Stores
-from outcome_bench.experiment.suites import open_suite
 from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
+from outcome_bench.memory.sources.registry import source_for
 from outcome_bench.memory.version import Version
 from outcome_bench.models import providers
+from outcome_bench.models.scripted import script_named
+from outcome_bench.options import RunOptions
 from outcome_bench.providers import traits_of
 from outcome_bench.records import digest
-from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RUNS, RunDir
-from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.protocol import Stores, Suite
+from outcome_bench.suites.registry import SUITES
 
 log = logging.getLogger(__name__)
 
 # A model that reads 40 tokens a second into a context of 8,192 needs everything short.
-_LOCAL_LIMITS = Limits(turns=3, output_characters=700, recall_characters=600)
-_LOCAL_SAMPLING = {"temperature": 0.3, "max_output_tokens": 160}
-_LOCAL_PACKS = {"max_output_tokens": 700}
-_LOCAL_PACK_CHARACTERS = 1200
+_SMALL_LIMITS = Limits(turns=3, output_characters=700)
+_SMALL_TEMPERATURE = 0.3
 _TOKENS_TO_THINK = 16_000
 _CALLS_IN_AN_ALLOWANCE = 7
 _SETTINGS = ("model", "judge", "limits", "sandbox", "tools")
+_OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
 
 
 @dataclass(frozen=True)
@@ -75,16 +74,23 @@ class Setup:
 @contextmanager
 def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]:
     """`earlier` is what the same command resolved to before. Its defaults then stand."""
-    arms = _arms(options)
+    kind = SUITES.load(options.suite)
+    AGENTS.load(options.agent)
+    _refuse_what_is_not_for(kind, options)
+    arms = kind.arms(options, _arms(options))
     settings = (
-        {name: getattr(earlier, name) for name in _SETTINGS} if earlier else _settings(options)
+        {name: getattr(earlier, name) for name in _SETTINGS}
+        if earlier
+        else _settings(options, kind)
     )
     with ExitStack() as stack:
-        opened = open_suite(options, arms, stack, earlier)
+        opened = kind.open(options, arms, stack, earlier)
         design = Design(
-            **opened.design,
+            **{name: getattr(opened, name) for name in _OF_THE_SUITE},
             **options.model_dump(include={"suite", "since", "history"}),
+            **options.model_dump(include={"agent"}, exclude_defaults=True),
             **settings,
+            suite_options=_own_options(kind, options),
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {})) for arm in arms),
             registration=Registration(
                 **options.model_dump(include={"primary", "predict", "margin"})
@@ -93,11 +99,25 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
         yield Setup(options, design, arms, opened.stores, opened.suite, opened.repositories)
 
 
-def _settings(options: Options) -> dict[str, Any]:
+def _refuse_what_is_not_for(kind: type[Suite], options: Options) -> None:
+    flags = kind.options.flags()
+    for name in options.model_dump(exclude_defaults=True):
+        if name not in flags or not (flags[name].every_suite or name in kind.takes):
+            flag = f"--{name.replace('_', '-')}"
+            raise InputError(f"{flag} is not for the {options.suite} suite. Leave it out.")
+
+
+def _own_options(kind: type[Suite], options: Options) -> dict[str, Any] | None:
+    own = kind.options.flags().keys() - RunOptions.flags().keys()
+    given = options.model_dump(mode="json", include=own, exclude_defaults=True)
+    return None if kind.resolves_own_options else given or None
+
+
+def _settings(options: Options, kind: type[Suite]) -> dict[str, Any]:
     model = model_spec(options)
-    judge, limits = _judge(options), _limits(options, model)
+    judge, limits = _judge(options), _limits(options, model, kind)
     sandbox, tools = (
-        ("host", "guided") if options.suite == "locomo" else _sandbox_and_tools(options, model)
+        _sandbox_and_tools(options, model) if kind.has_sandboxes else ("host", "guided")
     )
     return dict(zip(_SETTINGS, (model, judge, limits, sandbox, tools), strict=True))
 
@@ -112,13 +132,7 @@ def _arms(options: Options) -> list[Arm]:
             raise InputError(
                 f"The state of {arm.name} cannot be copied to a worker. Leave out --scheduler."
             )
-    ablated = [
-        arm.replace(name=f"{arm.name}{ABLATED}{field}", omits=field)
-        for arm in arms
-        for field in FIELDS
-        if options.ablate and arm.has_memory
-    ]
-    return [*arms[:-1], *ablated, arms[-1]]
+    return arms
 
 
 def _judge(options: Options) -> JudgeSpec | None:
@@ -138,7 +152,7 @@ def _spec(arm: Arm, stores: dict[str, str]) -> ArmSpec:
     return ArmSpec(
         name=arm.name,
         sha256=arm.sha256,
-        label="genuine" if stores else "replayed" if arm.has_memory else None,
+        label=source_for(has_store=bool(stores)).label if arm.has_memory else None,
         stores={commit: digest(source)[:12] for commit, source in stores.items()},
     )
 
@@ -150,13 +164,14 @@ def _given(options: Options, **fields: str) -> dict[str, Any]:
 
 
 def model_spec(options: Options) -> ModelSpec:
+    kind = SUITES.load(options.suite)
     spec = ModelSpec(
         name=options.model,
         **options.model_dump(include={"base_url", "api_key_env", "effort", "price"}),
     )
     if spec.traits.needs_small_limits:
         spec = spec.replace(
-            **_LOCAL_SAMPLING | (_LOCAL_PACKS if options.suite == "continuity" else {})
+            temperature=_SMALL_TEMPERATURE, max_output_tokens=kind.small_call_tokens
         )
     elif spec.effort not in (None, "none", "minimal", "low"):
         spec = spec.replace(max_output_tokens=_TOKENS_TO_THINK)
@@ -176,16 +191,16 @@ def model_spec(options: Options) -> ModelSpec:
         )
     )
     if spec.traits.is_script:
-        script_named(spec.name)
+        script_named(spec.name, kind.scripts)
     else:
         providers.check(spec)
     return spec
 
 
-def _limits(options: Options, model: ModelSpec) -> Limits:
-    limits = _LOCAL_LIMITS if model.traits.needs_small_limits else Limits()
-    if model.traits.needs_small_limits and options.suite == "continuity":
-        limits = limits.replace(recall_characters=_LOCAL_PACK_CHARACTERS)
+def _limits(options: Options, model: ModelSpec, kind: type[Suite]) -> Limits:
+    limits = Limits()
+    if model.traits.needs_small_limits:
+        limits = _SMALL_LIMITS.replace(recall_characters=kind.small_recall_characters)
     same_name = {
         name: name for name in ("command_seconds", "output_characters", "recall_characters")
     }

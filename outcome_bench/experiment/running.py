@@ -22,7 +22,8 @@ from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key
 from outcome_bench.records import Task
 from outcome_bench.runner.budget import Budget
-from outcome_bench.runner.executors.local import Executor, local_executor
+from outcome_bench.runner.executors.local import local_executor
+from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.handoff import with_packs
 from outcome_bench.runner.judge import judge, unjudged
 from outcome_bench.runner.plan import TrialGroup
@@ -109,8 +110,8 @@ def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
         handoffs = {
             name: work for name, task in tasks.items() if (work := setup.suite.handoff(task))
         }
-        groups = with_packs(groups, handoffs, options.packs, run_dir, executor, budget)
-        run_groups(groups, run_dir, executor, budget)
+        groups = with_packs(groups, handoffs, run_dir, executor, budget)
+        run_groups(groups, run_dir, executor, budget, prepared.with_snapshot)
 
 
 def _clear_to_pay(setup: Setup, prepared: Prepared, confirm: Confirm | None) -> None:

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from outcome_bench.design import Corpus
 from outcome_bench.errors import again_after_damage
-from outcome_bench.experiment import corpora
-from outcome_bench.experiment.corpora import Place
 from outcome_bench.experiment.options import Options
 from outcome_bench.files import file_sha256
 from outcome_bench.history.corpus import from_repository
@@ -15,6 +13,8 @@ from outcome_bench.store.ledger import is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_task
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.git import corpora
+from outcome_bench.suites.git.corpora import Place
 from outcome_bench.suites.git.mining import mine
 from outcome_bench.suites.git.verify import discrepancies
 from outcome_bench.suites.task_file import read_tasks

@@ -1,24 +1,27 @@
-"""One trial's calls to a model: the only retry policy, and the count of what they used."""
+"""One trial's calls to a model: their limits, the only retry policy, and the count of what they used."""
 
 import logging
-import math
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import tenacity
 
 from outcome_bench.chat import Conversation, Reply
 from outcome_bench.clock import OutOfTime, within
-from outcome_bench.design import ModelSpec
-from outcome_bench.errors import BenchError, Fault
+from outcome_bench.design import Limits, ModelSpec
+from outcome_bench.errors import BenchError, Fault, InputError
 from outcome_bench.models import prices
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model, Transient
-from outcome_bench.records import Record, Usage
+from outcome_bench.records import Ending, Record, Usage
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 ATTEMPTS = 7
 LONGEST_WAIT = 60
@@ -37,28 +40,65 @@ class Account(Protocol):
     def settle(self, number: int, actual: Spend) -> None: ...
 
 
+class LimitReached(Exception):
+    """The trial is over, and this is its outcome."""
+
+    def __init__(self, ending: Ending) -> None:
+        super().__init__(ending)
+        self.ending = ending
+
+
 class Meter:
-    """Never starts a call that could take the trial past `allowance` tokens, or the run past a cap."""
+    """The model as an agent gets it: under the trial's limits and the run's caps.
+
+    Its calls may belong to several conversations, but are made one at a time.
+    """
 
     def __init__(
         self,
         model: Model,
         spec: ModelSpec,
-        allowance: int,
+        limits: Limits,
         halt: threading.Event,
         account: Account,
         purpose: str,
     ) -> None:
-        self._model, self._spec, self._allowance, self._halt = model, spec, allowance, halt
+        self.limits = limits
+        self._model, self._spec, self._halt = model, spec, halt
         self._account, self._purpose = account, purpose
         self.replies: list[Reply] = []
+        self.last_sent: Conversation | None = None
         self.retries = 0
-        self.waited = 0.0
-        """Seconds lost to failed attempts, the pauses after them, and waiting for room under a cap."""
         self.spend = Spend()
         """What the account was charged. Where the provider did not say, the worst case."""
         self._used = 0
-        """Of the allowance. Failed attempts are left out, so that they cannot become an outcome."""
+        """Of the trial's tokens. Failed attempts are left out, so that they cannot become an outcome."""
+        self._started: float | None = None
+        self._ended: float | None = None
+        self._waited = 0.0
+
+    @contextmanager
+    def timing(self, since: float = 0) -> Iterator[None]:
+        """Run the trial's clock, from `since` seconds ago."""
+        self._started = time.monotonic() - since
+        try:
+            yield
+        finally:
+            self._ended = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        """At work: without failed attempts, the pauses after them, or waits for room under a cap."""
+        if self._started is None:
+            return 0
+        return (self._ended or time.monotonic()) - self._started - self._waited
+
+    def in_time(self, work: Callable[[], T]) -> T:
+        """What `work` gives, unless the trial's time runs out first."""
+        try:
+            return within(self.limits.seconds - self.seconds, work)
+        except OutOfTime:
+            raise LimitReached(Ending.TIME_LIMIT) from None
 
     @property
     def usage(self) -> Usage:
@@ -68,12 +108,18 @@ class Meter:
     def cost(self) -> float | None:
         return Spend.sum(Spend(0, prices.cost(self._spec, r.usage)) for r in self.replies).cost
 
-    def affords(self, conversation: Conversation) -> bool:
-        worst = self._most_input(conversation) + self._spec.max_output_tokens
-        return self._used + worst <= self._allowance
-
-    def reply(self, conversation: Conversation, seconds: float = math.inf) -> Reply:
-        """Raises OutOfTime if an attempt takes more than `seconds`."""
+    def reply(self, conversation: Conversation) -> Reply:
+        """Raises LimitReached instead of making a call that could pass a limit."""
+        if len(self.replies) >= self.limits.turns:
+            raise LimitReached(Ending.TURN_LIMIT)
+        if self.seconds >= self.limits.seconds:
+            raise LimitReached(Ending.TIME_LIMIT)
+        most = _most_input(conversation) + self._spec.max_output_tokens
+        if self._used + most > self.limits.tokens:
+            if not self.replies:  # That would punish an arm for its prompt, not for its work.
+                raise InputError("--trial-tokens is too low for a trial's first call. Raise it.")
+            raise LimitReached(Ending.TOKEN_LIMIT)
+        self.last_sent = conversation
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(Transient),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
@@ -82,24 +128,23 @@ class Meter:
             before_sleep=self._announce,
             reraise=True,
         )
-        waiting_since = time.monotonic() - self.waited
-        return retrying(self._attempt, conversation, seconds, waiting_since)
+        return retrying(self._attempt, conversation, time.monotonic() - self._waited)
 
-    def _attempt(self, conversation: Conversation, seconds: float, waiting_since: float) -> Reply:
-        sent, output = self._most_input(conversation), self._spec.max_output_tokens
+    def _attempt(self, conversation: Conversation, waiting_since: float) -> Reply:
+        sent, output = _most_input(conversation), self._spec.max_output_tokens
         worst = prices.worst_case(self._spec, sent + output, output)
         if self._halt.is_set():
             raise Fault("the run was stopped")
         number = self._account.reserve(self._purpose, worst)
-        self.waited = time.monotonic() - waiting_since
+        self._waited = time.monotonic() - waiting_since
         charge = worst if self._spec.hosted else Spend()  # Until the provider says otherwise.
         try:
-            reply = within(seconds, partial(self._model.reply, conversation))
+            reply = self.in_time(partial(self._model.reply, conversation))
             if not _is_credible(reply, conversation):
                 reply = reply.replace(usage=Usage())
             total = reply.usage.total
             charge = worst if total is None else Spend(total, prices.cost(self._spec, reply.usage))
-        except OutOfTime:
+        except LimitReached:
             self.replies.append(Reply())  # A turn all the same, of which nothing is known.
             raise
         except BenchError as failure:
@@ -113,13 +158,6 @@ class Meter:
         self.replies.append(reply)
         return reply
 
-    def _most_input(self, conversation: Conversation) -> int:
-        """The most tokens that the next call can send. A token is never shorter than a byte."""
-        known = self.replies[-1].usage.total if self.replies else None
-        if known is None:
-            return _size(conversation) + _FRAMING_TOKENS
-        return known + _size(conversation.steps[-1], "reply") + _FRAMING_TOKENS
-
     def _sleep(self, seconds: float) -> None:
         self._halt.wait(seconds)
 
@@ -130,6 +168,14 @@ class Meter:
             "Retrying in %.1f s (attempt %d of %d): %s",
             *(state.upcoming_sleep, state.attempt_number + 1, ATTEMPTS, failure),
         )
+
+
+def _most_input(conversation: Conversation) -> int:
+    """The most tokens that a call can send. A token is never shorter than a byte."""
+    last = conversation.steps[-1] if conversation.steps else None
+    if last and last.reply.usage.total is not None:
+        return last.reply.usage.total + _size(last, "reply") + _FRAMING_TOKENS
+    return _size(conversation) + _FRAMING_TOKENS
 
 
 def _size(record: Record, *without: str) -> int:

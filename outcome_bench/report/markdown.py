@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.report.section import Section
 from outcome_bench.report.sections import detail_sections, main_sections
+from outcome_bench.section import Section
 from outcome_bench.text import printable
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+=](?=\s)")

@@ -1,8 +1,8 @@
 """The sections about each memory itself: its use, where it failed, and what filling it cost."""
 
 from outcome_bench.analysis.results import MemorySummary, Report
-from outcome_bench.report.section import Section
 from outcome_bench.report.wording import figure, percent
+from outcome_bench.section import Section
 from outcome_bench.text import count
 
 CAUSES = (

@@ -85,6 +85,8 @@ def _provenance(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]
         f"{design.sandbox} sandbox, {design.tools} tools, {design.history} history, "
         f"at most {design.limits.turns} turns",
     )
+    if design.agent:
+        yield "agent", design.agent
     if design.judge:
         yield "judge", ", ".join(model.name for model in design.judge.models)
     yield "primary metric", wording.metric_name(registration.primary)

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from outcome_bench.analysis.results import Comparison, Report
 from outcome_bench.report import memory_sections, suite_sections, wording
-from outcome_bench.report.section import Row, Section
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
+from outcome_bench.section import Row, Section
 from outcome_bench.text import count
 
 AGES = ("under a month", "1 to 12 months", "1 to 5 years", "over 5 years")
@@ -22,7 +22,7 @@ def main_sections(report: Report) -> list[Section]:
         suite_sections.measures(report, of_fields=False),
         suite_sections.categories(report),
         *suite_sections.judge(report),
-        suite_sections.grades(report),
+        *report.sections,
         memory_sections.use(report),
     )
 

@@ -1,9 +1,9 @@
-"""The sections that only some suites fill: their own scores, categories, the judge, and grades."""
+"""The sections that only some runs fill: a suite's scores, categories and the judge."""
 
-from outcome_bench.analysis.results import Comparison, Grade, Rate, Report
+from outcome_bench.analysis.results import Comparison, Rate, Report
 from outcome_bench.report import wording
-from outcome_bench.report.section import Row, Section
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
+from outcome_bench.section import Row, Section
 from outcome_bench.text import count
 
 
@@ -88,24 +88,3 @@ def judge(report: Report) -> list[Section]:
         Section.of("The judge", scores, remarks=remarks),
         Section.of("Where the judge and F1 disagree most", furthest, words=2),
     ]
-
-
-def grades(report: Report) -> Section:
-    rows = (
-        {
-            "Arm": grade.arm,
-            "Grade": grade.grade,
-            "Because": "; ".join(grade.because),
-            "Field that helped most": best_field(grade),
-        }
-        for grade in report.grades
-    )
-    remark = "The rule reads point estimates. The intervals above say how far those can be trusted."
-    return Section.of("Grade of each pack", rows, words=4, remarks=[remark])
-
-
-def best_field(grade: Grade) -> str:
-    if not grade.field_effects:
-        return "not measured (--ablate)"
-    name, effect = max(grade.field_effects.items(), key=lambda pair: pair[1])
-    return f"{name} ({change('correct', effect)} points of clarity)" if effect > 0 else "none"

@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.report.section import Section
 from outcome_bench.report.sections import detail_sections, main_sections
+from outcome_bench.section import Section
 from outcome_bench.text import printable
 
 _UNLIMITED = 10_000

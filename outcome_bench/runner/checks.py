@@ -4,22 +4,28 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from outcome_bench.agents.builtin.agent import BuiltinAgent
+from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.protocol import Agent, Answer, Attempt, Brief
 from outcome_bench.agents.recall import Recall
-from outcome_bench.baselines.script import Play, ScriptedModel
 from outcome_bench.chat import Conversation
 from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.errors import Stopped
-from outcome_bench.history.workspace import objects_outside
 from outcome_bench.memory.arm import Arm, ArmFile
 from outcome_bench.memory.session import open_memory
+from outcome_bench.models.meter import Meter
 from outcome_bench.models.prices import Spend
+from outcome_bench.models.scripted import Call, Play, ScriptedModel
 from outcome_bench.progress import track
-from outcome_bench.records import Record
+from outcome_bench.records import Record, Task
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.trial import Sandboxes, TrialServices, opening, run_trial
-from outcome_bench.suites.scoring import gives_away, perfect_answer
+from outcome_bench.runner.trial import TrialServices, run_trial
+from outcome_bench.sandbox.protocol import Sandbox, Sandboxes
+from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.scorer import Scorer
+from outcome_bench.suites.scoring import gives_away
 
 _NO_MEMORY = Arm(name="none", folder=Path(), settings=ArmFile(builtin="none"))
 
@@ -43,29 +49,50 @@ class Survival(Record):
     retrieved: float | None
 
 
+class _Knowing(NamedTuple):
+    """The built-in agent, with a script for a model that hands in the scorer's reference."""
+
+    trial: Trial
+    scorer: Scorer
+    answer: Answer
+
+    def solve(
+        self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
+    ) -> Attempt:
+        self.answer.update(self.scorer.reference(self.trial.task, sandbox))
+        return BuiltinAgent().solve(brief, sandbox, model, memory)
+
+    def script(self, conversation: Conversation) -> Play:
+        if self.trial.sandbox and self.trial.design.corpora:  # The tools must reach the checkout.
+            commit = self.trial.task.checkpoint
+            looks: dict[str, Call] = {
+                "shell": ("shell", {"command": "git rev-parse HEAD"}),
+                "guided": ("show_commit", {"commit": commit}),
+            }
+            if commit[:7] not in (yield looks[self.trial.design.tools]):
+                return {}
+        return self.answer
+
+
+def _blank(conversation: Conversation) -> Play:
+    yield from ()
+    return {}
+
+
 def solved_by(
-    trials: Sequence[Trial], sandboxes: Sandboxes, jobs: int, *, knowing: bool
+    trials: Sequence[Trial], sandboxes: Sandboxes, scorer: Scorer, jobs: int, *, knowing: bool
 ) -> list[bool]:
     """Whether each task is scored as correct when the agent submits its key, or else nothing."""
 
     def attempt(trial: Trial) -> bool:
-        def script(conversation: Conversation) -> Play:
-            answer: dict[str, Any] = perfect_answer(trial.task) if knowing else {}
-            if trial.workspace and knowing:  # The key counts only if the tools reach the checkout.
-                commit = trial.task.checkpoint
-                shell = ("shell", {"command": "git rev-parse HEAD"})
-                seen = (
-                    yield shell
-                    if trial.design.tools == "shell"
-                    else ("show_commit", {"commit": commit})
-                )
-                return answer if commit[:7] in seen else {}
-            return answer
-
         free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
-        trial = trial.replace(design=free, arm=_NO_MEMORY, memory=None)
-        services = TrialServices(ScriptedModel(free.model.name, script), sandboxes)
-        record = run_trial(trial, services, _Free()).record
+        trial, knower = (
+            trial.replace(design=free, arm=_NO_MEMORY, memory=None),
+            _Knowing(trial, scorer, {}),
+        )
+        agent: Agent = knower if knowing else BuiltinAgent()
+        model = ScriptedModel(free.model.name, knower.script if knowing else _blank)
+        record = run_trial(trial, TrialServices(agent, model, sandboxes, scorer), _Free()).record
         if record.fault:
             raise Stopped(f"Could not check {trial.task.id}: {record.fault}. Repeat the command.")
         return bool(record.correct)
@@ -81,7 +108,7 @@ def solved_by(
 def survival(trials: Sequence[Trial], *, retrieve: bool) -> Survival:
     """How much of the evidence one arm stored and, apart from that, gives back for the question."""
     arm = trials[0].arm
-    traced = [trial for trial in trials if trial.task.evidence]
+    traced = [trial for trial in trials if trial.task.evidence and trial.memory]
     stored = [trial.memory.evidence_stored for trial in traced if trial.memory]
     retrieved = list(_retrieved(traced)) if retrieve and arm.settings.shows_ids else []
     return Survival(
@@ -96,10 +123,10 @@ def _retrieved(trials: Sequence[Trial]) -> Iterator[bool]:
     # A real memory is slow to start, so one throw-away copy answers all questions of a snapshot.
     groups = defaultdict(list)
     for trial in trials:
-        groups[trial.task.id if trial.arm.settings.builtin else opening(trial).state].append(trial)
+        groups[trial.task.id if trial.arm.settings.builtin else trial.opening.state].append(trial)
     with track("Checking recall", len(trials)) as advance:
         for group in groups.values():
-            with open_memory(group[0].arm, opening(group[0])) as memory:
+            with open_memory(group[0].arm, group[0].opening) as memory:
                 for trial in group:
                     recall = Recall(memory, trial.recall_limit)
                     recall.push(trial.task.question)
@@ -107,13 +134,8 @@ def _retrieved(trials: Sequence[Trial]) -> Iterator[bool]:
                     advance()
 
 
-def leaks(trials: Sequence[Trial]) -> Iterator[str]:
-    for trial in trials:
-        for field in gives_away(trial.task):
-            yield f"The question of {trial.task.id} holds its {field}. Reword it, or list choices."
-    for workspace, checkpoint in dict.fromkeys((t.workspace, t.task.checkpoint) for t in trials):
-        if workspace and (later := objects_outside(workspace, checkpoint)):
-            yield (
-                f"The workspace of {checkpoint[:7]} has {len(later)} objects from outside its past. "
-                "Rebuild it with `outcome-bench clean --cache`."
-            )
+def leaks(tasks: Sequence[Task], suite: Suite) -> Iterator[str]:
+    for task in tasks:
+        for field in gives_away(task):
+            yield f"The question of {task.id} holds its {field}. Reword it, or list choices."
+    yield from suite.leaks(tasks)

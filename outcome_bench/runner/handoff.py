@@ -6,13 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from outcome_bench.agents.answer import answer_tool
-from outcome_bench.agents.builtin.loop import Agent
-from outcome_bench.agents.builtin.trace import trace_tools
-from outcome_bench.agents.recall import Recall, shows_any
-from outcome_bench.agents.toolbox import Toolbox
+from outcome_bench.agents.builtin.agent import BuiltinAgent
+from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.recall import shows_any
 from outcome_bench.catalog import read_toml
-from outcome_bench.chat import Conversation
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.files import read_text
 from outcome_bench.memory.protocol import Memory
@@ -20,9 +17,8 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.progress import track
 from outcome_bench.records import AnswerField, validated
 from outcome_bench.runner.budget import Budget
-from outcome_bench.runner.executors.local import Executor
+from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup
-from outcome_bench.runner.trial import opening
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.packs import FIELDS, Pack, StoredPack
 from outcome_bench.store.run_dir import RunDir
@@ -39,7 +35,6 @@ _ASK = (
 def with_packs(
     groups: Sequence[TrialGroup],
     handoffs: Mapping[str, Handoff],
-    files: Path | None,
     run: RunDir,
     executor: Executor,
     budget: Budget,
@@ -57,7 +52,7 @@ def with_packs(
     missing = [key for key in needing if key not in packs]
     with closing(Appender(run.packs_path)) as file, track("Writing packs", len(missing)) as advance:
         for key in missing:
-            packs[key] = _make(needing[key], handoffs[key[1]], files, executor, budget)
+            packs[key] = _make(needing[key], handoffs[key[1]], executor, budget)
             file.add(packs[key])
             advance()
 
@@ -69,19 +64,17 @@ def with_packs(
             briefing=stored.pack.shown(room, trial.arm.omits) if stored.pack else ""
         )
 
-    return [TrialGroup(group.name, tuple(map(briefed, group.trials))) for group in groups]
+    return [group.each(briefed) for group in groups]
 
 
-def _make(
-    trial: Trial, handoff: Handoff, files: Path | None, executor: Executor, budget: Budget
-) -> StoredPack:
+def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) -> StoredPack:
     started, tokens = time.monotonic(), None
     where = f"The pack of {trial.arm.base} at {handoff.boundary[:7]}"
     pack: Pack | None
-    if files:
-        source, pack = "file", pack_from_file(files, trial.arm.base, handoff)
+    if handoff.files:
+        source, pack = "file", pack_from_file(handoff.files, trial.arm.base, handoff)
     else:
-        with open_memory(trial.arm, opening(trial)) as memory:
+        with open_memory(trial.arm, trial.opening) as memory:
             if (exported := memory.handoff(handoff.trace)) is not None:
                 source, pack = "memory", _checked(exported, handoff, where)
             else:
@@ -134,23 +127,24 @@ def _written(
     trial: Trial, handoff: Handoff, memory: Memory, executor: Executor, budget: Budget
 ) -> tuple[Pack | None, int | None]:
     """The run's own model writes the pack, seeing only the trace up to the boundary and the memory."""
-    limits, delivery = trial.design.limits, trial.arm.settings.delivery
-    meter, recall = executor.meter(trial, budget), Recall(memory, limits.recall_characters)
-    actions = trace_tools(handoff.trace, limits) + (recall.actions() if delivery != "push" else [])
+    limits = trial.design.limits
     subjects = "\n".join(f"{e.heading} {e.subject[:100]}" for e in handoff.trace)
-    fields = [AnswerField(name=name, kind="text") for name in FIELDS]
-    agent = Agent(meter, Toolbox(actions), fields, limits)
-    conversation = Conversation(
+    brief = trial.brief.replace(
         system=_SYSTEM,
         question=_ASK.format(commit=handoff.boundary[:7], subjects=subjects),
-        pushed=recall.push(subjects) if delivery != "tool" else "",
-        tools=(*agent.toolbox.tools, answer_tool(fields)),
+        fields=tuple(AnswerField(name=name, kind="text") for name in FIELDS),
+        trace=handoff.trace,
         seed=trial.design.task_set.seed,
     )
-    state = agent.solve(conversation)
-    if "fault" in state:
-        raise Stopped(f"A pack could not be written: {state['fault']}")
+    attached = AttachedMemory.asked(
+        memory, trial.arm, subjects, room=limits.recall_characters, seconds=limits.seconds
+    )
+    meter = executor.meter(trial, budget)
+    with meter.timing(since=attached.seconds):
+        attempt = BuiltinAgent().solve(brief, None, meter, attached)
+    if attempt.fault:
+        raise Stopped(f"A pack could not be written: {attempt.fault}")
     try:
-        return _checked(state.get("answer"), handoff, ""), meter.usage.total
+        return _checked(attempt.answer, handoff, ""), meter.usage.total
     except InputError:
         return None, meter.usage.total

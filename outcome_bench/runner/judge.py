@@ -1,12 +1,13 @@
 """Has a model judge the stored answers, under the run's budget. Repeating it resumes."""
 
 import logging
+import math
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-from outcome_bench.design import JudgeSpec, ModelSpec
+from outcome_bench.design import JudgeSpec, Limits, ModelSpec
 from outcome_bench.errors import Fault
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.protocol import Model
@@ -69,7 +70,14 @@ def _ask(
     )
     if not case.answer:
         return judgement.replace(accepted=False)  # The agent's failure, not the judge's.
-    meter = Meter(model, spec, sys.maxsize, halt, budget, f"judge {case.task.id}")
+    meter = Meter(
+        model,
+        spec,
+        Limits(tokens=sys.maxsize, seconds=math.inf),
+        halt,
+        budget,
+        f"judge {case.task.id}",
+    )
     try:
         calls = meter.reply(case.conversation(prompt)).calls
     except Fault:

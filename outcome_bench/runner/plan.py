@@ -1,53 +1,44 @@
-"""The order of a run's trials."""
+"""A run's trials, and their order."""
 
 import random
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from outcome_bench.agents.protocol import Brief
 from outcome_bench.design import Design
 from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.protocol import Opening
+from outcome_bench.memory.sources.protocol import MemorySource, SnapshotRef
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records import Episode, Record, Task, digest
+from outcome_bench.records import Episode, Record, Slot, Task, digest
+from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.protocol import Suite
 
 
-class SnapshotRef(Record):
-    """The snapshot that one arm starts from on one task."""
-
-    state: Path
-    time: datetime
-    size: int | None
-    evidence_stored: bool | None
-
-
 class Trial(Record):
-    """All that a trial needs but the model. It shares no state with any other."""
+    """All that a trial needs but the running services. It shares no state with any other."""
 
     design: Design
     system: str
     task: Task
     arm: Arm
     repeat: int
-    workspace: Path | None
+    sandbox: SandboxSpec | None
     trace: tuple[Episode, ...] = ()
-    memory: SnapshotRef | None
+    after: tuple[Slot, ...] = ()
+    """Trials that its memory is made from. Until they are scored, it has no snapshot."""
+    memory: SnapshotRef | None = None
     briefing: str | None = None
     """A handoff pack, which is pushed in place of what the memory recalls."""
     stamps: dict[Path, str] = {}
     """What it reads, as that was when it was found whole."""
 
     @property
-    def recall_limit(self) -> int:
-        unlimited = self.arm.traits.shows_everything
-        return sys.maxsize if unlimited else self.design.limits.recall_characters
-
-    @property
-    def slot(self) -> tuple[str, str, int]:
+    def slot(self) -> Slot:
         return self.task.id, self.arm.name, self.repeat
 
     @property
@@ -56,25 +47,54 @@ class Trial(Record):
         return int(digest(self.design.task_set.seed, self.task.id, self.repeat)[:7], 16)
 
     @property
+    def brief(self) -> Brief:
+        return Brief(
+            system=self.system,
+            question=self.task.question,
+            fields=self.task.fields,
+            trace=self.trace,
+            seed=self.seed,
+            limits=self.design.limits,
+            tools=self.design.tools,
+        )
+
+    @property
+    def opening(self) -> Opening:
+        assert self.memory
+        return Opening(
+            state=self.memory.state,
+            now=self.memory.time,
+            room=self.design.limits.recall_characters,
+            evidence=self.task.evidence if self.arm.traits.is_told_evidence else (),
+        )
+
+    @property
+    def recall_limit(self) -> int:
+        unlimited = self.arm.traits.shows_everything
+        return sys.maxsize if unlimited else self.design.limits.recall_characters
+
+    @property
     def folders(self) -> list[Path]:
         """All that it reads from disk."""
-        code = None if self.arm.settings.builtin else self.arm.folder
-        state = self.memory.state if self.memory else None
-        return list(filter(None, [self.workspace, state, code]))
+        return self._cached + ([] if self.arm.settings.builtin else [self.arm.folder])
+
+    @property
+    def _cached(self) -> list[Path]:
+        workspace = [self.sandbox.workspace] if self.sandbox else []
+        return workspace + ([self.memory.state] if self.memory else [])
 
     def meter(self, model: Model, halt: threading.Event, account: Account) -> Meter:
         purpose = f"{self.task.id} in {self.arm.name}, repeat {self.repeat}"
-        return Meter(model, self.design.model, self.design.limits.tokens, halt, account, purpose)
+        return Meter(model, self.design.model, self.design.limits, halt, account, purpose)
 
     def stamped(self, stamp_of: Callable[[Path], str], code: Iterable[Path] = ()) -> Self:
-        paths = filter(None, [self.workspace, self.memory.state if self.memory else None, *code])
-        return self.replace(stamps={path: stamp_of(path) for path in paths})
+        return self.replace(stamps={path: stamp_of(path) for path in (*self._cached, *code)})
 
     def moved(self, move: Callable[[Path], Path]) -> Self:
         """The same trial, with its folders somewhere else."""
-        memory, arm = self.memory, self.arm
+        sandbox, memory, arm = self.sandbox, self.memory, self.arm
         return self.replace(
-            workspace=self.workspace and move(self.workspace),
+            sandbox=sandbox and sandbox.replace(workspace=move(sandbox.workspace)),
             memory=memory and memory.replace(state=move(memory.state)),
             arm=arm if arm.settings.builtin else arm.replace(folder=move(arm.folder)),
         )
@@ -86,21 +106,25 @@ class TrialGroup(NamedTuple):
     name: str
     trials: tuple[Trial, ...]
 
+    def each(self, change: Callable[[Trial], Trial]) -> Self:
+        return self._replace(trials=tuple(map(change, self.trials)))
+
 
 def plan(
     design: Design,
     suite: Suite,
     tasks: Sequence[Task],
     arms: Sequence[Arm],
-    memories: Mapping[tuple[str, str], SnapshotRef],
+    sources: Mapping[str, MemorySource],
 ) -> Iterator[TrialGroup]:
     """Tasks in a seeded shuffle, with the arm that goes first rotating from group to group."""
+
+    def after(task: Task, arm: Arm, repeat: int) -> tuple[Slot, ...]:
+        return tuple(sources[arm.base].depends_on(task, repeat)) if arm.has_memory else ()
+
     shuffled = random.Random(design.task_set.seed).sample(tasks, len(tasks))
-    workspaces: dict[tuple[str, str], Path | None] = {}
     for position, task in enumerate(shuffled):
-        if (place := (task.corpus, task.checkpoint)) not in workspaces:
-            workspaces[place] = suite.workspace(task)
-        workspace, trace = workspaces[place], suite.trace(task)
+        sandbox, trace = suite.sandbox(task), suite.trace(task)
         for repeat in range(design.task_set.repeats):
             first = (position + repeat) % len(arms)
             trials = (
@@ -110,9 +134,9 @@ def plan(
                     task=task,
                     arm=arm,
                     repeat=repeat,
-                    workspace=workspace,
+                    sandbox=sandbox,
                     trace=trace,
-                    memory=memories.get((task.id, arm.base)),
+                    after=after(task, arm, repeat),
                 )
                 for arm in (*arms[first:], *arms[:first])
             )

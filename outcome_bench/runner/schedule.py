@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from itertools import islice
@@ -12,9 +12,9 @@ from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend
 from outcome_bench.progress import Advance, track
 from outcome_bench.runner.budget import Budget, spend_of, worst_case_of
-from outcome_bench.runner.executors.local import Executor
-from outcome_bench.runner.plan import TrialGroup
-from outcome_bench.runner.trial import Result
+from outcome_bench.runner.executors.protocol import Executor
+from outcome_bench.runner.plan import Trial, TrialGroup
+from outcome_bench.runner.result import Result
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.run_dir import RunDir
 
@@ -34,15 +34,20 @@ def remaining(groups: Iterable[TrialGroup], run: RunDir) -> list[TrialGroup]:
 
 
 def run_groups(
-    groups: Sequence[TrialGroup], run: RunDir, executor: Executor, budget: Budget
+    groups: Sequence[TrialGroup],
+    run: RunDir,
+    executor: Executor,
+    budget: Budget,
+    with_snapshot: Callable[[Trial], Trial] = lambda trial: trial,
 ) -> None:
+    """A trial that depends on others is given `with_snapshot` once they are scored."""
     with (
         closing(Appender(run.journal_path)) as journal,
         track("Trials", sum(len(group.trials) for group in groups)) as advance,
     ):
         pool = ThreadPoolExecutor(executor.jobs, "group")
         try:
-            _Schedule(run, journal, executor, budget, advance).drive(groups, pool)
+            _Schedule(run, journal, executor, budget, advance).drive(groups, pool, with_snapshot)
         finally:
             # After Ctrl-C nobody waits for a slow call. Its reservation stays, as if spent.
             executor.halt.set()
@@ -60,33 +65,49 @@ class _Schedule:
         self._running: dict[Future[None], TrialGroup] = {}
         self._stop: BaseException | None = None
         self._losses = 0
-        scored = [spend_of(t, self._design.model) for t in run.trials() if t.correct is not None]
-        self._scored, self._spend = len(scored), Spend.sum(scored)
+        scored = [trial for trial in run.trials() if trial.correct is not None]
+        self._scored = {trial.slot for trial in scored}
+        self._spend = Spend.sum(spend_of(trial, self._design.model) for trial in scored)
 
-    def drive(self, groups: Sequence[TrialGroup], pool: ThreadPoolExecutor) -> None:
+    def drive(
+        self,
+        groups: Sequence[TrialGroup],
+        pool: ThreadPoolExecutor,
+        with_snapshot: Callable[[Trial], Trial],
+    ) -> None:
+        """A group whose dependency was lost is left, like that one, for the next start."""
+
+        def perform(group: TrialGroup) -> None:
+            group = group.each(lambda trial: with_snapshot(trial) if trial.after else trial)
+            self._executor.run(group, self._keep, self._budget)
+
         queue, jobs = deque(groups), self._executor.jobs
         while queue and not self._stop:
-            needed = self._expected([queue[0], *self._running.values()])
-            if len(self._running) < jobs and self._budget.fits(needed):
-                group = queue.popleft()
-                self._running[pool.submit(self._executor.run, group, self._keep, self._budget)] = (
-                    group
-                )
+            group = next(filter(self._is_ready, queue), None)
+            needed = self._expected([group, *self._running.values()] if group else [])
+            if group and len(self._running) < jobs and self._budget.fits(needed):
+                queue.remove(group)
+                self._running[pool.submit(perform, group)] = group
                 self._executor.expect(list(islice(queue, jobs)))
             elif self._running:
                 self._wait_for_one()
-            else:
+            elif group:
                 raise self._budget.reached("pair of trials", needed)
+            else:
+                break
         while self._running:
             self._wait_for_one()
         if self._stop:
             raise self._stop
 
+    def _is_ready(self, group: TrialGroup) -> bool:
+        return all(slot in self._scored for trial in group.trials for slot in trial.after)
+
     def _expected(self, groups: Sequence[TrialGroup]) -> Spend:
         """The room that `groups` are likely to need. A trial that meets the cap midway is wasted."""
         trials = sum(len(group.trials) for group in groups)
         if self._scored:
-            return self._spend.times(trials / self._scored).plus(self._budget.last_call)
+            return self._spend.times(trials / len(self._scored)).plus(self._budget.last_call)
         return worst_case_of(self._design).times(trials) if self._running else Spend()
 
     def _wait_for_one(self) -> None:
@@ -107,7 +128,7 @@ class _Schedule:
                 log.warning("Lost a trial of %s on %s: %s", record.arm, record.task, record.fault)
             else:
                 self._spend = self._spend.plus(spend_of(record, self._design.model))
-                self._scored += 1
+                self._scored.add(record.slot)
             if self._losses >= LOSSES_IN_A_ROW:
                 raise Stopped(
                     f"{self._losses} trials in a row were lost, the last to: {record.fault}"

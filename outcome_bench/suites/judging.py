@@ -9,7 +9,7 @@ from typing import NamedTuple
 from outcome_bench.chat import ANSWER, Conversation, Tool
 from outcome_bench.records import Task, TrialRecord, digest
 from outcome_bench.store.judgements import Purpose
-from outcome_bench.suites.locomo.f1 import token_f1
+from outcome_bench.suites.free_text import f1
 from outcome_bench.suites.prose import has_body
 
 SAMPLE = 40
@@ -103,9 +103,7 @@ def _another_answer(task: Task, others: Sequence[Task]) -> str | None:
     alike = sorted(
         others, key=lambda other: (other.family != task.family, digest(task.id, other.id))
     )
-    return next(
-        (reference(o) for o in alike if not token_f1(reference(o), reference(task), "")), None
-    )
+    return next((reference(o) for o in alike if not f1(reference(o), reference(task))), None)
 
 
 def paraphrase(text: str) -> str:

@@ -1,10 +1,25 @@
-"""What the runner needs from a suite."""
+"""What a suite brings: its options, tasks, episodes, scorer, scripts and part of the report."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
+from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.results import Report
+from outcome_bench.design import Corpus, Design, TaskSet
+from outcome_bench.memory.arm import Arm
+from outcome_bench.models.scripted import Script
+from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Record, Stage, Task
+from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.scorer import Scorer
+from outcome_bench.suites.scoring import TypedFields
+
+Stores = dict[str, dict[str, str]]
+"""By arm and commit, where the user's own store is."""
 
 
 class Handoff(Record):
@@ -15,11 +30,56 @@ class Handoff(Record):
     trace: tuple[Episode, ...]
     later: tuple[str, ...]
     """Commits from after the boundary. Nobody is shown them, and a pack that names one is refused."""
+    files: Path | None = None
+    """A folder of the user's own packs, which then stand in for the memory's."""
+
+
+class Opened(NamedTuple):
+    """A suite that is ready, and its part of the run's design."""
+
+    suite: "Suite"
+    task_set: TaskSet
+    corpora: tuple[Corpus, ...] = ()
+    task_file: str | None = None
+    transcripts: str | None = None
+    data: str | None = None
+    """A hash of whatever else it reads, so that a run is not resumed after a change to that."""
+    stores: Stores = {}
+    repositories: dict[str, str] = {}
 
 
 class Suite(ABC):
-    system: str
+    """A package adds its own by an `outcome_bench.suites` entry point."""
+
+    system: ClassVar[str]
     """The system prompt of every arm."""
+    options: ClassVar[type[RunOptions]] = RunOptions
+    """A subclass adds flags of the suite's own."""
+    takes: ClassVar[frozenset[str]] = frozenset()
+    """Of the shared options that are not for every suite."""
+    resolves_own_options: ClassVar[bool] = False
+    """Whether `open` puts all that its own options mean into the design. If not, they go in as given."""
+    scorer: ClassVar[Scorer] = TypedFields()
+    scripts: ClassVar[Mapping[str, Script]] = {}
+    """What `--model script/NAME` can name."""
+    has_sandboxes: ClassVar[bool] = False
+    small_call_tokens: ClassVar[int] = 160
+    small_recall_characters: ClassVar[int] = 600
+    """The least that its tasks can be done with, for a model that needs small limits."""
+    timed_as: ClassVar[str | None] = None
+    """The name under which a trial's minutes are one of its scores."""
+
+    @classmethod
+    @abstractmethod
+    def open(
+        cls, options: Any, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
+    ) -> Opened:
+        """Refuse bad input, but do nothing slow. `earlier` is the design of the run, if it has begun."""
+
+    @classmethod
+    def arms(cls, options: Any, named: list[Arm]) -> list[Arm]:
+        """The arms that were named, and any that the suite derives from them."""
+        return named
 
     @abstractmethod
     def tasks(self) -> Sequence[Task]: ...
@@ -28,9 +88,13 @@ class Suite(ABC):
     def timelines(self, tasks: Sequence[Task]) -> Iterable[Sequence[Stage]]:
         """Between them, a stage for what each task remembers. One memory lives through each."""
 
-    def workspace(self, task: Task) -> Path | None:
-        """The checkout that the repository tools read, if the task has one."""
+    def sandbox(self, task: Task) -> SandboxSpec | None:
+        """Where the agent works, if anywhere."""
         return None
+
+    def leaks(self, tasks: Sequence[Task]) -> Iterable[str]:
+        """Each way in which an agent could be handed a key. Any of them refuses a paid run."""
+        return ()
 
     def trace(self, task: Task) -> tuple[Episode, ...]:
         """Episodes that every arm may read."""
@@ -43,3 +107,13 @@ class Suite(ABC):
     def caveats(self) -> Iterable[str]:
         """What a reader of any result on this suite must know."""
         return ()
+
+    @classmethod
+    def reported(cls, report: Report, database: Database, design: Design) -> Report:
+        """The report with the suite's own `sections`."""
+        return report
+
+    @classmethod
+    def pages(cls, report: Report, run: RunDir) -> Mapping[Path, str]:
+        """More files to write beside the report."""
+        return {}

@@ -4,67 +4,84 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from outcome_bench.agents.protocol import Answer, Attempt
 from outcome_bench.records import Task
+from outcome_bench.sandbox.protocol import Sandbox
 from outcome_bench.suites import prose
-from outcome_bench.suites.continuity.measures import measures
-from outcome_bench.suites.locomo import f1
+from outcome_bench.suites.free_text import ABSTENTIONS, abstains, f1
+from outcome_bench.suites.scorer import Score
 from outcome_bench.suites.values import evaluate, same
 
 SHORTEST_HASH = 7
 
 
-class Score(NamedTuple):
-    correct: bool
-    fields: dict[str, bool]
-    stale: bool | None
-    """Whether a superseded answer was given as the current one. None if the task has none."""
-    scores: dict[str, float]
+class TypedFields:
+    """The scorer of a suite whose agent hands in the fields of an answer."""
+
+    def collect(self, task: Task, attempt: Attempt, sandbox: Sandbox | None) -> Answer | None:
+        return attempt.answer
+
+    def score(self, task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
+        """Grade the fields that the key has. A field that is left out counts as null."""
+        fields = {name: self.matches(task, answer, name, key) for name, key in task.key.items()}
+        olds = ((name, old) for name, olds in task.superseded.items() for old in olds)
+        stale = any(self.matches(task, answer, name, old) for name, old in olds)
+        scores = self.measures(task, answer, fields)
+        return Score(all(fields.values()), fields, stale if task.superseded else None, scores)
+
+    def reference(self, task: Task, sandbox: Sandbox | None = None) -> Answer:
+        """The key in the form in which an agent would give it."""
+        keys = {field.name: task.key.get(field.name) for field in task.fields}
+        for name in _free_fields(task):
+            keys[name] = self.free_answer(task, str(keys[name])) if keys[name] else ABSTENTIONS[0]
+        firsts = {name: key[0] if isinstance(key, list) else key for name, key in keys.items()}
+        return {
+            name: key if key is None or isinstance(key, str) else json.dumps(key)
+            for name, key in firsts.items()
+        }
+
+    def matches(
+        self, task: Task, answer: Mapping[str, JsonValue] | None, name: str, key: JsonValue
+    ) -> bool:
+        kind = next(field.kind for field in task.fields if field.name == name)
+        if kind == "free":
+            return max(self._free_scores(task, answer, name).values()) == 1
+        return answer is not None and _RULES[kind](answer.get(name), key)
+
+    def measures(
+        self, task: Task, answer: Mapping[str, JsonValue] | None, right: Mapping[str, bool]
+    ) -> dict[str, float]:
+        scores: dict[str, float] = {}
+        for name in filter(task.key.__contains__, _free_fields(task)):
+            scores |= self._free_scores(task, answer, name)
+        return scores
+
+    def overlap(self, task: Task, answer: str, key: str) -> float:
+        return f1(answer, key)
+
+    def free_answer(self, task: Task, key: str) -> str:
+        """The answer whose overlap with a free key is 1."""
+        return key
+
+    def _free_scores(
+        self, task: Task, answer: Mapping[str, JsonValue] | None, name: str
+    ) -> dict[str, float]:
+        """A free answer without a key is right only if it abstains."""
+        given = (answer or {}).get(name)
+        text = "" if given is None else str(given)
+        if task.key[name] is None:
+            return {"abstention_rate": float(abstains(text))}
+        return {"f1_score": self.overlap(task, text, str(task.key[name]))}
 
 
-def score(task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
-    """Grade the fields that the key has. A field that is left out counts as null."""
-    kinds = {field.name: field.kind for field in task.fields}
-
-    def is_right(name: str, key: JsonValue) -> bool:
-        if kinds[name] == "free":
-            return max(_free_scores(task, answer, name).values()) == 1
-        return answer is not None and _RULES[kinds[name]](answer.get(name), key)
-
-    fields = {name: is_right(name, key) for name, key in task.key.items()}
-    stale = any(is_right(name, old) for name, olds in task.superseded.items() for old in olds)
-    scores: dict[str, float] = {}
-    if task.family == "continuity":
-        scores = measures(task.key["stale"] == "yes", fields, said_stale=is_right("stale", "yes"))
-    for name in (name for name in task.key if kinds[name] == "free"):
-        scores |= _free_scores(task, answer, name)
-    return Score(all(fields.values()), fields, stale if task.superseded else None, scores)
+score, perfect_answer = TypedFields().score, TypedFields().reference
 
 
-def _free_scores(task: Task, answer: Mapping[str, JsonValue] | None, name: str) -> dict[str, float]:
-    """A free answer without a key is right only if it abstains."""
-    given = (answer or {}).get(name)
-    text = "" if given is None else str(given)
-    if task.key[name] is None:
-        return {"abstention_rate": float(f1.abstains(text))}
-    return {"f1_score": f1.token_f1(text, str(task.key[name]), task.family)}
-
-
-def perfect_answer(task: Task) -> dict[str, JsonValue]:
-    """The key in the form in which an agent would give it."""
-    keys = {field.name: task.key.get(field.name) for field in task.fields}
-    for name in (field.name for field in task.fields if field.kind == "free"):
-        keys[name] = (
-            f1.graded_part(str(keys[name]), task.family) if keys[name] else f1.ABSTENTIONS[0]
-        )
-    firsts = {name: key[0] if isinstance(key, list) else key for name, key in keys.items()}
-    return {
-        n: key if key is None or isinstance(key, str) else json.dumps(key)
-        for n, key in firsts.items()
-    }
+def _free_fields(task: Task) -> list[str]:
+    return [field.name for field in task.fields if field.kind == "free"]
 
 
 def gives_away(task: Task) -> list[str]:

@@ -3,19 +3,32 @@
 import logging
 import os
 import shutil
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import ClassVar
 
+from outcome_bench.design import SourceLabel
 from outcome_bench.errors import InputError
 from outcome_bench.files import built_once, scratch, tree_sha256
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.probe import probe_genuine
 from outcome_bench.memory.protocol import Opening
-from outcome_bench.memory.sources.replay import Snapshot
+from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.records import Ingestion, Stage
 
 log = logging.getLogger(__name__)
+
+
+class Genuine(ByCheckpoint):
+    label: ClassVar[SourceLabel] = "genuine"
+
+    def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
+        given = self.filling
+        for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
+            copy = given.run.store_copy(given.design, given.arm.name, stage.checkpoint)
+            yield stage, adopt(given.arm, given.stores[stage.checkpoint], stage, copy)
 
 
 def check_store(arm: Arm, source: str) -> None:

@@ -6,17 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import ClassVar
 
 from filelock import FileLock
 
 from outcome_bench import seals
+from outcome_bench.design import SourceLabel
 from outcome_bench.files import cache, write_atomically
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.probe import NothingKept, probe, require_empty
 from outcome_bench.memory.protocol import Memory, Opening
 from outcome_bench.memory.session import open_memory
+from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.progress import Advance, track
-from outcome_bench.records import Episode, Ingestion, Record, Stage, digest
+from outcome_bench.records import Episode, Ingestion, Stage, digest
 from outcome_bench.text import clip
 
 _ROOM_FOR_A_NOTICE = 50
@@ -24,9 +27,11 @@ SAVE_EVERY_SECONDS = 300
 """How much ingestion an interruption can cost."""
 
 
-class Snapshot(Record):
-    state: Path
-    ingestion: Ingestion
+class Replay(ByCheckpoint):
+    label: ClassVar[SourceLabel] = "replayed"
+
+    def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
+        return zip(timeline, replay(self.filling.arm, self.filling.key, timeline), strict=True)
 
 
 def replay(arm: Arm, key: str, timeline: Sequence[Stage]) -> Iterator[Snapshot]:

@@ -1,55 +1,32 @@
-"""Where groups run. The schedule, the journal and the budget are the same for any executor."""
+"""Runs trials in this process."""
 
 import logging
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Protocol
 
 from outcome_bench.design import Design
 from outcome_bench.errors import Stopped
 from outcome_bench.files import require_room
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.runner.executors.prefetch import Prefetcher
+from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup
-from outcome_bench.runner.services import sandboxes, started_model
-from outcome_bench.runner.trial import Result, TrialServices, run_trial
+from outcome_bench.runner.services import started_services
+from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.seals import stamp
 
 log = logging.getLogger(__name__)
 
-Keep = Callable[[Result], None]
-
-
-class Executor(Protocol):
-    jobs: int
-    """How many groups run at once."""
-    versions: dict[str, str]
-    """Of the model and the image."""
-    halt: threading.Event
-    """Once it is set, no further call to the model starts."""
-
-    def meter(self, trial: Trial, account: Account) -> Meter:
-        """The run's model, for calls that this process makes itself."""
-
-    def expect(self, groups: Iterable[TrialGroup]) -> None:
-        """These are next."""
-
-    def run(self, group: TrialGroup, keep: Keep, account: Account) -> None:
-        """Hand over each result. Every call to the model is paid for from `account`."""
-
 
 class LocalExecutor:
-    """This process."""
-
     def __init__(self, services: TrialServices, jobs: int, versions: dict[str, str]) -> None:
         self.jobs, self.versions, self.halt = jobs, versions, services.halt
         self.prefetcher = Prefetcher()
         self._services = replace(services, memory=self.prefetcher.memory)
 
     def meter(self, trial: Trial, account: Account) -> Meter:
-        return self._services.meter(trial, account)
+        return trial.meter(self._services.model, self.halt, account)
 
     def expect(self, groups: Iterable[TrialGroup]) -> None:
         for trial in (trial for group in groups for trial in group.trials):
@@ -84,10 +61,8 @@ def local_executor(design: Design, jobs: int) -> Iterator[LocalExecutor]:
     if design.model.traits.needs_whole_machine and jobs > 1:
         log.info("The local model answers one call at a time, so this run uses one job.")
         jobs = 1
-    with sandboxes(design, jobs) as (sandbox, image), started_model(design) as (model, version):
-        executor = LocalExecutor(
-            TrialServices(model, sandbox), jobs, {"model": version, "image": image}
-        )
+    with started_services(design, jobs) as (services, versions):
+        executor = LocalExecutor(services, jobs, versions)
         interrupted = False
         try:
             yield executor

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 
+from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.trial import AttachedMemory, attached
+from outcome_bench.runner.trial import attached
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Prefetcher:
 
     def expect(self, trial: Trial) -> None:
         with self._lock:
-            if self._slow.get(trial.arm.name) and trial.slot not in self._waiting:
+            if self._slow.get(trial.arm.name) and trial.memory and trial.slot not in self._waiting:
                 self._waiting[trial.slot] = copy = _Copy(trial)
                 self._started = [*filter(_Copy.is_alive, self._started), copy]
                 copy.start()

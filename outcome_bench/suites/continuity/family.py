@@ -14,6 +14,7 @@ class Continuity(Family):
 
     name = "continuity"
     chooses_checkpoints = True
+    needs_suite = "continuity"
 
     def subjects(self, past: Past) -> Iterator[Subject]:
         """Every boundary of every slice, with the workspace there or a few commits further on."""

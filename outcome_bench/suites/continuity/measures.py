@@ -2,7 +2,20 @@
 
 from collections.abc import Mapping
 
+from pydantic import JsonValue
+
+from outcome_bench.records import Task
+from outcome_bench.suites.scoring import TypedFields
+
 DIMENSIONS = ("goal", "state", "next_action", "evidence", "ambiguity")
+
+
+class ContinuityScorer(TypedFields):
+    def measures(
+        self, task: Task, answer: Mapping[str, JsonValue] | None, right: Mapping[str, bool]
+    ) -> dict[str, float]:
+        said_stale = self.matches(task, answer, "stale", "yes")
+        return measures(task.key["stale"] == "yes", right, said_stale)
 
 
 def measures(is_stale: bool, right: Mapping[str, bool], said_stale: bool) -> dict[str, float]:

@@ -37,6 +37,8 @@ class Family(ABC):
     name: ClassVar[str]
     chooses_checkpoints: ClassVar[bool] = False
     """If so, `draw` is called once, on the whole history."""
+    needs_suite: ClassVar[str | None] = None
+    """The suite that runs its tasks, if the plain questions' does not."""
 
     @abstractmethod
     def subjects(self, past: Past) -> Iterable[Subject]:

@@ -5,21 +5,34 @@ import heapq
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import accumulate
 from pathlib import Path
+from typing import ClassVar
 
-from outcome_bench.design import TaskSet
+from outcome_bench.design import Design, TaskSet
 from outcome_bench.errors import InputError
 from outcome_bench.history.graph import Commit, Graph
 from outcome_bench.history.repository import Repository
-from outcome_bench.history.workspace import workspace
+from outcome_bench.history.workspace import objects_outside, workspace
+from outcome_bench.memory.arm import Arm
+from outcome_bench.models.scripted import Script
+from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Stage, Task
+from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.store.run_dir import tasks_sha256
+from outcome_bench.suites.git.families import family_named, family_names
+from outcome_bench.suites.git.inputs import read_inputs
 from outcome_bench.suites.git.mining import Mined, mine
+from outcome_bench.suites.git.scripts.git import use_git
+from outcome_bench.suites.git.scripts.guess import guess
+from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.git.sources import Sources
+from outcome_bench.suites.git.stores import current_at
 from outcome_bench.suites.git.verify import discrepancies
-from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.protocol import Opened, Suite
 from outcome_bench.suites.sessions import Sessions
 from outcome_bench.text import count
 
@@ -28,6 +41,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class GitSuite(Suite):
+    """Questions about a repository's history, with keys that git proves."""
+
     corpora: Mapping[str, Sources]
     task_set: TaskSet
     since: date | None = None
@@ -37,11 +52,63 @@ class GitSuite(Suite):
     given: Sequence[Task] = ()
     """The tasks of a task file. Without them, tasks are mined."""
     sessions: Sessions = field(default_factory=Sessions)
+    _workspaces: dict[tuple[str, str], Path] = field(default_factory=dict, init=False)
 
     system = (
         "You answer a question about a git repository's history. Look up the text that the "
         "question has in backticks, exactly as it is written, then answer from what you found."
     )
+    takes = frozenset(
+        {
+            "repo",
+            "corpus",
+            "rev",
+            "store",
+            "transcripts",
+            "since",
+            "history",
+            "checkpoints",
+            "judge",
+        }
+    )
+    scripts: ClassVar[Mapping[str, Script]] = {
+        "git": use_git,
+        "guess": guess,
+        "reader": read_memory,
+    }
+    has_sandboxes = True
+    usual_tasks: ClassVar[str] = "smoke"
+
+    @classmethod
+    def open(
+        cls, options: RunOptions, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
+    ) -> Opened:
+        inputs = read_inputs(options, arms, stack, earlier, cls.usual_tasks)
+        cls.check_tasks(inputs.task_set, inputs.given)
+        suite = cls(
+            corpora=inputs.corpora,
+            task_set=inputs.task_set,
+            since=options.since,
+            checkpoints=current_at(inputs.stores),
+            full_history=options.history == "full",
+            given=inputs.given,
+            sessions=inputs.sessions,
+        )
+        return Opened(
+            suite,
+            inputs.task_set,
+            corpora=tuple(sources.corpus for sources in inputs.corpora.values()),
+            task_file=tasks_sha256(inputs.given) if inputs.given else None,
+            transcripts=inputs.sessions_sha256,
+            stores=inputs.stores,
+            repositories=inputs.repositories,
+        )
+
+    @classmethod
+    def check_tasks(cls, task_set: TaskSet, given: Sequence[Task]) -> None:
+        for name in set(task_set.families).intersection(family_names()):
+            if other := family_named(name).needs_suite:
+                raise InputError(f"Tasks of the family {name} need --suite {other}.")
 
     def tasks(self) -> Sequence[Task]:
         if self.given:
@@ -57,9 +124,25 @@ class GitSuite(Suite):
         log.info("Found %s: %s.", count(len(mined.tasks), "task"), families)
         return mined.tasks
 
+    def sandbox(self, task: Task) -> SandboxSpec:
+        return SandboxSpec(workspace=self.workspace(task))
+
     def workspace(self, task: Task) -> Path:
-        repository = self.corpora[task.corpus].repository
-        return workspace(repository, task.checkpoint, full_history=self.full_history)
+        place = task.corpus, task.checkpoint
+        if place not in self._workspaces:  # Checking its seal reads all of it.
+            repository = self.corpora[task.corpus].repository
+            self._workspaces[place] = workspace(
+                repository, task.checkpoint, full_history=self.full_history
+            )
+        return self._workspaces[place]
+
+    def leaks(self, tasks: Sequence[Task]) -> Iterator[str]:
+        for folder, checkpoint in dict.fromkeys((self.workspace(t), t.checkpoint) for t in tasks):
+            if later := objects_outside(folder, checkpoint):
+                yield (
+                    f"The workspace of {checkpoint[:7]} has {len(later)} objects from outside its "
+                    "past. Rebuild it with `outcome-bench clean --cache`."
+                )
 
     def timelines(self, tasks: Sequence[Task]) -> Iterator[list[Stage]]:
         for name, sources in self.corpora.items():

@@ -2,15 +2,25 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Annotated
 
-from outcome_bench.design import TaskSet
+from outcome_bench.chat import Conversation as Chat
+from outcome_bench.design import Design, TaskSet
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.files import file_sha256
+from outcome_bench.memory.arm import Arm
+from outcome_bench.models.scripted import Play
+from outcome_bench.options import Flag, RunOptions, UserPath
 from outcome_bench.records import AnswerField, Stage, Subject, Task, digest
+from outcome_bench.suites.free_text import ABSTENTIONS
+from outcome_bench.suites.locomo import data
 from outcome_bench.suites.locomo.data import CATEGORIES, CREDIT, Conversation, counts
-from outcome_bench.suites.locomo.f1 import ABSTENTIONS
-from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.locomo.f1 import LocomoScorer
+from outcome_bench.suites.protocol import Opened, Suite
+from outcome_bench.suites.task_sets import as_begun, chosen_task_set, task_source
 from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
@@ -18,8 +28,19 @@ log = logging.getLogger(__name__)
 ADVERSARIAL = CATEGORIES[5]
 
 
+class LocomoOptions(RunOptions):
+    data: Annotated[UserPath | None, Flag("FILE", "LoCoMo's file. Default: download it.")] = None
+
+
+def _knows_nothing(conversation: Chat) -> Play:
+    yield from ()
+    return {"answer": "none"}
+
+
 @dataclass(frozen=True)
 class LocomoSuite(Suite):
+    """Questions about long conversations: the benchmark that memory vendors quote."""
+
     task_set: TaskSet
     conversations: list[Conversation]
 
@@ -27,6 +48,20 @@ class LocomoSuite(Suite):
         "You answer a question about two people's past conversations. Answer in a few words, and "
         f'give dates as dates. If the conversations do not say, answer "{ABSTENTIONS[0]}".'
     )
+    options = LocomoOptions
+    takes = frozenset({"judge"})
+    resolves_own_options = True
+    scorer = LocomoScorer()
+    scripts = dict.fromkeys(("git", "guess"), _knows_nothing)
+
+    @classmethod
+    def open(
+        cls, options: LocomoOptions, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
+    ) -> Opened:
+        source = task_source(options, "locomo")
+        task_set = as_begun(source, earlier) or chosen_task_set(options, source)
+        path = options.data or data.downloaded()
+        return Opened(cls(task_set, data.load(path)), task_set, data=file_sha256(path))
 
     def tasks(self) -> Sequence[Task]:
         """Categories take turns, so a sample has as many of each."""

@@ -21,7 +21,7 @@ from outcome_bench.memory.version import own_files
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.runner.executors.dask.transfer import Packer
-from outcome_bench.runner.executors.local import Keep
+from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.services import started_model
 from outcome_bench.text import count, shorten
@@ -68,6 +68,10 @@ def check(address: str) -> None:
     """Find a wrong address before the slow work of preparing a run."""
     with connected(address):
         pass
+
+
+class WorkerLost(Stopped):
+    """Dask gave up on a group of trials, because its workers kept dying."""
 
 
 def _ended(future: Any) -> bool:
@@ -126,7 +130,7 @@ class _Calls:
                 f"A worker cannot import outcome-bench ({error}). Install this one on every worker."
             ) from None
         except distributed.KilledWorker:
-            raise Stopped(
+            raise WorkerLost(
                 "One worker after another died on the same trials. Check their logs."
             ) from None
         except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.

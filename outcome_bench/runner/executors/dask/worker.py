@@ -21,7 +21,7 @@ from outcome_bench.runner.executors.dask import transfer
 from outcome_bench.runner.executors.dask.account import RemoteAccount
 from outcome_bench.runner.executors.local import LocalExecutor, local_executor
 from outcome_bench.runner.plan import Trial, TrialGroup
-from outcome_bench.runner.trial import Result
+from outcome_bench.runner.result import Result
 
 
 class Order(Record):

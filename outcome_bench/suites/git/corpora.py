@@ -4,20 +4,18 @@ import functools
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from outcome_bench import catalog
 from outcome_bench.design import Corpus, TaskSet
 from outcome_bench.errors import InputError
-from outcome_bench.experiment.options import Options
 from outcome_bench.history.corpus import from_catalog, from_repository
 from outcome_bench.history.locate import Location
 from outcome_bench.history.repository import Repository
-from outcome_bench.records import Task, validated
+from outcome_bench.options import RunOptions
+from outcome_bench.records import Task
 from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.mining import clustered
 from outcome_bench.suites.git.sources import Sources
-from outcome_bench.suites.task_file import is_task_set
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Place:
         return None
 
 
-def find_places(options: Options, tasks: Sequence[Task] = ()) -> list[Place]:
+def find_places(options: RunOptions, tasks: Sequence[Task] = ()) -> list[Place]:
     """With neither flag: the current directory, or else the pinned corpora that `tasks` name."""
     entries = options.corpus
     if not entries:
@@ -56,23 +54,6 @@ def _with_pinned_paths(place: Place, named: tuple[str, ...]) -> Place:
             corpus, _ = from_catalog(f"{named[0]}={place.location.root}", None)
             return Place(corpus.replace(commit=place.corpus.commit), place.location)
     return place
-
-
-def task_source(options: Options, default: str) -> Path:
-    """The file that --tasks names: a task set, or tasks."""
-    name = options.tasks or default
-    return Path(name) if Path(name).suffix or Path(name).is_file() else catalog.find("tasks", name)
-
-
-def chosen_task_set(options: Options, path: Path) -> TaskSet:
-    """The task set at `path` under the flags that override it."""
-    if not is_task_set(path):
-        raise InputError(f"{path} holds tasks already. Give a task set, such as standard.")
-    flags = options.model_dump(include={"repeats", "checkpoints", "seed"}, exclude_none=True)
-    flags |= {"count": options.limit} if options.limit else {}
-    flags |= {"families": options.families} if options.families else {}
-    task_set = validated(TaskSet, catalog.read_toml(path) | flags, path)
-    return task_set.replace(description="", families=tuple(dict.fromkeys(task_set.families)))
 
 
 def check_families(task_set: TaskSet) -> None:

@@ -8,12 +8,12 @@ from collections.abc import Generator
 from typing import Any
 
 from outcome_bench.agents.builtin import guided
-from outcome_bench.baselines import git, reading
-from outcome_bench.baselines.recalled import Recalled, commits_in
-from outcome_bench.baselines.script import Call, Play
 from outcome_bench.chat import ANSWER, Conversation
+from outcome_bench.models.scripted import Call, Play
 from outcome_bench.suites import prose
 from outcome_bench.suites.git.languages import LANGUAGES, language_of
+from outcome_bench.suites.git.scripts import git, reading
+from outcome_bench.suites.git.scripts.recalled import Recalled, commits_in
 from outcome_bench.text import whole
 
 Reading = Generator[Call, str, dict[str, Any] | None]

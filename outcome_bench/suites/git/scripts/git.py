@@ -4,15 +4,15 @@ import re
 from collections.abc import Generator, Sequence
 from typing import Any
 
-from outcome_bench.baselines import reading, takeover
-from outcome_bench.baselines.guess import guess
-from outcome_bench.baselines.reading import Hit
-from outcome_bench.baselines.recalled import Recalled
-from outcome_bench.baselines.script import Call, Play
 from outcome_bench.chat import Conversation
 from outcome_bench.history.patch import changes
+from outcome_bench.models.scripted import Call, Play
 from outcome_bench.suites import prose
 from outcome_bench.suites.git.reverts import distinctive_lines
+from outcome_bench.suites.git.scripts import reading
+from outcome_bench.suites.git.scripts.guess import guess
+from outcome_bench.suites.git.scripts.reading import Hit
+from outcome_bench.suites.git.scripts.recalled import Recalled
 from outcome_bench.suites.values import Value, same
 from outcome_bench.text import whole
 
@@ -29,8 +29,6 @@ def use_git(conversation: Conversation) -> Play:
         return constant(question, "source" in fields)
     if fields == ["decision", "commit"]:
         return _proposal(question)
-    if "next_action" in fields:
-        return takeover.careful(question)
     return guess(conversation)
 
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from outcome_bench.baselines.reading import Hit
+from outcome_bench.suites.git.scripts.reading import Hit
 
 _HEADING = re.compile(r"\bcommit ([0-9a-f]{7,64})\b(?: \((\d{4}-\d\d-\d\d)\))?")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*\\n(?:[^"\\\n]|\\.)*"?')

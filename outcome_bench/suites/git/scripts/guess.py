@@ -1,8 +1,8 @@
 """`script/guess` sees only the tree. Its score is the floor: what needs no history at all."""
 
-from outcome_bench.baselines import reading, takeover
-from outcome_bench.baselines.script import Play
 from outcome_bench.chat import Conversation
+from outcome_bench.models.scripted import Play
+from outcome_bench.suites.git.scripts import reading
 from outcome_bench.text import whole
 
 _NO_COMMIT = "0000000"
@@ -10,10 +10,6 @@ _NO_COMMIT = "0000000"
 
 def guess(conversation: Conversation) -> Play:
     fields = reading.answer_fields(conversation)
-    if "next_action" in fields:
-        return (yield from takeover.from_the_tree(conversation.question))
-    if "stale_check" in fields:
-        return (yield from takeover.write_pack())
     name = reading.quoted(conversation.question)[0]
     answer: dict[str, object] = dict.fromkeys(fields, "none") | {"commit": _NO_COMMIT}
     if "status" in fields:

@@ -1,4 +1,4 @@
-"""One page for each system that the continuity suite evaluated."""
+"""The grades in the report, and one page for each system that was graded."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,8 +7,9 @@ from outcome_bench.analysis.results import Grade, Report
 from outcome_bench.records import Task, TrialRecord
 from outcome_bench.report import suite_sections
 from outcome_bench.report.markdown import escaped, table
-from outcome_bench.report.section import Section
 from outcome_bench.report.sections import deltas
+from outcome_bench.report.wording import change
+from outcome_bench.section import Section
 from outcome_bench.store.packs import FIELDS, StoredPack
 from outcome_bench.store.run_dir import RunDir
 
@@ -24,7 +25,7 @@ def _blocks(grade: Grade, report: Report, run: RunDir) -> Iterator[str]:
     )
     yield f"# {escaped(grade.arm)}: {grade.grade}"
     yield escaped(f"Because: {'; '.join(grade.because)}.")
-    yield escaped(f"The field that helped most: {suite_sections.best_field(grade)}.")
+    yield escaped(f"The field that helped most: {best_field(grade)}.")
     yield "\n".join(f"- {escaped(note)}" for note in report.notes)
     found = [
         (name, "unknown" if value is None else f"{value:.3g}")
@@ -80,3 +81,24 @@ def _slice(
         )
     else:
         yield "There is no valid pack."
+
+
+def grades_section(report: Report) -> Section:
+    rows = (
+        {
+            "Arm": grade.arm,
+            "Grade": grade.grade,
+            "Because": "; ".join(grade.because),
+            "Field that helped most": best_field(grade),
+        }
+        for grade in report.grades
+    )
+    remark = "The rule reads point estimates. The intervals above say how far those can be trusted."
+    return Section.of("Grade of each pack", rows, words=4, remarks=[remark])
+
+
+def best_field(grade: Grade) -> str:
+    if not grade.field_effects:
+        return "not measured (--ablate)"
+    name, effect = max(grade.field_effects.items(), key=lambda pair: pair[1])
+    return f"{name} ({change('correct', effect)} points of clarity)" if effect > 0 else "none"

@@ -1,19 +1,18 @@
 """Reads --store: which of the user's own stores each arm starts from, and at which commit."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.experiment.corpora import Place
-from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.sources.genuine import check_store
+from outcome_bench.options import RunOptions
 from outcome_bench.records import Task
+from outcome_bench.suites.git.corpora import Place
+from outcome_bench.suites.protocol import Stores
 
-Stores = dict[str, dict[str, str]]
-"""By arm and commit, where the user's own store is."""
 
-
-def find_stores(options: Options, arms: list[Arm], places: list[Place]) -> Stores:
+def find_stores(options: RunOptions, arms: Sequence[Arm], places: list[Place]) -> Stores:
     by_name = {arm.name: arm for arm in arms}
     stores: Stores = {}
     if options.store and (len(places) > 1 or options.checkpoints):
@@ -47,6 +46,11 @@ def find_stores(options: Options, arms: list[Arm], places: list[Place]) -> Store
             "The arms' stores were current at different commits. Give each arm one for every commit."
         )
     return stores
+
+
+def current_at(stores: Stores) -> list[str]:
+    """The commits of the stores, which are the same for every arm."""
+    return list(next(iter(stores.values()), ()))
 
 
 def check_checkpoints(tasks: list[Task], stores: Stores) -> None:

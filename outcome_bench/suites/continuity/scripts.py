@@ -1,15 +1,16 @@
 """The scripts on the continuity suite: one checks everything, and one reads only the tree."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
-from outcome_bench.baselines import reading
-from outcome_bench.baselines.script import Call, Play
+from outcome_bench.chat import Conversation
 from outcome_bench.history.patch import Change, changes
+from outcome_bench.models.scripted import Call, Play, Script
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.suites.continuity.questions import named_by
 from outcome_bench.suites.git.languages import language_of
+from outcome_bench.suites.git.scripts import reading
 from outcome_bench.text import whole
 
 
@@ -120,3 +121,13 @@ def write_pack() -> Play:
         "last_verified_at": list(trace)[-1],
         "stale_check": "See whether the trace goes on after last_verified_at.",
     }
+
+
+def taking_over(answer: Callable[[str], Play]) -> Script:
+    """A script that answers so, and writes a pack when that is what it is asked for."""
+
+    def script(conversation: Conversation) -> Play:
+        is_pack = reading.answer_fields(conversation) == list(FIELDS)
+        return write_pack() if is_pack else answer(conversation.question)
+
+    return script

@@ -1,22 +1,24 @@
 """Lets a plain generator stand in for a model. It sees just what a model would be sent."""
 
 import json
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from typing import Any
 
 from outcome_bench.chat import ANSWER, Conversation, Reply, ToolCall
-from outcome_bench.errors import InputError
+from outcome_bench.errors import InputError, unknown
 from outcome_bench.records import Usage
 
 Call = tuple[str, dict[str, Any]]
 Play = Generator[Call, str, dict[str, Any]]
 """Yields tool calls, is sent their results, and returns the answer."""
+Script = Callable[[Conversation], Play]
 
+SCRIPT_VERSION = "(a script, not a language model)"
 _CHARACTERS_PER_TOKEN = 4
 
 
 class ScriptedModel:
-    def __init__(self, name: str, script: Callable[[Conversation], Play]) -> None:
+    def __init__(self, name: str, script: Script) -> None:
         self._name, self._script = name, script
 
     def reply(self, conversation: Conversation) -> Reply:
@@ -49,3 +51,10 @@ class ScriptedModel:
         except StopIteration as end:
             return ANSWER, end.value
         return call
+
+
+def script_named(model: str, scripts: Mapping[str, Script]) -> ScriptedModel:
+    provider, _, name = model.partition("/")
+    if name not in scripts:
+        raise unknown("script", model, [f"{provider}/{each}" for each in scripts] or ["no script"])
+    return ScriptedModel(model, scripts[name])

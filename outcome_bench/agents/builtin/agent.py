@@ -1,0 +1,48 @@
+"""Gives the loop its prompt and its tools."""
+
+from outcome_bench.agents.answer import answer_tool
+from outcome_bench.agents.builtin.guided import guided_tools
+from outcome_bench.agents.builtin.loop import Loop
+from outcome_bench.agents.builtin.shell import shell_tools
+from outcome_bench.agents.builtin.trace import trace_tools
+from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.protocol import Attempt, Brief
+from outcome_bench.agents.toolbox import Action, Toolbox
+from outcome_bench.chat import ANSWER, Conversation
+from outcome_bench.errors import InputError
+from outcome_bench.models.meter import Meter
+from outcome_bench.sandbox.protocol import Sandbox
+
+_TOOL_SETS = {"guided": guided_tools, "shell": shell_tools}
+
+
+class BuiltinAgent:
+    """A small loop with git tools or a shell."""
+
+    def solve(
+        self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
+    ) -> Attempt:
+        actions = _TOOL_SETS[brief.tools](sandbox, brief.limits) if sandbox else []
+        actions += trace_tools(brief.trace, brief.limits)
+        system, pushed = brief.system, ""
+        if memory:
+            _refuse_clashes(memory, actions)
+            actions += memory.actions
+            system, pushed = "\n\n".join(filter(None, [system, memory.instructions])), memory.pushed
+        toolbox = Toolbox(actions)
+        conversation = Conversation(
+            system=system,
+            question=brief.question,
+            pushed=pushed,
+            tools=(*toolbox.tools, answer_tool(brief.fields)),
+            seed=brief.seed,
+        )
+        return Loop(model, toolbox, brief.fields).run(conversation)
+
+
+def _refuse_clashes(memory: AttachedMemory, shared: list[Action]) -> None:
+    if clash := {a.tool.name for a in memory.actions} & {ANSWER, *(a.tool.name for a in shared)}:
+        raise InputError(
+            f"The arm {memory.arm} offers {min(clash)!r}, a tool that the agent has already. "
+            "Leave it out."
+        )

@@ -1,0 +1,50 @@
+"""What a memory adds to a trial, which is the whole difference between arms."""
+
+import time
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, Self
+
+from outcome_bench.agents.recall import Recall
+from outcome_bench.agents.toolbox import Action
+from outcome_bench.clock import OutOfTime, within
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.protocol import Memory
+from outcome_bench.text import clip
+
+
+class AttachedMemory(NamedTuple):
+    """A running memory that has been asked the question."""
+
+    arm: str
+    actions: list[Action]
+    """Its tools."""
+    instructions: str
+    """On how to use them."""
+    pushed: str
+    """What to show with the question."""
+    seconds: float
+    """What the push took. It is the trial's time, even if the push was made ahead of it."""
+    recall: Recall
+    """The account of its use."""
+
+    @classmethod
+    def asked(
+        cls,
+        memory: Memory,
+        arm: Arm,
+        question: str,
+        *,
+        room: int,
+        seconds: float,
+        briefing: str | None = None,
+    ) -> Self:
+        """A `briefing` is pushed in place of what the memory recalls."""
+        recall, delivery, pushed = Recall(memory, room), arm.settings.delivery, ""
+        actions = recall.actions() if delivery != "push" else []
+        instructions = clip(memory.instructions(), room).text if actions else ""
+        started = time.monotonic()
+        if delivery != "tool" or briefing is not None:
+            with suppress(OutOfTime):  # The agent then finds that its time is up.
+                pushed = within(seconds, partial(recall.push, question, briefing))
+        return cls(arm.name, actions, instructions, pushed, time.monotonic() - started, recall)

@@ -1,0 +1,51 @@
+"""What the runner needs from an agent."""
+
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from pydantic import JsonValue
+
+from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.chat import Conversation
+from outcome_bench.design import Limits, ToolSet
+from outcome_bench.models.meter import Meter
+from outcome_bench.records import AnswerField, Ending, Episode, Record
+from outcome_bench.sandbox.protocol import Sandbox
+
+Answer = dict[str, JsonValue]
+
+
+class Brief(Record):
+    """All that an agent is told of a task. It is the same in every arm, and holds no key."""
+
+    system: str
+    question: str
+    fields: tuple[AnswerField, ...]
+    trace: tuple[Episode, ...] = ()
+    """Episodes that it may read."""
+    seed: int
+    limits: Limits
+    tools: ToolSet
+
+
+class Attempt(NamedTuple):
+    """What an agent did with one task, before that is scored."""
+
+    conversation: Conversation
+    ending: Ending
+    answer: Answer | None = None
+    fault: str | None = None
+    """Why it was lost, if it was."""
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """It is made once, without arguments, and then works on many trials at a time."""
+
+    def solve(
+        self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
+    ) -> Attempt:
+        """Work on one task.
+
+        `model` holds the trial's limits, and raises LimitReached at one. That, and a Fault, may be
+        left to the runner, which then keeps the conversation as the model last got it.
+        """

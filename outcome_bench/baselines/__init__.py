@@ -1,1 +1,0 @@
-"""Scripts that stand in for a model."""

@@ -1,0 +1,55 @@
+"""Makes a command's flags from the fields of `api.Options`, where each is declared once."""
+
+import functools
+import inspect
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from outcome_bench import api
+
+
+def taking(*names: str) -> type[TyperCommand]:
+    """A command with these options as flags, or else with all. `context.obj` gets what was given.
+
+    They are made only when they are needed, because their declarations are slow to import.
+    """
+
+    class Command(TyperCommand):
+        def get_params(self, ctx: Any) -> list[Any]:
+            return [*_flags(names), *super().get_params(ctx)]
+
+        def invoke(self, ctx: Any) -> Any:
+            ctx.obj = {flag.name: ctx.params.pop(flag.name) for flag in _flags(names)}
+            return super().invoke(ctx)
+
+    return Command
+
+
+@functools.cache
+def _flags(names: tuple[str, ...]) -> list[Any]:
+    """Every value arrives as text, and is validated as that of a --config file is."""
+    parameters = []
+    for name, flag in api.Options.flags().items():
+        if name in names or not names:
+            kind = bool if not flag.metavar else list[str] | None if flag.repeats else str | None
+            spelling = f"--{name.replace('_', '-')}"
+            option = typer.Option(
+                spelling, metavar=flag.metavar, help=flag.help, show_default=False
+            )
+            parameters.append(
+                inspect.Parameter(
+                    name,
+                    inspect.Parameter.KEYWORD_ONLY,
+                    default=False if kind is bool else None,
+                    annotation=Annotated[kind, option],
+                )
+            )
+
+    def described() -> None: ...
+
+    described.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    app = typer.Typer(add_completion=False)
+    app.command()(described)
+    return list(typer.main.get_command(app).params)

@@ -1,0 +1,52 @@
+"""What the runner needs from whatever fills a memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from outcome_bench.design import Design, SourceLabel
+from outcome_bench.memory.arm import Arm
+from outcome_bench.records import Ingestion, Record, Slot, Stage, Task
+from outcome_bench.store.run_dir import RunDir
+
+
+class SnapshotRef(Record):
+    """The snapshot that one trial's memory starts from."""
+
+    state: Path
+    time: datetime
+    size: int | None
+    evidence_stored: bool | None
+
+
+@dataclass(frozen=True)
+class Filling:
+    """All that a source is given to fill one arm's memory."""
+
+    arm: Arm
+    key: str
+    """Stands for everything but the episodes that decides what the memory stores."""
+    tasks: Sequence[Task]
+    timelines: Sequence[Sequence[Stage]]
+    stores: Mapping[str, str]
+    """Where the user's own store is, by the commit that it was current at."""
+    design: Design
+    run: RunDir
+
+
+class MemorySource(Protocol):
+    label: ClassVar[SourceLabel]
+    """What a report calls a memory that was filled so."""
+
+    def __init__(self, filling: Filling) -> None: ...
+
+    def prepare(self) -> Sequence[Ingestion]:
+        """Build what no trial is needed for, and say what that took."""
+
+    def depends_on(self, task: Task, repeat: int) -> Sequence[Slot]:
+        """The trials that must be scored before this one's snapshot can be made."""
+
+    def snapshot(self, task: Task, repeat: int) -> SnapshotRef:
+        """Called after `prepare`, once those trials are in the journal."""

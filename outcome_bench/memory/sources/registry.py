@@ -1,0 +1,13 @@
+"""The sources, by the label that a run's design gives an arm."""
+
+from outcome_bench.design import SourceLabel
+from outcome_bench.memory.sources.genuine import Genuine
+from outcome_bench.memory.sources.protocol import MemorySource
+from outcome_bench.memory.sources.replay import Replay
+
+SOURCES: dict[SourceLabel, type[MemorySource]] = {Replay.label: Replay, Genuine.label: Genuine}
+
+
+def source_for(*, has_store: bool) -> type[MemorySource]:
+    """The one that the options ask for."""
+    return Genuine if has_store else Replay

@@ -1,0 +1,58 @@
+"""What is kept of a trial: its line of the journal, and its transcript."""
+
+from typing import NamedTuple
+
+from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.protocol import Attempt
+from outcome_bench.chat import NO_SEED, Conversation
+from outcome_bench.models.meter import Meter
+from outcome_bench.records import Ending, MemoryUse, TrialRecord
+from outcome_bench.runner.plan import Trial
+
+_LIMITS = (Ending.TURN_LIMIT, Ending.TOKEN_LIMIT, Ending.TIME_LIMIT, Ending.CONTEXT_LIMIT)
+_OF_THE_TASK = {"cluster", "family", "variant", "corpus", "checkpoint", "age_days", "apart"}
+
+
+class Result(NamedTuple):
+    record: TrialRecord
+    conversation: Conversation
+
+
+def unscored(
+    trial: Trial, attempt: Attempt, meter: Meter, memory: AttachedMemory | None
+) -> TrialRecord:
+    """Turns, tokens and time are the meter's, so they are counted alike for every agent."""
+    turns, use = len(meter.replies), _use_of(memory, trial)
+    results = [result for step in attempt.conversation.steps for result in step.results]
+    adjustments = tuple(dict.fromkeys(each for r in meter.replies for each in r.adjustments))
+    return TrialRecord(
+        **trial.task.model_dump(include=_OF_THE_TASK),
+        task=trial.task.id,
+        agent=trial.design.agent_name,
+        arm=trial.arm.name,
+        repeat=trial.repeat,
+        status=attempt.ending,
+        correct=None,
+        answer=attempt.answer,
+        turns=turns,
+        lookups=len(results) + bool(use and use.pushed),
+        capped=attempt.ending in _LIMITS or turns >= trial.design.limits.turns,
+        cuts=sum(result.cut for result in results),
+        tokens=meter.usage.total,
+        usage=meter.usage,
+        cost=meter.cost,
+        seconds=round(meter.seconds, 3),
+        retries=meter.retries,
+        seed=None if NO_SEED in adjustments else trial.seed,
+        adjustments=adjustments,
+        model_ids=tuple(dict.fromkeys(r.model_id for r in meter.replies if r.model_id)),
+        memory=use,
+        fault=attempt.fault,
+    )
+
+
+def _use_of(memory: AttachedMemory | None, trial: Trial) -> MemoryUse | None:
+    if not (memory and trial.memory):
+        return None
+    use = memory.recall.use(trial.task.evidence if trial.arm.settings.shows_ids else ())
+    return use.replace(store_size=trial.memory.size, evidence_stored=trial.memory.evidence_stored)

@@ -1,0 +1,1 @@
+"""Scripts that stand in for a model on the git suite."""

@@ -1,0 +1,30 @@
+"""What the runner needs to grade a suite's tasks."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from pydantic import JsonValue
+
+from outcome_bench.agents.protocol import Answer, Attempt
+from outcome_bench.records import Task
+from outcome_bench.sandbox.protocol import Sandbox
+
+
+class Score(NamedTuple):
+    correct: bool
+    fields: dict[str, bool]
+    stale: bool | None
+    """Whether a superseded answer was given as the current one. None if the task has none."""
+    scores: dict[str, float]
+    """The suite's own measures."""
+
+
+class Scorer(Protocol):
+    def collect(self, task: Task, attempt: Attempt, sandbox: Sandbox | None) -> Answer | None:
+        """What the agent handed in, or left in its sandbox. It is stored with the trial."""
+
+    def score(self, task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
+        """It needs only what is stored, so that a run can be graded again."""
+
+    def reference(self, task: Task, sandbox: Sandbox | None) -> Answer:
+        """Do what a perfect agent would, and return its answer. Preflight requires that to score."""
