@@ -27,6 +27,8 @@ class AttachedMemory(NamedTuple):
     """What the push took. It is the trial's time, even if the push was made ahead of it."""
     recall: Recall
     """The account of its use."""
+    instruction_file: str = ""
+    """The text of a file such as CLAUDE.md, which the agent must be given whole."""
 
     @classmethod
     def asked(
