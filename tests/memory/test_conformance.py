@@ -15,7 +15,6 @@ from outcome_bench.experiment.resolve import resolved
 from outcome_bench.files import tree_sha256
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.session import open_memory
-from outcome_bench.runner.trial import opening
 from tests.support.arms import processes_using
 from tests.support.histories import function
 from tests.support.provider import Raw
@@ -47,7 +46,7 @@ def observe(request):
 
 
 def answer(trial, name):
-    with open_memory(trial.arm, opening(trial)) as memory:
+    with open_memory(trial.arm, trial.opening) as memory:
         return memory.call(memory.tools()[0].name, {"query": name})
 
 
