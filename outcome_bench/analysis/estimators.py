@@ -4,7 +4,6 @@ docs/method.md gives the formulas, and why these were chosen.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -29,14 +28,6 @@ class Clusters:
     sizes: Vector
     arm: Vector
     control: Vector
-
-    @classmethod
-    def of(
-        cls, tasks: Sequence[float], arm_sums: Sequence[float], control_sums: Sequence[float]
-    ) -> "Clusters":
-        return cls(
-            *(np.asarray(each, dtype=np.float64) for each in (tasks, arm_sums, control_sums))
-        )
 
     @classmethod
     def of_tasks(

@@ -18,24 +18,23 @@ def age_trend(
     clusters: ArrayLike,
     differences: ArrayLike,
 ) -> AgeTrend | None:
-    """A regression of each task's accuracy difference on the age of its fact, with CR1 errors.
-
-    statsmodels gives the same, and the tests check that, but it takes seconds to import.
-    """
-    groups = np.unique(clusters, return_inverse=True)[1]
-    tasks, count = len(groups), int(groups.max()) + 1
-    if count < FEWEST_CLUSTERS or len(np.unique(ages)) < 3 or len(np.unique(differences)) < 2:
+    """A regression of each task's accuracy difference on the age of its fact, with CR1 errors."""
+    names, groups = np.unique(clusters, return_inverse=True)
+    if len(names) < FEWEST_CLUSTERS or len(np.unique(ages)) < 3 or len(np.unique(differences)) < 2:
         return None
-    x, y = ((each - each.mean()) for each in (np.asarray(ages) / 365.25, np.asarray(differences)))
-    slope = (x * y).sum() / (x * x).sum()
-    scores = np.bincount(groups, x * (y - slope * x))
-    correction = count / (count - 1) * (tasks - 1) / (tasks - 2)
-    se = np.sqrt(correction * (scores**2).sum()) / (x * x).sum()
-    reach = stdtrit(count - 1, 1 - ALPHA / 2) * se
+    from statsmodels.regression.linear_model import OLS  # It takes most of a second.
+
+    years = np.asarray(ages) / 365.25
+    fit = OLS(np.asarray(differences), np.column_stack([np.ones_like(years), years])).fit(
+        cov_type="cluster", cov_kwds={"groups": groups}
+    )
+    # Rounding can take a variance of zero below it, where `conf_int` would give NaN.
+    slope, se = fit.params[1], np.sqrt(max(0.0, fit.cov_params()[1, 1]))
+    reach = stdtrit(fit.df_resid_inference, 1 - ALPHA / 2) * se
     return AgeTrend(
         arm=arm,
         control=control,
         per_year=slope,
         interval=(slope - reach, slope + reach),
-        tasks=tasks,
+        tasks=len(groups),
     )

@@ -1,14 +1,20 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from scipy import stats
 
 from outcome_bench.analysis.estimators import Clusters, accuracy, cost, detectable, verdict
 from outcome_bench.analysis.trend import age_trend
 
 
+def clustered(sizes, arm, control):
+    return Clusters(*(np.asarray(each, dtype=float) for each in (sizes, arm, control)))
+
+
 def independent(arm, control):
-    return Clusters.of([1] * len(arm), arm, control)
+    return clustered([1] * len(arm), arm, control)
 
 
 @pytest.mark.parametrize("tasks", [10, 30, 120])
@@ -25,7 +31,7 @@ def test_the_accuracy_interval_covers_the_truth(tasks, repeats, helped, harmed):
         alike = chance.beta(0.5, 0.5, len(sizes))
         rates = (np.choose(kind, [0.95, 0.05, alike]), np.choose(kind, [0.05, 0.95, alike]))
         sums = (chance.binomial(sizes * repeats, rate) / repeats for rate in rates)
-        low, high = accuracy(Clusters.of(sizes, *sums)).interval
+        low, high = accuracy(clustered(sizes, *sums)).interval
         covered += low <= 0.9 * (helped - harmed) <= high
     assert covered / runs >= 0.92
 
@@ -57,7 +63,7 @@ def test_no_difference_still_has_an_interval():
 
 def test_one_cluster_or_a_constant_cost_has_a_reason_and_no_interval():
     estimates = (
-        accuracy(Clusters.of([5], [5], [0])),
+        accuracy(clustered([5], [5], [0])),
         cost(independent([0.1 + 0.2, 1.3, 7.3], [0, 1, 7])),
     )
     assert all(estimate.interval is None and estimate.reason for estimate in estimates)
@@ -84,28 +90,67 @@ def test_tasks_buy_more_than_repeats():
     assert [round(100 * detectable(0.16, 0.14, *design, 2.5)) for design in designs] == [6, 10, 20]
 
 
+@pytest.mark.parametrize(
+    ("tasks", "repeats", "size", "comparisons"),
+    [(2000, 1, 1, 1), (2000, 4, 1, 3), (200, 2, 5, 1)],
+)
+def test_the_detectable_delta_is_found_four_times_in_five(tasks, repeats, size, comparisons):
+    """Simulated with a report's own interval. The pseudo-clusters count when real ones are few."""
+    between_tasks, between_repeats = 0.16, 0.14
+    delta = detectable(between_tasks, between_repeats, tasks, repeats, size, comparisons)
+    chance, shape = np.random.default_rng(4), (3000, tasks // size)
+    sums = chance.normal(size * delta, np.sqrt(size * between_tasks), shape)
+    sums += sum(chance.normal(0, np.sqrt(size * between_repeats), (repeats, *shape))) / repeats
+    sizes = np.full(shape[1], size)
+    found = [accuracy(clustered(sizes, s, 0 * s), comparisons).interval[0] > 0 for s in sums]
+    assert np.mean(found) == pytest.approx(0.8, abs=0.025)
+
+
 def test_the_age_trend_finds_a_planted_slope_and_respects_clusters():
     chance = np.random.default_rng(1)
     years = chance.uniform(0, 10, 40).repeat(5)
     differences = 0.05 * years + chance.normal(0, 0.2, 40).repeat(5)
     trend = age_trend("a", "b", years * 365.25, np.arange(40).repeat(5).astype(str), differences)
-    naive = sm.OLS(differences, sm.add_constant(years)).fit().conf_int()[1]
+    naive = 2 * 1.96 * stats.linregress(years, differences).stderr
     assert 0 < trend.interval[0] < 0.05 < trend.interval[1]
-    assert np.ptp(trend.interval) > 1.8 * np.ptp(naive)
+    assert np.ptp(trend.interval) > 1.8 * naive
 
 
-def test_the_age_trend_is_that_of_statsmodels():
+def test_the_age_trend_has_cr1_errors_and_a_degree_of_freedom_for_each_cluster_but_one():
     chance = np.random.default_rng(2)
     years, differences, groups = (
         chance.uniform(0, 9, 90),
         chance.normal(size=90),
         np.arange(90) % 13,
     )
-    fit = sm.OLS(differences, sm.add_constant(years)).fit(
-        cov_type="cluster", cov_kwds={"groups": groups}, use_t=True
-    )
+    line, x = stats.linregress(years, differences), years - years.mean()
+    scores = np.bincount(groups, x * (differences - line.intercept - line.slope * years))
+    se = np.sqrt(13 / 12 * 89 / 88 * (scores**2).sum()) / (x**2).sum()
     trend = age_trend("a", "b", years * 365.25, groups, differences)
-    assert (trend.per_year, *trend.interval) == pytest.approx((fit.params[1], *fit.conf_int()[1]))
+    assert (trend.per_year, trend.tasks) == pytest.approx((line.slope, 90))
+    assert trend.interval == pytest.approx(stats.t.interval(0.95, 12, line.slope, se))
+
+
+@pytest.mark.parametrize(("clusters", "ages", "differences"), [(9, 3, 2), (10, 2, 2), (10, 3, 1)])
+def test_too_few_distinct_values_give_no_age_trend(clusters, ages, differences):
+    tasks = np.arange(60)
+    assert age_trend("a", "b", tasks % 3, tasks % 10, tasks % 2)
+    assert not age_trend("a", "b", tasks % ages, tasks % clusters, tasks % differences)
+
+
+@pytest.mark.filterwarnings("error")
+def test_clusters_that_all_show_one_slope_give_an_interval_of_no_width():
+    tasks = np.arange(60)
+    trend = age_trend("a", "b", tasks % 3, tasks % 10, tasks % 2)
+    assert trend.interval == pytest.approx((0, 0), abs=1e-4)
+
+
+def test_statsmodels_is_not_imported_where_no_trend_is_computed():
+    script = (
+        "import sys; from outcome_bench.analysis import analyse, trend;"
+        "print(trend.age_trend('a', 'b', [1], [1], [1]), 'statsmodels' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "None False\n"
 
 
 def test_the_order_of_tasks_changes_no_digit():
