@@ -3,6 +3,7 @@
 import codecs
 import errno
 import hashlib
+import io
 import os
 import shutil
 import socket
@@ -10,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -18,6 +20,9 @@ from outcome_bench.errors import InputError
 
 _DERIVED = ("__pycache__", "node_modules")
 _FULL_BYTES = 1 << 20
+
+OR_WINDOWS_1252 = "or-windows-1252"
+"""For `errors`: what is not UTF-8 is read as Excel on Windows would have saved it."""
 
 
 def cache(*parts: str) -> Path:
@@ -89,19 +94,34 @@ def write_atomically(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def decoded(data: IO[bytes], errors: str = "strict") -> IO[str]:
+    """Text as an editor or a spreadsheet saved it: any byte-order mark, any line ending."""
+    buffered = io.BufferedReader(data)  # type: ignore[type-var]
+    wide = buffered.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return io.TextIOWrapper(buffered, "utf-16" if wide else "utf-8-sig", errors)
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    if error.encoding != "utf-8":
+        return "\ufffd", error.end
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(OR_WINDOWS_1252, _as_windows_1252)
+
+
 def read_text(path: Path) -> str:
-    """Read a file as an editor or a spreadsheet saved it: any byte-order mark, any line ending."""
+    """The whole of a file that a person saved. It is refused unless every byte of it is text."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        return decoded(io.BytesIO(data)).read()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def file_sha256(path: Path) -> str:

@@ -167,7 +167,10 @@ def _load_csv(database: Database, path: Path, file: TableFile) -> TableFile:
 
 
 def _csv_header(path: Path, local: Path) -> tuple[int, str, list[str]]:
-    """The header is the first row that, split by some delimiter, names the required columns."""
+    """The header is the first row that, split by some delimiter, names the required columns.
+
+    DuckDB's sniffer goes by the shape of the rows alone, and takes a padded title for the header.
+    """
     with local.open(encoding="utf-8") as file:
         lines = file.read(_USUAL_ROW).replace("\0", "").split("\n")
 
@@ -188,7 +191,6 @@ def _csv_header(path: Path, local: Path) -> tuple[int, str, list[str]]:
             f"{path} looks like JSON Lines, but does not start with JSON. Remove every line that "
             "is not a record, such as a comment or a code fence."
         )
-    _check_header(path, best[2])
     return best
 
 

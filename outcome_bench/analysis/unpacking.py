@@ -1,6 +1,8 @@
-"""Puts a table's file where DuckDB can read it: uncompressed, and as UTF-8 if it is text."""
+"""Puts a table's file where DuckDB can read it: uncompressed, and as UTF-8 if it is text.
 
-import codecs
+DuckDB reads neither Windows-1252 nor mixed line ends, and takes a cut .zst file for a short table.
+"""
+
 import gzip
 import mmap
 import re
@@ -12,6 +14,7 @@ from pathlib import Path
 import zstandard
 
 from outcome_bench.errors import InputError
+from outcome_bench.files import OR_WINDOWS_1252, decoded
 
 MAX_BYTES = 8 << 30
 PARQUET = b"PAR1"
@@ -20,14 +23,6 @@ _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xfd7zXZ", b"BZh91AY")
 _NOT_STRICT_JSON = re.compile(
     rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|([\x00-\x09\x0b-\x1f])", re.IGNORECASE
 )
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("or-windows-1252", _as_windows_1252)
 
 
 def start_of(path: Path) -> bytes:
@@ -50,10 +45,8 @@ def unpack(path: Path, target: Path) -> None:
     if start.startswith(PARQUET):
         target.symlink_to(plain.absolute())
         return
-    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding, errors = ("utf-16", "replace") if wide else ("utf-8-sig", "or-windows-1252")
     with (
-        plain.open(encoding=encoding, errors=errors) as text,
+        decoded(plain.open("rb"), OR_WINDOWS_1252) as text,
         target.open("w", encoding="utf-8") as copy,
     ):
         shutil.copyfileobj(text, copy, 1 << 20)

@@ -10,6 +10,7 @@ from pathlib import Path
 import zstandard
 
 from outcome_bench.errors import InputError
+from outcome_bench.files import decoded
 from outcome_bench.history.locate import has_commit, worktrees
 from outcome_bench.suites.sessions import released
 from outcome_bench.suites.sessions.claude import Claude
@@ -101,7 +102,7 @@ def _transcript(path: Path, skipped: Counter[str]) -> Transcript:
 def _lines(path: Path, skipped: Counter[str]) -> Iterator[str]:
     opener, read = zstandard.open if path.suffix == ".zst" else open, False
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        with opener(path, "rb") as data, decoded(data, "replace") as file:
             for text in filter(str.strip, file):
                 read = True
                 yield text

@@ -14,6 +14,7 @@ def read(folder: Path, repository: Path, elsewhere: Counter[str]) -> Sessions:
     for path in sorted(folder.rglob("*.jsonl")):
         kept: list[Said] = []
         place = None
+        # Not `files.decoded`, which would add the sessions in UTF-16 that these rules left out.
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             for text in filter(str.strip, file):
                 try:
