@@ -1,21 +1,16 @@
 """A corpus: a repository at a pinned commit, and the paths that questions leave out."""
 
 import re
-from contextlib import ExitStack
 from pathlib import Path
 
-from outcome_bench import catalog, seals
+from outcome_bench import catalog
 from outcome_bench.catalog import Word, with_home
 from outcome_bench.design import EXCLUDED, Corpus, Several
-from outcome_bench.errors import BenchError, InputError
-from outcome_bench.files import cache
-from outcome_bench.history.git import complaint
+from outcome_bench.history.git import without_credentials
 from outcome_bench.history.locate import Location, locate
-from outcome_bench.progress import Advance, track
-from outcome_bench.records import FORMAT, Format, Record, digest, validated
+from outcome_bench.records import FORMAT, Format, Record, validated
 
 _URL = re.compile(r"[a-z+]+://|[\w.-]+@[\w.-]+:")
-_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 
 
 class CorpusFile(Record):
@@ -65,60 +60,11 @@ def from_catalog(entry: str, rev: str | None) -> tuple[Corpus, Location]:
 def _public(url: str | None) -> str | None:
     """A URL as it may be stored: with no token in it, and no path of this machine."""
     if url and is_url(url) and not url.startswith("file:"):
-        return _CREDENTIALS.sub("", url)
+        return without_credentials(url)
     return None
 
 
 def _clone(url: str, rev: str | None) -> Location:
-    """Clone into the cache. An existing clone is updated only if it lacks `rev`."""
-    import git
+    from outcome_bench.history.cloning import cached_clone  # Importing GitPython starts git.
 
-    folder = cache("corpora") / digest(url)[:16]
-    shown = _CREDENTIALS.sub("", url)
-    said: list[str] = []  # A clone's errors go to its progress, and not into the exception.
-    try:
-        with ExitStack() as stack:
-            bar: list[Advance] = []
-            received = 0
-
-            def report(
-                operation: int, done: str | float, total: str | float | None, _: str
-            ) -> None:
-                nonlocal received
-                if operation & git.RemoteProgress.RECEIVING and total:
-                    if not bar:
-                        bar.append(stack.enter_context(track(f"Cloning {shown}", int(total))))
-                    bar[0](int(done) - received)
-                    received = int(done)
-
-            progress = git.remote.to_progress_instance(report)
-            said = progress.error_lines
-            seals.kept_whole(
-                folder,
-                lambda draft: git.Repo.clone_from(url, draft, progress, bare=True).close(),  # type: ignore[arg-type]
-                costly=True,
-            )
-        location = locate(folder)
-        try:
-            location.resolve(rev or "HEAD")
-        except InputError:
-            with seals.lock(folder), git.Repo(folder) as clone:
-                clone.git.update_environment(GIT_DIR=str(folder))  # For safe.bareRepository.
-                try:
-                    clone.git.fetch(
-                        "--tags", "--no-auto-gc", "origin", "+refs/heads/*:refs/heads/*"
-                    )
-                finally:
-                    seals.seal(folder)
-    except git.exc.UnsafeProtocolError:
-        raise InputError(
-            f"{shown} uses a git protocol that runs commands. Use https or ssh."
-        ) from None
-    except git.GitCommandError as error:
-        stderr = "\n".join(said) or error.stderr.strip().removeprefix("stderr: '").removesuffix("'")
-        reason = complaint(_CREDENTIALS.sub("", stderr)).rstrip(".")
-        raise BenchError(
-            f"Could not fetch {shown}: {reason}. "
-            "Mend that, or use an existing clone with --repo PATH or --corpus NAME=PATH."
-        ) from None
-    return location
+    return cached_clone(url, rev or "HEAD")

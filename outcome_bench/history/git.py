@@ -1,7 +1,13 @@
-"""Runs git so that no configuration, attribute file or variable of the user's has any effect."""
+"""Runs git so that no configuration, attribute file or variable of the user's has any effect.
+
+GitPython cannot do this. It adds to the environment but never removes from it, so that a variable
+such as GIT_DIFF_OPTS would change every patch, and its `cat-file` refuses SHA-256 ids. A call
+is as fast either way, but importing GitPython starts git, which every command would wait for.
+"""
 
 import fcntl
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -31,9 +37,15 @@ _SETTINGS = (
 
 MAX_RECORD_BYTES = 512 << 20
 _ENDS = 500
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 
 DIFF = ("--no-renames", "--diff-algorithm=myers", "--indent-heuristic", "--full-index")
 """Rename detection is a heuristic that varies between versions of git, so moves are found here."""
+
+
+def without_credentials(text: str) -> str:
+    """`text` without the user and the token of any URL in it."""
+    return _CREDENTIALS.sub("", text)
 
 
 def complaint(stderr: str) -> str:

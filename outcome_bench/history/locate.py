@@ -1,4 +1,7 @@
-"""Finds the user's repository and commit. Nothing else reads their git folder."""
+"""Finds the user's repository and commit. Nothing else reads their git folder.
+
+Not through GitPython, which would pass on a variable such as GIT_DIR, and so find another one.
+"""
 
 import os
 import re
