@@ -19,12 +19,15 @@ OWN_FAMILY = "own"
 _TEXTS = ("family", "variant", "corpus", "checkpoint", "recorded_in", "remembered_at")
 _LISTS = ("evidence", "proof")
 _USUAL_CHOICES = {"status": ("in_place", "removed", "never"), "decision": ("go", "stop")}
+# Only for what stands between values. `json` reads each value, so a # in a string is no comment.
+_COMMENT_OR_VALUE = re.compile(r"(?P<comment>(?:#|//).*)|[^\s,]")
 
 
 def read_tasks(path: Path) -> list[Task]:
     """From JSON Lines, a JSON list, or TOML with a [[task]] for each question."""
     tasks: dict[str, Task] = {}
-    for where, entry in _entries(path):
+    entries = _toml_entries if path.suffix.lower() == ".toml" else _json_entries
+    for where, entry in entries(path):
         if not isinstance(entry, dict):
             raise InputError(f"{where}: a task must be an object with a question and a key.")
         task = validated(Task, _completed(entry, where), where)
@@ -44,21 +47,22 @@ def is_task_set(path: Path) -> bool:
     return path.suffix.lower() == ".toml" and not read_toml(path).keys() & {"task", "tasks"}
 
 
-def _entries(path: Path) -> Iterator[tuple[str, object]]:
-    if path.suffix.lower() == ".toml":
-        yield from _toml_entries(path)
-        return
+def _json_entries(path: Path) -> Iterator[tuple[str, object]]:
+    """Any number of objects or lists of them, each on any number of lines."""
     text = read_text(path)
     decoder = json.JSONDecoder(
         parse_float=SpeltFloat.of,
         object_pairs_hook=lambda pairs: _once_each(pairs, f"{path}, line {line}"),
     )
-    line, at = 1, 0
-    gap = re.compile(r"(?:[\s,]+|(?:#|//).*)*")
-    while (start := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-        line += text.count("\n", at, start)
+    line, start, end = 1, 0, 0
+    while found := _COMMENT_OR_VALUE.search(text, end):
+        if found["comment"]:
+            end = found.end()
+            continue
+        line += text.count("\n", start, found.start())
+        start = found.start()
         try:
-            value, at = decoder.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {error.lineno} is not JSON: {error.msg}.") from None
         value = well_formed_data(value)
@@ -66,7 +70,6 @@ def _entries(path: Path) -> Iterator[tuple[str, object]]:
             yield from ((f"{path}, task {number}", each) for number, each in enumerate(value, 1))
         else:
             yield f"{path}, line {line}", value
-        line += text.count("\n", start, at)
 
 
 def _toml_entries(path: Path) -> Iterator[tuple[str, object]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
 from outcome_bench.history.patch import Change
@@ -83,15 +84,16 @@ class Past:
 
     def adding(self, commit: str, text: str) -> list[Change]:
         """The changes, to any file, by which `commit` adds a line with `text`."""
-        pattern = whole(text)
-        changes = self.sources.all_changes(commit)
-        return [c for c in changes if text in c.body and pattern.search(c.added)]
+        return self._with(commit, text, lambda change: change.added)
 
     def removing(self, commit: str, text: str) -> list[Change]:
         """The changes, to any file, by which `commit` removes a line with `text`."""
+        return self._with(commit, text, lambda change: change.removed)
+
+    def _with(self, commit: str, text: str, lines: Callable[[Change], str]) -> list[Change]:
         pattern = whole(text)
         changes = self.sources.all_changes(commit)
-        return [c for c in changes if text in c.body and pattern.search(c.removed)]
+        return [c for c in changes if text in c.body and pattern.search(lines(c))]
 
     def changing(self, commit: str, pattern: re.Pattern[str], word: str = "") -> list[Change]:
         """The changes to source files by which `commit` adds or removes a matching line.
