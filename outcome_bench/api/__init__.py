@@ -1,52 +1,121 @@
 """What Python programs and the command line both call.
 
-The names here are the public interface. Each is imported on first use, because the libraries
-behind them take seconds to load.
+The names here are the public interface: the commands, what they return, and all that a suite or an
+agent of your own needs. Each is imported on first use, because the libraries behind them are slow.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from outcome_bench.moved import is_moved
+
 if TYPE_CHECKING:
+    from outcome_bench.agents.memory import AttachedMemory as AttachedMemory
+    from outcome_bench.agents.protocol import Agent as Agent
+    from outcome_bench.agents.protocol import Attempt as Attempt
+    from outcome_bench.agents.protocol import Brief as Brief
+    from outcome_bench.agents.toolbox import Action as Action
+    from outcome_bench.analysis.database import Database as Database
+    from outcome_bench.analysis.results import Comparison as Comparison
+    from outcome_bench.analysis.results import Report as Report
+    from outcome_bench.chat import Conversation as Conversation
+    from outcome_bench.chat import Reply as Reply
+    from outcome_bench.chat import Step as Step
+    from outcome_bench.chat import Tool as Tool
+    from outcome_bench.chat import ToolCall as ToolCall
+    from outcome_bench.chat import ToolResult as ToolResult
+    from outcome_bench.design import Design as Design
+    from outcome_bench.design import Limits as Limits
+    from outcome_bench.design import TaskSet as TaskSet
+    from outcome_bench.errors import BenchError as BenchError
+    from outcome_bench.errors import Fault as Fault
+    from outcome_bench.errors import InputError as InputError
+    from outcome_bench.errors import Stopped as Stopped
     from outcome_bench.experiment.clean import clean as clean
     from outcome_bench.experiment.comparing import compare as compare
     from outcome_bench.experiment.comparing import is_worse as is_worse
+    from outcome_bench.experiment.doctor import Finding as Finding
     from outcome_bench.experiment.doctor import doctor as doctor
+    from outcome_bench.experiment.exploring import Rows as Rows
+    from outcome_bench.experiment.exploring import Shown as Shown
     from outcome_bench.experiment.exploring import export as export
     from outcome_bench.experiment.exploring import show as show
     from outcome_bench.experiment.exploring import sql as sql
     from outcome_bench.experiment.listing import available as available
     from outcome_bench.experiment.mining import mine as mine
     from outcome_bench.experiment.options import Options as Options
+    from outcome_bench.experiment.preflight import Preflight as Preflight
     from outcome_bench.experiment.preflight import preflight as preflight
     from outcome_bench.experiment.publishing import publish as publish
     from outcome_bench.experiment.publishing import register as register
     from outcome_bench.experiment.reporting import page as page
     from outcome_bench.experiment.reporting import report as report
+    from outcome_bench.experiment.running import Run as Run
     from outcome_bench.experiment.running import plan_run as plan_run
     from outcome_bench.experiment.running import run as run
+    from outcome_bench.experiment.verifying import Verification as Verification
     from outcome_bench.experiment.verifying import verify as verify
+    from outcome_bench.memory.arm import Arm as Arm
+    from outcome_bench.models.meter import LimitReached as LimitReached
+    from outcome_bench.models.meter import Meter as Meter
+    from outcome_bench.options import Flag as Flag
+    from outcome_bench.options import RunOptions as RunOptions
+    from outcome_bench.records import AnswerField as AnswerField
+    from outcome_bench.records import Ending as Ending
+    from outcome_bench.records import Episode as Episode
+    from outcome_bench.records import Stage as Stage
+    from outcome_bench.records import Subject as Subject
+    from outcome_bench.records import Task as Task
+    from outcome_bench.sandbox.protocol import Sandbox as Sandbox
+    from outcome_bench.sandbox.protocol import SandboxSpec as SandboxSpec
+    from outcome_bench.section import Section as Section
+    from outcome_bench.suites.git.mining import Mined as Mined
+    from outcome_bench.suites.protocol import Opened as Opened
+    from outcome_bench.suites.protocol import Suite as Suite
+    from outcome_bench.suites.scorer import Score as Score
+    from outcome_bench.suites.scorer import Scorer as Scorer
+    from outcome_bench.suites.scoring import TypedFields as TypedFields
 
 _MODULES = {
-    "preflight": ("preflight",),
-    "comparing": ("compare", "is_worse"),
-    "exploring": ("export", "show", "sql"),
-    "doctor": ("doctor",),
-    "mining": ("mine",),
-    "options": ("Options",),
-    "publishing": ("publish", "register"),
-    "reporting": ("page", "report"),
-    "running": ("plan_run", "run"),
-    "listing": ("available",),
-    "clean": ("clean",),
-    "verifying": ("verify",),
+    "agents.memory": ("AttachedMemory",),
+    "agents.protocol": ("Agent", "Attempt", "Brief"),
+    "agents.toolbox": ("Action",),
+    "analysis.database": ("Database",),
+    "analysis.results": ("Comparison", "Report"),
+    "chat": ("Conversation", "Reply", "Step", "Tool", "ToolCall", "ToolResult"),
+    "design": ("Design", "Limits", "TaskSet"),
+    "errors": ("BenchError", "Fault", "InputError", "Stopped"),
+    "experiment.clean": ("clean",),
+    "experiment.comparing": ("compare", "is_worse"),
+    "experiment.doctor": ("Finding", "doctor"),
+    "experiment.exploring": ("Rows", "Shown", "export", "show", "sql"),
+    "experiment.listing": ("available",),
+    "experiment.mining": ("mine",),
+    "experiment.options": ("Options",),
+    "experiment.preflight": ("Preflight", "preflight"),
+    "experiment.publishing": ("publish", "register"),
+    "experiment.reporting": ("page", "report"),
+    "experiment.running": ("Run", "plan_run", "run"),
+    "experiment.verifying": ("Verification", "verify"),
+    "memory.arm": ("Arm",),
+    "models.meter": ("LimitReached", "Meter"),
+    "options": ("Flag", "RunOptions"),
+    "records": ("AnswerField", "Ending", "Episode", "Stage", "Subject", "Task"),
+    "sandbox.protocol": ("Sandbox", "SandboxSpec"),
+    "section": ("Section",),
+    "suites.git.mining": ("Mined",),
+    "suites.protocol": ("Opened", "Suite"),
+    "suites.scorer": ("Score", "Scorer"),
+    "suites.scoring": ("TypedFields",),
 }
 
 
 def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(importlib.import_module(f"outcome_bench.experiment.{module}"), name)
+            return getattr(importlib.import_module(f"outcome_bench.{module}"), name)
+    if is_moved(f"{__name__}.{name}"):
+        return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -33,6 +33,11 @@ class Prepared:
     with_snapshot: Callable[[Trial], Trial]
     """For a trial that had to wait for others. The rest have theirs."""
 
+    @property
+    def units(self) -> list[TrialGroup]:
+        """The first release's name for `groups`."""
+        return self.groups
+
 
 def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> Prepared:
     """`identity` keeps this run's snapshots from others', where a memory's version is unknown."""

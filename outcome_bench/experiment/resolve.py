@@ -40,7 +40,7 @@ _SMALL_TEMPERATURE = 0.3
 _TOKENS_TO_THINK = 16_000
 _CALLS_IN_AN_ALLOWANCE = 7
 _SETTINGS = ("model", "judge", "limits", "sandbox", "tools")
-_OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
+OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
     """`earlier` is what the same command resolved to before. Its defaults then stand."""
     kind = SUITES.load(options.suite)
     AGENTS.load(options.agent)
-    _refuse_what_is_not_for(kind, options)
+    refuse_what_is_not_for(kind, options)
     arms = kind.arms(options, _arms(options))
     settings = (
         {name: getattr(earlier, name) for name in _SETTINGS}
@@ -86,7 +86,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
     with ExitStack() as stack:
         opened = kind.open(options, arms, stack, earlier)
         design = Design(
-            **{name: getattr(opened, name) for name in _OF_THE_SUITE},
+            **{name: getattr(opened, name) for name in OF_THE_SUITE},
             **options.model_dump(include={"suite", "since", "history"}),
             **options.model_dump(include={"agent"}, exclude_defaults=True),
             **settings,
@@ -99,7 +99,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
         yield Setup(options, design, arms, opened.stores, opened.suite, opened.repositories)
 
 
-def _refuse_what_is_not_for(kind: type[Suite], options: Options) -> None:
+def refuse_what_is_not_for(kind: type[Suite], options: Options) -> None:
     flags = kind.options.flags()
     for name in options.model_dump(exclude_defaults=True):
         if name not in flags or not (flags[name].every_suite or name in kind.takes):

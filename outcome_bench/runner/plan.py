@@ -74,13 +74,17 @@ class Trial(Record):
         return sys.maxsize if unlimited else self.design.limits.recall_characters
 
     @property
+    def workspace(self) -> Path | None:
+        return self.sandbox.workspace if self.sandbox else None
+
+    @property
     def folders(self) -> list[Path]:
         """All that it reads from disk."""
         return self._cached + ([] if self.arm.settings.builtin else [self.arm.folder])
 
     @property
     def _cached(self) -> list[Path]:
-        workspace = [self.sandbox.workspace] if self.sandbox else []
+        workspace = [self.workspace] if self.workspace else []
         return workspace + ([self.memory.state] if self.memory else [])
 
     def meter(self, model: Model, halt: threading.Event, account: Account) -> Meter:
