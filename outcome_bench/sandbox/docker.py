@@ -12,12 +12,14 @@ import docker
 
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.files import cache, scratch
+from outcome_bench.sandbox import images
 from outcome_bench.sandbox.copies import COPY_SECONDS, settle_git
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
 from outcome_bench.sandbox.mounts import MAX_MEMORY as MAX_MEMORY
 from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, storage
 from outcome_bench.sandbox.mounts import SCRATCH_SIZE as SCRATCH_SIZE
+from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Output, SandboxSpec
 from outcome_bench.sandbox.sockets import listening
 
@@ -58,25 +60,34 @@ class DockerSandboxes:
     def __init__(self, engine: Engine, image: str, lifetime: float) -> None:
         self._engine, self._lifetime = engine, lifetime
         self._ids: dict[str, str] = {}
+        self._layered: dict[tuple[str, tuple[Packages, ...]], str] = {}
         self._lock = threading.Lock()
         self.version = image
 
     def open(self, spec: SandboxSpec) -> AbstractContextManager[DockerSandbox]:
-        image, env = (
-            (self.version, _UTC) if spec.image is None else (self._id(spec.image), _AS_SHIPPED)
-        )
         return container(
             self._engine,
-            image,
+            self.image(spec),
             spec.workspace,
             self._lifetime,
             writable=spec.writable,
             sockets=spec.sockets,
-            env=env,
+            env=_UTC if spec.image is None else _AS_SHIPPED,
         )
 
-    def _id(self, name: str) -> str:
+    def image(self, spec: SandboxSpec) -> str:
+        wanted = self._id(spec.image), spec.layers
+        if wanted not in self._layered:
+            self._layered.setdefault(wanted, images.build(self._engine, *wanted))
+        return self._layered[wanted]
+
+    def is_installed(self, layers: Sequence[Packages], image: str | None = None) -> bool:
+        return images.built(self._engine, self._id(image), layers) is not None
+
+    def _id(self, name: str | None) -> str:
         """Looked up once, so that every trial gets the same image even if its name moves."""
+        if name is None:
+            return self.version
         with self._lock:
             if name not in self._ids:
                 image = self._engine.present_image(name)

@@ -13,6 +13,7 @@ from pathlib import Path
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.files import require_room, scratch
 from outcome_bench.sandbox.copies import settle_git
+from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import FileRefused, Output, SandboxSpec, TooLarge
 from outcome_bench.text import decode
 
@@ -20,10 +21,21 @@ from outcome_bench.text import decode
 class HostSandboxes:
     version = "host"
 
-    @contextmanager
-    def open(self, spec: SandboxSpec) -> Iterator["HostSandbox"]:
+    def image(self, spec: SandboxSpec) -> str:
         if spec.image is not None:
             raise InputError(f"The image {spec.image} needs a container. Use --sandbox docker.")
+        if spec.layers:
+            raise InputError(
+                f"Installing {spec.layers[-1].title} needs a container. Use --sandbox docker."
+            )
+        return self.version
+
+    def is_installed(self, layers: Sequence[Packages], image: str | None = None) -> bool:
+        return not layers
+
+    @contextmanager
+    def open(self, spec: SandboxSpec) -> Iterator["HostSandbox"]:
+        self.image(spec)
         if spec.sockets:
             raise InputError("Mounting a socket needs a container. Use --sandbox docker.")
         if not spec.writable:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from outcome_bench.errors import BenchError
 from outcome_bench.records import Record
+from outcome_bench.sandbox.packages import Packages
 
 
 class SandboxSpec(Record):
@@ -15,6 +16,8 @@ class SandboxSpec(Record):
     """The shared, cached checkout. It is never written to."""
     image: str | None = None
     """None is the shipped image. Another must be present on the engine: it is never pulled."""
+    layers: tuple[Packages, ...] = ()
+    """Programs to install on top of the image, in order."""
     writable: bool = False
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
     sockets: tuple[str, ...] = ()
@@ -67,6 +70,12 @@ class Sandbox(Protocol):
 class Sandboxes(Protocol):
     version: str
     """The id of the shipped image, or "host"."""
+
+    def image(self, spec: SandboxSpec) -> str:
+        """The id of the image that `open` uses, or "host". Missing layers are installed first."""
+
+    def is_installed(self, layers: Sequence[Packages], image: str | None = None) -> bool:
+        """Whether `image` would have nothing to install."""
 
     def open(self, spec: SandboxSpec) -> AbstractContextManager[Sandbox]:
         """A new sandbox. Raises InputError if this kind cannot give what `spec` asks for."""

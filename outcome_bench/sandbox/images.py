@@ -1,0 +1,194 @@
+"""Installs programs on top of an image, once.
+
+A layer is a container that is run and then committed. A Dockerfile would keep its arguments in the
+image's history and its copied files in the build cache, whereas a mount is no part of a commit.
+"""
+
+import logging
+import shlex
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+import docker
+from filelock import FileLock
+
+from outcome_bench.errors import BenchError, Stopped
+from outcome_bench.files import cache, scratch
+from outcome_bench.records import digest
+from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, owner_labels
+from outcome_bench.sandbox.packages import Packages
+from outcome_bench.sandbox.registries import lend
+from outcome_bench.text import decode
+
+log = logging.getLogger(__name__)
+
+REPOSITORY = "outcome-bench-layer"
+
+_PATIENCE_SECONDS = 3000
+_LOG_LINES = 20
+_LENT = "/run/outcome-bench"
+_START = f"""set -e
+umask 022
+. {_LENT}/settings
+export HOME=$(mktemp -d) DEBIAN_FRONTEND=noninteractive
+export TMPDIR=$HOME
+chmod 755 "$HOME"
+cd "$HOME"
+apt_install() {{
+    apt-get update -qq
+    apt-get install -qq --yes --no-install-recommends "$@"
+    rm -f /var/cache/apt/archives/*.deb
+}}
+mkdir -p "$INSTALL/bin" /usr/local/bin
+"""
+_END = """cd /
+rm -rf "$HOME" /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /var/cache/apt/*.bin"""
+# Only what was asked for goes on the PATH: not the environment's `python`, nor a dependency's.
+_LINK_PIP_PROGRAMS = """
+import importlib.metadata, json, pathlib, sys
+for item in json.load(open("report.json"))["install"]:
+    for file in importlib.metadata.files(item["metadata"]["name"]) if item["requested"] else ():
+        if (program := file.locate().resolve()).parent == pathlib.Path(sys.prefix, "bin"):
+            link = pathlib.Path("/usr/local/bin", program.name)
+            link.unlink(missing_ok=True)
+            link.symlink_to(program)
+"""
+# Debian's npm is 360 packages of plain JavaScript. dpkg takes minutes over them, and tar seconds.
+_NODE = Packages(
+    run=(
+        """command -v npm && exit
+apt_install nodejs ca-certificates
+apt-get install -qq --yes --no-install-recommends --download-only npm
+for package in /var/cache/apt/archives/*.deb; do
+    dpkg-deb --fsys-tarfile "$package" | tar -x -C / --keep-directory-symlink --skip-old-files
+done
+npm --version""",
+    )
+)
+_PYTHON = Packages(run=("python3 -c 'import ensurepip' || apt_install python3-venv",))
+_TITLES = {_NODE: "Node.js", _PYTHON: "Python"}
+
+
+def built(engine: Engine, image: str, layers: Sequence[Packages]) -> str | None:
+    """The id of `image` with `layers` on top, or None if some are still to be installed."""
+    for layer in _with_installers(layers):
+        if not (found := _find(engine, _tag(image, layer))):
+            return None
+        image = found
+    return image
+
+
+def build(engine: Engine, image: str, layers: Sequence[Packages]) -> str:
+    """The id of `image` with `layers` on top. Those that are missing are installed."""
+    for layer in _with_installers(layers):
+        tag = _tag(image, layer)
+        with FileLock(cache("installs") / f"layer-{tag}.lock"):
+            image = _find(engine, tag) or _install(engine, image, layer, tag)
+    return image
+
+
+def _with_installers(layers: Sequence[Packages]) -> Iterator[Packages]:
+    """npm and pip come in layers of their own, which all that need them share."""
+    wanted = []
+    for layer in layers:
+        wanted += [_NODE] * bool(layer.npm) + [_PYTHON] * bool(layer.pip) + [layer]
+    return (layer for layer in dict.fromkeys(wanted) if layer != Packages())
+
+
+def _tag(parent: str, layer: Packages) -> str:
+    return digest(parent, layer.sha256, _script(layer))[:16]
+
+
+def _find(engine: Engine, tag: str) -> str | None:
+    with engine.failing_as(Stopped, "Docker did not list its images: {}."):
+        found = engine.api.images(f"{REPOSITORY}:{tag}", quiet=True)
+    return str(found[0]) if found else None
+
+
+def _script(layer: Packages) -> str:
+    lines = [f"export INSTALL={layer.folder}", _START]
+    if layer.apt:
+        lines.append(f"apt_install -- {shlex.join(layer.apt)}")
+    if layer.npm:
+        lines += [
+            'npm install --global --prefix "$INSTALL" --cache "$HOME/npm" --no-audit --no-fund '
+            f"-- {shlex.join(layer.npm)}",
+            'find "$INSTALL/bin" -mindepth 1 -exec ln -sf {} /usr/local/bin/ ";"',
+        ]
+    if layer.pip:
+        lines += [
+            'python3 -m venv "$INSTALL"',
+            '"$INSTALL/bin/pip" install --no-cache-dir --disable-pip-version-check --no-input '
+            f"--report report.json --constraint {_LENT}/constraints -- {shlex.join(layer.pip)}",
+            f'"$INSTALL/bin/python" -c {shlex.quote(_LINK_PIP_PROGRAMS)}',
+        ]
+    for number, (path, text) in enumerate(sorted(layer.files.items())):
+        mode = 755 if text.startswith("#!") else 644
+        lines.append(f"install -D -m {mode} {_LENT}/file-{number} {shlex.quote(path)}")
+    lines += [f"(eval {shlex.quote(command)})" for command in layer.run]
+    return "\n".join([*lines, _END])
+
+
+def _install(engine: Engine, parent: str, layer: Packages, tag: str) -> str:
+    title, api = _TITLES.get(layer, layer.title), engine.api
+    log.info("Installing %s. This happens once.", title)
+    failure = f"Docker could not install {title}: ".replace("{", "{{").replace("}", "}}") + "{}."
+    with scratch("layer") as folder, engine.failing_as(BenchError, failure):
+        mounts = {_LENT: folder} | _write_inputs(folder, layer)
+        before = api.inspect_image(parent)["Config"] or {}
+        container = api.create_container(
+            parent,
+            ["timeout", str(_PATIENCE_SECONDS), "sh", f"{_LENT}/install"],
+            entrypoint=[],
+            user="0:0",
+            labels=owner_labels(),
+            use_config_proxy=False,
+            host_config=api.create_host_config(
+                init=True,
+                network_mode="host",
+                security_opt=["label=disable"],  # Or SELinux would hide the mounts.
+                mounts=[
+                    docker.types.Mount(inside, str(path), "bind", read_only=True)
+                    for inside, path in mounts.items()
+                ],
+            ),
+        )["Id"]
+        try:
+            if (ending := _run(engine, container)) is not None:
+                raise BenchError(
+                    f"Could not install {title} in the sandbox's image. The log ends:\n{ending}\n"
+                    "Check the names and versions, and that this machine reaches their registry. "
+                    "Then repeat the command."
+                )
+            # Blank labels, or a container that someone starts by hand would pass for our orphan.
+            settings = {
+                "User": before.get("User") or "0:0",
+                "Cmd": before.get("Cmd") or ["sh"],
+                "Labels": dict.fromkeys(owner_labels(), ""),
+            }
+            return str(api.commit(container, REPOSITORY, tag, title, conf=settings)["Id"])
+        finally:
+            with suppress(*ENGINE_ERRORS):
+                api.remove_container(container, force=True, v=True)
+
+
+def _write_inputs(folder: Path, layer: Packages) -> dict[str, Path]:
+    (folder / "install").write_bytes(_script(layer).encode())
+    (folder / "constraints").write_bytes(layer.constraints.encode())
+    for number, (_, text) in enumerate(sorted(layer.files.items())):
+        (folder / f"file-{number}").write_bytes(text.encode())
+    return lend(folder, _LENT)
+
+
+def _run(engine: Engine, container: str) -> str | None:
+    """The end of the container's output if it fails."""
+    output = engine.api.attach(container, stream=True)
+    with closing(output._response), closing(output):
+        engine.api.start(container)
+        last = deque(output, maxlen=_LOG_LINES)
+    if not engine.api.wait(container)["StatusCode"]:
+        return None
+    lines = decode(b"".join(last)).strip().splitlines()[-_LOG_LINES:]
+    return "\n".join(f"    {line[:300]}" for line in lines)

@@ -1,0 +1,44 @@
+"""Programs to install in a sandbox's image."""
+
+from pydantic import field_validator
+
+from outcome_bench.design import Several
+from outcome_bench.records import Record, digest
+
+
+class Packages(Record):
+    """One layer of an image. Its parts are installed in the order of these fields."""
+
+    apt: Several[str] = ()
+    npm: Several[str] = ()
+    pip: Several[str] = ()
+    constraints: str = ""
+    """The text of a pip constraints file."""
+    files: dict[str, str] = {}
+    """Text by its absolute path inside. One that starts with #! can be run."""
+    run: Several[str] = ()
+    """Shell commands, run as root and with the network. $INSTALL is `folder`."""
+
+    @field_validator("files")
+    @classmethod
+    def _absolute(cls, files: dict[str, str]) -> dict[str, str]:
+        for path in files:
+            if not path.startswith("/"):
+                raise ValueError(f"{path!r} must be an absolute path")
+        return files
+
+    def __hash__(self) -> int:
+        return hash(self.sha256)
+
+    @property
+    def sha256(self) -> str:
+        return digest(self.model_dump(mode="json", exclude_defaults=True))
+
+    @property
+    def folder(self) -> str:
+        """Inside: the virtual environment of `pip`, and the prefix of `npm` (lib/node_modules)."""
+        return f"/opt/packages/{self.sha256[:12]}"
+
+    @property
+    def title(self) -> str:
+        return " and ".join(self.npm[:1] + self.pip[:1] or self.apt) or "files and commands"
