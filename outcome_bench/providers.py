@@ -1,6 +1,10 @@
 """Each provider of models, and its traits. Code asks for a trait, never for a provider's name."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Protocol = Literal["messages", "responses", "chat"]
+"""Anthropic's Messages, OpenAI's Responses, and Chat Completions."""
+PROTOCOLS: tuple[Protocol, ...] = ("messages", "responses", "chat")
 
 
 class Provider(NamedTuple):
@@ -21,6 +25,8 @@ class Provider(NamedTuple):
     needs_small_limits: bool = False
     needs_whole_machine: bool = False
     """It answers one call at a time, and crawls beside other work."""
+    speaks: tuple[Protocol, ...] = PROTOCOLS
+    """What an agent may speak to its models, through the gateway."""
 
 
 PROVIDERS = {
@@ -30,12 +36,14 @@ PROVIDERS = {
         runs_weights=True,
         needs_small_limits=True,
         needs_whole_machine=True,
+        speaks=("chat",),
     ),
     "openai": Provider(
         "openai.ResponsesModel",
         "https://api.openai.com/v1",
         "OPENAI_API_KEY",
         has_listed_prices=True,
+        speaks=("responses", "chat"),
     ),
     "anthropic": Provider(
         "anthropic.MessagesModel",
@@ -43,6 +51,7 @@ PROVIDERS = {
         "ANTHROPIC_API_KEY",
         has_listed_prices=True,
         takes_temperature=False,
+        speaks=("messages",),
     ),
     "ollama": Provider(
         "openai.ChatModel", "http://127.0.0.1:11434/v1", costs_money=False, may_cut_prompts=True
