@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import docker
 from filelock import FileLock
@@ -137,10 +138,11 @@ def _install(engine: Engine, parent: str, layer: Packages, tag: str) -> str:
     failure = f"Docker could not install {title}: ".replace("{", "{{").replace("}", "}}") + "{}."
     with scratch("layer") as folder, engine.failing_as(BenchError, failure):
         mounts = {_LENT: folder} | _write_inputs(folder, layer)
-        before = api.inspect_image(parent)["Config"] or {}
+        before = api.inspect_image(parent)["Config"] or {}  # type: ignore[no-untyped-call]
         container = api.create_container(
             parent,
-            ["timeout", str(_PATIENCE_SECONDS), "sh", f"{_LENT}/install"],
+            # One stream, as the engine keeps no order between two.
+            ["sh", "-c", f"exec timeout {_PATIENCE_SECONDS} sh {_LENT}/install 2>&1"],
             entrypoint=[],
             user="0:0",
             labels=owner_labels(),
@@ -184,7 +186,7 @@ def _write_inputs(folder: Path, layer: Packages) -> dict[str, Path]:
 
 def _run(engine: Engine, container: str) -> str | None:
     """The end of the container's output if it fails."""
-    output = engine.api.attach(container, stream=True)
+    output: Any = engine.api.attach(container, stream=True)
     with closing(output._response), closing(output):
         engine.api.start(container)
         last = deque(output, maxlen=_LOG_LINES)
