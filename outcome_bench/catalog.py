@@ -1,4 +1,4 @@
-"""Finds arms, corpora and task sets by name: the user's file first, then the shipped one.
+"""Finds agents, arms, corpora and task sets by name: the user's file first, then the shipped one.
 
 Reads their TOML as people type it.
 """
@@ -15,8 +15,8 @@ from outcome_bench.files import read_text
 
 log = logging.getLogger(__name__)
 
-Shelf = Literal["arms", "corpora", "tasks"]
-_NOUNS = {"arms": "arm", "corpora": "corpus", "tasks": "task set"}
+Shelf = Literal["agents", "arms", "corpora", "tasks"]
+_NOUNS = {"agents": "agent", "arms": "arm", "corpora": "corpus", "tasks": "task set"}
 
 
 class SpeltFloat(float):
@@ -89,3 +89,24 @@ def read_toml(path: Path) -> dict[str, Any]:
     if len(settings) < len(table):
         raise InputError(f"{path} gives one setting twice, in different spellings. Keep one.")
     return settings
+
+
+def read_extending(shelf: Shelf, path: Path) -> tuple[dict[str, Any], Path]:
+    """A file's settings over those of the shipped one that it `extends`, and that one's folder."""
+    data = read_toml(path)
+    if "extends" not in data:
+        return data, path.parent
+    bases = {each.stem: read_toml(each) for each in sorted(shipped(shelf).glob("*.toml"))}
+    bases = {name: base for name, base in bases.items() if "extends" not in base}
+    if (name := str(data.pop("extends"))) not in bases:
+        raise InputError(
+            f"{path}: extends must name a shipped {_NOUNS[shelf]} that extends no other: "
+            f"{', '.join(bases)}."
+        )
+    return _merged(bases[name], data), shipped(shelf)
+
+
+def _merged(base: Any, own: Any) -> Any:
+    if isinstance(base, dict) and isinstance(own, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in own.items()}
+    return own

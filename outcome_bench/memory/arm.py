@@ -239,16 +239,8 @@ def load_arm(name: str) -> Arm:
     path = catalog.find("arms", name)
     if not re.fullmatch(r"\w[\w.+ -]*", path.stem):
         raise InputError(f"{path.name} cannot name an arm. Use letters, digits, - and _.")
-    data, folder = catalog.read_toml(path), path.parent
-    own: Any = data.get("mcp")
-    if "extends" in data:
-        base = catalog.shipped("arms") / f"{data.pop('extends')}.toml"
-        inherited = catalog.read_toml(base) if base.exists() else {"extends": None}
-        if "extends" in inherited:
-            raise InputError(
-                f"{path}: extends must name a shipped arm that extends no other, such as cortex."
-            )
-        data, folder = _merged(inherited, data), base.parent
+    own: Any = catalog.read_toml(path).get("mcp")
+    data, folder = catalog.read_extending("arms", path)
     settings = validated(ArmFile, data, path)
     if own and settings.mcp:
         for tool in sorted(own.get("defaults", {}).keys() - settings.mcp.called):
@@ -256,9 +248,3 @@ def load_arm(name: str) -> Arm:
                 "%s: mcp.defaults.%s has no effect, as that tool is never called.", path, tool
             )
     return Arm(name=path.stem, folder=folder, settings=settings)
-
-
-def _merged(base: Any, own: Any) -> Any:
-    if isinstance(base, dict) and isinstance(own, dict):
-        return base | {key: _merged(base.get(key), value) for key, value in own.items()}
-    return own
