@@ -197,7 +197,7 @@ class RunOptions(Record):
     jobs: Annotated[
         int,
         Field(ge=1, le=512),
-        _local("N", "Pairs to run at once. Default: 1, or a cluster's threads."),
+        _local("N", "Pairs to run at once. Default: 1, or a Dask cluster's threads."),
     ] = 1
     scheduler: Annotated[
         NameOrFile | None, _local("ADDRESS|FILE", "Run the trials on this Dask cluster.")

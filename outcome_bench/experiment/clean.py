@@ -7,7 +7,8 @@ from outcome_bench.errors import InputError
 from outcome_bench.files import cache, remove_abandoned_scratch
 from outcome_bench.sandbox.engine import Engine
 
-_REBUILT = ("history", "workspaces", "snapshots", "parcels", "views")
+_REBUILT = ("history", "workspaces", "snapshots", "transfers", "parcels", "views")
+"""The first release's workers kept their transfers in `parcels`."""
 _DOWNLOADED = ("corpora", "models", "installs")
 
 

@@ -62,7 +62,7 @@ def _descendants() -> list[int]:
     return found
 
 
-class _Family:
+class _ProcessTree:
     """A command in a process group of its own, and all that descends from it."""
 
     def __init__(self, command: list[str]) -> None:
@@ -111,7 +111,7 @@ def _keep(owner: int, report: int, command: list[str], *, detached: bool) -> Non
         signal.signal(number, lambda *_: None)
     _adopt_orphans()
     try:
-        family = _Family(command)
+        tree = _ProcessTree(command)
     except OSError as error:
         print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
         return tell(1)
@@ -123,20 +123,20 @@ def _keep(owner: int, report: int, command: list[str], *, detached: bool) -> Non
             break
         if signal.SIGUSR1 in sent:
             asked = True
-            family.signal_all(signal.SIGTERM)
-        remains = family.remains()
-        if family.status is not None and not told:
+            tree.signal_all(signal.SIGTERM)
+        remains = tree.remains()
+        if tree.status is not None and not told:
             if detached or not remains:
-                family.signal_group(signal.SIGKILL)
-            if family.status and not asked:
+                tree.signal_group(signal.SIGKILL)
+            if tree.status and not asked:
                 break  # It failed, and what it left may hold its pipes open.
-            tell(family.status)
+            tell(tree.status)
             told = True
         if not remains:
             break
-    family.end(_NOTICE_SECONDS if detached and told else 0)
+    tree.end(_NOTICE_SECONDS if detached and told else 0)
     if not told:
-        tell(128 + signal.SIGKILL if family.status is None else family.status)
+        tell(128 + signal.SIGKILL if tree.status is None else tree.status)
     return None
 
 

@@ -91,7 +91,7 @@ def test_each_folder_reaches_each_worker_once(sample, cluster, monkeypatch):
         run(sample, scheduler=cluster.file, repeats=4, out=out)
     assert list(sent.values()) == [2, 2]  # A workspace and a snapshot, to two workers.
     for worker in ("one", "two"):
-        assert all((cluster.cache(worker) / "parcels" / name).is_dir() for name in sent)
+        assert all((cluster.cache(worker) / "transfers" / name).is_dir() for name in sent)
         assert not list((cluster.cache(worker) / "scratch").iterdir())
 
 
@@ -176,7 +176,7 @@ def test_other_code_is_refused_and_a_dead_scheduler_stops_the_run(sample, provid
     mortal.add_workers("new")
     provider.script = lambda request: mortal.scheduler.kill() or give_up(request)
     said = bench(*flags(sample, provider, scheduler=mortal.address, limit=2), status=3).stderr
-    assert re.search(r"The cluster failed.*\nTo continue: ", said)
+    assert re.search(r"The Dask cluster failed.*\nTo continue: ", said)
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(sample, monkeypatch):
@@ -195,7 +195,9 @@ def test_a_timeout_on_a_worker_stops_the_run_and_is_not_waited_for(sample, clust
         raise TimeoutError("the disk is slow")
 
     monkeypatch.setattr("outcome_bench.runner.executors.dask.worker.versions", versions)
-    with pytest.raises(Stopped, match=r"The cluster failed \(TimeoutError: the disk is slow\)"):
+    with pytest.raises(
+        Stopped, match=r"The Dask cluster failed \(TimeoutError: the disk is slow\)"
+    ):
         run(sample, scheduler=cluster.address)
 
 
@@ -204,7 +206,7 @@ def test_a_memory_that_cannot_move_is_refused(sample, cluster):
         run(sample, arms=bare_arm(settings="relocatable = false"), scheduler=cluster.address)
 
 
-def test_a_parcel_keeps_links_and_modes_and_a_damaged_one_is_never_used(tmp_path):
+def test_an_archive_keeps_links_and_modes_and_a_damaged_one_is_never_used(tmp_path):
     Path("tree/empty").mkdir(parents=True)
     Path("tree/link").symlink_to("/nowhere")
     Path("tree/tool").touch(0o755)

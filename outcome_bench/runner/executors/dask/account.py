@@ -1,4 +1,4 @@
-"""The run's account across a cluster: a worker asks the controller before each call to a model.
+"""The run's account across Dask workers: a worker asks the controller before each call to a model.
 
 A request is one of Dask's events, and its answer a call on the worker. So no task needs a client.
 """

@@ -115,7 +115,7 @@ class _Calls:
                 if self.teller:
                     self.teller.write_off_all_but(workers)
                 if not (workers or self._said_waiting):
-                    log.warning("The cluster has no worker. Waiting for one.")
+                    log.warning("The Dask cluster has no worker. Waiting for one.")
                 self._said_waiting = not workers
             return future.result()
 
@@ -136,7 +136,7 @@ class _Calls:
         except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.
             said = shorten(" ".join(f"{type(error).__name__}: {error}".split()), 300)
             raise Stopped(
-                f"The cluster failed ({said}). Check that it is up, and that every worker has "
+                f"The Dask cluster failed ({said}). Check that it is up, and that every worker has "
                 "this outcome-bench."
             ) from None
 
@@ -145,7 +145,7 @@ class DaskExecutor:
     def __init__(self, client: Any, design: Design, jobs: int | None, stack: ExitStack) -> None:
         self.halt = threading.Event()
         self._calls, self._client, self._stack = _Calls(client), client, stack
-        self._packer = Packer(stack.enter_context(scratch("parcels")))
+        self._packer = Packer(stack.enter_context(scratch("transfers")))
         self._files: dict[str, list[Path]] = {}
         self._deliveries: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
@@ -158,7 +158,9 @@ class DaskExecutor:
         room = len(threads) if design.model.traits.needs_whole_machine else sum(threads.values())
         self.jobs = jobs or max(1, room)
         log.info(
-            "The cluster has %s. Using %s.", count(len(threads), "worker"), count(self.jobs, "job")
+            "The Dask cluster has %s. Using %s.",
+            count(len(threads), "worker"),
+            count(self.jobs, "job"),
         )
 
     def meter(self, trial: Trial, account: Account) -> Meter:
@@ -192,11 +194,11 @@ class DaskExecutor:
             raise outcome.failure
 
     def _packed(self, trial: Trial) -> Trial:
-        def parcel(path: Path) -> Path:
+        def packed(path: Path) -> Path:
             only = self._own_files(trial.arm) if path == trial.arm.folder else None
             return Path(self._packer.pack(path, only))
 
-        return trial.moved(parcel)
+        return trial.moved(packed)
 
     def _own_files(self, arm: Arm) -> list[Path]:
         with self._lock:
@@ -209,7 +211,7 @@ class DaskExecutor:
             return self._client.run(function, *arguments, workers=[missing.worker])[missing.worker]
 
         with self._deliveries[missing.worker], self._calls.guarded():
-            for name in missing.parcels:
+            for name in missing.archives:
                 if not tell(worker.holds, name):  # Another group may have asked for it first.
                     offset = 0
                     for chunk in self._packer.chunks(name):

@@ -21,16 +21,16 @@ class Packer:
         self._lock = threading.Lock()
 
     def pack(self, root: Path, only: Sequence[Path] | None = None) -> str:
-        """Name the parcel of `root`, or of `only` those files and folders below it."""
+        """Name the archive of `root`, or of `only` those files and folders below it."""
         key = (root, *(only or ()))
         with self._lock:
             if key not in self._names:
                 draft = self._folder / "draft"
                 # A link in a checkout is content. One among a user's files stands for its target.
-                with tarfile.open(draft, "w", dereference=only is not None) as parcel:
+                with tarfile.open(draft, "w", dereference=only is not None) as archive:
                     for path in [root] if only is None else only:
                         name = path.relative_to(root)
-                        parcel.add(path, name, filter=_anonymous if only is None else _source)
+                        archive.add(path, name, filter=_anonymous if only is None else _source)
                 self._names[key] = file_sha256(draft)
                 draft.rename(self._folder / self._names[key])
             return self._names[key]
@@ -51,20 +51,20 @@ def _source(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def place(name: str) -> Path:
-    """Where a worker keeps a parcel. It is there whole, or not at all."""
-    return cache("parcels") / name
+    """Where a worker keeps an archive. It is there whole, or not at all."""
+    return cache("transfers") / name
 
 
 def unpack(received: Path, name: str) -> None:
     def extract(folder: Path) -> None:
-        with tarfile.open(received) as parcel:
+        with tarfile.open(received) as archive:
             # The usual filters would refuse a checkout whose links point outside it.
-            parcel.extraction_filter = lambda member, _: member
-            parcel.extractall(folder)
+            archive.extraction_filter = lambda member, _: member
+            archive.extractall(folder)
 
     try:
         if file_sha256(received) != name:
-            raise Fault(f"the parcel {name[:12]} arrived damaged")
+            raise Fault(f"the archive {name[:12]} arrived damaged")
         kept_whole(place(name), extract)
     finally:
         received.unlink()

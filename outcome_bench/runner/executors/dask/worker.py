@@ -40,7 +40,7 @@ class Job(Record):
     """The topic on which the controller takes requests for its account."""
     name: str
     trials: tuple[Trial, ...]
-    """Their paths are the names of parcels."""
+    """Their paths are the names of archives."""
 
 
 class Done(NamedTuple):
@@ -49,10 +49,10 @@ class Done(NamedTuple):
 
 
 class Missing(NamedTuple):
-    """Nothing was run, because this worker lacks these parcels."""
+    """Nothing was run, because this worker lacks these archives."""
 
     worker: str
-    parcels: set[str]
+    archives: set[str]
 
 
 class _Start:
@@ -66,9 +66,9 @@ class _Start:
         self.stamps: dict[Path, str] = {}
         self.installed: set[str] = set()
 
-    def has_whole(self, parcel: str) -> bool:
-        """A parcel from an earlier start is checked once. A damaged one is removed."""
-        folder = transfer.place(parcel)
+    def has_whole(self, archive: str) -> bool:
+        """An archive from an earlier start is checked once. A damaged one is removed."""
+        folder = transfer.place(archive)
         with self.lock, seals.lock(folder):
             if folder not in self.stamps and seals.holds(folder):
                 self.stamps[folder] = seals.stamp(folder)
@@ -157,7 +157,7 @@ def holds(name: str) -> bool:
 
 
 async def receive(start: str, name: str, offset: int, chunk: bytes) -> None:
-    """An empty chunk ends the parcel."""
+    """An empty chunk ends the archive."""
     path = _starts[start].inbox / name
 
     def write() -> None:
