@@ -1,5 +1,6 @@
 """A real llama.cpp server with the 135M model: as the local provider, and behind each SDK."""
 
+import hashlib
 from pathlib import Path
 
 import psutil
@@ -50,7 +51,8 @@ def test_the_converted_model_knows_what_the_original_does():
     with open_model(spec) as (model, version):
         reply = model.complete([{"role": "user", "content": "What is the capital of France?"}], 0)
     assert "Paris" in reply.text
-    assert "sha256:" in version
+    with weights.gguf_path(SMALLEST).open("rb") as file:
+        assert version == f"{SMALLEST} sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
 def test_a_gguf_by_path_runs_trials_with_well_formed_calls_and_leaves_no_server(sample):

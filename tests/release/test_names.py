@@ -29,6 +29,23 @@ GONE = {
     ),
 }
 
+GONE_MEMBERS = {
+    "agent.loop.Agent": {"limits", "meter", "seconds", "solve", "started"},
+    "analysis.estimators.Clusters": {"of"},
+    "analysis.study.Study": {"family_size", "rule"},
+    "cluster.worker.Done": {"spend"},
+    "cluster.worker.Job": {"ticket"},
+    "cluster.worker.Missing": {"parcels"},
+    "history.archive.Archive": {"close"},
+    "memory.version.Version": {"known"},
+    "models.meter.Meter": {"affords", "spend"},
+    "runner.budget.Budget": {"require"},
+    "runner.trial.Rig": {"meter", "sandbox"},
+    "sandbox.engine.Engine": {"answers"},
+    "suites.protocol.Suite": {"workspace"},
+}
+"""What inner classes no longer declare. None was in the documented interface."""
+
 
 def definitions(release):
     """Each module, public name and statement that defines it."""
@@ -60,6 +77,18 @@ def test_every_name_imports_but_those_that_went_with_the_code_that_they_served(r
     assert {each for each in defined if not imports(*each)} == gone
 
 
+def test_every_class_keeps_its_fields_and_methods_but_for_these(release):
+    gone = {}
+    for module, name, node in definitions(release):
+        if isinstance(node, ast.ClassDef):
+            now = getattr(importlib.import_module(module), name)
+            fields = (field for base in now.__mro__ for field in inspect.get_annotations(base))
+            then = {each for part in node.body for each in bound_by(part) if each[0] != "_"}
+            if missing := then - {*dir(now), *fields}:
+                gone[f"{module.removeprefix('outcome_bench.')}.{name}"] = missing
+    assert gone == GONE_MEMBERS
+
+
 def takes_the_arguments_of(node, function):
     """Whether a call that suited `node` suits `function`, by position or by keyword."""
     then, now = node.args, inspect.signature(function)
@@ -74,7 +103,7 @@ def takes_the_arguments_of(node, function):
     return list(now.parameters)[: len(positional)] == positional
 
 
-def test_everything_under_api_keeps_its_arguments_fields_and_methods(release):
+def test_every_function_under_api_keeps_its_arguments(release):
     changed = []
     for module, name, node in definitions(release):
         if not module.startswith("outcome_bench.api."):
@@ -82,10 +111,6 @@ def test_everything_under_api_keeps_its_arguments_fields_and_methods(release):
         now = getattr(importlib.import_module(module), name)
         if isinstance(node, ast.FunctionDef) and not takes_the_arguments_of(node, now):
             changed.append(f"{module}.{name}")
-        if isinstance(node, ast.ClassDef):
-            members = {*dir(now), *typing.get_type_hints(now)}
-            then = {each for part in node.body for each in bound_by(part) if each[0] != "_"}
-            changed += [f"{module}.{name}.{each}" for each in then - members]
     assert changed == []
 
 
@@ -128,14 +153,14 @@ def released_benchmark(release, name, *arguments):
 def test_the_releases_own_program_that_adds_a_script_runs(release, history):
     history.commit("Add a limit", {"limits.py": "LIMIT = 1\n\n\ndef check_limit():\n    pass\n"})
     command = flags(history, model="script/three", families="introduced", limit=1)
-    assert released_benchmark(release, "three.py", "limits.py", *command) > 0
+    assert released_benchmark(release, "instant.py", "limits.py", *command) > 0
 
 
 def test_the_releases_own_program_that_prepares_trials_runs(release, sample, tmp_path):
     (tmp_path / "corpora").mkdir()
     corpus = f'url = "{sample.path}"\ncommit = "{sample.git("rev-parse", "HEAD").strip()}"\n'
     (tmp_path / "corpora/shop.toml").write_text(corpus)
-    assert released_benchmark(release, "preparing.py", f"shop={sample.path}")["seconds"] > 0
+    assert released_benchmark(release, "prepare.py", f"shop={sample.path}")["seconds"] > 0
 
 
 def test_api_has_the_type_of_all_that_its_functions_return():

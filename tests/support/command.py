@@ -19,7 +19,8 @@ def bench(*args, status=0, **popen):
         **popen,
     )
     assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr or "end of its log" in done.stderr
+    ours = done.stderr.partition("The end of its log:")[0]  # A memory's log may hold one.
+    assert "Traceback" not in ours, done.stderr
     return done
 
 
