@@ -1,21 +1,17 @@
 """Anthropic's Messages API."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 import anthropic
 from anyio.from_thread import BlockingPortal
 
-from outcome_bench.chat import Conversation, Reply, ToolCall
+from outcome_bench.chat import Conversation, Reply
 from outcome_bench.design import ModelSpec
-from outcome_bench.models.counts import anthropic_usage
 from outcome_bench.models.endpoint import Endpoint
-from outcome_bench.models.failures import Failure
-from outcome_bench.models.sdk import SdkModel, cut_short, given
+from outcome_bench.models.replies import messages_reply
+from outcome_bench.models.sdk import SdkModel, given
 
-_STOPS: dict[str | None, Any] = {"refusal": "refusal", "model_context_window_exceeded": "context"}
-_UNUSABLE = ("pause_turn", "schema_enforcement_failed")
 _CACHED: Any = {"type": "ephemeral"}
 """After the tools and the system prompt, for the next trial; and at the end, for the next turn."""
 
@@ -23,6 +19,7 @@ _CACHED: Any = {"type": "ephemeral"}
 class MessagesModel(SdkModel):
     sdk = anthropic
     cap_names = ("max_tokens",)
+    api_root = "/v1"
 
     def __init__(self, endpoint: Endpoint, spec: ModelSpec, portal: BlockingPortal) -> None:
         super().__init__(endpoint, spec, portal)
@@ -51,27 +48,7 @@ class MessagesModel(SdkModel):
         )
 
     def read(self, body: dict[str, Any]) -> Reply:
-        usage, reason = anthropic_usage(body), body.get("stop_reason")
-        if body.get("error") or reason in _UNUSABLE:
-            raise Failure.inside(body.get("error") or f"stop_reason is {reason}", usage)
-        blocks = body["content"]
-        reply = Reply(
-            text="".join(block["text"] for block in blocks if block["type"] == "text"),
-            calls=tuple(
-                ToolCall(id=block["id"], name=block["name"], arguments=json.dumps(block["input"]))
-                for block in blocks
-                if block["type"] == "tool_use"
-            ),
-            stop=_STOPS.get(reason, "done"),
-            usage=usage,
-            model_id=body.get("model"),
-            native=tuple(blocks),
-        )
-        if reason != "max_tokens":
-            return reply
-        # A call that was cut still comes as a whole object, with arguments missing.
-        in_a_call = blocks and blocks[-1]["type"] == "tool_use"
-        return reply.replace(stop="length") if in_a_call else cut_short(reply)
+        return messages_reply(body)
 
 
 def _messages(conversation: Conversation) -> Iterator[Any]:

@@ -4,14 +4,15 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import tenacity
 
 from outcome_bench.chat import Conversation, Reply
-from outcome_bench.clock import OutOfTime, within
+from outcome_bench.clock import GLANCE, OutOfTime, Stopwatch, within
 from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.errors import BenchError, Fault, InputError
 from outcome_bench.models import prices
@@ -26,7 +27,7 @@ T = TypeVar("T")
 ATTEMPTS = 7
 LONGEST_WAIT = 60
 _BACKOFF = tenacity.wait_exponential(0.5, max=LONGEST_WAIT) + tenacity.wait_random(0, 0.5)
-_FRAMING_TOKENS = 1000  # What a provider may add around messages and tools.
+FRAMING_TOKENS = 1000  # What a provider may add around messages and tools.
 # No tokenizer comes near either, so a count beyond them is a server's mistake.
 _MOST_BYTES_A_TOKEN, _MOST_TOKENS_A_CALL = 500, 100_000_000
 
@@ -48,10 +49,29 @@ class LimitReached(Exception):
         self.ending = ending
 
 
+class Size(NamedTuple):
+    """What is known of a call's input before it is made."""
+
+    most_tokens: int
+    least_bytes: int
+
+
+@dataclass
+class _Tally:
+    """The calls of one party: the agent, or a memory's own model."""
+
+    replies: list[Reply] = field(default_factory=list)
+    used: int = 0
+    """Of the trial's tokens. Failed attempts are left out, so that they cannot become an outcome."""
+    under_way: list[int] = field(default_factory=list)
+    """The most tokens of each."""
+    watch: Stopwatch = field(default_factory=Stopwatch)
+
+
 class Meter:
     """The model as an agent gets it: under the trial's limits and the run's caps.
 
-    Its calls may belong to several conversations, but are made one at a time.
+    Its calls may belong to several conversations, and be made from several threads.
     """
 
     def __init__(
@@ -63,35 +83,24 @@ class Meter:
         account: Account,
         purpose: str,
     ) -> None:
-        self.limits = limits
-        self._model, self._spec, self._halt = model, spec, halt
+        self.model, self.spec, self.limits, self.halt = model, spec, limits, halt
         self._account, self._purpose = account, purpose
-        self.replies: list[Reply] = []
+        self._agent, self._memory = _Tally(), _Tally()
+        self.replies, self.watch = self._agent.replies, self._agent.watch
         self.last_sent: Conversation | None = None
         self.retries = 0
         self.spend = Spend()
-        """What the account was charged. Where the provider did not say, the worst case."""
-        self._used = 0
-        """Of the trial's tokens. Failed attempts are left out, so that they cannot become an outcome."""
-        self._started: float | None = None
-        self._ended: float | None = None
-        self._waited = 0.0
+        """What the account was charged, a memory's calls included. If unknown, the worst case."""
+        self._changed = threading.Condition()
 
-    @contextmanager
-    def timing(self, since: float = 0) -> Iterator[None]:
+    def timing(self, since: float = 0) -> AbstractContextManager[None]:
         """Run the trial's clock, from `since` seconds ago."""
-        self._started = time.monotonic() - since
-        try:
-            yield
-        finally:
-            self._ended = time.monotonic()
+        return self.watch.running(since)
 
     @property
     def seconds(self) -> float:
         """At work: without failed attempts, the pauses after them, or waits for room under a cap."""
-        if self._started is None:
-            return 0
-        return (self._ended or time.monotonic()) - self._started - self._waited
+        return self.watch.seconds
 
     def in_time(self, work: Callable[[], T]) -> T:
         """What `work` gives, unless the trial's time runs out first."""
@@ -106,63 +115,131 @@ class Meter:
 
     @property
     def cost(self) -> float | None:
-        return Spend.sum(Spend(0, prices.cost(self._spec, r.usage)) for r in self.replies).cost
+        return self._cost_of(self.replies)
+
+    @property
+    def memory_usage(self) -> Usage:
+        """Of a memory's own calls to the model, which are no part of `usage`."""
+        return Usage.sum(reply.usage for reply in self._memory.replies)
+
+    @property
+    def memory_cost(self) -> float | None:
+        return self._cost_of(self._memory.replies)
 
     def reply(self, conversation: Conversation) -> Reply:
         """Raises LimitReached instead of making a call that could pass a limit."""
-        if len(self.replies) >= self.limits.turns:
-            raise LimitReached(Ending.TURN_LIMIT)
-        if self.seconds >= self.limits.seconds:
-            raise LimitReached(Ending.TIME_LIMIT)
-        most = _most_input(conversation) + self._spec.max_output_tokens
-        if self._used + most > self.limits.tokens:
-            if not self.replies:  # That would punish an arm for its prompt, not for its work.
-                raise InputError("--trial-tokens is too low for a trial's first call. Raise it.")
-            raise LimitReached(Ending.TOKEN_LIMIT)
-        self.last_sent = conversation
+        size = Size(_most_input(conversation), len(conversation.system + conversation.opening))
+        with self._admitted(self._agent, size):
+            self.last_sent = conversation
+            make = partial(self.in_time, partial(self.model.reply, conversation))
+            return self._retried(self._agent, make, size, lambda: None)
+
+    def call(
+        self, make: Callable[[], Reply], size: Size, check: Callable[[], None], *, of_memory: bool
+    ) -> Reply:
+        """As `reply`, where `make` makes an attempt, and raises LimitReached if time runs out.
+
+        `check` is called before each attempt and during pauses, and raises to give the call up.
+        A memory's calls are no turns, and have the trial's limit of tokens to themselves.
+        """
+        tally = self._memory if of_memory else self._agent
+        with self._admitted(tally, size):
+            return self._retried(tally, make, size, check)
+
+    @contextmanager
+    def _admitted(self, tally: _Tally, size: Size) -> Iterator[None]:
+        most = size.most_tokens + self.spec.max_output_tokens
+        with self._changed:
+            # Calls mostly take far less than their most, so there may be room when one ends.
+            while ending := self._limit_in_the_way(tally, most):
+                if tally.under_way:
+                    self._changed.wait()
+                elif ending is Ending.TOKEN_LIMIT and tally is self._agent and not tally.replies:
+                    # That would punish an arm for its prompt, not for its work.
+                    raise InputError(
+                        "--trial-tokens is too low for a trial's first call. Raise it."
+                    )
+                else:
+                    raise LimitReached(ending)
+            tally.under_way.append(most)
+        try:
+            yield
+        finally:
+            with self._changed:
+                tally.under_way.remove(most)
+                self._changed.notify_all()
+
+    def _limit_in_the_way(self, tally: _Tally, most: int) -> Ending | None:
+        if tally is self._agent:
+            if len(tally.replies) + len(tally.under_way) >= self.limits.turns:
+                return Ending.TURN_LIMIT
+            if self.seconds >= self.limits.seconds:
+                return Ending.TIME_LIMIT
+        too_many = tally.used + sum(tally.under_way) + most > self.limits.tokens
+        return Ending.TOKEN_LIMIT if too_many else None
+
+    def _retried(
+        self, tally: _Tally, make: Callable[[], Reply], size: Size, check: Callable[[], None]
+    ) -> Reply:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(Transient),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
             wait=_pause,
-            sleep=self._sleep,
+            sleep=partial(self._sleep, tally, check),
             before_sleep=self._announce,
             reraise=True,
         )
-        return retrying(self._attempt, conversation, time.monotonic() - self._waited)
+        return retrying(self._attempt, tally, make, size, check)
 
-    def _attempt(self, conversation: Conversation, waiting_since: float) -> Reply:
-        sent, output = _most_input(conversation), self._spec.max_output_tokens
-        worst = prices.worst_case(self._spec, sent + output, output)
-        if self._halt.is_set():
-            raise Fault("the run was stopped")
-        number = self._account.reserve(self._purpose, worst)
-        self._waited = time.monotonic() - waiting_since
-        charge = worst if self._spec.hosted else Spend()  # Until the provider says otherwise.
+    def _attempt(
+        self, tally: _Tally, make: Callable[[], Reply], size: Size, check: Callable[[], None]
+    ) -> Reply:
+        sent, output = size.most_tokens, self.spec.max_output_tokens
+        with tally.watch.stopped():
+            worst = prices.worst_case(self.spec, sent + output, output)
+            if self.halt.is_set():
+                raise Fault("the run was stopped")
+            check()
+            number = self._account.reserve(self._purpose, worst)
+        began = tally.watch.seconds
+        charge = worst if self.spec.hosted else Spend()  # Until the provider says otherwise.
         try:
-            reply = self.in_time(partial(self._model.reply, conversation))
-            if not _is_credible(reply, conversation):
+            check()
+            reply = make()
+            if not _is_credible(reply, size):
                 reply = reply.replace(usage=Usage())
             total = reply.usage.total
-            charge = worst if total is None else Spend(total, prices.cost(self._spec, reply.usage))
+            charge = worst if total is None else Spend(total, prices.cost(self.spec, reply.usage))
         except LimitReached:
-            self.replies.append(Reply())  # A turn all the same, of which nothing is known.
+            tally.replies.append(Reply())  # A turn all the same, of which nothing is known.
             raise
         except BenchError as failure:
             if not failure.maybe_billed:
                 charge = Spend()
+            if isinstance(failure, Transient):
+                tally.watch.put_back(began)
             raise
         finally:
             self._account.settle(number, charge)
-            self.spend = self.spend.plus(charge)
-        self._used += sent + _size(reply, "native") if total is None else total
-        self.replies.append(reply)
+            with self._changed:
+                self.spend = self.spend.plus(charge)
+        with self._changed:
+            tally.used += sent + _size(reply, "native") if total is None else total
+            tally.replies.append(reply)
         return reply
 
-    def _sleep(self, seconds: float) -> None:
-        self._halt.wait(seconds)
+    def _cost_of(self, replies: list[Reply]) -> float | None:
+        return Spend.sum(Spend(0, prices.cost(self.spec, r.usage)) for r in replies).cost
+
+    def _sleep(self, tally: _Tally, check: Callable[[], None], seconds: float) -> None:
+        end = time.monotonic() + seconds
+        with tally.watch.stopped():
+            while (left := end - time.monotonic()) > 0 and not self.halt.wait(min(left, GLANCE)):
+                check()
 
     def _announce(self, state: tenacity.RetryCallState) -> None:
-        self.retries += 1
+        with self._changed:
+            self.retries += 1
         failure = state.outcome and state.outcome.exception()
         log.warning(
             "Retrying in %.1f s (attempt %d of %d): %s",
@@ -174,15 +251,15 @@ def _most_input(conversation: Conversation) -> int:
     """The most tokens that a call can send. A token is never shorter than a byte."""
     last = conversation.steps[-1] if conversation.steps else None
     if last and last.reply.usage.total is not None:
-        return last.reply.usage.total + _size(last, "reply") + _FRAMING_TOKENS
-    return _size(conversation) + _FRAMING_TOKENS
+        return last.reply.usage.total + _size(last, "reply") + FRAMING_TOKENS
+    return _size(conversation) + FRAMING_TOKENS
 
 
 def _size(record: Record, *without: str) -> int:
     return len(record.model_dump_json(exclude=set(without)).encode())
 
 
-def _is_credible(reply: Reply, conversation: Conversation) -> bool:
+def _is_credible(reply: Reply, size: Size) -> bool:
     """Whether the usage can be true. Servers that do not count report 0, -1, or anything."""
     usage = reply.usage
     if usage.total is None or usage.output is None:
@@ -190,7 +267,7 @@ def _is_credible(reply: Reply, conversation: Conversation) -> bool:
     if not all(0 <= (tokens or 0) <= _MOST_TOKENS_A_CALL for _, tokens in usage):
         return False
     turned_away = reply.stop != "done" and not (reply.native or reply.text)
-    least = len(conversation.system) + len(conversation.opening) + _FRAMING_TOKENS
+    least = size.least_bytes + FRAMING_TOKENS
     return turned_away or (usage.total - usage.output) * _MOST_BYTES_A_TOKEN >= least
 
 

@@ -1,22 +1,17 @@
 """OpenAI's Responses API, and Chat Completions for the many servers that speak only that."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 import openai
 from anyio.from_thread import BlockingPortal
 
-from outcome_bench.chat import Conversation, Reply, ToolCall
+from outcome_bench.chat import Conversation, Reply
 from outcome_bench.design import ModelSpec
-from outcome_bench.models.counts import openai_usage
 from outcome_bench.models.endpoint import Endpoint
-from outcome_bench.models.failures import Failure
-from outcome_bench.models.sdk import SdkModel, cut_short, given
+from outcome_bench.models.replies import chat_reply, responses_reply
+from outcome_bench.models.sdk import SdkModel, given
 from outcome_bench.records import digest
-
-_FAILED = ("error", "abort", "insufficient_system_resource", "network_error")
-"""The values of `finish_reason` by which a server says that it broke off."""
 
 
 class _OpenAIModel(SdkModel):
@@ -53,31 +48,7 @@ class ResponsesModel(_OpenAIModel):
         )
 
     def read(self, body: dict[str, Any]) -> Reply:
-        usage = openai_usage(body, "input_tokens", "output_tokens")
-        status, reason = body.get("status"), (body.get("incomplete_details") or {}).get("reason")
-        if body.get("error"):
-            raise Failure.inside(body["error"], usage)
-        if status in ("failed", "cancelled", "queued", "in_progress"):
-            raise Failure.inside(f"the response's status is {status}", usage)
-        if reason not in (None, "max_output_tokens", "max_tokens", "content_filter"):
-            raise Failure.inside(f"the response is incomplete: {reason}", usage)
-        items = body["output"]
-        parts = [part for item in items if item["type"] == "message" for part in item["content"]]
-        calls = [item for item in items if item["type"] == "function_call"]
-        refused = reason == "content_filter" or any(part["type"] == "refusal" for part in parts)
-        unfinished = any(call.get("status") == "incomplete" for call in calls)
-        reply = Reply(
-            text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
-            calls=tuple(
-                ToolCall(id=call["call_id"], name=call["name"], arguments=call["arguments"])
-                for call in calls
-            ),
-            stop="refusal" if refused else "length" if unfinished else "done",
-            usage=usage,
-            model_id=body.get("model"),
-            native=tuple(items),
-        )
-        return cut_short(reply) if status == "incomplete" or reason else reply
+        return responses_reply(body)
 
     @staticmethod
     def _items(conversation: Conversation) -> Iterator[Any]:
@@ -112,25 +83,7 @@ class ChatModel(_OpenAIModel):
         )
 
     def read(self, body: dict[str, Any]) -> Reply:
-        usage = openai_usage(body, "prompt_tokens", "completion_tokens")
-        if body.get("error") or body.get("object") == "error":
-            raise Failure.inside(body.get("error") or body, usage)
-        choice = body["choices"][0]
-        # Gemini adds its own reason after a colon.
-        finish = (choice.get("finish_reason") or "").partition(":")[0].lower()
-        if choice.get("error") or finish in _FAILED:
-            raise Failure.inside(choice.get("error") or f"finish_reason is {finish}", usage)
-        message = (choice.get("message") or {}) if finish else choice["message"]
-        refused = message.get("refusal") or finish == "content_filter"
-        reply = Reply(
-            text=_chat_text(message.get("content")) or message.get("refusal") or "",
-            calls=tuple(_chat_call(call) for call in message.get("tool_calls") or ()),
-            stop="refusal" if refused else "context" if finish == "model_length" else "done",
-            usage=usage,
-            model_id=body.get("model"),
-            native=({"role": "assistant", "content": "", **given(**message)},),
-        )
-        return cut_short(reply) if finish in ("length", "max_tokens") else reply
+        return chat_reply(body)
 
     @staticmethod
     def _messages(conversation: Conversation) -> Iterator[Any]:
@@ -142,19 +95,3 @@ class ChatModel(_OpenAIModel):
                 yield {"role": "tool", "tool_call_id": call.id, "content": result.text}
             if step.notice:
                 yield {"role": "user", "content": step.notice}
-
-
-def _chat_call(call: dict[str, Any]) -> ToolCall:
-    arguments = call["function"].get("arguments", "")
-    return ToolCall(
-        id=call.get("id") or "",
-        name=call["function"]["name"],
-        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
-    )
-
-
-def _chat_text(content: Any) -> Any:
-    """Mistral's reasoning models give a list of parts, with their thinking among them."""
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part["type"] == "text")
-    return content

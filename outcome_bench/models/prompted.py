@@ -13,6 +13,7 @@ _LONGEST_STRING = 300
 
 class PromptedModel(ChatModel):
     cap_names = ("max_completion_tokens",)
+    relays = False
 
     def send(self, conversation: Conversation) -> Reply:
         schema = {"anyOf": [_call_schema(tool) for tool in _allowed(conversation)]}
@@ -37,6 +38,8 @@ class PromptedModel(ChatModel):
 
 def _allowed(conversation: Conversation) -> list[Tool]:
     """A small model answers from nothing if it may, and searches for ever if it need not stop."""
+    if all(tool.name != ANSWER for tool in conversation.tools):
+        return list(conversation.tools)
     if conversation.last_turn or len(conversation.tools) == 1:
         return [tool for tool in conversation.tools if tool.name == ANSWER]
     has_evidence = bool(conversation.pushed or conversation.steps)

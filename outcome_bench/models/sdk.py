@@ -18,12 +18,13 @@ from outcome_bench.models import truncation
 from outcome_bench.models.concessions import Concessions
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.failures import Failure
+from outcome_bench.models.line import Line
 from outcome_bench.models.protocol import Transient
 from outcome_bench.text import well_formed_data
 
 Create = Callable[..., Awaitable[Any]]
 """The method of an SDK that posts a request and gives the raw response."""
-_GARBLED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+GARBLED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 """The SDKs do not validate a response, so a garbled one fails as it is taken apart."""
 
 
@@ -38,10 +39,17 @@ class SdkModel(ABC):
     client: Any
     cap_names: tuple[str, ...]
     """What the dialect calls the output cap. A later name is for servers that refuse the first."""
+    api_root = ""
+    """What the SDK puts between the base URL and a path such as /messages."""
+    relays = True
+    """Whether an outside agent's requests can go to the server as they are."""
 
     def __init__(self, endpoint: Endpoint, spec: ModelSpec, portal: BlockingPortal) -> None:
         self.endpoint, self.spec, self._portal = endpoint, spec, portal
         self._concessions = Concessions(self.cap_names, spec.max_output_tokens)
+        # A proxy from the environment cannot reach this machine's own loopback.
+        self._http = self.sdk.DefaultAsyncHttpxClient(trust_env=not endpoint.on_this_machine)
+        self.line = Line(endpoint, spec, self.api_root, self._http, portal)
 
     @classmethod
     @contextmanager
@@ -66,10 +74,7 @@ class SdkModel(ABC):
         # Left to themselves, the SDKs take keys and addresses from the environment, and retry
         # unseen. The one retry policy is in `meter.py`.
         return {
-            # A proxy from the environment cannot reach this machine's own loopback.
-            "http_client": self.sdk.DefaultAsyncHttpxClient(
-                trust_env=not self.endpoint.on_this_machine
-            ),
+            "http_client": self._http,
             "api_key": self.endpoint.api_key,
             "base_url": self.endpoint.base_url,
             "timeout": self.spec.call_seconds,
@@ -118,7 +123,7 @@ class SdkModel(ABC):
             said = self.endpoint.redacted(str(error.__cause__ or "") or str(error))
             refused = type(error.__cause__).__name__ == "ConnectError"
             raise Transient(f"{self.endpoint.base_url}: {said}", maybe_billed=not refused) from None
-        except (self.sdk.APIError, *_GARBLED) as error:
+        except (self.sdk.APIError, *GARBLED) as error:
             reason = f"unreadable response ({type(error).__name__})"
             raise Transient(reason, maybe_billed=True) from None
 

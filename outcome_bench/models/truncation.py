@@ -25,7 +25,8 @@ class _PromptCut(Stopped):
 
 def check(conversation: Conversation, usage: Usage) -> None:
     counted = _prompt_tokens(usage)
-    if counted and (_cut_to_a_window(conversation, counted) or _shrank(conversation, counted)):
+    cut = is_near_a_window(usage) and _cut_to_a_window(conversation, counted)
+    if cut or (counted and _shrank(conversation, counted)):
         raise _PromptCut(
             f"The server read only {counted:,} tokens of a longer prompt, and dropped the rest "
             "without an error. Give the model a larger context: for Ollama, start the server with "
@@ -34,11 +35,14 @@ def check(conversation: Conversation, usage: Usage) -> None:
         )
 
 
+def is_near_a_window(usage: Usage) -> bool:
+    counted = _prompt_tokens(usage)
+    near = range(counted - _KEPT_TOKENS, counted + _KEPT_TOKENS + 1)
+    return any(window >= _SMALLEST_WINDOW and window.bit_count() == 1 for window in near)
+
+
 def _cut_to_a_window(conversation: Conversation, counted: int) -> bool:
     """The count sits at a power of two, and what was sent cannot fit in it."""
-    near = range(counted - _KEPT_TOKENS, counted + _KEPT_TOKENS + 1)
-    if not any(window >= _SMALLEST_WINDOW and window.bit_count() == 1 for window in near):
-        return False
     results = [result.text for step in conversation.steps for result in step.results]
     sent = _length(conversation.system, conversation.opening, *results)
     earlier = [_prompt_tokens(step.reply.usage) for step in conversation.steps]

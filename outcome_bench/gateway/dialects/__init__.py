@@ -1,0 +1,1 @@
+"""The three protocols that agents speak, from the server's side."""

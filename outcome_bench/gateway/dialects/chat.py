@@ -1,0 +1,166 @@
+"""Chat Completions."""
+
+import time
+from collections.abc import Iterator
+
+from outcome_bench.chat import Reply
+from outcome_bench.design import ModelSpec
+from outcome_bench.gateway.dialects.protocol import (
+    DONE,
+    Dialect,
+    listed,
+    new_id,
+    provider_tool,
+    require_inline,
+)
+from outcome_bench.gateway.dialects.responses import ROLES, usage_body
+from outcome_bench.gateway.request import Json, Refused, Request
+from outcome_bench.models.replies import chat_reply
+from outcome_bench.models.sdk import given
+
+_FINISHES = {"refusal": "content_filter", "length": "length"}
+_SAID = ("role", "content", "tool_calls", "tool_call_id")
+
+
+class Chat(Dialect):
+    path = "/chat/completions"
+    cap_names = ("max_tokens", "max_completion_tokens")
+    prompt_fields = ("messages", "tools")
+    forbidden = {
+        "web_search_options": "a tool that the provider runs",
+        "search_parameters": "a tool that the provider runs",
+        "enable_search": "a tool that the provider runs",
+        "plugins": "a tool that the provider runs",
+        "models": "other models",
+        "fallbacks": "other models",
+        "audio": "output with another price",
+        "prediction": "output with another price",
+        "n_predict": "an output cap of its own",
+    }
+
+    def take_apart(self, request: Request) -> None:
+        body = request.body
+        for name in ("n", "best_of"):
+            if body.get(name) not in (None, 1):
+                raise Refused(f"several replies to one call ({name})")
+        for tool in body.get("tools") or ():
+            if tool["type"] not in ("function", "custom"):
+                raise provider_tool(tool["type"])
+            inner = tool[tool["type"]]
+            request.offer(inner["name"], inner.get("description"), inner.get("parameters"))
+            request.carry(tool)
+        for message in body["messages"]:
+            _take_message(request, message)
+
+    def settings(self, body: Json, spec: ModelSpec, cap: int) -> Json:
+        settings = given(reasoning_effort=spec.effort, temperature=spec.temperature)
+        if body.get("stream"):
+            settings["stream_options"] = (body.get("stream_options") or {}) | {
+                "include_usage": True
+            }
+        return settings | ({"store": False} if body.get("store") else {})
+
+    def read(self, body: Json) -> Reply:
+        return chat_reply(body)
+
+    def is_last(self, event: Json) -> bool:
+        return event is DONE or bool(event.get("error")) or event.get("object") == "error"
+
+    def is_unasked(self, event: Json, request: Request) -> bool:
+        return bool(event.get("usage")) and not (event.get("choices") or _wants_usage(request))
+
+    def assembled(self, events: list[Json]) -> Json | None:
+        body: Json = {}
+        choice: Json = {}
+        texts: dict[str, list[str]] = {}
+        calls: dict[object, list[Json]] = {}
+        for event in events:
+            if self.is_last(event) and event is not DONE:
+                return event
+            body |= given(model=event.get("model") or None, usage=event.get("usage"))
+            for each in event.get("choices") or ():
+                choice |= given(finish_reason=each.get("finish_reason"), error=each.get("error"))
+                delta = each.get("delta") or {}
+                for name, piece in delta.items():
+                    if name != "role" and isinstance(piece, str):
+                        texts.setdefault(name, []).append(piece)
+                for piece in delta.get("tool_calls") or ():
+                    calls.setdefault(piece.get("index", piece.get("id")), []).append(piece)
+        if not (choice.get("finish_reason") or (events[1:] and events[-1] is DONE)):
+            return None
+        message: Json = {name: "".join(pieces) for name, pieces in texts.items()}
+        message |= given(tool_calls=[_joined(pieces) for pieces in calls.values()] or None)
+        return body | {"choices": [choice | {"message": message}]}
+
+    def response(self, reply: Reply, request: Request) -> Json:
+        calls = [
+            {"id": new_id("call"), "type": "function", "function": c.model_dump(exclude={"id"})}
+            for c in reply.calls
+        ]
+        message = {"role": "assistant", "content": reply.text or (None if calls else "")}
+        choice = {
+            "index": 0,
+            "message": message | given(tool_calls=calls or None),
+            "finish_reason": _FINISHES.get(reply.stop, "tool_calls" if calls else "stop"),
+        }
+        return {
+            "id": new_id("chatcmpl"),
+            "object": "chat.completion",
+            "created": int(time.time()),
+            "model": request.body["model"],
+            "choices": [choice],
+            "usage": usage_body(reply.usage, "prompt_tokens", "completion_tokens"),
+        }
+
+    def events(self, response: Json, request: Request) -> Iterator[Json]:
+        chunk = response | {"object": "chat.completion.chunk", "usage": None}
+        (choice,) = response["choices"]
+        message = dict(choice["message"])
+        calls = enumerate(message.pop("tool_calls", ()))
+        for delta in (message, *({"tool_calls": [call | {"index": i}]} for i, call in calls)):
+            yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+        end = {"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}
+        yield chunk | {"choices": [end]}
+        if _wants_usage(request):
+            yield chunk | {"choices": [], "usage": response["usage"]}
+        yield DONE
+
+
+def _wants_usage(request: Request) -> bool:
+    return bool((request.body.get("stream_options") or {}).get("include_usage"))
+
+
+def _take_message(request: Request, message: Json) -> None:
+    blocks = listed(message.get("content"))
+    for block in blocks:
+        if block["type"] == "text":
+            continue
+        inner = block.get(block["type"])
+        if block["type"].endswith("_url"):
+            require_inline(inner.get("url") if isinstance(inner, dict) else inner)
+        elif block["type"] == "file":
+            require_inline(block["file"].get("file_id") or block["file"].get("file_data"))
+        request.carry(block)
+    text = "\n\n".join(block["text"] for block in blocks if block["type"] == "text")
+    if message["role"] in ("tool", "function"):
+        request.say("result", text, message.get("tool_call_id") or "")
+    else:
+        request.say(ROLES[message["role"]], text)
+    for call in message.get("tool_calls") or ():
+        inner = call.get("function") or call["custom"]
+        arguments = inner.get("arguments") or inner.get("input") or ""
+        request.say("call", arguments, call.get("id") or "", inner["name"])
+    if rest := {name: value for name, value in message.items() if value and name not in _SAID}:
+        request.carry(rest)
+
+
+def _joined(pieces: list[Json]) -> Json:
+    functions = [piece.get("function") or {} for piece in pieces]
+    return {
+        "id": next((piece["id"] for piece in pieces if piece.get("id")), ""),
+        "type": "function",
+        "function": {
+            "name": next((each["name"] for each in functions if each.get("name")), ""),
+            "arguments": "".join(each.get("arguments") or "" for each in functions),
+        },
+    }

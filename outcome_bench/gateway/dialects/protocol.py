@@ -1,0 +1,96 @@
+"""What the gateway needs to know of a dialect."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic_core import to_json
+
+from outcome_bench.chat import Reply
+from outcome_bench.design import ModelSpec
+from outcome_bench.gateway.request import Json, Refused, Request
+
+DONE: Json = {"done": True}
+"""Stands for the event `[DONE]`, which is no JSON."""
+_USUAL_TIERS = (None, "auto", "default", "standard_only")
+_ERRORS = {401: "authentication_error", 402: "billing_error", 404: "not_found_error"}
+
+
+class Dialect(ABC):
+    path: str
+    """After /v1."""
+    cap_names: tuple[str, ...]
+    """What it calls the output cap. A later name is for servers that refuse the first."""
+    prompt_fields: tuple[str, ...]
+    """Those that `take_apart` goes through."""
+    forbidden: Mapping[str, str]
+    """Fields that change the price or reach beyond the trial, and what each asks for."""
+
+    def request(self, body: Json) -> Request:
+        """Raises Refused for what must not reach the provider."""
+        for name, what in self.forbidden.items():
+            if body.get(name) or body.get(name) == {}:
+                raise Refused(f"{what} ({name})")
+        if body.get("service_tier") not in _USUAL_TIERS:
+            raise Refused("a tier with another price (service_tier)")
+        request = Request(body)
+        self.take_apart(request)
+        request.carry({k: v for k, v in body.items() if k not in self.prompt_fields})
+        return request
+
+    @abstractmethod
+    def take_apart(self, request: Request) -> None:
+        """Fill in the parts and the tools from the body."""
+
+    @abstractmethod
+    def settings(self, body: Json, spec: ModelSpec, cap: int) -> Json:
+        """The fields that the gateway sets in a request on its way to the provider."""
+
+    @abstractmethod
+    def read(self, body: Json) -> Reply:
+        """Take a response apart. Raise Failure if it tells of one."""
+
+    @abstractmethod
+    def is_last(self, event: Json) -> bool:
+        """Whether a stream ends with this, well or badly."""
+
+    def is_unasked(self, event: Json, request: Request) -> bool:
+        """Whether only the gateway asked for this event."""
+        return False
+
+    @abstractmethod
+    def assembled(self, events: list[Json]) -> Json | None:
+        """The response that a stream amounts to, or None if it is not whole."""
+
+    @abstractmethod
+    def response(self, reply: Reply, request: Request) -> Json:
+        """A reply from a model that does not speak this dialect."""
+
+    @abstractmethod
+    def events(self, response: Json, request: Request) -> Iterator[Json]:
+        """The same as a stream."""
+
+
+def error_body(status: int, message: str, code: str | None = None) -> bytes:
+    """In a shape that the clients of every dialect read."""
+    kind = _ERRORS.get(status, "invalid_request_error")
+    return to_json({"type": "error", "error": {"type": kind, "message": message, "code": code}})
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(12)}"
+
+
+def listed(content: Any, text_type: str = "text") -> list[Json]:
+    """Content as a list of blocks, where plain text is short for one block."""
+    return [{"type": text_type, "text": content}] if isinstance(content, str) else content or []
+
+
+def require_inline(address: Any) -> None:
+    if not (isinstance(address, str) and address.startswith("data:")):
+        raise Refused("an image or a file that the provider would fetch")
+
+
+def provider_tool(kind: object) -> Refused:
+    return Refused(f"a tool that the provider runs ({kind})")
