@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import jobs, mining, preparing, reporting, scale, startup, trials
+from benchmarks import gateway, jobs, mining, preparing, reporting, scale, startup, trials
 from benchmarks.measure import Bench, Unavailable
 from outcome_bench.errors import BenchError
 
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "container": trials.container,
     "host": trials.host,
     "jobs": jobs.many_jobs,
+    "gateway": gateway.gateway,
     "prepare": preparing.prepare,
     "report": reporting.report,
     "help": startup.help_text,

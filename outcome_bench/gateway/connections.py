@@ -4,7 +4,9 @@ import select
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import h11
 
@@ -12,6 +14,7 @@ from outcome_bench.gateway.dialects.protocol import error_body
 
 LARGEST_REQUEST = 32 << 20
 MOST_CONNECTIONS = 64
+_USUAL_REQUEST, _LARGER_AT_ONCE = 2 << 20, 4
 IDLE_SECONDS = 120
 JSON = {"content-type": "application/json"}
 
@@ -19,8 +22,11 @@ JSON = {"content-type": "application/json"}
 class Exchange:
     """A request, and the way to answer it. Answering a client that has gone does nothing."""
 
-    def __init__(self, peer: socket.socket, http: h11.Connection, head: h11.Request) -> None:
-        self._peer, self._http = peer, http
+    def __init__(
+        self, peer: socket.socket, http: h11.Connection, head: h11.Request, wait: Callable[[], Any]
+    ) -> None:
+        """`wait` is for room to hold a request that is larger than usual."""
+        self._peer, self._http, self._wait = peer, http, wait
         self.method = head.method.decode()
         self.path, _, self.query = head.target.decode("latin-1").partition("?")
         self.headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
@@ -35,6 +41,8 @@ class Exchange:
             self._send(h11.InformationalResponse(status_code=100, headers=[]))
         body = bytearray()
         while isinstance(event := _next_event(self._peer, self._http), h11.Data):
+            if len(body) <= _USUAL_REQUEST < len(body) + len(event.data):
+                self._wait()
             body += event.data
             if len(body) > LARGEST_REQUEST:
                 return None
@@ -85,15 +93,18 @@ class Exchange:
 
 
 @contextmanager
-def accepting(listener: socket.socket, handle: Callable[[Exchange], None]) -> Iterator[None]:
+def accepting(
+    listener: socket.socket, handle: Callable[[Exchange], None], most: int = MOST_CONNECTIONS
+) -> Iterator[None]:
     """At the end every client is hung up on. The listener stays its owner's."""
     peers: set[socket.socket] = set()
+    large = threading.Semaphore(_LARGER_AT_ONCE)
     woken, waker = socket.socketpair()
 
     def converse(peer: socket.socket) -> None:
         with peer, suppress(OSError, h11.RemoteProtocolError):
             try:
-                _converse(peer, handle)
+                _converse(peer, handle, large)
             finally:
                 peers.discard(peer)
 
@@ -104,7 +115,7 @@ def accepting(listener: socket.socket, handle: Callable[[Exchange], None]) -> It
         while waiting.poll() == [(listener.fileno(), select.POLLIN)]:
             with suppress(OSError):
                 peer = listener.accept()[0]
-                if len(peers) >= MOST_CONNECTIONS:
+                if len(peers) >= most:
                     peer.close()
                     continue
                 peers.add(peer)
@@ -122,13 +133,16 @@ def accepting(listener: socket.socket, handle: Callable[[Exchange], None]) -> It
                 _hang_up(peer)
 
 
-def _converse(peer: socket.socket, handle: Callable[[Exchange], None]) -> None:
+def _converse(
+    peer: socket.socket, handle: Callable[[Exchange], None], large: threading.Semaphore
+) -> None:
     peer.settimeout(IDLE_SECONDS)
     if peer.family != socket.AF_UNIX:
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     http = h11.Connection(h11.SERVER)
     while isinstance(head := _next_event(peer, http), h11.Request):
-        handle(Exchange(peer, http, head))
+        with ExitStack() as held:
+            handle(Exchange(peer, http, head, partial(held.enter_context, large)))
         if http.our_state is not h11.DONE:
             return
         # A client that is still sending would miss the answer if the connection were closed.

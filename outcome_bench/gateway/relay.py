@@ -1,5 +1,6 @@
 """Passes a call to the provider and its response back, and reads the reply as it goes by."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
@@ -24,6 +25,7 @@ _OF_ONE_HOP = (
     *("host", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"),
     *("expect", "content-length", "content-encoding", "accept-encoding", "alt-svc", "location"),
 )
+_QUERY = re.compile(r"[\w=&.-]{1,200}", re.ASCII)
 _OF_THE_ACCOUNT = ("auth", "key", "cookie", "organization", "project", "workspace")
 """Words in the names of headers that say who pays."""
 
@@ -89,7 +91,7 @@ class Relay:
         cap = min([offer.cap, *(each for each in asked if type(each) is int and each > 0)])
         settings = dialect.settings(offer.request, self._spec, cap)
         body = to_json(offer.request | settings | {offer.cap_name: cap})
-        path = dialect.path + (f"?{client.query}" if client.query else "")
+        path = dialect.path + (f"?{client.query}" if _QUERY.fullmatch(client.query) else "")
         with self._line.post(path, _outward(self._line, dialect, client), body, check) as response:
             self._status, self._headers = response.status, self._inward(response.headers)
             try:

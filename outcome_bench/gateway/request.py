@@ -1,7 +1,6 @@
 """What an agent asks of the model, in no provider's dialect."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -12,7 +11,7 @@ from outcome_bench.chat import Conversation, Reply, Step, Tool, ToolCall, ToolRe
 from outcome_bench.text import well_formed_data
 
 Json = dict[str, Any]
-Kind = Literal["system", "user", "assistant", "call", "result", "other"]
+Kind = Literal["system", "user", "assistant", "call", "result", "image", "other"]
 Mark = tuple[int, int]
 """Stands for a part in any request: its hash, and how often it came before in that request."""
 _NO_RESULT = ToolResult(text="[The agent sent no result.]", error=True)
@@ -25,7 +24,7 @@ class Refused(Exception):
 class Part(NamedTuple):
     kind: Kind
     text: str
-    """Of a call, its arguments. Of `other` (a tool, an image, reasoning, a setting), its JSON."""
+    """Of a call, its arguments. Of `other` (a tool, reasoning, a setting), its JSON."""
     id: str = ""
     name: str = ""
     error: bool = False
@@ -49,9 +48,9 @@ class Request:
             raise TypeError("not text")
         self.parts.append(Part(kind, text, id, name, error))
 
-    def carry(self, value: object) -> None:
+    def carry(self, value: object, *, image: bool = False) -> None:
         """Something that is no text of the conversation, but may be counted as input."""
-        self.parts.append(Part("other", to_json(value).decode()))
+        self.parts.append(Part("image" if image else "other", to_json(value).decode()))
 
     def offer(self, name: str, description: str | None, parameters: Json | None) -> None:
         schema = parameters or {"type": "object", "properties": {}}
@@ -59,10 +58,11 @@ class Request:
 
     @cached_property
     def marked(self) -> dict[Mark, Part]:
-        before: Counter[int] = Counter()
+        before: dict[int, int] = {}
         marked = {}
         for part in self.parts:
-            before[digest := hash(part)] += 1
+            digest = hash(part)
+            before[digest] = before.get(digest, 0) + 1
             marked[digest, before[digest]] = part
         return marked
 

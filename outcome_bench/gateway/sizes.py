@@ -7,6 +7,7 @@ from outcome_bench.models.meter import FRAMING_TOKENS, Size
 from outcome_bench.records import Usage
 
 _KEPT = 16  # Enough for the latest call of each of many subagents.
+_AN_IMAGE = 50_000  # Providers scale an image down, so its bytes say nothing either way.
 _AROUND_A_PART = 12  # Tokens for a role, and for the tags around a call or a result.
 
 
@@ -39,5 +40,7 @@ class Sizes:
 
 
 def _most(part: Part) -> int:
+    if part.kind == "image":
+        return _AN_IMAGE
     text = len(part.text) if part.text.isascii() else len(part.text.encode())
     return text + len(part.id) + len(part.name) + _AROUND_A_PART

@@ -8,6 +8,8 @@ from outcome_bench.design import ModelSpec
 from outcome_bench.records import Usage
 
 _MILLION = 1_000_000
+_STEP = 8000
+"""Listed rates take a millisecond to find, and rise only past multiples of so many tokens."""
 
 
 class Spend(NamedTuple):
@@ -57,8 +59,16 @@ def cost(spec: ModelSpec, usage: Usage) -> float | None:
 
 def worst_case(spec: ModelSpec, tokens: int, output: int) -> Spend:
     """The most that `tokens` can cost if at most `output` of them are output."""
-    output = min(output, tokens)
-    # Long prompts and cache writes cost more, so each rate is taken at the largest size.
+    size = -(-tokens // _STEP) * _STEP if spec.traits.has_listed_prices else tokens
+    if (rates := _highest_rates(spec, size)) is None:
+        return Spend(tokens, None)
+    rate_in, rate_out = rates
+    return Spend(tokens, tokens * rate_in + min(output, tokens) * max(0, rate_out - rate_in))
+
+
+@functools.lru_cache(maxsize=1024)
+def _highest_rates(spec: ModelSpec, tokens: int) -> tuple[float, float] | None:
+    """Of a token in and a token out. Long prompts and cache writes cost more."""
     probes = (
         Usage(input=tokens, output=0),
         Usage(input=0, cache_write=tokens, output=0),
@@ -66,6 +76,5 @@ def worst_case(spec: ModelSpec, tokens: int, output: int) -> Spend:
     )
     plain, cached, both = (cost(spec, probe) for probe in probes)
     if plain is None or cached is None or both is None:
-        return Spend(tokens, None)
-    rate_in, rate_out = max(plain, cached) / tokens, (both - plain) / tokens
-    return Spend(tokens, tokens * rate_in + output * max(0, rate_out - rate_in))
+        return None
+    return max(plain, cached) / tokens, (both - plain) / tokens

@@ -42,7 +42,7 @@ class Hosted:
         listener = self._stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=256))
         self.address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"{self.address}/v1"
-        self._stack.enter_context(accepting(listener, self._handle))
+        self._stack.enter_context(accepting(listener, self._handle, most=1024))
         return self
 
     def __exit__(self, *exception):

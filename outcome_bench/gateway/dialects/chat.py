@@ -140,7 +140,7 @@ def _take_message(request: Request, message: Json) -> None:
             require_inline(inner.get("url") if isinstance(inner, dict) else inner)
         elif block["type"] == "file":
             require_inline(block["file"].get("file_id") or block["file"].get("file_data"))
-        request.carry(block)
+        request.carry(block, image=block["type"] == "image_url")
     text = "\n\n".join(block["text"] for block in blocks if block["type"] == "text")
     if message["role"] in ("tool", "function"):
         request.say("result", text, message.get("tool_call_id") or "")

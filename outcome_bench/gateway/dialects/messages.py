@@ -151,9 +151,11 @@ def _take_block(request: Request, kind: Kind, block: Json) -> None:
             for each in inner:
                 if each["type"] != "text":
                     _take_block(request, kind, each)
-        case _:
+        case "tool_reference":  # A deferred tool is counted only from here on.
+            request.carry(request.tools.get(block["tool_name"]))
+        case other:
             _require_inline(block)
-            request.carry(block)
+            request.carry(block, image=other == "image")
 
 
 def _require_inline(value: Any) -> None:

@@ -180,7 +180,7 @@ def _text(request: Request, content: Any) -> str:
     for block in blocks:
         if block["type"] not in _TEXTS:
             _require_inline(block)
-            request.carry(block)
+            request.carry(block, image=block["type"] == "input_image")
     return "\n\n".join(block["text"] for block in blocks if block["type"] in _TEXTS)
 
 
