@@ -178,6 +178,8 @@ class Design(Record):
     suite_options: dict[str, JsonValue] | None = None
     agent: str | None = None
     """None is the built-in one."""
+    program: dict[str, JsonValue] | None = None
+    """The agent's whole file, if it is a program of its own."""
     corpora: tuple[Corpus, ...]
     task_set: TaskSet
     task_file: str | None = None

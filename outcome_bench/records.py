@@ -207,11 +207,14 @@ class Ending(StrEnum):
 
     ANSWERED = "answered"
     MALFORMED_ANSWER = "malformed_answer"
+    NO_ANSWER = "no_answer"
     REFUSED = "refused"
+    CRASHED = "crashed"
     TURN_LIMIT = "turn_limit"
     TOKEN_LIMIT = "token_limit"
     TIME_LIMIT = "time_limit"
     CONTEXT_LIMIT = "context_limit"
+    OUTPUT_LIMIT = "output_limit"
     LOST = "lost"
 
 
@@ -229,6 +232,8 @@ class MemoryUse(Record):
     """Episodes in the snapshot. Unknown for a genuine store."""
     evidence_stored: bool | None = None
     evidence_recalled: bool | None = None
+    delivered: bool | None = None
+    """Whether its tools or text were seen in a request to the model. False: it had none to give."""
 
 
 class Ingestion(Record):

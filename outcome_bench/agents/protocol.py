@@ -4,6 +4,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
+from outcome_bench.agents.delivery import Requests
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.chat import Conversation
 from outcome_bench.design import Limits, ToolSet
@@ -12,6 +13,12 @@ from outcome_bench.records import AnswerField, Ending, Episode, Record
 from outcome_bench.sandbox.protocol import Sandbox
 
 Answer = dict[str, JsonValue]
+ENDINGS = {
+    "refusal": Ending.REFUSED,
+    "context": Ending.CONTEXT_LIMIT,
+    "length": Ending.TOKEN_LIMIT,
+}
+"""By why the model's last reply stopped, if it was not done."""
 
 
 class Brief(Record):
@@ -35,6 +42,10 @@ class Attempt(NamedTuple):
     answer: Answer | None = None
     fault: str | None = None
     """Why it was lost, if it was."""
+    requests: Requests | None = None
+    """All that the model was sent, where `conversation` may not show it."""
+    adjustments: tuple[str, ...] = ()
+    """Plain sentences on what it asked for, and did not get."""
 
 
 @runtime_checkable

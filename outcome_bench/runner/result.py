@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from outcome_bench.agents.delivery import InConversation, require_delivered
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.protocol import Attempt
 from outcome_bench.chat import NO_SEED, Conversation
@@ -9,7 +10,13 @@ from outcome_bench.models.meter import Meter
 from outcome_bench.records import Ending, MemoryUse, TrialRecord
 from outcome_bench.runner.plan import Trial
 
-_LIMITS = (Ending.TURN_LIMIT, Ending.TOKEN_LIMIT, Ending.TIME_LIMIT, Ending.CONTEXT_LIMIT)
+_LIMITS = (
+    Ending.OUTPUT_LIMIT,
+    Ending.TURN_LIMIT,
+    Ending.TOKEN_LIMIT,
+    Ending.TIME_LIMIT,
+    Ending.CONTEXT_LIMIT,
+)
 _OF_THE_TASK = {"cluster", "family", "variant", "corpus", "checkpoint", "age_days", "apart"}
 
 
@@ -22,9 +29,9 @@ def unscored(
     trial: Trial, attempt: Attempt, meter: Meter, memory: AttachedMemory | None
 ) -> TrialRecord:
     """Turns, tokens and time are the meter's, so they are counted alike for every agent."""
-    turns, use = len(meter.replies), _use_of(memory, trial)
+    turns, use = len(meter.replies), _use_of(memory, trial, attempt, meter)
     results = [result for step in attempt.conversation.steps for result in step.results]
-    adjustments = tuple(dict.fromkeys(each for r in meter.replies for each in r.adjustments))
+    adjustments = [each for reply in meter.replies for each in reply.adjustments]
     return TrialRecord(
         **trial.task.model_dump(include=_OF_THE_TASK),
         task=trial.task.id,
@@ -43,16 +50,22 @@ def unscored(
         cost=meter.cost,
         seconds=round(meter.seconds, 3),
         retries=meter.retries,
-        seed=None if NO_SEED in adjustments else trial.seed,
-        adjustments=adjustments,
+        seed=None if NO_SEED in adjustments or trial.design.program else trial.seed,
+        adjustments=tuple(dict.fromkeys([*adjustments, *attempt.adjustments])),
         model_ids=tuple(dict.fromkeys(r.model_id for r in meter.replies if r.model_id)),
         memory=use,
         fault=attempt.fault,
     )
 
 
-def _use_of(memory: AttachedMemory | None, trial: Trial) -> MemoryUse | None:
+def _use_of(
+    memory: AttachedMemory | None, trial: Trial, attempt: Attempt, meter: Meter
+) -> MemoryUse | None:
+    """Raises Stopped if the model was asked, and what the memory had for it did not arrive."""
     if not (memory and trial.memory):
         return None
     use = memory.recall.use(trial.task.evidence if trial.arm.settings.shows_ids else ())
+    if meter.replies and attempt.ending is not Ending.LOST:
+        requests = attempt.requests or InConversation(attempt.conversation)
+        use = use.replace(delivered=require_delivered(memory, requests))
     return use.replace(store_size=trial.memory.size, evidence_stored=trial.memory.evidence_stored)

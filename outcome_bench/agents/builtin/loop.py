@@ -11,7 +11,7 @@ from langgraph.runtime import Runtime
 from pydantic import JsonValue
 
 from outcome_bench.agents.answer import is_well_formed
-from outcome_bench.agents.protocol import Attempt
+from outcome_bench.agents.protocol import ENDINGS, Attempt
 from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.chat import ANSWER, Conversation, Reply, Step
 from outcome_bench.errors import Fault, InputError
@@ -20,11 +20,6 @@ from outcome_bench.records import AnswerField, Ending
 
 _NO_CALL = f"Call a tool. When you know the answer, call {ANSWER}."
 _LAST_TURN = f"This is your last turn: call {ANSWER} now."
-_ENDINGS = {
-    "refusal": Ending.REFUSED,
-    "context": Ending.CONTEXT_LIMIT,
-    "length": Ending.TOKEN_LIMIT,
-}
 
 
 class State(TypedDict, total=False):
@@ -81,7 +76,7 @@ def act(state: State, runtime: Runtime[Loop]) -> State:
 
     ended = after(Step(reply=reply))
     if reply.stop != "done":
-        return {"conversation": ended, "ending": _ENDINGS[reply.stop]}
+        return {"conversation": ended, "ending": ENDINGS[reply.stop]}
     answers = [
         a for call in reply.calls if call.name == ANSWER and (a := call.parsed()) is not None
     ]

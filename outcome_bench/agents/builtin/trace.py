@@ -9,7 +9,7 @@ from outcome_bench.design import Limits
 from outcome_bench.records import Episode
 from outcome_bench.text import clip, shorten
 
-_TOOL = Tool.taking(
+READ_TRACE = Tool.taking(
     "read_trace",
     "Read one entry of the work so far, with its diff. Entry 0 lists them.",
     {"entry": {"type": "integer", "minimum": 0}},
@@ -34,4 +34,4 @@ def trace_tools(trace: Sequence[Episode], limits: Limits) -> list[Action]:
         text, cut = clip(text[int(arguments.get("offset", 0)) :], limits.output_characters)
         return ToolResult(text=text or "[no more]", cut=cut)
 
-    return [Action(_TOOL, perform)] if trace else []
+    return [Action(READ_TRACE, perform)] if trace else []
