@@ -102,9 +102,12 @@ class RunOptions(Record):
         Names, Flag("A,B", "Names, TOML files or import paths. Default: recall,none.")
     ] = ("recall", "none")
     suite: Annotated[str, Flag("NAME", "Default: git. `list suites` shows the others.")] = "git"
-    agent: Annotated[str, Flag("NAME", "Default: builtin. `list agents` shows any others.")] = (
-        BUILT_IN_AGENT
-    )
+    agent: Annotated[
+        NameOrFile, Flag("NAME|FILE", "Default: builtin. `list agents` shows the others.")
+    ] = BUILT_IN_AGENT
+    agent_version: Annotated[
+        Word | None, Flag("V", "Install this version of the agent, and not the pinned one.")
+    ] = None
     tasks: Annotated[
         NameOrFile | None, Flag("NAME|FILE", "A task set or a task file. Default: smoke.")
     ] = None
@@ -267,6 +270,7 @@ class RunOptions(Record):
             **plain,
             repo=self.repo and name_only(self.repo),
             corpus=tuple(name_only(entry.partition("=")[0]) for entry in self.corpus),
+            agent=name_only(self.agent),
             arms=tuple(map(name_only, self.arms)),
             tasks=self.tasks and name_only(self.tasks),
             store=tuple(f"{store[1]}=STORE{store[2] or ''}" for store in stores if store),

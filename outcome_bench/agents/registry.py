@@ -1,6 +1,10 @@
-"""The agents that `--agent` can name."""
+"""The agents that `--agent` can name: classes, and files that describe a program."""
 
+from pathlib import Path
+
+from outcome_bench import catalog
 from outcome_bench.agents.protocol import Agent
+from outcome_bench.errors import unknown
 from outcome_bench.registry import Registry
 
 AGENTS: Registry[Agent] = Registry(
@@ -9,3 +13,15 @@ AGENTS: Registry[Agent] = Registry(
     Agent,
     {"builtin": "outcome_bench.agents.builtin.agent:BuiltinAgent"},
 )
+
+
+def file_of(name: str) -> Path | None:
+    """None for an agent that is a class, which is then known to load."""
+    if name in AGENTS.names():
+        AGENTS.load(name)
+        return None
+    if not (name.lower().endswith(".toml") or name in catalog.entries("agents")):
+        raise unknown(
+            "agent", name, [*AGENTS.names(), *catalog.entries("agents"), "or a .toml file"]
+        )
+    return catalog.find("agents", name)

@@ -27,6 +27,7 @@ def following(config: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
         "repo": lambda text: text if is_url(text) else base.path(text, _is_repository),
         "scheduler": lambda text: text if ":" in text else base.path(text),
         "tasks": base.tasks,
+        "agent": base.named_file,
         "arms": base.arm,
         "corpus": base.corpus,
         "store": base.store,

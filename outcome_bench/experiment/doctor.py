@@ -8,12 +8,14 @@ from contextlib import closing
 from typing import NamedTuple
 
 from outcome_bench import catalog
+from outcome_bench.agents.external.program import read_program
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.experiment.options import Options
 from outcome_bench.files import cache
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.install import is_installed
 from outcome_bench.models import weights
+from outcome_bench.sandbox import images
 from outcome_bench.sandbox.engine import Engine, NoEngine, image_tag
 
 OLDEST_GIT = (2, 32)
@@ -59,9 +61,11 @@ def _docker() -> Iterator[Finding]:
     try:
         with closing(Engine()) as engine:
             version, built = engine.version(), engine.built_image()
+            agents = [_agent(name, engine, built) for name in catalog.entries("agents")]
     except NoEngine as absent:
         state = f"none answers, so runs use the host. {absent.args[0]}"
         yield Finding("engine", state.rstrip("."), "apt-get install docker.io, or set DOCKER_HOST")
+        yield from (Finding(f"agent {name}", "needs Docker") for name in catalog.entries("agents"))
     except BenchError as error:
         yield Finding("engine", "unusable", str(error))
     else:
@@ -70,6 +74,19 @@ def _docker() -> Iterator[Finding]:
             yield Finding("image", image_tag())
         else:
             yield Finding("image", "not built", "outcome-bench preflight --sandbox docker")
+        yield from agents
+
+
+def _agent(name: str, engine: Engine, image: str | None) -> Finding:
+    part = f"agent {name}"
+    try:
+        program = read_program(catalog.find("agents", name))
+    except InputError as error:
+        return Finding(part, "unreadable", str(error))
+    if image and images.built(engine, image, program.layers):
+        return Finding(part, f"ready {program.version}".strip())
+    remedy = f"outcome-bench preflight --agent {name} --model script/git"
+    return Finding(part, "installs on first use", remedy)
 
 
 def _memory(name: str) -> Finding:

@@ -59,7 +59,7 @@ def _unseen(setup: Setup) -> list[str]:
 def _parts(setup: Setup) -> dict[str, dict[str, str]]:
     parts = {f"memory {name}": version.parts for name, version in setup.versions.items()}
     for registry, name in ((AGENTS, setup.design.agent_name), (SUITES, setup.design.suite)):
-        if module := registry.own_file(name):
+        if name in registry.names() and (module := registry.own_file(name)):
             parts[f"{registry.noun} {name}"] = {f"the file {module.name}": file_sha256(module)}
     if weights := _own_weights(setup):
         parts["model"] = {"its file": file_sha256(weights)}

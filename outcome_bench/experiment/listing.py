@@ -14,22 +14,24 @@ def available(shelf: str) -> dict[str, str]:
     """The names on a shelf, each with a line about it."""
     match shelf:
         case "arms" | "corpora" | "tasks":
-            found = catalog.entries(shelf)
-            return {
-                name: str(catalog.read_toml(path).get("description", ""))
-                for name, path in found.items()
-            }
+            return _described(shelf)
         case "families" | "suites" | "agents":
             from outcome_bench.agents.registry import AGENTS
             from outcome_bench.suites.git.families import FAMILIES
             from outcome_bench.suites.registry import SUITES
 
             registries = {"families": FAMILIES, "suites": SUITES, "agents": AGENTS}
-            return cast(Registry[object], registries[shelf]).described()
+            classes = cast(Registry[object], registries[shelf]).described()
+            return classes | _described(shelf) if shelf == "agents" else classes
         case "runs":
             runs = (RunDir(path) for path in sorted(RUNS.glob("*")))
             return {str(run.path): _state(run) for run in runs if run.exists()}
     raise unknown("list", shelf, SHELVES)
+
+
+def _described(shelf: catalog.Shelf) -> dict[str, str]:
+    files = catalog.entries(shelf).items()
+    return {name: str(catalog.read_toml(path).get("description", "")) for name, path in files}
 
 
 def _state(run: RunDir) -> str:

@@ -45,6 +45,8 @@ def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
 def _described(run: Path, name: str, values: tuple[object, object]) -> str:
     if changed := re.fullmatch(r"arms\.(.+)\.sha256", name):
         return f"{run} holds a run from before a change to the arm file of {changed[1]}."
+    if name.startswith("program"):
+        return f"{run} holds a run from before a change to the agent's file ({name.partition('.')[2]})."
     if name in _HASHED:
         return f"{run} holds a run from before a change to {_HASHED[name]}."
     advice = "Give that commit with --rev" if name.endswith(".commit") else "Repeat its command"

@@ -1,11 +1,13 @@
 """`preflight`: what can be known about a run before paying for it."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
+from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
@@ -13,6 +15,7 @@ from outcome_bench.experiment.reporting import report
 from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.files import scratch
 from outcome_bench.models.prices import worst_case
+from outcome_bench.progress import track
 from outcome_bench.records import Record, Task
 from outcome_bench.report.provenance import FEW_TASKS
 from outcome_bench.report.wording import percent
@@ -20,13 +23,21 @@ from outcome_bench.runner import checks
 from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.projection import Pilot, Projection, project
+from outcome_bench.runner.rehearsal import Rehearsal, rehearse
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
 
+log = logging.getLogger(__name__)
+
 FEW_IN_A_FAMILY = 5
 POOR_RETRIEVAL = 0.5
 _JOBS = 4
+_ARRIVED = {
+    True: "the agent ran, and the memory reached its model",
+    False: "the agent ran, and the memory had nothing to give for the first tasks",
+    None: "the agent ran",
+}
 
 
 class Preflight(Record):
@@ -42,6 +53,8 @@ class Preflight(Record):
     warnings: tuple[str, ...]
     problems: tuple[str, ...]
     """Any of these refuses a paid run."""
+    rehearsals: tuple[Rehearsal, ...] = ()
+    """Of each arm, where the agent is a program of its own."""
 
     def lines(self) -> Iterator[str]:
         def share(value: float | None) -> str:
@@ -55,6 +68,8 @@ class Preflight(Record):
                 f"Survival   {each.arm}: evidence stored {share(each.stored)}, "
                 f"retrieved {share(each.retrieved)}, of {count(each.tasks, 'task')}"
             )
+        for tried in self.rehearsals:
+            yield f"Delivery   {tried.arm}: {'failed' if tried.problem else _ARRIVED[tried.delivered]}"
         ahead = self.projection
         cost = (
             "${:,.2f} to ${:,.2f}".format(*ahead.cost)
@@ -113,7 +128,10 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         ceiling, floor, wrong = _scoring(setup, one_each)
         leaked = list(checks.leaks(tasks, setup.suite))
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
+    rehearsals = _rehearsals(setup, list(by_arm.values())) if thorough else []
+    problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
     return Preflight(
+        rehearsals=tuple(rehearsals),
         ceiling=ceiling,
         floor=floor,
         leaks=leaks,
@@ -146,6 +164,24 @@ def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[
                 f"An empty answer to {trial.task.id} scores. Give it a key that is not null."
             )
     return sum(keys) / len(keys), sum(blanks) / len(blanks), problems
+
+
+def _rehearsals(setup: Setup, by_arm: Sequence[Sequence[Trial]]) -> list[Rehearsal]:
+    if not (program := program_of(setup.design)):
+        return []
+    from outcome_bench.sandbox.engine import choose_sandbox
+
+    if setup.options.scheduler and choose_sandbox(required=False)[0] != setup.design.sandbox:
+        log.warning(
+            "This machine has no Docker engine, so delivery is first checked by the trials."
+        )
+        return []
+    with sandboxes(setup.design, 1) as boxes, track("Rehearsing", len(by_arm)) as advance:
+        rehearsals = []
+        for trials in by_arm:
+            rehearsals.append(rehearse(trials, program, boxes, setup.suite.scorer))
+            advance()
+        return rehearsals
 
 
 def _warnings(setup: Setup, tasks: Sequence[Task], survival: Sequence[Survival]) -> Iterator[str]:

@@ -10,6 +10,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import outcome_bench
+from outcome_bench.agents.external import fit
+from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
@@ -97,6 +99,8 @@ def _check_possible(setup: Setup, arm: Arm, timelines: Sequence[Sequence[Stage]]
 
 def caveats(setup: Setup) -> Iterator[str]:
     yield from setup.suite.caveats()
+    if program := program_of(setup.design):
+        yield from fit.caveats(setup.design.agent_name, program)
     for arm in (arm for arm in setup.arms if not arm.omits):
         if arm.settings.reduced:
             yield f"{arm.name} ran reduced, and does not speak for the product: {arm.settings.reduced}."

@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from outcome_bench.agents.registry import AGENTS
 from outcome_bench.design import (
     ArmSpec,
     Design,
@@ -17,6 +16,7 @@ from outcome_bench.design import (
     Registration,
 )
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.agent_choice import AgentChoice
 from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.install import install
@@ -75,20 +75,20 @@ class Setup:
 def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]:
     """`earlier` is what the same command resolved to before. Its defaults then stand."""
     kind = SUITES.load(options.suite)
-    AGENTS.load(options.agent)
+    agent = AgentChoice.of(options, earlier)
     refuse_what_is_not_for(kind, options)
-    arms = kind.arms(options, _arms(options))
+    arms = kind.arms(options, agent.taking(_arms(options)))
     settings = (
         {name: getattr(earlier, name) for name in _SETTINGS}
         if earlier
-        else _settings(options, kind)
+        else _settings(options, kind, agent)
     )
     with ExitStack() as stack:
         opened = kind.open(options, arms, stack, earlier)
         design = Design(
             **{name: getattr(opened, name) for name in OF_THE_SUITE},
             **options.model_dump(include={"suite", "since", "history"}),
-            **options.model_dump(include={"agent"}, exclude_defaults=True),
+            **agent.in_the_design,
             **settings,
             suite_options=_own_options(kind, options),
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {})) for arm in arms),
@@ -113,12 +113,15 @@ def _own_options(kind: type[Suite], options: Options) -> dict[str, Any] | None:
     return None if kind.resolves_own_options else given or None
 
 
-def _settings(options: Options, kind: type[Suite]) -> dict[str, Any]:
-    model = model_spec(options)
-    judge, limits = _judge(options), _limits(options, model, kind)
-    sandbox, tools = (
-        _sandbox_and_tools(options, model) if kind.has_sandboxes else ("host", "guided")
-    )
+def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[str, Any]:
+    model = model_spec(options, agent.usual_limits)
+    agent.require_fit(options, model)
+    judge, limits = _judge(options), _limits(options, model, kind, agent.usual_limits)
+    sandbox, tools = "host", "guided"
+    if agent.program:
+        sandbox, tools = _container_for(agent.name, options), "shell"
+    elif kind.has_sandboxes:
+        sandbox, tools = _sandbox_and_tools(options, model)
     return dict(zip(_SETTINGS, (model, judge, limits, sandbox, tools), strict=True))
 
 
@@ -163,7 +166,7 @@ def _given(options: Options, **fields: str) -> dict[str, Any]:
     return {field: value for field, value in values.items() if value is not None}
 
 
-def model_spec(options: Options) -> ModelSpec:
+def model_spec(options: Options, usual: Limits | None = None) -> ModelSpec:
     kind = SUITES.load(options.suite)
     spec = ModelSpec(
         name=options.model,
@@ -177,7 +180,9 @@ def model_spec(options: Options) -> ModelSpec:
         spec = spec.replace(max_output_tokens=_TOKENS_TO_THINK)
     elif not spec.traits.is_script:
         # Many models think unasked. A small allowance must still leave room for several calls.
-        room = filter(None, [options.trial_tokens or Limits().tokens, options.context_tokens])
+        room = filter(
+            None, [options.trial_tokens or (usual or Limits()).tokens, options.context_tokens]
+        )
         share = min(room) // _CALLS_IN_AN_ALLOWANCE
         spec = spec.replace(
             max_output_tokens=max(spec.max_output_tokens, min(_TOKENS_TO_THINK, share))
@@ -197,8 +202,7 @@ def model_spec(options: Options) -> ModelSpec:
     return spec
 
 
-def _limits(options: Options, model: ModelSpec, kind: type[Suite]) -> Limits:
-    limits = Limits()
+def _limits(options: Options, model: ModelSpec, kind: type[Suite], limits: Limits) -> Limits:
     if model.traits.needs_small_limits:
         limits = _SMALL_LIMITS.replace(recall_characters=kind.small_recall_characters)
     same_name = {
@@ -242,3 +246,11 @@ def _sandbox_and_tools(options: Options, model: ModelSpec) -> tuple[Any, Any]:
             "A shell is offered only inside a container. Start Docker, or use --tools guided."
         )
     return sandbox, options.tools or ("shell" if sandbox == "docker" and model.hosted else "guided")
+
+
+def _container_for(agent: str, options: Options) -> str:
+    try:
+        return _sandbox(options.replace(sandbox="docker"))
+    except InputError as error:
+        cause = str(error).replace(", or use --sandbox host", "")
+        raise InputError(f"{agent} runs only in a container. {cause}") from None

@@ -19,12 +19,12 @@ _CHARACTERS_PER_TOKEN = 4
 
 class ScriptedModel:
     def __init__(self, name: str, script: Script) -> None:
-        self._name, self._script = name, script
+        self.name, self.script = name, script
 
     def reply(self, conversation: Conversation) -> Reply:
         name, arguments = self._next_call(conversation)
         if name not in (tool.name for tool in conversation.tools):
-            raise InputError(f"{self._name} works only on tasks from git, with --tools guided.")
+            raise InputError(f"{self.name} works only on tasks from git, with --tools guided.")
         call = ToolCall(
             id=f"call_{len(conversation.steps)}", name=name, arguments=json.dumps(arguments)
         )
@@ -39,11 +39,11 @@ class ScriptedModel:
             input=len("".join(said)) // _CHARACTERS_PER_TOKEN,
             output=len(call.arguments) // _CHARACTERS_PER_TOKEN,
         )
-        return Reply(calls=(call,), usage=usage, model_id=self._name)
+        return Reply(calls=(call,), usage=usage, model_id=self.name)
 
     def _next_call(self, conversation: Conversation) -> Call:
         """Replay the script over the results so far: like a model, it keeps no state."""
-        play = self._script(conversation)
+        play = self.script(conversation)
         try:
             call = next(play)
             for step in conversation.steps:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Report
+from outcome_bench.records import Ending
 from outcome_bench.report import wording
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.text import count
@@ -30,6 +31,11 @@ def _from_results(report: Report) -> Iterator[str]:
         )
     if (tasks := report.comparisons[0].tasks) < FEW_TASKS:
         yield f"With {count(tasks, 'task')}, only a huge effect can show. A claim needs about a hundred."
+    if crashed := sum(arm.endings.get(Ending.CRASHED, 0) for arm in report.arms):
+        yield (
+            f"In {crashed} of {report.trials} trials the agent crashed, which counts as wrong. "
+            "Each transcript ends with what it printed."
+        )
     for losses in report.losses:
         yield (
             f"{losses.arm} against {losses.control} lacks {count(losses.dropped_pairs, 'pair')}. Filled "
@@ -80,13 +86,14 @@ def _provenance(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]
     for corpus in design.corpora:
         yield f"corpus {corpus.name}", corpus.commit
     yield "tasks", f"{manifest.tasks}, sha256 {manifest.tasks_sha256}"
+    tools = "the agent's own" if design.program else design.tools
     yield (
         "setting",
-        f"{design.sandbox} sandbox, {design.tools} tools, {design.history} history, "
+        f"{design.sandbox} sandbox, {tools} tools, {design.history} history, "
         f"at most {design.limits.turns} turns",
     )
     if design.agent:
-        yield "agent", design.agent
+        yield "agent", f"{design.agent} {(design.program or {}).get('version', '')}".strip()
     if design.judge:
         yield "judge", ", ".join(model.name for model in design.judge.models)
     yield "primary metric", wording.metric_name(registration.primary)

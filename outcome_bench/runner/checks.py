@@ -30,7 +30,7 @@ from outcome_bench.suites.scoring import gives_away
 _NO_MEMORY = Arm(name="none", folder=Path(), settings=ArmFile(builtin="none"))
 
 
-class _Free:
+class Free:
     """The account of calls that cost nothing."""
 
     def reserve(self, purpose: str, worst: Spend) -> int:
@@ -92,7 +92,7 @@ def solved_by(
         )
         agent: Agent = knower if knowing else BuiltinAgent()
         model = ScriptedModel(free.model.name, knower.script if knowing else _blank)
-        record = run_trial(trial, TrialServices(agent, model, sandboxes, scorer), _Free()).record
+        record = run_trial(trial, TrialServices(agent, model, sandboxes, scorer), Free()).record
         if record.fault:
             raise Stopped(f"Could not check {trial.task.id}: {record.fault}. Repeat the command.")
         return bool(record.correct)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from outcome_bench.agents.external.program import program_of
 from outcome_bench.analysis.estimators import Interval, detectable
 from outcome_bench.analysis.results import Noise
 from outcome_bench.analysis.study import Study
@@ -88,9 +89,9 @@ def project(
 
 def _assumed(design: Design, tasks: Sequence[Task]) -> tuple[_PerTrial, _PerTrial, str]:
     limits = design.limits
-    opening = (
-        _PROMPT_TOKENS + statistics.mean(len(t.question) for t in tasks) / _CHARACTERS_PER_TOKEN
-    )
+    program = program_of(design)
+    own = program.prompt_tokens if program else _PROMPT_TOKENS
+    opening = own + statistics.mean(len(t.question) for t in tasks) / _CHARACTERS_PER_TOKEN
     pushed = limits.recall_characters / _CHARACTERS_PER_TOKEN
     longest = limits.output_characters // _CHARACTERS_PER_TOKEN
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
+from outcome_bench.agents.external.program import program_of
+from outcome_bench.agents.external.scripted import ScriptThroughAgent
 from outcome_bench.agents.registry import AGENTS
 from outcome_bench.design import Design
 from outcome_bench.models.protocol import Model
@@ -19,17 +21,31 @@ _TIME_FOR_RETRIES = 3600
 @contextmanager
 def started_services(design: Design, jobs: int) -> Iterator[tuple[TrialServices, dict[str, str]]]:
     """The services, and the versions of the model and the image."""
-    agent, scorer = AGENTS.load(design.agent_name)(), SUITES.load(design.suite).scorer
     with sandboxes(design, jobs) as boxes, started_model(design) as (model, version):
-        yield TrialServices(agent, model, boxes, scorer), {"model": version, "image": boxes.version}
+        services = services_for(design, model, boxes)
+        place = services.workplace(None)
+        yield services, {"model": version, "image": boxes.image(place) if place else boxes.version}
+
+
+def services_for(design: Design, model: Model, boxes: Sandboxes) -> TrialServices:
+    scorer = SUITES.load(design.suite).scorer
+    if program := program_of(design):
+        from outcome_bench.agents.external.agent import ExternalAgent
+
+        agent = ExternalAgent(program, design.model)
+        return TrialServices(agent, model, boxes, scorer, workplace=agent.workplace)
+    return TrialServices(AGENTS.load(design.agent_name)(), model, boxes, scorer)
 
 
 def started_model(design: Design) -> AbstractContextManager[tuple[Model, str]]:
     """The model and its version."""
     if not design.model.traits.is_script:
         return open_model(design.model)
-    script = script_named(design.model.name, SUITES.load(design.suite).scripts)
-    return nullcontext((script, f"{design.model.name} {SCRIPT_VERSION}"))
+    model: Model
+    model = script = script_named(design.model.name, SUITES.load(design.suite).scripts)
+    if program := program_of(design):
+        model = ScriptThroughAgent(script, program.script)
+    return nullcontext((model, f"{design.model.name} {SCRIPT_VERSION}"))
 
 
 def sandboxes(design: Design, jobs: int) -> AbstractContextManager[Sandboxes]:

@@ -15,7 +15,7 @@ from outcome_bench.models.protocol import Model
 from outcome_bench.records import Ending
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.result import Result, unscored
-from outcome_bench.sandbox.protocol import Sandboxes
+from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.scorer import Scorer
 
 
@@ -46,6 +46,8 @@ class TrialServices:
     scorer: Scorer
     memory: Callable[[Trial], AbstractContextManager[AttachedMemory | None]] = attached
     halt: threading.Event = field(default_factory=threading.Event)
+    workplace: Callable[[SandboxSpec | None], SandboxSpec | None] = lambda asked: asked
+    """Adds what the agent needs to the sandbox that the suite asks for."""
 
 
 def run_trial(trial: Trial, services: TrialServices, account: Account) -> Result:
@@ -58,8 +60,8 @@ def run_trial(trial: Trial, services: TrialServices, account: Account) -> Result
 
     with ExitStack() as stack:
         try:
-            if trial.sandbox:
-                sandbox = stack.enter_context(services.sandboxes.open(trial.sandbox))
+            if workplace := services.workplace(trial.sandbox):
+                sandbox = stack.enter_context(services.sandboxes.open(workplace))
             memory = stack.enter_context(services.memory(trial))
             with meter.timing(since=memory.seconds if memory else 0):
                 try:

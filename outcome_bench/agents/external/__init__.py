@@ -1,0 +1,1 @@
+"""A coding agent that is a program of its own, run in the container behind the gateway."""

@@ -1,0 +1,109 @@
+"""Offers an arm's tools over MCP, on a socket of the container. The memory itself stays outside."""
+
+import json
+import socket
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import IO, Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from outcome_bench.agents.toolbox import Toolbox
+from outcome_bench.chat import ToolCall, ToolResult
+from outcome_bench.models.meter import LimitReached, Meter
+
+MAX_MESSAGE_CHARACTERS = 1 << 20
+MAX_CONNECTIONS = 64
+"""In a whole trial. Each subagent may make one."""
+
+
+@contextmanager
+def offering(
+    listener: socket.socket,
+    toolbox: Toolbox,
+    instructions: str,
+    meter: Meter,
+    on_failure: Callable[[], None],
+) -> Iterator[None]:
+    """A memory that breaks down raises here, as it would in the built-in loop."""
+    bridge = _Bridge(toolbox, instructions, meter, on_failure)
+    threading.Thread(target=bridge.accept, args=[listener], name="mcp", daemon=True).start()
+    try:
+        yield
+    finally:
+        listener.shutdown(socket.SHUT_RDWR)
+    if bridge.failure:
+        raise bridge.failure
+
+
+class _Bridge:
+    def __init__(
+        self, toolbox: Toolbox, instructions: str, meter: Meter, on_failure: Callable[[], None]
+    ) -> None:
+        self._toolbox, self._instructions = toolbox, instructions
+        self._meter, self._on_failure = meter, on_failure
+        self._one_at_a_time = threading.Lock()
+        self.failure: Exception | None = None
+
+    def accept(self, listener: socket.socket) -> None:
+        with suppress(OSError):
+            for _ in range(MAX_CONNECTIONS):
+                connection, _ = listener.accept()
+                threading.Thread(target=self._serve, args=[connection], daemon=True).start()
+
+    def _serve(self, connection: socket.socket) -> None:
+        # The agent may be killed at any moment, which is no failure of the memory.
+        with suppress(OSError, ExceptionGroup), connection:
+            reader = connection.makefile("r", encoding="utf-8", errors="replace")
+            with reader, connection.makefile("w", encoding="utf-8") as writer:
+                anyio.run(self._converse, reader, writer)
+
+    async def _converse(self, reader: IO[str], writer: IO[str]) -> None:
+        server: Server[Any] = Server(
+            "memory",
+            instructions=self._instructions or None,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+        async with stdio_server(_lines(reader), anyio.wrap_file(writer)) as (read, write):  # type: ignore[arg-type]
+            await server.run(read, write, server.create_initialization_options())
+
+    async def _list_tools(self, context: object, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name=t.name, description=t.description, input_schema=t.parameters)
+                for t in self._toolbox.tools
+            ]
+        )
+
+    async def _call_tool(
+        self, context: object, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        call = ToolCall(id="", name=params.name, arguments=json.dumps(params.arguments or {}))
+        result = await anyio.to_thread.run_sync(self._use, call)
+        content = types.TextContent(type="text", text=result.text)
+        return types.CallToolResult(content=[content], is_error=result.error)
+
+    def _use(self, call: ToolCall) -> ToolResult:
+        with self._one_at_a_time:
+            try:
+                if not self.failure:
+                    return self._meter.in_time(partial(self._toolbox.use, call))
+            except LimitReached:
+                pass  # The trial's own watch ends it.
+            except Exception as failure:
+                self.failure = failure
+                self._on_failure()
+        return ToolResult(text="The trial is over.", error=True)
+
+
+async def _lines(reader: IO[str]) -> AsyncIterator[str]:
+    """Up to the first that is too long."""
+    read = partial(reader.readline, MAX_MESSAGE_CHARACTERS)
+    while (line := await anyio.to_thread.run_sync(read, abandon_on_cancel=True)).endswith("\n"):
+        yield line

@@ -1,0 +1,178 @@
+"""An agent's file: what to install, how to start it, and where it leaves its answer."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from outcome_bench import catalog
+from outcome_bench.agents.external.placeholders import filled, require_known
+from outcome_bench.catalog import Word
+from outcome_bench.design import Design, ModelSpec, Several
+from outcome_bench.errors import InputError
+from outcome_bench.files import read_text
+from outcome_bench.memory.arm import Command
+from outcome_bench.providers import Protocol
+from outcome_bench.records import FORMAT, Format, Record, validated
+from outcome_bench.sandbox.packages import Packages
+
+HOME = "/tmp/home"
+
+PLACEHOLDERS = (
+    *("url", "token", "model", "prompt", "prompt_file", "home", "version", "call_tokens"),
+    *("effort", "temperature", "instructions", "mcp_socket"),
+)
+Feature = Literal["mcp", "instructions", "effort", "temperature", Protocol]
+MAX_COPIED_BYTES = 1 << 20
+
+_FORWARDER = Packages(apt=("socat", "procps"))
+_ASK_FOR_A_REPLY = (
+    "End your last message with the answer, as one JSON object that fits this schema."
+)
+
+
+class Settings(Record):
+    env: dict[str, Word] = {}
+    files: dict[str, str] = {}
+    """Text by its path, which starts at the home folder unless it is absolute."""
+
+    @model_validator(mode="after")
+    def _can_be_set(self) -> Self:
+        for name in self.env:
+            if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+                raise ValueError(f"env: {name!r} cannot be the name of a variable")
+        for path in self.files:
+            if ".." in path.split("/") or (path.startswith("/") and not path.startswith("/tmp/")):
+                raise ValueError(
+                    f"files: a trial cannot write {path}. Use {{home}}, or install.files"
+                )
+        return self
+
+    def texts(self) -> Iterator[str]:
+        yield from (*self.env.values(), *self.files, *self.files.values())
+
+
+class Addition(Settings):
+    """What a trial gets beyond the usual, if it needs a feature such as MCP."""
+
+    arguments: Several[Word] = ()
+
+
+class AnswerPlace(Record):
+    file: str | None = None
+    """None is the standard output."""
+    field: str | None = None
+    """If the text is JSON, or lines of it: the dotted path to the answer in the last that has it."""
+    ask: str = _ASK_FOR_A_REPLY
+    """The sentence of the prompt that says how to hand the answer in."""
+
+
+class ShellTool(Record):
+    """How a script, in place of a model, gets the agent to run a command."""
+
+    tool: str
+    argument: str = "command"
+    answer: Several[str] = ()
+    """Commands that hand in {answer}. Without any, the answer is the script's last message."""
+
+
+class Program(Settings):
+    format: Format = FORMAT
+    description: str = ""
+    version: Word = ""
+    install: Packages = Packages()
+    command: Command
+    stdin: str = ""
+    protocol: Annotated[Several[Protocol], Field(min_length=1)]
+    """What it can speak to a model, the preferred one first."""
+    stop_status: Annotated[int, Field(ge=400, le=599)] = 400
+    """The HTTP status on which it gives up at once."""
+    prompt_tokens: PositiveInt = 1000
+    """About how long its own prompt and tools are, for the projection of a run's cost."""
+    answer: AnswerPlace = AnswerPlace()
+    script: ShellTool | None = None
+    features: dict[Feature, Addition] = Field({}, alias="with")
+
+    @model_validator(mode="after")
+    def _gets_its_task(self) -> Self:
+        texts = [*self.command, self.stdin, *self.texts()]
+        if not any("{prompt" in text for text in texts):
+            raise ValueError("the task never reaches it. Use {prompt} or {prompt_file}")
+        texts += [
+            text for each in self.features.values() for text in (*each.arguments, *each.texts())
+        ]
+        if not any("{url" in text for text in texts):
+            raise ValueError(
+                "it cannot find the model. Give it {url} and {token}, such as in [env]"
+            )
+        require_known(texts, PLACEHOLDERS)
+        require_known([self.answer.file or "", self.answer.ask], ["home"])
+        require_known(self.script.answer if self.script else (), ["home", "answer"])
+        return self
+
+    @property
+    def layers(self) -> tuple[Packages, ...]:
+        return _FORWARDER, self.install
+
+    def protocol_for(self, model: ModelSpec) -> Protocol | None:
+        return next((each for each in self.protocol if each in model.traits.speaks), None)
+
+
+def program_of(design: Design) -> Program | None:
+    return Program.model_validate(design.program) if design.program else None
+
+
+def read_program(path: Path, version: str | None = None) -> Program:
+    """With all that it takes from other files inside it, so that it is the agent's whole identity."""
+    data, folder = catalog.read_extending("agents", path)
+    if version:
+        data["version"] = version
+    if isinstance(install := data.get("install"), dict):
+        data["install"] = _with_files(install, path, folder)
+    program = validated(Program, data, path)
+    install = _at_version(program.install, program.version, path)
+    if version and install == program.install:
+        raise InputError(
+            f"{path.name} has no {{version}} under [install], so leave out --agent-version."
+        )
+    return program.replace(install=install)
+
+
+def _with_files(install: dict[str, object], path: Path, folder: Path) -> dict[str, object]:
+    """`constraints` and the values of `copy` name files beside the agent's."""
+
+    def text_of(name: object) -> str:
+        own = path.parent / catalog.with_home(str(name))
+        file = own if own.exists() else folder / catalog.with_home(str(name))
+        if file.is_file() and file.stat().st_size > MAX_COPIED_BYTES:
+            raise InputError(f"{file} is over {MAX_COPIED_BYTES:,} bytes. Install it as a package.")
+        return read_text(file)
+
+    copied, written = install.pop("copy", {}), install.get("files", {})
+    if not (isinstance(copied, dict) and isinstance(written, dict)):
+        raise InputError(f"{path}: install.copy and install.files must be tables of paths.")
+    if "constraints" in install:
+        install["constraints"] = text_of(install["constraints"])
+    return install | {"files": written | {place: text_of(name) for place, name in copied.items()}}
+
+
+def _at_version(install: Packages, version: str, path: Path) -> Packages:
+    lists = {name: getattr(install, name) for name in ("apt", "npm", "pip", "run")}
+    if not any("{version}" in item for items in lists.values() for item in items):
+        return install
+    if not re.fullmatch(r"\d+\.\d+\.\d+[\w.+~-]*" if install.npm else r"\d[\w.+~:-]*", version):
+        raise InputError(
+            f"{path.stem} needs an exact version, such as 1.2.3, and has {version or 'none'}."
+        )
+    return install.replace(
+        **{
+            name: tuple(item.replace("{version}", version) for item in items)
+            for name, items in lists.items()
+        }
+    )
+
+
+def at_home(text: str) -> str:
+    return filled(text, {"home": HOME})

@@ -1,0 +1,65 @@
+"""The one message in which a program gets its task."""
+
+import json
+import re
+from typing import NamedTuple, Self
+
+from outcome_bench.agents.answer import answer_tool
+from outcome_bench.agents.protocol import Brief
+from outcome_bench.chat import Tool
+from outcome_bench.text import shorten
+
+TRACE = "/tmp/trace"
+
+_OF_THE_TRACE = (
+    f"The work so far is in {TRACE}: a file for each entry, and their list in the file 0."
+)
+_PARTS = re.compile(
+    r"(?P<before>.*?)<task>\n(?P<question>.*?)\n</task>\n\n"
+    r"(?:From your memory:\n<memory>\n(?P<pushed>.*)\n</memory>\n\n)?"
+    r".*?<answer-schema>\n(?P<schema>[^\n]*)\n</answer-schema>(?P<after>.*)",
+    re.DOTALL,
+)
+
+
+def prompt(brief: Brief, ask: str, pushed: str = "", instructions: str = "") -> str:
+    """`instructions` are for an agent that reads no file of them by itself."""
+    schema = json.dumps(answer_tool(brief.fields).parameters)
+    parts = [
+        brief.system,
+        instructions,
+        _OF_THE_TRACE if brief.trace else "",
+        f"<task>\n{brief.question}\n</task>",
+        f"From your memory:\n<memory>\n{pushed}\n</memory>" if pushed else "",
+        f"{ask}\n<answer-schema>\n{schema}\n</answer-schema>",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def trace_files(brief: Brief) -> dict[str, str]:
+    entries = list(enumerate(brief.trace, 1))
+    index = "\n".join(f"{n}. {each.heading} {shorten(each.subject, 100)}" for n, each in entries)
+    files = {f"{TRACE}/{n}": each.text for n, each in entries}
+    return files | {f"{TRACE}/0": index} if files else {}
+
+
+class Prompt(NamedTuple):
+    """A prompt as a script reads it, from amid all that the agent sent to its model."""
+
+    question: str
+    pushed: str
+    answer: Tool
+    has_trace: bool
+    around: str
+
+    @classmethod
+    def found_in(cls, text: str) -> Self | None:
+        if "</answer-schema>" not in text or not (parts := _PARTS.fullmatch(text)):
+            return None
+        return cls(
+            parts["question"],
+            parts["pushed"] or "",
+            answer_tool(()).replace(parameters=json.loads(parts["schema"])),
+            _OF_THE_TRACE in parts["before"],
+            parts["before"] + parts["after"],
+        )
