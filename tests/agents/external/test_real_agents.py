@@ -1,0 +1,123 @@
+"""The real programs, from their makers' packages, against a script on loopback."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from outcome_bench import api
+from outcome_bench.chat import Reply, ToolCall
+from outcome_bench.records import Usage
+from tests.conftest import CHECKOUT
+from tests.support.command import bench, flags, lines, options, run
+from tests.support.dask import Cluster
+from tests.support.histories import kitchen
+from tests.support.hosted import CUT, KEY, Hosted
+from tests.support.programs import against, script_for, steps, twins
+
+pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.timeout(1200)]
+
+# Real names, because an agent chooses its tools by the model's.
+MODELS = {
+    "claude-code": "anthropic/claude-sonnet-5-5",
+    "codex": "openai/gpt-6.2-sol",
+    "mini-swe-agent": "openai-compatible/m",
+}
+OWN = str(CHECKOUT / "examples/own-agent.toml")
+TASKS = 7
+ONE = {"sandbox": "docker", "families": "introduced", "limit": 1, "repeats": 1}
+
+
+@pytest.mark.parametrize("agent", MODELS)
+def test_the_oracle_helps_twins_do_not_differ_and_the_counts_are_the_providers(
+    agent, tmp_path, monkeypatch
+):
+    history = steps(tmp_path / "shop", TASKS)
+    with Hosted(script_for(agent)) as hosted:
+        given = ONE | against(hosted, monkeypatch, MODELS[agent]) | {"limit": TASKS}
+        done = bench(*flags(history, agent=agent, arms=f"oracle,{twins()}", jobs=2, **given))
+    assert "oracle: the agent ran, and the memory reached its model" in done.stderr
+    trials = lines("run/trials.jsonl")
+    assert [(t["agent"], t["correct"]) for t in trials] == [(agent, True)] * 3 * TASKS
+    assert all(t["memory"]["delivered"] for t in trials if t["arm"] == "oracle")
+    assert sum(t["turns"] for t in trials) == hosted.calls
+    assert sum(t["tokens"] for t in trials) == hosted.tokens
+
+    report = json.loads(bench("report", "run", "--json").stdout)
+    found = {(c["arm"], c["metric"]): c for c in report["comparisons"] if c["control"] == "none"}
+    assert [found["oracle", "turns"][name] for name in ("verdict", "delta")] == ["helps", -1]
+    assert {c["verdict"] for (arm, _), c in found.items() if arm == "twin"} == {"inconclusive"}
+    assert report["provenance"]["agent"].startswith(f"{agent} ")
+    assert "log --reverse" in bench("show", "run", trials[0]["task"], "--arm", "none").stdout
+    assert not any(KEY.encode() in p.read_bytes() for p in Path("run").rglob("*") if p.is_file())
+    assert next(f.state for f in api.doctor() if f.part == f"agent {agent}").startswith("ready")
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_memorys_tools_work_over_mcp_and_a_dead_server_stops_the_run(agent, sample):
+    Path("tools.toml").write_text('builtin = "oracle"\ndelivery = "tool"')
+    given = ONE | {"model": "script/reader", "history": "none", "arms": "tools.toml,none"}
+    run(sample, agent=agent, **given)
+    found = {t["arm"]: t for t in lines("run/trials.jsonl")}
+    assert (found["tools"]["correct"], found["none"]["correct"]) == (True, False)
+    assert found["tools"]["memory"]["calls"] == 1
+
+    Path("dead.toml").write_text(
+        f'extends = "{agent}"\ninstall.files."/usr/local/bin/socat" = """{DEAD}"""'
+    )
+    checked = api.preflight(options(sample, agent="dead.toml", **given))
+    assert [bool(each.problem) for each in checked.rehearsals] == [True, False]
+
+
+DEAD = """#!/bin/sh
+test "$1" = STDIO || exec /usr/bin/socat "$@"
+"""
+
+
+class Looping:
+    def __init__(self, shell):
+        self.shell = shell
+
+    def reply(self, conversation):
+        turn = len(conversation.steps)
+        arguments = json.dumps({self.shell.argument: f"echo {turn}"})
+        call = ToolCall(id=f"call_{turn}", name=self.shell.tool, arguments=arguments)
+        return Reply(calls=(call,), usage=Usage(input=30_000, output=10))
+
+
+@pytest.mark.parametrize(
+    ("agent", "streams"), [("claude-code", True), ("codex", True), ("mini-swe-agent", False)]
+)
+def test_a_limit_ends_a_trial_and_a_cut_stream_loses_it(agent, streams, sample, monkeypatch):
+    with Hosted(Looping(script_for(agent).shell)) as hosted:
+        hosted.mishaps = [429, None, None, None, CUT]
+        given = ONE | against(hosted, monkeypatch, MODELS[agent]) | {"max_turns": 2}
+        bench(*flags(sample, agent=agent, arms=twins(), **given), status=3 if streams else 0)
+    first, second = lines("run/trials.jsonl")
+    assert (first["status"], first["turns"], first["retries"]) == ("turn_limit", 2, 1)
+    # A stream cannot be tried again once the agent has some of it.
+    assert second["status"] == ("lost" if streams else "turn_limit")
+
+
+def test_a_script_solves_every_family_through_a_shell(sample):
+    api.mine(api.Options(repo=sample.path, out="tasks.jsonl", rev="HEAD"), everything=True)
+    run(sample, agent=OWN, sandbox="docker", tasks="tasks.jsonl", repeats=1, jobs=2)
+    trials = lines("run/trials.jsonl")
+    assert len({t["family"] for t in trials}) == 4
+    assert all(t["correct"] for t in trials)
+
+
+def test_the_trace_of_interrupted_work_reaches_a_program(tmp_path):
+    history = kitchen(tmp_path / "kitchen")
+    run(history, agent=OWN, sandbox="docker", suite="continuity", limit=2, repeats=1)
+    assert [t["correct"] for t in lines("run/trials.jsonl")] == [True] * 4
+
+
+def test_on_dask_only_the_workers_have_the_key(sample, tmp_path, monkeypatch):
+    with Hosted(script_for(OWN), "key-of-a") as hosted, Cluster(tmp_path / "dask") as cluster:
+        cluster.add_workers("a")
+        given = ONE | against(hosted, monkeypatch) | {"api_key_env": "WORKER_KEY", "limit": 2}
+        run(sample, agent=OWN, scheduler=str(cluster.file), **given)
+    trials = lines("run/trials.jsonl")
+    assert [t["correct"] for t in trials] == [True] * 4
+    assert sum(t["tokens"] for t in trials) == hosted.tokens
