@@ -13,7 +13,7 @@ WITH latency AS (
     FROM scored WHERE memory IS NOT NULL
 ), totals AS (
     SELECT arm, avg(memory.pushed::INTEGER) AS pushed, avg((memory.calls > 0)::INTEGER) AS called,
-        avg((memory.pushed OR memory.calls > 0)::INTEGER) AS consulted,
+        avg((memory.pushed OR memory.calls > 0 OR memory.characters > 0)::INTEGER) AS consulted,
         sum(memory.errors) AS errors, sum(memory.cuts) AS cuts, avg(memory.characters) AS characters,
         {trials: count_if(traceable),
          stored: if(count(memory.evidence_stored) > 0, count_if(was_stored), NULL),

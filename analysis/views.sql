@@ -76,7 +76,7 @@ SELECT task, arm, repeat, CASE
     WHEN status LIKE '%limit' THEN 'out of limits'
     WHEN stale THEN 'stale'
     WHEN NOT memory.evidence_stored THEN 'not stored'
-    WHEN len(memory.seconds) = 0 THEN 'not asked for'
+    WHEN len(memory.seconds) = 0 AND coalesce(memory.characters, 0) = 0 THEN 'not asked for'
     WHEN NOT memory.evidence_recalled THEN 'not retrieved'
     WHEN memory.evidence_recalled THEN 'retrieved but not used'
     ELSE 'unknown' END AS cause

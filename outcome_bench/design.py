@@ -163,6 +163,8 @@ class ArmSpec(Record):
     """What filled its memory. None where the arm has none."""
     stores: dict[str, str] = {}
     """For a genuine arm: the commit that each store was current at, and a hash of its path."""
+    file_sha256: str | None = None
+    """Of the text of the user's own instruction file, with its imports."""
 
 
 class Registration(Record):
@@ -190,6 +192,8 @@ class Design(Record):
     """The hash of the transcripts, where some were given."""
     data: str | None = None
     """The hash of a suite's own input: LoCoMo's file, or the user's packs."""
+    hidden: str | None = None
+    """A hash of the places in a repository that the user's own instruction files have."""
     arms: tuple[ArmSpec, ...]
     model: ModelSpec
     judge: JudgeSpec | None = None

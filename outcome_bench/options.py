@@ -99,7 +99,7 @@ class RunOptions(Record):
         Word | None, _some("REV", "The last checkpoint. Default: HEAD, or the corpus's commit.")
     ] = None
     arms: Annotated[
-        Names, Flag("A,B", "Names, TOML files or import paths. Default: recall,none.")
+        Names, Flag("A,B", "Names, .toml or .md files, or import paths. Default: recall,none.")
     ] = ("recall", "none")
     suite: Annotated[str, Flag("NAME", "Default: git. `list suites` shows the others.")] = "git"
     agent: Annotated[

@@ -114,6 +114,8 @@ class Stage:
     ids: Sequence[str]
     """In order. An id stands for its episode's content, so that snapshots can be cached by it."""
     episode: Callable[[str], Episode]
+    withheld: str | None = None
+    """Stands for what was taken out of the episodes, if anything was."""
 
 
 def episode_label(episode_id: str) -> str:

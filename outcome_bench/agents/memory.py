@@ -31,6 +31,11 @@ class AttachedMemory(NamedTuple):
     """The text of a file such as CLAUDE.md, which the agent must be given whole."""
 
     @classmethod
+    def of_file(cls, arm: Arm, text: str) -> Self | None:
+        """An arm that is only an instruction file. Without a text, it has no memory."""
+        return cls(arm.name, [], "", "", 0, Recall.unused(), text) if text else None
+
+    @classmethod
     def asked(
         cls,
         memory: Memory,

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 from outcome_bench.agents.offer import offers
 from outcome_bench.agents.toolbox import Action
@@ -20,6 +21,11 @@ class Recall:
         self._seconds: list[float] = []
         self._pushed = False
         self._calls = 0
+
+    @classmethod
+    def unused(cls) -> "Recall":
+        """The empty account of an arm that has nothing to ask."""
+        return cls(cast(Memory, None), 0)
 
     @property
     def failed(self) -> bool:

@@ -11,6 +11,7 @@ from outcome_bench import catalog
 from outcome_bench.errors import InputError
 from outcome_bench.history.corpus import is_url
 from outcome_bench.history.locate import locate
+from outcome_bench.memory.instruction_file import is_markdown
 from outcome_bench.providers import traits_of
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,8 @@ class _Base:
 
     def arm(self, name: str) -> str:
         file, _, attribute = name.rpartition(":")
+        if is_markdown(name):
+            return self.path(name)
         return f"{self.path(file)}:{attribute}" if file.endswith(".py") else self.named_file(name)
 
     def corpus(self, entry: str) -> str:

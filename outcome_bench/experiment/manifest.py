@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from outcome_bench.experiment.continuing import refusal
+from outcome_bench.experiment.instructions import check_files, file_caveats, keep_files
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import caveats
 from outcome_bench.experiment.resolve import Setup
@@ -19,14 +20,19 @@ from outcome_bench.store.run_dir import as_lines, tasks_sha256
 
 log = logging.getLogger(__name__)
 
-_HASHED = {"task_file": "--tasks", "transcripts": "--transcripts", "data": "--data or --packs"}
+_HASHED = {
+    "task_file": "--tasks",
+    "transcripts": "--transcripts",
+    "data": "--data or --packs",
+    "hidden": "where the instruction files are",
+}
 
 
 def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
     """Lock the run directory, creating it if need be, and return its frozen tasks."""
     run_dir = setup.run_dir
     # Mining comes first, so that bad input leaves no folder behind.
-    tasks = None if run_dir.exists() else setup.suite.tasks()
+    tasks = None if run_dir.exists() else _tasks(setup)
     stack.enter_context(run_dir.writing())
     if run_dir.exists():
         manifest = run_dir.manifest()
@@ -34,11 +40,18 @@ def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
         if not differences:
             _restore_tasks(setup, manifest)
             run_dir.mend()
+            keep_files(setup, run_dir.tasks())
             return run_dir.tasks()
         if manifest.frozen or run_dir.trials() or run_dir.packs():
             raise refusal(setup, _described(run_dir.path, *next(iter(differences.items()))))
-    tasks = tasks or setup.suite.tasks()
+    tasks = tasks or _tasks(setup)
     run_dir.create(_manifest(setup, tasks), tasks)
+    keep_files(setup, tasks)
+    return tasks
+
+
+def _tasks(setup: Setup) -> Sequence[Task]:
+    check_files(setup, tasks := setup.suite.tasks())
     return tasks
 
 
@@ -47,6 +60,8 @@ def _described(run: Path, name: str, values: tuple[object, object]) -> str:
         return f"{run} holds a run from before a change to the arm file of {changed[1]}."
     if name.startswith("program"):
         return f"{run} holds a run from before a change to the agent's file ({name.partition('.')[2]})."
+    if changed := re.fullmatch(r"arms\.(.+)\.file_sha256", name):
+        return f"{run} holds a run from before a change to the text of {changed[1]}."
     if name in _HASHED:
         return f"{run} holds a run from before a change to {_HASHED[name]}."
     advice = "Give that commit with --rev" if name.endswith(".commit") else "Repeat its command"
@@ -88,7 +103,7 @@ def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
-        caveats=tuple(caveats(setup)),
+        caveats=(*caveats(setup), *file_caveats(setup, tasks)),
         command=("outcome-bench", "run", *shared.arguments()),
         rev=setup.options.rev,
         repositories=setup.repositories,

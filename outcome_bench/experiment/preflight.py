@@ -9,6 +9,7 @@ from pathlib import Path
 
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError, again_after_damage
+from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
 from outcome_bench.experiment.reporting import report
@@ -110,7 +111,8 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
     one_each = by_arm[setup.arms[0].name]
     tasks = [trial.task for trial in one_each]
     pilot = _pilot(options.pilot) if options.pilot else None
-    projection = project(design, tasks, trials_left, options.jobs, pilot, setup.checks)
+    carried = sum(len(trial.instruction_file) for trial in first) / len(first)
+    projection = project(design, tasks, trials_left, options.jobs, pilot, setup.checks, carried)
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
         for arm in setup.arms
@@ -138,7 +140,7 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         survival=tuple(survival),
         projection=projection,
         reservation=str(worst_case(design.model, output, output)),
-        warnings=tuple(_warnings(setup, tasks, survival)),
+        warnings=(*_warnings(setup, tasks, survival), *file_caveats(setup, tasks)),
         problems=tuple(problems),
     )
 

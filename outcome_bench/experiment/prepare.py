@@ -13,6 +13,7 @@ import outcome_bench
 from outcome_bench.agents.external import fit
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.instructions import check_files, file_for
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
@@ -43,6 +44,7 @@ class Prepared:
 
 def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> Prepared:
     """`identity` keeps this run's snapshots from others', where a memory's version is unknown."""
+    check_files(setup, tasks)
     timelines = list(setup.suite.timelines(tasks))
     arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
     for arm in arms:
@@ -63,6 +65,8 @@ def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> 
     stamp_of = functools.cache(stamp)
 
     def with_snapshot(trial: Trial) -> Trial:
+        if file := file_for(setup, trial.arm, trial.task):
+            trial = trial.replace(instruction_file=file.text)
         if not (source := sources.get(trial.arm.base)):
             return trial.stamped(stamp_of)
         trial = trial.replace(memory=source.snapshot(trial.task, trial.repeat))

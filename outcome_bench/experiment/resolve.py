@@ -78,6 +78,12 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
     agent = AgentChoice.of(options, earlier)
     refuse_what_is_not_for(kind, options)
     arms = kind.arms(options, agent.taking(_arms(options)))
+    for arm in arms:
+        if arm.traits.is_instruction_file and not (arm.file or kind.has_instruction_files):
+            raise InputError(
+                f"The {options.suite} suite has no repository for the arm {arm.name} to read. "
+                "Name a file instead, as in --arms CLAUDE.md,none."
+            )
     settings = (
         {name: getattr(earlier, name) for name in _SETTINGS}
         if earlier
@@ -90,6 +96,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
             **options.model_dump(include={"suite", "since", "history"}),
             **agent.in_the_design,
             **settings,
+            hidden=opened.hidden,
             suite_options=_own_options(kind, options),
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {})) for arm in arms),
             registration=Registration(
@@ -127,6 +134,13 @@ def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[s
 
 def _arms(options: Options) -> list[Arm]:
     arms = [load_arm(name) for name in options.arms]
+    by_name: dict[str, str] = {}
+    for given, arm in zip(options.arms, arms, strict=True):
+        if (other := by_name.setdefault(arm.name, given)) != given:
+            raise InputError(
+                f"{other} and {given} would both be the arm {arm.name}, and arms need different "
+                "names. Rename one, or give it a `name` in an arm file."
+            )
     if len(arms) < 2 or len({arm.name for arm in arms}) < len(arms):
         raise InputError("--arms needs two or more arms with different names, such as recall,none.")
     for arm in arms:
@@ -155,6 +169,7 @@ def _spec(arm: Arm, stores: dict[str, str]) -> ArmSpec:
     return ArmSpec(
         name=arm.name,
         sha256=arm.sha256,
+        file_sha256=arm.file.sha256 if arm.file else None,
         label=source_for(has_store=bool(stores)).label if arm.has_memory else None,
         stores={commit: digest(source)[:12] for commit, source in stores.items()},
     )

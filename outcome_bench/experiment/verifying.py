@@ -44,12 +44,18 @@ def verify(path: str | Path, options: Options | None = None) -> Verification:
     if is_entry(path):
         return _entry(run, options)
     found = _keys(run.tasks(), _places(run.manifest(), options))
-    if file_sha256(run.tasks_path) != run.manifest().tasks_sha256:
-        return replace(
-            found,
-            problems=(f"{run.tasks_path.name} has changed since the run began", *found.problems),
-        )
-    return found
+    manifest = run.manifest()
+    kept = {run.tasks_path: manifest.tasks_sha256} | {
+        run.instruction_copy(arm.name): arm.file_sha256
+        for arm in manifest.design.arms
+        if arm.file_sha256
+    }
+    changed = (
+        f"{file.relative_to(path)} has changed since the run began"
+        for file, sha256 in kept.items()
+        if not (file.is_file() and file_sha256(file) == sha256)
+    )
+    return replace(found, problems=(*changed, *found.problems))
 
 
 def _keys(tasks: list[Task], places: list[Place]) -> Verification:

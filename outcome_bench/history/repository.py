@@ -88,11 +88,24 @@ class Repository:
 
     def blob(self, name: str) -> tuple[str, bytes] | None:
         """The id and content of a blob named by its id or as COMMIT:PATH, if there is one."""
+        return self._object(name, "blob")
+
+    def tree(self, name: str) -> bytes:
+        """A tree as git stores it. Empty if `name` is no tree."""
+        found = self._object(name, "tree")
+        return found[1] if found else b""
+
+    def _object(self, name: str, kind: str) -> tuple[str, bytes] | None:
         if not (found := _ask(self._contents, name)):
             return None
         assert self._contents.stdout
         content = self._contents.stdout.read(found.size + 1)[:-1]
-        return (found.id, content) if found.kind == "blob" else None
+        return (found.id, content) if found.kind == kind else None
+
+    def commit_id(self, prefix: str) -> str | None:
+        """Of any commit that the user's repository has, even one that no tip leads to."""
+        found = _ask(self._ids, prefix)
+        return found.id if found and found.kind == "commit" else None
 
     def blob_id(self, commit: str, path: str) -> str | None:
         found = _ask(self._ids, f"{commit}:{path}")

@@ -5,16 +5,20 @@ from pathlib import Path
 
 from outcome_bench.files import cache
 from outcome_bench.history.git import Git
+from outcome_bench.history.hiding import Hidden
 from outcome_bench.history.repository import Repository
 from outcome_bench.seals import kept_whole
 
 
-def workspace(repository: Repository, checkpoint: str, *, full_history: bool) -> Path:
+def workspace(
+    repository: Repository, checkpoint: str, *, full_history: bool, hidden: Hidden | None = None
+) -> Path:
     """A checkout of `checkpoint`. Trials share it, so a sandbox must not let them write to it."""
     name = f"{checkpoint}-{'full' if full_history else 'none'}"
+    hidden = hidden if hidden and hidden.versions else None
     return kept_whole(
-        cache("workspaces") / name,
-        lambda folder: _check_out(repository, checkpoint, folder, full_history),
+        cache("workspaces") / (f"{name}-without-{hidden.key[:16]}" if hidden else name),
+        lambda folder: _check_out(repository, checkpoint, folder, full_history, hidden),
     )
 
 
@@ -23,16 +27,22 @@ def objects_outside(folder: Path, checkpoint: str) -> set[str]:
     git = Git(folder / ".git")
     held = git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").decode()
     reachable = git("rev-list", "--objects", "--no-object-names", checkpoint).decode()
-    return set(held.split()) - set(reachable.split())
+    stand_ins = git("for-each-ref", "--format=%(objectname)", "refs/replace").decode()
+    return set(held.split()) - {*reachable.split(), *stand_ins.split()}
 
 
-def _check_out(repository: Repository, checkpoint: str, folder: Path, full_history: bool) -> None:
+def _check_out(
+    repository: Repository, checkpoint: str, folder: Path, full_history: bool, hidden: Hidden | None
+) -> None:
     # Cloning and then resetting would leave every later object readable.
     git = Git(folder / ".git")
     git.init(repository.location.object_format)
-    depth = () if full_history else ("--depth=1",)
-    source = str(repository.git.dir)
-    git("fetch", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", *depth, source, checkpoint)
+    if hidden:
+        hidden.copy_past(repository, git, checkpoint, whole=full_history)
+    else:
+        depth = () if full_history else ("--depth=1",)
+        options = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", *depth)
+        git("fetch", *options, str(repository.git.dir), checkpoint)
     # The repository's own attributes could hide a file's diffs from the agent, or rewrite it.
     (git.dir / "info").mkdir(exist_ok=True)
     (git.dir / "info/attributes").write_text(

@@ -20,6 +20,11 @@ from outcome_bench import catalog
 from outcome_bench.catalog import Word, with_home
 from outcome_bench.design import ABLATED, Names, Several, as_list, shaped
 from outcome_bench.errors import InputError
+from outcome_bench.memory.instruction_file import (
+    InstructionFile,
+    is_markdown,
+    read_instruction_file,
+)
 from outcome_bench.records import FORMAT, Format, Record, digest, validated
 
 log = logging.getLogger(__name__)
@@ -37,6 +42,8 @@ class Traits(NamedTuple):
     is_told_evidence: bool = False
     shows_everything: bool = False
     """No limit applies to what it recalls, so all of its past must fit the model."""
+    is_instruction_file: bool = False
+    """The agent is given a text whole. It has no tools and no push, and nothing is stored."""
 
 
 _TRAITS: dict[str | None, Traits] = {
@@ -45,7 +52,10 @@ _TRAITS: dict[str | None, Traits] = {
     "git-log": Traits(is_check=True),
     "oracle": Traits(is_check=True, is_told_evidence=True),
     "full-context": Traits(shows_everything=True),
+    "instructions": Traits(has_memory=False, is_instruction_file=True),
 }
+BuiltIn = Literal["none", "recall", "placebo", "git-log", "oracle", "full-context", "instructions"]
+_NAME = r"\w[\w.+ -]*"
 
 
 def _compiles(pattern: str) -> str:
@@ -154,7 +164,11 @@ class ExternalStore(Record):
 class ArmFile(Record):
     format: Format = FORMAT
     description: str = ""
-    builtin: Literal["none", "recall", "placebo", "git-log", "oracle", "full-context"] | None = None
+    name: Annotated[Word, shaped(_NAME, "may have letters, digits, - and _")] | None = None
+    """In place of the file's own name."""
+    instructions: File | None = None
+    """The path of an instruction file, from the arm file's folder."""
+    builtin: BuiltIn | None = None
     python: PythonClass | None = None
     mcp: McpServer | None = None
     delivery: Literal["tool", "push", "both"] = "both"
@@ -179,10 +193,19 @@ class ArmFile(Record):
     store_paths: Several[str] = ()
     """All that --store copies from a folder. A single file is copied to the first of them."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _only_the_file(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and data.get("instructions")):
+            return data
+        if others := data.keys() - {"format", "description", "name", "instructions"}:
+            raise ValueError(f"{min(others)} cannot go with instructions. Leave one out")
+        return data | {"builtin": "instructions"}
+
     @model_validator(mode="after")
     def _one_memory(self) -> Self:
         if sum(kind is not None for kind in (self.builtin, self.python, self.mcp)) != 1:
-            raise ValueError("give exactly one of builtin, [python] and [mcp]")
+            raise ValueError("give exactly one of builtin, instructions, [python] and [mcp]")
         if self.mcp and self.delivery != "push" and not self.mcp.tools:
             raise ValueError('list the agent\'s tools in mcp.tools, or set delivery = "push"')
         return self
@@ -195,6 +218,8 @@ class Arm(Record):
     settings: ArmFile
     omits: str | None = None
     """A field that is left out of its handoff packs."""
+    file: InstructionFile | None = None
+    """The user's own instruction file, as it was when the arm was loaded."""
 
     @property
     def base(self) -> str:
@@ -212,9 +237,8 @@ class Arm(Record):
     @property
     def sha256(self) -> str:
         # Defaults are left out, so that a setting added in a later release changes no hash.
-        return digest(
-            self.settings.model_dump(mode="json", exclude={"description"}, exclude_defaults=True)
-        )
+        labels = {"description", "name", "instructions"}
+        return digest(self.settings.model_dump(mode="json", exclude=labels, exclude_defaults=True))
 
     @property
     def isolated(self) -> bool:
@@ -231,20 +255,29 @@ def load_arm(name: str) -> Arm:
     """An arm by name, by the path of its file, or by the import path of its class."""
     registered = {entry.name: entry.value for entry in entry_points(group=GROUP)}
     is_file = name.lower().endswith(".toml") or name in catalog.entries("arms")
+    if not is_file and is_markdown(name):
+        path = Path(with_home(name)).absolute()
+        return Arm(
+            name=re.sub(r"^\W|[^\w.+ -]", "_", path.name),
+            folder=path.parent,
+            settings=ArmFile(instructions=str(path)),
+            file=read_instruction_file(path),
+        )
     if not is_file and (":" in name or name in registered):
         data = {"python": {"class": registered.get(name, name)}}
         return Arm(
             name=name.rpartition(":")[2], folder=Path.cwd(), settings=validated(ArmFile, data, name)
         )
     path = catalog.find("arms", name)
-    if not re.fullmatch(r"\w[\w.+ -]*", path.stem):
-        raise InputError(f"{path.name} cannot name an arm. Use letters, digits, - and _.")
     own: Any = catalog.read_toml(path).get("mcp")
     data, folder = catalog.read_extending("arms", path)
     settings = validated(ArmFile, data, path)
+    if not (settings.name or re.fullmatch(_NAME, path.stem)):
+        raise InputError(f"{path.name} cannot name an arm. Use letters, digits, - and _.")
     if own and settings.mcp:
         for tool in sorted(own.get("defaults", {}).keys() - settings.mcp.called):
             log.warning(
                 "%s: mcp.defaults.%s has no effect, as that tool is never called.", path, tool
             )
-    return Arm(name=path.stem, folder=folder, settings=settings)
+    file = read_instruction_file(path.parent / given) if (given := settings.instructions) else None
+    return Arm(name=settings.name or path.stem, folder=folder, settings=settings, file=file)

@@ -31,6 +31,19 @@ def check_fit(design: Design, declared: int | None, texts: Iterable[str], what: 
         raise InputError(f"full-context on {what} needs --trial-tokens {needed} or more.")
 
 
+def check_prompt_fits(design: Design, declared: int | None, text: str, arm: str) -> None:
+    """For a text that every call of an arm carries. A window that is unknown is taken to fit."""
+    model, size = design.model, len(text.encode())
+    window, reserve = declared or _context_tokens(model), model.max_output_tokens + _PROMPT_TOKENS
+    if window and size // _BYTES_PER_TOKEN + reserve > window:
+        raise InputError(
+            f"The text of {arm} does not fit the {window:,} tokens of {model.name}. Shorten it, "
+            "or use a larger model."
+        )
+    if (needed := round(1.1 * size) + reserve + _PROMPT_TOKENS) > design.limits.tokens:
+        raise InputError(f"The text of {arm} needs --trial-tokens {needed} or more.")
+
+
 def _context_tokens(model: ModelSpec) -> int | None:
     if model.traits.runs_weights:
         return CONTEXT_TOKENS

@@ -87,7 +87,7 @@ def solved_by(
     def attempt(trial: Trial) -> bool:
         free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
         trial, knower = (
-            trial.replace(design=free, arm=_NO_MEMORY, memory=None),
+            trial.replace(design=free, arm=_NO_MEMORY, memory=None, instruction_file=""),
             _Knowing(trial, scorer, {}),
         )
         agent: Agent = knower if knowing else BuiltinAgent()

@@ -34,6 +34,8 @@ class Trial(Record):
     memory: SnapshotRef | None = None
     briefing: str | None = None
     """A handoff pack, which is pushed in place of what the memory recalls."""
+    instruction_file: str = ""
+    """The text that is its arm's whole memory, if the arm is such a file."""
     stamps: dict[Path, str] = {}
     """What it reads, as that was when it was found whole."""
 

@@ -50,8 +50,10 @@ def project(
     jobs: int,
     pilot: Pilot | None,
     checks: Sequence[str] = (),
+    carried: float = 0,
 ) -> Projection:
-    low, high, basis = _measured(pilot) if pilot else _assumed(design, tasks)
+    """`carried` is the characters of instruction files in a trial's prompt, on average."""
+    low, high, basis = _measured(pilot) if pilot else _assumed(design, tasks, carried)
     costs = [
         prices.cost(design.model, Usage(input=round(end.input), output=round(end.output)))
         for end in (low, high)
@@ -87,11 +89,14 @@ def project(
     )
 
 
-def _assumed(design: Design, tasks: Sequence[Task]) -> tuple[_PerTrial, _PerTrial, str]:
+def _assumed(
+    design: Design, tasks: Sequence[Task], carried: float
+) -> tuple[_PerTrial, _PerTrial, str]:
     limits = design.limits
     program = program_of(design)
     own = program.prompt_tokens if program else _PROMPT_TOKENS
-    opening = own + statistics.mean(len(t.question) for t in tasks) / _CHARACTERS_PER_TOKEN
+    asked = carried + statistics.mean(len(task.question) for task in tasks)
+    opening = own + asked / _CHARACTERS_PER_TOKEN
     pushed = limits.recall_characters / _CHARACTERS_PER_TOKEN
     longest = limits.output_characters // _CHARACTERS_PER_TOKEN
 

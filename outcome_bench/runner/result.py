@@ -62,10 +62,14 @@ def _use_of(
     memory: AttachedMemory | None, trial: Trial, attempt: Attempt, meter: Meter
 ) -> MemoryUse | None:
     """Raises Stopped if the model was asked, and what the memory had for it did not arrive."""
-    if not (memory and trial.memory):
+    if not memory:
         return None
-    use = memory.recall.use(trial.task.evidence if trial.arm.settings.shows_ids else ())
+    shows_ids = trial.memory and trial.arm.settings.shows_ids
+    use = memory.recall.use(trial.task.evidence if shows_ids else ())
+    use = use.replace(characters=use.characters + len(memory.instruction_file))
     if meter.replies and attempt.ending is not Ending.LOST:
         requests = attempt.requests or InConversation(attempt.conversation)
         use = use.replace(delivered=require_delivered(memory, requests))
+    if not trial.memory:
+        return use
     return use.replace(store_size=trial.memory.size, evidence_stored=trial.memory.evidence_stored)

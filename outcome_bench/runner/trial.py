@@ -23,7 +23,7 @@ from outcome_bench.suites.scorer import Scorer
 def attached(trial: Trial) -> Iterator[AttachedMemory | None]:
     """The arm's memory on a private copy of its snapshot, if the arm has one."""
     if trial.memory is None:
-        yield None
+        yield AttachedMemory.of_file(trial.arm, trial.instruction_file)
         return
     with open_memory(trial.arm, trial.opening) as memory:
         yield AttachedMemory.asked(

@@ -97,6 +97,10 @@ class RunDir:
     def store_copy(self, design: Design, arm: str, commit: str) -> Path:
         return self.stores_path / design.fingerprint / arm / commit
 
+    def instruction_copy(self, arm: str, checkpoint: str | None = None) -> Path:
+        """The text that an arm gave the agent: at every checkpoint, or at one."""
+        return self.path / "instructions" / (f"{arm}@{checkpoint}" if checkpoint else arm)
+
     def report_path(self, extension: str) -> Path:
         return self.path / f"report.{extension}"
 

@@ -10,6 +10,7 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.design import Corpus, Design, TaskSet
 from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.models.scripted import Script
 from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Record, Stage, Task
@@ -34,6 +35,15 @@ class Handoff(Record):
     """A folder of the user's own packs, which then stand in for the memory's."""
 
 
+class Hindsight(NamedTuple):
+    """What can be told of when an instruction file was written, against a task's checkpoint."""
+
+    is_of_its_time: bool = False
+    """The repository had exactly this text then."""
+    later: frozenset[str] = frozenset()
+    """The commits that it names from outside the checkpoint's past."""
+
+
 class Opened(NamedTuple):
     """A suite that is ready, and its part of the run's design."""
 
@@ -46,6 +56,7 @@ class Opened(NamedTuple):
     """A hash of whatever else it reads, so that a run is not resumed after a change to that."""
     stores: Stores = {}
     repositories: dict[str, str] = {}
+    hidden: str | None = None
 
 
 class Suite(ABC):
@@ -63,6 +74,8 @@ class Suite(ABC):
     scripts: ClassVar[Mapping[str, Script]] = {}
     """What `--model script/NAME` can name."""
     has_sandboxes: ClassVar[bool] = False
+    has_instruction_files: ClassVar[bool] = False
+    """Whether it finds a repository's own, and hides them while an arm is an instruction file."""
     small_call_tokens: ClassVar[int] = 160
     small_recall_characters: ClassVar[int] = 600
     """The least that its tasks can be done with, for a model that needs small limits."""
@@ -103,6 +116,17 @@ class Suite(ABC):
     def handoff(self, task: Task) -> Handoff | None:
         """If there is one, a memory's pack for it is pushed in place of what it recalls."""
         return None
+
+    def instruction_file(self, task: Task) -> InstructionFile | None:
+        """The repository's own, at the task's checkpoint."""
+        return None
+
+    def hindsight(self, text: str, task: Task) -> Hindsight:
+        return Hindsight()
+
+    def hiding_caveats(self, tasks: Sequence[Task]) -> Iterable[str]:
+        """What was kept from every arm because one of them is an instruction file."""
+        return ["This suite hides no instruction file from any arm."] * self.has_sandboxes
 
     def caveats(self) -> Iterable[str]:
         """What a reader of any result on this suite must know."""

@@ -1,5 +1,6 @@
 """Compares typed answers with the key. There is no threshold and no partial credit."""
 
+import functools
 import json
 import re
 import unicodedata
@@ -8,7 +9,7 @@ from collections.abc import Callable, Mapping
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
-from outcome_bench.records import Task
+from outcome_bench.records import AnswerField, Task
 from outcome_bench.sandbox.protocol import Sandbox
 from outcome_bench.suites import prose
 from outcome_bench.suites.free_text import ABSTENTIONS, abstains, f1
@@ -87,21 +88,35 @@ def _free_fields(task: Task) -> list[str]:
 def gives_away(task: Task) -> list[str]:
     """The fields whose key stands in the question. A choice and a free answer may."""
     question = _words(task.question)
-    return [
-        field.name
-        for field in task.fields
-        if field.kind not in ("choice", "free")
-        and (key := perfect_answer(task)[field.name]) not in (None, "")
-        if (
-            str(key)[:SHORTEST_HASH] in question
-            if field.kind == "commit"
-            else _words(key).strip() and _words(key) in question
-        )
-    ]
+    fields = (field for field in task.fields if field.kind not in ("choice", "free"))
+    return [field.name for field in fields if _has_key(question, task, field)]
+
+
+def keys_in(text: str, task: Task) -> list[str]:
+    """The fields whose key stands in a long text.
+
+    Any text has some numbers and common words. So a mined task's value or choice counts only if
+    the text also names what the task is about.
+    """
+    words = _words_of_file(text)
+    is_about = not task.proven or _words(task.subject.name) in words
+    fields = (each for each in task.fields if is_about or each.kind not in ("value", "choice"))
+    return [field.name for field in fields if _has_key(words, task, field)]
+
+
+def _has_key(words: str, task: Task, field: AnswerField) -> bool:
+    if (key := perfect_answer(task)[field.name]) in (None, ""):
+        return False
+    if field.kind == "commit":
+        return str(key)[:SHORTEST_HASH] in words
+    return bool(_words(key).strip()) and _words(key) in words
 
 
 def _words(text: object) -> str:
     return " ".join(["", *re.findall(r"[^\W_]+", str(text).casefold()), ""])
+
+
+_words_of_file = functools.lru_cache(8)(_words)
 
 
 def _is_none(answer: JsonValue) -> bool:

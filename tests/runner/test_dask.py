@@ -112,6 +112,15 @@ def test_workers_read_nothing_from_the_controllers_disk(sample, provider, cluste
     assert not list(cluster.folder.rglob("private.txt"))
 
 
+def test_an_instruction_file_reaches_the_workers(sample, cluster):
+    Path("CLAUDE.md").write_text(f"`open_till` came in {sample.marks['open_till']}.")
+    given = {"model": "script/reader", "history": "none", "families": "introduced", "limit": 20}
+    run(sample, arms="CLAUDE.md,none", scheduler=cluster.address, repeats=1, **given)
+    assert [trial["arm"] for trial in lines("run/trials.jsonl") if trial["correct"]] == [
+        "CLAUDE.md"
+    ]
+
+
 def test_containers_start_on_the_workers_engine(sample, provider, cluster, engine, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{Path.cwd()}/no-engine-here.sock")
     provider.script = lambda r: give_up(r) if turn_of(r) else chat("shell", {"command": "pwd; ls"})

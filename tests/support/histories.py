@@ -119,9 +119,9 @@ def project(path):
     return shop
 
 
-def kitchen(path):
+def kitchen(path, kind=History):
     """Four slices of four commits, two of them merged branches. Each third commit changes a signature."""
-    history = History.started(path)
+    history = kind.started(path)
     for name in ("oven", "mixer", "fridge", "scales"):
         file = f"{name}.py"
         history.commit("Lay out", {file: function(f"clean_{name}") + function(f"plug_{name}")})

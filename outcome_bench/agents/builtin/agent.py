@@ -14,6 +14,7 @@ from outcome_bench.models.meter import Meter
 from outcome_bench.sandbox.protocol import Sandbox
 
 _TOOL_SETS = {"guided": guided_tools, "shell": shell_tools}
+_BEFORE_A_FILE = "The instructions of this project:\n\n"
 
 
 class BuiltinAgent:
@@ -28,7 +29,9 @@ class BuiltinAgent:
         if memory:
             _refuse_clashes(memory, actions)
             actions += memory.actions
-            system, pushed = "\n\n".join(filter(None, [system, memory.instructions])), memory.pushed
+            file = memory.instruction_file and _BEFORE_A_FILE + memory.instruction_file
+            system = "\n\n".join(filter(None, [system, memory.instructions, file]))
+            pushed = memory.pushed
         toolbox = Toolbox(actions)
         conversation = Conversation(
             system=system,

@@ -41,7 +41,7 @@ def replay(arm: Arm, key: str, timeline: Sequence[Stage]) -> Iterator[Snapshot]:
     """
     before = None
     for stage in timeline:
-        key = digest(key, stage.checkpoint, *stage.ids)
+        key = digest(key, stage.checkpoint, *stage.ids, *filter(None, [stage.withheld]))
         folder = cache("snapshots") / (key if arm.isolated else f"live-{arm.sha256}")[:24]
         with FileLock(f"{folder}.lock"):
             saved = _whole(folder) if arm.isolated else _still_held(arm, stage, folder, key)

@@ -121,8 +121,9 @@ class ContinuitySuite(GitSuite):
     def _trace(self, task: Task, until: str) -> tuple[Episode, ...]:
         sources, base = self.corpora[task.corpus], origin(task.subject)[0]
         repository = sources.repository
-        commits = map(repository.episode, chain(sources, base, until))
-        talk = self.sessions.episodes(
+        commits = (self.commit_episode(task.corpus, name) for name in chain(sources, base, until))
+        said = self.sessions.episodes(
             repository.commits[base].written, repository.commits[until].written
         )
+        talk = (self.session_episode(task.corpus, episode) for episode in said)
         return tuple(heapq.merge(talk, commits, key=lambda episode: episode.time))

@@ -15,12 +15,12 @@ from typing import ClassVar
 from outcome_bench.design import Design, TaskSet
 from outcome_bench.errors import InputError
 from outcome_bench.history.graph import Commit, Graph
-from outcome_bench.history.repository import Repository
 from outcome_bench.history.workspace import objects_outside, workspace
 from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.models.scripted import Script
 from outcome_bench.options import RunOptions
-from outcome_bench.records import Episode, Stage, Task
+from outcome_bench.records import Episode, Stage, Task, digest
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
 from outcome_bench.suites.git.families import family_named, family_names
@@ -32,7 +32,8 @@ from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import current_at
 from outcome_bench.suites.git.verify import discrepancies
-from outcome_bench.suites.protocol import Opened, Suite
+from outcome_bench.suites.git.withheld import Withheld, hiding_caveats
+from outcome_bench.suites.protocol import Hindsight, Opened, Suite
 from outcome_bench.suites.sessions import Sessions
 from outcome_bench.text import count
 
@@ -52,6 +53,8 @@ class GitSuite(Suite):
     given: Sequence[Task] = ()
     """The tasks of a task file. Without them, tasks are mined."""
     sessions: Sessions = field(default_factory=Sessions)
+    withheld: Mapping[str, Withheld] = field(default_factory=dict)
+    """By corpus, if an instruction file is measured."""
     _workspaces: dict[tuple[str, str], Path] = field(default_factory=dict, init=False)
 
     system = (
@@ -76,7 +79,7 @@ class GitSuite(Suite):
         "guess": guess,
         "reader": read_memory,
     }
-    has_sandboxes = True
+    has_sandboxes = has_instruction_files = True
     usual_tasks: ClassVar[str] = "smoke"
 
     @classmethod
@@ -85,7 +88,14 @@ class GitSuite(Suite):
     ) -> Opened:
         inputs = read_inputs(options, arms, stack, earlier, cls.usual_tasks)
         cls.check_tasks(inputs.task_set, inputs.given)
+        withheld = {
+            name: Withheld(sources, [arm.file for arm in arms if arm.file])
+            for name, sources in inputs.corpora.items()
+            if any(arm.traits.is_instruction_file for arm in arms)
+        }
+        own_paths = [path for each in withheld.values() for path in each.given_paths]
         suite = cls(
+            withheld=withheld,
             corpora=inputs.corpora,
             task_set=inputs.task_set,
             since=options.since,
@@ -102,6 +112,7 @@ class GitSuite(Suite):
             transcripts=inputs.sessions_sha256,
             stores=inputs.stores,
             repositories=inputs.repositories,
+            hidden=digest(*own_paths) if own_paths else None,
         )
 
     @classmethod
@@ -131,8 +142,9 @@ class GitSuite(Suite):
         place = task.corpus, task.checkpoint
         if place not in self._workspaces:  # Checking its seal reads all of it.
             repository = self.corpora[task.corpus].repository
+            hidden = self.withheld[task.corpus].files if self.withheld else None
             self._workspaces[place] = workspace(
-                repository, task.checkpoint, full_history=self.full_history
+                repository, task.checkpoint, full_history=self.full_history, hidden=hidden
             )
         return self._workspaces[place]
 
@@ -144,17 +156,34 @@ class GitSuite(Suite):
                     "past. Rebuild it with `outcome-bench clean --cache`."
                 )
 
+    def instruction_file(self, task: Task) -> InstructionFile | None:
+        return self.withheld[task.corpus].at(task.checkpoint).own_file
+
+    def hindsight(self, text: str, task: Task) -> Hindsight:
+        withheld = self.withheld[task.corpus]
+        return withheld.at(task.checkpoint).hindsight(text, withheld.files.versions)
+
+    def hiding_caveats(self, tasks: Sequence[Task]) -> Iterator[str]:
+        return hiding_caveats(self.withheld, tasks)
+
+    def commit_episode(self, corpus: str, commit: str) -> Episode:
+        episode = self.corpora[corpus].repository.episode(commit)
+        return self.withheld[corpus].from_commit(episode) if self.withheld else episode
+
+    def session_episode(self, corpus: str, episode: Episode) -> Episode:
+        return self.withheld[corpus].from_session(episode) if self.withheld else episode
+
     def timelines(self, tasks: Sequence[Task]) -> Iterator[list[Stage]]:
         for name, sources in self.corpora.items():
             checkpoints = {task.memory_checkpoint for task in tasks if task.corpus == name}
             for line in _lines(sources, checkpoints):
-                yield list(self._stages(name, sources.repository, line))
+                yield list(self._stages(name, line))
 
     def cut_at(self, checkpoint: Commit) -> datetime:
         """The last moment whose sessions belong to a checkpoint's past."""
         return checkpoint.time
 
-    def _stages(self, corpus: str, repository: Repository, line: list[Graph]) -> Iterator[Stage]:
+    def _stages(self, corpus: str, line: list[Graph]) -> Iterator[Stage]:
         times = [past[past.tip].time for past in line]
         # A checkpoint may be dated after the next one, whose memory must not hold its future.
         cuts = list(accumulate((self.cut_at(past[past.tip]) for past in reversed(line)), min))[::-1]
@@ -162,24 +191,27 @@ class GitSuite(Suite):
         for past, time, after, cut in zip(line, times, [None, *cuts], cuts, strict=False):
             talk = {episode.id: episode for episode in self.sessions.episodes(after, cut)}
             commits = [(commit.time, commit.id) for commit in past if commit.id not in before]
-            yield _stage(corpus, repository, past.tip, time, commits, talk)
+            yield self._stage(corpus, past.tip, time, commits, talk)
             before = past
 
+    def _stage(
+        self,
+        corpus: str,
+        checkpoint: str,
+        time: datetime,
+        commits: list[tuple[datetime, str]],
+        talk: dict[str, Episode],
+    ) -> Stage:
+        def episode(name: str) -> Episode:
+            if name in talk:
+                return self.session_episode(corpus, talk[name])
+            return self.commit_episode(corpus, name)
 
-def _stage(
-    corpus: str,
-    repository: Repository,
-    checkpoint: str,
-    time: datetime,
-    commits: list[tuple[datetime, str]],
-    talk: dict[str, Episode],
-) -> Stage:
-    # Merging keeps each side's own order, so commits stay in ancestry even where dates disagree.
-    merged = heapq.merge([(e.time, e.id) for e in talk.values()], commits, key=lambda pair: pair[0])
-    ids = [name for _, name in merged]
-    return Stage(
-        corpus, checkpoint, time, ids, lambda name: talk.get(name) or repository.episode(name)
-    )
+        # Merging keeps each side's own order, so commits stay in ancestry even where dates disagree.
+        said = [(each.time, each.id) for each in talk.values()]
+        ids = [name for _, name in heapq.merge(said, commits, key=lambda pair: pair[0])]
+        withheld = self.withheld[corpus].key if self.withheld else None
+        return Stage(corpus, checkpoint, time, ids, episode, withheld)
 
 
 def _lines(sources: Sources, checkpoints: set[str]) -> Iterator[list[Graph]]:

@@ -27,7 +27,9 @@ def read_memory(conversation: Conversation) -> Play:
     question, fields = conversation.question, reading.answer_fields(conversation)
     if fields == ["commit"]:
         name = reading.quoted(question)[0]
-        answer = _introduced(name, (yield from _ask(conversation, name)))
+        answer = _noted(name, conversation.system) or _introduced(
+            name, (yield from _ask(conversation, name))
+        )
     elif fields == ["status", "commit", "reason"]:
         name = reading.quoted(question)[0]
         answer = yield from _attempt(name, (yield from _ask(conversation, name)))
@@ -53,6 +55,13 @@ def _ask(conversation: Conversation, words: str) -> Generator[Call, str, list[Re
         if is_the_memorys and kinds == ["string"]:
             return commits_in((yield tool.name, {needed[0]: words}))
     return []
+
+
+def _noted(name: str, instructions: str) -> dict[str, Any] | None:
+    """The commit on a line of an instruction file that has the name in backticks."""
+    lines = (line for line in instructions.split("\n") if f"`{name}`" in line)
+    found = re.search(r"\b[0-9a-f]{7,64}\b", "\n".join(lines))
+    return {"commit": found[0]} if found else None
 
 
 def _introduced(name: str, shown: list[Recalled]) -> dict[str, Any] | None:
