@@ -22,6 +22,8 @@ OWN = tuple(f"suites/{name}/" for name in SUITES.shipped)
 ALLOWED = {
     # The same word for something else.
     "experiment/resolve.py: spec.effort not in (None, 'none', 'minimal', 'low')",
+    "gateway/dialects/responses.py: (tool.get('environment') or {}).get('type') == 'local'",
+    "memory/python.py: 'instructions' not in self._has",
     "report/provenance.py: design.history == 'none'",
     "suites/scoring.py: _plain(answer) in ('none', 'null')",
 }
