@@ -20,7 +20,10 @@ NAMES = {
 }
 OWN = tuple(f"suites/{name}/" for name in SUITES.shipped)
 ALLOWED = {
+    # The default is left out of a design, so that earlier runs keep their fingerprints.
+    "experiment/agent_choice.py: self.name == BUILT_IN_AGENT",
     # The same word for something else.
+    "agents/external/agent.py: 'instructions' in program.features",
     "experiment/resolve.py: spec.effort not in (None, 'none', 'minimal', 'low')",
     "gateway/dialects/responses.py: (tool.get('environment') or {}).get('type') == 'local'",
     "memory/python.py: 'instructions' not in self._has",

@@ -47,6 +47,7 @@ def test_the_text_is_whole_and_is_all_that_differs_between_the_requests(sample, 
     short, long = sorted(provider.requests, key=lambda request: len(str(request)))
     before, after = (request["messages"].pop(0)["content"] for request in (short, long))
     assert short == long
+    assert [t["memory"]["delivered"] for t in lines("run/trials.jsonl") if t["memory"]] == [True]
     assert after == f"{before}\n\nThe instructions of this project:\n\n{text}"
 
 
