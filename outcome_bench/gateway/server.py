@@ -26,7 +26,7 @@ from outcome_bench.records import Ending
 from outcome_bench.text import printable, shorten
 
 _COUNT = "/v1/messages/count_tokens"
-_MOST_REFUSALS = 20
+_MOST_REFUSALS = 50
 _BYTES_A_TOKEN = 4
 _NO_CONTEXT = (
     "The model's context is too small for a trial's first call. Give the model a larger one, or "

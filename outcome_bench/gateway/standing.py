@@ -121,7 +121,8 @@ class Standing:
             elif self._out_of_time:
                 self.reach(Ending.TIME_LIMIT)
         if not self._closed.wait(BACKSTOP_SECONDS):
-            on_end()
+            with self.call():
+                on_end()
 
     def _wait_for_calls(self, grace: float) -> None:
         end = time.monotonic() + grace

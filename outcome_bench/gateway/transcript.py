@@ -29,9 +29,8 @@ class Transcript:
         self._shown: set[Mark] = set()
         self._sent: dict[Mark, str] = {}
         self._awaited: dict[str, _Turn] = {}
-        self._authors: dict[str, int] = {}
-        """The conversation of each call's id, and of each reply's text."""
-        self._count = 0
+        self._latest: dict[int, set[str]] = {}
+        """Of each conversation's latest reply, the ids of its calls, or else its text."""
 
     def take_results(self, request: Request) -> None:
         """Also from a request that goes no further, so that the last turn has its results."""
@@ -54,8 +53,9 @@ class Transcript:
             turn = _Turn(reply, thread, "\n\n".join(filter(None, [mark, *told])))
             self._turns.append(turn)
             self._awaited |= {call.id: turn for call in reply.calls}
-            for said in filter(None, [reply.text, *(call.id for call in reply.calls)]):
-                self._authors[said] = thread
+            said = {call.id for call in reply.calls} or {reply.text}
+            if said != {""} or reply.calls or thread not in self._latest:
+                self._latest[thread] = said
 
     def was_sent(self, text: str) -> bool:
         with self._lock:
@@ -85,13 +85,17 @@ class Transcript:
                 self._sent.setdefault(mark, part.text)
 
     def _thread_of(self, request: Request) -> tuple[int, str]:
-        """A request goes on from the latest reply that it quotes."""
+        """A request goes on with a conversation if it quotes that one's latest reply last."""
+        quoted: set[str] = set()
         for part in reversed(request.parts):
-            said = part.id if part.kind == "call" else part.text
-            if part.kind in ("call", "assistant") and (thread := self._authors.get(said)):
+            if part.kind in ("call", "assistant"):
+                quoted.add(part.id if part.kind == "call" else part.text)
+            elif quoted and part.kind in ("user", "result"):
+                break
+        for thread, latest in reversed(self._latest.items()):
+            if quoted & latest:
                 return thread, "" if thread == self._turns[-1].thread else _BACK.format(thread)
-        self._count += 1
-        return self._count, _NEW.format(self._count)
+        return len(self._latest) + 1, _NEW.format(len(self._latest) + 1)
 
 
 def _plain(text: str) -> str:

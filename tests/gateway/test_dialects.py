@@ -2,8 +2,12 @@
 
 import pytest
 
+from outcome_bench.design import ModelSpec
+from outcome_bench.models.endpoint import Endpoint
+from outcome_bench.models.prompted import PromptedModel
 from outcome_bench.providers import PROTOCOLS
-from tests.support.gateways import Looker, converse, served
+from tests.support.gateways import Looker, converse, post, served
+from tests.support.provider import Raw
 
 
 @pytest.mark.parametrize("relayed", [False, True])
@@ -30,3 +34,14 @@ def test_a_conversation_is_counted_and_kept(hosted, protocol, streamed, relayed)
     assert gateway.was_sent("a\n key")
     assert not gateway.was_sent("Looking.")
     assert (gateway.ending, gateway.fault, gateway.refused) == (None, None, [])
+
+
+def test_a_model_with_its_tools_in_the_prompt_is_translated_for_though_it_has_a_server(provider):
+    written = {"choices": [{"message": {"content": '{"tool": "look"}'}}]}
+    provider.replies(Raw(written))
+    endpoint = Endpoint("m", provider.url, "no-key")
+    with PromptedModel.opened(endpoint, ModelSpec(name="local/m")) as model, served(model) as trial:
+        tools = [{"type": "function", "function": {"name": "look"}}]
+        (choice,) = post(trial, "chat", tools=tools).json()["choices"]
+    assert choice["message"]["tool_calls"][0]["function"]["name"] == "look"
+    assert len(provider.requests[0]["response_format"]["json_schema"]["schema"]["anyOf"]) == 1

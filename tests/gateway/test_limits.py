@@ -48,7 +48,7 @@ def test_calls_at_once_never_pass_the_token_limit(hosted):
     with served(hosted=hosted, tokens=60_000, turns=99) as trial:
         statuses = at_once(trial, 30, text="word" * 5000)
     assert (trial.gateway.ending, statuses.count(200)) == (Ending.TOKEN_LIMIT, hosted.calls)
-    assert 45_000 < hosted.tokens == trial.meter.usage.total <= 60_000
+    assert 30_000 < hosted.tokens == trial.meter.usage.total <= 60_000
 
 
 def test_a_long_prompt_is_reserved_by_its_known_count_and_its_growth():

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from outcome_bench.chat import Reply
 from outcome_bench.design import ModelSpec
 from outcome_bench.gateway.dialects.protocol import (
+    DEARER,
     DONE,
+    RUN_THERE,
     Dialect,
     listed,
     new_id,
@@ -27,14 +29,8 @@ class Chat(Dialect):
     cap_names = ("max_tokens", "max_completion_tokens")
     prompt_fields = ("messages", "tools")
     forbidden = {
-        "web_search_options": "a tool that the provider runs",
-        "search_parameters": "a tool that the provider runs",
-        "enable_search": "a tool that the provider runs",
-        "plugins": "a tool that the provider runs",
-        "models": "other models",
-        "fallbacks": "other models",
-        "audio": "output with another price",
-        "prediction": "output with another price",
+        **dict.fromkeys(("web_search_options", "search_parameters", "enable_search"), RUN_THERE),
+        **dict.fromkeys(("audio", "prediction"), DEARER),
         "n_predict": "an output cap of its own",
     }
 

@@ -8,7 +8,16 @@ from pydantic_core import to_json
 
 from outcome_bench.chat import Reply, ToolCall
 from outcome_bench.design import ModelSpec
-from outcome_bench.gateway.dialects.protocol import Dialect, listed, new_id, provider_tool
+from outcome_bench.gateway.dialects.protocol import (
+    DEARER,
+    FETCHED,
+    RUN_THERE,
+    STORED,
+    Dialect,
+    listed,
+    new_id,
+    provider_tool,
+)
 from outcome_bench.gateway.request import Json, Kind, Refused, Request
 from outcome_bench.models.replies import messages_reply
 from outcome_bench.models.sdk import given
@@ -24,31 +33,26 @@ class Messages(Dialect):
     cap_names = ("max_tokens",)
     prompt_fields = ("system", "messages", "tools")
     forbidden = {
-        "mcp_servers": "a tool that the provider runs",
-        "container": "a tool that the provider runs",
-        "fallbacks": "other models",
-        "models": "other models",
-        "plugins": "a tool that the provider runs",
+        **dict.fromkeys(("mcp_servers", "container", "compaction"), RUN_THERE),
+        **dict.fromkeys(("thread", "resumption", "fallback_credit_token"), STORED),
+        "billing_policy": "another payer",
     }
 
     def take_apart(self, request: Request) -> None:
         body = request.body
         for name, usual in (("speed", "standard"), ("inference_geo", "global")):
             if body.get(name) not in (None, usual):
-                raise Refused(f"a tier with another price ({name})")
+                raise Refused(f"{DEARER} ({name})")
         for edit in (body.get("context_management") or {}).get("edits") or ():
             if edit["type"].startswith("compact"):  # Its tokens are left out of the usage.
                 raise provider_tool(edit["type"])
         _uncached(body)
         for tool in body.get("tools") or ():
-            if not (tool.get("type") or "custom").startswith(_RUN_BY_THE_AGENT):
-                raise provider_tool(tool["type"])
-            request.offer(tool["name"], tool.get("description"), tool.get("input_schema"))
-            request.carry(_uncached(tool))
+            _take_tool(request, tool)
         for block in listed(body.get("system")):
             _take_block(request, "system", block)
         for message in body["messages"]:
-            for block in listed(message["content"]):
+            for block in listed(message.get("content")):
                 _take_block(request, _ROLES[message["role"]], block)
 
     def settings(self, body: Json, spec: ModelSpec, cap: int) -> Json:
@@ -137,6 +141,13 @@ class Messages(Dialect):
         yield {"type": "message_stop"}
 
 
+def _take_tool(request: Request, tool: Json) -> None:
+    if not (tool.get("type") or "custom").startswith(_RUN_BY_THE_AGENT):
+        raise provider_tool(tool["type"])
+    request.offer(tool["name"], tool.get("description"), tool.get("input_schema"))
+    request.carry(_uncached(tool))
+
+
 def _take_block(request: Request, kind: Kind, block: Json) -> None:
     block = _uncached(block)
     match block["type"]:
@@ -153,6 +164,10 @@ def _take_block(request: Request, kind: Kind, block: Json) -> None:
                     _take_block(request, kind, each)
         case "tool_reference":  # A deferred tool is counted only from here on.
             request.carry(request.tools.get(block["tool_name"]))
+        case "tool_addition" if "definition" in block["tool"]:
+            _take_tool(request, block["tool"]["definition"])
+        case "tool_addition":
+            request.carry([block, request.tools.get(block["tool"].get("name"))])
         case other:
             _require_inline(block)
             request.carry(block, image=other == "image")
@@ -162,7 +177,7 @@ def _require_inline(value: Any) -> None:
     """A document may hold images, so this looks at every depth."""
     if isinstance(value, dict):
         if value.get("type") in ("url", "file") or value.get("file_id"):
-            raise Refused("an image or a file that the provider would fetch")
+            raise Refused(FETCHED)
         value = list(value.values())
     for each in value if isinstance(value, list) else ():
         _require_inline(each)

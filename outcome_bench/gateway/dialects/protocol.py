@@ -13,6 +13,11 @@ from outcome_bench.gateway.request import Json, Refused, Request
 
 DONE: Json = {"done": True}
 """Stands for the event `[DONE]`, which is no JSON."""
+RUN_THERE = "a tool that the provider runs"
+STORED = "state that the provider stores"
+FETCHED = "an image or a file that the provider would fetch"
+DEARER = "a service with another price"
+_OF_ROUTERS = {"models": "other models", "fallbacks": "other models", "plugins": RUN_THERE}
 _USUAL_TIERS = (None, "auto", "default", "standard_only")
 _ERRORS = {401: "authentication_error", 402: "billing_error", 404: "not_found_error"}
 
@@ -29,11 +34,11 @@ class Dialect(ABC):
 
     def request(self, body: Json) -> Request:
         """Raises Refused for what must not reach the provider."""
-        for name, what in self.forbidden.items():
+        for name, what in {**_OF_ROUTERS, **self.forbidden}.items():
             if body.get(name) or body.get(name) == {}:
                 raise Refused(f"{what} ({name})")
         if body.get("service_tier") not in _USUAL_TIERS:
-            raise Refused("a tier with another price (service_tier)")
+            raise Refused(f"{DEARER} (service_tier)")
         request = Request(body)
         self.take_apart(request)
         request.carry({k: v for k, v in body.items() if k not in self.prompt_fields})
@@ -89,8 +94,8 @@ def listed(content: Any, text_type: str = "text") -> list[Json]:
 
 def require_inline(address: Any) -> None:
     if not (isinstance(address, str) and address.startswith("data:")):
-        raise Refused("an image or a file that the provider would fetch")
+        raise Refused(FETCHED)
 
 
 def provider_tool(kind: object) -> Refused:
-    return Refused(f"a tool that the provider runs ({kind})")
+    return Refused(f"{RUN_THERE} ({kind})")

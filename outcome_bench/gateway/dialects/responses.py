@@ -8,6 +8,9 @@ from typing import Any
 from outcome_bench.chat import Reply, Tool, ToolCall
 from outcome_bench.design import ModelSpec
 from outcome_bench.gateway.dialects.protocol import (
+    DEARER,
+    RUN_THERE,
+    STORED,
     Dialect,
     listed,
     new_id,
@@ -37,17 +40,15 @@ class Responses(Dialect):
     cap_names = ("max_output_tokens",)
     prompt_fields = ("instructions", "input", "tools")
     forbidden = {
-        "previous_response_id": "state that the provider stores",
-        "conversation": "state that the provider stores",
-        "prompt": "state that the provider stores",
-        "background": "work in the background",
-        "context_management": "a tool that the provider runs",
-        "plugins": "a tool that the provider runs",
-        "models": "other models",
+        **dict.fromkeys(("context_management", "multi_agent"), RUN_THERE),
+        **dict.fromkeys(("previous_response_id", "conversation", "prompt"), STORED),
+        **dict.fromkeys(("background", "background_options"), "work in the background"),
     }
 
     def take_apart(self, request: Request) -> None:
         body = request.body
+        if (body.get("reasoning") or {}).get("mode") not in (None, "standard"):
+            raise Refused(f"{DEARER} (reasoning.mode)")
         _take_tools(request, body.get("tools"))
         request.say("system", body.get("instructions") or "")
         items = body["input"]
@@ -166,9 +167,13 @@ def _take_item(request: Request, item: Json) -> None:
             call = _as_function_call(item)
             request.say("call", call["arguments"], call["call_id"], call["name"])
         case "function_call_output" | "custom_tool_call_output":
-            request.say("result", _text(request, item["output"]), item["call_id"])
+            request.say("result", _text(request, item["output"]), item.get("call_id") or "")
+        case "agent_message":  # Between an agent and its subagent.
+            request.say("user", _text(request, item["content"]))
         case "item_reference":
-            raise Refused("state that the provider stores (item_reference)")
+            raise Refused(f"{STORED} (item_reference)")
+        case "compaction_trigger":
+            raise provider_tool("compaction_trigger")
         case _:
             _take_tools(request, item.get("tools"))
             _require_inline(item | {"tools": None})
