@@ -51,7 +51,7 @@ def file_caveats(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
             log.warning("%s: could not import %s.", arm.name, ", ".join(sorted(left_out)))
             yield (
                 f"{arm.name} ran without {count(len(left_out), 'file')} that it imports: missing, "
-                "or outside its project."
+                "outside its project, or a dotfile."
             )
         if arm.file:
             yield _leaks(setup, arm.name, arm.file.text, tasks)

@@ -21,7 +21,7 @@ _CODE_OR_IMPORT = re.compile(
     r"|(?<![^\s(*])@(?P<path>(?:\\ |[^\s`]){0,500}[\w/])",
     re.M,
 )
-_SURELY_A_FILE = re.compile(r"(\.{1,2}|~)?/.*|.*\.(md|mdc|txt|json|ya?ml|toml)", re.I)
+_SURELY_A_FILE = re.compile(r"(\.{1,2}|~)?/.*|\.\w.*|.*\.(md|mdc|txt|json|ya?ml|toml)", re.I)
 """Unlike a person's handle, a package's scope or a decorator."""
 
 
@@ -32,7 +32,7 @@ class InstructionFile(Record):
     imports: tuple[str, ...] = ()
     """The paths of the files that follow its own text."""
     left_out: tuple[str, ...] = ()
-    """Imports, as they were written, that are missing or lie outside the project."""
+    """Imports, as they were written, that are missing or may not be read."""
 
     @property
     def sha256(self) -> str:
@@ -102,15 +102,17 @@ def read_instruction_file(path: Path) -> InstructionFile:
 
 
 class _OnDisk:
-    """Nothing outside `root` is read, or a cloned file could send any of yours to a provider."""
+    """A cloned file must not send a secret to a provider: none outside `root`, nor .env or .git/."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
 
     def find(self, path: str) -> str | None:
         real = os.path.realpath(path)
-        is_inside = Path(real).is_relative_to(self._root)
-        return real if is_inside and os.path.isfile(real) else None  # noqa: PTH113
+        if not (Path(real).is_relative_to(self._root) and os.path.isfile(real)):  # noqa: PTH113
+            return None
+        dotted = any(part.startswith(".") for part in Path(real).relative_to(self._root).parts)
+        return real if is_markdown(real) or not dotted else None
 
     def text(self, path: str) -> str:
         if Path(path).stat().st_size > MAX_BYTES:

@@ -56,6 +56,14 @@ def test_imports_follow_once_and_none_comes_from_outside_the_project():
     assert file.left_out == ("gone.md", "../secret.md", "link.md")
 
 
+def test_no_dotfile_is_imported_unless_it_is_markdown():
+    saved({"a.md": "@.env @.git/config @.claude/b.md", ".claude/b.md": "Wanted."})
+    saved({".env": "private", ".git/config": "private"})
+    file = load_arm("a.md").file
+    assert ("Wanted." in file.text, "private" in file.text) == (True, False)
+    assert file.left_out == (".env", ".git/config")
+
+
 @pytest.mark.parametrize(
     ("files", "said"),
     [
