@@ -5,8 +5,11 @@ follows in every command. The files' own contents are never copied, so ignoring 
 only their names.
 """
 
+import hashlib
 import os
 import re
+import struct
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ from outcome_bench.history.repository import Repository
 from outcome_bench.records import digest
 
 LINK = "120000"
-_KINDS = {b"40000": b"tree", b"160000": b"commit"}
+_TREE = 2
 _CHANGE = re.compile(rb":+((?:\d{6} )+)((?:[0-9a-f]+ )+)[A-Z]+\0([^\0]*)\0")
 
 
@@ -64,44 +67,58 @@ class Hidden:
         """Fill the new repository `git` with `commit`, and with its ancestors if `whole`."""
         walk = ("rev-list", "--objects", *(() if whole else ("--no-walk",)), commit)
         trees = repository.git(*walk, "--filter=object:type=tree", "--no-object-names").split()
-        listings = dict(self._listings(repository, [tree.decode() for tree in trees]))
-        # Before any objects are borrowed, or git would touch those that exist already.
-        made = git("mktree", "-z", "--batch", "--missing", stdin=b"".join(listings.values()))
-        stand_ins = dict(zip(listings, made.decode().split(), strict=True))
-
-        borrowed = git.dir / "objects/info/alternates"
-        borrowed.write_text(f"{repository.location.objects}\n")
-        refs = (f"create refs/replace/{tree} {new}\n" for tree, new in stand_ins.items())
-        git("update-ref", "--stdin", stdin="".join(refs).encode())
-        git("pack-refs", "--all")
+        stand_ins = dict(self._stand_ins(repository, [tree.decode() for tree in trees]))
+        packs = git.dir / "objects/pack"
+        new = {tree: object_id(repository, "tree", rest) for tree, rest in stand_ins.items()}
+        # There is one for each commit, and git's own commands would write a file for each.
+        refs = (f"{new[tree]} refs/replace/{tree}\n" for tree in sorted(new))
+        (git.dir / "packed-refs").write_text("".join(refs))
+        draft = _pack_of_trees(repository, set(stand_ins.values()))
+        git("index-pack", "--stdin", str(packs / "draft.pack"), stdin=draft)
+        temporary = [*packs.iterdir(), git.dir / "objects/info/alternates"]
+        temporary[-1].write_text(f"{repository.location.objects}\n")
         if not whole:
             (git.dir / "shallow").write_text(f"{commit}\n")
         # A pack that is not thin keeps no delta against an object that it lacks.
-        wanted = git(*walk) + made
-        git("pack-objects", "--quiet", str(git.dir / "objects/pack/pack"), stdin=wanted)
-        borrowed.unlink()
-        git("prune-packed")
+        git("pack-objects", "--quiet", str(packs / "pack"), stdin=git(*walk))
+        made = "".join(f"{name}\n" for name in new.values()).encode()
+        git("pack-objects", "--quiet", "--no-reuse-delta", str(packs / "pack"), stdin=made)
+        for path in temporary:
+            path.unlink()
         git("config", "gc.auto", "0")
 
-    def _listings(self, repository: Repository, objects: list[str]) -> Iterator[tuple[str, bytes]]:
-        """Each tree that holds a hidden file, and the rest of it as `git mktree` takes that."""
+    def _stand_ins(self, repository: Repository, trees: list[str]) -> Iterator[tuple[str, bytes]]:
+        """Each tree that holds a hidden file, and the rest of it as git stores that."""
         hidden = {
             (os.fsencode(PurePosixPath(path).name), bytes.fromhex(version.blob))
             for path, versions in self.versions.items()
             for version in versions
         }
         names = {b" %s\0" % name for name, _ in hidden}
-        entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(objects[0]) // 2), re.S)
-        for tree in objects:
+        entry = re.compile(rb"(\d+ ([^\0]+)\0(.{%d}))" % (len(trees[0]) // 2), re.S)
+        for tree in trees:
             content = repository.tree(tree)
             entries = entry.findall(content) if any(name in content for name in names) else []
-            kept = [
-                b"%s %s %s\t%s\0" % (mode, _KINDS.get(mode, b"blob"), raw.hex().encode(), name)
-                for mode, name, raw in entries
-                if (name, raw) not in hidden
-            ]
+            kept = [whole for whole, name, blob in entries if (name, blob) not in hidden]
             if len(kept) < len(entries):
-                yield tree, b"".join(kept) + b"\0"
+                yield tree, b"".join(kept)
+
+
+def object_id(repository: Repository, kind: str, content: bytes) -> str:
+    stored = b"%s %d\0%s" % (kind.encode(), len(content), content)
+    return hashlib.new(repository.location.object_format, stored).hexdigest()
+
+
+def _pack_of_trees(repository: Repository, trees: set[bytes]) -> bytes:
+    """In the format of gitformat-pack(5), without deltas."""
+    pack = bytearray(struct.pack(">4sII", b"PACK", 2, len(trees)))
+    for tree in trees:
+        byte, rest = _TREE << 4 | len(tree) & 0xF, len(tree) >> 4
+        while rest:
+            pack.append(byte | 0x80)
+            byte, rest = rest & 0x7F, rest >> 7
+        pack += bytes([byte]) + zlib.compress(tree, 1)
+    return bytes(pack) + hashlib.new(repository.location.object_format, pack).digest()
 
 
 def _path_of(section: str) -> str:

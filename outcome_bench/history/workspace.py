@@ -35,7 +35,7 @@ def _check_out(
     repository: Repository, checkpoint: str, folder: Path, full_history: bool, hidden: Hidden | None
 ) -> None:
     # Cloning and then resetting would leave every later object readable.
-    git = Git(folder / ".git")
+    git = Git(folder / ".git", {"GIT_DEFAULT_REF_FORMAT": "files"})
     git.init(repository.location.object_format)
     if hidden:
         hidden.copy_past(repository, git, checkpoint, whole=full_history)

@@ -77,6 +77,15 @@ def test_a_file_of_your_own_is_hidden_by_its_place_and_by_its_content(tmp_path):
     assert git(folder, "ls-files").split() == ["README", "a.py", "kept.md"]
 
 
+def test_a_file_that_comes_after_the_checkpoint_takes_nothing_away(guided):
+    Path("tasks.toml").write_text(
+        f'[[task]]\nquestion = "What?"\nkey.food = "hay"\ncheckpoint = "{guided.marks["before"]}"'
+    )
+    folder = workspace_of(guided, tasks="tasks.toml", families=(), checkpoints=None)
+    assert git(folder, "ls-files").split() == ["README", "shop.py"]
+    assert not objects_outside(folder, guided.marks["before"])
+
+
 def test_a_run_without_such_an_arm_has_the_files_and_shares_no_snapshot(guided, provider):
     whole = SMALL | {"limit": 1, "context_tokens": 100_000}
     assert (workspace_of(guided, arms="recall,none") / "AGENTS.md").exists()

@@ -1,6 +1,5 @@
 """What no arm may find while an instruction file is measured, in a workspace or in an episode."""
 
-import hashlib
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +7,7 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 
-from outcome_bench.history.hiding import LINK, Hidden, Version, every_version
+from outcome_bench.history.hiding import LINK, Hidden, Version, every_version, object_id
 from outcome_bench.memory.instruction_file import InstructionFile, imported_by, is_markdown
 from outcome_bench.records import Episode, Task, digest
 from outcome_bench.suites.git.instructions import LOADED, AtCheckpoint, link_target, text_of
@@ -99,8 +98,7 @@ class Withheld:
             with suppress(OSError):
                 saved = path.read_bytes()
                 for data in filter(bytes.strip, (saved, saved.replace(b"\r\n", b"\n"))):
-                    stored = b"blob %d\0%s" % (len(data), data)
-                    yield hashlib.new(self._repository.location.object_format, stored).hexdigest()
+                    yield object_id(self._repository, "blob", data)
 
 
 def hiding_caveats(corpora: Mapping[str, Withheld], tasks: Sequence[Task]) -> Iterator[str]:
