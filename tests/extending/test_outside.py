@@ -14,7 +14,7 @@ ENTRY_POINTS = """
 [outcome_bench.suites]
 lockers = gym:Lockers
 [outcome_bench.agents]
-one-call = gym:OneCall
+last-word = gym:LastWord
 """
 
 
@@ -38,7 +38,7 @@ def test_its_suite_and_its_agent_run_together_and_give_a_report(provider, tmp_pa
     provider.script = echo
 
     bench(
-        *("run", "--suite", "lockers", "--lockers", 12, "--agent", "one-call"),
+        *("run", "--suite", "lockers", "--lockers", 12, "--agent", "last-word"),
         *("--arms", "oracle,none", "--out", "run", "--max-tokens", 10**9),
         *("--model", "openai-compatible/m", "--base-url", provider.url),
         env=installed,
@@ -47,8 +47,8 @@ def test_its_suite_and_its_agent_run_together_and_give_a_report(provider, tmp_pa
     trials = lines("run/trials.jsonl")
     assert len(trials) == len(provider.requests) == 24
     assert {(t["agent"], t["arm"], t["correct"], t["turns"]) for t in trials} == {
-        ("one-call", "oracle", True, 1),
-        ("one-call", "none", False, 1),
+        ("last-word", "oracle", True, 1),
+        ("last-word", "none", False, 1),
     }
     report = json.loads(bench("report", "run", "--json", env=installed).stdout)
     accuracy = next(each for each in report["comparisons"] if each["metric"] == "correct")

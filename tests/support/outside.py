@@ -53,17 +53,22 @@ class Lockers(api.Suite):
         yield [api.Stage("gym", "today", NOW, list(notes), notes.__getitem__)]
 
 
-class OneCall:
-    """Asks the model once, and answers with its last word."""
+class LastWord:
+    """Lets the model use its memory, and answers with the model's last word."""
 
     def solve(self, brief, sandbox, model, memory):
-        asked = api.Conversation(
-            system=brief.system,
+        actions = {action.tool.name: action for action in memory.actions} if memory else {}
+        told = (memory.instructions, memory.instruction_file) if memory else ()
+        talk = api.Conversation(
+            system="\n".join([brief.system, *told]),
             question=brief.question,
             pushed=memory.pushed if memory else "",
-            tools=(),
+            tools=[action.tool for action in actions.values()],
         )
-        reply = model.reply(asked)
-        answer = {field.name: reply.text.split()[-1] for field in brief.fields}
-        said = asked.replace(steps=(api.Step(reply=reply),))
-        return api.Attempt(said, api.Ending.ANSWERED, answer)
+        while True:  # At a limit, the model raises.
+            reply = model.reply(talk)
+            results = [actions[call.name].perform(call.parsed()) for call in reply.calls]
+            talk = talk.replace(steps=(*talk.steps, api.Step(reply=reply, results=results)))
+            if not results:
+                answer = {field.name: reply.text.rpartition(" ")[2] for field in brief.fields}
+                return api.Attempt(talk, api.Ending.ANSWERED, answer)
