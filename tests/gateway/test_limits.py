@@ -10,7 +10,7 @@ from outcome_bench.errors import InputError, Stopped
 from outcome_bench.gateway import standing
 from outcome_bench.providers import PROTOCOLS
 from outcome_bench.records import Ending, Usage
-from tests.support.gateways import STOP, Book, Looker, post, served
+from tests.support.gateways import STOP, Book, Looker, body, post, served
 
 
 class Counter:
@@ -129,3 +129,16 @@ def test_a_memorys_calls_are_paid_for_apart_and_outlast_the_agents_limit(hosted)
     assert meter.spend.tokens == hosted.tokens
     assert (gateway.ending, gateway.was_sent("Observe.")) == (Ending.TURN_LIMIT, False)
     assert gateway.refused[0].startswith("The memory asked for more")
+
+
+def test_a_stopped_run_kills_the_agent_and_does_not_wait_for_the_provider(hosted):
+    hosted.delay = 20
+    with served(hosted=hosted) as trial:
+        with pytest.raises(Exception, match="timed out"):
+            trial.http.post("/v1/messages", json=body(), timeout=0.3)
+        while not hosted.requests:
+            time.sleep(0.01)
+        trial.meter.halt.set()
+        assert trial.killed.wait(10)
+    assert (trial.gateway.fault, hosted.calls) == ("the run was stopped", 0)
+    assert trial.account.settled == trial.account.reserved

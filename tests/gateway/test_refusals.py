@@ -7,7 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from outcome_bench.gateway import connections
-from tests.support.gateways import PATHS, STOP, Looker, body, post, served
+from tests.support.gateways import PATHS, STOP, Looker, body, converse, post, served
+from tests.support.programs import Saying
 
 URL = "https://example.invalid/fix.png"
 FETCHED = {"type": "image", "source": {"type": "url", "url": URL}}
@@ -131,3 +132,24 @@ def test_connections_are_bounded_in_number_and_in_idle_time(monkeypatch):
         assert held[0].recv(999).startswith(b"HTTP/1.1 200")
         assert [peer.recv(1) for peer in held] == [b""] * len(held)
         assert post(trial).status_code == 200
+
+
+def spoiled(value):
+    """Each copy of `value` that has something of a wrong type in one place."""
+    yield from (None, -1.5, "x", [[]], {"x": 10**30})
+    if isinstance(value, dict):
+        yield from (value | {key: bad} for key in value for bad in spoiled(value[key]))
+    elif isinstance(value, list):
+        yield from (
+            [*value[:n], bad, *value[n + 1 :]] for n, v in enumerate(value) for bad in spoiled(v)
+        )
+
+
+@pytest.mark.parametrize("protocol", PATHS)
+def test_no_malformed_request_stops_the_run(hosted, protocol):
+    with served(hosted=hosted) as trial:
+        converse(trial, protocol, streamed=True)
+    with served(Saying(), turns=10**6, tokens=10**9) as trial:
+        sent = (trial.http.post(PATHS[protocol], json=bad) for bad in spoiled(hosted.requests[1]))
+        assert {response.status_code for response in sent} == {200, STOP}
+    assert len(trial.gateway.conversation("Why?").model_dump()["steps"]) == len(trial.meter.replies)

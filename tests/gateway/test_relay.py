@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from outcome_bench.chat import ToolCall
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.gateway import events
 from outcome_bench.gateway.dialects.registry import DIALECTS
@@ -11,7 +12,7 @@ from outcome_bench.models import meter
 from outcome_bench.providers import PROTOCOLS
 from tests.support.gateways import PATHS, STOP, body, post, served
 from tests.support.hosted import CUT, KEY
-from tests.support.provider import Provider, Raw
+from tests.support.provider import Provider, Raw, chat
 
 STREAM = {"Content-Type": "text/event-stream"}
 BEGUN = b'data: {"type": "response.created", "response": {}}\r\n\r\n'
@@ -166,3 +167,28 @@ def test_a_stream_is_the_same_however_it_is_divided_and_its_last_usage_is_the_to
     dialect = DIALECTS[PATHS["messages"]]
     reply = dialect.read(dialect.assembled([events.data_of(each) for each in raw]))
     assert (reply.text, reply.usage.total) == ("né", 46)
+
+
+def test_a_server_that_wants_the_newer_name_of_the_cap_gets_it(hosted):
+    hosted.mishaps = [(400, "'max_tokens' is not supported. Use 'max_completion_tokens'.")]
+    with served(hosted=hosted, provider="openai", spec={"effort": "low"}) as trial:
+        assert [post(trial, "chat").status_code for _ in range(2)] == [200, 200]
+    assert [r.get("max_completion_tokens") for r in hosted.requests] == [None, 4096, 4096]
+    assert hosted.requests[-1]["reasoning_effort"] == "low"
+
+
+def test_a_server_that_drops_part_of_a_prompt_stops_the_run(hosted, provider):
+    provider.replies(chat("look", {}, tokens=(2048, 5)))
+    with pytest.raises(Stopped, match="read only 2,048"), served(hosted=provider) as trial:
+        post(trial, "chat", text="Long words. " * 5000)
+
+
+def test_a_stream_without_usage_is_charged_at_its_worst_case(hosted, provider):
+    pieces = [{"id": "c", "function": {"name": "look"}}, {"function": {"arguments": "{}"}}]
+    sent = [{"choices": [{"delta": {"tool_calls": [each | {"index": 0}]}}]} for each in pieces]
+    sent += [{"choices": [{"finish_reason": "tool_calls"}]}]
+    provider.replies(Raw(data := b"".join(map(events.encoded, sent)), headers=STREAM))
+    with served(hosted=provider) as trial:
+        assert post(trial, "chat", stream=True).content == data
+    assert trial.gateway.last_reply.calls == (ToolCall(id="c", name="look", arguments="{}"),)
+    assert (trial.meter.usage.total, [trial.meter.spend]) == (None, trial.account.reserved)
