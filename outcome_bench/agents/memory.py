@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self
 
+from outcome_bench.agents.offer import LONGEST_NAME, LONGEST_OVER_MCP
 from outcome_bench.agents.recall import Recall
 from outcome_bench.agents.toolbox import Action
 from outcome_bench.clock import OutOfTime, within
@@ -45,10 +46,12 @@ class AttachedMemory(NamedTuple):
         room: int,
         seconds: float,
         briefing: str | None = None,
+        over_mcp: bool = False,
     ) -> Self:
         """A `briefing` is pushed in place of what the memory recalls."""
         recall, delivery, pushed = Recall(memory, room), arm.settings.delivery, ""
-        actions = recall.actions() if delivery != "push" else []
+        longest = LONGEST_OVER_MCP if over_mcp else LONGEST_NAME
+        actions = recall.actions(longest) if delivery != "push" else []
         instructions = clip(memory.instructions(), room).text if actions else ""
         started = time.monotonic()
         if delivery != "tool" or briefing is not None:

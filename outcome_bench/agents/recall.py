@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
-from outcome_bench.agents.offer import offers
+from outcome_bench.agents.offer import LONGEST_NAME, offers
 from outcome_bench.agents.toolbox import Action
 from outcome_bench.chat import ToolResult
 from outcome_bench.memory.protocol import Memory, MemoryFailure
@@ -31,10 +31,10 @@ class Recall:
     def failed(self) -> bool:
         return any(result.error for result in self._results)
 
-    def actions(self) -> list[Action]:
+    def actions(self, longest_name: int = LONGEST_NAME) -> list[Action]:
         return [
             Action(offered, partial(self._call, own.name), own.parameters)
-            for offered, own in offers(self._memory.tools())
+            for offered, own in offers(self._memory.tools(), longest_name)
         ]
 
     def push(self, question: str, briefing: str | None = None) -> str:

@@ -33,6 +33,7 @@ def attached(trial: Trial) -> Iterator[AttachedMemory | None]:
             room=trial.recall_limit,
             seconds=trial.design.limits.seconds,
             briefing=trial.briefing,
+            over_mcp=bool(trial.design.program),
         )
 
 

@@ -1,7 +1,7 @@
 """An agent's file: what to install, how to start it, and where it leaves its answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -69,13 +69,27 @@ class AnswerPlace(Record):
     """The sentence of the prompt that says how to hand the answer in."""
 
 
-class ShellTool(Record):
+class Shell(Record):
     """How a script, in place of a model, gets the agent to run a command."""
 
-    tool: str
-    argument: str = "command"
+    tools: Annotated[dict[str, dict[str, str]], Field(min_length=1)]
+    """By tool, the arguments that run {command}. The first tool that the agent offers is used."""
     answer: Several[str] = ()
     """Commands that hand in {answer}. Without any, the answer is the script's last message."""
+
+    @model_validator(mode="after")
+    def _can_be_filled(self) -> Self:
+        require_known((text for each in self.tools.values() for text in each.values()), ["command"])
+        require_known(self.answer, ["home", "answer"])
+        return self
+
+    def running(self, command: str, offered: Collection[str]) -> tuple[str, dict[str, str]] | None:
+        for tool, arguments in self.tools.items():
+            if tool in offered:
+                return tool, {
+                    n: filled(text, {"command": command}) for n, text in arguments.items()
+                }
+        return None
 
 
 class Program(Settings):
@@ -92,7 +106,7 @@ class Program(Settings):
     prompt_tokens: PositiveInt = 1000
     """About how long its own prompt and tools are, for the projection of a run's cost."""
     answer: AnswerPlace = AnswerPlace()
-    script: ShellTool | None = None
+    script: Shell | None = None
     features: dict[Feature, Addition] = Field({}, alias="with")
 
     @model_validator(mode="after")
@@ -109,7 +123,6 @@ class Program(Settings):
             )
         require_known(texts, PLACEHOLDERS)
         require_known([self.answer.file or "", self.answer.ask], ["home"])
-        require_known(self.script.answer if self.script else (), ["home", "answer"])
         return self
 
     @property

@@ -9,7 +9,7 @@ from functools import partial
 from outcome_bench.agents.builtin import guided, trace
 from outcome_bench.agents.external.commands import AS_COMMANDS, BEGIN, Commands
 from outcome_bench.agents.external.placeholders import filled
-from outcome_bench.agents.external.program import HOME, ShellTool
+from outcome_bench.agents.external.program import HOME, Shell
 from outcome_bench.agents.external.prompt import Prompt
 from outcome_bench.chat import ANSWER, Conversation, Reply
 from outcome_bench.errors import InputError
@@ -23,10 +23,12 @@ _OVER_MCP = "mcp__"
 class ScriptThroughAgent:
     """Turns the script's tools into the agent's shell, and its answer into the agent's way of giving one."""
 
-    def __init__(self, model: ScriptedModel, shell: ShellTool | None) -> None:
+    def __init__(self, model: ScriptedModel, shell: Shell | None) -> None:
         self._model, self.shell = model, shell
 
     def reply(self, conversation: Conversation) -> Reply:
+        if any(tool.name == ANSWER for tool in conversation.tools):  # Our own loop, writing a pack.
+            return self._model.reply(conversation)
         task = Prompt.found_in(conversation.opening)
         if not task or (self.shell and not conversation.tools):  # Such as a request for a title.
             size = len(conversation.system + conversation.opening) // 4
@@ -78,12 +80,12 @@ class ScriptThroughAgent:
 
     def _running(self, command: str, sent: Conversation) -> Call:
         offered = [tool.name for tool in sent.tools[:-1]]
-        if not (self.shell and self.shell.tool in offered):
+        if not (call := self.shell and self.shell.running(command, offered)):
             raise InputError(
                 f"{self._model.name} needs the agent's shell. Name it under [script] in the agent's "
                 f"file. The agent offered: {', '.join(offered) or 'no tool'}."
             )
-        return self.shell.tool, {self.shell.argument: command}
+        return call
 
 
 def _unwrapped(result: str) -> str:

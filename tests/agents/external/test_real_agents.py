@@ -9,6 +9,7 @@ from outcome_bench import api
 from outcome_bench.chat import Reply, ToolCall
 from outcome_bench.records import Usage
 from tests.conftest import CHECKOUT
+from tests.support.arms import scripted_arm
 from tests.support.command import bench, flags, lines, options, run
 from tests.support.dask import Cluster
 from tests.support.histories import kitchen
@@ -25,6 +26,7 @@ MODELS = {
 }
 OWN = str(CHECKOUT / "examples/own-agent.toml")
 TASKS = 7
+URL = {"base_url": "http://127.0.0.1:9"}  # Preflight calls no model.
 ONE = {"sandbox": "docker", "families": "introduced", "limit": 1, "repeats": 1}
 
 
@@ -48,7 +50,7 @@ def test_the_oracle_helps_twins_do_not_differ_and_the_counts_are_the_providers(
     assert [found["oracle", "turns"][name] for name in ("verdict", "delta")] == ["helps", -1]
     assert {c["verdict"] for (arm, _), c in found.items() if arm == "twin"} == {"inconclusive"}
     assert report["provenance"]["agent"].startswith(f"{agent} ")
-    assert "log --reverse" in bench("show", "run", trials[0]["task"], "--arm", "none").stdout
+    assert "log --reverse" in bench("show", "run", trials[0]["task"]).stdout
     assert not any(KEY.encode() in p.read_bytes() for p in Path("run").rglob("*") if p.is_file())
     assert next(f.state for f in api.doctor() if f.part == f"agent {agent}").startswith("ready")
 
@@ -74,14 +76,29 @@ test "$1" = STDIO || exec /usr/bin/socat "$@"
 """
 
 
+@pytest.mark.parametrize("agent", MODELS)
+def test_a_long_instruction_file_and_a_servers_odd_tools_arrive_whole(agent, sample):
+    rules = "".join(f"- Rule {n}: say “é” before `{{prompt}}` & <b>.\n" for n in range(1000))
+    Path("rules.md").write_text(
+        f"---\ntitle: Rules\n---\n# Rules\n<!-- To the author. -->\n{rules}"
+    )
+    schema = {"type": "object", "properties": {"a": {"type": ["string", "null"]}}}
+    tools = [{"name": name, "inputSchema": schema} for name in ("a.b", "look-up", "x" * 64)]
+    arms = scripted_arm(tools).replace("none", "rules.md")
+    checked = api.preflight(
+        options(sample, agent=agent, arms=arms, model=MODELS[agent], **ONE | URL)
+    )
+    assert [(each.problem, each.delivered) for each in checked.rehearsals] == [(None, True)] * 2
+
+
 class Looping:
     def __init__(self, shell):
         self.shell = shell
 
     def reply(self, conversation):
         turn = len(conversation.steps)
-        arguments = json.dumps({self.shell.argument: f"echo {turn}"})
-        call = ToolCall(id=f"call_{turn}", name=self.shell.tool, arguments=arguments)
+        tool, arguments = self.shell.running(f"echo {turn}", [t.name for t in conversation.tools])
+        call = ToolCall(id=f"call_{turn}", name=tool, arguments=json.dumps(arguments))
         return Reply(calls=(call,), usage=Usage(input=30_000, output=10))
 
 
