@@ -8,9 +8,11 @@ import pytest
 from outcome_bench import api
 from outcome_bench.chat import Reply, ToolCall
 from outcome_bench.records import Usage
+from outcome_bench.suites.free_text import ABSTENTIONS
 from tests.conftest import CHECKOUT
 from tests.support.arms import scripted_arm
 from tests.support.command import bench, flags, lines, options, run
+from tests.support.conversations import SAMPLES
 from tests.support.dask import Cluster
 from tests.support.histories import kitchen
 from tests.support.hosted import CUT, KEY, Hosted
@@ -26,7 +28,6 @@ MODELS = {
 }
 OWN = str(CHECKOUT / "examples/own-agent.toml")
 TASKS = 7
-URL = {"base_url": "http://127.0.0.1:9"}  # Preflight calls no model.
 ONE = {"sandbox": "docker", "families": "introduced", "limit": 1, "repeats": 1}
 
 
@@ -77,7 +78,7 @@ test "$1" = STDIO || exec /usr/bin/socat "$@"
 
 
 @pytest.mark.parametrize("agent", MODELS)
-def test_a_long_instruction_file_and_a_servers_odd_tools_arrive_whole(agent, sample):
+def test_a_long_instruction_file_and_a_servers_odd_tools_arrive_whole(agent, sample, provider):
     rules = "".join(f"- Rule {n}: say “é” before `{{prompt}}` & <b>.\n" for n in range(1000))
     Path("rules.md").write_text(
         f"---\ntitle: Rules\n---\n# Rules\n<!-- To the author. -->\n{rules}"
@@ -86,9 +87,10 @@ def test_a_long_instruction_file_and_a_servers_odd_tools_arrive_whole(agent, sam
     tools = [{"name": name, "inputSchema": schema} for name in ("a.b", "look-up", "x" * 64)]
     arms = scripted_arm(tools).replace("none", "rules.md")
     checked = api.preflight(
-        options(sample, agent=agent, arms=arms, model=MODELS[agent], **ONE | URL)
+        options(sample, agent=agent, arms=arms, model=MODELS[agent], base_url=provider.url, **ONE)
     )
     assert [(each.problem, each.delivered) for each in checked.rehearsals] == [(None, True)] * 2
+    assert not provider.requests
 
 
 class Looping:
@@ -128,6 +130,19 @@ def test_the_trace_of_interrupted_work_reaches_a_program(tmp_path):
     history = kitchen(tmp_path / "kitchen")
     run(history, agent=OWN, sandbox="docker", suite="continuity", limit=2, repeats=1)
     assert [t["correct"] for t in lines("run/trials.jsonl")] == [True] * 4
+
+
+def test_a_suite_without_a_repository_gets_an_empty_container(monkeypatch):
+    class Abstaining:
+        def reply(self, conversation):
+            text = "So: " + json.dumps({"answer": ABSTENTIONS[0]})
+            return Reply(text=text, usage=Usage(input=900, output=9))
+
+    Path("talks.json").write_text(json.dumps(SAMPLES))
+    with Hosted(Abstaining()) as hosted:
+        given = against(hosted, monkeypatch) | {"limit": 1, "repeats": 1, "out": "run"}
+        api.run(api.Options(agent=OWN, suite="locomo", data="talks.json", **given))
+    assert [t["answer"] for t in lines("run/trials.jsonl")] == [{"answer": ABSTENTIONS[0]}] * 2
 
 
 def test_on_dask_only_the_workers_have_the_key(sample, tmp_path, monkeypatch):
