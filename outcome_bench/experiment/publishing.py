@@ -96,7 +96,7 @@ def _ledger(path: str | Path) -> Ledger:
 def _write_entry(source: RunDir, entry: RunDir, with_text: bool) -> None:
     manifest, tasks = source.manifest(), {task.id: task for task in source.tasks()}
     trials = source.trials()
-    write_json(entry.manifest_path, redaction.public_manifest(manifest))
+    write_json(entry.manifest_path, redaction.public_manifest(manifest, with_text=with_text))
     entry.save_ingestions(each.replace(health={}) for each in source.ingestions())
     shown = tasks.values() if with_text else map(redaction.public_task, tasks.values())
     write_atomically(entry.tasks_path, as_lines(shown))

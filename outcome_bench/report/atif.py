@@ -24,8 +24,7 @@ def trajectory(
         "schema_version": "ATIF-v1.7",
         "session_id": f"{manifest.fingerprint}-{file_stem(trial)}",
         "agent": {
-            "name": "outcome-bench",
-            "version": manifest.versions.get("outcome-bench", ["unknown"])[0],
+            **_agent(manifest),
             "model_name": manifest.design.model.name,
             "tool_definitions": [
                 {"type": "function", "function": t.model_dump()} for t in conversation.tools
@@ -38,6 +37,14 @@ def trajectory(
             mode="json", include={"task", "arm", "repeat", "status", "correct", "fields"}
         ),
     }
+
+
+def _agent(manifest: Manifest) -> dict[str, Any]:
+    design = manifest.design
+    if not design.agent:
+        versions = manifest.versions.get("outcome-bench", ["unknown"])
+        return {"name": "outcome-bench", "version": versions[0]}
+    return {"name": design.agent, "version": (design.program or {}).get("version", "unknown")}
 
 
 def _agent_step(step: Step) -> dict[str, Any]:

@@ -26,8 +26,10 @@ def is_hashed(value: JsonValue) -> bool:
     return any(map(is_hashed, value)) if isinstance(value, list) else str(value).startswith(HASHED)
 
 
-def public_manifest(manifest: Manifest) -> Manifest:
+def public_manifest(manifest: Manifest, *, with_text: bool = False) -> Manifest:
     design = manifest.design
+    if design.program and not with_text:
+        design = design.replace(program=_public_program(design.program))
     judge = design.judge and design.judge.replace(
         models=tuple(map(_public_model, design.judge.models))
     )
@@ -43,6 +45,15 @@ def public_manifest(manifest: Manifest) -> Manifest:
         rev=None,
         repositories={},
     )
+
+
+def _public_program(program: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Without the text of the files in its image, which may be the user's own source."""
+    install = program.get("install")
+    if not (isinstance(install, dict) and isinstance(files := install.get("files"), dict)):
+        return program
+    hashed: JsonValue = {path: _hash(text) for path, text in files.items()}
+    return program | {"install": install | {"files": hashed}}
 
 
 def _public_model(model: ModelSpec) -> ModelSpec:
