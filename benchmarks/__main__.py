@@ -5,18 +5,22 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from benchmarks import gateway, jobs, mining, preparing, reporting, scale, startup, trials
-from benchmarks.measure import Bench, Unavailable
+from benchmarks import agents, gateway, jobs, mining, preparing, reporting, scale, startup, trials
+from benchmarks.measure import Bench, Row, Unavailable
 from outcome_bench.errors import BenchError
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "mine": mining.mine,
     "container": trials.container,
     "host": trials.host,
     "jobs": jobs.many_jobs,
     "gateway": gateway.gateway,
+    **{name: partial(agents.beside_by_hand, name) for name in agents.MODELS},
+    "programs": agents.many_at_once,
     "prepare": preparing.prepare,
     "report": reporting.report,
     "help": startup.help_text,

@@ -85,6 +85,7 @@ class Bench:
     def run(self, *command: object, quiet: bool = False) -> Measured:
         docker = {name: value for name, value in os.environ.items() if name.startswith("DOCKER_")}
         env = scrubbed(self.folder) | docker | {"OUTCOME_BENCH_CACHE": str(self.folder / "cache")}
+        env["DUMMY_KEY"] = "sk-of-the-benchmark"
         output, errors = self.folder / "stdout", self.folder / "stderr"
         peak, ended = [0], threading.Event()
         with output.open("wb") as out, errors.open("wb") as err:
