@@ -18,7 +18,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from outcome_bench.history.git import Git
-from outcome_bench.history.patch import unquote
+from outcome_bench.history.patch import path_of, sections
 from outcome_bench.history.repository import Repository
 from outcome_bench.records import digest
 
@@ -59,9 +59,9 @@ class Hidden:
 
     def from_patch(self, patch: str) -> str:
         """A patch without the sections of these files."""
-        sections = re.split(r"(?m)^(?=diff --(?:git|cc) )", patch)
-        kept = [each for each in sections if _path_of(each) not in self.versions]
-        return patch if len(kept) == len(sections) else "".join(kept).removesuffix("\n")
+        parts = sections(patch)
+        kept = [each for each in parts if path_of(each) not in self.versions]
+        return patch if len(kept) == len(parts) else "".join(kept).removesuffix("\n")
 
     def copy_past(self, repository: Repository, git: Git, commit: str, *, whole: bool) -> None:
         """Fill the new repository `git` with `commit`, and with its ancestors if `whole`."""
@@ -119,11 +119,3 @@ def _pack_of_trees(repository: Repository, trees: set[bytes]) -> bytes:
             byte, rest = rest & 0x7F, rest >> 7
         pack += bytes([byte]) + zlib.compress(tree, 1)
     return bytes(pack) + hashlib.new(repository.location.object_format, pack).digest()
-
-
-def _path_of(section: str) -> str:
-    header = section.partition("\n")[0]
-    if header.startswith("diff --cc "):
-        return unquote(header.removeprefix("diff --cc "))
-    both = header.removeprefix("diff --git ")  # Without renames, the two are the same.
-    return unquote(both[: len(both) // 2])[2:]

@@ -47,3 +47,16 @@ def unquote(path: str) -> str:
     if path.startswith('"'):
         return decode(codecs.escape_decode(path[1:-1].encode())[0])
     return path
+
+
+def sections(patch: str) -> list[str]:
+    """One for each file, after whatever stands before the first."""
+    return re.split(r"(?m)^(?=diff --(?:git|cc) )", patch)
+
+
+def path_of(section: str) -> str:
+    header = section.partition("\n")[0]
+    if header.startswith("diff --cc "):
+        return unquote(header.removeprefix("diff --cc "))
+    both = header.removeprefix("diff --git ")  # Without renames, the two are the same.
+    return unquote(both[: len(both) // 2])[2:]

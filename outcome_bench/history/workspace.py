@@ -18,7 +18,9 @@ def workspace(
     hidden = hidden if hidden and hidden.versions else None
     return kept_whole(
         cache("workspaces") / (f"{name}-without-{hidden.key[:16]}" if hidden else name),
-        lambda folder: _check_out(repository, checkpoint, folder, full_history, hidden),
+        lambda folder: check_out(
+            repository, checkpoint, folder, full_history=full_history, hidden=hidden
+        ),
     )
 
 
@@ -31,8 +33,13 @@ def objects_outside(folder: Path, checkpoint: str) -> set[str]:
     return set(held.split()) - {*reachable.split(), *stand_ins.split()}
 
 
-def _check_out(
-    repository: Repository, checkpoint: str, folder: Path, full_history: bool, hidden: Hidden | None
+def check_out(
+    repository: Repository,
+    checkpoint: str,
+    folder: Path,
+    *,
+    full_history: bool,
+    hidden: Hidden | None = None,
 ) -> None:
     # Cloning and then resetting would leave every later object readable.
     git = Git(folder / ".git", {"GIT_DEFAULT_REF_FORMAT": "files"})

@@ -13,7 +13,7 @@ import docker
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.files import cache, scratch
 from outcome_bench.sandbox import images
-from outcome_bench.sandbox.copies import COPY_SECONDS, settle_git
+from outcome_bench.sandbox.copies import COPY_SECONDS, SETTLE_GIT
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
 from outcome_bench.sandbox.mounts import MAX_MEMORY as MAX_MEMORY
@@ -26,6 +26,7 @@ from outcome_bench.sandbox.sockets import listening
 MAX_PROCESSES = 256
 
 _PROBE_SECONDS = 60
+_SETUP_BYTES = 1 << 20
 # Dates are in UTC, as a memory gives them, and not in each author's zone.
 _GIT_DATES = "'log.date=iso-local' 'blame.date=iso-local'"
 _UTC = {"TZ": "UTC0", "GIT_CONFIG_PARAMETERS": _GIT_DATES}
@@ -60,7 +61,7 @@ class DockerSandboxes:
     def __init__(self, engine: Engine, image: str, lifetime: float) -> None:
         self._engine, self._lifetime = engine, lifetime
         self._ids: dict[str, str] = {}
-        self._layered: dict[tuple[str, tuple[Packages, ...]], str] = {}
+        self._layered: dict[tuple[str, tuple[Packages, ...], tuple[Packages, ...]], str] = {}
         self._lock = threading.Lock()
         self.version = image
 
@@ -72,11 +73,12 @@ class DockerSandboxes:
             self._lifetime,
             writable=spec.writable,
             sockets=spec.sockets,
-            env=_UTC if spec.image is None else _AS_SHIPPED,
+            env=(_UTC if spec.image is None else _AS_SHIPPED) | spec.env,
+            setup=spec.setup,
         )
 
     def image(self, spec: SandboxSpec) -> str:
-        wanted = self._id(spec.image), spec.layers
+        wanted = self._id(spec.image), spec.layers, spec.dependencies
         if wanted not in self._layered:
             self._layered.setdefault(wanted, images.build(self._engine, *wanted))
         return self._layered[wanted]
@@ -106,6 +108,7 @@ def container(
     writable: bool = False,
     sockets: Sequence[str] = (),
     env: Mapping[str, str] = _UTC,
+    setup: str = "",
 ) -> Iterator[DockerSandbox]:
     """The container ends with this block, with this process, or after `lifetime` seconds."""
     listeners: dict[str, socket.socket] = {}
@@ -117,7 +120,7 @@ def container(
         created = stack.enter_context(_running(engine, image, lifetime, env, mounts))
         box = DockerSandbox(engine, created, listeners)
         if writable:
-            _copy_workspace(box, workspace)
+            _copy_workspace(box, workspace, setup)
         yield box
 
 
@@ -162,12 +165,13 @@ def _running(
             api.remove_container(created, force=True, v=True)
 
 
-def _copy_workspace(box: DockerSandbox, workspace: Path) -> None:
-    copied = box.run(["cp", "-a", f"{ORIGINAL}/.", WORKSPACE], {}, COPY_SECONDS, 1000)
+def _copy_workspace(box: DockerSandbox, workspace: Path, setup: str) -> None:
+    """In one command, since each takes time."""
+    script = f'cp -a {ORIGINAL}/. {WORKSPACE} || exit; ({SETTLE_GIT}) > /dev/null 2>&1; sh -ec "$1"'
+    copied = box.run(["sh", "-c", script, "sh", setup], {}, COPY_SECONDS, _SETUP_BYTES)
     if copied.status:
-        why = copied.text.strip() or "it ran out of time or memory"
-        raise Fault(f"cannot copy the workspace {workspace}: {why}")
-    settle_git(box)
+        why = copied.text.strip()[-1000:] or "it ran out of time or memory"
+        raise Fault(f"cannot {'set up' if setup else 'copy'} the workspace {workspace}: {why}")
 
 
 def _probe_engine(engine: Engine, image: str) -> None:

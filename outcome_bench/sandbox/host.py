@@ -24,10 +24,12 @@ class HostSandboxes:
     def image(self, spec: SandboxSpec) -> str:
         if spec.image is not None:
             raise InputError(f"The image {spec.image} needs a container. Use --sandbox docker.")
-        if spec.layers:
+        if layers := (*spec.layers, *spec.dependencies):
             raise InputError(
-                f"Installing {spec.layers[-1].title} needs a container. Use --sandbox docker."
+                f"Installing {layers[-1].title} needs a container. Use --sandbox docker."
             )
+        if spec.setup or spec.env:
+            raise InputError("A project's own code runs only in a container. Use --sandbox docker.")
         return self.version
 
     def is_installed(self, layers: Sequence[Packages], image: str | None = None) -> bool:

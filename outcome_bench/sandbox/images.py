@@ -20,6 +20,7 @@ from outcome_bench.files import cache, scratch
 from outcome_bench.records import digest
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, owner_labels
 from outcome_bench.sandbox.packages import Packages
+from outcome_bench.sandbox.protocol import InstallFailed
 from outcome_bench.sandbox.registries import lend
 from outcome_bench.text import decode
 
@@ -29,6 +30,7 @@ REPOSITORY = "outcome-bench-layer"
 
 _PATIENCE_SECONDS = 3000
 _LOG_LINES = 20
+_DEPENDENCIES = "outcome-bench.dependencies"
 _LENT = "/run/outcome-bench"
 _START = f"""set -e
 umask 022
@@ -81,13 +83,33 @@ def built(engine: Engine, image: str, layers: Sequence[Packages]) -> str | None:
     return image
 
 
-def build(engine: Engine, image: str, layers: Sequence[Packages]) -> str:
-    """The id of `image` with `layers` on top. Those that are missing are installed."""
-    for layer in _with_installers(layers):
+def build(
+    engine: Engine, image: str, layers: Sequence[Packages], dependencies: Sequence[Packages] = ()
+) -> str:
+    """The id of `image` with the others on top. Those that are missing are installed."""
+    lasting = set(_with_installers(layers))
+    for layer in _with_installers([*layers, *dependencies]):
         tag = _tag(image, layer)
+        mark = "" if layer in lasting else _mark_of_this_cache()
         with FileLock(cache("installs") / f"layer-{tag}.lock"):
-            image = _find(engine, tag) or _install(engine, image, layer, tag)
+            image = _find(engine, tag) or _install(engine, image, layer, tag, mark)
     return image
+
+
+def remove_dependencies(engine: Engine) -> Iterator[str]:
+    """Remove the images of projects' dependencies that are not in use, and yield their names."""
+    with engine.failing_as(Stopped, "Docker did not list its images: {}."):
+        found = engine.api.images(filters={"label": f"{_DEPENDENCIES}={_mark_of_this_cache()}"})
+        for image in sorted(found, key=lambda image: -image["Created"]):
+            for name in image["RepoTags"] or ():
+                with suppress(docker.errors.APIError):
+                    engine.api.remove_image(name)
+                    yield name
+
+
+def _mark_of_this_cache() -> str:
+    """Several users may share an engine, and each cleans only what they built."""
+    return digest(str(cache()))[:12]
 
 
 def _with_installers(layers: Sequence[Packages]) -> Iterator[Packages]:
@@ -132,7 +154,7 @@ def _script(layer: Packages) -> str:
     return "\n".join([*lines, _END])
 
 
-def _install(engine: Engine, parent: str, layer: Packages, tag: str) -> str:
+def _install(engine: Engine, parent: str, layer: Packages, tag: str, mark: str) -> str:
     title, api = _TITLES.get(layer, layer.title), engine.api
     log.info("Installing %s. This happens once.", title)
     failure = f"Docker could not install {title}: ".replace("{", "{{").replace("}", "}}") + "{}."
@@ -159,16 +181,12 @@ def _install(engine: Engine, parent: str, layer: Packages, tag: str) -> str:
         )["Id"]
         try:
             if (ending := _run(engine, container)) is not None:
-                raise BenchError(
-                    f"Could not install {title} in the sandbox's image. The log ends:\n{ending}\n"
-                    "Check the names and versions, and that this machine reaches their registry. "
-                    "Then repeat the command."
-                )
+                raise InstallFailed(title, ending)
             # Blank labels, or a container that someone starts by hand would pass for our orphan.
             settings = {
                 "User": before.get("User") or "0:0",
                 "Cmd": before.get("Cmd") or ["sh"],
-                "Labels": dict.fromkeys(owner_labels(), ""),
+                "Labels": dict.fromkeys(owner_labels(), "") | {_DEPENDENCIES: mark},
             }
             return str(api.commit(container, REPOSITORY, tag, title, conf=settings)["Id"])
         finally:

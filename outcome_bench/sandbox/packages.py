@@ -18,6 +18,8 @@ class Packages(Record):
     """Text by its absolute path inside. One that starts with #! can be run."""
     run: Several[str] = ()
     """Shell commands, run as root and with the network. $INSTALL is `folder`."""
+    name: str = ""
+    """What messages call it, if not by its packages."""
 
     @field_validator("files")
     @classmethod
@@ -41,4 +43,5 @@ class Packages(Record):
 
     @property
     def title(self) -> str:
-        return " and ".join(self.npm[:1] + self.pip[:1] or self.apt) or "files and commands"
+        packages = " and ".join(self.npm[:1] + self.pip[:1] or self.apt)
+        return self.name or packages or "files and commands"

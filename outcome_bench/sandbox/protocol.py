@@ -18,6 +18,11 @@ class SandboxSpec(Record):
     """None is the shipped image. Another must be present on the engine: it is never pulled."""
     layers: tuple[Packages, ...] = ()
     """Programs to install on top of the image, in order."""
+    dependencies: tuple[Packages, ...] = ()
+    """Layers of the project's own. They differ from commit to commit, and so come last."""
+    env: dict[str, str] = {}
+    setup: str = ""
+    """A shell script that runs first, in a writable workspace."""
     writable: bool = False
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
     sockets: tuple[str, ...] = ()
@@ -37,6 +42,19 @@ class TooLarge(BenchError):
 
     def __init__(self, path: str, max_bytes: int) -> None:
         super().__init__(f"The sandbox's file {path} is larger than {max_bytes:,} bytes.")
+
+
+class InstallFailed(BenchError):
+    def __init__(self, title: str, log: str) -> None:
+        self.log = log
+        super().__init__(
+            f"Could not install {title} in the sandbox's image. The log ends:\n{log}\n"
+            "Check the names and versions, and that this machine reaches their registry. "
+            "Then repeat the command."
+        )
+
+    def __reduce__(self) -> tuple[type[BenchError], tuple[str]]:
+        return BenchError, (str(self),)  # A worker sends it to its controller.
 
 
 class FileRefused(BenchError):

@@ -1,0 +1,1 @@
+"""Tasks that change code, judged by the repository's own tests."""

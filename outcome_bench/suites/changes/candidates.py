@@ -1,0 +1,108 @@
+"""Commits that could be tasks: those that change both code and its tests."""
+
+import functools
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from outcome_bench.history.graph import Commit
+from outcome_bench.history.patch import Change, changes
+from outcome_bench.history.repository import Repository
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.toolchains.protocol import Project, Role, Toolchain
+from outcome_bench.suites.changes.toolchains.registry import inferred
+from outcome_bench.text import decode
+
+MAX_LINES = 300
+"""Of code. No short statement can describe a larger change fairly."""
+MAX_PATCH_CHARACTERS = 1 << 20
+
+NO_PROJECT = "no known test runner"
+NO_TEST = "changes no test"
+_NO_CODE = re.compile(
+    r"\.(md|rst|txt|adoc|lock|png|svg|jpg)$|^(docs?|examples?|\.github)/|(^|/)(\.[^/]*|[A-Z]+)$"
+)
+
+
+class Skip(Exception):
+    """A commit makes no task. The argument is the cause, by which skips are counted."""
+
+
+class Candidate(NamedTuple):
+    commit: Commit
+    project: Project
+    patch: str
+    """What it did to all but tests and their settings."""
+    test_patch: str
+    test_files: list[str]
+    """Those that it added or changed."""
+
+    @property
+    def checkpoint(self) -> str:
+        return self.commit.parents[0]
+
+    @property
+    def code(self) -> list[Change]:
+        return [change for change in changes(self.patch) if is_code(change.path)]
+
+
+def is_code(path: str) -> bool:
+    return not _NO_CODE.search(path)
+
+
+@dataclass(frozen=True)
+class CommitTree:
+    """Each read is a git process of its own, so that many threads may share a repository."""
+
+    repository: Repository
+    commit: str
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self.repository.files(self.commit).keys()
+
+    def text(self, path: str) -> str:
+        blob = self.repository.files(self.commit).get(path)
+        return _text(self.repository, blob) if blob else ""
+
+    def last_changed(self, paths: Iterable[str]) -> datetime:
+        seconds = self.repository.git("log", "-1", "--format=%ct", self.commit, "--", *paths)
+        return datetime.fromtimestamp(int(seconds or 0), UTC)
+
+
+@functools.lru_cache(256)
+def _text(repository: Repository, blob: str) -> str:
+    return decode(repository.git("cat-file", "blob", blob)).removeprefix("\ufeff")
+
+
+def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inferred) -> Candidate:
+    """Raises Skip."""
+    if len(commit.parents) != 1:
+        raise Skip("a merge, or the first commit")
+    parent, tree = commit.parents[0], CommitTree(repository, commit.id)
+    listed = repository.git("diff", "--name-only", "--no-renames", "-z", parent, commit.id)
+    changed = decode(listed).split("\0")[:-1]
+    if not (project := toolchain(tree, changed)):
+        raise Skip(NO_PROJECT)
+    roles = {path: project.runner.role(path) for path in changed}
+    test_files = [path for path in changed if roles[path] is Role.TEST and path in tree.paths]
+    if not test_files:
+        raise Skip(NO_TEST)
+    if not any(roles[path] is Role.SOURCE and is_code(path) for path in changed):
+        raise Skip("changes tests, but no code")
+    whole = patches.between(repository.git, parent, commit.id)
+    found = Candidate(
+        commit,
+        project,
+        patches.only(whole, lambda path: project.runner.role(path) is Role.SOURCE),
+        patches.only(whole, lambda path: project.runner.role(path) is not Role.SOURCE),
+        test_files,
+    )
+    if (
+        len(whole) > MAX_PATCH_CHARACTERS
+        or sum(len(re.findall(r"\n[-+]", change.body)) for change in found.code) > MAX_LINES
+    ):
+        raise Skip(f"changes over {MAX_LINES} lines of code, or 1 MB in all")
+    return found

@@ -1,0 +1,1 @@
+"""For each language: where a commit's tests can run, and how to run them."""

@@ -1,0 +1,113 @@
+"""What the suite needs to know of a language: an environment, and a runner of tests."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import datetime
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from outcome_bench.records import Record, digest
+from outcome_bench.sandbox.packages import Packages
+from outcome_bench.sandbox.protocol import SandboxSpec
+
+REPORT = "/tmp/report"
+"""Where a runner leaves its results, in a form that `reports.py` reads."""
+TEST_SECONDS = 20
+"""A test that takes longer has failed, and the next one runs."""
+
+
+class Tree(Protocol):
+    """The files of one commit."""
+
+    @property
+    def paths(self) -> Collection[str]: ...
+
+    def text(self, path: str) -> str:
+        """Empty if there is no such file."""
+
+    def last_changed(self, paths: Iterable[str]) -> datetime:
+        """When the last commit that touched any of them was made."""
+
+
+class Environment(Record):
+    """What a project's tests need around them. It holds no copy of the project itself.
+
+    Commits whose environments are equal share one image.
+    """
+
+    image: str | None = None
+    """None is the shipped one."""
+    layers: tuple[Packages, ...] = ()
+    env: dict[str, str] = {}
+    setup: str = ""
+    """A shell script that each new container runs in the checkout, without the network."""
+
+    @property
+    def sha256(self) -> str:
+        return digest(self.model_dump(mode="json", exclude_defaults=True))
+
+    def around(self, workspace: Path) -> SandboxSpec:
+        return SandboxSpec(
+            workspace=workspace,
+            writable=True,
+            image=self.image,
+            dependencies=self.layers,
+            env=self.env,
+            setup=self.setup,
+        )
+
+
+class Role(Enum):
+    """Of a file. Only an agent's changes to SOURCE are scored. The rest is as the real commit has it."""
+
+    SOURCE = auto()
+    TEST = auto()
+    """The runner can be told to run it."""
+    SUPPORT = auto()
+    """Fixtures, helpers, settings, and whatever else could change how tests run."""
+
+
+class Runner(Record, ABC):
+    """How a project's tests are run. It is stored in each task's key, so it stays small."""
+
+    name: str
+    """Its entry in the registry."""
+
+    @property
+    @abstractmethod
+    def by_hand(self) -> str:
+        """The command with which an agent runs the visible tests."""
+
+    @property
+    def litter(self) -> tuple[str, ...]:
+        """What the setup and the tests leave in a checkout, as lines of a .gitignore."""
+        return ()
+
+    @abstractmethod
+    def role(self, path: str) -> Role:
+        """By the path alone, since an agent may add any file."""
+
+    @abstractmethod
+    def script(self, files: Sequence[str]) -> str:
+        """A shell script that runs these test files, or else all, and writes REPORT.
+
+        A test has the same id however many files are run. A file that does not load, and a test
+        that hangs or crashes, must not keep the others from running.
+        """
+
+    @abstractmethod
+    def plant(self, file: str, word: str) -> str | None:
+        """A shell script that adds a failing test with `word` in its id, in or beside a test file.
+
+        None if this runner cannot.
+        """
+
+
+class Project(NamedTuple):
+    environment: Environment
+    runner: Runner
+
+
+Toolchain = Callable[[Tree, Sequence[str]], Project | None]
+"""From a commit's files, and the paths that it changed. None if they are not of its language."""
