@@ -19,7 +19,7 @@ from outcome_bench.errors import BenchError, Stopped
 from outcome_bench.files import cache, scratch
 from outcome_bench.records import digest
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, owner_labels
-from outcome_bench.sandbox.packages import Packages
+from outcome_bench.sandbox.packages import NODE, PYTHON, Packages, installers
 from outcome_bench.sandbox.protocol import InstallFailed
 from outcome_bench.sandbox.registries import lend
 from outcome_bench.text import decode
@@ -58,20 +58,7 @@ for item in json.load(open("report.json"))["install"]:
             link.unlink(missing_ok=True)
             link.symlink_to(program)
 """
-# Debian's npm is 360 packages of plain JavaScript. dpkg takes minutes over them, and tar seconds.
-_NODE = Packages(
-    run=(
-        """command -v npm && exit
-apt_install nodejs ca-certificates
-apt-get install -qq --yes --no-install-recommends --download-only npm
-for package in /var/cache/apt/archives/*.deb; do
-    dpkg-deb --fsys-tarfile "$package" | tar -x -C / --keep-directory-symlink --skip-old-files
-done
-npm --version""",
-    )
-)
-_PYTHON = Packages(run=("python3 -c 'import ensurepip' || apt_install python3-venv",))
-_TITLES = {_NODE: "Node.js", _PYTHON: "Python"}
+_TITLES = {NODE: "Node.js", PYTHON: "Python"}
 
 
 def built(engine: Engine, image: str, layers: Sequence[Packages]) -> str | None:
@@ -114,9 +101,7 @@ def _mark_of_this_cache() -> str:
 
 def _with_installers(layers: Sequence[Packages]) -> Iterator[Packages]:
     """npm and pip come in layers of their own, which all that need them share."""
-    wanted = []
-    for layer in layers:
-        wanted += [_NODE] * bool(layer.npm) + [_PYTHON] * bool(layer.pip) + [layer]
+    wanted = (each for layer in layers for each in (*installers([layer]), layer))
     return (layer for layer in dict.fromkeys(wanted) if layer != Packages())
 
 

@@ -61,10 +61,23 @@ class DockerSandbox:
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
+        return self._run(_TIMED_AND_SWEPT, command, env, seconds, max_bytes)
+
+    def run_and_leave(
+        self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
+    ) -> Output:
+        return self._run(_TIMED, command, env, seconds, max_bytes)
+
+    def _run(
+        self,
+        wrapper: str,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        max_bytes: int,
+    ) -> Output:
         stop = self._stop = threading.Event()
-        output, status, late = self._execute(
-            _TIMED_AND_SWEPT, command, env, seconds, max_bytes, stop
-        )
+        output, status, late = self._execute(wrapper, command, env, seconds, max_bytes, stop)
         return Output(decode(output[:max_bytes]), status or 0, len(output) > max_bytes, late)
 
     def interrupt(self) -> None:

@@ -1,5 +1,7 @@
 """Programs to install in a sandbox's image."""
 
+from collections.abc import Sequence
+
 from pydantic import field_validator
 
 from outcome_bench.design import Several
@@ -45,3 +47,24 @@ class Packages(Record):
     def title(self) -> str:
         packages = " and ".join(self.npm[:1] + self.pip[:1] or self.apt)
         return self.name or packages or "files and commands"
+
+
+# Debian's npm is 360 packages of plain JavaScript. dpkg takes minutes over them, and tar seconds.
+NODE = Packages(
+    run=(
+        """command -v npm && exit
+apt_install nodejs ca-certificates
+apt-get install -qq --yes --no-install-recommends --download-only npm
+for package in /var/cache/apt/archives/*.deb; do
+    dpkg-deb --fsys-tarfile "$package" | tar -x -C / --keep-directory-symlink --skip-old-files
+done
+npm --version""",
+    )
+)
+PYTHON = Packages(run=("python3 -c 'import ensurepip' || apt_install python3-venv",))
+
+
+def installers(layers: Sequence[Packages]) -> list[Packages]:
+    """The layers that npm and pip come in, as far as `layers` need them."""
+    npm, pip = any(each.npm for each in layers), any(each.pip for each in layers)
+    return [NODE] * npm + [PYTHON] * pip

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from outcome_bench.errors import BenchError
 from outcome_bench.records import Record
@@ -83,6 +83,16 @@ class Sandbox(Protocol):
 
     def listener(self, path: str) -> socket.socket:
         """The socket at one of the spec's paths, to accept on. It closes with the sandbox."""
+
+
+@runtime_checkable
+class Container(Sandbox, Protocol):
+    """A sandbox in which a process can outlive the command that started it."""
+
+    def run_and_leave(
+        self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
+    ) -> Output:
+        """As `run`, but what it leaves running goes on until a `run` ends or a command is killed."""
 
 
 class Sandboxes(Protocol):
