@@ -17,20 +17,27 @@ _OF_THE_TRACE = (
 _PARTS = re.compile(
     r"(?P<before>.*?)<task>\n(?P<question>.*?)\n</task>\n\n"
     r"(?:From your memory:\n<memory>\n(?P<pushed>.*)\n</memory>\n\n)?"
-    r".*?<answer-schema>\n(?P<schema>[^\n]*)\n</answer-schema>(?P<after>.*)",
+    r"(?P<between>.*?)<answer-schema>\n(?P<schema>[^\n]*)\n</answer-schema>(?P<after>.*)",
     re.DOTALL,
 )
 
 
+class Reading(Brief):
+    """Text for the agent to remember. It is no task, and has no answer."""
+
+
 def prompt(brief: Brief, ask: str, pushed: str = "", instructions: str = "") -> str:
     """`instructions` are for an agent that reads no file of them by itself."""
+    if isinstance(brief, Reading):
+        return f"{brief.system}\n\n{brief.question}"
     schema = json.dumps(answer_tool(brief.fields).parameters)
     parts = [
+        # First, as a user would type it: some hooks search by the start of a prompt alone.
+        f"<task>\n{brief.question}\n</task>",
+        f"From your memory:\n<memory>\n{pushed}\n</memory>" if pushed else "",
         brief.system,
         instructions,
         _OF_THE_TRACE if brief.trace else "",
-        f"<task>\n{brief.question}\n</task>",
-        f"From your memory:\n<memory>\n{pushed}\n</memory>" if pushed else "",
         f"{ask}\n<answer-schema>\n{schema}\n</answer-schema>",
     ]
     return "\n\n".join(filter(None, parts))
@@ -60,6 +67,6 @@ class Prompt(NamedTuple):
             parts["question"],
             parts["pushed"] or "",
             answer_tool(()).replace(parameters=json.loads(parts["schema"])),
-            _OF_THE_TRACE in parts["before"],
-            parts["before"] + parts["after"],
+            _OF_THE_TRACE in parts["between"],
+            parts["before"] + parts["between"] + parts["after"],
         )
