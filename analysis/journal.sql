@@ -11,6 +11,7 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
     cost: 'DOUBLE', seconds: 'DOUBLE', retries: 'INTEGER', model_ids: 'VARCHAR[]',
     adjustments: 'VARCHAR[]',
     memory: 'STRUCT(pushed BOOLEAN, calls INTEGER, errors INTEGER, characters BIGINT, cuts INTEGER,
-        seconds DOUBLE[], store_size BIGINT, evidence_stored BOOLEAN, evidence_recalled BOOLEAN)',
+        seconds DOUBLE[], store_size BIGINT, evidence_stored BOOLEAN, evidence_recalled BOOLEAN,
+        tokens BIGINT, cost DOUBLE)',
     fault: 'VARCHAR'
 });

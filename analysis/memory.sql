@@ -15,6 +15,8 @@ WITH latency AS (
     SELECT arm, avg(memory.pushed::INTEGER) AS pushed, avg((memory.calls > 0)::INTEGER) AS called,
         avg((memory.pushed OR memory.calls > 0 OR memory.characters > 0)::INTEGER) AS consulted,
         sum(memory.errors) AS errors, sum(memory.cuts) AS cuts, avg(memory.characters) AS characters,
+        avg(memory.tokens) AS own_tokens,
+        CASE WHEN count(memory.cost) = count(*) THEN round(sum(memory.cost), 9) END AS own_cost,
         {trials: count_if(traceable),
          stored: if(count(memory.evidence_stored) > 0, count_if(was_stored), NULL),
          asked: count_if(asked),

@@ -236,6 +236,11 @@ class MemoryUse(Record):
     evidence_recalled: bool | None = None
     delivered: bool | None = None
     """Whether its tools or text were seen in a request to the model. False: it had none to give."""
+    hooks: dict[str, int] | None = None
+    """How often a plugin's hooks fired, by event."""
+    tokens: int | None = None
+    cost: float | None = None
+    """What a plugin's own model spent. The trial's tokens and cost include it."""
 
 
 class Ingestion(Record):
@@ -257,6 +262,8 @@ class Ingestion(Record):
     at: datetime | None = None
     genuine: str | None = None
     """The hash of the user's own store, where that was copied instead."""
+    sessions: int | None = None
+    """In how many the agent read the episodes, if it did. What it kept of them is then unknown."""
 
     @property
     def stored(self) -> int:

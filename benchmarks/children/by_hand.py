@@ -84,7 +84,7 @@ def both(trial: Trial, services: TrialServices, account: Account) -> Result:
     return result
 
 
-local.run_trial = both  # type: ignore[attr-defined]
+local.run_trial = both  # type: ignore[attr-defined, assignment]
 try:
     app.main()
 finally:

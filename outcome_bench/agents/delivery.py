@@ -10,7 +10,7 @@ from outcome_bench.errors import Stopped
 from outcome_bench.text import shorten
 
 # Markdown's notes to the author, which an agent may keep from its model.
-_NOT_FOR_THE_MODEL = re.compile(r"\A---\n.*?\n---\n|<!--.*?-->", re.DOTALL)
+NOT_FOR_THE_MODEL = re.compile(r"\A---\n.*?\n---\n|<!--.*?-->", re.DOTALL)
 
 
 class Requests(Protocol):
@@ -51,7 +51,7 @@ def _missing(memory: AttachedMemory, requests: Requests) -> Iterator[str]:
         ending = re.compile(rf"(^|[_./:]){re.sub('[-_]', '[-_]', name)}$")
         if not any(map(ending.search, requests.offered)):
             yield f"no request offered its tool {name}"
-    texts = {"push": memory.pushed, "file": _NOT_FOR_THE_MODEL.sub("\n", memory.instruction_file)}
+    texts = {"push": memory.pushed, "file": NOT_FOR_THE_MODEL.sub("\n", memory.instruction_file)}
     for what, text in texts.items():
         if text and not requests.was_sent(text):
             lines = filter(None, map(str.strip, text.splitlines()))

@@ -10,6 +10,7 @@ from outcome_bench.agents.recall import Recall
 from outcome_bench.agents.toolbox import Action
 from outcome_bench.clock import OutOfTime, within
 from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.protocol import Memory
 from outcome_bench.text import clip
 
@@ -30,6 +31,12 @@ class AttachedMemory(NamedTuple):
     """The account of its use."""
     instruction_file: str = ""
     """The text of a file such as CLAUDE.md, which the agent must be given whole."""
+    plugin: Session | None = None
+    """A memory that the agent's own program runs, in its container."""
+
+    @classmethod
+    def of_plugin(cls, session: Session) -> Self:
+        return cls(session.arm.name, [], "", "", 0, Recall.unused(), plugin=session)
 
     @classmethod
     def of_file(cls, arm: Arm, text: str) -> Self | None:

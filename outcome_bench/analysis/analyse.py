@@ -151,7 +151,9 @@ def _memories(
             saving = savings.get(arm, 0)
             summary = summary.replace(
                 offered=sum(each.offered for each in last),
-                stored=sum(each.stored for each in last),
+                stored=None
+                if any(each.sessions for each in last)
+                else sum(each.stored for each in last),
                 dropped=sum(len(each.dropped) for each in last),
                 cut_episodes=sum(each.cut for each in last),
                 ingestion_seconds=sum(each.seconds for each in last)

@@ -87,6 +87,10 @@ class MemorySummary(Record):
     characters: float
     latency_p50: float | None
     latency_p95: float | None
+    own_tokens: float | None = None
+    """What a plugin's own model spent in a trial, on average. The arm's tokens include it."""
+    own_cost: float | None = None
+    """The same over all trials, in dollars."""
     funnel: Funnel
     causes: dict[str, int]
     offered: int | None = None

@@ -52,4 +52,6 @@ class AgentChoice(NamedTuple):
             fit.require_fit(self.name, self.program, options, model)
 
     def taking(self, arms: Sequence[Arm]) -> list[Arm]:
+        for arm in arms:
+            fit.require_features(self.name, self.program, arm)
         return [fit.as_taken(self.name, self.program, arm) if self.program else arm for arm in arms]

@@ -8,12 +8,14 @@ from contextlib import closing
 from typing import NamedTuple
 
 from outcome_bench import catalog
+from outcome_bench.agents.external.fit import able_to_run
 from outcome_bench.agents.external.program import read_program
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.experiment.options import Options
 from outcome_bench.files import cache
-from outcome_bench.memory.arm import load_arm
+from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.install import is_installed
+from outcome_bench.memory.plugins.parts import layers_by_arm, plugin_of
 from outcome_bench.models import weights
 from outcome_bench.sandbox import images
 from outcome_bench.sandbox.engine import Engine, NoEngine, image_tag
@@ -89,12 +91,31 @@ def _agent(name: str, engine: Engine, image: str | None) -> Finding:
     return Finding(part, "installs on first use", remedy)
 
 
+def _plugin(arm: Arm) -> Finding:
+    part, agent = f"arm {arm.name}", next(able_to_run(plugin_of(arm)), None)
+    if not agent:
+        return Finding(part, "needs an agent file of your own")
+    try:
+        layers = read_program(catalog.find("agents", agent)).layers + layers_by_arm([arm])[arm.name]
+        with closing(Engine()) as engine:
+            if (image := engine.built_image()) and images.built(engine, image, layers):
+                return Finding(part, f"ready for {agent}")
+    except NoEngine:
+        return Finding(part, "needs Docker")
+    except BenchError as error:
+        return Finding(part, "unusable", str(error))
+    remedy = f"outcome-bench preflight --agent {agent} --model script/git --arms {arm.name},none"
+    return Finding(part, "installs on first use", remedy)
+
+
 def _memory(name: str) -> Finding:
     part = f"arm {name}"
     try:
         arm = load_arm(name)
     except InputError as error:
         return Finding(part, "unreadable", str(error))
+    if arm.settings.plugin:
+        return _plugin(arm)
     if is_installed(arm):
         return Finding(part, "ready")
     if arm.settings.install and arm.settings.install.npm and not shutil.which("npm"):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError, again_after_damage
+from outcome_bench.experiment import plugins
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
@@ -140,7 +141,11 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         survival=tuple(survival),
         projection=projection,
         reservation=str(worst_case(design.model, output, output)),
-        warnings=(*_warnings(setup, tasks, survival), *file_caveats(setup, tasks)),
+        warnings=(
+            *_warnings(setup, tasks, survival),
+            *file_caveats(setup, tasks),
+            *plugins.warnings(setup, prepared.unfilled),
+        ),
         problems=tuple(problems),
     )
 

@@ -4,8 +4,8 @@ import functools
 import json
 import logging
 import platform
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -13,13 +13,15 @@ import outcome_bench
 from outcome_bench.agents.external import fit
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError
+from outcome_bench.experiment import plugins
 from outcome_bench.experiment.instructions import check_files, file_for
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.sources.protocol import Filling
-from outcome_bench.memory.sources.registry import SOURCES
+from outcome_bench.memory.sources.registry import CONTAINED, SOURCES
 from outcome_bench.models.context_window import check_fit
+from outcome_bench.models.meter import Account
 from outcome_bench.records import Ingestion, Stage, Task
 from outcome_bench.runner.plan import Trial, TrialGroup, plan
 from outcome_bench.seals import stamp
@@ -35,6 +37,8 @@ class Prepared:
     versions: dict[str, str]
     with_snapshot: Callable[[Trial], Trial]
     """For a trial that had to wait for others. The rest have theirs."""
+    unfilled: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """Arms that are empty until a model is paid: the characters to read, and the sessions."""
 
     @property
     def units(self) -> list[TrialGroup]:
@@ -42,8 +46,13 @@ class Prepared:
         return self.groups
 
 
-def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> Prepared:
-    """`identity` keeps this run's snapshots from others', where a memory's version is unknown."""
+def prepare(
+    setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str, account: Account | None = None
+) -> Prepared:
+    """`identity` keeps this run's snapshots from others', where a memory's version is unknown.
+
+    Without an `account`, no model is called.
+    """
     check_files(setup, tasks)
     timelines = list(setup.suite.timelines(tasks))
     arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
@@ -52,14 +61,16 @@ def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> 
     labels = {arm.name: arm.label for arm in setup.design.arms if arm.label}
     versions = {"outcome-bench": package_version(), "python": platform.python_version()}
     sources, ingestions = {}, list[Ingestion]()
-    for arm in arms:
-        version, stores = setup.versions[arm.name], setup.stores.get(arm.name, {})
-        versions[f"memory {arm.name}"] = version.text
-        key = version.snapshot_key(identity)
-        filling = Filling(arm, key, tasks, timelines, stores, setup.design, run)
-        sources[arm.name] = source = SOURCES[labels[arm.name]](filling)
-        with version.at_work(briefly=True):
-            ingestions += source.prepare()
+    with plugins.workshop(setup, tasks, account) as shop:
+        for arm in arms:
+            version, stores = setup.versions[arm.name], setup.stores.get(arm.name, {})
+            versions[f"memory {arm.name}"] = version.text
+            key = version.snapshot_key(identity)
+            filling = Filling(arm, key, tasks, timelines, stores, setup.design, run, shop)
+            kinds = CONTAINED if arm.settings.plugin else SOURCES
+            sources[arm.name] = source = kinds[labels[arm.name]](filling)
+            with version.at_work(briefly=True):
+                ingestions += source.prepare()
     for ingestion in ingestions:
         _warn_if_forgetful(ingestion)
     stamp_of = functools.cache(stamp)
@@ -76,7 +87,7 @@ def prepare(setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str) -> 
         group.each(lambda trial: trial if trial.after else with_snapshot(trial))
         for group in plan(setup.design, setup.suite, tasks, setup.arms, sources)
     ]
-    return Prepared(groups, ingestions, versions, with_snapshot)
+    return Prepared(groups, ingestions, versions, with_snapshot, shop.postponed if shop else {})
 
 
 def _warn_if_forgetful(ingestion: Ingestion) -> None:
@@ -105,6 +116,7 @@ def caveats(setup: Setup) -> Iterator[str]:
     yield from setup.suite.caveats()
     if program := program_of(setup.design):
         yield from fit.caveats(setup.design.agent_name, program)
+    yield from plugins.caveats(setup)
     for arm in (arm for arm in setup.arms if not arm.omits):
         if arm.settings.reduced:
             yield f"{arm.name} ran reduced, and does not speak for the product: {arm.settings.reduced}."

@@ -21,6 +21,7 @@ from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
+from outcome_bench.memory.plugins.version import version_of
 from outcome_bench.memory.sources.registry import source_for
 from outcome_bench.memory.version import Version
 from outcome_bench.models import providers
@@ -68,7 +69,7 @@ class Setup:
         arms = [arm for arm in self.arms if arm.has_memory and not arm.omits]
         for arm in arms:
             install(arm)
-        return {arm.name: Version(arm) for arm in arms}
+        return {arm.name: version_of(arm) for arm in arms}
 
 
 @contextmanager

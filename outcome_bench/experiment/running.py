@@ -72,6 +72,8 @@ def _finish(setup: Setup, tasks: Sequence[Task], budget: Budget, confirm: Confir
         prepared = prepare(setup, tasks, run_dir, identity=str(manifest.created))
         if paid:
             _clear_to_pay(setup, prepared, confirm)
+        if prepared.unfilled:
+            prepared = prepare(setup, tasks, run_dir, str(manifest.created), budget)
         _execute(setup, prepared, budget)
     elif paid and design.judge and unjudged(run_dir, design.judge):
         _require_cap(setup.options, confirm)

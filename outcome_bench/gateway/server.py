@@ -19,7 +19,7 @@ from outcome_bench.gateway.request import Refused, Request, decoded
 from outcome_bench.gateway.sizes import Sizes
 from outcome_bench.gateway.standing import GivenUp, Standing
 from outcome_bench.gateway.transcript import Transcript
-from outcome_bench.gateway.translation import Translation
+from outcome_bench.gateway.translation import Scripted, Translation
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.models.sdk import GARBLED, SdkModel
 from outcome_bench.records import Ending
@@ -113,10 +113,13 @@ class Gateway:
         meter, standing, sizes = self._meter, self.standing, self._sizes[of_memory]
         if not of_memory:
             self._transcript.take_results(request)
+        model = meter.model
+        if of_memory and isinstance(model, Scripted):
+            model = model.understudy
         way = (
             Relay(self._line, meter.spec, dialect, request, client)
             if self._line
-            else Translation(meter.model, dialect, request, client)
+            else Translation(model, dialect, request, client)
         )
         attempted = False
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import wait
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from pydantic_core import to_json
 
@@ -18,6 +18,12 @@ from outcome_bench.models.protocol import Model
 _FULL = error_body(
     400, "prompt is too long: it exceeds the context window", "context_length_exceeded"
 )
+
+
+@runtime_checkable
+class Scripted(Protocol):
+    understudy: Model
+    """Takes a memory's calls, which may quote the task and are no attempt at it."""
 
 
 class Rendered(NamedTuple):

@@ -25,6 +25,7 @@ from outcome_bench.memory.instruction_file import (
     is_markdown,
     read_instruction_file,
 )
+from outcome_bench.memory.plugins.settings import NOT_WITH_A_PLUGIN, Plugin
 from outcome_bench.records import FORMAT, Format, Record, digest, validated
 
 log = logging.getLogger(__name__)
@@ -171,6 +172,7 @@ class ArmFile(Record):
     builtin: BuiltIn | None = None
     python: PythonClass | None = None
     mcp: McpServer | None = None
+    plugin: Plugin | None = None
     delivery: Literal["tool", "push", "both"] = "both"
     episodes: Literal["message", "full"] = "full"
     episode_characters: Annotated[int, Field(ge=200)] = 2_000_000
@@ -204,8 +206,14 @@ class ArmFile(Record):
 
     @model_validator(mode="after")
     def _one_memory(self) -> Self:
-        if sum(kind is not None for kind in (self.builtin, self.python, self.mcp)) != 1:
-            raise ValueError("give exactly one of builtin, instructions, [python] and [mcp]")
+        kinds = (self.builtin, self.python, self.mcp, self.plugin)
+        if sum(kind is not None for kind in kinds) != 1:
+            raise ValueError(
+                "give exactly one of builtin, instructions, [python], [mcp] and [plugin]"
+            )
+        for name, advice in NOT_WITH_A_PLUGIN.items() if self.plugin else ():
+            if getattr(self, name) != ArmFile.model_fields[name].default:
+                raise ValueError(f"{name} is not for a plugin. {advice}")
         if self.mcp and self.delivery != "push" and not self.mcp.tools:
             raise ValueError('list the agent\'s tools in mcp.tools, or set delivery = "push"')
         return self

@@ -16,6 +16,7 @@ from outcome_bench.files import cache, file_sha256, scratch, tree_sha256
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch, filled, install_folder, passed_variables
+from outcome_bench.memory.plugins import parts as plugin_parts
 from outcome_bench.memory.python import WORKER
 from outcome_bench.memory.recall import RecallMemory
 from outcome_bench.memory.references import files_at, is_code, reached
@@ -131,6 +132,8 @@ class Version:
 
 def own_files(arm: Arm) -> list[Path]:
     """What an arm needs from its folder, which may hold a whole repository besides."""
+    if arm.settings.plugin:
+        return plugin_parts.own_files(arm)
     named = re.findall(r'\{here\}/([^"]+)', arm.settings.model_dump_json())
     pins = arm.settings.install.constraints if arm.settings.install else None
     version = Version(arm)

@@ -36,6 +36,22 @@ def use(report: Report) -> Section:
     return Section.of("Use of memory", rows)
 
 
+def own_model(report: Report) -> Section:
+    totals = {arm.arm: arm.tokens for arm in report.arms}
+    rows = (
+        {
+            "Memory": memory.arm,
+            "Its tokens": figure(memory.own_tokens),
+            "With the agent's": figure(totals.get(memory.arm)),
+            "Its cost": "unknown" if memory.own_cost is None else f"${memory.own_cost:,.2f}",
+        }
+        for memory in report.memories
+        if memory.own_tokens
+    )
+    remark = "Tokens are a trial's mean, and cost is the run's. Every other figure includes them."
+    return Section.of("The memory's own model", rows, remarks=[remark])
+
+
 def funnel(report: Report) -> Section:
     rows = (
         {"Memory": memory.arm}

@@ -24,6 +24,7 @@ def main_sections(report: Report) -> list[Section]:
         *suite_sections.judge(report),
         *report.sections,
         memory_sections.use(report),
+        memory_sections.own_model(report),
     )
 
 

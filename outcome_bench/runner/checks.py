@@ -87,7 +87,7 @@ def solved_by(
     def attempt(trial: Trial) -> bool:
         free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
         trial, knower = (
-            trial.replace(design=free, arm=_NO_MEMORY, memory=None, instruction_file=""),
+            trial.replace(design=free, arm=_NO_MEMORY, memory=None, instruction_file="", layers=()),
             _Knowing(trial, scorer, {}),
         )
         agent: Agent = knower if knowing else BuiltinAgent()
@@ -110,7 +110,8 @@ def survival(trials: Sequence[Trial], *, retrieve: bool) -> Survival:
     arm = trials[0].arm
     traced = [trial for trial in trials if trial.task.evidence and trial.memory]
     stored = [trial.memory.evidence_stored for trial in traced if trial.memory]
-    retrieved = list(_retrieved(traced)) if retrieve and arm.settings.shows_ids else []
+    can_be_asked = arm.settings.shows_ids and not arm.settings.plugin
+    retrieved = list(_retrieved(traced)) if retrieve and can_be_asked else []
     return Survival(
         arm=arm.name,
         tasks=len(traced),

@@ -10,11 +10,13 @@ from typing import NamedTuple, Self
 from outcome_bench.agents.protocol import Brief
 from outcome_bench.design import Design
 from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.protocol import MemorySource, SnapshotRef
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.records import Episode, Record, Slot, Task, digest
+from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.protocol import Suite
 
@@ -28,6 +30,8 @@ class Trial(Record):
     arm: Arm
     repeat: int
     sandbox: SandboxSpec | None
+    layers: tuple[Packages, ...] = ()
+    """What the run's plugins add to the image, on top of the agent."""
     trace: tuple[Episode, ...] = ()
     after: tuple[Slot, ...] = ()
     """Trials that its memory is made from. Until they are scored, it has no snapshot."""
@@ -128,6 +132,7 @@ def plan(
     def after(task: Task, arm: Arm, repeat: int) -> tuple[Slot, ...]:
         return tuple(sources[arm.base].depends_on(task, repeat)) if arm.has_memory else ()
 
+    layers = layers_by_arm(arms)
     shuffled = random.Random(design.task_set.seed).sample(tasks, len(tasks))
     for position, task in enumerate(shuffled):
         sandbox, trace = suite.sandbox(task), suite.trace(task)
@@ -141,6 +146,7 @@ def plan(
                     arm=arm,
                     repeat=repeat,
                     sandbox=sandbox,
+                    layers=layers[arm.name],
                     trace=trace,
                     after=after(task, arm, repeat),
                 )

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from outcome_bench.agents.delivery import InConversation, require_delivered
 from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.plugin_use import use_of
 from outcome_bench.agents.protocol import Attempt
 from outcome_bench.chat import NO_SEED, Conversation
 from outcome_bench.models.meter import Meter
-from outcome_bench.records import Ending, MemoryUse, TrialRecord
+from outcome_bench.models.prices import Spend
+from outcome_bench.records import Ending, MemoryUse, TrialRecord, Usage
 from outcome_bench.runner.plan import Trial
 
 _LIMITS = (
@@ -32,6 +34,10 @@ def unscored(
     turns, use = len(meter.replies), _use_of(memory, trial, attempt, meter)
     results = [result for step in attempt.conversation.steps for result in step.results]
     adjustments = [each for reply in meter.replies for each in reply.adjustments]
+    usage, cost = meter.usage, meter.cost
+    if memory and memory.plugin:
+        usage = Usage.sum([usage, meter.memory_usage])
+        cost = Spend.sum([Spend(0, cost), Spend(0, meter.memory_cost)]).cost
     return TrialRecord(
         **trial.task.model_dump(include=_OF_THE_TASK),
         task=trial.task.id,
@@ -45,9 +51,9 @@ def unscored(
         lookups=len(results) + bool(use and use.pushed),
         capped=attempt.ending in _LIMITS or turns >= trial.design.limits.turns,
         cuts=sum(result.cut for result in results),
-        tokens=meter.usage.total,
-        usage=meter.usage,
-        cost=meter.cost,
+        tokens=usage.total,
+        usage=usage,
+        cost=cost,
         seconds=round(meter.seconds, 3),
         retries=meter.retries,
         seed=None if NO_SEED in adjustments or trial.design.program else trial.seed,
@@ -64,10 +70,14 @@ def _use_of(
     """Raises Stopped if the model was asked, and what the memory had for it did not arrive."""
     if not memory:
         return None
-    shows_ids = trial.memory and trial.arm.settings.shows_ids
-    use = memory.recall.use(trial.task.evidence if shows_ids else ())
+    evidence = trial.task.evidence if trial.memory and trial.arm.settings.shows_ids else ()
+    use = memory.recall.use(evidence)
     use = use.replace(characters=use.characters + len(memory.instruction_file))
-    if meter.replies and attempt.ending is not Ending.LOST:
+    was_asked = meter.replies and attempt.ending is not Ending.LOST
+    if memory.plugin:
+        use = use_of(memory.plugin, attempt, evidence) if was_asked else use
+        use = use.replace(tokens=meter.memory_usage.total, cost=meter.memory_cost)
+    elif was_asked:
         requests = attempt.requests or InConversation(attempt.conversation)
         use = use.replace(delivered=require_delivered(memory, requests))
     if not trial.memory:

@@ -4,18 +4,20 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.protocol import Agent, Attempt
 from outcome_bench.chat import Conversation
 from outcome_bench.errors import Fault
+from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Account, LimitReached
 from outcome_bench.models.protocol import Model
 from outcome_bench.records import Ending
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.result import Result, unscored
-from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
+from outcome_bench.sandbox.protocol import Container, Sandboxes, SandboxSpec
 from outcome_bench.suites.scorer import Scorer
 
 
@@ -24,6 +26,9 @@ def attached(trial: Trial) -> Iterator[AttachedMemory | None]:
     """The arm's memory on a private copy of its snapshot, if the arm has one."""
     if trial.memory is None:
         yield AttachedMemory.of_file(trial.arm, trial.instruction_file)
+        return
+    if trial.arm.settings.plugin:
+        yield AttachedMemory.of_plugin(Session(trial.arm, trial.memory.state))
         return
     with open_memory(trial.arm, trial.opening) as memory:
         yield AttachedMemory.asked(
@@ -51,7 +56,10 @@ class TrialServices:
     """Adds what the agent needs to the sandbox that the suite asks for."""
 
 
-def run_trial(trial: Trial, services: TrialServices, account: Account) -> Result:
+def run_trial(
+    trial: Trial, services: TrialServices, account: Account, final_state: Path | None = None
+) -> Result:
+    """A plugin's state after the trial is left in the new folder `final_state`, unless it is lost."""
     task, meter = trial.task, trial.meter(services.model, services.halt, account)
     sandbox = memory = None
 
@@ -62,8 +70,11 @@ def run_trial(trial: Trial, services: TrialServices, account: Account) -> Result
     with ExitStack() as stack:
         try:
             if workplace := services.workplace(trial.sandbox):
+                workplace = workplace.replace(layers=workplace.layers + trial.layers)
                 sandbox = stack.enter_context(services.sandboxes.open(workplace))
             memory = stack.enter_context(services.memory(trial))
+            if plugin := memory and memory.plugin:
+                plugin.kept = final_state is not None
             with meter.timing(since=memory.seconds if memory else 0):
                 try:
                     attempt = services.agent.solve(trial.brief, sandbox, meter, memory)
@@ -71,6 +82,8 @@ def run_trial(trial: Trial, services: TrialServices, account: Account) -> Result
                     attempt = cut_short(limit.ending)
             if attempt.ending is not Ending.LOST:
                 attempt = attempt._replace(answer=services.scorer.collect(task, attempt, sandbox))
+                if plugin and final_state and isinstance(sandbox, Container):
+                    plugin.final_state(sandbox, final_state)
         except Fault as fault:
             attempt = cut_short(Ending.LOST, str(fault))
         record = unscored(trial, attempt, meter, memory)

@@ -6,9 +6,11 @@ from contextlib import ExitStack
 from outcome_bench.agents.external import launch
 from outcome_bench.agents.external.handed_in import answer_in, field_of
 from outcome_bench.agents.external.launch import Launch
+from outcome_bench.agents.external.plugged import Plugged
 from outcome_bench.agents.external.program import HOME, Program, at_home
 from outcome_bench.agents.external.prompt import prompt, trace_files
 from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.plugin_use import with_its_push
 from outcome_bench.agents.protocol import ENDINGS, Answer, Attempt, Brief
 from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.chat import Conversation
@@ -42,6 +44,29 @@ class ExternalAgent:
         self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
     ) -> Attempt:
         assert sandbox
+        gateway, output = (
+            self._run_with_plugin(brief, Plugged(memory.plugin, sandbox, self.program, model))
+            if memory and memory.plugin
+            else self._run(brief, sandbox, model, memory)
+        )
+        conversation = gateway.conversation(brief.question, memory.pushed if memory else "")
+        if memory and memory.plugin:
+            conversation = with_its_push(conversation, memory.plugin, gateway)
+        if gateway.fault:
+            return Attempt(conversation, Ending.LOST, fault=gateway.fault)
+        if not model.replies:
+            raise _never_began(sandbox, gateway, output)
+        ending, answer = self._ending(brief, sandbox, gateway, output)
+        if ending is Ending.CRASHED:
+            said = launch.last_words(sandbox, output)
+            conversation = _with_notice(
+                conversation, f"It exited with status {output.status}: {said}"
+            )
+        return Attempt(conversation, ending, answer, None, gateway, tuple(gateway.refused))
+
+    def _run(
+        self, brief: Brief, sandbox: Sandbox, model: Meter, memory: AttachedMemory | None
+    ) -> tuple[Gateway, Output]:
         with ExitStack() as stack:
             listener = sandbox.listener(launch.GATEWAY_SOCKET)
             gateway = stack.enter_context(
@@ -59,24 +84,19 @@ class ExternalAgent:
             started = self._launch(brief, memory, gateway)
             started.put(sandbox)
             output = started.run(sandbox, _UNTIL_THE_GATEWAY_ENDS_IT)
+        return gateway, output
 
-        conversation = gateway.conversation(brief.question, memory.pushed if memory else "")
-        if gateway.fault:
-            return Attempt(conversation, Ending.LOST, fault=gateway.fault)
-        if not model.replies:
-            raise _never_began(sandbox, gateway, output)
-        ending, answer = self._ending(brief, sandbox, gateway, output)
-        if ending is Ending.CRASHED:
-            said = launch.last_words(sandbox, output)
-            conversation = _with_notice(
-                conversation, f"It exited with status {output.status}: {said}"
-            )
-        return Attempt(conversation, ending, answer, None, gateway, tuple(gateway.refused))
+    def _run_with_plugin(self, brief: Brief, plugged: Plugged) -> tuple[Gateway, Output]:
+        output = Output("", 0, overflowed=False, timed_out=False)  # If the trial is lost first.
+        with plugged.serving() as gateway:
+            started = self._launch(brief, None, gateway)
+            output = plugged.run(started, gateway, _UNTIL_THE_GATEWAY_ENDS_IT)
+        return gateway, output
 
     def _launch(self, brief: Brief, memory: AttachedMemory | None, gateway: Gateway) -> Launch:
         program, spec = self.program, self._model
         instructions = memory.instruction_file if memory else ""
-        needs = {
+        needs: dict[str | None, bool] = {
             program.protocol_for(spec): True,
             "effort": spec.effort is not None,
             "temperature": spec.temperature is not None,

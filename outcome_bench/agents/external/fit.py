@@ -1,11 +1,14 @@
 """Refuses what a program cannot do, before anything is installed or spent."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from outcome_bench.agents.external.program import Program
+from outcome_bench import catalog
+from outcome_bench.agents.external.program import Program, read_program
 from outcome_bench.design import ModelSpec
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.options import RunOptions
 from outcome_bench.providers import PROVIDERS
 
@@ -38,7 +41,7 @@ def _problems(program: Program, options: RunOptions, model: ModelSpec) -> Iterat
 
 def as_taken(name: str, program: Program, arm: Arm) -> Arm:
     """An agent without MCP takes only the push of an arm that has both that and tools."""
-    if "mcp" in program.features or not arm.has_memory:
+    if "mcp" in program.features or not arm.has_memory or arm.settings.plugin:
         return arm
     if arm.settings.delivery == "tool":
         raise InputError(
@@ -46,6 +49,29 @@ def as_taken(name: str, program: Program, arm: Arm) -> Arm:
             'Give the arm delivery = "push", or use another agent.'
         )
     return arm.replace(settings=arm.settings.replace(delivery="push"))
+
+
+def require_features(name: str, program: Program | None, arm: Arm) -> None:
+    """A plugin runs inside a program, and needs what that program's file offers under [with]."""
+    if not (plugin := arm.settings.plugin):
+        return
+    lacking = [each for each in plugin.features if not (program and each in program.features)]
+    if program and not lacking:
+        return
+    able = list(able_to_run(plugin))
+    why = f"has no [with.{lacking[0]}] in its file" if program else "has none"
+    raise InputError(
+        f"The arm {arm.name} runs inside the agent's own program, and {name} {why}. "
+        + (f"Give --agent {' or '.join(able)}." if able else "Give an --agent file that has it.")
+    )
+
+
+def able_to_run(plugin: Plugin) -> Iterator[str]:
+    """The agents with a name that have the features for it."""
+    for name, path in catalog.entries("agents").items():
+        with suppress(InputError):
+            if set(plugin.features) <= read_program(path).features.keys():
+                yield name
 
 
 def caveats(name: str, program: Program) -> Iterator[str]:

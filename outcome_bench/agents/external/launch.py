@@ -10,7 +10,7 @@ from typing import Self
 from outcome_bench.agents.external.placeholders import filled
 from outcome_bench.agents.external.program import HOME, Addition, Program
 from outcome_bench.records import Record
-from outcome_bench.sandbox.protocol import Output, Sandbox
+from outcome_bench.sandbox.protocol import Container, Output, Sandbox
 
 GATEWAY_SOCKET = "/run/gateway.sock"
 MCP_SOCKET = "/run/memory.sock"
@@ -22,9 +22,12 @@ URL = f"http://127.0.0.1:{_PORT}"
 
 _ARCHIVE, _SCRIPT, _STDIN, _STDERR = (f"/tmp/launch/{n}" for n in ("tar", "run", "in", "errors"))
 # Agents want a port, and the container has only a socket. The loop waits until the port is open.
-_FORWARD = f"""socat -b 262144 TCP-LISTEN:{_PORT},bind=127.0.0.1,fork,nodelay,backlog=64 \\
+_FORWARD = f"""socat -b 262144 TCP-LISTEN:{_PORT},bind=127.0.0.1,fork,reuseaddr,nodelay,backlog=64 \\
     UNIX-CONNECT:{GATEWAY_SOCKET} >/dev/null 2>&1 &
 until grep -q ':{_PORT:04X} 0*:0000 0A' /proc/net/tcp; do kill -0 $! || exit; done"""
+FORWARD_UNLESS_OPEN = (
+    f"""if ! grep -q ':{_PORT:04X} 0*:0000 0A' /proc/net/tcp; then {_FORWARD}; fi"""
+)
 _LAST_WORDS_BYTES = 1500
 
 
@@ -33,6 +36,10 @@ class Launch(Record):
     stdin: str
     env: dict[str, str]
     files: dict[str, str]
+    values: dict[str, str] = {}
+    """What its placeholders were filled with."""
+    shares_container: bool = False
+    """With a plugin, whose processes outlive it, and which may have opened the port already."""
 
     @classmethod
     def of(cls, program: Program) -> Self:
@@ -47,6 +54,7 @@ class Launch(Record):
 
     def filled(self, values: Mapping[str, str]) -> Self:
         return self.replace(
+            values=dict(values),
             command=tuple(filled(word, values) for word in self.command),
             stdin=filled(self.stdin, values),
             env={name: filled(text, values) for name, text in self.env.items()},
@@ -69,12 +77,15 @@ class Launch(Record):
     def run(self, sandbox: Sandbox, seconds: float) -> Output:
         """Its standard output. All that it leaves running is killed."""
         start = f"exec 2>{_STDERR}; tar -xmf {_ARCHIVE} -C / && . {_SCRIPT}"
-        return sandbox.run(["bash", "-c", start], {"HOME": HOME}, seconds, MAX_OUTPUT_BYTES)
+        run = sandbox.run
+        if self.shares_container and isinstance(sandbox, Container):
+            run = sandbox.run_and_leave
+        return run(["bash", "-c", start], {"HOME": HOME}, seconds, MAX_OUTPUT_BYTES)
 
     def _script(self) -> str:
         lines = [
             f"mkdir -p {HOME}",
-            _FORWARD,
+            FORWARD_UNLESS_OPEN if self.shares_container else _FORWARD,
             *(f"export {name}={shlex.quote(text)}" for name, text in self.env.items()),
             f"exec {shlex.join(self.command)} <{_STDIN}",
         ]

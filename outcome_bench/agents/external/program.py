@@ -1,16 +1,16 @@
 """An agent's file: what to install, how to start it, and where it leaves its answer."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self, get_args
 
 from pydantic import Field, PositiveInt, model_validator
 
 from outcome_bench import catalog
 from outcome_bench.agents.external.placeholders import filled, require_known
 from outcome_bench.catalog import Word
-from outcome_bench.design import Design, ModelSpec, Several
+from outcome_bench.design import Design, ModelSpec, Several, shaped
 from outcome_bench.errors import InputError
 from outcome_bench.files import read_text
 from outcome_bench.memory.arm import Command
@@ -23,8 +23,19 @@ HOME = "/tmp/home"
 PLACEHOLDERS = (
     *("url", "token", "model", "prompt", "prompt_file", "home", "version", "call_tokens"),
     *("effort", "temperature", "instructions", "mcp_socket"),
+    *("plugin_folder", "hooks", "server_name", "server_program"),
 )
-Feature = Literal["mcp", "instructions", "effort", "temperature", Protocol]
+FEATURES = (
+    *("mcp", "instructions", "effort", "temperature", "plugin", "hooks", "server"),
+    *get_args(Protocol),
+)
+Feature = Annotated[
+    str,
+    shaped(
+        "|".join([*FEATURES, r"[\w-]+-memory"]),
+        f"must be one of {', '.join(FEATURES)}, or a memory of the agent's own, as NAME-memory",
+    ),
+]
 MAX_COPIED_BYTES = 1 << 20
 
 _FORWARDER = Packages(apt=("socat", "procps"))
@@ -59,6 +70,13 @@ class Addition(Settings):
 
     arguments: Several[Word] = ()
 
+    def filled(self, values: Mapping[str, str]) -> Self:
+        return self.replace(
+            arguments=tuple(filled(word, values) for word in self.arguments),
+            env={name: filled(text, values) for name, text in self.env.items()},
+            files={filled(path, values): filled(text, values) for path, text in self.files.items()},
+        )
+
 
 class AnswerPlace(Record):
     file: str | None = None
@@ -82,6 +100,11 @@ class Shell(Record):
         require_known((text for each in self.tools.values() for text in each.values()), ["command"])
         require_known(self.answer, ["home", "answer"])
         return self
+
+    @property
+    def plain(self) -> list[str]:
+        """The tools that take a command as it is, and so always run one."""
+        return [tool for tool, given in self.tools.items() if "{command}" in given.values()]
 
     def running(self, command: str, offered: Collection[str]) -> tuple[str, dict[str, str]] | None:
         for tool, arguments in self.tools.items():

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Generator
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from outcome_bench.agents.builtin import guided, trace
 from outcome_bench.agents.external.commands import AS_COMMANDS, BEGIN, Commands
@@ -13,6 +14,7 @@ from outcome_bench.agents.external.program import HOME, Shell
 from outcome_bench.agents.external.prompt import Prompt
 from outcome_bench.chat import ANSWER, Conversation, Reply
 from outcome_bench.errors import InputError
+from outcome_bench.models.protocol import Model
 from outcome_bench.models.scripted import Call, Play, ScriptedModel
 from outcome_bench.records import Usage
 
@@ -20,21 +22,27 @@ _GUIDED = (guided.SEARCH_HISTORY, guided.SHOW_COMMIT, guided.SEARCH_CODE, guided
 _OVER_MCP = "mcp__"
 
 
+class _Acknowledging(NamedTuple):
+    name: str
+
+    def reply(self, conversation: Conversation) -> Reply:
+        size = len(conversation.system + conversation.opening) // 4
+        return Reply(text="OK", usage=Usage(input=size + 1, output=1), model_id=self.name)
+
+
 class ScriptThroughAgent:
     """Turns the script's tools into the agent's shell, and its answer into the agent's way of giving one."""
 
     def __init__(self, model: ScriptedModel, shell: Shell | None) -> None:
         self._model, self.shell = model, shell
+        self.understudy: Model = _Acknowledging(model.name)
 
     def reply(self, conversation: Conversation) -> Reply:
         if any(tool.name == ANSWER for tool in conversation.tools):  # Our own loop, writing a pack.
             return self._model.reply(conversation)
         task = Prompt.found_in(conversation.opening)
         if not task or (self.shell and not conversation.tools):  # Such as a request for a title.
-            size = len(conversation.system + conversation.opening) // 4
-            return Reply(
-                text="OK", usage=Usage(input=size + 1, output=1), model_id=self._model.name
-            )
+            return self.understudy.reply(conversation)
         steps = tuple(step for step in conversation.steps if step.results)
         reply = ScriptedModel(self._model.name, partial(self._play, task)).reply(
             conversation.replace(tools=(*conversation.tools, task.answer), steps=steps)

@@ -45,9 +45,10 @@ class ByCheckpoint(ABC):
 def _reference(snapshot: Snapshot, stage: Stage, task: Task, offered: set[str]) -> SnapshotRef:
     ingestion = snapshot.ingestion
     stored = any(name in offered and name not in ingestion.dropped for name in task.evidence)
+    known = not ingestion.genuine and ingestion.sessions is None
     return SnapshotRef(
         state=snapshot.state.absolute(),
         time=stage.time,
-        size=None if ingestion.genuine else ingestion.stored,
-        evidence_stored=stored if task.evidence and not ingestion.genuine else None,
+        size=ingestion.stored if known else None,
+        evidence_stored=stored if task.evidence and known else None,
     )

@@ -1,14 +1,14 @@
 """What the runner needs from whatever fills a memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from outcome_bench.design import Design, SourceLabel
 from outcome_bench.memory.arm import Arm
-from outcome_bench.records import Ingestion, Record, Slot, Stage, Task
+from outcome_bench.records import Episode, Ingestion, Record, Slot, Stage, Task
 from outcome_bench.store.run_dir import RunDir
 
 
@@ -19,6 +19,29 @@ class SnapshotRef(Record):
     time: datetime
     size: int | None
     evidence_stored: bool | None
+
+
+class TakenIn(NamedTuple):
+    tokens: int | None
+    dropped: Collection[str] = ()
+
+
+class Workshop(Protocol):
+    """Runs a plugin in its agent's container. Each job starts from `state`, and makes `into`."""
+
+    @property
+    def may_spend(self) -> bool: ...
+
+    def postpone(self, arm: Arm, characters: int, sessions: int) -> None:
+        """Note work that has to wait until it may spend."""
+
+    def ingest(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
+        """By the plugin's own command."""
+
+    def read(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
+        """In a session of the agent, with the plugin on."""
+
+    def adopt(self, arm: Arm, corpus: str, state: Path, into: Path) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -34,6 +57,8 @@ class Filling:
     """Where the user's own store is, by the commit that it was current at."""
     design: Design
     run: RunDir
+    workshop: Workshop | None = None
+    """For a memory that runs in a container."""
 
 
 class MemorySource(Protocol):

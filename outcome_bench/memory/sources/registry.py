@@ -1,11 +1,17 @@
 """The sources, by the label that a run's design gives an arm."""
 
 from outcome_bench.design import SourceLabel
+from outcome_bench.memory.sources.contained import ContainedGenuine, ContainedReplay
 from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import MemorySource
 from outcome_bench.memory.sources.replay import Replay
 
 SOURCES: dict[SourceLabel, type[MemorySource]] = {Replay.label: Replay, Genuine.label: Genuine}
+CONTAINED: dict[SourceLabel, type[MemorySource]] = {
+    Replay.label: ContainedReplay,
+    Genuine.label: ContainedGenuine,
+}
+"""The same, for a plugin."""
 
 
 def source_for(*, has_store: bool) -> type[MemorySource]:

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -26,6 +26,9 @@ _ROOM_FOR_A_NOTICE = 50
 SAVE_EVERY_SECONDS = 300
 """How much ingestion an interruption can cost."""
 
+Intake = Callable[[Arm, Stage, int, Snapshot, Path, Advance], Ingestion]
+"""Adds some of a stage's episodes, from a given one on, to a snapshot, and leaves that in a folder."""
+
 
 class Replay(ByCheckpoint):
     label: ClassVar[SourceLabel] = "replayed"
@@ -34,7 +37,9 @@ class Replay(ByCheckpoint):
         return zip(timeline, replay(self.filling.arm, self.filling.key, timeline), strict=True)
 
 
-def replay(arm: Arm, key: str, timeline: Sequence[Stage]) -> Iterator[Snapshot]:
+def replay(
+    arm: Arm, key: str, timeline: Sequence[Stage], intake: Intake | None = None
+) -> Iterator[Snapshot]:
     """A snapshot per stage. Each is built on the one before, so none has met a later episode.
 
     `key` stands for everything but the episodes that decides what the memory stores.
@@ -45,7 +50,7 @@ def replay(arm: Arm, key: str, timeline: Sequence[Stage]) -> Iterator[Snapshot]:
         folder = cache("snapshots") / (key if arm.isolated else f"live-{arm.sha256}")[:24]
         with FileLock(f"{folder}.lock"):
             saved = _whole(folder) if arm.isolated else _still_held(arm, stage, folder, key)
-            before = saved or _build(arm, stage, before, folder)
+            before = saved or _build(arm, stage, before, folder, intake or _take_in)
         named = {"arm": arm.name, "corpus": stage.corpus}
         yield before.replace(ingestion=before.ingestion.replace(**named))
 
@@ -84,7 +89,9 @@ def _save(folder: Path, ingestion: Ingestion) -> Snapshot:
     return Snapshot(state=folder / "state", ingestion=ingestion)
 
 
-def _build(arm: Arm, stage: Stage, before: Snapshot | None, folder: Path) -> Snapshot:
+def _build(
+    arm: Arm, stage: Stage, before: Snapshot | None, folder: Path, intake: Intake
+) -> Snapshot:
     parts = Path(f"{folder}.parts")
     parts.mkdir(exist_ok=True)
     empty = Ingestion(arm=arm.name, corpus=stage.corpus, checkpoint=stage.checkpoint, tokens=0)
@@ -100,9 +107,7 @@ def _build(arm: Arm, stage: Stage, before: Snapshot | None, folder: Path) -> Sna
         while current is start or done() < len(stage.ids):
             part = parts / f"{time.time_ns():020}"
             part.mkdir()
-            opening = Opening(current.state, stage.time)
-            with open_memory(arm, opening, save_to=part / "state") as memory:
-                ingestion = _ingest(arm, memory, stage, done(), current.ingestion, advance)
+            ingestion = intake(arm, stage, done(), current, part / "state", advance)
             outdated, current = current, _save(part, ingestion)
             if outdated is not start:
                 shutil.rmtree(outdated.state.parent)
@@ -116,6 +121,13 @@ def _build(arm: Arm, stage: Stage, before: Snapshot | None, folder: Path) -> Sna
     return snapshot
 
 
+def _take_in(
+    arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
+) -> Ingestion:
+    with open_memory(arm, Opening(so_far.state, stage.time), save_to=into) as memory:
+        return _ingest(arm, memory, stage, first, so_far.ingestion, advance)
+
+
 def _ingest(
     arm: Arm, memory: Memory, stage: Stage, first: int, so_far: Ingestion, advance: Advance
 ) -> Ingestion:
@@ -123,7 +135,7 @@ def _ingest(
     started = time.monotonic()
     offered, cut, tokens, dropped = 0, 0, so_far.tokens, list(so_far.dropped)
     for name in stage.ids[first:]:
-        episode, was_cut = _as_offered(arm, stage.episode(name))
+        episode, was_cut = as_offered(arm, stage.episode(name))
         receipt = memory.ingest(episode)
         offered, cut = offered + 1, cut + was_cut
         tokens = None if tokens is None or receipt.tokens is None else tokens + receipt.tokens
@@ -149,7 +161,7 @@ def _ingest(
     )
 
 
-def _as_offered(arm: Arm, episode: Episode) -> tuple[Episode, bool]:
+def as_offered(arm: Arm, episode: Episode) -> tuple[Episode, bool]:
     """The part of an episode that the arm takes, and whether that had to be cut."""
     if arm.settings.episodes == "message":
         episode = episode.replace(detail="")
@@ -167,7 +179,7 @@ def _probed(arm: Arm, stage: Stage, snapshot: Snapshot) -> Ingestion:
     ingestion = snapshot.ingestion
     dropped = set(ingestion.dropped)
     stored = [name for name in stage.ids if name not in dropped]
-    if arm.settings.builtin or not stored:
+    if arm.settings.builtin or arm.settings.plugin or not stored:
         return ingestion
     probed, found = probe(arm, Opening(snapshot.state, stage.time), stage, stored)
     return ingestion.replace(probed=probed, found=found)

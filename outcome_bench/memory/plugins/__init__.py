@@ -1,0 +1,1 @@
+"""Memories that run inside the agent's container: plugins, hooks, servers, or the agent's own."""

@@ -1,0 +1,103 @@
+"""What a plugin brings into a container: files from beside its arm file, and layers of the image."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from outcome_bench.errors import InputError
+from outcome_bench.files import read_text
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.plugins.settings import Plugin
+from outcome_bench.sandbox.packages import Packages, installers
+
+MAX_OWN_BYTES = 50 << 20
+
+_NAMED = re.compile(r"""(?<=["'])\{here\}/([^"'\n]+)(?=["'])|\{here\}/([^\s"';|&<>():]+)""")
+_WHILE_INSTALLING = "/opt/arm"
+_LEFT_BEHIND = (".git", "__pycache__")
+
+
+def plugin_of(arm: Arm) -> Plugin:
+    assert arm.settings.plugin
+    return arm.settings.plugin
+
+
+def folder_of(plugin: Plugin) -> str | None:
+    """With its placeholder: a plain name is beside the arm file."""
+    if plugin.folder is None or plugin.folder.startswith(("{here}", "{install}")):
+        return plugin.folder
+    return f"{{here}}/{plugin.folder}"
+
+
+def own_files(arm: Arm) -> list[Path]:
+    """What it names with {here} or in `source`. Hidden files count, since manifests are hidden."""
+    plugin = plugin_of(arm)
+    given = plugin.model_dump(mode="json", exclude={"folder"})
+    names = [*_named(given), *arm.settings.source, *filter(None, [plugin.install.constraints])]
+    if plugin.folder is not None and not plugin.folder.startswith("{install}"):
+        names.append(plugin.folder)
+    files, size = set[Path](), 0
+    for file in (file for name in names for file in _files_at(_beside(arm, name))):
+        size += 0 if file in files else file.stat().st_size
+        files.add(file)
+        if size > MAX_OWN_BYTES:
+            raise InputError(
+                f"The files of {arm.name} are over {MAX_OWN_BYTES >> 20} MB. "
+                "Install the large ones under [plugin.install]."
+            )
+    return sorted(files)
+
+
+def layer(arm: Arm) -> Packages:
+    install = plugin_of(arm).install
+    named = {name: _beside(arm, name) for name in _named(list(install.run))}
+    files = {
+        f"{_WHILE_INSTALLING}/{file.relative_to(arm.folder)}": read_text(file)
+        for path in named.values()
+        for file in _files_at(path)
+    }
+    return install.replace(
+        constraints=install.constraints and read_text(_beside(arm, install.constraints)),
+        files=install.files | files,
+        run=tuple(
+            command.replace("{here}", _WHILE_INSTALLING).replace("{install}", '"$INSTALL"')
+            for command in install.run
+        ),
+    )
+
+
+def layers_by_arm(arms: Sequence[Arm]) -> dict[str, tuple[Packages, ...]]:
+    """Every arm gets what any plugin stands on, or only some agents would have a Python to use."""
+    own = {arm.name: layer(arm) for arm in arms if arm.settings.plugin}
+    apt = sorted({name for each in own.values() for name in each.apt})
+    shared = (*installers(list(own.values())), *([Packages(apt=tuple(apt))] if apt else []))
+    return {arm.name: (*shared, own[arm.name]) if arm.name in own else shared for arm in arms}
+
+
+def _named(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _named(item)
+    elif isinstance(value, str):
+        for quoted, bare in _NAMED.findall(value):
+            yield quoted or bare
+
+
+def _beside(arm: Arm, name: str) -> Path:
+    relative = Path(os.path.normpath(name.removeprefix("{here}").removeprefix("/") or "."))
+    path = arm.folder / relative
+    if ".." in relative.parts or name.startswith(("/", "~")) or not path.exists():
+        raise InputError(
+            f"The arm {arm.name} names {name}, which is not in {arm.folder}. "
+            "Keep a plugin's files beside its arm file, or below it."
+        )
+    return path
+
+
+def _files_at(path: Path) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    for top, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if name not in _LEFT_BEHIND]
+        yield from filter(Path.is_file, (Path(top, name) for name in names))

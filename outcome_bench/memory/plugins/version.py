@@ -1,0 +1,29 @@
+"""What decides how a plugin behaves: its arm file, what it installs, and its own files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from outcome_bench.files import file_sha256
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.plugins import parts
+from outcome_bench.memory.version import Code, Version
+from outcome_bench.records import digest
+
+
+class PluginVersion(Version):
+    def __init__(self, arm: Arm) -> None:
+        install = parts.plugin_of(arm).install
+        self._arm, self.known = arm, True
+        self.code = Code([], [], {}, arm.settings.version, [])
+        self.files = {path: file_sha256(path) for path in parts.own_files(arm)}
+        self._pins = install.pip[:1] + install.npm[:1]
+        self.code_sha256 = digest(*self.files.values())[:12]
+
+    @contextmanager
+    def at_work(self, *, briefly: bool) -> Iterator[None]:
+        """It works on copies, so none of its files is its output."""
+        yield
+
+
+def version_of(arm: Arm) -> Version:
+    return PluginVersion(arm) if arm.settings.plugin else Version(arm)

@@ -1,0 +1,159 @@
+"""Fills a plugin's state, which only its own programs in a container can do."""
+
+import logging
+import math
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from outcome_bench.errors import InputError, Stopped
+from outcome_bench.files import cache, tree_sha256
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.plugins import archives
+from outcome_bench.memory.plugins.parts import plugin_of
+from outcome_bench.memory.protocol import MemoryFailure
+from outcome_bench.memory.sources.checkpoints import Snapshot
+from outcome_bench.memory.sources.genuine import Genuine, copy_of
+from outcome_bench.memory.sources.protocol import Filling, Workshop
+from outcome_bench.memory.sources.replay import Replay, as_offered, replay
+from outcome_bench.progress import Advance
+from outcome_bench.records import Episode, Ingestion, Stage, digest
+from outcome_bench.seals import kept_whole
+
+log = logging.getLogger(__name__)
+
+SESSION_CHARACTERS = 30_000
+"""Of episodes, in one session of the agent."""
+COMMAND_EPISODES, COMMAND_CHARACTERS = 500, 20_000_000
+"""For one run of an `ingest` command."""
+
+
+class _Unpaid(Exception):
+    """Filling would cost money, and no cap has been confirmed."""
+
+
+class ContainedReplay(Replay):
+    def __init__(self, filling: Filling) -> None:
+        super().__init__(filling)
+        assert filling.workshop
+        self._shop, self._plugin = filling.workshop, plugin_of(filling.arm)
+
+    def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
+        arm, made = self.filling.arm, 0
+        try:
+            for snapshot in replay(arm, self._key(), timeline, self._take_in):
+                yield timeline[made], snapshot
+                made += 1
+        except _Unpaid:
+            for stage in timeline[made:]:
+                sizes = [len(episode.text) for episode, _ in self._offered(stage, 0)]
+                self._shop.postpone(arm, sum(sizes), math.ceil(sum(sizes) / SESSION_CHARACTERS))
+                place = {"corpus": stage.corpus, "checkpoint": stage.checkpoint}
+                ingestion = Ingestion(arm=arm.name, sessions=0, **place)
+                yield stage, Snapshot(state=cache("empty"), ingestion=ingestion)
+
+    def _key(self) -> str:
+        """What a model stores depends on that model, and on the agent that it works in."""
+        design = self.filling.design
+        if self._plugin.ingest_is_free:
+            return self.filling.key
+        model = design.model.model_dump(mode="json", exclude={"price", "api_key_env"})
+        return digest(self.filling.key, design.program, model, design.limits.model_dump())
+
+    def _offered(self, stage: Stage, first: int) -> Iterator[tuple[Episode, bool]]:
+        arm = self.filling.arm
+        if not self._plugin.ingest:
+            room = min(arm.settings.episode_characters, SESSION_CHARACTERS)
+            arm = arm.replace(settings=arm.settings.replace(episode_characters=room))
+        return (as_offered(arm, stage.episode(name)) for name in stage.ids[first:])
+
+    def _batch(self, stage: Stage, first: int) -> list[tuple[Episode, bool]]:
+        batch: list[tuple[Episode, bool]] = []
+        room = COMMAND_CHARACTERS if self._plugin.ingest else SESSION_CHARACTERS
+        for episode, cut in self._offered(stage, first):
+            room -= len(episode.text)
+            if batch and (room < 0 or len(batch) == COMMAND_EPISODES):
+                break
+            batch.append((episode, cut))
+        return batch
+
+    def _take_in(
+        self, arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
+    ) -> Ingestion:
+        before, started = so_far.ingestion.replace(checkpoint=stage.checkpoint), time.monotonic()
+        if not (batch := self._batch(stage, first)):
+            shutil.copytree(so_far.state if so_far.state.exists() else cache("empty"), into)
+            return before
+        if not (self._plugin.ingest_is_free or self._shop.may_spend):
+            raise _Unpaid
+        episodes = [episode for episode, _ in batch]
+        work = self._shop.ingest if self._plugin.ingest else self._shop.read
+        tokens, dropped = work(arm, episodes, so_far.state, into)
+        advance(len(batch))
+        spent = None if tokens is None or before.tokens is None else tokens + before.tokens
+        ingestion = before.replace(
+            offered=before.offered + len(batch),
+            dropped=(*before.dropped, *(each.id for each in episodes if each.id in dropped)),
+            cut=before.cut + sum(cut for _, cut in batch),
+            tokens=spent,
+            seconds=before.seconds + time.monotonic() - started,
+            sessions=None if self._plugin.ingest else (before.sessions or 0) + 1,
+            health={"bytes": _size(into)},
+            at=datetime.now(UTC),
+        )
+        if first + len(batch) == len(stage.ids) and not (ingestion.stored and _size(into)):
+            _report_empty(arm, ingestion)
+        return ingestion
+
+
+class ContainedGenuine(Genuine):
+    def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
+        given = self.filling
+        assert given.workshop
+        for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
+            copy = given.run.store_copy(given.design, given.arm.name, stage.checkpoint)
+            source = given.stores[stage.checkpoint]
+            copy = copy_of(given.arm, source, copy)
+            try:
+                state = _adopted(given.arm, given.key, stage, copy, given.workshop)
+            except (Stopped, archives.NotMoved) as problem:
+                shutil.rmtree(copy)  # Or the mended store would never be copied.
+                raise InputError(f"The store {source} cannot be used: {problem}") from None
+            ingestion = Ingestion(
+                arm=given.arm.name,
+                corpus=stage.corpus,
+                checkpoint=stage.checkpoint,
+                health={"bytes": _size(state)},
+                at=datetime.fromtimestamp(copy.stat().st_mtime, UTC),
+                genuine=tree_sha256(copy),
+            )
+            yield stage, Snapshot(state=state, ingestion=ingestion)
+
+
+def _adopted(arm: Arm, key: str, stage: Stage, copy: Path, shop: Workshop) -> Path:
+    """The run's copy stays as the user's store was, as its hash is part of the run's identity."""
+    archives.files_below(copy, "")
+    if not plugin_of(arm).adopt:
+        return copy
+    folder = copy.with_name(f"{copy.name}-{digest(key, tree_sha256(copy))[:12]}")
+    kept_whole(folder, lambda draft: shop.adopt(arm, stage.corpus, copy, draft / "state"))
+    return folder / "state"
+
+
+def _size(state: Path) -> int:
+    return sum(path.stat().st_size for path in state.rglob("*") if path.is_file())
+
+
+def _report_empty(arm: Arm, ingestion: Ingestion) -> None:
+    """An agent may find nothing worth keeping. A command that was told to store has failed."""
+    if ingestion.sessions is None:
+        raise MemoryFailure(
+            f"{arm.name}: it stored none of {ingestion.offered} episodes. Check that `ingest` "
+            "writes into the folder that `state` names."
+        )
+    log.warning(
+        "%s kept nothing of the %d episodes that the agent read, so it starts empty at %s.",
+        *(arm.name, ingestion.offered, ingestion.checkpoint[:7]),
+    )

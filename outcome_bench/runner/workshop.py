@@ -1,0 +1,136 @@
+"""Runs plugins outside any trial, to fill their state. Their containers hold no repository."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from threading import Event
+
+from outcome_bench.agents.external.agent import ExternalAgent
+from outcome_bench.agents.external.launch import URL
+from outcome_bench.agents.external.plugged import Plugged
+from outcome_bench.agents.external.program import HOME, program_of
+from outcome_bench.agents.external.prompt import Reading
+from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.plugin_use import use_of
+from outcome_bench.design import Design
+from outcome_bench.errors import Fault, InputError, Stopped
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.plugins.archives import MAX_STATE_BYTES
+from outcome_bench.memory.plugins.parts import layers_by_arm
+from outcome_bench.memory.plugins.session import Session
+from outcome_bench.memory.sources.protocol import TakenIn
+from outcome_bench.models.meter import Account, Meter
+from outcome_bench.models.protocol import Model
+from outcome_bench.records import Ending, Episode, Usage
+from outcome_bench.runner.services import sandboxes, started_model
+from outcome_bench.sandbox.protocol import Container, Sandboxes
+from outcome_bench.text import decode
+
+_READ = (
+    "Below is a part of this project's history, oldest first. You will be asked about it in later "
+    "sessions, which will not show it to you. Put what will be of use into your memory, with the "
+    "names, dates and ids that go with it. Then reply with a short summary."
+)
+_FILES = {"episodes": "/tmp/episodes.jsonl", "dropped": "/tmp/dropped"}
+_NO_MODEL = {"home": HOME, "url": URL, "model": "none", "memory_token": "none"}
+
+
+class ContainerWorkshop:
+    def __init__(
+        self, design: Design, arms: Sequence[Arm], account: Account | None, stack: ExitStack
+    ) -> None:
+        """Without an `account` it calls no model. What it starts is stopped with `stack`."""
+        program = program_of(design)
+        assert program
+        self._design, self._account, self._stack = design, account, stack
+        self._agent, self._layers = ExternalAgent(program, design.model), layers_by_arm(arms)
+        self.postponed: dict[str, tuple[int, int]] = {}
+        """By arm, the characters that a model has still to read, and in about how many sessions."""
+
+    @property
+    def may_spend(self) -> bool:
+        return self._account is not None
+
+    def postpone(self, arm: Arm, characters: int, sessions: int) -> None:
+        before = self.postponed.get(arm.name, (0, 0))
+        self.postponed[arm.name] = before[0] + characters, before[1] + sessions
+
+    def ingest(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
+        session, tokens = Session(arm, state), Usage(input=0, output=0)
+        lines = (json.dumps(e.model_dump(mode="json") | {"text": e.text}) + "\n" for e in episodes)
+        with self._container(arm) as box:
+            box.put(_FILES["episodes"], "".join(lines).encode())
+            if session.plugin.ingest_is_free:
+                session.restore(box, _NO_MODEL | _FILES)
+                session.run(box, "ingest", session.plugin.ingest)
+            else:
+                meter = self._meter(arm)
+                with Plugged(session, box, self._agent.program, meter).serving(**_FILES) as gateway:
+                    session.run(box, "ingest", session.plugin.ingest)
+                if gateway.fault:
+                    raise Fault(gateway.fault)
+                if gateway.refused:
+                    raise Stopped(f"{arm.name} could not be filled. {gateway.refused[0]}")
+                tokens = meter.memory_usage
+            dropped = decode(box.get(_FILES["dropped"], MAX_STATE_BYTES) or b"").splitlines()
+            session.final_state(box, into)
+        return TakenIn(tokens.total, {line.strip() for line in dropped})
+
+    def read(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
+        design, session, meter = self._design, Session(arm, state, kept=True), self._meter(arm)
+        brief = Reading(
+            system=_READ,
+            question="\n\n".join(episode.text for episode in episodes),
+            fields=(),
+            seed=design.task_set.seed,
+            limits=design.limits,
+            tools=design.tools,
+        )
+        with self._container(arm) as box:
+            with meter.timing():
+                attempt = self._agent.solve(brief, box, meter, AttachedMemory.of_plugin(session))
+            if attempt.ending in (Ending.LOST, Ending.CRASHED):
+                raise Fault(attempt.fault or attempt.conversation.steps[-1].notice)
+            use_of(session, attempt, ())
+            session.final_state(box, into)
+        return TakenIn(Usage.sum([meter.usage, meter.memory_usage]).total)
+
+    def adopt(self, arm: Arm, corpus: str, state: Path, into: Path) -> None:
+        session = Session(arm, state)
+        with self._container(arm) as box:
+            session.restore(box, _NO_MODEL | {"corpus": corpus})
+            session.run(box, "adopt", session.plugin.adopt)
+            session.final_state(box, into)
+
+    @contextmanager
+    def _container(self, arm: Arm) -> Iterator[Container]:
+        """On the image of the arm's trials, so that nothing is installed twice."""
+        place = self._agent.workplace(None)
+        try:
+            with self._boxes.open(
+                place.replace(layers=place.layers + self._layers[arm.name])
+            ) as box:
+                assert isinstance(box, Container)
+                yield box
+        except Fault as fault:
+            raise Stopped(f"Filling {arm.name} was cut short: {fault}") from None
+
+    def _meter(self, arm: Arm) -> Meter:
+        assert self._account
+        spec, limits = self._design.model, self._design.limits
+        return Meter(self._model, spec, limits, Event(), self._account, f"filling {arm.name}")
+
+    @cached_property
+    def _boxes(self) -> Sandboxes:
+        try:
+            return self._stack.enter_context(sandboxes(self._design, 1))
+        except InputError as error:
+            raise InputError(
+                f"A plugin is filled on this machine, in a container. {error}"
+            ) from None
+
+    @cached_property
+    def _model(self) -> Model:
+        return self._stack.enter_context(started_model(self._design))[0]
