@@ -71,7 +71,7 @@ def _problems(session: Session, attempt: Attempt, requests: Requests) -> Iterato
             said = textwrap.shorten(printable(firing.err[-500:]), 500) or "nothing"
             yield f"{name} ended with status {firing.status}, and said: {said}"
         elif hook.opens and firing.status is None:
-            yield f"{name} ran out of time. Give it a longer timeout, or lower --jobs"
+            yield f"{name} ran out of time. Set plugin.hook_seconds in its arm file, or lower --jobs"
         elif hook.opens:
             yield from _unsent(firing.for_the_model(hook.event), f"what {name} printed", requests)
     for server in session.wiring.servers:

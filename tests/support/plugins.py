@@ -79,10 +79,13 @@ def trials_of(arm, agent, history, model, /, **more):
         trial = next(each for each in prepared.groups[0].trials if each.memory)
         services, _ = stack.enter_context(started_services(setup.design, 1))
 
-        def attempt(state=None, final_state=None):
+        def attempt(state=None, final_state=None, **changes):
+            settings = trial.arm.settings
+            settings = settings.replace(plugin=settings.plugin.replace(**changes))
             memory = trial.memory.replace(state=Path(state or trial.memory.state))
             into = final_state and Path(final_state)
-            return run_trial(trial.replace(memory=memory), services, Free(), into).record
+            changed = trial.replace(memory=memory, arm=trial.arm.replace(settings=settings))
+            return run_trial(changed, services, Free(), into).record
 
         attempt.ingestions = prepared.ingestions
         yield attempt

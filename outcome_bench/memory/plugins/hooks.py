@@ -88,8 +88,10 @@ class Firing(NamedTuple):
 
 
 class Watch:
-    def __init__(self) -> None:
+    def __init__(self, seconds: int | None = None) -> None:
+        """`seconds` takes the place of each hook's own timeout."""
         self.hooks: list[Watched] = []
+        self._timeout = {"timeout": seconds} if seconds else {}
 
     def over(self, table: Table) -> Table:
         """`table`, with each command run through the watcher."""
@@ -112,7 +114,7 @@ class Watch:
     def _one(self, event: str, matcher: str, hook: dict[str, Any]) -> dict[str, Any]:
         if hook.get("type") != "command":
             return hook
-        apart = bool(hook.get("async"))
+        hook, apart = hook | self._timeout, bool(hook.get("async"))
         mode = "wait" if not apart else "leave" if event in _CLOSING else "apart"
         start = [WATCHER, mode, str(len(self.hooks))]
         self.hooks.append(Watched(event, str(matcher), apart))

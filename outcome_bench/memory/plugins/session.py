@@ -39,7 +39,7 @@ class Session:
         """`kept` says that `final_state` will be asked for."""
         self.arm, self.plugin, self.snapshot = arm, parts.plugin_of(arm), snapshot
         self.kept = kept
-        self.watch = Watch()
+        self.watch = Watch(self.plugin.hook_seconds)
         self.wiring = Wiring(COPY, "", {})
         self.fired: list[Firing] = []
         self.shells: list[str] = []

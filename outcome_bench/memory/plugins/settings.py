@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from outcome_bench.catalog import Word
 from outcome_bench.design import Names, Several, shaped
@@ -61,6 +61,8 @@ class Plugin(Record):
     folder: str | None = None
     """A plugin in Claude Code's format."""
     hooks: dict[Event, Annotated[tuple[Hook, ...], BeforeValidator(_as_hooks)]] = {}
+    hook_seconds: PositiveInt | None = None
+    """In place of the timeout of every hook, also those of `folder`."""
     servers: dict[Annotated[str, shaped(r"[\w-]+", "use letters, digits, - and _")], Shell] = {}
     """MCP servers on standard input and output."""
     env: dict[str, Word] = {}

@@ -78,7 +78,8 @@ def test_hooks_and_a_server_work_in_any_agent_that_has_them(agent, shop):
     mine = arm(f"""{KEEP}
         servers.my-notes = "bash {{here}}/server.sh $TOOL"
         env.TOOL = "look_up"
-        hooks.UserPromptSubmit = "cat {{state}}/seen 2>/dev/null; true"
+        hook_seconds = 60
+        hooks.UserPromptSubmit = {{ command = "sleep 1.5; cat {{state}}/seen; true", timeout = 1 }}
         hooks.PostToolUse = "grep -o zebra >> {{state}}/seen"
         hooks.Stop = {{ command = "sleep 1; echo stopped >> {{state}}/seen", async = true }}
         """)

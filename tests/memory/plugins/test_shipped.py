@@ -1,6 +1,7 @@
 """Each shipped plugin stores by its own means in one container, and shows that in the next."""
 
 import json
+import os
 import re
 import shlex
 import sqlite3
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
+from outcome_bench.errors import Stopped
 from tests.support.histories import function
 from tests.support.plugins import (
     ANSWER,
@@ -113,6 +115,24 @@ def test_claude_mem(shop):
     assert NEW in adopted("claude-mem-plugin", shop, as_the_users("state/claude-mem.db", rename))
 
 
+@pytest.mark.skipif(
+    "cortex-plugin" not in os.environ.get("OUTCOME_BENCH_TEST_ARMS", "").split(","),
+    reason="it installs torch. Set OUTCOME_BENCH_TEST_ARMS=cortex-plugin",
+)
+def test_cortex(shop):
+    record, filled = two_trials("cortex-plugin", "claude-code", shop, searching("cortex__recall"))
+    assert (record.memory.calls, record.memory.tokens, filled.stored) == (1, 0, 3)
+    assert record.memory.hooks.keys() >= {"SessionStart", "UserPromptSubmit", "PostToolUse"}
+    move = f"UPDATE memories SET directory_context = '/home/me/{shop.path.name}'"
+    assert OLD in adopted("cortex-plugin", shop, as_the_users("state/methodology/memory.db", move))
+
+
+def without_its_feature(arm, agent, shop):
+    """A trial on the same state, with the agent set up as in every other arm."""
+    with trials_of(arm, agent, shop, Model(working), history="none") as trial:
+        trial("state", needs=())
+
+
 def test_claude_codes_own_memory(shop):
     def reply(conversation):
         if not conversation.tools or len(conversation.steps) == 2:
@@ -125,6 +145,8 @@ def test_claude_codes_own_memory(shop):
     record, filled = two_trials("claude-code-memory", "claude-code", shop, reply)
     assert (filled.sessions, filled.tokens) == (1, 3 * 20_010)
     assert record.memory.evidence_stored is None
+    with pytest.raises(Stopped, match="no request held this line of its file"):
+        without_its_feature("claude-code-memory", "claude-code", shop)
 
 
 def test_codexs_own_memory(shop):
@@ -141,6 +163,8 @@ def test_codexs_own_memory(shop):
     assert (record.turns, record.memory.tokens) == (2, 0)
     assert filled.tokens > 20_010
     assert not Path("state/config.toml").exists()
+    with pytest.raises(Stopped, match="no request held this line of its file"):
+        without_its_feature("codex-memory", "codex", shop)
 
 
 SUMMARY = "v1\n\n## User Profile\n\n## User preferences\n\n## General Tips\n\n## What's in Memory"
