@@ -118,6 +118,17 @@ def test_a_limit_ends_a_trial_and_a_cut_stream_loses_it(agent, streams, sample, 
     assert second["status"] == ("lost" if streams else "turn_limit")
 
 
+def test_an_agent_with_two_protocols_speaks_the_providers(sample, monkeypatch):
+    agent = "mini-swe-agent"
+    with Hosted(script_for(agent)) as hosted:
+        given = ONE | against(hosted, monkeypatch, "anthropic/claude-sonnet-5-5")
+        run(sample, agent=agent, arms="oracle,none", **given)
+    trials = lines("run/trials.jsonl")
+    assert [t["correct"] for t in trials] == [True] * 2
+    assert {headers["x-api-key"] for headers in hosted.headers} == {KEY}
+    assert sum(t["tokens"] for t in trials) == hosted.tokens
+
+
 def test_a_script_solves_every_family_through_a_shell(sample):
     api.mine(api.Options(repo=sample.path, out="tasks.jsonl", rev="HEAD"), everything=True)
     run(sample, agent=OWN, sandbox="docker", tasks="tasks.jsonl", repeats=1, jobs=2)
@@ -129,7 +140,10 @@ def test_a_script_solves_every_family_through_a_shell(sample):
 def test_the_trace_of_interrupted_work_reaches_a_program(tmp_path):
     history = kitchen(tmp_path / "kitchen")
     run(history, agent=OWN, sandbox="docker", suite="continuity", limit=2, repeats=1)
-    assert [t["correct"] for t in lines("run/trials.jsonl")] == [True] * 4
+    trials, packs = lines("run/trials.jsonl"), lines("run/packs.jsonl")
+    assert [t["correct"] for t in trials] == [True] * 4
+    assert [bool(each["pack"] and each["tokens"]) for each in packs] == [True] * 2
+    assert [t["memory"]["delivered"] for t in trials if t["memory"]] == [True] * 2
 
 
 def test_a_suite_without_a_repository_gets_an_empty_container(monkeypatch):
