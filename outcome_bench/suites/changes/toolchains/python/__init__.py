@@ -1,0 +1,1 @@
+"""Python projects, whose tests pytest runs."""

@@ -1,0 +1,1 @@
+"""Programs that run in the container. Here they are only read as text."""
