@@ -7,6 +7,7 @@ import shlex
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 _PIP = (
     *("index-url", "extra-index-url", "no-index", "find-links", "trusted-host"),
@@ -19,8 +20,11 @@ _PIP_FILES = (
     "~/.config/pip/pip.conf",
 )
 _PIP_VARIABLES = {option: "PIP_" + option.upper().replace("-", "_") for option in _PIP}
+_GO = ("GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE")
+_GO_FILES = ("~/Library/Application Support/go/env", "~/.config/go/env")
 _VARIABLES = (
     *_PIP_VARIABLES.values(),
+    *_GO,
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "HF_ENDPOINT", "HF_HUB_DISABLE_XET"),
     *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
 )
@@ -29,8 +33,8 @@ _VARIABLES = (
 def lend(folder: Path, inside: str) -> dict[str, Path]:
     """Write `folder`/settings, for a shell that sees `folder` at `inside`.
 
-    Files that the settings name are copied beside it. Returns the folders of wheels that they
-    name, by where each must be mounted.
+    Files that the settings name are copied beside it. Returns the folders of wheels and
+    Go modules that they name, by where each must be mounted.
     """
     mounts: dict[str, Path] = {}
 
@@ -46,8 +50,17 @@ def lend(folder: Path, inside: str) -> dict[str, Path]:
         mounts[place := f"{inside}-wheels-{len(mounts)}"] = path
         return place
 
+    def mounted(address: re.Match[str]) -> str:
+        if not (path := Path(unquote(address[1]))).is_dir():
+            return address[0]
+        mounts[place := f"{inside}-modules-{len(mounts)}"] = path
+        return f"file://{place}"
+
     lines = []
-    for name, value in (_pip_settings() | _npm_settings() | _environment()).items():
+    settings = _pip_settings() | _npm_settings() | _go_settings() | _environment()
+    if "GOPROXY" in settings:
+        settings["GOPROXY"] = re.sub(r"file://(/[^,|]*)", mounted, settings["GOPROXY"])
+    for name, value in settings.items():
         words = value.split() if name == "PIP_FIND_LINKS" else [value]
         lines.append(f"export {name}={shlex.quote(' '.join(moved(name, w) for w in words))}\n")
     (folder / "settings").write_text("".join(lines))
@@ -86,3 +99,12 @@ def _npm_settings() -> dict[str, str]:
     for certificate in re.findall(r"(?m)^\s*cafile\s*=\s*\"?([^\"\n]+)", text):
         found["NPM_CONFIG_CAFILE"] = certificate.strip()
     return found | {"NPM_CONFIG_USERCONFIG": str(file)}
+
+
+def _go_settings() -> dict[str, str]:
+    """Those that `go env -w` has written."""
+    found: dict[str, str] = {}
+    for name in (*_GO_FILES, os.environ.get("GOENV", os.devnull)):
+        if (file := Path(name).expanduser()).is_file():
+            found |= dict(re.findall(r"(?m)^(\w+)=(.*)$", file.read_text(errors="replace")))
+    return {name: value for name, value in found.items() if name in _GO}

@@ -1,0 +1,1 @@
+"""Go: modules from a proxy or else from Debian, and `go test`."""
