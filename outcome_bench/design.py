@@ -56,11 +56,31 @@ EXCLUDED = (
 """Paths that no question is about. `name/` is a folder at any depth; the rest are globs."""
 
 
+class Recipe(Record):
+    """How a corpus's tests are run. Without `test`, the rest adds to what is inferred."""
+
+    image: str | None = None
+    dockerfile: str | None = None
+    """Its text."""
+    apt: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Globs of the dependency files, which are all that `setup` sees."""
+    setup: str = ""
+    env: dict[str, str] = {}
+    test: str = ""
+    report: str = ""
+    """A glob of the JUnit XML files that `test` writes, if it cannot be told where."""
+    tests: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()
+    plant: str = ""
+
+
 class Corpus(Record):
     name: str
     commit: str
     url: str | None = None
     exclude: tuple[str, ...] = EXCLUDED
+    environment: Recipe | None = None
 
 
 ABLATED = "-without-"

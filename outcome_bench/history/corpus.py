@@ -8,6 +8,7 @@ from outcome_bench.catalog import Word, with_home
 from outcome_bench.design import EXCLUDED, Corpus, Several
 from outcome_bench.history.git import without_credentials
 from outcome_bench.history.locate import Location, locate
+from outcome_bench.history.recipe import RecipeTable
 from outcome_bench.records import FORMAT, Format, Record, validated
 
 _URL = re.compile(r"[a-z+]+://|[\w.-]+@[\w.-]+:")
@@ -21,6 +22,7 @@ class CorpusFile(Record):
     licence: Word | None = None
     exclude: Several[str] = EXCLUDED
     also_exclude: Several[str] = ()
+    environment: RecipeTable = RecipeTable()
 
 
 def is_url(place: str) -> bool:
@@ -43,7 +45,7 @@ def from_catalog(entry: str, rev: str | None) -> tuple[Corpus, Location]:
     name, _, clone = entry.partition("=")
     path = catalog.find("corpora", name)
     pinned = validated(CorpusFile, catalog.read_toml(path), path)
-    rev = rev or pinned.commit
+    rev, recipe = rev or pinned.commit, pinned.environment.recipe(path.parent)
     if clone or not is_url(pinned.url):
         location = locate(Path(clone) if clone else path.parent / with_home(pinned.url))
     else:
@@ -53,6 +55,7 @@ def from_catalog(entry: str, rev: str | None) -> tuple[Corpus, Location]:
         commit=location.resolve(rev),
         url=_public(pinned.url),
         exclude=pinned.exclude + pinned.also_exclude,
+        environment=recipe,
     )
     return corpus, location
 

@@ -31,7 +31,7 @@ _SETUP_BYTES = 1 << 20
 _GIT_DATES = "'log.date=iso-local' 'blame.date=iso-local'"
 _UTC = {"TZ": "UTC0", "GIT_CONFIG_PARAMETERS": _GIT_DATES}
 # What the shipped image sets for itself, and another needs as much.
-_AS_SHIPPED = _UTC | {
+AS_SHIPPED = _UTC | {
     "HOME": "/tmp",
     "GIT_CONFIG_PARAMETERS": f"{_GIT_DATES} 'safe.directory={WORKSPACE}'",
 }
@@ -73,12 +73,15 @@ class DockerSandboxes:
             self._lifetime,
             writable=spec.writable,
             sockets=spec.sockets,
-            env=(_UTC if spec.image is None else _AS_SHIPPED) | spec.env,
+            env=(AS_SHIPPED if spec.image or spec.dockerfile else _UTC) | spec.env,
             setup=spec.setup,
         )
 
     def image(self, spec: SandboxSpec) -> str:
-        wanted = self._id(spec.image), spec.layers, spec.dependencies
+        name = (
+            images.of_dockerfile(self._engine, spec.dockerfile) if spec.dockerfile else spec.image
+        )
+        wanted = self._id(name), spec.layers, spec.dependencies
         if wanted not in self._layered:
             self._layered.setdefault(wanted, images.build(self._engine, *wanted))
         return self._layered[wanted]

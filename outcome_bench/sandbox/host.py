@@ -22,6 +22,8 @@ class HostSandboxes:
     version = "host"
 
     def image(self, spec: SandboxSpec) -> str:
+        if spec.dockerfile is not None:
+            raise InputError("A Dockerfile needs a container. Use --sandbox docker.")
         if spec.image is not None:
             raise InputError(f"The image {spec.image} needs a container. Use --sandbox docker.")
         if layers := (*spec.layers, *spec.dependencies):

@@ -4,6 +4,7 @@ A layer is a container that is run and then committed. A Dockerfile would keep i
 image's history and its copied files in the build cache, whereas a mount is no part of a commit.
 """
 
+import io
 import logging
 import shlex
 from collections import deque
@@ -18,7 +19,7 @@ from filelock import FileLock
 from outcome_bench.errors import BenchError, Stopped
 from outcome_bench.files import cache, scratch
 from outcome_bench.records import digest
-from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, owner_labels
+from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
 from outcome_bench.sandbox.packages import NODE, PYTHON, Packages, installers
 from outcome_bench.sandbox.protocol import InstallFailed
 from outcome_bench.sandbox.registries import lend
@@ -81,6 +82,32 @@ def build(
         with FileLock(cache("installs") / f"layer-{tag}.lock"):
             image = _find(engine, tag) or _install(engine, image, layer, tag, mark)
     return image
+
+
+def of_dockerfile(engine: Engine, text: str) -> str:
+    """The name of the image that a Dockerfile makes. The text names it, so it can COPY no file."""
+    tag, title = digest(text)[:16], "the corpus's Dockerfile"
+    with FileLock(cache("installs") / f"layer-{tag}.lock"):
+        if not _find(engine, tag):
+            log.info("Building %s. This happens once.", title)
+            try:
+                steps = list(
+                    engine.api.build(
+                        fileobj=io.BytesIO(text.encode()),
+                        tag=f"{REPOSITORY}:{tag}",
+                        labels={_DEPENDENCIES: _mark_of_this_cache()},
+                        network_mode="host",
+                        forcerm=True,
+                        decode=True,
+                    )
+                )
+            except ENGINE_ERRORS as error:
+                engine.check_alive()
+                steps = [{"error": cause(error)}]
+            if any("error" in step for step in steps):
+                said = "".join(step.get("stream") or step.get("error", "") for step in steps)
+                raise InstallFailed(title, _ending(said))
+    return f"{REPOSITORY}:{tag}"
 
 
 def remove_dependencies(engine: Engine) -> Iterator[str]:
@@ -195,5 +222,9 @@ def _run(engine: Engine, container: str) -> str | None:
         last = deque(output, maxlen=_LOG_LINES)
     if not engine.api.wait(container)["StatusCode"]:
         return None
-    lines = decode(b"".join(last)).strip().splitlines()[-_LOG_LINES:]
+    return _ending(decode(b"".join(last)))
+
+
+def _ending(output: str) -> str:
+    lines = output.strip().splitlines()[-_LOG_LINES:]
     return "\n".join(f"    {line[:300]}" for line in lines)

@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
+from outcome_bench.errors import InputError
 from outcome_bench.sandbox.host import HostSandboxes
 from outcome_bench.sandbox.protocol import Sandboxes
 
@@ -17,3 +18,8 @@ def started(
     from outcome_bench.sandbox.docker import docker_sandboxes
 
     return docker_sandboxes(jobs, lifetime)
+
+
+def only_in_a_container(what: str, no_engine: InputError) -> InputError:
+    cause = str(no_engine).replace(", or use --sandbox host", "")
+    return InputError(f"{what} runs only in a container. {cause}")

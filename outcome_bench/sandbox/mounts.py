@@ -36,10 +36,10 @@ def storage(workspace: Path, writable: bool, sockets: Mapping[str, Path]) -> dic
         owner = f"uid={AGENT_ID},gid={AGENT_ID},mode=755"
         tmpfs[WORKSPACE] = f"exec,size={copied + ROOM_FOR_EDITS},{owner}"
         memory += copied
-    return {"tmpfs": tmpfs, "mem_limit": memory, "memswap_limit": memory, **_read_only(shared)}
+    return {"tmpfs": tmpfs, "mem_limit": memory, "memswap_limit": memory, **read_only(shared)}
 
 
-def _read_only(shared: Mapping[str, Path]) -> dict[str, list[Any]]:
+def read_only(shared: Mapping[str, Path]) -> dict[str, list[Any]]:
     """`z` is the label that SELinux wants. Only a bind can ask for it, and no bind has a colon."""
     settings: dict[str, list[Any]] = {}
     for inside, path in shared.items():

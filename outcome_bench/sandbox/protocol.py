@@ -16,6 +16,8 @@ class SandboxSpec(Record):
     """The shared, cached checkout. It is never written to."""
     image: str | None = None
     """None is the shipped image. Another must be present on the engine: it is never pulled."""
+    dockerfile: str | None = None
+    """The text of one, from which the image is built instead."""
     layers: tuple[Packages, ...] = ()
     """Programs to install on top of the image, in order."""
     dependencies: tuple[Packages, ...] = ()

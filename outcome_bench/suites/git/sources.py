@@ -38,7 +38,7 @@ class Sources:
     def __init__(self, corpus: Corpus, repository: Repository) -> None:
         self.corpus = corpus
         self.repository = repository
-        self._excluded = re.compile("|".join(map(_path_pattern, corpus.exclude)) or r"(?!)")
+        self._excluded = re.compile("|".join(map(path_pattern, corpus.exclude)) or r"(?!)")
         self.language = functools.cache(self._language)
         self.all_changes = functools.lru_cache(256)(self._all_changes)
         self.outliner = Outliner(repository)
@@ -115,7 +115,7 @@ def _assignments(lines: str) -> set[tuple[str, str]]:
     }
 
 
-def _path_pattern(glob: str) -> str:
+def path_pattern(glob: str) -> str:
     """A glob with a slash inside it starts at the top; any other matches at every depth."""
     anchored = "/" in glob.rstrip("/")
     glob = glob.lstrip("/") + ("*" if glob.endswith("/") else "")

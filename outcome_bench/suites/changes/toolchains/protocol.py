@@ -9,7 +9,8 @@ from typing import NamedTuple, Protocol
 
 from outcome_bench.records import Record, digest
 from outcome_bench.sandbox.packages import Packages
-from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
+from outcome_bench.suites.changes import reports
 
 REPORT = "/tmp/report"
 """Where a runner leaves its results, in a form that `reports.py` reads."""
@@ -38,6 +39,8 @@ class Environment(Record):
 
     image: str | None = None
     """None is the shipped one."""
+    dockerfile: str | None = None
+    """The text of one, from which the image is built instead."""
     layers: tuple[Packages, ...] = ()
     env: dict[str, str] = {}
     setup: str = ""
@@ -52,6 +55,7 @@ class Environment(Record):
             workspace=workspace,
             writable=True,
             image=self.image,
+            dockerfile=self.dockerfile,
             dependencies=self.layers,
             env=self.env,
             setup=self.setup,
@@ -83,6 +87,14 @@ class Runner(Record, ABC):
     def litter(self) -> tuple[str, ...]:
         """What the setup and the tests leave in a checkout, as lines of a .gitignore."""
         return ()
+
+    @property
+    def environment(self) -> Environment | None:
+        """The one that it brings along, if no commit's files say what its tests need."""
+        return None
+
+    def results(self, report: str, boxes: Sandboxes) -> reports.Results:
+        return reports.read(report)
 
     @abstractmethod
     def role(self, path: str) -> Role:
