@@ -9,7 +9,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import agents, gateway, jobs, mining, preparing, reporting, scale, startup, trials
+from benchmarks import (
+    agents,
+    changes,
+    gateway,
+    jobs,
+    mining,
+    preparing,
+    reporting,
+    scale,
+    startup,
+    trials,
+)
 from benchmarks.measure import Bench, Row, Unavailable
 from outcome_bench.errors import BenchError
 
@@ -21,6 +32,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "gateway": gateway.gateway,
     **{name: partial(agents.beside_by_hand, name) for name in agents.MODELS},
     "programs": agents.many_at_once,
+    "changes": changes.changes,
     "prepare": preparing.prepare,
     "report": reporting.report,
     "help": startup.help_text,

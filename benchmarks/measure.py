@@ -21,6 +21,7 @@ OURS = (sys.executable, "-m", "outcome_bench")
 CHILDREN = Path(__file__).with_name("children")
 _PEERS = Path(sys.prefix, "peers/bin/python")
 _SAMPLE_SECONDS = 0.1
+_OF_REGISTRIES = ("PIP_", "SSL_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
 class Unavailable(Exception):
@@ -82,8 +83,12 @@ class Bench:
             for runs in zip(*rounds, strict=True)
         ]
 
-    def run(self, *command: object, quiet: bool = False) -> Measured:
-        docker = {name: value for name, value in os.environ.items() if name.startswith("DOCKER_")}
+    def run(self, *command: object, quiet: bool = False, registries: bool = False) -> Measured:
+        """With `registries`, it gets this machine's settings for installing packages."""
+        kept = ("DOCKER_", *(_OF_REGISTRIES if registries else ()))
+        docker = {
+            name: value for name, value in os.environ.items() if name.upper().startswith(kept)
+        }
         env = scrubbed(self.folder) | docker | {"OUTCOME_BENCH_CACHE": str(self.folder / "cache")}
         env["DUMMY_KEY"] = "sk-of-the-benchmark"
         output, errors = self.folder / "stdout", self.folder / "stderr"

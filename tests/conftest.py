@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.histories import History, project
 from tests.support.provider import Provider
+from tests.support.till import mined as mined
 
 CHECKOUT = Path(__file__).parent.parent
 KEPT = ("PATH", "LANG", "TMPDIR", "CI", "DOCKER_", "PYTEST_", "OUTCOME_BENCH_TEST_")

@@ -10,7 +10,8 @@ from outcome_bench.records import AnswerField
 
 
 def answer_tool(fields: Sequence[AnswerField]) -> Tool:
-    return Tool.taking(ANSWER, "Give the final answer.", {f.name: _schema(f) for f in fields})
+    purpose = "Give the final answer." if fields else "Say that your work is done."
+    return Tool.taking(ANSWER, purpose, {f.name: _schema(f) for f in fields})
 
 
 def is_well_formed(answer: Mapping[str, JsonValue], fields: Sequence[AnswerField]) -> bool:

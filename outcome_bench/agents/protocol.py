@@ -27,11 +27,14 @@ class Brief(Record):
     system: str
     question: str
     fields: tuple[AnswerField, ...]
+    """Without any, there is nothing to hand in: the work is left in the sandbox."""
     trace: tuple[Episode, ...] = ()
     """Episodes that it may read."""
     seed: int
     limits: Limits
     tools: ToolSet
+    writable: bool = False
+    """Whether it may change the checkout."""
 
 
 class Attempt(NamedTuple):

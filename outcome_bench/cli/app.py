@@ -34,12 +34,12 @@ app.command(cls=taking())(run.run)
 app.command("preflight", cls=taking(), help=preflight.HELP)(run.run)
 app.command(cls=taking(*mine.OPTIONS))(mine.mine)
 app.command(cls=taking(*verify.OPTIONS))(verify.verify)
+app.command(cls=taking(*export.OPTIONS))(export.export)
 for command in (
     report.report,
     view.view,
     show.show,
     compare.compare,
-    export.export,
     sql.sql,
     publish.publish,
     doctor.doctor,

@@ -10,7 +10,10 @@ from outcome_bench import api
 from outcome_bench.cli.flags import flag
 from outcome_bench.text import count, printable
 
-OPTIONS = ("repo", "corpus", "rev", "families", "checkpoints", "limit", "seed", "since")
+OPTIONS = (
+    *("repo", "corpus", "rev", "suite", "families", "checkpoints", "limit", "seed", "since"),
+    *("statements", "jobs", "model", "base_url", "api_key_env", "price", "max_cost", "max_tokens"),
+)
 
 
 def mine(
@@ -22,25 +25,31 @@ def mine(
     everything: Annotated[
         bool, typer.Option("--all", help="Every task that can be proven, in every family.")
     ] = False,
+    rewrite: Annotated[
+        bool, typer.Option("--rewrite", help="Changes: have --model rewrite each statement.")
+    ] = False,
 ) -> None:
-    """Write questions with proven keys, and say what was skipped and why.
+    """Write tasks with proven keys, and say what was skipped and why.
 
     \b
     outcome-bench mine --corpus httpx --tasks standard --out tasks.jsonl
+    outcome-bench mine --suite changes --limit 20 --out changes.jsonl
     """
     given = context.obj | {"tasks": tasks, "out": out}
-    mined = api.mine(api.Options.gathered(given), everything=everything)
+    mined = api.mine(api.Options.gathered(given), everything=everything, rewrite=rewrite)
     clusters = len({task.cluster for task in mined.tasks})
     print(
         printable(
             f"Wrote {count(len(mined.tasks), 'task')} in {count(clusters, 'cluster')} to {out}."
         )
     )
-    for family, skipped in mined.skipped.items():
-        found = Counter(task.variant for task in mined.tasks if task.family == family)
+    within = {"family": "variant", "corpus": "family"}[mined.grouped_by]
+    for group, skipped in mined.skipped.items():
+        own = (task for task in mined.tasks if getattr(task, mined.grouped_by) == group)
+        found = Counter(getattr(task, within) for task in own)
         classes = ", ".join(f"{n} {variant}" for variant, n in found.most_common() if variant)
         print(
-            f"\n{family}: {found.total() or 'nothing eligible'}"
+            f"\n{printable(group)}: {found.total() or 'nothing eligible'}"
             + (f" ({classes})" if classes else "")
         )
         for cause, n in skipped.most_common():

@@ -36,4 +36,4 @@ def show(
             ["", f"{attempt.arm}, repeat {attempt.repeat}: {attempt.outcome}", attempt.summary],
             "bold",
         )
-        print_parts(attempt.events)
+        print_parts([*attempt.findings, *attempt.events])

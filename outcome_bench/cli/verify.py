@@ -10,7 +10,7 @@ from outcome_bench.cli import flags
 from outcome_bench.errors import BenchError
 from outcome_bench.text import count, printable
 
-OPTIONS = ("repo", "corpus")
+OPTIONS = ("repo", "corpus", "jobs")
 
 
 def verify(

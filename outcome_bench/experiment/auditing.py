@@ -34,8 +34,10 @@ def _rescored(entry: RunDir) -> Iterator[str]:
         open_fields = [
             n for n, key in task.key.items() if not redaction.is_hashed([key, answer.get(n)])
         ]
+        # Work is published either whole or not at all, and has no answer fields.
+        graded = score(task, trial.answer).fields if task.key else {}
         fields = trial.fields | {
-            n: right for n, right in score(task, trial.answer).fields.items() if n in open_fields
+            n: right for n, right in graded.items() if n in open_fields or not task.fields
         }
         if (fields, all(fields.values())) != (trial.fields, trial.correct):
             yield f"the trial {trial.slot} is not scored as its answer deserves"

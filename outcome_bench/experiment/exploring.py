@@ -8,6 +8,8 @@ import duckdb
 
 from outcome_bench.analysis.database import Database, quoted
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.experiment.exchanging import export_as, suites_formats
+from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.reporting import causes, study_of
 from outcome_bench.files import write_atomically
 from outcome_bench.records import Task
@@ -68,14 +70,23 @@ def sql(run: str | Path, query: str) -> Rows:
             raise InputError(f"The query failed: {reason} `SHOW TABLES` lists the views.") from None
 
 
-def export(run: str | Path, out: str | Path, format: str | None = None) -> int:
-    """Write the trials as a table, or as a folder of trajectories. Returns how many."""
-    directory, out = RunDir.existing(Path(run)), Path(out)
+def export(
+    run: str | Path, out: str | Path, format: str | None = None, options: Options | None = None
+) -> int:
+    """Write the trials as a table or as trajectories, or else in a format of the run's suite.
+
+    Returns how many were written. `options` say where the repository is, if a format needs it.
+    """
+    out, others = Path(out), suites_formats()
     format = (format or out.suffix[1:] or "atif").lower()
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
-    if out.exists() and not (out.is_dir() and format == "atif" and not any(out.iterdir())):
+    if format not in (*FORMATS, *others):
+        raise unknown("format", format, (*FORMATS, *others))
+    is_folder = others[format][1].is_folder if format in others else format == "atif"
+    if out.exists() and not (out.is_dir() and is_folder and not any(out.iterdir())):
         raise InputError(f"{out} exists. Remove it, or choose another --out.")
+    if format in others:
+        return export_as(format, Path(run), out, options or Options())
+    directory = RunDir.existing(Path(run))
     if format == "atif":
         return _trajectories(directory, out)
     with Database.open() as database:

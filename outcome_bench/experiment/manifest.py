@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _HASHED = {
     "task_file": "--tasks",
     "transcripts": "--transcripts",
-    "data": "--data or --packs",
+    "data": "--data, --packs or --statements",
     "hidden": "where the instruction files are",
 }
 
@@ -103,7 +103,7 @@ def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
-        caveats=(*caveats(setup), *file_caveats(setup, tasks)),
+        caveats=(*caveats(setup), *file_caveats(setup, tasks), *setup.suite.task_caveats(tasks)),
         command=("outcome-bench", "run", *shared.arguments()),
         rev=setup.options.rev,
         repositories=setup.repositories,

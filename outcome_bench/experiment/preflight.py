@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 
 from outcome_bench.agents.external.program import program_of
@@ -26,7 +27,7 @@ from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.projection import Pilot, Projection, project
 from outcome_bench.runner.rehearsal import Rehearsal, rehearse
-from outcome_bench.runner.services import sandboxes
+from outcome_bench.runner.services import sandboxes, workplace_of
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
 
@@ -113,7 +114,16 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
     tasks = [trial.task for trial in one_each]
     pilot = _pilot(options.pilot) if options.pilot else None
     carried = sum(len(trial.instruction_file) for trial in first) / len(first)
-    projection = project(design, tasks, trials_left, options.jobs, pilot, setup.checks, carried)
+    projection = project(
+        design,
+        tasks,
+        trials_left,
+        options.jobs,
+        pilot,
+        setup.checks,
+        carried,
+        setup.suite.usual_turns,
+    )
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
         for arm in setup.arms
@@ -127,9 +137,9 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
     ]
     output = design.model.max_output_tokens
     ceiling = floor = leaks = None
-    if thorough:
+    if thorough and (not setup.suite.runs_project_code or _has_engine(setup, "scoring")):
         ceiling, floor, wrong = _scoring(setup, one_each)
-        leaked = list(checks.leaks(tasks, setup.suite))
+        leaked = [*checks.leaks(tasks, setup.suite), *_leaks_of_images(setup, one_each)]
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
     rehearsals = _rehearsals(setup, list(by_arm.values())) if thorough else []
     problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
@@ -145,13 +155,14 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
             *_warnings(setup, tasks, survival),
             *file_caveats(setup, tasks),
             *plugins.warnings(setup, prepared.unfilled),
+            *setup.suite.task_caveats(tasks),
         ),
         problems=tuple(problems),
     )
 
 
 def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:
-    if setup.options.scheduler:
+    if setup.options.scheduler and not setup.suite.runs_project_code:
         # The workers' engines are out of reach, and this machine may have none.
         on_host = setup.design.replace(sandbox="host", tools="guided")
         trials = [trial.replace(design=on_host) for trial in trials]
@@ -173,15 +184,34 @@ def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[
     return sum(keys) / len(keys), sum(blanks) / len(blanks), problems
 
 
-def _rehearsals(setup: Setup, by_arm: Sequence[Sequence[Trial]]) -> list[Rehearsal]:
-    if not (program := program_of(setup.design)):
-        return []
+def _has_engine(setup: Setup, checked: str) -> bool:
+    """The machine that starts a run on a cluster may have none."""
     from outcome_bench.sandbox.engine import choose_sandbox
 
     if setup.options.scheduler and choose_sandbox(required=False)[0] != setup.design.sandbox:
-        log.warning(
-            "This machine has no Docker engine, so delivery is first checked by the trials."
-        )
+        log.warning("This machine has no Docker engine, so preflight cannot check %s.", checked)
+        return False
+    return True
+
+
+def _leaks_of_images(setup: Setup, trials: Sequence[Trial]) -> Iterator[str]:
+    """An agent, or a tool, may have brought a later release of the project with it."""
+    if not setup.suite.runs_project_code:
+        return
+    with sandboxes(setup.design, 1) as boxes, track("Searching images", len(trials)) as advance:
+        for trial in trials:
+            place = workplace_of(setup.design, trial.sandbox)
+            with boxes.open(place) as sandbox:
+                for path in islice(setup.suite.copies_of_the_key(trial.task, sandbox), 1):
+                    yield (
+                        f"The agent's image has the solution of {trial.task.id}, in {path}. "
+                        "Use another agent or repository, or leave the task out."
+                    )
+            advance()
+
+
+def _rehearsals(setup: Setup, by_arm: Sequence[Sequence[Trial]]) -> list[Rehearsal]:
+    if not ((program := program_of(setup.design)) and _has_engine(setup, "delivery")):
         return []
     with sandboxes(setup.design, 1) as boxes, track("Rehearsing", len(by_arm)) as advance:
         rehearsals = []

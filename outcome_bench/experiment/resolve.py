@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from outcome_bench.design import (
@@ -29,9 +30,10 @@ from outcome_bench.models.scripted import script_named
 from outcome_bench.options import RunOptions
 from outcome_bench.providers import traits_of
 from outcome_bench.records import digest
+from outcome_bench.sandbox.kinds import only_in_a_container
 from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.protocol import Stores, Suite
-from outcome_bench.suites.registry import SUITES
+from outcome_bench.suites.registry import SUITES, owner_of
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +80,8 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
     kind = SUITES.load(options.suite)
     agent = AgentChoice.of(options, earlier)
     refuse_what_is_not_for(kind, options)
+    if options.tasks and (owner := owner_of(Path(options.tasks))) not in (None, options.suite):
+        raise InputError(f"The tasks in {options.tasks} need --suite {owner}.")
     arms = kind.arms(options, agent.taking(_arms(options)))
     for arm in arms:
         if arm.traits.is_instruction_file and not (arm.file or kind.has_instruction_files):
@@ -122,12 +126,19 @@ def _own_options(kind: type[Suite], options: Options) -> dict[str, Any] | None:
 
 
 def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[str, Any]:
-    model = model_spec(options, agent.usual_limits)
+    usual = Limits(
+        **{name: max(n, getattr(kind.least_limits, name)) for name, n in agent.usual_limits}
+    )
+    model = model_spec(options, usual)
     agent.require_fit(options, model)
-    judge, limits = _judge(options), _limits(options, model, kind, agent.usual_limits)
+    judge, limits = _judge(options), _limits(options, model, kind, usual)
     sandbox, tools = "host", "guided"
     if agent.program:
         sandbox, tools = _container_for(agent.name, options), "shell"
+    elif kind.runs_project_code:
+        if options.tools == "guided":
+            raise InputError("Guided tools cannot change code. Leave out --tools.")
+        sandbox, tools = _container_for("A repository's code", options), "shell"
     elif kind.has_sandboxes:
         sandbox, tools = _sandbox_and_tools(options, model)
     return dict(zip(_SETTINGS, (model, judge, limits, sandbox, tools), strict=True))
@@ -264,9 +275,10 @@ def _sandbox_and_tools(options: Options, model: ModelSpec) -> tuple[Any, Any]:
     return sandbox, options.tools or ("shell" if sandbox == "docker" and model.hosted else "guided")
 
 
-def _container_for(agent: str, options: Options) -> str:
+def _container_for(what: str, options: Options) -> str:
+    if options.sandbox == "host":
+        raise InputError(f"{what} runs only in a container. Leave out --sandbox host.")
     try:
         return _sandbox(options.replace(sandbox="docker"))
     except InputError as error:
-        cause = str(error).replace(", or use --sandbox host", "")
-        raise InputError(f"{agent} runs only in a container. {cause}") from None
+        raise only_in_a_container(what, error) from None

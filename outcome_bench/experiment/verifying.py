@@ -16,8 +16,8 @@ from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.corpora import Place
 from outcome_bench.suites.git.mining import mine
-from outcome_bench.suites.git.verify import discrepancies
-from outcome_bench.suites.task_file import read_tasks
+from outcome_bench.suites.git.suite import GitSuite
+from outcome_bench.suites.registry import SUITES, owner_of
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,16 @@ def verify(path: str | Path, options: Options | None = None) -> Verification:
     """Derive every key again. Nothing cached is trusted."""
     path, options = Path(path), options or Options()
     if not path.is_dir():
-        tasks = read_tasks(path)
-        return _keys(tasks, corpora.find_places(options, tasks))
+        suite = suite_of_file(path)
+        tasks = suite.read_tasks(path)
+        return _keys(suite, tasks, corpora.find_places(options, tasks), options)
     run = RunDir.existing(path)
     if is_entry(path):
         return _entry(run, options)
-    found = _keys(run.tasks(), _places(run.manifest(), options))
     manifest = run.manifest()
+    found = _keys(
+        _checking(manifest.design.suite), run.tasks(), places_of(manifest, options), options
+    )
     kept = {run.tasks_path: manifest.tasks_sha256} | {
         run.instruction_copy(arm.name): arm.file_sha256
         for arm in manifest.design.arms
@@ -58,12 +61,23 @@ def verify(path: str | Path, options: Options | None = None) -> Verification:
     return replace(found, problems=(*changed, *found.problems))
 
 
-def _keys(tasks: list[Task], places: list[Place]) -> Verification:
+def suite_of_file(path: Path) -> type[GitSuite]:
+    return _checking(owner_of(path))
+
+
+def _checking(name: str | None) -> type[GitSuite]:
+    """The suite that can derive these keys from a repository."""
+    suite = SUITES.load(name) if name and name in SUITES.names() else GitSuite
+    return suite if issubclass(suite, GitSuite) else GitSuite
+
+
+def _keys(
+    suite: type[GitSuite], tasks: list[Task], places: list[Place], options: Options
+) -> Verification:
     proven = corpora.placed([task for task in tasks if task.proven], places)
     with corpora.opened(places, proven, cached=False) as sources:
-        return Verification(
-            len(proven), len(tasks) - len(proven), tuple(discrepancies(proven, sources))
-        )
+        problems = tuple(suite.discrepancies(proven, sources, options)) if proven else ()
+    return Verification(len(proven), len(tasks) - len(proven), problems)
 
 
 def _entry(entry: RunDir, options: Options) -> Verification:
@@ -75,11 +89,14 @@ def _entry(entry: RunDir, options: Options) -> Verification:
     intact = Verification(0, sum(not task.proven for task in tasks), (), is_entry=True)
     if intact.unproven == len(tasks):
         return intact
+    if not tasks[0].key:
+        return replace(intact, unchecked="the entry was published without them")
     if not (options.repo or options.corpus):
         return replace(intact, unchecked="give --repo or --corpus to derive them")
-    places = _places(manifest, options)
+    places = places_of(manifest, options)
     if not is_hashed(tasks[0].question):
-        return replace(_keys(tasks, places), is_entry=True)
+        suite = _checking(manifest.design.suite)
+        return replace(_keys(suite, tasks, places, options), is_entry=True)
     if manifest.design.task_file:
         return replace(
             intact, unchecked="they came from a task file that the entry only has the hash of"
@@ -110,7 +127,7 @@ def _mined_again(manifest: Manifest, tasks: list[Task], places: list[Place]) -> 
         return problems if problems and differences(objections=False) else ()
 
 
-def _places(manifest: Manifest, options: Options) -> list[Place]:
+def places_of(manifest: Manifest, options: Options) -> list[Place]:
     """A run's corpora, from the flags, or where the run found them, or their public address."""
     given = corpora.find_places(options) if options.repo or options.corpus else []
 

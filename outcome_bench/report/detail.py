@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from outcome_bench.chat import Conversation
 from outcome_bench.records import Task, TrialRecord
+from outcome_bench.report import work
 from outcome_bench.report.wording import figure
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
@@ -21,9 +22,13 @@ class Attempt(NamedTuple):
     summary: str
     events: list[tuple[str, str]]
     """Who spoke, and what was said."""
+    findings: Sequence[tuple[str, str]] = ()
+    """What its work turned out to be, if the task was to change code."""
 
 
 def facts(task: Task) -> list[tuple[str, str]]:
+    if not task.fields:
+        return work.facts(task)
     key = "\n".join(
         f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in task.key.items()
     )
@@ -54,7 +59,14 @@ def attempts(
         ]
         events = list(_events(transcript.conversation)) if transcript else []
         found.append(
-            Attempt(trial.arm, trial.repeat, outcome, " · ".join(filter(None, parts)), events)
+            Attempt(
+                trial.arm,
+                trial.repeat,
+                outcome,
+                " · ".join(filter(None, parts)),
+                events,
+                work.findings(trial),
+            )
         )
     return found
 

@@ -37,7 +37,7 @@ class Trial(Record):
     """Trials that its memory is made from. Until they are scored, it has no snapshot."""
     memory: SnapshotRef | None = None
     briefing: str | None = None
-    """A handoff pack, which is pushed in place of what the memory recalls."""
+    """A handoff pack or a solution, which is pushed in place of what the memory recalls."""
     instruction_file: str = ""
     """The text that is its arm's whole memory, if the arm is such a file."""
     stamps: dict[Path, str] = {}
@@ -62,6 +62,7 @@ class Trial(Record):
             seed=self.seed,
             limits=self.design.limits,
             tools=self.design.tools,
+            writable=bool(self.sandbox and self.sandbox.writable),
         )
 
     @property
@@ -76,7 +77,8 @@ class Trial(Record):
 
     @property
     def recall_limit(self) -> int:
-        unlimited = self.arm.traits.shows_everything
+        traits = self.arm.traits
+        unlimited = traits.shows_everything or (traits.is_told_evidence and not self.task.fields)
         return sys.maxsize if unlimited else self.design.limits.recall_characters
 
     @property
@@ -148,6 +150,7 @@ def plan(
                     sandbox=sandbox,
                     layers=layers[arm.name],
                     trace=trace,
+                    briefing=suite.solution(task) if arm.traits.is_told_evidence else None,
                     after=after(task, arm, repeat),
                 )
                 for arm in (*arms[first:], *arms[:first])

@@ -51,9 +51,10 @@ def project(
     pilot: Pilot | None,
     checks: Sequence[str] = (),
     carried: float = 0,
+    usual_turns: tuple[int, int] = (2, 8),
 ) -> Projection:
     """`carried` is the characters of instruction files in a trial's prompt, on average."""
-    low, high, basis = _measured(pilot) if pilot else _assumed(design, tasks, carried)
+    low, high, basis = _measured(pilot) if pilot else _assumed(design, tasks, carried, usual_turns)
     costs = [
         prices.cost(design.model, Usage(input=round(end.input), output=round(end.output)))
         for end in (low, high)
@@ -90,7 +91,7 @@ def project(
 
 
 def _assumed(
-    design: Design, tasks: Sequence[Task], carried: float
+    design: Design, tasks: Sequence[Task], carried: float, usual_turns: tuple[int, int]
 ) -> tuple[_PerTrial, _PerTrial, str]:
     limits = design.limits
     program = program_of(design)
@@ -104,11 +105,8 @@ def _assumed(
         sent = sum(prompt + turn * (result + reply) for turn in range(turns))
         return _PerTrial(min(sent, limits.tokens), turns * reply, turns * seconds)
 
-    few, many, wordy = (
-        min(2, limits.turns),
-        min(8, limits.turns),
-        min(600, design.model.max_output_tokens),
-    )
+    few, many = (min(turns, limits.turns) for turns in usual_turns)
+    wordy = min(600, design.model.max_output_tokens)
     basis = (
         f"A trial takes {few} to {many} turns of 2 to 12 seconds, with results of 100 to "
         f"{longest} tokens."

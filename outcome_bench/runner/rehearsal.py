@@ -10,7 +10,7 @@ from outcome_bench.chat import Conversation
 from outcome_bench.design import Limits
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.models.scripted import Play, ScriptedModel
-from outcome_bench.records import Record, TrialRecord
+from outcome_bench.records import Ending, Record, Task, TrialRecord
 from outcome_bench.runner.checks import Free
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.services import services_for
@@ -40,7 +40,7 @@ def rehearse(
             record = _tried(trial, program, boxes, scorer)
         except (InputError, Stopped) as failure:
             return found.replace(problem=str(failure))
-        if problem := next(_problems(record, program), None):
+        if problem := next(_problems(record, program, trial.task), None):
             return found.replace(problem=f"In a rehearsal of {found.arm}, {problem}.")
         found = found.replace(delivered=record.memory.delivered if record.memory else None)
         if found.delivered is not False:
@@ -63,8 +63,10 @@ def _answering(answer: Answer, conversation: Conversation) -> Play:
     return answer
 
 
-def _problems(record: TrialRecord, program: Program) -> Iterator[str]:
+def _problems(record: TrialRecord, program: Program, task: Task) -> Iterator[str]:
     if record.fault:
         yield record.fault
-    elif program.script and not record.correct:
+    elif program.script and not (
+        record.correct if task.fields else record.status is Ending.ANSWERED
+    ):
         yield f"the model gave the right answer, and the trial ended as {record.status}"

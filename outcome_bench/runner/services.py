@@ -12,7 +12,7 @@ from outcome_bench.models.providers import open_model
 from outcome_bench.models.scripted import SCRIPT_VERSION, script_named
 from outcome_bench.runner.trial import TrialServices
 from outcome_bench.sandbox import kinds
-from outcome_bench.sandbox.protocol import Sandboxes
+from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.registry import SUITES
 
 _TIME_FOR_RETRIES = 3600
@@ -35,6 +35,16 @@ def services_for(design: Design, model: Model, boxes: Sandboxes) -> TrialService
         agent = ExternalAgent(program, design.model)
         return TrialServices(agent, model, boxes, scorer, workplace=agent.workplace)
     return TrialServices(AGENTS.load(design.agent_name)(), model, boxes, scorer)
+
+
+def workplace_of(design: Design, asked: SandboxSpec | None) -> SandboxSpec:
+    """The sandbox that a suite asks for, with the agent in it."""
+    if program := program_of(design):
+        from outcome_bench.agents.external.agent import ExternalAgent
+
+        return ExternalAgent(program, design.model).workplace(asked)
+    assert asked
+    return asked
 
 
 def started_model(design: Design) -> AbstractContextManager[tuple[Model, str]]:

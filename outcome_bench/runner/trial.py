@@ -14,11 +14,11 @@ from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Account, LimitReached
 from outcome_bench.models.protocol import Model
-from outcome_bench.records import Ending
+from outcome_bench.records import Ending, TrialRecord
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.result import Result, unscored
 from outcome_bench.sandbox.protocol import Container, Sandboxes, SandboxSpec
-from outcome_bench.suites.scorer import Scorer
+from outcome_bench.suites.scorer import Examiner, Scorer
 
 
 @contextmanager
@@ -89,5 +89,15 @@ def run_trial(
         record = unscored(trial, attempt, meter, memory)
 
     if attempt.ending is not Ending.LOST:
-        record = record.replace(**services.scorer.score(task, attempt.answer)._asdict())
+        record = _scored(record, trial, services)
     return Result(record, attempt.conversation)
+
+
+def _scored(record: TrialRecord, trial: Trial, services: TrialServices) -> TrialRecord:
+    scorer, answer = services.scorer, record.answer
+    if isinstance(scorer, Examiner) and trial.sandbox:
+        try:
+            answer = scorer.examine(trial.task, answer, services.sandboxes, trial.sandbox)
+        except Fault as fault:
+            return record.replace(status=Ending.LOST, fault=str(fault))
+    return record.replace(answer=answer, **scorer.score(trial.task, answer)._asdict())

@@ -1,20 +1,23 @@
 """What a suite brings: its options, tasks, episodes, scorer, scripts and part of the report."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
-from outcome_bench.design import Corpus, Design, TaskSet
+from outcome_bench.design import Corpus, Design, Limits, TaskSet
+from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.models.scripted import Script
 from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Record, Stage, Task
-from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.scorer import Scorer
 from outcome_bench.suites.scoring import TypedFields
@@ -44,6 +47,14 @@ class Hindsight(NamedTuple):
     """The commits that it names from outside the checkpoint's past."""
 
 
+@dataclass(frozen=True)
+class Mined:
+    tasks: tuple[Task, ...]
+    skipped: dict[str, Counter[str]]
+    """For each group: how many of the candidates that were looked at were dropped, by cause."""
+    grouped_by: Literal["family", "corpus"] = "family"
+
+
 class Opened(NamedTuple):
     """A suite that is ready, and its part of the run's design."""
 
@@ -57,6 +68,22 @@ class Opened(NamedTuple):
     stores: Stores = {}
     repositories: dict[str, str] = {}
     hidden: str | None = None
+
+
+class Exported(NamedTuple):
+    """What `export` was given: a run, or only a file of tasks."""
+
+    tasks: Sequence[Task]
+    run: RunDir | None
+    places: Callable[[], Sequence[Any]]
+    """Finds the repositories of the tasks."""
+
+
+class Export(NamedTuple):
+    write: Callable[[Exported, Path], int]
+    """Returns how many it wrote."""
+    noun: str
+    is_folder: bool
 
 
 class Suite(ABC):
@@ -73,7 +100,17 @@ class Suite(ABC):
     scorer: ClassVar[Scorer] = TypedFields()
     scripts: ClassVar[Mapping[str, Script]] = {}
     """What `--model script/NAME` can name."""
+    exports: ClassVar[Mapping[str, Export]] = {}
+    """What `export --format` can name, beside the formats of every run."""
     has_sandboxes: ClassVar[bool] = False
+    runs_project_code: ClassVar[bool] = False
+    """If so, it needs a container, and the built-in agent gets a shell."""
+    can_be_rewritten: ClassVar[bool] = False
+    """Whether it has `rewritten`."""
+    least_limits: ClassVar[Limits] = Limits()
+    """What its tasks need, where that is more than an agent has by default."""
+    usual_turns: ClassVar[tuple[int, int]] = (2, 8)
+    """For a projection without a pilot."""
     has_instruction_files: ClassVar[bool] = False
     """Whether it finds a repository's own, and hides them while an arm is an instruction file."""
     small_call_tokens: ClassVar[int] = 160
@@ -94,6 +131,21 @@ class Suite(ABC):
         """The arms that were named, and any that the suite derives from them."""
         return named
 
+    @classmethod
+    def mine(cls, options: Any, *, everything: bool) -> Mined:
+        """Tasks for a task file."""
+        raise InputError(f"The {options.suite} suite has no tasks to mine. Leave out --suite.")
+
+    @classmethod
+    def rewritten(cls, task: Task, ask: Callable[[str], str], model: str) -> Task:
+        """The task in the words of the model that `ask` gives a prompt to."""
+        return task
+
+    @classmethod
+    def owns(cls, entry: object) -> bool:
+        """Whether an entry of a task file is a task that only this suite can run."""
+        return False
+
     @abstractmethod
     def tasks(self) -> Sequence[Task]: ...
 
@@ -108,6 +160,14 @@ class Suite(ABC):
     def leaks(self, tasks: Sequence[Task]) -> Iterable[str]:
         """Each way in which an agent could be handed a key. Any of them refuses a paid run."""
         return ()
+
+    def copies_of_the_key(self, task: Task, sandbox: Sandbox) -> Iterable[str]:
+        """Files of the agent's image that give the task away. Asked if it `runs_project_code`."""
+        return ()
+
+    def solution(self, task: Task) -> str | None:
+        """What the oracle is told, where no episode proves the key."""
+        return None
 
     def trace(self, task: Task) -> tuple[Episode, ...]:
         """Episodes that every arm may read."""
@@ -130,6 +190,10 @@ class Suite(ABC):
 
     def caveats(self) -> Iterable[str]:
         """What a reader of any result on this suite must know."""
+        return ()
+
+    def task_caveats(self, tasks: Sequence[Task]) -> Iterable[str]:
+        """The same, of these tasks."""
         return ()
 
     @classmethod

@@ -1,13 +1,13 @@
 """What the runner needs to grade a suite's tasks."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
 from outcome_bench.records import Task
-from outcome_bench.sandbox.protocol import Sandbox
+from outcome_bench.sandbox.protocol import Sandbox, Sandboxes, SandboxSpec
 
 
 class Score(NamedTuple):
@@ -28,3 +28,13 @@ class Scorer(Protocol):
 
     def reference(self, task: Task, sandbox: Sandbox | None) -> Answer:
         """Do what a perfect agent would, and return its answer. Preflight requires that to score."""
+
+
+@runtime_checkable
+class Examiner(Scorer, Protocol):
+    """A scorer that must try an answer out before it can grade it."""
+
+    def examine(
+        self, task: Task, answer: Answer | None, sandboxes: Sandboxes, place: SandboxSpec
+    ) -> Answer:
+        """The answer with what was found, to be stored in its place. The agent's sandbox is gone."""

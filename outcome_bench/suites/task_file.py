@@ -26,7 +26,7 @@ _COMMENT_OR_VALUE = re.compile(r"(?P<comment>(?:#|//).*)|[^\s,]")
 def read_tasks(path: Path) -> list[Task]:
     """From JSON Lines, a JSON list, or TOML with a [[task]] for each question."""
     tasks: dict[str, Task] = {}
-    entries = _toml_entries if path.suffix.lower() == ".toml" else _json_entries
+    entries = _toml_entries if path.suffix.lower() == ".toml" else json_entries
     for where, entry in entries(path):
         if not isinstance(entry, dict):
             raise InputError(f"{where}: a task must be an object with a question and a key.")
@@ -47,7 +47,7 @@ def is_task_set(path: Path) -> bool:
     return path.suffix.lower() == ".toml" and not read_toml(path).keys() & {"task", "tasks"}
 
 
-def _json_entries(path: Path) -> Iterator[tuple[str, object]]:
+def json_entries(path: Path) -> Iterator[tuple[str, object]]:
     """Any number of objects or lists of them, each on any number of lines."""
     text = read_text(path)
     decoder = json.JSONDecoder(

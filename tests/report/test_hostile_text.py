@@ -56,6 +56,21 @@ def page():
         yield page
 
 
+@pytest.mark.timeout(900)
+def test_the_page_sets_a_patch_beside_the_real_one(mined, page):
+    task = mined.tasks["floor"]
+    tasks = write_lines("tasks.jsonl", [task | {"question": HOSTILE}])
+    changes = {"suite": "changes", "sandbox": "docker", "model": "script/reader", "repeats": 1}
+    page.goto(api.page(run(mined, **changes, tasks=tasks, arms="oracle,none").path).as_uri())
+    page.locator("#rows button").click()
+    solved, unsolved = (page.locator("dialog article").nth(n) for n in range(2))
+    expect(solved.locator(".patches .added", has_text="> floor")).to_have_count(2)
+    expect(unsolved.locator(".patches .added", has_text="> floor")).to_have_count(1)
+    expect(unsolved).to_contain_text("failed: tests/test_price.py::test_floor")
+    expect(page.locator("dialog dd").first).to_contain_text(HOSTILE[:70])
+    assert not page.complaints
+
+
 def test_the_page_filters_and_opens_a_transcript_by_keyboard_offline(hostile_run, page):
     address = Path(bench("view", hostile_run, "--no-browser").stdout.strip()).as_uri()
     page.goto(address)

@@ -1,6 +1,7 @@
 """Gives the loop its prompt and its tools."""
 
 from outcome_bench.agents.answer import answer_tool
+from outcome_bench.agents.builtin.edit import edit_tools
 from outcome_bench.agents.builtin.guided import guided_tools
 from outcome_bench.agents.builtin.loop import Loop
 from outcome_bench.agents.builtin.shell import shell_tools
@@ -18,12 +19,12 @@ _BEFORE_A_FILE = "The instructions of this project:\n\n"
 
 
 class BuiltinAgent:
-    """A small loop with git tools or a shell."""
+    """A small loop with git tools, or a shell and an editor."""
 
     def solve(
         self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
     ) -> Attempt:
-        actions = _TOOL_SETS[brief.tools](sandbox, brief.limits) if sandbox else []
+        actions = _repository_tools(brief, sandbox) if sandbox else []
         actions += trace_tools(brief.trace, brief.limits)
         system, pushed = brief.system, ""
         if memory:
@@ -41,6 +42,12 @@ class BuiltinAgent:
             seed=brief.seed,
         )
         return Loop(model, toolbox, brief.fields).run(conversation)
+
+
+def _repository_tools(brief: Brief, sandbox: Sandbox) -> list[Action]:
+    if brief.writable and brief.tools == "shell":
+        return [*shell_tools(sandbox, brief.limits, writable=True), *edit_tools(sandbox)]
+    return _TOOL_SETS[brief.tools](sandbox, brief.limits)
 
 
 def _refuse_clashes(memory: AttachedMemory, shared: list[Action]) -> None:

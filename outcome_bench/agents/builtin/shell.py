@@ -14,14 +14,15 @@ _TOOL = Tool.taking(
     "Run a bash command in the repository, which is read-only. /tmp is writable.",
     {"command": {"type": "string", "maxLength": 100_000}},
 )
+_IF_WRITABLE = "Run a bash command in the repository. Whatever it leaves running is killed."
 
 
-def shell_tools(sandbox: Sandbox, limits: Limits) -> list[Action]:
+def shell_tools(sandbox: Sandbox, limits: Limits, *, writable: bool = False) -> list[Action]:
     def perform(arguments: dict[str, Any]) -> ToolResult:
         command = ["bash", "-c", arguments["command"].replace("\0", "")]
         return shown(sandbox.run(command, {}, limits.command_seconds, MAX_BYTES), limits)
 
-    return [Action(_TOOL, perform)]
+    return [Action(_TOOL.replace(description=_IF_WRITABLE) if writable else _TOOL, perform)]
 
 
 def shown(output: Output, limits: Limits) -> ToolResult:

@@ -26,6 +26,8 @@ def field_of(text: str, path: str) -> str:
 
 def answer_in(text: str, fields: Sequence[AnswerField]) -> tuple[Ending, Answer | None]:
     """The last JSON object that has one of the fields. Prose and code fences may surround it."""
+    if not fields:
+        return Ending.ANSWERED, {}
     if not text.strip():
         return Ending.NO_ANSWER, None
     names = {field.name for field in fields}

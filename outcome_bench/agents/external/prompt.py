@@ -14,10 +14,13 @@ TRACE = "/tmp/trace"
 _OF_THE_TRACE = (
     f"The work so far is in {TRACE}: a file for each entry, and their list in the file 0."
 )
+_NO_ANSWER = "Nobody will answer a question, so work until you are done, and then stop."
 _PARTS = re.compile(
     r"(?P<before>.*?)<task>\n(?P<question>.*?)\n</task>\n\n"
     r"(?:From your memory:\n<memory>\n(?P<pushed>.*)\n</memory>\n\n)?"
-    r"(?P<between>.*?)<answer-schema>\n(?P<schema>[^\n]*)\n</answer-schema>(?P<after>.*)",
+    r"(?P<between>.*?)"
+    rf"(?:{re.escape(_NO_ANSWER)}|<answer-schema>\n(?P<schema>[^\n]*)\n</answer-schema>)"
+    r"(?P<after>.*)",
     re.DOTALL,
 )
 
@@ -38,7 +41,7 @@ def prompt(brief: Brief, ask: str, pushed: str = "", instructions: str = "") -> 
         brief.system,
         instructions,
         _OF_THE_TRACE if brief.trace else "",
-        f"{ask}\n<answer-schema>\n{schema}\n</answer-schema>",
+        f"{ask}\n<answer-schema>\n{schema}\n</answer-schema>" if brief.fields else _NO_ANSWER,
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -61,12 +64,14 @@ class Prompt(NamedTuple):
 
     @classmethod
     def found_in(cls, text: str) -> Self | None:
-        if "</answer-schema>" not in text or not (parts := _PARTS.fullmatch(text)):
+        is_whole = "</answer-schema>" in text or _NO_ANSWER in text
+        if not (is_whole and (parts := _PARTS.fullmatch(text))):
             return None
+        answer = answer_tool(())
         return cls(
             parts["question"],
             parts["pushed"] or "",
-            answer_tool(()).replace(parameters=json.loads(parts["schema"])),
+            answer.replace(parameters=json.loads(parts["schema"])) if parts["schema"] else answer,
             _OF_THE_TRACE in parts["between"],
             parts["before"] + parts["between"] + parts["after"],
         )

@@ -56,12 +56,25 @@ async function unpack(packed) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function transcript({ arm, repeat, outcome, summary, events }) {
+const REAL_PATCH = "The real change";
+const PATCH = "Its change";
+
+function part(title, text) {
+  const kind = (line) => ({ "+": "added", "-": "removed", "@": "hunk" })[line[0]];
+  const isPatch = [REAL_PATCH, PATCH].includes(title);
+  const lines = isPatch ? text.split(/(?<=\n)/, 5000).map((line) => make("span", kind(line), line)) : [text];
+  const shown = lines.reduce((length, line) => length + (line.textContent ?? line).length, 0);
+  return make("div", "", make("p", "who", title), make("pre", "", ...lines, text.slice(shown)));
+}
+
+function transcript({ arm, repeat, outcome, summary, events, findings }, real) {
+  const beside = ([title, text]) => (title === PATCH && real ? make("div", "patches", part(title, text), part(...real)) : part(title, text));
   return make(
     "article",
     "",
     make("h3", "", `${MARKS[outcome]} ${arm}, repeat ${repeat}: ${outcome}`),
     make("p", "summary", summary),
+    ...findings.map(beside),
     ...events.flatMap(([who, text]) => [make("p", "who", who), make("pre", who, text)]),
   );
 }
@@ -69,10 +82,11 @@ function transcript({ arm, repeat, outcome, summary, events }) {
 async function open(task) {
   const { facts, attempts } = await unpack(task.packed);
   const repeats = [...new Set(attempts.map((attempt) => attempt.repeat))];
+  const real = facts.find(([name]) => name === REAL_PATCH);
   byId("title").textContent = task.id;
   byId("story").replaceChildren(
-    make("dl", "", ...facts.flatMap(([name, text]) => [make("dt", "", name), make("dd", "", make("pre", "", text))])),
-    ...repeats.map((repeat) => make("div", "arms", ...attempts.filter((a) => a.repeat === repeat).map(transcript))),
+    make("dl", "", ...facts.filter((fact) => fact !== real).flatMap(([name, text]) => [make("dt", "", name), make("dd", "", make("pre", "", text))])),
+    ...repeats.map((repeat) => make("div", real ? "arms work" : "arms", ...attempts.filter((a) => a.repeat === repeat).map((a) => transcript(a, real)))),
   );
   byId("detail").showModal();
   byId("detail").scrollTop = 0;

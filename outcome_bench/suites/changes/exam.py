@@ -66,7 +66,7 @@ class Exam(NamedTuple):
                 raise Fault(f"the hidden tests could not be put in place: {ended.text.strip()}")
             with suppress(TooLarge, FileRefused):  # The code under test can cause either.
                 report = box.get(REPORT, _MAX_REPORT_BYTES) or b""
-        results = reports.read(decode(report))
+        results = self.runner.results(decode(report), boxes)
         planted = [results.tests.pop(test).outcome for test in list(results.tests) if word in test]
         return Sitting(
             results,

@@ -33,6 +33,8 @@ class Verdict(Record):
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    is_slow: bool = False
+    """Whether the whole suite ran out of time."""
     plant_in: str | None = None
     failures: dict[str, str] = {}
     """What each fail-to-pass test said before the commit, if it ran."""
@@ -74,7 +76,7 @@ def bench(repository: Repository, candidate: Candidate, boxes: Sandboxes) -> Ite
         yield Bench(candidate, boxes, candidate.project.environment.around(Path(folder)))
 
 
-def validate(bench: Bench, *, try_whole_suite: bool = True) -> Verdict:
+def validate(bench: Bench, whole_suite_seconds: float = WHOLE_SUITE_SECONDS) -> Verdict:
     """Cheap runs of the changed files come first, since most commits go no further."""
     fix, changed = bench.candidate.patch, tuple(bench.candidate.test_files)
     before = [bench.run("", changed, seconds=SECONDS / 2)]
@@ -91,9 +93,10 @@ def validate(bench: Bench, *, try_whole_suite: bool = True) -> Verdict:
 
     files, plant_in = changed, after[0].results.tests[min(mended)].file
     plant_in = plant_in if plant_in in changed else changed[0]
-    if try_whole_suite:
-        whole = bench.run(fix, (), plant_in, WHOLE_SUITE_SECONDS)
-        if not whole.timed_out and mended <= whole.results.that(PASSED):
+    is_slow = False
+    if whole_suite_seconds:
+        whole = bench.run(fix, (), plant_in, whole_suite_seconds)
+        if not (is_slow := whole.timed_out) and mended <= whole.results.that(PASSED):
             files, after = (), [*after, whole]
     before.append(bench.run("", files))
     after += [bench.run(fix, files, plant_in) for _ in range(3 - len(after))]
@@ -114,6 +117,7 @@ def validate(bench: Bench, *, try_whole_suite: bool = True) -> Verdict:
         fail_to_pass=tuple(fail_to_pass),
         pass_to_pass=tuple(sorted(steady - varied)),
         files=files,
+        is_slow=is_slow,
         plant_in=plant_in if after[-1].planted else None,
         failures={
             test: shorten(first.tests[test].message, _MESSAGE_CHARACTERS)

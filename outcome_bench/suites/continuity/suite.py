@@ -25,6 +25,7 @@ from outcome_bench.suites.continuity.measures import ContinuityScorer
 from outcome_bench.suites.continuity.packet import as_packet, grades_section
 from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taking_over
 from outcome_bench.suites.continuity.slices import chain, origin
+from outcome_bench.suites.git.corpora import check_families
 from outcome_bench.suites.git.suite import GitSuite
 from outcome_bench.suites.protocol import Handoff, Opened
 
@@ -72,6 +73,8 @@ class ContinuitySuite(GitSuite):
 
     @classmethod
     def check_tasks(cls, task_set: TaskSet, given: Sequence[Task]) -> None:
+        if not given:
+            check_families(task_set)
         if task_set.families != (Continuity.name,) or not all(task.proven for task in given):
             raise InputError(
                 "The continuity suite runs only mined tasks of the family continuity. "

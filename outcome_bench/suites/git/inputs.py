@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -38,11 +38,16 @@ class Inputs(NamedTuple):
 
 
 def read_inputs(
-    options: RunOptions, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None, usual: str
+    options: RunOptions,
+    arms: Sequence[Arm],
+    stack: ExitStack,
+    earlier: Design | None,
+    usual: str,
+    read: Callable[[Path], list[Task]] = read_tasks,
 ) -> Inputs:
     """`usual` is the task set that serves without --tasks, and gives a task file its repeats."""
     source = task_source(options, usual)
-    given = [] if is_task_set(source) else _tasks_of_file(options, source)
+    given = [] if is_task_set(source) else _tasks_of_file(options, source, read)
     source = task_source(RunOptions(), usual) if given else source
     task_set = as_begun(source, earlier) or _task_set(options, source, given)
     places = corpora.find_places(options, given)
@@ -65,18 +70,19 @@ def read_inputs(
 def _task_set(options: RunOptions, source: Path, given: list[Task]) -> TaskSet:
     task_set = chosen_task_set(options, source)
     if not given:
-        corpora.check_families(task_set)
         return task_set
     families = tuple(dict.fromkeys(task.family for task in given))
     return task_set.replace(families=families, count=options.limit)
 
 
-def _tasks_of_file(options: RunOptions, path: Path) -> list[Task]:
+def _tasks_of_file(
+    options: RunOptions, path: Path, read: Callable[[Path], list[Task]]
+) -> list[Task]:
     if options.checkpoints:
         raise InputError(
             f"The tasks in {path} have their own checkpoints. Leave out --checkpoints."
         )
-    tasks = read_tasks(path)
+    tasks = read(path)
     families = dict.fromkeys(task.family for task in tasks)
     for name in options.families:
         if name not in families:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from datetime import date
 from itertools import chain
 
@@ -14,13 +13,7 @@ from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.family import Draw, alternate, links
 from outcome_bench.suites.git.past import Past
 from outcome_bench.suites.git.sources import Sources
-
-
-@dataclass(frozen=True)
-class Mined:
-    tasks: tuple[Task, ...]
-    skipped: dict[str, Counter[str]]
-    """Per family: how many of the candidates that were looked at were dropped, by cause."""
+from outcome_bench.suites.protocol import Mined as Mined
 
 
 def spread(line: Sequence[str], count: int) -> list[str]:

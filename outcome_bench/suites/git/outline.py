@@ -17,7 +17,7 @@ VERSION = 2
 """Raise this when outlines change, so that cached ones are not used."""
 
 _STRING_PARTS = ("string_content", "string_fragment", "interpreted_string_literal_content")
-_NOT_VERBATIM = re.compile(r"""\\.|%(?:\(\w+\))?[-#+\d.*]*[a-zA-Z%]*|\{[^}]*\}?|["`\n]|\B'|'\B""")
+NOT_VERBATIM = re.compile(r"""\\.|%(?:\(\w+\))?[-#+\d.*]*[a-zA-Z%]*|\{[^}]*\}?|["`\n]|\B'|'\B""")
 _TRAILING_COMMENT = re.compile(r"""\s*//[^"]*$""")
 _AROUND_A_NAME = (
     "function_declarator",
@@ -50,6 +50,15 @@ class Outline(NamedTuple):
         return cls(data[0], data[1], [Setting(*setting) for setting in data[2]])
 
 
+class Signature(NamedTuple):
+    parameters: tuple[str, ...]
+    result: str = ""
+    is_callable: bool = True
+
+    def __str__(self) -> str:
+        return f"({', '.join(self.parameters)}) {self.result}".strip() if self.is_callable else ""
+
+
 def parse(source: bytes, language: Language) -> Outline:
     root, cursor = _parsed(source, language)
     found = Outline([], [], [])
@@ -78,6 +87,45 @@ def bodies(source: bytes, language: Language) -> dict[str, str]:
     return found
 
 
+def signatures(source: bytes, language: Language) -> dict[str, Signature]:
+    """Of each definition, by its name after those of the classes and functions around it."""
+    root, cursor = _parsed(source, language)
+    names = cursor.captures(root).get("definition", [])
+    found = {}
+    for name in sorted(names, key=lambda node: node.start_byte):
+        node = name.parent
+        while node and node.parent and node.type in _AROUND_A_NAME:
+            node = node.parent
+        assert node
+        is_a_member = name.parent and name.parent.type == "member_expression"
+        own = _text(name.parent if name.parent and is_a_member else name)
+        found[".".join([*_owners(node), own])] = _signature(_field(node, "value", "right") or node)
+    return found
+
+
+def _owners(node: Node) -> list[str]:
+    receiver = _field(node, "receiver")
+    owners = re.findall(r"(\w+)(?:\[.*\])?\)$", _text(receiver)) if receiver else []
+    while node.parent:
+        node = node.parent
+        if _SCOPES.search(node.type) and (name := _field(node, "name")):
+            owners.insert(0, _text(name))
+    return owners
+
+
+def _signature(function: Node) -> Signature:
+    if not (listed := _field(function, "parameters")):
+        return Signature((), is_callable=False)
+    texts = (_text(each) for each in listed.named_children if each.type != "comment")
+    result = _field(function, "return_type", "result")
+    returns = " ".join(_text(result).split()).lstrip(": ") if result else ""
+    return Signature(tuple(" ".join(text.split()) for text in texts), returns and f"-> {returns}")
+
+
+def _field(node: Node, *names: str) -> Node | None:
+    return next(filter(None, map(node.child_by_field_name, names)), None)
+
+
 def _parsed(source: bytes, language: Language) -> tuple[Node, tree_sitter.QueryCursor]:
     """Each call has its own parser and cursor, because threads cannot share them."""
     grammar, query = _compiled(language)
@@ -100,7 +148,7 @@ def _verbatim_pieces(node: Node) -> Iterator[str]:
     while stack:
         node = stack.pop()
         if node.type in _STRING_PARTS:
-            for piece in _NOT_VERBATIM.split(_text(node)):
+            for piece in NOT_VERBATIM.split(_text(node)):
                 yield re.sub(r"^\W+|\W+$", "", piece)
         else:
             stack.extend(reversed(node.named_children))

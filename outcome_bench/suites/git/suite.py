@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import accumulate
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from outcome_bench.design import Design, TaskSet
 from outcome_bench.errors import InputError
@@ -23,6 +23,7 @@ from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Stage, Task, digest
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
+from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.inputs import read_inputs
 from outcome_bench.suites.git.mining import Mined, mine
@@ -35,6 +36,8 @@ from outcome_bench.suites.git.verify import discrepancies
 from outcome_bench.suites.git.withheld import Withheld, hiding_caveats
 from outcome_bench.suites.protocol import Hindsight, Opened, Suite
 from outcome_bench.suites.sessions import Sessions
+from outcome_bench.suites.task_file import read_tasks
+from outcome_bench.suites.task_sets import chosen_task_set, task_source
 from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
@@ -86,7 +89,7 @@ class GitSuite(Suite):
     def open(
         cls, options: RunOptions, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
     ) -> Opened:
-        inputs = read_inputs(options, arms, stack, earlier, cls.usual_tasks)
+        inputs = read_inputs(options, arms, stack, earlier, cls.usual_tasks, cls.read_tasks)
         cls.check_tasks(inputs.task_set, inputs.given)
         withheld = {
             name: Withheld(sources, [arm.file for arm in arms if arm.file])
@@ -117,9 +120,41 @@ class GitSuite(Suite):
 
     @classmethod
     def check_tasks(cls, task_set: TaskSet, given: Sequence[Task]) -> None:
+        if not given:
+            corpora.check_families(task_set)
         for name in set(task_set.families).intersection(family_names()):
             if other := family_named(name).needs_suite:
                 raise InputError(f"Tasks of the family {name} need --suite {other}.")
+
+    @classmethod
+    def read_tasks(cls, path: Path) -> list[Task]:
+        return read_tasks(path)
+
+    @classmethod
+    def mine(cls, options: Any, *, everything: bool) -> Mined:
+        """With `everything`, all that can be proven, in every family unless some are named."""
+        task_set = chosen_task_set(options, task_source(options, "standard"))
+        if not (options.tasks or options.checkpoints):
+            task_set = task_set.replace(checkpoints=1)
+        if everything:
+            families = (
+                task_set.families
+                if options.tasks or options.families
+                else tuple(name for name in family_names() if not family_named(name).needs_suite)
+            )
+            task_set = task_set.replace(count=None, families=families)
+        corpora.check_families(task_set)
+        with corpora.opened(corpora.find_places(options)) as sources:
+            mined = mine(list(sources.values()), task_set, options.since)
+            require_tasks(mined, list(sources.values()))
+        return mined
+
+    @classmethod
+    def discrepancies(
+        cls, tasks: Sequence[Task], sources: Mapping[str, Sources], options: RunOptions
+    ) -> Iterator[str]:
+        """Each way in which a key differs from what its repository gives."""
+        return discrepancies(tasks, sources)
 
     def tasks(self) -> Sequence[Task]:
         if self.given:

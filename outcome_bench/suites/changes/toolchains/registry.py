@@ -2,12 +2,44 @@
 
 from collections.abc import Mapping, Sequence
 
+from outcome_bench.design import Corpus
 from outcome_bench.errors import unknown
 from outcome_bench.records import validated
+from outcome_bench.suites.changes.toolchains import own
+from outcome_bench.suites.changes.toolchains.go.runner import GoTest
+from outcome_bench.suites.changes.toolchains.go.toolchain import go
+from outcome_bench.suites.changes.toolchains.javascript import runners
+from outcome_bench.suites.changes.toolchains.javascript.inference import javascript
 from outcome_bench.suites.changes.toolchains.protocol import Project, Role, Runner, Toolchain, Tree
+from outcome_bench.suites.changes.toolchains.python.runner import Pytest
+from outcome_bench.suites.changes.toolchains.python.toolchain import python
+from outcome_bench.suites.changes.toolchains.swe_bench import SweBench
 
-TOOLCHAINS: tuple[Toolchain, ...] = ()
-RUNNERS: dict[str, type[Runner]] = {}
+TOOLCHAINS: tuple[Toolchain, ...] = (python, go, javascript)
+RUNNERS: dict[str, type[Runner]] = {
+    "pytest": Pytest,
+    "go": GoTest,
+    **runners.RUNNERS,
+    "own": own.Command,
+    "swe-bench": SweBench,
+}
+
+LINES_TO_FILL_IN = """\
+url = "~/src/project"  # or a URL
+commit = "main"
+
+[environment]
+# image = "ruby:3.3"  # one that Docker has, or dockerfile = "Dockerfile". Default: Debian 12
+apt = ["ruby-full", "bundler"]
+files = ["Gemfile*", "*.gemspec"]  # the only files that setup sees
+setup = "bundle install"  # runs once, with the network
+# Leave out test to keep what is inferred, and only add to it.
+test = "bundle exec rspec {files} --format RspecJunitFormatter --out {report}"  # writes JUnit XML
+"""
+
+
+def toolchain_for(corpus: Corpus) -> Toolchain:
+    return own.toolchain(corpus.environment, inferred) if corpus.environment else inferred
 
 
 def inferred(tree: Tree, changed: Sequence[str]) -> Project | None:

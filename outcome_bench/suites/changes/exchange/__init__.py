@@ -1,0 +1,1 @@
+"""Tasks and patches in the formats of Harbor and SWE-bench."""

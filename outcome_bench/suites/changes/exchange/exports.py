@@ -1,0 +1,54 @@
+"""The formats that `export` has for this suite."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from outcome_bench.errors import InputError
+from outcome_bench.options import RunOptions
+from outcome_bench.progress import track
+from outcome_bench.suites.changes import verify
+from outcome_bench.suites.changes.exchange import harbor, swe_bench
+from outcome_bench.suites.changes.exchange.portable import Portable
+from outcome_bench.suites.changes.key import Key
+from outcome_bench.suites.changes.laboratory import laboratories_for
+from outcome_bench.suites.git import corpora
+from outcome_bench.suites.protocol import Export, Exported
+
+
+def _of_tasks(write: Callable[[Iterable[Portable], Path], None]) -> Callable[[Exported, Path], int]:
+    def export(source: Exported, out: Path) -> int:
+        if not all(Key.of(task).commit for task in source.tasks):
+            raise InputError("These tasks are SWE-bench's own. Only predictions can be exported.")
+        write(_portable(source), out)
+        return len(source.tasks)
+
+    return export
+
+
+def _portable(source: Exported) -> Iterator[Portable]:
+    places = source.places()
+    tasks = corpora.placed(source.tasks, places)
+    with ExitStack() as stack:
+        sources = stack.enter_context(corpora.opened(places, tasks))
+        laboratories = laboratories_for(sources, RunOptions(), stack)
+        for task in tasks:
+            if problem := verify.mismatch(task, laboratories[task.corpus]):
+                raise InputError(f"{problem}. Mine it again.")
+        advance = stack.enter_context(track("Building images", len(tasks)))
+        for task in tasks:
+            yield Portable(task, Key.of(task), laboratories[task.corpus])
+            advance()
+
+
+def _predictions(source: Exported, out: Path) -> int:
+    if not source.run:
+        raise InputError("Predictions are a run's patches. Give its directory, not a task file.")
+    return swe_bench.write_predictions(source.run, out)
+
+
+FORMATS = {
+    "harbor": Export(_of_tasks(harbor.write_tasks), "task", is_folder=True),
+    "swe-bench": Export(_of_tasks(swe_bench.write_instances), "task", is_folder=False),
+    "predictions": Export(_predictions, "prediction", is_folder=True),
+}

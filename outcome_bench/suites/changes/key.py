@@ -1,0 +1,70 @@
+"""What a task that changes code keeps from the agent, and how such tasks are read from a file."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, JsonValue
+
+from outcome_bench.errors import InputError
+from outcome_bench.records import Record, Task, validated
+from outcome_bench.suites.changes.exam import Exam
+from outcome_bench.suites.changes.toolchains.registry import runner_of
+from outcome_bench.suites.task_file import json_entries
+
+ORDINARY, PRECEDENT, REGRESSION = FAMILIES = ("ordinary", "precedent", "regression")
+BY_RULE, BY_THE_USER = "rule", "user"
+
+
+class Key(Record):
+    commit: str
+    """Empty for a SWE-bench instance, which has only the patch."""
+    fail_to_pass: Annotated[tuple[str, ...], Field(min_length=1)]
+    pass_to_pass: tuple[str, ...]
+    old_bug_tests: tuple[str, ...] = ()
+    """Of a regression: the tests that its cause made pass. Undoing that commit fails them."""
+    patch: str
+    test_patch: str
+    runner: dict[str, JsonValue]
+    files: tuple[str, ...] = ()
+    """The test files that are run. Without any, all are."""
+    plant_in: str | None = None
+    environment: str
+    """A hash of the one in which it was validated."""
+    statement_by: str = BY_RULE
+    """Or BY_THE_USER, or the name of a model."""
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        return validated(cls, task.key, f"the key of {task.id}")
+
+    @property
+    def exam(self) -> Exam:
+        return Exam(runner_of(self.runner), self.test_patch, self.files, self.plant_in)
+
+
+def restated(task: Task, statement: str, by: str) -> Task:
+    return task.replace(question=statement, key=task.key | {"statement_by": by})
+
+
+def is_change(entry: object) -> bool:
+    key = entry.get("key") if isinstance(entry, dict) else None
+    return isinstance(key, dict) and "fail_to_pass" in key
+
+
+def read_changes(path: Path) -> list[Task]:
+    tasks: dict[str, Task] = {}
+    for where, entry in json_entries(path):
+        if not is_change(entry):
+            raise InputError(
+                f"{where} is no task of the changes suite. Make some with `mine --suite changes`."
+            )
+        task = validated(Task, entry, where)
+        runner_of(validated(Key, task.key, f"{where}: key").runner)
+        if task.id in tasks:
+            raise InputError(f"{where}: the task {task.id} is there twice. Give each its own id.")
+        if not task.question.strip():
+            raise InputError(f"{where}: the question is empty. Say what is wrong or wanted.")
+        tasks[task.id] = task
+    if not tasks:
+        raise InputError(f"{path} has no tasks. Make some with `mine --suite changes`.")
+    return list(tasks.values())

@@ -1,0 +1,127 @@
+"""Validates and marks one corpus's commits in containers, and remembers what it found."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from outcome_bench.errors import Fault, InputError
+from outcome_bench.files import cache
+from outcome_bench.options import RunOptions
+from outcome_bench.records import Record, digest
+from outcome_bench.sandbox import kinds
+from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
+from outcome_bench.store.run_dir import read_json, write_json
+from outcome_bench.suites.changes import exam, marks, validation
+from outcome_bench.suites.changes.candidates import Candidate, Skip, candidate
+from outcome_bench.suites.changes.marks import Marks
+from outcome_bench.suites.changes.toolchains.registry import toolchain_for
+from outcome_bench.suites.changes.validation import Verdict, bench
+from outcome_bench.suites.git.sources import Sources
+
+DID_NOT_BUILD = "its environment did not build"
+
+_MOST_JOBS = 8
+
+R = TypeVar("R", bound=Record)
+
+
+class Containers:
+    """Started on first use, so that what is cached needs no Docker engine."""
+
+    def __init__(self, stack: ExitStack, jobs: int) -> None:
+        self.jobs, self._stack, self._lock = jobs, stack, threading.Lock()
+        self._boxes: Sandboxes | None = None
+
+    def __call__(self) -> Sandboxes:
+        with self._lock:
+            if not self._boxes:
+                try:
+                    started = kinds.started("docker", self.jobs, 2 * exam.SECONDS)
+                    self._boxes = self._stack.enter_context(started)
+                except InputError as error:
+                    raise kinds.only_in_a_container("A repository's code", error) from None
+            return self._boxes
+
+
+class Laboratory:
+    """Many threads may use it."""
+
+    def __init__(self, sources: Sources, containers: Containers) -> None:
+        self.corpus, self.repository = sources.corpus, sources.repository
+        self.containers, self._toolchain = containers, toolchain_for(sources.corpus)
+        self._unbuilt: dict[str, str] = {}
+
+    def candidate(self, commit: str) -> Candidate:
+        """Raises Skip."""
+        return candidate(self.repository, self.repository.commits[commit], self._toolchain)
+
+    def verdict(self, found: Candidate) -> Verdict:
+        """An environment that did not build is tried again by the next command."""
+        environment = found.project.environment.sha256
+        if environment not in self._unbuilt:
+            try:
+                return _remembered(self._file("verdict", found), Verdict, lambda: self._new(found))
+            except InstallFailed as failure:
+                self._unbuilt[environment] = failure.log
+            except Fault as fault:
+                return Verdict(skipped="its container failed", log=str(fault))
+        return Verdict(skipped=DID_NOT_BUILD, log=self._unbuilt[environment])
+
+    def verdict_again(self, found: Candidate, *, whole_suite: bool) -> Verdict:
+        with bench(self.repository, found, self.containers()) as on:
+            return validation.validate(on, exam.SECONDS if whole_suite else 0)
+
+    def marks(self, found: Candidate, verdict: Verdict) -> Marks:
+        return _remembered(self._file("marks", found), Marks, lambda: self._marks(found, verdict))
+
+    def _new(self, found: Candidate) -> Verdict:
+        is_slow = cache("validations") / f"slow-{found.project.environment.sha256[:16]}"
+        with bench(self.repository, found, self.containers()) as on:
+            verdict = validation.validate(
+                on, 0 if is_slow.exists() else validation.WHOLE_SUITE_SECONDS
+            )
+        if verdict.is_slow:
+            is_slow.touch()
+        return verdict
+
+    def _marks(self, found: Candidate, verdict: Verdict) -> Marks:
+        wrote = marks.authors(self.repository, found, nearby=False)
+        with bench(self.repository, found, self.containers()) as on:
+            cause = marks.cause(self.repository, on, verdict, self._is_candidate)
+        own: set[str] = set()
+        if cause and self._is_candidate(cause):
+            own.update(self.verdict(self.candidate(cause)).fail_to_pass)
+        return Marks(
+            precedents=tuple(filter(self._is_candidate, wrote)),
+            cause=cause,
+            old_bug_tests=tuple(sorted(own.intersection(verdict.pass_to_pass))),
+        )
+
+    def _is_candidate(self, commit: str) -> bool:
+        with suppress(Skip):
+            return bool(self.candidate(commit))
+        return False
+
+    def _file(self, kind: str, found: Candidate) -> Path:
+        environment, runner = found.project
+        setting = digest(validation.VERSION, environment.sha256, runner.model_dump(mode="json"))
+        return cache("validations") / f"{found.commit.id}-{setting[:16]}.{kind}.json"
+
+
+def _remembered(file: Path, kind: type[R], work_out: Callable[[], R]) -> R:
+    with suppress(InputError):  # It is missing, or damaged.
+        return read_json(file, kind)
+    write_json(file, found := work_out())
+    return found
+
+
+def laboratories_for(
+    sources: Mapping[str, Sources], options: RunOptions, stack: ExitStack
+) -> dict[str, Laboratory]:
+    cores = min(_MOST_JOBS, os.cpu_count() or 1)
+    jobs = min(options.jobs, 2 * cores) if "jobs" in options.model_fields_set else cores
+    containers = Containers(stack, jobs)
+    return {name: Laboratory(each, containers) for name, each in sources.items()}

@@ -1,0 +1,79 @@
+"""Where a memory could matter to a task. History alone decides that, before any run."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from outcome_bench.history.git import GitError
+from outcome_bench.history.repository import Repository
+from outcome_bench.records import Record
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.candidates import Candidate
+from outcome_bench.suites.changes.key import ORDINARY, PRECEDENT, REGRESSION
+from outcome_bench.suites.changes.reports import FAILED, PASSED
+from outcome_bench.suites.changes.validation import Bench, Verdict
+
+RECENT = 100
+"""Commits before the checkpoint, among which an earlier change is looked for."""
+
+_SUSPECTS = 2
+_HUNK = re.compile(r"\n@@ -(\d+)[^\n]*")
+
+
+class Marks(Record):
+    precedents: tuple[str, ...] = ()
+    """Recent changes of code and tests, newest first, that wrote lines which this one changes."""
+    cause: str | None = None
+    """The commit that broke what this one mends."""
+    old_bug_tests: tuple[str, ...] = ()
+
+    @property
+    def family(self) -> str:
+        return REGRESSION if self.cause else PRECEDENT if self.precedents else ORDINARY
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, [self.cause, *self.precedents])))
+
+
+def authors(repository: Repository, candidate: Candidate, *, nearby: bool) -> list[str]:
+    """The recent commits that wrote the lines which it changes, or also those around them."""
+    git, checkpoint = repository.git, candidate.checkpoint
+    found: set[str] = set()
+    for change in candidate.code:
+        if ranges := [f"-L{n},{n}" for n in _old_lines(change.body, nearby)]:
+            try:
+                blamed = git("blame", "-s", "-l", *ranges, checkpoint, "--", change.path)
+            except GitError:  # Its name is no UTF-8.
+                continue
+            found.update(line.split()[0].decode() for line in blamed.split(b"\n") if line)
+    recent = git("rev-list", f"--max-count={RECENT}", checkpoint).decode().split()
+    return [commit for commit in recent if commit in found]
+
+
+def _old_lines(body: str, nearby: bool) -> Iterator[int]:
+    _, *parts = _HUNK.split(body)
+    for start, hunk in zip(parts[::2], parts[1::2], strict=True):
+        lines = [line for line in hunk.split("\n") if line[:1] in ("-", " ")]
+        for number, line in enumerate(lines, int(start)):
+            if line[1:].strip() and (nearby or line[0] == "-"):
+                yield number
+
+
+def cause(
+    repository: Repository, bench: Bench, verdict: Verdict, is_a_change: Callable[[str], bool]
+) -> str | None:
+    """The commit before which a fail-to-pass test passed, and after which it failed."""
+    candidate = bench.candidate
+
+    def tests_at(commit: str, outcome: str) -> set[str]:
+        back = patches.between(repository.git, candidate.checkpoint, commit)
+        return bench.run(back, candidate.test_files).results.that(outcome)
+
+    near = authors(repository, candidate, nearby=True)
+    suspects = [name for name in near if len(repository.commits[name].parents) == 1]
+    # A commit that changed no test is as often a reformatting, so the others are tried first.
+    for suspect in sorted(suspects, key=lambda name: not is_a_change(name))[:_SUSPECTS]:
+        worked = tests_at(repository.commits[suspect].parents[0], PASSED) & {*verdict.fail_to_pass}
+        if worked and worked & tests_at(suspect, FAILED):
+            return suspect
+    return None

@@ -1,0 +1,219 @@
+"""Turns a history's newest commits into tasks, until there are enough."""
+
+import logging
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+from outcome_bench.design import TaskSet
+from outcome_bench.errors import InputError
+from outcome_bench.progress import Advance, track
+from outcome_bench.records import Subject, Task
+from outcome_bench.suites.changes.candidates import Candidate, Skip
+from outcome_bench.suites.changes.key import Key
+from outcome_bench.suites.changes.laboratory import Laboratory
+from outcome_bench.suites.changes.marks import Marks
+from outcome_bench.suites.changes.statements import statement
+from outcome_bench.suites.changes.toolchains.registry import LINES_TO_FILL_IN
+from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.protocol import Mined
+from outcome_bench.text import count
+
+log = logging.getLogger(__name__)
+
+PATIENCE = 30
+"""After so many candidates in a row that do not validate, older ones are not tried."""
+
+_FILL_IN = (
+    "To say how this project's tests run, save these lines as corpora/NAME.toml, fill them in, "
+    "and give --corpus NAME:\n\n"
+)
+
+
+class Wanted(NamedTuple):
+    families: Sequence[str]
+    since: date | None = None
+    stores_at: Sequence[str] = ()
+    """Commits at which real stores were current, oldest first. A task must come after one."""
+
+
+class _Tried(NamedTuple):
+    verdict: Verdict
+    task: Task | None = None
+
+
+@dataclass
+class _Search:
+    """Through one corpus. However many commits are tried at once, it finds the same tasks."""
+
+    laboratory: Laboratory
+    wanted: Wanted
+    skipped: Counter[str] = field(default_factory=Counter)
+    tried: list[Future[_Tried]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._candidates = self._newest_first()
+
+    @property
+    def results(self) -> list[_Tried]:
+        return [future.result() for future in self.tried if future.done()]
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [each.task for each in self.results if each.task]
+
+    def until(self, enough: float, pool: ThreadPoolExecutor, advance: Advance) -> None:
+        def show(done: Future[_Tried]) -> None:
+            if not (done.cancelled() or done.exception()):
+                detail = f"{count(len(self.results), 'commit')} of {self.laboratory.corpus.name}"
+                advance(int(bool(done.result().task)), f"{detail} tried")
+
+        while True:
+            running = [future for future in self.tried if not future.done()]
+            has_room = len(running) < min(self.laboratory.containers.jobs, enough - len(self.tasks))
+            if has_room and not self.is_hopeless and (found := next(self._candidates, None)):
+                self.tried.append(pool.submit(self._try, found))
+                self.tried[-1].add_done_callback(show)
+            elif running:
+                wait(running, return_when=FIRST_COMPLETED)
+            else:
+                return
+
+    @property
+    def is_hopeless(self) -> bool:
+        last = self.tried[-PATIENCE:]
+        return len(last) == PATIENCE and not any(
+            future.done() and future.result().verdict.fail_to_pass for future in last
+        )
+
+    def _newest_first(self) -> Iterator[Candidate]:
+        laboratory, since = self.laboratory, self.wanted.since
+        commits, seen = laboratory.repository.commits, set()
+        for name in (
+            laboratory.repository.git("rev-list", laboratory.corpus.commit).decode().split()
+        ):
+            if since and commits[name].time.date() < since:
+                continue
+            try:
+                found = laboratory.candidate(name)
+                if self.wanted.stores_at and not self._store_before(found):
+                    raise Skip("not after the store's commit")
+                if (edits := tuple((c.path, c.added, c.removed) for c in found.code)) in seen:
+                    raise Skip("the same change as a later commit")
+            except Skip as skip:
+                self.skipped[str(skip)] += 1
+            else:
+                seen.add(edits)
+                yield found
+
+    def _store_before(self, found: Candidate) -> str | None:
+        if not self.wanted.stores_at:
+            return None
+        past = self.laboratory.repository.graph(found.checkpoint)
+        return next(reversed(past.sorted(self.wanted.stores_at)), None)
+
+    def _try(self, found: Candidate) -> _Tried:
+        if (verdict := self.laboratory.verdict(found)).skipped:
+            return _Tried(verdict)
+        marks = self.laboratory.marks(found, verdict)
+        if marks.family not in self.wanted.families:
+            return _Tried(verdict.replace(skipped="of another family"))
+        task = as_task(self.laboratory, found, verdict, marks)
+        return _Tried(verdict, task.replace(remembered_at=self._store_before(found)))
+
+
+def mine(
+    laboratories: Sequence[Laboratory],
+    task_set: TaskSet,
+    since: date | None = None,
+    stores_at: Sequence[str] = (),
+) -> Mined:
+    """An equal share from each corpus, as far as each has one."""
+    wanted = Wanted(task_set.families, since, stores_at)
+    searches = [_Search(laboratory, wanted) for laboratory in laboratories]
+    pool = ThreadPoolExecutor(laboratories[0].containers.jobs)
+    try:
+        with track("Validating commits", task_set.count or 0) as advance:
+            for at, search in enumerate(searches * 2):
+                left = (task_set.count or math.inf) - sum(len(each.tasks) for each in searches)
+                share = left / max(1, len(searches) - at)
+                search.until(len(search.tasks) + share, pool, advance)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    for search in searches:
+        search.skipped.update(filter(None, (each.verdict.skipped for each in search.results)))
+    mined = Mined(
+        tuple(task for search in searches for task in search.tasks),
+        {search.laboratory.corpus.name: search.skipped for search in searches},
+        grouped_by="corpus",
+    )
+    _explain(searches, mined)
+    return mined
+
+
+def _explain(searches: Sequence[_Search], mined: Mined) -> None:
+    """Raises InputError if there is no task at all."""
+    verdicts = (each.verdict for search in searches for each in search.results)
+    advice = ""
+    if broken := next((verdict for verdict in verdicts if verdict.log), None):
+        said = textwrap.indent(textwrap.dedent(broken.log).strip(), "    ")
+        advice = f"A commit was skipped because {broken.skipped}. The log ends:\n{said}\n"
+    if advice or not any(search.tried for search in searches):
+        advice += _FILL_IN + textwrap.indent(LINES_TO_FILL_IN.strip(), "    ")
+    if not mined.tasks:
+        causes = sum(mined.skipped.values(), Counter[str]()).most_common(4)
+        skipped = (
+            "; ".join(f"{n} skipped: {cause}" for cause, n in causes) or "none is recent enough"
+        )
+        raise InputError(f"No commit makes a task ({skipped}).\n{advice}".strip())
+    if broken:
+        log.warning("%s", advice)
+    for search in searches:
+        if search.is_hopeless:
+            name = search.laboratory.corpus.name
+            log.warning("Stopped in %s after %d commits in a row made no task.", name, PATIENCE)
+
+
+def as_task(laboratory: Laboratory, found: Candidate, verdict: Verdict, marks: Marks) -> Task:
+    commits, commit = laboratory.repository.commits, found.commit
+    environment, runner = found.project
+    key = Key(
+        commit=commit.id,
+        **verdict.model_dump(include={"fail_to_pass", "pass_to_pass", "files", "plant_in"}),
+        old_bug_tests=marks.old_bug_tests,
+        patch=found.patch,
+        test_patch=found.test_patch,
+        runner=runner.model_dump(mode="json"),
+        environment=environment.sha256[:16],
+    )
+    now = commits[found.checkpoint].time
+    ages = [(now - commits[name].time).total_seconds() / 86_400 for name in marks.evidence]
+    return Task(
+        id=f"change-{commit.id[:10]}",
+        family=marks.family,
+        corpus=laboratory.corpus.name,
+        checkpoint=found.checkpoint,
+        checkpoint_time=now,
+        # A regression and its cause are about the same behaviour, so their outcomes go together.
+        cluster=f"change-{(marks.cause or commit.id)[:10]}",
+        question=statement(laboratory.repository, found, verdict),
+        subject=Subject(
+            name=commit.message.partition("\n")[0] or commit.id,
+            origin=f"{found.checkpoint}..{commit.id}",
+        ),
+        fields=(),
+        key=key.model_dump(mode="json"),
+        evidence=marks.evidence,
+        age_days=round(max(0, min(ages)), 2) if ages else None,
+        proof=(
+            f"{count(len(key.fail_to_pass), 'test')} failed twice before {commit.id[:7]}, and "
+            f"passed three times after it. {len(key.pass_to_pass):,} more passed on both sides.",
+            *([f"They began to fail with {marks.cause[:7]}."] if marks.cause else []),
+        ),
+        proven=True,
+    )

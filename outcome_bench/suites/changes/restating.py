@@ -1,0 +1,73 @@
+"""Statements that were not made by rule: a user's own, and those that a model rewrites."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from outcome_bench.catalog import read_toml
+from outcome_bench.errors import InputError
+from outcome_bench.history.patch import changes
+from outcome_bench.records import Task
+from outcome_bench.suites.changes.key import BY_THE_USER, Key, restated
+from outcome_bench.suites.changes.statements import HIDDEN_TESTS, without
+from outcome_bench.text import clip
+
+_TEST_CHARACTERS = 12_000
+_PROMPT = """Below are notes on a change to a project, and the tests that came with the change.
+Write the issue that a user could have filed before it: what is wrong or wanted, with an example
+of each behaviour that the tests check. Do not say how to implement it, and do not copy the tests.
+Reply with the issue alone.
+
+<notes>
+{notes}
+</notes>
+
+<tests>
+{tests}
+</tests>"""
+
+
+def read_statements(path: Path) -> dict[str, str]:
+    """By a commit's hash, or its first seven digits or more."""
+    statements: dict[str, str] = {}
+    for name, text in read_toml(path).items():
+        commit = name.strip().lower().removeprefix("change-")
+        if not re.fullmatch("[0-9a-f]{7,64}", commit):
+            raise InputError(f'{path}: {name} is no commit. Write 1a2b3c4 = "What is wanted."')
+        if not (isinstance(text, str) and text.strip()):
+            raise InputError(f"{path}: the statement of {name} must be text, in quotes.")
+        if any(other.startswith(commit) or commit.startswith(other) for other in statements):
+            raise InputError(f"{path}: the commit {name} is there twice. Keep one.")
+        statements[commit] = text.strip()
+    if not statements:
+        raise InputError(f'{path} has no statement. Write 1a2b3c4 = "What is wanted."')
+    return statements
+
+
+def with_own(tasks: Sequence[Task], statements: Mapping[str, str]) -> list[Task]:
+    def own(task: Task) -> str | None:
+        return next((name for name in statements if str(task.key["commit"]).startswith(name)), None)
+
+    if unused := statements.keys() - map(own, tasks):
+        raise InputError(
+            f"--statements has {min(unused)}, which is not the commit of any of these tasks. "
+            "Remove it, or raise --limit."
+        )
+    return [restated(t, statements[name], BY_THE_USER) if (name := own(t)) else t for t in tasks]
+
+
+def rewritten(task: Task, ask: Callable[[str], str], model: str) -> Task:
+    """The model is not shown the fix. If it replies with nothing, the statement stays."""
+    key = Key.of(task)
+    if key.statement_by == BY_THE_USER:
+        return task
+    tests = clip(key.test_patch.replace("\0", ""), _TEST_CHARACTERS).text
+    if not (issue := ask(_PROMPT.format(notes=task.question, tests=tests)).strip()):
+        return task
+    # It may know the project by heart.
+    added = {line.strip() for change in changes(key.patch) for line in change.added.split("\n")}
+    issue = without(
+        sorted((line for line in added if len(line) > 30), key=len, reverse=True), issue
+    )
+    facts = task.question.rpartition(HIDDEN_TESTS)[2]
+    return restated(task, f"{issue}\n\n{HIDDEN_TESTS}{facts}", model)

@@ -1,0 +1,182 @@
+"""The changes suite: the git suite's workspaces and memories, with code to change."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self, cast
+
+from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.results import Report
+from outcome_bench.design import Design, TaskSet
+from outcome_bench.errors import InputError, unknown
+from outcome_bench.memory.arm import Arm
+from outcome_bench.options import Flag, RunOptions, UserPath
+from outcome_bench.records import Task, digest
+from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
+from outcome_bench.suites.changes import mining, patches, restating, verify, work
+from outcome_bench.suites.changes.exchange import exports, instances
+from outcome_bench.suites.changes.key import (
+    BY_RULE,
+    BY_THE_USER,
+    FAMILIES,
+    Key,
+    is_change,
+    read_changes,
+)
+from outcome_bench.suites.changes.laboratory import Laboratory, laboratories_for
+from outcome_bench.suites.changes.leaks import copies_of_the_fix
+from outcome_bench.suites.changes.scorer import HiddenTests
+from outcome_bench.suites.changes.scripts import apply_what_is_shown
+from outcome_bench.suites.changes.sections import by_family
+from outcome_bench.suites.changes.toolchains.protocol import Environment
+from outcome_bench.suites.git import corpora
+from outcome_bench.suites.git.sources import Sources
+from outcome_bench.suites.git.suite import GitSuite
+from outcome_bench.suites.protocol import Mined, Opened
+from outcome_bench.suites.task_sets import chosen_task_set, task_source
+from outcome_bench.text import count, decode
+
+log = logging.getLogger(__name__)
+
+
+class ChangesOptions(RunOptions):
+    statements: Annotated[
+        UserPath | None, Flag("FILE", "Changes: your own statements, by commit.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class ChangesSuite(GitSuite):
+    """Real commits to make again, judged by their own tests."""
+
+    laboratories: Mapping[str, Laboratory] = field(default_factory=dict)
+    statements: Mapping[str, str] = field(default_factory=dict)
+
+    system = work.SYSTEM
+    options = ChangesOptions
+    takes = GitSuite.takes - {"checkpoints", "judge"}
+    resolves_own_options = runs_project_code = can_be_rewritten = True
+    scorer = HiddenTests()
+    exports = exports.FORMATS
+    scripts = {"reader": apply_what_is_shown}
+    least_limits = work.LIMITS
+    usual_turns = (8, 40)
+    small_call_tokens = 700
+
+    @classmethod
+    def open(
+        cls, options: Any, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
+    ) -> Opened:
+        statements = restating.read_statements(options.statements) if options.statements else {}
+        opened = super().open(instances.adopted(options), arms, stack, earlier)
+        suite = cast(Self, opened.suite)
+        task_set = suite.task_set if suite.given else _for_changes(suite.task_set, options)
+        suite = replace(
+            suite,
+            task_set=task_set,
+            laboratories=laboratories_for(suite.corpora, options, stack),
+            statements=statements,
+        )
+        data = digest(dict(statements)) if statements else None
+        return opened._replace(suite=suite, task_set=task_set, data=data)
+
+    @classmethod
+    def check_tasks(cls, task_set: TaskSet, given: Sequence[Task]) -> None:
+        """Any task set serves, for its count and its repeats."""
+
+    @classmethod
+    def owns(cls, entry: object) -> bool:
+        return is_change(entry) or instances.is_instance(entry)
+
+    @classmethod
+    def read_tasks(cls, path: Path) -> list[Task]:
+        return read_changes(path)
+
+    @classmethod
+    def mine(cls, options: Any, *, everything: bool) -> Mined:
+        statements = restating.read_statements(options.statements) if options.statements else {}
+        task_set = _for_changes(chosen_task_set(options, task_source(options, "standard")), options)
+        with ExitStack() as stack:
+            sources = stack.enter_context(corpora.opened(corpora.find_places(options)))
+            mined = mining.mine(
+                list(laboratories_for(sources, options, stack).values()),
+                task_set.replace(count=None) if everything else task_set,
+                options.since,
+            )
+        return replace(mined, tasks=tuple(restating.with_own(mined.tasks, statements)))
+
+    @classmethod
+    def rewritten(cls, task: Task, ask: Callable[[str], str], model: str) -> Task:
+        return restating.rewritten(task, ask, model)
+
+    @classmethod
+    def discrepancies(
+        cls, tasks: Sequence[Task], sources: Mapping[str, Sources], options: RunOptions
+    ) -> Iterator[str]:
+        with ExitStack() as stack:
+            yield from verify.discrepancies(tasks, laboratories_for(sources, options, stack))
+
+    def tasks(self) -> Sequence[Task]:
+        return self._tasks
+
+    @cached_property
+    def _tasks(self) -> list[Task]:
+        for task in self.given:
+            laboratory = self.laboratories[task.corpus]
+            if Key.of(task).commit and (problem := verify.mismatch(task, laboratory)):
+                raise InputError(f"{problem}. Mine it again.")
+        if not (tasks := self.given):
+            laboratories = list(self.laboratories.values())
+            tasks = mining.mine(laboratories, self.task_set, self.since, self.checkpoints).tasks
+            found = ", ".join(f"{n} {name}" for name, n in Counter(t.family for t in tasks).items())
+            log.info("Found %s: %s.", count(len(tasks), "task"), found)
+        return restating.with_own(tasks, self.statements)
+
+    def sandbox(self, task: Task) -> SandboxSpec:
+        return self._environment(task).around(self.workspace(task))
+
+    def _environment(self, task: Task) -> Environment:
+        key, laboratory = Key.of(task), self.laboratories[task.corpus]
+        return key.exam.runner.environment or laboratory.candidate(key.commit).project.environment
+
+    def solution(self, task: Task) -> str:
+        patch = decode(patches.as_bytes(Key.of(task).patch))
+        return f"This change does it:\n<patch>\n{patch}</patch>"
+
+    def copies_of_the_key(self, task: Task, sandbox: Sandbox) -> Iterator[str]:
+        return copies_of_the_fix(task, sandbox)
+
+    def task_caveats(self, tasks: Sequence[Task]) -> Iterator[str]:
+        keys, of = [Key.of(task) for task in tasks], f"of {count(len(tasks), 'task')}"
+        for by, number in Counter(key.statement_by for key in keys).items():
+            if by != BY_RULE:
+                yield f"{'The user' if by == BY_THE_USER else by} wrote the statements of {number} {of}."
+        if narrow := sum(bool(key.files) for key in keys):
+            yield f"For {narrow} {of}, only the test files that the commit changed were run."
+        if open_to_rigging := sum(key.plant_in is None for key in keys):
+            yield (
+                f"No failing test could be planted in {open_to_rigging} {of}, so a patch that rigs "
+                "the test runner would pass there."
+            )
+        if moved := sum(
+            bool(key.commit) and not self._environment(task).sha256.startswith(key.environment)
+            for task, key in zip(tasks, keys, strict=True)
+        ):
+            yield f"{moved} {of} were validated in another environment. `verify` validates them again."
+
+    @classmethod
+    def reported(cls, report: Report, database: Database, design: Design) -> Report:
+        return report.replace(sections=(by_family(report, database),))
+
+
+def _for_changes(task_set: TaskSet, options: RunOptions) -> TaskSet:
+    """A task set that was written for questions names none of these families, and so takes all."""
+    for name in options.families:
+        if name not in FAMILIES:
+            raise unknown("family", name, FAMILIES)
+    families = tuple(name for name in task_set.families if name in FAMILIES)
+    return task_set.replace(families=families or FAMILIES, checkpoints=1)

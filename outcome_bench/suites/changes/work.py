@@ -1,0 +1,10 @@
+"""What an agent is told of its work, and how long it has."""
+
+from outcome_bench.design import Limits
+
+SYSTEM = (
+    "You work in a checkout of a software project, without a network. Change its code so that "
+    "it does what the task asks. You may run and write tests, but only your changes to other "
+    "files are kept. Leave them in the checkout: there is no need to commit."
+)
+LIMITS = Limits(turns=100, tokens=6_000_000, seconds=1800, command_seconds=300)

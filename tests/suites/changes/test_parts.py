@@ -1,0 +1,99 @@
+"""Patches, reports and statements, which need no container."""
+
+import json
+
+import pytest
+
+from outcome_bench.history.locate import locate
+from outcome_bench.history.repository import Repository
+from outcome_bench.suites.changes import patches, reports
+from outcome_bench.suites.changes.candidates import Skip, candidate
+from outcome_bench.suites.changes.statements import statement
+from outcome_bench.suites.changes.validation import Verdict
+
+PROJECT = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n'}
+FAILING = Verdict(fail_to_pass=("t",), failures={"t": "assert 1 == 2"})
+
+
+@pytest.mark.parametrize("patch", [b"+plain\n", "+é\r\n".encode(), b"+caf\xe9 \0 \0e9\n"])
+def test_any_bytes_survive_json(patch):
+    assert patches.as_bytes(json.loads(json.dumps(patches.as_text(patch)).encode())) == patch
+
+
+def test_a_test_passes_only_if_its_report_says_so():
+    entries = [("twin", "failed"), ("twin", "passed"), ("odd", "PASSED!"), ("fine", "passed")]
+    text = "\n".join(json.dumps({"test": test, "outcome": end}) for test, end in entries)
+    results = reports.read(f'{text}\n[1]\n{{"file": "a.py"}}\n{{"test": "cut", "outcome": "pass')
+    assert results.that(reports.PASSED) == {"fine"}
+    assert (results.outcome("cut"), results.errors[0].file) == (reports.MISSING, "a.py")
+
+
+def test_junit_reports_are_read_case_by_case():
+    cases = '<testcase classname="A" name="a"/><testcase name="b"><error message="No."/></testcase>'
+    skipped = '<testsuite><testcase name="c"><skipped/></testcase></testsuite>'
+    results = reports.read(
+        f"<testsuites><testsuite>{cases}</testsuite></testsuites>\0{skipped}\0<x"
+    )
+    assert {test: each.outcome for test, each in results.tests.items()} == {
+        "A::a": "passed",
+        "b": "failed",
+        "c": "skipped",
+    }
+
+
+def last(history, look):
+    with Repository.open(locate(history.path), [history.head]) as repository:
+        return look(repository, candidate(repository, repository.commits[history.head]))
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"shop.py": "A = 1\n"}, "changes no test"),
+        ({"tests/test_a.py": "A = 1\n", "docs/conf.py": "A = 1\n"}, "but no code"),
+        ({"tests/test_a.py": "A = 1\n", "shop.py": "A = 1\n" * 301}, "over 300 lines"),
+    ],
+)
+def test_a_commit_needs_a_little_code_and_a_test(history, files, cause):
+    history.commit("Begin", PROJECT | {"tests/test_a.py": ""})
+    history.commit("Change", files)
+    with pytest.raises(Skip, match=cause):
+        last(history, lambda repository, found: found)
+
+
+def test_a_statement_gives_what_cannot_be_guessed_and_nothing_else(history):
+    before = "class Cart:\n    def __init__(self, size):\n        self.size = size\n"
+    history.commit("Begin", PROJECT | {"shop.py": before, "tests/test_a.py": ""})
+    after = (
+        "MOST_ITEMS = 9\n\n\nclass Cart:\n    def __init__(self, size, strict=False):\n"
+        "        self.size = _bounded(size)\n        self.is_full = size == MOST_ITEMS\n"
+        '        if strict:\n            raise ValueError(f"A cart holds {size} too many")\n\n'
+        "    def empty(self, *, keep: int = 0) -> None:\n        self.size = keep\n\n\n"
+        "def _bounded(size):\n    return min(size, MOST_ITEMS)\n"
+    )
+    test = (
+        "def test_it():\n    assert Cart(shop.MOST_ITEMS).is_full\n    Cart(1).empty()\n"
+        '    with raises(ValueError, match="cart holds"):\n        Cart(1, strict=True)\n'
+    )
+    history.commit(
+        "Bound carts (#12)\n\nBy self.size = _bounded(size), of course.\n\nFixes #3\n"
+        "Signed-off-by: Test <test@example.invalid>",
+        {
+            "shop.py": after,
+            "tests/test_a.py": test,
+            "CHANGES.md": "## 2.0\n\n- Carts can\n  fill.\n",
+        },
+    )
+    text = last(history, lambda repository, found: statement(repository, found, FAILING))
+    assert text.startswith(
+        "Bound carts\n\nBy […], of course.\n\nFor the changelog: Carts can fill."
+    )
+    assert [line for line in text.split("\n") if line.startswith("- ")] == [
+        "- the parameter `strict=False` of `Cart.__init__`",
+        "- `Cart.empty(self, *, keep: int = 0) -> None`, in shop.py",
+        "- `MOST_ITEMS`, in shop.py",
+        "- `is_full`, in shop.py",
+        "- cart holds",
+    ]
+    assert "\nt\n    assert 1 == 2\n" in text
+    assert "_bounded" not in text

@@ -1,0 +1,94 @@
+"""A small Python project whose history has tasks of every family of the changes suite."""
+
+import json
+import os
+
+import pytest
+from filelock import FileLock
+
+from tests.support.command import bench, lines
+from tests.support.histories import History
+
+TASKS = 8
+RECENTLY = 1_760_000_000
+"""An older commit would get an older Python or Node.js, which is one more download."""
+WORDS = ("double", "triple", "halve", "negate", "square")
+
+
+def _total(signature, line):
+    return {"till/price.py": f"def total({signature}):\n    return {line}\n"}
+
+
+def till(path):
+    """`marks` has each commit by a word."""
+    history = History(path)
+    history.clock = RECENTLY
+    marks, tests = history.marks, "from till.price import total\n"
+
+    def price(mark, message, code, test):
+        nonlocal tests
+        tests += f"\n\ndef test_{mark}():\n    assert {test}\n"
+        marks[mark] = history.commit(message, code | {"tests/test_price.py": tests})
+
+    project = {
+        "pyproject.toml": '[project]\nname = "till"\nversion = "1"\n',
+        "till/__init__.py": "",
+    }
+    price("sum", "Start", project | _total("prices", "sum(map(int, prices))"), "total([1, 2]) == 3")
+    price(
+        "refunds",
+        "Leave refunds out of the total",
+        _total("prices", "sum(p for p in prices if p > 0)"),
+        "total([5, -2]) == 5",
+    )
+    price(
+        "texts",
+        "Accept prices as texts again\n\nIt is now\n\n    return sum(int(p) for p in prices if int(p) > 0)",
+        _total("prices", "sum(int(p) for p in prices if int(p) > 0)"),
+        'total(["3"]) == 3',
+    )
+    price(
+        "floor",
+        "Allow a floor",
+        _total("prices, *, floor: int = 0", "sum(int(p) for p in prices if int(p) > floor)"),
+        "total([1, 5], floor=2) == 5",
+    )
+    for factor, word in enumerate(WORDS, 2):
+        marks[word] = history.commit(
+            f"Add a way to {word}",
+            {
+                f"till/{word}.py": f"def {word}_it(amount):\n    return amount * {factor} + 0\n",
+                f"tests/test_{word}.py": (
+                    f"from till.{word} import {word}_it\n\n\n"
+                    f"def test_{word}():\n    assert {word}_it(1) == {factor}\n"
+                ),
+            },
+        )
+    price("empty", "Tidy", {"till/__init__.py": "# A till.\n"}, "total([]) == 0")
+    history.commit("Describe it", {"README.md": "A till.\n"})
+    return history
+
+
+class Till:
+    def __init__(self, folder):
+        self.path, self.file, self.cache = folder / "till", folder / "tasks.jsonl", folder / "cache"
+        self.marks, self.said = json.loads((folder / "mined.json").read_text())
+        by_commit = {task["key"]["commit"]: task for task in lines(self.file)}
+        self.tasks = {word: by_commit[c] for word, c in self.marks.items() if c in by_commit}
+
+
+@pytest.fixture(scope="session")
+def mined(engine, tmp_path_factory, scrubbed_environment):
+    """Mined once for all of pytest's processes. Tests must not change it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "mined"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "mined.json").exists():
+            history = till(folder / "till")
+            done = bench(
+                *("mine", "--suite", "changes", "--repo", history.path, "--all"),
+                *("--out", folder / "tasks.jsonl"),
+                env=os.environ | {"OUTCOME_BENCH_CACHE": str(folder / "cache")},
+            )
+            (folder / "mined.json").write_text(json.dumps([history.marks, done.stdout]))
+    return Till(folder)
