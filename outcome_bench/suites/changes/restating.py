@@ -39,8 +39,6 @@ def read_statements(path: Path) -> dict[str, str]:
         if any(other.startswith(commit) or commit.startswith(other) for other in statements):
             raise InputError(f"{path}: the commit {name} is there twice. Keep one.")
         statements[commit] = text.strip()
-    if not statements:
-        raise InputError(f'{path} has no statement. Write 1a2b3c4 = "What is wanted."')
     return statements
 
 

@@ -94,7 +94,7 @@ def test_a_users_own_statements_stand_as_they_are(mined, warm):
         ('main = "Do it."', "main is no commit"),
         ("abcdef0 = 3", "must be text"),
         ('abcdef0 = "a"\nabcdef01 = "b"', "there twice"),
-        ("", "has no statement"),
+        ("", "Fill it in"),
     ],
 )
 def test_statements_that_would_be_lost_are_refused(warm, text, said):
