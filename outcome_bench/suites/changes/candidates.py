@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from outcome_bench.text import decode
 MAX_LINES = 300
 """Of code. No short statement can describe a larger change fairly."""
 MAX_PATCH_CHARACTERS = 1 << 20
+
+_LONGEST_BRANCH = 10
 
 NO_PROJECT = "no known test runner"
 NO_TEST = "changes no test"
@@ -38,6 +41,8 @@ class Candidate(NamedTuple):
     test_patch: str
     test_files: list[str]
     """Those that it added or changed."""
+    message: str
+    """Of a merge, also those of its branch."""
 
     @property
     def checkpoint(self) -> str:
@@ -79,8 +84,9 @@ def _text(repository: Repository, blob: str) -> str:
 
 def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inferred) -> Candidate:
     """Raises Skip."""
-    if len(commit.parents) != 1:
-        raise Skip("a merge, or the first commit")
+    if not commit.parents:
+        raise Skip("the first commit")
+    branch = _brought_in(repository, commit, toolchain) if commit.parents[1:] else []
     parent, tree = commit.parents[0], CommitTree(repository, commit.id)
     listed = repository.git("diff", "--name-only", "--no-renames", "-z", parent, commit.id)
     changed = decode(listed).split("\0")[:-1]
@@ -99,6 +105,7 @@ def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inf
         patches.only(whole, lambda path: project.runner.role(path) is Role.SOURCE),
         patches.only(whole, lambda path: project.runner.role(path) is not Role.SOURCE),
         test_files,
+        "\n\n".join(each.message for each in (commit, *branch)),
     )
     if (
         len(whole) > MAX_PATCH_CHARACTERS
@@ -106,3 +113,22 @@ def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inf
     ):
         raise Skip(f"changes over {MAX_LINES} lines of code, or 1 MB in all")
     return found
+
+
+def _brought_in(repository: Repository, merge: Commit, toolchain: Toolchain) -> list[Commit]:
+    """A short branch is one change, if its code and its tests are in different commits."""
+    span = f"{merge.parents[0]}..{merge.id}"
+    names = repository.git("rev-list", f"--max-count={_LONGEST_BRANCH + 2}", span).decode().split()
+    branch = [repository.commits[name] for name in reversed(names) if name != merge.id]
+    plain = [each for each in branch if len(each.parents) == 1]
+    if not 1 < len(plain) == len(branch) <= _LONGEST_BRANCH or any(
+        is_candidate(repository, each, toolchain) for each in plain
+    ):
+        raise Skip("a merge, whose commits are tried one by one")
+    return branch
+
+
+def is_candidate(repository: Repository, commit: Commit, toolchain: Toolchain) -> bool:
+    with suppress(Skip):
+        return bool(candidate(repository, commit, toolchain))
+    return False

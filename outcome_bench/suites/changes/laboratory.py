@@ -15,7 +15,7 @@ from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
 from outcome_bench.store.run_dir import read_json, write_json
 from outcome_bench.suites.changes import exam, marks, validation
-from outcome_bench.suites.changes.candidates import Candidate, Skip, candidate
+from outcome_bench.suites.changes.candidates import Candidate, candidate, is_candidate
 from outcome_bench.suites.changes.marks import Marks
 from outcome_bench.suites.changes.toolchains.registry import toolchain_for
 from outcome_bench.suites.changes.validation import Verdict, bench
@@ -101,9 +101,7 @@ class Laboratory:
         )
 
     def _is_candidate(self, commit: str) -> bool:
-        with suppress(Skip):
-            return bool(self.candidate(commit))
-        return False
+        return is_candidate(self.repository, self.repository.commits[commit], self._toolchain)
 
     def _file(self, kind: str, found: Candidate) -> Path:
         environment, runner = found.project
