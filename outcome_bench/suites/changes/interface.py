@@ -15,7 +15,7 @@ from outcome_bench.suites.git.outline import NOT_VERBATIM, signatures
 from outcome_bench.text import decode
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
-_COMMENT = re.compile(r'(?ms)""".*?"""|/\*.*?\*/|(?:^|\s)(?:#|//|\* )[^\n]*')
+_COMMENT = re.compile(r'(?ms)^[ \t]*r?""".*?"""|(?<![^\s])/\*.*?\*/|(?:^|[ \t])(?:#|//)[^\n]*')
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)+)"|'((?:[^'\\\n]|\\.)+)'|`([^`\n]+)`""")
 # A constant, a field, an attribute or an option, where it is set or read.
 _MEMBER = re.compile(
@@ -24,13 +24,20 @@ _MEMBER = re.compile(
 _SHORTEST_TEXT = 6
 
 
+def written(change: Change, after: CommitTree) -> str:
+    """The added lines, without comments. Only the whole file shows where a long one begins."""
+    code = set(_COMMENT.sub("", after.text(change.path)).split("\n"))
+    lines = (_COMMENT.sub("", line) for line in change.added.split("\n"))
+    return "\n".join(line for line in lines if line in code)
+
+
 class Interface:
     def __init__(self, repository: Repository, candidate: Candidate) -> None:
         self._repository, self._candidate = repository, candidate
         self._before = CommitTree(repository, candidate.checkpoint)
         self._after = CommitTree(repository, candidate.commit.id)
-        self._tests = "\n".join(change.added for change in changes(candidate.test_patch))
-        self._used = set(_WORD.findall(_COMMENT.sub("", self._tests)))
+        self._tests = "\n".join(written(c, self._after) for c in changes(candidate.test_patch))
+        self._used = set(_WORD.findall(self._tests))
 
     def names(self) -> list[str]:
         """Each as a sentence that says where it belongs."""
@@ -43,7 +50,7 @@ class Interface:
         members = {
             name: change.path
             for change in self._candidate.code
-            for match in _MEMBER.findall(_STRING.sub("", _COMMENT.sub("", change.added)))
+            for match in _MEMBER.findall(_STRING.sub("", written(change, self._after)))
             if (name := "".join(match)) not in found and self._is_used_as_a_member(name)
         }
         new = self._not_in_the_source(list(members), "--word-regexp")
@@ -51,7 +58,7 @@ class Interface:
 
     def texts(self) -> list[str]:
         """Pieces of the commit's strings that its tests have, and the checkpoint's code has not."""
-        own = _pieces(_COMMENT.sub("", "\n".join(each.added for each in self._candidate.code)))
+        own = _pieces("\n".join(written(each, self._after) for each in self._candidate.code))
         expected = _pieces(self._tests)
         shared = [text for text in own if any(text in each for each in expected)]
         shared += [text for text in expected if any(text in each for each in own)]

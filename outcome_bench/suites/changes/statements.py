@@ -8,7 +8,7 @@ from outcome_bench.history.patch import changes
 from outcome_bench.history.repository import Repository
 from outcome_bench.suites import prose
 from outcome_bench.suites.changes.candidates import Candidate, CommitTree
-from outcome_bench.suites.changes.interface import Interface
+from outcome_bench.suites.changes.interface import Interface, written
 from outcome_bench.suites.changes.validation import Verdict
 from outcome_bench.text import clip, count, printable, shorten
 
@@ -18,8 +18,9 @@ HIDDEN_TESTS = "Hidden tests will check your change."
 _CHANGELOG = re.compile(r"(?i)(^|/)(changes|changelog|history|news|release.?notes)\b|\.changeset/")
 _NO_PROSE = re.compile(r"^\W*$|^#|^(version |v)?\d+\.\d+|^unreleased|^released ", re.I)
 _LINKS = re.compile(
-    r"(?im)^(closes?|fix(es)?|refs?|resolves?|see|pr-url)\b:? *(\S*#\d+|https?://\S+)\W*$"
-    r"| ?\(#\d+\)| ?[:{](issue|pr)[:}]`[^`]*`"
+    r"(?im)^(closes?|fix(es)?|refs?|resolves?|see|pr-url)\b:? *(\S*#\d+|https?://\S+|[ ,]|and)+\W*$"
+    r"|^Merge (pull request #\d+ from|branch) .*"
+    r"| ?\(#\d+\)| ?( by )?[:{](issue|pr)[:}]`[^`]*`"
 )
 _WANTED_CHARACTERS, _FAILURES, _FAILURE_LINES, _TESTS_NAMED = 2000, 5, 12, 20
 _SHORTEST_LINE = 12
@@ -41,10 +42,11 @@ def statement(repository: Repository, candidate: Candidate, verdict: Verdict) ->
 def lines_of_the_fix(repository: Repository, candidate: Candidate) -> list[str]:
     """The lines of code that the commit wrote, and did not only move. Longest first."""
     before = CommitTree(repository, candidate.checkpoint)
+    after = CommitTree(repository, candidate.commit.id)
     lines = {
         line
         for change in candidate.code
-        for line in map(str.strip, change.added.split("\n"))
+        for line in map(str.strip, written(change, after).split("\n"))
         if len(line) >= _SHORTEST_LINE and line not in before.text(change.path)
     }
     return sorted(lines, key=lambda line: (-len(line), line))
@@ -64,7 +66,7 @@ def _wanted(candidate: Candidate) -> str:
         for line in map(str.strip, change.added.split("\n"))
         if not _NO_PROSE.match(line)
     )
-    message = prose.without_boilerplate(_LINKS.sub("", candidate.commit.message))
+    message = prose.without_boilerplate(_LINKS.sub("", candidate.message))
     parts = [message, f"For the changelog: {_LINKS.sub('', entry)}" if entry else ""]
     return "\n\n".join(clip(part, _WANTED_CHARACTERS).text for part in parts if part)
 

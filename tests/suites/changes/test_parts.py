@@ -97,3 +97,31 @@ def test_a_statement_gives_what_cannot_be_guessed_and_nothing_else(history):
     ]
     assert "\nt\n    assert 1 == 2\n" in text
     assert "_bounded" not in text
+
+
+def test_words_in_a_docstring_are_no_part_of_the_fix(history):
+    before = 'def total():\n    """Adds up.\n\n    """\n    return 1\n'
+    history.commit("Begin", PROJECT | {"shop.py": before, "tests/test_a.py": ""})
+    said = "Works for `refunds` and vouchers."
+    after = before.replace("\n\n", f"\n\n    {said}\n").replace("1", "2")
+    history.commit(said, {"shop.py": after, "tests/test_a.py": 'def test_a(): f("refunds")\n'})
+    text = last(history, lambda repository, found: statement(repository, found, FAILING))
+    assert text.startswith(said)
+    assert "word for word" not in text
+
+
+@pytest.mark.parametrize("is_split", [True, False])
+def test_a_merge_is_one_change_only_if_none_of_its_commits_is(history, is_split):
+    start = history.commit("Begin", PROJECT | {"tests/test_a.py": ""})
+    history.branch("work")
+    history.commit("Count from one", {"shop.py": "A = 1\n"})
+    history.commit("Test it", {"tests/test_a.py": "A = 1\n"} | ({} if is_split else {"b.py": ""}))
+    history.switch()
+    history.merge("work")
+    if is_split:
+        found = last(history, lambda repository, found: found)
+        assert (found.checkpoint, patches.paths(found.patch)) == (start, ["shop.py"])
+        assert "Count from one" in found.message
+    else:
+        with pytest.raises(Skip, match="one by one"):
+            last(history, lambda repository, found: found)
