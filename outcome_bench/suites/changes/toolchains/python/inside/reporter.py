@@ -111,7 +111,8 @@ class Reporter:
 
 def run_pytest(run: Any, files: list[str], ended: Counter[str], broken: set[str]) -> None:
     reporter = Reporter(run, ended, broken)
-    arguments = [f"--rootdir={reporter.root}", *files]
+    # That plugin fails whichever test is running when another's garbage is collected.
+    arguments = [f"--rootdir={reporter.root}", "-p", "no:unraisableexception", *files]
     if importlib.util.find_spec("pytest_cov"):
         arguments.append("--no-cov")
     sys.argv = [str(Path(sys.executable).with_name("pytest")), *arguments]
