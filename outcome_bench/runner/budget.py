@@ -41,7 +41,8 @@ class Budget:
         self._held: dict[int, Entry] = {}
         self._file = Appender(run.spend_path)
         self._changed = threading.Condition()
-        self._catch_up_with(Spend.sum(_shown_elsewhere(run)), run)
+        if run.exists():  # Work outside a run is capped too.
+            self._catch_up_with(Spend.sum(_shown_elsewhere(run)), run)
 
     def fits(self, more: Spend) -> bool:
         """Whether the caps allow `more` beside what is spent, if calls under way cost nothing."""

@@ -37,7 +37,7 @@ WORK = {
 def inside(image, script, *folders):
     mounts = (f"--volume={Path(here).absolute()}:{there}" for here, there in folders)
     command = ["docker", "run", "--rm", "--network=none", *mounts, image, "bash", "-c", script]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(command, capture_output=True, errors="replace", check=True).stdout
 
 
 def exported(mined, format, out):

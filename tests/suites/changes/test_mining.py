@@ -140,7 +140,7 @@ def test_a_flaky_test_is_dropped(engine, tmp_path):
 
 def test_a_failed_build_shows_its_log_and_the_lines_to_fill_in(engine, tmp_path):
     history = till(tmp_path / "till")
-    project = '[project]\nname = "till"\nversion = "1"\ndependencies = ["pytest==0.0.404"]\n'
+    project = '[project]\nname = "till"\nversion = "1"\ndependencies = ["pytest<0.0.404"]\n'
     files = {
         "pyproject.toml": project,
         "till/a.py": "A = 1\n",

@@ -40,7 +40,7 @@ def test_the_oracle_helps_and_twins_do_not_differ(agent, model, mined, monkeypat
     with Hosted(script) as hosted:
         paid = against(hosted, monkeypatch, model)
         done = bench(*flags(mined, **given(mined, agent=agent, arms=f"oracle,{twins()}", **paid)))
-    assert "the keys score 100.0%, and empty answers 0.0%" in done.stderr
+    assert "the keys score 100%, and empty answers 0%" in done.stderr
     assert "Where memory could matter" in done.stdout
     trials = lines("run/trials.jsonl")
     assert len(trials) == 3 * TASKS

@@ -47,7 +47,7 @@ _GRADING = Packages(
     },
     run=(
         "python3 -m venv /opt/swe-bench",
-        "/opt/swe-bench/bin/pip install --quiet --no-cache-dir --no-deps swebench==5.0.2",
+        "/opt/swe-bench/bin/pip install --quiet --no-cache-dir --no-deps swebench==5.0.2 unidiff",
     ),
 )
 
