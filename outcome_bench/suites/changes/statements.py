@@ -2,7 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from outcome_bench.history.patch import changes
 from outcome_bench.history.repository import Repository
@@ -22,14 +23,14 @@ _LINKS = re.compile(
     r"|^Merge (pull request #\d+ from|branch) .*"
     r"| ?\(#\d+\)| ?( by )?[:{](issue|pr)[:}]`[^`]*`"
 )
-_WANTED_CHARACTERS, _FAILURES, _FAILURE_LINES, _TESTS_NAMED = 2000, 5, 12, 20
+_WANTED_CHARACTERS, _FAILURES, _FAILURE_LINES, _TESTS_NAMED = 2000, 8, 12, 20
 _SHORTEST_LINE = 12
 """A shorter line of code, such as `return None`, gives nothing away."""
 
 
 def statement(repository: Repository, candidate: Candidate, verdict: Verdict) -> str:
     interface, fix = Interface(repository, candidate), lines_of_the_fix(repository, candidate)
-    told = [_wanted(candidate), _failing(verdict)]
+    told = [_wanted(candidate), _failing(verdict, candidate.test_patch)]
     parts = [
         *(without(fix, text) for text in told),
         _listed("They use these names, which you must add:", interface.names()),
@@ -71,14 +72,14 @@ def _wanted(candidate: Candidate) -> str:
     return "\n\n".join(clip(part, _WANTED_CHARACTERS).text for part in parts if part)
 
 
-def _failing(verdict: Verdict) -> str:
+def _failing(verdict: Verdict, test_patch: str) -> str:
     tests = verdict.fail_to_pass
     lines = [
         f"{HIDDEN_TESTS} {count(len(tests), 'of them fails', 'of them fail')} now and must pass, "
         "and the tests that pass now must go on passing."
     ]
     said: dict[str, str] = {}
-    for test in tests:
+    for test in _most_telling(tests, test_patch):
         if len(said) < _FAILURES and (message := verdict.failures.get(test)):
             said.setdefault(message, test)
     for message, test in said.items():
@@ -89,6 +90,18 @@ def _failing(verdict: Verdict) -> str:
     if len(verdict.failures) < len(tests) and verdict.errors:
         lines += ["", "Their file does not load or build yet:", *_quoted(verdict.errors[0])]
     return "\n".join(lines)
+
+
+def _most_telling(tests: Sequence[str], test_patch: str) -> list[str]:
+    """One case of each test before a second of any, and new tests before those that were edited."""
+    added, cases = "\n".join(change.added for change in changes(test_patch)), Counter[str]()
+
+    def place(test: str) -> tuple[int, bool]:
+        name = re.split("::| > ", re.sub(r"\[.*", "", test))[-1].partition("/")[0]
+        cases[name] += 1
+        return cases[name], name not in added
+
+    return sorted(tests, key=place)
 
 
 def _quoted(message: str) -> Iterator[str]:

@@ -125,3 +125,12 @@ def test_a_merge_is_one_change_only_if_none_of_its_commits_is(history, is_split)
     else:
         with pytest.raises(Skip, match="one by one"):
             last(history, lambda repository, found: found)
+
+
+def test_a_new_tests_failure_is_shown_before_those_of_edited_tests(history):
+    history.commit("Begin", PROJECT | {"tests/test_a.py": ""})
+    history.commit("Change", {"shop.py": "A = 1\n", "tests/test_a.py": "def test_zero(): pass\n"})
+    failures = {f"tests/test_a.py::test_old_{n}": f"Old {n}." for n in range(20)}
+    failures["tests/test_a.py::test_zero"] = "The new one."
+    verdict = Verdict(fail_to_pass=tuple(failures), failures=failures)
+    assert "The new one." in last(history, lambda repo, found: statement(repo, found, verdict))

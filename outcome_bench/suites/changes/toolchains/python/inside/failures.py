@@ -13,6 +13,7 @@ ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
 _NOISE = re.compile(
     r"\x1b\[[\d;]*m|(?s:\n\s*Full diff:.*)|\n *(\? .*)?(?=\n|$)|/tmp/pytest-of-\w+/pytest-\d+/"
 )
+_EXPECTS = re.compile(r"\s*with .*(raises|warns|assertRaises\w*)\(")
 _WRAPPERS = ("CollectError", "ConftestImportFailure")
 _LINES, _WIDTH, _STATEMENT_LINES = 14, 700, 8
 
@@ -49,7 +50,10 @@ def _parsed(path: str) -> tuple[list[str], list[ast.stmt]]:
 def _statement(path: str, line: int) -> list[str]:
     try:
         source, statements = _parsed(path)
-        *_, node = (each for each in statements if each.lineno <= line <= (each.end_lineno or 0))
+        around = [each for each in statements if each.lineno <= line <= (each.end_lineno or 0)]
+        # A `with` that expects an exception says more than the call inside it.
+        expecting = (each for each in around if _EXPECTS.match(source[each.lineno - 1]))
+        node = next(expecting, around[-1])
     except Exception:  # The test may have left the disk faked, or the file changed.
         return []
     is_block = hasattr(node, "body") and not isinstance(node, ast.With)
