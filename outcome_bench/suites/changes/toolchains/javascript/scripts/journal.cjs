@@ -33,7 +33,7 @@ function values(error, said) {
   if (error.expected === undefined && error.actual === undefined) return "";
   const show = (value) => (typeof value === "string" ? value : inspect(value, { depth: 4 }));
   const [expected, actual] = [error.expected, error.actual].map(show);
-  if (said.includes(expected) && said.includes(actual)) return "";
+  if (said.includes(expected)) return "";
   return `expected: ${expected.slice(0, 600)}\nactual: ${actual.slice(0, 600)}`;
 }
 
