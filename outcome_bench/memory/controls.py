@@ -33,7 +33,7 @@ class Placebo(RecallMemory):
     def _least_related(self, query: Query, matches: list[int]) -> list[int]:
         """Episodes that match nothing, at random. Where common words match all, the worst matches."""
         related = dict.fromkeys([*self._about_the_question, *matches])
-        (size,) = self.db.execute("SELECT max(rowid) FROM episodes").fetchone()
+        (size,) = self.db.execute("SELECT coalesce(max(rowid), 0) FROM episodes").fetchone()
         rows = random.Random(query.fts).sample(
             range(1, size + 1), min(size, len(related) + self.most)
         )

@@ -13,6 +13,7 @@ from outcome_bench.records import Episode
 from outcome_bench.text import shorten, whole
 
 HITS = 5
+FILE = "recall.sqlite"
 _CHARACTERS_PER_HIT = 300
 _AMPLE_ROOM = 100_000
 _SCHEMA = """
@@ -77,12 +78,18 @@ class RecallMemory:
         self.opening = opening
         self.room = opening.room or _AMPLE_ROOM
         self.most = min(HITS, max(1, self.room // _CHARACTERS_PER_HIT))
-        self.db = sqlite3.connect(opening.state / "recall.sqlite", check_same_thread=False)
+        self._file = opening.state / FILE
+        is_empty = not self._file.exists()
+        self.db = sqlite3.connect(":memory:" if is_empty else self._file, check_same_thread=False)
+        if is_empty:
+            self.db.executescript(_SCHEMA)
         self._prepared = False
         self._in_use = threading.Lock()
 
     def ingest(self, episode: Episode) -> Receipt:
         if not self._prepared:  # Only ingestion writes, so trials can share one snapshot.
+            self.db.close()
+            self.db = sqlite3.connect(self._file, check_same_thread=False)
             self.db.executescript(_SCHEMA)
             self._prepared = True
         stored = zlib.compress(episode.model_dump_json().encode(), 1)

@@ -82,7 +82,7 @@ def _restore(launch: Launch, snapshot: Path) -> None:
         launch.state.mkdir()
     if store := launch.arm.settings.store:
         launch.run(store.reset)
-        if snapshot.exists():
+        if any(snapshot.glob("*")):
             launch.run(store.restore)
 
 
