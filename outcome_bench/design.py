@@ -170,7 +170,18 @@ class Limits(Record):
     """Of one push, and of one result of a memory's tool."""
 
 
-SourceLabel = Literal["replayed", "genuine"]
+SourceLabel = Literal["replayed", "genuine", "experience"]
+Feedback = Literal["none", "outcome", "solution"]
+
+
+class Life(Record):
+    """How memories are filled from the agent's own work."""
+
+    with_history: bool = False
+    """Whether they also get the commits."""
+    feedback: Feedback = "outcome"
+    revisit: float = 0
+    """The share of tasks that was asked for, whose subject is an earlier one's."""
 
 
 class ArmSpec(Record):
@@ -214,6 +225,7 @@ class Design(Record):
     """The hash of a suite's own input: LoCoMo's file, or the user's packs."""
     hidden: str | None = None
     """A hash of the places in a repository that the user's own instruction files have."""
+    life: Life | None = None
     arms: tuple[ArmSpec, ...]
     model: ModelSpec
     judge: JudgeSpec | None = None

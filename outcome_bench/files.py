@@ -140,3 +140,7 @@ def tree_sha256(root: Path) -> str:
             if path.is_file():
                 hashed.update(os.fsencode(f"{path.relative_to(root)} {file_sha256(path)}\n"))
     return hashed.hexdigest()
+
+
+def tree_bytes(root: Path) -> int:
+    return sum(path.stat().st_size for path in root.rglob("*") if path.is_file())

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from outcome_bench.catalog import Word, with_home
-from outcome_bench.design import ToolSet, shaped
+from outcome_bench.design import Feedback, Life, ToolSet, shaped
 from outcome_bench.providers import without_path
 from outcome_bench.records import BUILT_IN_AGENT, FORMAT, Format, Metric, Record
 
@@ -122,6 +122,21 @@ class RunOptions(Record):
         Literal["full", "none"],
         _some("full|none", "Whether the workspace has its git log. Default: full."),
     ] = "full"
+    memory_from: Annotated[
+        tuple[Literal["history", "experience"], ...],
+        Field(min_length=1),
+        _split(","),
+        _some("SOURCE[,SOURCE]", "history, experience, or both. Default: history."),
+    ] = ("history",)
+    feedback: Annotated[
+        Feedback,
+        _some("none|outcome|solution", "What a memory learns of its trials. Default: outcome."),
+    ] = "outcome"
+    revisit: Annotated[
+        float,
+        Field(ge=0, le=0.5),
+        _some("SHARE", "Up to 0.5 of a life's tasks bring an earlier subject back."),
+    ] = 0
     store: Annotated[
         tuple[str, ...],
         _split("\n"),
@@ -225,6 +240,10 @@ class RunOptions(Record):
             raise ValueError("Give --repo or --corpus, not both")
         if self.rev and len(self.corpus) > 1:
             raise ValueError("One --rev cannot serve several corpora. Leave it out")
+        if not self.life and (self.revisit or self.feedback != "outcome"):
+            raise ValueError("--feedback and --revisit need --memory-from experience")
+        if self.transcripts and "history" not in self.memory_from:
+            raise ValueError("--transcripts are history. Give --memory-from history,experience")
         if self.predict and self.predict[0] > self.predict[1]:
             raise ValueError("--predict takes the low end first, as in -0.05..0.15")
         if self.primary == "correct" and any(
@@ -234,6 +253,13 @@ class RunOptions(Record):
                 "For accuracy, --predict and --margin are shares: five points are 0.05"
             )
         return self
+
+    @property
+    def life(self) -> Life | None:
+        if "experience" not in self.memory_from:
+            return None
+        with_history = "history" in self.memory_from
+        return Life(with_history=with_history, feedback=self.feedback, revisit=self.revisit)
 
     @classmethod
     def flags(cls) -> dict[str, Flag]:

@@ -29,6 +29,10 @@ BUILT_IN_AGENT = "builtin"
 Slot = tuple[str, str, int]
 """A trial's place in a run: its task, arm and repeat."""
 Metric = Literal["correct", "turns", "tokens"]
+Encounter = Literal["first", "again", "changed"]
+"""In a life: a new subject, an earlier one with the same key, or an earlier one with another."""
+ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
+"""For a later field of a record that is hashed as it is stored."""
 
 
 class Record(BaseModel):
@@ -169,6 +173,7 @@ class Task(Record):
     """An earlier commit, where a memory stopped before the checkpoint."""
     apart: bool = False
     """Whether it is reported by itself, and left out of the headline."""
+    encounter: Annotated[Encounter | None, ONLY_IF_SET] = None
 
     @property
     def memory_checkpoint(self) -> str:
@@ -270,6 +275,43 @@ class Ingestion(Record):
         return self.offered - len(self.dropped)
 
 
+class Intake(Record):
+    """What a memory took in at one step of its life, and what that took."""
+
+    offered: int = 0
+    dropped: tuple[str, ...] = ()
+    cut: int = 0
+    seconds: float = 0
+    tokens: int | None = 0
+    """None where the memory does not say what it spent."""
+    cost: float | None = 0
+    store_bytes: int = 0
+    """Afterwards."""
+
+    def plus(self, later: Self) -> Self:
+        def total(one: Any, other: Any) -> Any:
+            return None if one is None or other is None else one + other
+
+        sums = {name: total(value, getattr(later, name)) for name, value in self}
+        return self.replace(**sums | {"store_bytes": later.store_bytes})
+
+
+class Lived(Record):
+    """A trial's place among the others of its life."""
+
+    earlier: int | None = None
+    """The step at which its subject last came up."""
+    was_settled: bool | None = None
+    """Whether that trial was right."""
+    repeated: bool | None = None
+    """If that one was wrong, and the key is the same: whether this one made the same mistake."""
+    misled: bool | None = None
+    """If the key has changed since: whether this one gave the old answer."""
+    drew_on: tuple[int, ...] = ()
+    """The steps whose episodes the memory showed, as far as it shows ids."""
+    intake: Intake | None = None
+
+
 class TrialRecord(Record):
     """The outcome of one (task, arm, repeat): one line of the journal."""
 
@@ -308,6 +350,10 @@ class TrialRecord(Record):
     model_ids: tuple[str, ...] = ()
     memory: MemoryUse | None = None
     fault: str | None = None
+    step: Annotated[int | None, ONLY_IF_SET] = None
+    """Its place in its life, from 0."""
+    encounter: Annotated[Encounter | None, ONLY_IF_SET] = None
+    life: Annotated[Lived | None, ONLY_IF_SET] = None
 
     @property
     def slot(self) -> Slot:

@@ -77,3 +77,9 @@ def whole(text: str) -> re.Pattern[str]:
     start = rf"(?<!\w{literal})" if re.match(r"\w", text, re.ASCII) else ""
     end = r"(?!\w)" if re.search(r"\w\Z", text, re.ASCII) else ""
     return re.compile(literal + start + end, re.ASCII)
+
+
+def size(number: float) -> str:
+    """Of bytes."""
+    unit, factor = next((u for u in (("GB", 1e9), ("MB", 1e6)) if number >= u[1]), ("kB", 1e3))
+    return f"{number / factor:,.1f} {unit}"

@@ -63,6 +63,7 @@ function adopt(name) {
   const store = new Database(`${process.env.HOME}/.claude-mem/claude-mem.db`);
   const known = store.query("SELECT DISTINCT project FROM observations").values().flat();
   if (!known.includes(name)) {
+    if (known.includes(PROJECT)) return store.close(); // A life has left it.
     throw new Error(`the store has no project ${name}. It has: ${known.join(", ")}`);
   }
   const tables = store.query(`SELECT t.name FROM pragma_table_list t, pragma_table_info(t.name) c

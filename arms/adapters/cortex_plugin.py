@@ -58,7 +58,7 @@ def adopt(name: str) -> None:
     """Its hooks show only what was stored in the session's own folder."""
     with closing(sqlite3.connect(Path.home() / ".claude/methodology/memory.db")) as store, store:
         known = [row[0] for row in store.execute("SELECT DISTINCT directory_context FROM memories")]
-        ours = [folder for folder in filter(None, known) if Path(folder).name == name]
+        ours = [f for f in filter(None, known) if Path(f).name == name or f == REPOSITORY]
         if not ours:
             sys.exit(f"The store has no folder named {name}. It has: {known}")
         store.executemany(

@@ -45,11 +45,14 @@ def require_delivered(memory: AttachedMemory, requests: Requests) -> bool:
     return bool(memory.actions or memory.pushed or memory.instruction_file)
 
 
+def is_named(tool: str, own_name: str) -> bool:
+    """An agent puts the server's name before a tool's, and may respell a hyphen."""
+    return bool(re.search(rf"(^|[_./:]){re.sub('[-_]', '[-_]', own_name)}$", tool))
+
+
 def _missing(memory: AttachedMemory, requests: Requests) -> Iterator[str]:
     for name in (action.tool.name for action in memory.actions):
-        # An agent puts the server's name before a tool's, and may respell a hyphen.
-        ending = re.compile(rf"(^|[_./:]){re.sub('[-_]', '[-_]', name)}$")
-        if not any(map(ending.search, requests.offered)):
+        if not any(is_named(tool, name) for tool in requests.offered):
             yield f"no request offered its tool {name}"
     texts = {"push": memory.pushed, "file": NOT_FOR_THE_MODEL.sub("\n", memory.instruction_file)}
     for what, text in texts.items():

@@ -1,7 +1,6 @@
 """What a run says and checks because an arm is a plugin."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from outcome_bench.errors import InputError
@@ -14,22 +13,19 @@ if TYPE_CHECKING:
     from outcome_bench.runner.workshop import ContainerWorkshop
 
 
-@contextmanager
 def workshop(
     setup: Setup, tasks: Sequence[Task], account: Account | None
-) -> Iterator["ContainerWorkshop | None"]:
+) -> "ContainerWorkshop | None":
     if not (plugins := [arm.name for arm in setup.arms if arm.settings.plugin]):
-        yield None
-        return
+        return None
     if any(map(setup.suite.handoff, tasks)):
         raise InputError(
             f"{plugins[0]} is a plugin, which cannot be asked for a handoff pack. "
             "Leave it out of --arms, or use another suite."
         )
-    from outcome_bench.runner.workshop import ContainerWorkshop  # It loads the gateway.
+    from outcome_bench.runner.workshop import on_this_machine  # It loads the gateway.
 
-    with ExitStack() as stack:
-        yield ContainerWorkshop(setup.design, setup.arms, account, stack)
+    return on_this_machine(setup.design, setup.arms, account)
 
 
 def caveats(setup: Setup) -> Iterator[str]:
@@ -39,6 +35,8 @@ def caveats(setup: Setup) -> Iterator[str]:
         part = "the episodes' messages" if arm.settings.episodes == "message" else "the episodes"
         if arm.name in setup.stores:
             yield f"{arm.name} started from a copy of a real store."
+        elif setup.design.life and not setup.design.life.with_history:
+            continue
         elif plugin.ingest:
             yield f"{arm.name} was given {part} by its `ingest` command, and not through its hooks."
         else:

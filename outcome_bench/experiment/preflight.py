@@ -16,7 +16,8 @@ from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
 from outcome_bench.experiment.reporting import report
 from outcome_bench.experiment.resolve import Setup, resolved
-from outcome_bench.files import scratch
+from outcome_bench.files import scratch, tree_bytes
+from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.models.prices import worst_case
 from outcome_bench.progress import track
 from outcome_bench.records import Record, Task
@@ -25,11 +26,11 @@ from outcome_bench.report.wording import percent
 from outcome_bench.runner import checks
 from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.projection import Pilot, Projection, project
+from outcome_bench.runner.projection import Pilot, Projection, project, with_lives
 from outcome_bench.runner.rehearsal import Rehearsal, rehearse
 from outcome_bench.runner.services import sandboxes, workplace_of
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.text import count
+from outcome_bench.text import count, size
 
 log = logging.getLogger(__name__)
 
@@ -87,6 +88,8 @@ class Preflight(Record):
         yield "Time       {} to {}".format(
             *(timedelta(seconds=round(end)) for end in ahead.seconds)
         )
+        if ahead.disk:
+            yield "Disk       {} to {} for the stores of the lives".format(*map(size, ahead.disk))
         yield f"Reserved   {self.reservation} and its prompt, for each call while it runs"
         yield f"Detects    an accuracy delta of {min(100, 100 * ahead.detectable):.0f} points or more"
         yield from (f"Assuming   {assumption}" for assumption in ahead.assumptions)
@@ -124,10 +127,16 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         carried,
         setup.suite.usual_turns,
     )
+    if design.life:
+        living = {arm.name for arm in design.arms if arm.label == Experience.label}
+        begun = (t for group in prepared.groups for t in group.trials if not t.after)
+        starts = [tree_bytes(t.memory.state) for t in begun if t.memory and t.arm.name in living]
+        with_hooks = sum(bool(arm.settings.plugin) for arm in setup.arms)
+        projection = with_lives(projection, design, len(tasks), starts, with_hooks)
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
         for arm in setup.arms
-        if arm.has_memory and not arm.omits
+        if arm.has_memory and not arm.omits and not (design.life and arm.traits.can_live)
     ]
     problems = [
         f"{each.arm} stored the evidence of {each.stored:.0%} of the tasks, under the "

@@ -5,7 +5,8 @@ import json
 import logging
 import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -23,7 +24,9 @@ from outcome_bench.memory.sources.registry import CONTAINED, SOURCES
 from outcome_bench.models.context_window import check_fit
 from outcome_bench.models.meter import Account
 from outcome_bench.records import Ingestion, Stage, Task
+from outcome_bench.runner.lives import Lives
 from outcome_bench.runner.plan import Trial, TrialGroup, plan
+from outcome_bench.runner.schedule import Keeping
 from outcome_bench.seals import stamp
 from outcome_bench.store.run_dir import RunDir
 
@@ -39,6 +42,7 @@ class Prepared:
     """For a trial that had to wait for others. The rest have theirs."""
     unfilled: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     """Arms that are empty until a model is paid: the characters to read, and the sessions."""
+    keeping: Keeping = lambda record: nullcontext()
 
     @property
     def units(self) -> list[TrialGroup]:
@@ -55,22 +59,23 @@ def prepare(
     """
     check_files(setup, tasks)
     timelines = list(setup.suite.timelines(tasks))
+    courses = list(setup.suite.courses(tasks)) if setup.design.life else []
     arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
     for arm in arms:
         _check_possible(setup, arm, timelines)
     labels = {arm.name: arm.label for arm in setup.design.arms if arm.label}
     versions = {"outcome-bench": package_version(), "python": platform.python_version()}
     sources, ingestions = {}, list[Ingestion]()
-    with plugins.workshop(setup, tasks, account) as shop:
-        for arm in arms:
-            version, stores = setup.versions[arm.name], setup.stores.get(arm.name, {})
-            versions[f"memory {arm.name}"] = version.text
-            key = version.snapshot_key(identity)
-            filling = Filling(arm, key, tasks, timelines, stores, setup.design, run, shop)
-            kinds = CONTAINED if arm.settings.plugin else SOURCES
-            sources[arm.name] = source = kinds[labels[arm.name]](filling)
-            with version.at_work(briefly=True):
-                ingestions += source.prepare()
+    shop = plugins.workshop(setup, tasks, account)
+    for arm in arms:
+        version, stores = setup.versions[arm.name], setup.stores.get(arm.name, {})
+        versions[f"memory {arm.name}"] = version.text
+        key = version.snapshot_key(identity)
+        filling = Filling(arm, key, tasks, timelines, stores, setup.design, run, shop, courses)
+        kinds = CONTAINED if arm.settings.plugin else SOURCES
+        sources[arm.name] = source = kinds[labels[arm.name]](filling)
+        with version.at_work(briefly=True):
+            ingestions += source.prepare()
     for ingestion in ingestions:
         _warn_if_forgetful(ingestion)
     stamp_of = functools.cache(stamp)
@@ -84,10 +89,20 @@ def prepare(
         return trial.stamped(stamp_of, setup.versions[trial.arm.base].files)
 
     groups = [
-        group.each(lambda trial: trial if trial.after else with_snapshot(trial))
+        group.each(lambda trial: trial if trial.after and not trial.step else with_snapshot(trial))
         for group in plan(setup.design, setup.suite, tasks, setup.arms, sources)
     ]
-    return Prepared(groups, ingestions, versions, with_snapshot, shop.postponed if shop else {})
+    prepared = Prepared(groups, ingestions, versions, with_snapshot, shop.postponed if shop else {})
+    if not courses:
+        return prepared
+    lives = Lives(setup.design, courses, sources, setup.suite.tutor, run)
+
+    def in_its_turn(trial: Trial) -> Trial:
+        trial = lives.ready(trial)
+        state = {trial.memory.state: stamp(trial.memory.state)} if trial.memory else {}
+        return trial.replace(stamps=trial.stamps | state)
+
+    return replace(prepared, with_snapshot=in_its_turn, keeping=lives.keeping)
 
 
 def _warn_if_forgetful(ingestion: Ingestion) -> None:
@@ -101,12 +116,18 @@ def _warn_if_forgetful(ingestion: Ingestion) -> None:
 
 
 def _check_possible(setup: Setup, arm: Arm, timelines: Sequence[Sequence[Stage]]) -> None:
+    life = setup.design.life
+    if life and not arm.isolated:
+        raise InputError(
+            f"{arm.name} has one store for all its trials, so its lives would share what they "
+            "learn. Give its arm file a [store] table."
+        )
     if not arm.isolated and sum(map(len, timelines)) > 1:
         raise InputError(
             f"{arm.name} cannot be put back to an earlier checkpoint, so it would know the future. "
             "Use one checkpoint, or give its arm file a [store] table."
         )
-    if arm.traits.shows_everything:
+    if arm.traits.shows_everything and (not life or life.with_history):
         for timeline in timelines:
             texts = (stage.episode(name).text for stage in timeline for name in stage.ids)
             check_fit(setup.design, setup.options.context_tokens, texts, timeline[-1].corpus)
@@ -117,6 +138,9 @@ def caveats(setup: Setup) -> Iterator[str]:
     if program := program_of(setup.design):
         yield from fit.caveats(setup.design.agent_name, program)
     yield from plugins.caveats(setup)
+    for arm in setup.arms if setup.design.life else ():
+        if not arm.traits.can_live:
+            yield f"{arm.name} has no life: it is filled from history, as in any run."
     for arm in (arm for arm in setup.arms if not arm.omits):
         if arm.settings.reduced:
             yield f"{arm.name} ran reduced, and does not speak for the product: {arm.settings.reduced}."

@@ -113,7 +113,8 @@ def _write_entry(source: RunDir, entry: RunDir, with_text: bool) -> None:
             write_atomically(path, lines)
     for trial in trials if with_text else ():
         if transcript := source.transcript(trial):
-            entry.save_transcript(trial, redaction.public_conversation(transcript.conversation))
+            conversation = redaction.public_conversation(transcript.conversation)
+            entry.save_transcript(trial, conversation, transcript.given or ())
     for path in entry.path.rglob("*.json*") if with_text else ():
         text = path.read_text(encoding="utf-8")
         write_atomically(

@@ -102,8 +102,9 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
             **agent.in_the_design,
             **settings,
             hidden=opened.hidden,
+            life=options.life,
             suite_options=_own_options(kind, options),
-            arms=tuple(_spec(arm, opened.stores.get(arm.base, {})) for arm in arms),
+            arms=tuple(_spec(arm, opened.stores.get(arm.base, {}), options) for arm in arms),
             registration=Registration(
                 **options.model_dump(include={"primary", "predict", "margin"})
             ),
@@ -177,12 +178,13 @@ def _judge(options: Options) -> JudgeSpec | None:
     return JudgeSpec(models=tuple(models), rounds=options.judge_rounds)
 
 
-def _spec(arm: Arm, stores: dict[str, str]) -> ArmSpec:
+def _spec(arm: Arm, stores: dict[str, str], options: Options) -> ArmSpec:
+    lives = bool(options.life) and arm.traits.can_live
     return ArmSpec(
         name=arm.name,
         sha256=arm.sha256,
         file_sha256=arm.file.sha256 if arm.file else None,
-        label=source_for(has_store=bool(stores)).label if arm.has_memory else None,
+        label=source_for(has_store=bool(stores), lives=lives).label if arm.has_memory else None,
         stores={commit: digest(source)[:12] for commit, source in stores.items()},
     )
 

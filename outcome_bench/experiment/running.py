@@ -1,6 +1,8 @@
 """`run`: the main job, from options to a report. Repeating it resumes."""
 
 import logging
+import os
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
@@ -18,6 +20,7 @@ from outcome_bench.experiment.prepare import Prepared, caveats, prepare
 from outcome_bench.experiment.reporting import write_reports
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import remove_abandoned_scratch
+from outcome_bench.memory.sources.experience import FINAL
 from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key
 from outcome_bench.records import Task
@@ -59,6 +62,7 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
         budget = stack.enter_context(closing(Budget(run_dir, options.max_cost, options.max_tokens)))
         try:
             _finish(setup, tasks, budget, confirm)
+            _name_a_final_store(setup, tasks)
             return Run(run_dir.path, _conclude(run_dir))
         except Stopped as stop:
             raise Stopped(f"{stop}\nTo continue: {resume_command(setup)}") from None
@@ -72,7 +76,7 @@ def _finish(setup: Setup, tasks: Sequence[Task], budget: Budget, confirm: Confir
         prepared = prepare(setup, tasks, run_dir, identity=str(manifest.created))
         if paid:
             _clear_to_pay(setup, prepared, confirm)
-        if prepared.unfilled:
+        if prepared.unfilled or (design.life and any(arm.settings.plugin for arm in setup.arms)):
             prepared = prepare(setup, tasks, run_dir, str(manifest.created), budget)
         _execute(setup, prepared, budget)
     elif paid and design.judge and unjudged(run_dir, design.judge):
@@ -113,7 +117,7 @@ def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
             name: work for name, task in tasks.items() if (work := setup.suite.handoff(task))
         }
         groups = with_packs(groups, handoffs, run_dir, executor, budget)
-        run_groups(groups, run_dir, executor, budget, prepared.with_snapshot)
+        run_groups(groups, run_dir, executor, budget, prepared.with_snapshot, prepared.keeping)
 
 
 def _clear_to_pay(setup: Setup, prepared: Prepared, confirm: Confirm | None) -> None:
@@ -168,6 +172,14 @@ def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir)
         else f"the last {left} of {manifest.trials} trials"
     )
     log.info("Running %s with %s, into %s.", what, manifest.design.model.name, run_dir.path)
+
+
+def _name_a_final_store(setup: Setup, tasks: Sequence[Task]) -> None:
+    last = tasks[-1]
+    for arm in setup.arms:
+        if (store := setup.run_dir.life_path(arm.name, last.corpus, 0) / FINAL).exists():
+            flag = shlex.quote(f"{arm.name}={os.path.relpath(store)}@{last.checkpoint[:12]}")
+            log.info("To start another run from the first life of %s: --store %s", arm.name, flag)
 
 
 def _conclude(run_dir: RunDir) -> Report:

@@ -1,5 +1,6 @@
 """`verify`: check a task file, a run or a ledger's entry against the repository."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -109,22 +110,29 @@ def _mined_again(manifest: Manifest, tasks: list[Task], places: list[Place]) -> 
     design = manifest.design
     commits = next((list(arm.stores) for arm in design.arms if arm.stores), [])
     with corpora.opened(places, more=commits, cached=False) as sources:
+        if design.life:
+            suite = GitSuite(sources, design.task_set, design.since, commits, life=design.life)
+            return _differences(tasks, suite.tasks())
 
         def differences(*, objections: bool) -> tuple[str, ...]:
             sample = mine(
                 [*sources.values()], design.task_set, design.since, commits, objections=objections
             )
-            mined = {task.id: public_task(task) for task in sample.tasks}
-            wrong = [
-                f"{task.id}: mining does not give this task"
-                for task in tasks
-                if mined.pop(task.id, None) != task
-            ]
-            return (*wrong, *(f"{name} is missing" for name in mined))
+            return _differences(tasks, sample.tasks)
 
         problems = differences(objections=True)
         # An entry may be older than a family's objections. It must then be that sample, whole.
         return problems if problems and differences(objections=False) else ()
+
+
+def _differences(tasks: list[Task], sample: Sequence[Task]) -> tuple[str, ...]:
+    mined = {task.id: public_task(task) for task in sample}
+    wrong = [
+        f"{task.id}: mining does not give this task"
+        for task in tasks
+        if mined.pop(task.id, None) != task
+    ]
+    return (*wrong, *(f"{name} is missing" for name in mined))
 
 
 def places_of(manifest: Manifest, options: Options) -> list[Place]:

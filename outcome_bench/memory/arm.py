@@ -41,6 +41,8 @@ class Traits(NamedTuple):
     """It is there to check the instrument, and makes no claim about a memory."""
     avoids_evidence: bool = False
     is_told_evidence: bool = False
+    can_live: bool = True
+    """If not, it has nothing to show but commits, and is filled with those in any run."""
     shows_everything: bool = False
     """No limit applies to what it recalls, so all of its past must fit the model."""
     is_instruction_file: bool = False
@@ -50,8 +52,8 @@ class Traits(NamedTuple):
 _TRAITS: dict[str | None, Traits] = {
     "none": Traits(has_memory=False),
     "placebo": Traits(is_check=True, avoids_evidence=True),
-    "git-log": Traits(is_check=True),
-    "oracle": Traits(is_check=True, is_told_evidence=True),
+    "git-log": Traits(is_check=True, can_live=False),
+    "oracle": Traits(is_check=True, is_told_evidence=True, can_live=False),
     "full-context": Traits(shows_everything=True),
     "instructions": Traits(has_memory=False, is_instruction_file=True),
 }

@@ -4,6 +4,8 @@ import random
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,10 +17,27 @@ from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.protocol import MemorySource, SnapshotRef
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records import Episode, Record, Slot, Task, digest
+from outcome_bench.records import Episode, Intake, Record, Slot, Task, TrialRecord, digest
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.protocol import Suite
+
+
+class Step(Record):
+    """A trial's place in its life. All but its number is known only when its turn comes."""
+
+    number: int
+    tag: str = ""
+    time: datetime | None = None
+    earlier: tuple[Task, TrialRecord] | None = None
+    """The life's last trial of the same subject."""
+    solutions: tuple[Episode, ...] = ()
+    """Those that the memory may have from the next step on."""
+    landed: tuple[Episode, ...] = ()
+    """A list of the history that it was given before this trial, if there was any."""
+    caught_up: Intake = Intake()
+    into: Path | None = None
+    """Where the memory's state is left afterwards, if it has a life of its own."""
 
 
 class Trial(Record):
@@ -34,7 +53,8 @@ class Trial(Record):
     """What the run's plugins add to the image, on top of the agent."""
     trace: tuple[Episode, ...] = ()
     after: tuple[Slot, ...] = ()
-    """Trials that its memory is made from. Until they are scored, it has no snapshot."""
+    """Trials that must be scored first. Until then, it has no snapshot of its own."""
+    step: Step | None = None
     memory: SnapshotRef | None = None
     briefing: str | None = None
     """A handoff pack or a solution, which is pushed in place of what the memory recalls."""
@@ -64,6 +84,20 @@ class Trial(Record):
             tools=self.design.tools,
             writable=bool(self.sandbox and self.sandbox.writable),
         )
+
+    @property
+    def waits(self) -> bool:
+        """Whether it is complete only when its turn comes."""
+        return bool(self.after or self.step)
+
+    @property
+    def into(self) -> Path | None:
+        return self.step.into if self.step else None
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        own = self.memory.evidence if self.memory else None
+        return self.task.evidence if own is None else own
 
     @property
     def opening(self) -> Opening:
@@ -129,17 +163,20 @@ def plan(
     arms: Sequence[Arm],
     sources: Mapping[str, MemorySource],
 ) -> Iterator[TrialGroup]:
-    """Tasks in a seeded shuffle, with the arm that goes first rotating from group to group."""
+    """The arm that goes first rotates from group to group."""
 
-    def after(task: Task, arm: Arm, repeat: int) -> tuple[Slot, ...]:
-        return tuple(sources[arm.base].depends_on(task, repeat)) if arm.has_memory else ()
+    def after(turn: _Turn, arm: Arm, repeat: int) -> tuple[Slot, ...]:
+        if turn.before:
+            return tuple((turn.before.id, each.name, repeat) for each in arms)
+        return tuple(sources[arm.base].depends_on(turn.task, repeat)) if arm.has_memory else ()
 
     layers = layers_by_arm(arms)
-    shuffled = random.Random(design.task_set.seed).sample(tasks, len(tasks))
-    for position, task in enumerate(shuffled):
+    turns = _in_order(tasks) if design.life else _shuffled(tasks, design.task_set.seed)
+    for turn in turns:
+        task = turn.task
         sandbox, trace = suite.sandbox(task), suite.trace(task)
         for repeat in range(design.task_set.repeats):
-            first = (position + repeat) % len(arms)
+            first = (turn.position + repeat) % len(arms)
             trials = (
                 Trial(
                     design=design,
@@ -151,8 +188,32 @@ def plan(
                     layers=layers[arm.name],
                     trace=trace,
                     briefing=suite.solution(task) if arm.traits.is_told_evidence else None,
-                    after=after(task, arm, repeat),
+                    after=after(turn, arm, repeat),
+                    step=Step(number=turn.position) if design.life else None,
                 )
                 for arm in (*arms[first:], *arms[:first])
             )
             yield TrialGroup(f"{task.id} repeat {repeat}", tuple(trials))
+
+
+class _Turn(NamedTuple):
+    position: int
+    task: Task
+    before: Task | None = None
+
+
+def _shuffled(tasks: Sequence[Task], seed: int) -> list[_Turn]:
+    return list(starmap(_Turn, enumerate(random.Random(seed).sample(tasks, len(tasks)))))
+
+
+def _in_order(tasks: Sequence[Task]) -> list[_Turn]:
+    """Each corpus has lives of its own, and all advance together."""
+    last: dict[str, _Turn] = {}
+    turns = []
+    for task in tasks:
+        before = last.get(task.corpus)
+        last[task.corpus] = (
+            _Turn(before.position + 1, task, before.task) if before else _Turn(0, task)
+        )
+        turns.append(last[task.corpus])
+    return sorted(turns, key=lambda turn: turn.position)

@@ -13,10 +13,13 @@ from outcome_bench.analysis.study import Study
 from outcome_bench.design import Design
 from outcome_bench.models import prices
 from outcome_bench.records import Record, Task, TrialRecord, Usage
-from outcome_bench.text import count
+from outcome_bench.text import count, size
 
 _CHARACTERS_PER_TOKEN = 4
 _PROMPT_TOKENS = 900
+_SHORTEST_EPISODE, _TURNS_IN_AN_EPISODE = 2000, 20
+_COPIES_OF_A_STORE = 2
+"""A step works on a copy."""
 _ASSUMED = {"between_tasks": 0.16, "between_repeats": 0.14}
 
 
@@ -29,6 +32,8 @@ class Projection(Record):
     detectable: float
     """The smallest accuracy delta that the design finds four times in five."""
     assumptions: tuple[str, ...]
+    disk: Interval | None = None
+    """The bytes that the stores of lives take at most."""
 
 
 class Pilot(NamedTuple):
@@ -132,3 +137,29 @@ def _measured(pilot: Pilot) -> tuple[_PerTrial, _PerTrial, str]:
     low, high = (_PerTrial(*side) for side in zip(*measures, strict=True))
     basis = f"The mean of {len(pilot.trials)} pilot trials of {pilot.model}, within two standard errors."
     return low, high, basis
+
+
+def with_lives(
+    projection: Projection, design: Design, steps: int, starts: Sequence[int], plugins: int
+) -> Projection:
+    """`starts` has, for each life, the bytes of the store that it begins with."""
+    assert design.life
+    ahead, program = projection, program_of(design)
+    episodes = steps * len(starts) / len(design.corpora)
+    longest = design.limits.output_characters * _TURNS_IN_AN_EPISODE
+    grown = (sum(starts) + episodes * each for each in (_SHORTEST_EPISODE, longest))
+    low, high = (_COPIES_OF_A_STORE * each for each in grown)
+    basis = (
+        f"A step adds {size(_SHORTEST_EPISODE)} to {size(longest)} to a store, beside any commits."
+    )
+    ahead = ahead.replace(disk=(low, high), assumptions=(*ahead.assumptions, basis))
+    if not (program and plugins and design.life.feedback != "none"):
+        return ahead
+    sessions = plugins * ahead.trials / len(design.arms)
+    told = Usage(input=round(sessions * program.prompt_tokens), output=round(100 * sessions))
+    cost, tokens = prices.cost(design.model, told) or 0, told.total or 0
+    return ahead.replace(
+        tokens=(ahead.tokens[0] + tokens, ahead.tokens[1] + 3 * tokens),
+        cost=ahead.cost and (ahead.cost[0] + cost, ahead.cost[1] + 3 * cost),
+        assumptions=(*ahead.assumptions, "Feedback to a plugin takes one to three more calls."),
+    )

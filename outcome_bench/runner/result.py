@@ -9,7 +9,7 @@ from outcome_bench.agents.protocol import Attempt
 from outcome_bench.chat import NO_SEED, Conversation
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.prices import Spend
-from outcome_bench.records import Ending, MemoryUse, TrialRecord, Usage
+from outcome_bench.records import Ending, Episode, MemoryUse, TrialRecord, Usage
 from outcome_bench.runner.plan import Trial
 
 _LIMITS = (
@@ -19,12 +19,24 @@ _LIMITS = (
     Ending.TIME_LIMIT,
     Ending.CONTEXT_LIMIT,
 )
-_OF_THE_TASK = {"cluster", "family", "variant", "corpus", "checkpoint", "age_days", "apart"}
+_OF_THE_TASK = {
+    "cluster",
+    "family",
+    "variant",
+    "corpus",
+    "checkpoint",
+    "age_days",
+    "apart",
+    "encounter",
+}
 
 
 class Result(NamedTuple):
     record: TrialRecord
     conversation: Conversation
+    given: tuple[Episode, ...] = ()
+    """What the memory of a life took in at this step."""
+    memory_tools: tuple[str, ...] = ()
 
 
 def unscored(
@@ -44,6 +56,7 @@ def unscored(
         agent=trial.design.agent_name,
         arm=trial.arm.name,
         repeat=trial.repeat,
+        step=trial.step.number if trial.step else None,
         status=attempt.ending,
         correct=None,
         answer=attempt.answer,
@@ -70,7 +83,7 @@ def _use_of(
     """Raises Stopped if the model was asked, and what the memory had for it did not arrive."""
     if not memory:
         return None
-    evidence = trial.task.evidence if trial.memory and trial.arm.settings.shows_ids else ()
+    evidence = trial.evidence if trial.memory and trial.arm.settings.shows_ids else ()
     use = memory.recall.use(evidence)
     use = use.replace(characters=use.characters + len(memory.instruction_file))
     was_asked = meter.replies and attempt.ending is not Ending.LOST

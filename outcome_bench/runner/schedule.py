@@ -2,15 +2,16 @@
 
 import logging
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import islice
 
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend
 from outcome_bench.progress import Advance, track
+from outcome_bench.records import TrialRecord
 from outcome_bench.runner.budget import Budget, spend_of, worst_case_of
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup
@@ -22,6 +23,11 @@ log = logging.getLogger(__name__)
 
 LOSSES_IN_A_ROW = 4
 """After this many, the provider or the engine is taken to be down."""
+TRIES_OF_A_STEP = 3
+"""A life cannot go on without its lost trial, so that is run again at once."""
+
+Keeping = Callable[[TrialRecord], AbstractContextManager[object]]
+"""What is done around the writing of a journal line."""
 
 
 def remaining(groups: Iterable[TrialGroup], run: RunDir) -> list[TrialGroup]:
@@ -39,15 +45,17 @@ def run_groups(
     executor: Executor,
     budget: Budget,
     with_snapshot: Callable[[Trial], Trial] = lambda trial: trial,
+    keeping: Keeping = lambda record: nullcontext(),
 ) -> None:
-    """A trial that depends on others is given `with_snapshot` once they are scored."""
+    """A trial that waits for its turn is given `with_snapshot` when that comes."""
     with (
         closing(Appender(run.journal_path)) as journal,
         track("Trials", sum(len(group.trials) for group in groups)) as advance,
     ):
         pool = ThreadPoolExecutor(executor.jobs, "group")
         try:
-            _Schedule(run, journal, executor, budget, advance).drive(groups, pool, with_snapshot)
+            schedule = _Schedule(run, journal, executor, budget, advance, keeping)
+            schedule.drive(groups, pool, with_snapshot)
         finally:
             # After Ctrl-C nobody waits for a slow call. Its reservation stays, as if spent.
             executor.halt.set()
@@ -56,10 +64,18 @@ def run_groups(
 
 class _Schedule:
     def __init__(
-        self, run: RunDir, journal: Appender, executor: Executor, budget: Budget, advance: Advance
+        self,
+        run: RunDir,
+        journal: Appender,
+        executor: Executor,
+        budget: Budget,
+        advance: Advance,
+        keeping: Keeping,
     ) -> None:
         self._run, self._journal, self._executor = run, journal, executor
-        self._budget, self._advance = budget, advance
+        self._budget, self._advance, self._keeping = budget, advance, keeping
+        self._queue: deque[TrialGroup] = deque()
+        self._tries: Counter[str] = Counter()
         self._design = run.manifest().design
         self._lock = threading.Lock()
         self._running: dict[Future[None], TrialGroup] = {}
@@ -78,11 +94,12 @@ class _Schedule:
         """A group whose dependency was lost is left, like that one, for the next start."""
 
         def perform(group: TrialGroup) -> None:
-            group = group.each(lambda trial: with_snapshot(trial) if trial.after else trial)
+            group = group.each(lambda trial: with_snapshot(trial) if trial.waits else trial)
             self._executor.run(group, self._keep, self._budget)
 
-        queue, jobs = deque(groups), self._executor.jobs
-        while queue and not self._stop:
+        queue, jobs = self._queue, self._executor.jobs
+        queue.extend(groups)
+        while (queue or self._running) and not self._stop:
             group = next(filter(self._is_ready, queue), None)
             needed = self._expected([group, *self._running.values()] if group else [])
             if group and len(self._running) < jobs and self._budget.fits(needed):
@@ -112,17 +129,29 @@ class _Schedule:
 
     def _wait_for_one(self) -> None:
         for future in wait(self._running, return_when=FIRST_COMPLETED).done:
-            del self._running[future]
+            group = self._running.pop(future)
             self._stop = self._stop or future.exception()
+            if lost := tuple(t for t in group.trials if t.step and t.slot not in self._scored):
+                self._tries[group.name] += 1
+                self._queue.appendleft(group._replace(trials=lost))
+                if self._tries[group.name] == TRIES_OF_A_STEP and not self._stop:
+                    self._stop = Stopped(
+                        f"{group.name} was lost {TRIES_OF_A_STEP} times, and its life cannot go on "
+                        "without it."
+                    )
 
     def _keep(self, result: Result) -> None:
         record = result.record
         if self._executor.halt.is_set():
             raise Stopped("The run was stopped.")  # What the trial relied on may have gone.
-        self._run.save_transcript(record, result.conversation)
-        self._journal.add(record)
+        self._run.save_transcript(record, result.conversation, result.given)
+        with self._keeping(record):
+            self._journal.add(record)
         with self._lock:
-            self._advance(1, f"{self._budget.spent.tokens:,} tokens")
+            self._advance(
+                not (record.fault and record.step is not None),
+                f"{self._budget.spent.tokens:,} tokens",
+            )
             self._losses = self._losses + 1 if record.fault else 0
             if record.fault:
                 log.warning("Lost a trial of %s on %s: %s", record.arm, record.task, record.fault)

@@ -90,7 +90,8 @@ def run_trial(
 
     if attempt.ending is not Ending.LOST:
         record = _scored(record, trial, services)
-    return Result(record, attempt.conversation)
+    tools = tuple(action.tool.name for action in memory.actions) if memory else ()
+    return Result(record, attempt.conversation, memory_tools=tools)
 
 
 def _scored(record: TrialRecord, trial: Trial, services: TrialServices) -> TrialRecord:

@@ -1,9 +1,8 @@
 """Runs plugins outside any trial, to fill their state. Their containers hold no repository."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from threading import Event
 
@@ -22,9 +21,11 @@ from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.sources.protocol import TakenIn
 from outcome_bench.models.meter import Account, Meter
+from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model
 from outcome_bench.records import Ending, Episode, Usage
 from outcome_bench.runner.services import sandboxes, started_model
+from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Container, Sandboxes
 from outcome_bench.text import decode
 
@@ -39,13 +40,19 @@ _NO_MODEL = {"home": HOME, "url": URL, "model": "none", "memory_token": "none"}
 
 class ContainerWorkshop:
     def __init__(
-        self, design: Design, arms: Sequence[Arm], account: Account | None, stack: ExitStack
+        self,
+        design: Design,
+        layers: Mapping[str, tuple[Packages, ...]],
+        account: Account | None,
+        *,
+        boxes: Callable[[], AbstractContextManager[Sandboxes]],
+        model: Callable[[], AbstractContextManager[Model]],
     ) -> None:
-        """Without an `account` it calls no model. What it starts is stopped with `stack`."""
+        """Without an `account` it calls no model. Each job opens `boxes` and `model` anew."""
         program = program_of(design)
         assert program
-        self._design, self._account, self._stack = design, account, stack
-        self._agent, self._layers = ExternalAgent(program, design.model), layers_by_arm(arms)
+        self._design, self._account, self._boxes, self._model = design, account, boxes, model
+        self._agent, self._layers = ExternalAgent(program, design.model), layers
         self.postponed: dict[str, tuple[int, int]] = {}
         """By arm, the characters that a model has still to read, and in about how many sessions."""
 
@@ -66,8 +73,10 @@ class ContainerWorkshop:
                 session.restore(box, _NO_MODEL | _FILES)
                 session.run(box, "ingest", session.plugin.ingest)
             else:
-                meter = self._meter(arm)
-                with Plugged(session, box, self._agent.program, meter).serving(**_FILES) as gateway:
+                with (
+                    self._meter(arm) as meter,
+                    Plugged(session, box, self._agent.program, meter).serving(**_FILES) as gateway,
+                ):
                     session.run(box, "ingest", session.plugin.ingest)
                 if gateway.fault:
                     raise Fault(gateway.fault)
@@ -78,24 +87,27 @@ class ContainerWorkshop:
             session.final_state(box, into)
         return TakenIn(tokens.total, {line.strip() for line in dropped})
 
-    def read(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
-        design, session, meter = self._design, Session(arm, state, kept=True), self._meter(arm)
+    def read(
+        self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path, system: str = _READ
+    ) -> TakenIn:
+        design, session = self._design, Session(arm, state, kept=True)
         brief = Reading(
-            system=_READ,
+            system=system,
             question="\n\n".join(episode.text for episode in episodes),
             fields=(),
             seed=design.task_set.seed,
             limits=design.limits,
             tools=design.tools,
         )
-        with self._container(arm) as box:
+        with self._container(arm) as box, self._meter(arm) as meter:
             with meter.timing():
                 attempt = self._agent.solve(brief, box, meter, AttachedMemory.of_plugin(session))
             if attempt.ending in (Ending.LOST, Ending.CRASHED):
                 raise Fault(attempt.fault or attempt.conversation.steps[-1].notice)
             use_of(session, attempt, ())
             session.final_state(box, into)
-        return TakenIn(Usage.sum([meter.usage, meter.memory_usage]).total)
+        cost = Spend.sum([Spend(0, meter.cost), Spend(0, meter.memory_cost)]).cost
+        return TakenIn(Usage.sum([meter.usage, meter.memory_usage]).total, cost=cost)
 
     def adopt(self, arm: Arm, corpus: str, state: Path, into: Path) -> None:
         session = Session(arm, state)
@@ -109,28 +121,40 @@ class ContainerWorkshop:
         """On the image of the arm's trials, so that nothing is installed twice."""
         place = self._agent.workplace(None)
         try:
-            with self._boxes.open(
-                place.replace(layers=place.layers + self._layers[arm.name])
-            ) as box:
+            with (
+                self._boxes() as boxes,
+                boxes.open(place.replace(layers=place.layers + self._layers[arm.name])) as box,
+            ):
                 assert isinstance(box, Container)
                 yield box
         except Fault as fault:
             raise Stopped(f"Filling {arm.name} was cut short: {fault}") from None
 
-    def _meter(self, arm: Arm) -> Meter:
+    @contextmanager
+    def _meter(self, arm: Arm) -> Iterator[Meter]:
         assert self._account
         spec, limits = self._design.model, self._design.limits
-        return Meter(self._model, spec, limits, Event(), self._account, f"filling {arm.name}")
+        with self._model() as model:
+            yield Meter(model, spec, limits, Event(), self._account, f"filling {arm.name}")
 
-    @cached_property
-    def _boxes(self) -> Sandboxes:
-        try:
-            return self._stack.enter_context(sandboxes(self._design, 1))
-        except InputError as error:
-            raise InputError(
-                f"A plugin is filled on this machine, in a container. {error}"
-            ) from None
 
-    @cached_property
-    def _model(self) -> Model:
-        return self._stack.enter_context(started_model(self._design))[0]
+def on_this_machine(
+    design: Design, arms: Sequence[Arm], account: Account | None
+) -> ContainerWorkshop:
+    @contextmanager
+    def boxes() -> Iterator[Sandboxes]:
+        with ExitStack() as stack:
+            try:
+                started = stack.enter_context(sandboxes(design, 1))
+            except InputError as error:
+                raise InputError(
+                    f"A plugin is filled on this machine, in a container. {error}"
+                ) from None
+            yield started
+
+    @contextmanager
+    def model() -> Iterator[Model]:
+        with started_model(design) as (started, _):
+            yield started
+
+    return ContainerWorkshop(design, layers_by_arm(arms), account, boxes=boxes, model=model)

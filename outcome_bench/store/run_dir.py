@@ -6,6 +6,8 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -15,6 +17,8 @@ from outcome_bench.errors import InputError
 from outcome_bench.files import read_text, write_atomically
 from outcome_bench.records import (
     FORMAT,
+    ONLY_IF_SET,
+    Episode,
     Format,
     Ingestion,
     R,
@@ -42,6 +46,8 @@ class Transcript(Record):
     arm: str
     repeat: int
     conversation: Conversation
+    given: Annotated[tuple[Episode, ...] | None, ONLY_IF_SET] = None
+    """What the memory of a life took in at this step."""
 
 
 def as_lines(records: Iterable[Record]) -> str:
@@ -96,6 +102,9 @@ class RunDir:
 
     def store_copy(self, design: Design, arm: str, commit: str) -> Path:
         return self.stores_path / design.fingerprint / arm / commit
+
+    def life_path(self, arm: str, corpus: str, repeat: int) -> Path:
+        return self.path.absolute() / "lives" / arm / f"{quote(corpus, safe='')}-{repeat}"
 
     def instruction_copy(self, arm: str, checkpoint: str | None = None) -> Path:
         """The text that an arm gave the agent: at every checkpoint, or at one."""
@@ -193,9 +202,15 @@ class RunDir:
             warn_of_damage(str(path))
             return None
 
-    def save_transcript(self, trial: TrialRecord, conversation: Conversation) -> None:
+    def save_transcript(
+        self, trial: TrialRecord, conversation: Conversation, given: Sequence[Episode] = ()
+    ) -> None:
         transcript = Transcript(
-            task=trial.task, arm=trial.arm, repeat=trial.repeat, conversation=conversation
+            task=trial.task,
+            arm=trial.arm,
+            repeat=trial.repeat,
+            conversation=conversation,
+            given=tuple(given) or None,
         )
         write_atomically(self._transcript_path(trial), transcript.model_dump_json(indent=1))
 

@@ -14,6 +14,7 @@ from outcome_bench.design import Corpus, Design, Limits, TaskSet
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.instruction_file import InstructionFile
+from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.models.scripted import Script
 from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Record, Stage, Task
@@ -21,6 +22,7 @@ from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.scorer import Scorer
 from outcome_bench.suites.scoring import TypedFields
+from outcome_bench.suites.tutor import OfQuestions, Tutor
 
 Stores = dict[str, dict[str, str]]
 """By arm and commit, where the user's own store is."""
@@ -98,6 +100,8 @@ class Suite(ABC):
     resolves_own_options: ClassVar[bool] = False
     """Whether `open` puts all that its own options mean into the design. If not, they go in as given."""
     scorer: ClassVar[Scorer] = TypedFields()
+    tutor: ClassVar[Tutor] = OfQuestions()
+    """For lives, if it `takes` memory_from."""
     scripts: ClassVar[Mapping[str, Script]] = {}
     """What `--model script/NAME` can name."""
     exports: ClassVar[Mapping[str, Export]] = {}
@@ -152,6 +156,10 @@ class Suite(ABC):
     @abstractmethod
     def timelines(self, tasks: Sequence[Task]) -> Iterable[Sequence[Stage]]:
         """Between them, a stage for what each task remembers. One memory lives through each."""
+
+    def courses(self, tasks: Sequence[Task]) -> Iterable[Course]:
+        """For lives: one for each corpus, with its tasks in the order in which `tasks` has them."""
+        return ()
 
     def sandbox(self, task: Task) -> SandboxSpec | None:
         """Where the agent works, if anywhere."""

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from outcome_bench.errors import InputError, Stopped
-from outcome_bench.files import cache, tree_sha256
+from outcome_bench.files import cache, tree_bytes, tree_sha256
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins import archives
 from outcome_bench.memory.plugins.parts import plugin_of
@@ -43,7 +43,7 @@ class ContainedReplay(Replay):
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
         arm, made = self.filling.arm, 0
         try:
-            for snapshot in replay(arm, self._key(), timeline, self._take_in):
+            for snapshot in replay(arm, self._key(), timeline, self.take_in):
                 yield timeline[made], snapshot
                 made += 1
         except _Unpaid:
@@ -79,7 +79,7 @@ class ContainedReplay(Replay):
             batch.append((episode, cut))
         return batch
 
-    def _take_in(
+    def take_in(
         self, arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
     ) -> Ingestion:
         before, started = so_far.ingestion.replace(checkpoint=stage.checkpoint), time.monotonic()
@@ -90,7 +90,7 @@ class ContainedReplay(Replay):
             raise _Unpaid
         episodes = [episode for episode, _ in batch]
         work = self._shop.ingest if self._plugin.ingest else self._shop.read
-        tokens, dropped = work(arm, episodes, so_far.state, into)
+        tokens, dropped, _ = work(arm, episodes, so_far.state, into)
         advance(len(batch))
         spent = None if tokens is None or before.tokens is None else tokens + before.tokens
         ingestion = before.replace(
@@ -100,10 +100,10 @@ class ContainedReplay(Replay):
             tokens=spent,
             seconds=before.seconds + time.monotonic() - started,
             sessions=None if self._plugin.ingest else (before.sessions or 0) + 1,
-            health={"bytes": _size(into)},
+            health={"bytes": tree_bytes(into)},
             at=datetime.now(UTC),
         )
-        if first + len(batch) == len(stage.ids) and not (ingestion.stored and _size(into)):
+        if first + len(batch) == len(stage.ids) and not (ingestion.stored and tree_bytes(into)):
             _report_empty(arm, ingestion)
         return ingestion
 
@@ -125,7 +125,7 @@ class ContainedGenuine(Genuine):
                 arm=given.arm.name,
                 corpus=stage.corpus,
                 checkpoint=stage.checkpoint,
-                health={"bytes": _size(state)},
+                health={"bytes": tree_bytes(state)},
                 at=datetime.fromtimestamp(copy.stat().st_mtime, UTC),
                 genuine=tree_sha256(copy),
             )
@@ -140,10 +140,6 @@ def _adopted(arm: Arm, key: str, stage: Stage, copy: Path, shop: Workshop) -> Pa
     folder = copy.with_name(f"{copy.name}-{digest(key, tree_sha256(copy))[:12]}")
     kept_whole(folder, lambda draft: shop.adopt(arm, stage.corpus, copy, draft / "state"))
     return folder / "state"
-
-
-def _size(state: Path) -> int:
-    return sum(path.stat().st_size for path in state.rglob("*") if path.is_file())
 
 
 def _report_empty(arm: Arm, ingestion: Ingestion) -> None:

@@ -11,6 +11,7 @@ from typing import ClassVar
 from outcome_bench.design import SourceLabel
 from outcome_bench.errors import InputError
 from outcome_bench.files import built_once, scratch, tree_sha256
+from outcome_bench.memory import recall
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.probe import probe_genuine
@@ -33,7 +34,8 @@ class Genuine(ByCheckpoint):
 
 def check_store(arm: Arm, source: str) -> None:
     settings = arm.settings
-    if settings.builtin or not arm.isolated:
+    is_of_a_life = arm.traits.can_live and Path(source, recall.FILE).is_file()
+    if (settings.builtin and not is_of_a_life) or not arm.isolated:
         raise InputError(
             f"{arm.name} has no store of its own to start from. Leave out its --store."
         )

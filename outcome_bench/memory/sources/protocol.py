@@ -19,11 +19,34 @@ class SnapshotRef(Record):
     time: datetime
     size: int | None
     evidence_stored: bool | None
+    evidence: tuple[str, ...] | None = None
+    """The episodes that would settle the task, where those are not its own evidence."""
+
+
+class Stop(NamedTuple):
+    """One step of the lives in a corpus."""
+
+    task: Task
+    landed: Stage
+    """The history since the step before."""
+    earlier: int | None
+    """The step at which its subject last came up."""
+    solved: tuple[int, ...]
+    """The steps whose solutions lie in the past from the next step on."""
+
+
+class Course(NamedTuple):
+    """The way that every life in one corpus takes."""
+
+    origin: Stage
+    """The history up to where they start: a store's commit, or else the first task."""
+    stops: Sequence[Stop]
 
 
 class TakenIn(NamedTuple):
     tokens: int | None
     dropped: Collection[str] = ()
+    cost: float | None = None
 
 
 class Workshop(Protocol):
@@ -59,6 +82,8 @@ class Filling:
     run: RunDir
     workshop: Workshop | None = None
     """For a memory that runs in a container."""
+    courses: Sequence[Course] = ()
+    """If the run has lives."""
 
 
 class MemorySource(Protocol):

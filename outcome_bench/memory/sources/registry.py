@@ -2,18 +2,24 @@
 
 from outcome_bench.design import SourceLabel
 from outcome_bench.memory.sources.contained import ContainedGenuine, ContainedReplay
+from outcome_bench.memory.sources.experience import ContainedExperience, Experience
 from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import MemorySource
 from outcome_bench.memory.sources.replay import Replay
 
-SOURCES: dict[SourceLabel, type[MemorySource]] = {Replay.label: Replay, Genuine.label: Genuine}
+SOURCES: dict[SourceLabel, type[MemorySource]] = {
+    Replay.label: Replay,
+    Genuine.label: Genuine,
+    Experience.label: Experience,
+}
 CONTAINED: dict[SourceLabel, type[MemorySource]] = {
     Replay.label: ContainedReplay,
     Genuine.label: ContainedGenuine,
+    Experience.label: ContainedExperience,
 }
 """The same, for a plugin."""
 
 
-def source_for(*, has_store: bool) -> type[MemorySource]:
+def source_for(*, has_store: bool, lives: bool = False) -> type[MemorySource]:
     """The one that the options ask for."""
-    return Genuine if has_store else Replay
+    return Experience if lives else Genuine if has_store else Replay

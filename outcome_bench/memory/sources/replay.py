@@ -26,7 +26,7 @@ _ROOM_FOR_A_NOTICE = 50
 SAVE_EVERY_SECONDS = 300
 """How much ingestion an interruption can cost."""
 
-Intake = Callable[[Arm, Stage, int, Snapshot, Path, Advance], Ingestion]
+TakingIn = Callable[[Arm, Stage, int, Snapshot, Path, Advance], Ingestion]
 """Adds some of a stage's episodes, from a given one on, to a snapshot, and leaves that in a folder."""
 
 
@@ -36,9 +36,19 @@ class Replay(ByCheckpoint):
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
         return zip(timeline, replay(self.filling.arm, self.filling.key, timeline), strict=True)
 
+    def extended(self, before: Snapshot, stage: Stage, folder: Path) -> Snapshot:
+        """`before` with the stage's episodes, in `folder`. They may be too few to probe for."""
+        arm = self.filling.arm
+        return _whole(folder) or _build(arm, stage, before, folder, self.take_in, probing=False)
+
+    def take_in(
+        self, arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
+    ) -> Ingestion:
+        return _take_in(arm, stage, first, so_far, into, advance)
+
 
 def replay(
-    arm: Arm, key: str, timeline: Sequence[Stage], intake: Intake | None = None
+    arm: Arm, key: str, timeline: Sequence[Stage], intake: TakingIn | None = None
 ) -> Iterator[Snapshot]:
     """A snapshot per stage. Each is built on the one before, so none has met a later episode.
 
@@ -90,7 +100,13 @@ def _save(folder: Path, ingestion: Ingestion) -> Snapshot:
 
 
 def _build(
-    arm: Arm, stage: Stage, before: Snapshot | None, folder: Path, intake: Intake
+    arm: Arm,
+    stage: Stage,
+    before: Snapshot | None,
+    folder: Path,
+    intake: TakingIn,
+    *,
+    probing: bool = True,
 ) -> Snapshot:
     parts = Path(f"{folder}.parts")
     parts.mkdir(exist_ok=True)
@@ -112,7 +128,7 @@ def _build(
             if outdated is not start:
                 shutil.rmtree(outdated.state.parent)
     try:
-        ingestion = _probed(arm, stage, current)
+        ingestion = _probed(arm, stage, current) if probing else current.ingestion
     except NothingKept:
         shutil.rmtree(parts)
         raise

@@ -11,6 +11,7 @@ from outcome_bench.files import require_room
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.runner.executors.prefetch import Prefetcher
 from outcome_bench.runner.executors.protocol import Keep
+from outcome_bench.runner.learning import run_step
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.services import started_services
 from outcome_bench.runner.trial import TrialServices, run_trial
@@ -37,7 +38,8 @@ class LocalExecutor:
         try:
             for trial in group.trials:
                 with _undisturbed(trial):
-                    result = run_trial(trial, self._services, account)
+                    perform = run_step if trial.step else run_trial
+                    result = perform(trial, self._services, account)
                 if result.record.memory and result.record.memory.errors:
                     require_room()  # A memory that fails for a full disk has not failed by itself.
                 keep(result)

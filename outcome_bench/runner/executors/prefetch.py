@@ -45,8 +45,9 @@ class Prefetcher:
         self._started: list[_Copy] = []
 
     def expect(self, trial: Trial) -> None:
+        is_known = trial.memory and not trial.step
         with self._lock:
-            if self._slow.get(trial.arm.name) and trial.memory and trial.slot not in self._waiting:
+            if self._slow.get(trial.arm.name) and is_known and trial.slot not in self._waiting:
                 self._waiting[trial.slot] = copy = _Copy(trial)
                 self._started = [*filter(_Copy.is_alive, self._started), copy]
                 copy.start()

@@ -33,6 +33,7 @@ from outcome_bench.suites.changes.scorer import HiddenTests
 from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from outcome_bench.suites.changes.sections import by_family
 from outcome_bench.suites.changes.toolchains.protocol import Environment
+from outcome_bench.suites.changes.tutor import OfChanges
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.suite import GitSuite
@@ -60,7 +61,7 @@ class ChangesSuite(GitSuite):
     options = ChangesOptions
     takes = GitSuite.takes - {"checkpoints", "judge"}
     resolves_own_options = runs_project_code = can_be_rewritten = True
-    scorer = HiddenTests()
+    scorer, tutor = HiddenTests(), OfChanges()
     exports = exports.FORMATS
     scripts = {"reader": apply_what_is_shown}
     least_limits = work.LIMITS
@@ -120,8 +121,20 @@ class ChangesSuite(GitSuite):
         with ExitStack() as stack:
             yield from verify.discrepancies(tasks, laboratories_for(sources, options, stack))
 
-    def tasks(self) -> Sequence[Task]:
+    def drawn(self) -> Sequence[Task]:
         return self._tasks
+
+    def revisited(self, tasks: Sequence[Task], wanted: int) -> Sequence[Task]:
+        """A change is tried again at the next step, since at any later checkpoint it is made."""
+        by_chance = sorted(tasks, key=lambda task: digest(self.task_set.seed, task.id))
+        again = (task.replace(id=f"{task.id}-again") for task in by_chance[:wanted])
+        kept = {task.id for task in by_chance[:-wanted]}
+        with_twins = [*(task for task in tasks if task.id in kept), *again]
+        places = {task.id: at for at, task in enumerate(tasks)}
+        return sorted(with_twins, key=lambda task: places[task.id.removesuffix("-again")])
+
+    def solved_by(self, task: Task) -> str:
+        return Key.of(task).commit
 
     @cached_property
     def _tasks(self) -> list[Task]:

@@ -26,7 +26,7 @@ from outcome_bench.suites.continuity.packet import as_packet, grades_section
 from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taking_over
 from outcome_bench.suites.continuity.slices import chain, origin
 from outcome_bench.suites.git.corpora import check_families
-from outcome_bench.suites.git.suite import GitSuite
+from outcome_bench.suites.git.suite import FOR_LIVES, GitSuite
 from outcome_bench.suites.protocol import Handoff, Opened
 
 
@@ -48,7 +48,7 @@ class ContinuitySuite(GitSuite):
         "Any notes that you are given may be out of date."
     )
     options = ContinuityOptions
-    takes = GitSuite.takes - {"checkpoints", "judge"}
+    takes = GitSuite.takes - {"checkpoints", "judge", *FOR_LIVES}
     resolves_own_options = True
     scorer = ContinuityScorer()
     scripts = {

@@ -25,6 +25,8 @@ from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 
+_CHECKPOINTS_OF_A_LIFE = 4
+
 
 class Inputs(NamedTuple):
     corpora: dict[str, Sources]
@@ -55,7 +57,8 @@ def read_inputs(
         places = [Place(c, p.location) for c, p in zip(earlier.corpora, places, strict=True)]
     stores = find_stores(options, arms, places)
     given = corpora.placed(given, places)
-    check_checkpoints(given, stores)
+    if not options.life:
+        check_checkpoints(given, stores)
     sources = stack.enter_context(corpora.opened(places, given, current_at(stores)))
     return Inputs(
         sources,
@@ -69,6 +72,8 @@ def read_inputs(
 
 def _task_set(options: RunOptions, source: Path, given: list[Task]) -> TaskSet:
     task_set = chosen_task_set(options, source)
+    if options.life and not options.checkpoints:
+        task_set = task_set.replace(checkpoints=max(task_set.checkpoints, _CHECKPOINTS_OF_A_LIFE))
     if not given:
         return task_set
     families = tuple(dict.fromkeys(task.family for task in given))

@@ -15,7 +15,7 @@ from outcome_bench.suites.protocol import Stores
 def find_stores(options: RunOptions, arms: Sequence[Arm], places: list[Place]) -> Stores:
     by_name = {arm.name: arm for arm in arms}
     stores: Stores = {}
-    if options.store and (len(places) > 1 or options.checkpoints):
+    if options.store and (len(places) > 1 or (options.checkpoints and not options.life)):
         raise InputError(
             "A store belongs to one corpus, and its commit is the checkpoint. "
             "Give one corpus, and no --checkpoints."
@@ -45,6 +45,8 @@ def find_stores(options: RunOptions, arms: Sequence[Arm], places: list[Place]) -
         raise InputError(
             "The arms' stores were current at different commits. Give each arm one for every commit."
         )
+    if options.life and len(current_at(stores)) > 1:
+        raise InputError("A life starts from one store. Give each arm only one --store.")
     return stores
 
 

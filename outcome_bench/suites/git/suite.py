@@ -12,21 +12,24 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, ClassVar
 
-from outcome_bench.design import Design, TaskSet
+from outcome_bench.design import Design, Life, TaskSet
 from outcome_bench.errors import InputError
 from outcome_bench.history.graph import Commit, Graph
 from outcome_bench.history.workspace import objects_outside, workspace
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.instruction_file import InstructionFile
+from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.models.scripted import Script
 from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Stage, Task, digest
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
 from outcome_bench.suites.git import corpora
+from outcome_bench.suites.git.courses import Stretch, course, in_order
 from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.inputs import read_inputs
-from outcome_bench.suites.git.mining import Mined, mine
+from outcome_bench.suites.git.mining import Mined, mine, spread
+from outcome_bench.suites.git.revisits import Revisits
 from outcome_bench.suites.git.scripts.git import use_git
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.reader import read_memory
@@ -41,6 +44,9 @@ from outcome_bench.suites.task_sets import chosen_task_set, task_source
 from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
+
+FOR_LIVES = frozenset({"memory_from", "feedback", "revisit"})
+_DRAWN_FOR_A_CHANGE = 8
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,7 @@ class GitSuite(Suite):
     sessions: Sessions = field(default_factory=Sessions)
     withheld: Mapping[str, Withheld] = field(default_factory=dict)
     """By corpus, if an instruction file is measured."""
+    life: Life | None = None
     _workspaces: dict[tuple[str, str], Path] = field(default_factory=dict, init=False)
 
     system = (
@@ -75,6 +82,7 @@ class GitSuite(Suite):
             "history",
             "checkpoints",
             "judge",
+            *FOR_LIVES,
         }
     )
     scripts: ClassVar[Mapping[str, Script]] = {
@@ -106,6 +114,7 @@ class GitSuite(Suite):
             full_history=options.history == "full",
             given=inputs.given,
             sessions=inputs.sessions,
+            life=options.life,
         )
         return Opened(
             suite,
@@ -157,14 +166,47 @@ class GitSuite(Suite):
         return discrepancies(tasks, sources)
 
     def tasks(self) -> Sequence[Task]:
+        tasks = self.drawn()
+        if not self.life:
+            return [task.replace(encounter=None) if task.encounter else task for task in tasks]
+        tasks = in_order(tasks, self.corpora)
+        if wanted := min(round(self.life.revisit * len(tasks)), len(tasks) // 2):
+            tasks = in_order(self.revisited(tasks, wanted), self.corpora)
+            _check_revisits(tasks, wanted)
+        return tasks
+
+    def revisited(self, tasks: Sequence[Task], wanted: int) -> Sequence[Task]:
+        """As many tasks, of which up to `wanted` bring the subject of another back."""
+        sources, seed = list(self.corpora.values()), self.task_set.seed
+        at_the_end = self.task_set.replace(checkpoints=1, count=_DRAWN_FOR_A_CHANGE * wanted)
+        changes = () if self.given else mine(sources, at_the_end, self.since).tasks
+        grids = {name: self._grid(each) for name, each in self.corpora.items()}
+        pool = sorted(tasks, key=lambda task: digest(seed, task.id))
+        return Revisits(self.corpora, grids, seed).among(pool, changes, wanted, self._store_at)
+
+    @property
+    def _store_at(self) -> str | None:
+        return next(iter(self.checkpoints), None)
+
+    def _grid(self, sources: Sources) -> list[str]:
+        """A life's checkpoints: spread along all history, or along what came after its store."""
+        graph = sources.repository.graph(sources.corpus.commit)
+        if not (start := self._store_at):
+            return spread(graph.line, self.task_set.checkpoints)
+        later = graph.line[graph.line.index(graph.landing(start)) :] if start in graph else [start]
+        return spread(later, self.task_set.checkpoints)
+
+    def drawn(self) -> Sequence[Task]:
         if self.given:
             for problem in discrepancies(self.given, self.corpora):
                 raise InputError(
                     f'{problem}. Mine it again, or set "proven" to false to run it as your own.'
                 )
             return self.given
-        mined = mine(list(self.corpora.values()), self.task_set, self.since, self.checkpoints)
-        require_tasks(mined, list(self.corpora.values()))
+        sources = list(self.corpora.values())
+        checkpoints = self._grid(sources[0]) if self.life and self.checkpoints else self.checkpoints
+        mined = mine(sources, self.task_set, self.since, checkpoints)
+        require_tasks(mined, sources)
         found = Counter(task.family for task in mined.tasks)
         families = ", ".join(f"{found[name]} {name}" for name in mined.skipped)
         log.info("Found %s: %s.", count(len(mined.tasks), "task"), families)
@@ -213,6 +255,24 @@ class GitSuite(Suite):
             checkpoints = {task.memory_checkpoint for task in tasks if task.corpus == name}
             for line in _lines(sources, checkpoints):
                 yield list(self._stages(name, line))
+
+    def courses(self, tasks: Sequence[Task]) -> Iterator[Course]:
+        for name, sources in self.corpora.items():
+            if own := [task for task in tasks if task.corpus == name]:
+                stage = functools.partial(self._stage_of_a_life, name)
+                yield course(sources.repository, own, self._store_at, stage, self.solved_by)
+
+    def solved_by(self, task: Task) -> str:
+        """The commit from which on the task's solution is in the past."""
+        return task.checkpoint
+
+    def _stage_of_a_life(self, corpus: str, stretch: Stretch) -> Stage:
+        commits = self.corpora[corpus].repository.commits
+        talk = {each.id: each for each in self.sessions.episodes(stretch.after, stretch.until)}
+        landed = [(commits[name].time, name) for name in stretch.commits]
+        return self._stage(
+            corpus, stretch.checkpoint, commits[stretch.checkpoint].time, landed, talk
+        )
 
     def cut_at(self, checkpoint: Commit) -> datetime:
         """The last moment whose sessions belong to a checkpoint's past."""
@@ -264,6 +324,17 @@ def _lines(sources: Sources, checkpoints: set[str]) -> Iterator[list[Graph]]:
         yield trunk[: max(i for i, past in enumerate(trunk) if past.tip in checkpoints) + 1]
     for name in branches:
         yield [*(past for past in trunk if past.tip in graph(name)), graph(name)]
+
+
+def _check_revisits(tasks: Sequence[Task], wanted: int) -> None:
+    found = sum(task.encounter != "first" for task in tasks)
+    if not found:
+        raise InputError(
+            "No subject can come back at a later checkpoint. Give --checkpoints 2 or more, with "
+            "mined tasks and a store from before the last commit, or leave out --revisit."
+        )
+    if found < wanted:
+        log.warning("Only %d of the %d revisits that were asked for could be made.", found, wanted)
 
 
 def require_tasks(mined: Mined, corpora: Sequence[Sources]) -> None:

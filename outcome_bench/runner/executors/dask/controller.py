@@ -20,7 +20,7 @@ from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.version import own_files
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.runner.executors.dask.transfer import Packer
+from outcome_bench.runner.executors.dask.transfer import Packer, unpack_state
 from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.services import started_model
@@ -188,6 +188,11 @@ class DaskExecutor:
             outcome = self._calls.task(
                 worker.run, job, workers=[outcome.worker], allow_other_workers=True
             )
+        for trial in trials:
+            if trial.into and trial.memory:
+                self._packer.forget(trial.memory.state.name)
+            if trial.into and trial.slot in outcome.states:
+                unpack_state(outcome.states[trial.slot], trial.into)
         for result in outcome.results:
             keep(result)
         if outcome.failure:
@@ -195,6 +200,8 @@ class DaskExecutor:
 
     def _packed(self, trial: Trial) -> Trial:
         def packed(path: Path) -> Path:
+            if trial.into and trial.memory and path == trial.memory.state:
+                return Path(self._packer.pack_once(path))
             only = self._own_files(trial.arm) if path == trial.arm.folder else None
             return Path(self._packer.pack(path, only))
 

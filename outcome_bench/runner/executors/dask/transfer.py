@@ -1,9 +1,12 @@
-"""Folders on their way to a worker: packed once, named by their hash, and unpacked once."""
+"""Folders on their way to a worker and back: packed once, named by their hash, unpacked once."""
 
+import io
 import tarfile
 import threading
+import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 from outcome_bench.errors import Fault
 from outcome_bench.files import cache, file_sha256
@@ -35,6 +38,16 @@ class Packer:
                 draft.rename(self._folder / self._names[key])
             return self._names[key]
 
+    def pack_once(self, root: Path) -> str:
+        """For a state that only one trial reads. Its name is its own, so that it can be removed."""
+        draft = self._folder / uuid.uuid4().hex
+        with tarfile.open(draft, "w", pax_headers={"comment": draft.name}) as archive:
+            archive.add(root, ".", filter=_anonymous)
+        return draft.rename(self._folder / file_sha256(draft)).name
+
+    def forget(self, name: str) -> None:
+        (self._folder / name).unlink()
+
     def chunks(self, name: str) -> Iterator[bytes]:
         with (self._folder / name).open("rb") as file:
             while chunk := file.read(_CHUNK_BYTES):
@@ -57,10 +70,8 @@ def place(name: str) -> Path:
 
 def unpack(received: Path, name: str) -> None:
     def extract(folder: Path) -> None:
-        with tarfile.open(received) as archive:
-            # The usual filters would refuse a checkout whose links point outside it.
-            archive.extraction_filter = lambda member, _: member
-            archive.extractall(folder)
+        with received.open("rb") as file:
+            _extract(file, folder)
 
     try:
         if file_sha256(received) != name:
@@ -68,3 +79,21 @@ def unpack(received: Path, name: str) -> None:
         kept_whole(place(name), extract)
     finally:
         received.unlink()
+
+
+def packed(folder: Path) -> bytes:
+    """A memory's state, on its way back to the controller."""
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
+        archive.add(folder, ".", filter=_anonymous)
+    return data.getvalue()
+
+
+def unpack_state(data: bytes, folder: Path) -> None:
+    _extract(io.BytesIO(data), folder)
+
+
+def _extract(file: IO[bytes], folder: Path) -> None:
+    with tarfile.open(fileobj=file) as archive:
+        # The usual filters would refuse a checkout whose links point outside it.
+        archive.extraction_filter = lambda member, _: member
+        archive.extractall(folder)

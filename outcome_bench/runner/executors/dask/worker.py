@@ -16,10 +16,11 @@ from outcome_bench.design import Design
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.files import file_sha256, remove_abandoned_scratch, scratch
 from outcome_bench.memory.install import install
-from outcome_bench.records import Record, digest
+from outcome_bench.records import Record, Slot, digest
 from outcome_bench.runner.executors.dask import transfer
 from outcome_bench.runner.executors.dask.account import RemoteAccount
 from outcome_bench.runner.executors.local import LocalExecutor, local_executor
+from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.result import Result
 
@@ -46,6 +47,8 @@ class Job(Record):
 class Done(NamedTuple):
     results: list[Result]
     failure: BenchError | None
+    states: dict[Slot, bytes] = {}
+    """What each step of a life has left."""
 
 
 class Missing(NamedTuple):
@@ -73,6 +76,12 @@ class _Start:
             if folder not in self.stamps and seals.holds(folder):
                 self.stamps[folder] = seals.stamp(folder)
             return folder in self.stamps
+
+    def forget(self, folder: Path) -> None:
+        with self.lock:
+            del self.stamps[folder]
+        for path in folder.parent.glob(f"{folder.name}*"):  # With its seal and its locks.
+            seals.discard(path)
 
     @functools.cached_property
     def inbox(self) -> Path:
@@ -133,20 +142,34 @@ def run(job: Job) -> Done | Missing:
     if lacking := {name for name in named if not start.has_whole(name)}:
         return Missing(get_worker().address, lacking)
     results: list[Result] = []
-    try:
-        executor = start.opened(job.order)
-        moved = (trial.moved(lambda path: transfer.place(path.name)) for trial in job.trials)
-        trials = tuple(trial.stamped(start.stamps.__getitem__) for trial in moved)
-        for arm in (trial.arm for trial in trials if trial.arm.name not in start.installed):
-            install(arm)
-            start.installed.add(arm.name)
-        alone = job.order.design.model.traits.needs_whole_machine
-        turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
-        with turn:
-            executor.run(TrialGroup(job.name, trials), results.append, RemoteAccount(job.account))
-    except BenchError as failure:
-        return Done(results, failure)
-    return Done(results, None)
+    failure = None
+    with scratch("states") as folder:
+        trials = [_here(trial, start, folder / str(n)) for n, trial in enumerate(job.trials)]
+        try:
+            _perform(job, TrialGroup(job.name, tuple(trials)), start, results.append)
+        except BenchError as error:
+            failure = error
+        scored = {result.record.slot for result in results if result.record.correct is not None}
+        states = {t.slot: transfer.packed(t.into) for t in trials if t.into and t.slot in scored}
+    for state in (trial.memory.state for trial in trials if trial.into and trial.memory):
+        start.forget(state)
+    return Done(results, failure, states)
+
+
+def _here(trial: Trial, start: _Start, into: Path) -> Trial:
+    trial = trial.moved(lambda path: transfer.place(path.name)).stamped(start.stamps.__getitem__)
+    return trial.replace(step=trial.step.replace(into=into)) if trial.step and trial.into else trial
+
+
+def _perform(job: Job, group: TrialGroup, start: _Start, keep: Keep) -> None:
+    executor = start.opened(job.order)
+    for arm in (trial.arm for trial in group.trials if trial.arm.name not in start.installed):
+        install(arm)
+        start.installed.add(arm.name)
+    alone = job.order.design.model.traits.needs_whole_machine
+    turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
+    with turn:
+        executor.run(group, keep, RemoteAccount(job.account))
 
 
 # These run in the worker's event loop, beside its tasks, so the slow parts go to a thread.

@@ -3,8 +3,10 @@
 Like any agent it never sees a key, so a memory that shows the wrong commit can mislead it.
 """
 
+import json
 import re
 from collections.abc import Generator
+from contextlib import suppress
 from typing import Any
 
 from outcome_bench.agents.builtin import guided
@@ -14,6 +16,7 @@ from outcome_bench.suites import prose
 from outcome_bench.suites.git.languages import LANGUAGES, language_of
 from outcome_bench.suites.git.scripts import git, reading
 from outcome_bench.suites.git.scripts.recalled import Recalled, commits_in
+from outcome_bench.suites.tutor import IS_RIGHT, WAS_RIGHT, topic_of
 from outcome_bench.text import whole
 
 Reading = Generator[Call, str, dict[str, Any] | None]
@@ -25,36 +28,53 @@ _A_USE = re.compile(r"\s*(return|else|await|defer|go|new|raise|throw|yield)\b")
 
 def read_memory(conversation: Conversation) -> Play:
     question, fields = conversation.question, reading.answer_fields(conversation)
-    if fields == ["commit"]:
-        name = reading.quoted(question)[0]
-        answer = _noted(name, conversation.system) or _introduced(
-            name, (yield from _ask(conversation, name))
+    name, lines = reading.quoted(question)[0], git.proposed_lines(question)
+    is_constant = fields[:3] == ["value", "commit", "previous"]
+    if fields == ["commit"] and (noted := _noted(name, conversation.system)):
+        return noted
+    if fields == ["decision", "commit"] and lines:
+        name = lines[0]
+    elif not (is_constant or fields in (["commit"], ["status", "commit", "reason"])):
+        return _settled(question, fields, conversation.pushed) or (
+            yield from git.use_git(conversation)
         )
-    elif fields == ["status", "commit", "reason"]:
-        name = reading.quoted(question)[0]
-        answer = yield from _attempt(name, (yield from _ask(conversation, name)))
-    elif fields[:3] == ["value", "commit", "previous"]:
-        shown = yield from _ask(conversation, reading.quoted(question)[0])
+    said = yield from _ask(conversation, name)
+    if answer := _settled(question, fields, said):
+        return answer
+    shown = commits_in(said)
+    if is_constant:
         return (yield from git.constant(question, "source" in fields, shown))
-    elif fields == ["decision", "commit"] and (lines := git.proposed_lines(question)):
-        answer = _proposal(lines, (yield from _ask(conversation, lines[0])))
+    if "status" in fields:
+        answer = yield from _attempt(name, shown)
     else:
-        answer = None
+        answer = _proposal(lines, shown) if "decision" in fields else _introduced(name, shown)
     return answer or (yield from git.use_git(conversation))
 
 
-def _ask(conversation: Conversation, words: str) -> Generator[Call, str, list[Recalled]]:
+def _ask(conversation: Conversation, words: str) -> Generator[Call, str, str]:
     """What was pushed or, if nothing was, what the memory's first tool that takes a text says."""
     if conversation.pushed:
-        return commits_in(conversation.pushed)
+        return conversation.pushed
     for tool in conversation.tools:
         parameters = tool.parameters.get("properties", {})
         needed = tool.parameters.get("required") or list(parameters)[:1]
         is_the_memorys = tool not in _EVERY_ARMS and tool.name not in (ANSWER, "shell")
         kinds = [parameters.get(name, {}).get("type", "string") for name in needed]
         if is_the_memorys and kinds == ["string"]:
-            return commits_in((yield tool.name, {needed[0]: words}))
-    return []
+            return (yield tool.name, {needed[0]: words})
+    return ""
+
+
+def _settled(question: str, fields: list[str], said: str) -> dict[str, Any] | None:
+    """An answer to this question that the memory shows as right. It is trusted, however old."""
+    sentence = re.escape(f"On {topic_of(question)}, ") + f"(?:{WAS_RIGHT}|{IS_RIGHT}): "
+    for text in (said, said.replace('\\"', '"')):  # A memory may answer in JSON.
+        for found in re.finditer(sentence, text):
+            with suppress(ValueError):
+                answer = json.JSONDecoder().raw_decode(text, found.end())[0]
+                if isinstance(answer, dict) and list(answer)[:3] == fields[:3]:
+                    return {name: answer.get(name, "none") for name in fields}
+    return None
 
 
 def _noted(name: str, instructions: str) -> dict[str, Any] | None:

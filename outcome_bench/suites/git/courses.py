@@ -1,0 +1,99 @@
+"""The order of a life's tasks, and what lies in the past at each of its steps."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import accumulate
+from typing import NamedTuple
+
+from outcome_bench.errors import InputError
+from outcome_bench.history.repository import Repository
+from outcome_bench.memory.sources.protocol import Course, Stop
+from outcome_bench.records import Stage, Task
+from outcome_bench.suites.git.sources import Sources
+
+
+class Stretch(NamedTuple):
+    """A part of history, up to a checkpoint."""
+
+    checkpoint: str
+    commits: list[str]
+    after: datetime | None
+    until: datetime
+
+
+def in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Task]:
+    """Each with its encounter. A task stands after all whose checkpoints are in its past."""
+    depths = {
+        (corpus, checkpoint): len(corpora[corpus].repository.graph(checkpoint))
+        for corpus, checkpoint in {(task.corpus, task.checkpoint) for task in tasks}
+    }
+    names = list(corpora)
+    ordered = sorted(tasks, key=lambda t: (names.index(t.corpus), depths[t.corpus, t.checkpoint]))
+    for at, earlier in enumerate(_earlier(ordered)):
+        task = ordered[at].replace(encounter="first", remembered_at=None)
+        if earlier is not None:
+            before = ordered[earlier]
+            encounter = "again" if before.key == task.key else "changed"
+            task = task.replace(encounter=encounter, cluster=before.cluster)
+        ordered[at] = task
+    return ordered
+
+
+def _earlier(tasks: Sequence[Task]) -> Iterator[int | None]:
+    last: dict[object, int] = {}
+    for at, task in enumerate(tasks):
+        # A person's own questions may share a subject, and still ask for different things.
+        subject = task.corpus, task.family, task.subject if task.proven else task.question
+        yield last.get(subject)
+        last[subject] = at
+
+
+def course(
+    repository: Repository,
+    tasks: Sequence[Task],
+    store_at: str | None,
+    stage: Callable[[Stretch], Stage],
+    solved_by: Callable[[Task], str],
+) -> Course:
+    """`solved_by` gives the commit from which on a task's solution is in the past."""
+    checkpoints = list(dict.fromkeys(task.checkpoint for task in tasks))
+    stretches = list(_stretches(repository, [*filter(None, [store_at]), *checkpoints]))
+    if store_at and (not stretches[0].commits or stretches[0].commits[-1] != store_at):
+        raise InputError(
+            f"The store was current at {store_at[:7]}, which is not in the past of every task. "
+            "Give later tasks, or an older store."
+        )
+    origin, later = stretches[0], stretches[1:]
+    if not store_at:
+        later = [origin._replace(commits=[], after=origin.until), *later]
+    by_checkpoint = dict(zip(checkpoints, later, strict=True))
+
+    landed, arrives = [], dict.fromkeys(origin.commits, 0)
+    for step, task in enumerate(tasks):
+        landed.append(stretch := by_checkpoint[task.checkpoint])
+        arrives |= dict.fromkeys(stretch.commits, step)
+        by_checkpoint[task.checkpoint] = stretch._replace(commits=[], after=stretch.until)
+    solved: list[list[int]] = [[] for _ in tasks]
+    for step, task in enumerate(tasks):
+        if task.encounter != "again" and (past_from := arrives.get(solved_by(task))) is not None:
+            solved[max(step, past_from - 1)].append(step)
+    stops = zip(tasks, map(stage, landed), _earlier(tasks), map(tuple, solved), strict=True)
+    return Course(stage(origin), [Stop(*stop) for stop in stops])
+
+
+def _stretches(repository: Repository, checkpoints: Sequence[str]) -> Iterator[Stretch]:
+    """A commit counts once it is in the past of a checkpoint and of all later ones.
+
+    So a task on a branch never meets a memory that has seen another branch.
+    """
+    order = repository.graph(checkpoints[-1]).order
+    arrives = dict.fromkeys(order, len(checkpoints) - 1)
+    for at in reversed(range(len(checkpoints) - 1)):
+        past = repository.graph(checkpoints[at])
+        arrives |= {name: at for name in past.order if arrives.get(name) == at + 1}
+    commits: list[list[str]] = [[] for _ in checkpoints]
+    for name in order:
+        commits[arrives[name]].append(name)
+    times = [repository.commits[name].time for name in checkpoints]
+    cuts = list(accumulate(reversed(times), min))[::-1]
+    yield from map(Stretch, checkpoints, commits, [None, *cuts], cuts)
