@@ -6,6 +6,7 @@ SELECT task, cluster, family, variant, corpus, checkpoint, age_days, apart, arm,
     usage.cache_write AS cache_write_tokens, usage.output AS output_tokens,
     usage.reasoning AS reasoning_tokens, cost, seconds, memory.pushed AS memory_pushed,
     memory.calls AS memory_calls, memory.store_size, memory.evidence_stored, memory.evidence_recalled,
-    to_json(fields)::VARCHAR AS fields, to_json(scores)::VARCHAR AS scores, answer::VARCHAR AS answer
+    to_json(fields)::VARCHAR AS fields, to_json(scores)::VARCHAR AS scores, answer::VARCHAR AS answer,
+    step, encounter
 FROM trials LEFT JOIN diagnosis USING (task, arm, repeat)
 ORDER BY task, repeat, arm;

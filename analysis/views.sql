@@ -63,7 +63,7 @@ FROM (SELECT DISTINCT cluster FROM attempts);
 -- The groups that a task is reported in.
 CREATE VIEW task_groups AS
 UNPIVOT (
-    SELECT DISTINCT task, family, family || ' ' || variant AS class, corpus,
+    SELECT DISTINCT task, family, family || ' ' || variant AS class, corpus, encounter,
         corpus || ' ' || left(checkpoint, 7) AS checkpoint,
         CASE WHEN age_days < 30 THEN 'under a month' WHEN age_days < 365 THEN '1 to 12 months'
             WHEN age_days < 1825 THEN '1 to 5 years' WHEN age_days >= 1825 THEN 'over 5 years' END AS age

@@ -9,6 +9,7 @@ from outcome_bench.analysis import estimators
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import ALPHA, Clusters
 from outcome_bench.analysis.judge import summarise_judge
+from outcome_bench.analysis.lives import summarise_lives
 from outcome_bench.analysis.results import (
     ArmSummary,
     Category,
@@ -86,6 +87,7 @@ def analyse(database: Database, study: Study) -> Report:
         ),
         categories=tuple(Category(**row) for row in database.rows("categories")),
         judge=summarise_judge(database, study.judgements, study.arms) if study.judgements else None,
+        life=summarise_lives(database, study, comparisons) if study.life else None,
     )
 
 
@@ -161,7 +163,7 @@ def _memories(
                 invalid_packs=sum(not stored.valid for stored in packs),
                 ingestion_tokens=tokens,
                 break_even=math.ceil(tokens / saving)
-                if tokens is not None and saving > 0
+                if tokens is not None and saving > 0 and not study.life
                 else None,
             )
         yield summary

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from outcome_bench.analysis.estimators import Interval, Verdict
+from outcome_bench.design import Life
 from outcome_bench.records import FORMAT, Format, Record, Usage
 from outcome_bench.section import Section
 
@@ -200,6 +201,61 @@ class Grade(Record):
     """The clarity that is lost when each field of the pack is left out, where that was run."""
 
 
+class ArmInLife(Record):
+    arm: str
+    settled: int
+    """Trials of an `again` task whose earlier trial was right."""
+    settled_turns: float | None
+    settled_tokens: float | None
+    repeated: Rate
+    misled: Rate
+    offered: int | None
+    """Episodes, over all its lives. None if it has no life."""
+    dropped: int | None
+    seconds: float | None
+    tokens: int | None
+    """None is unmetered."""
+    store_bytes: int | None
+    """The largest."""
+
+
+class Curve(Record):
+    """One arm beside the control, with a value for each step. It only describes."""
+
+    arm: str
+    accuracy: tuple[float, ...]
+    """The paired difference at that step."""
+    tokens: tuple[tuple[float, float], ...]
+    """Of the arm with its memory, and of the control, up to that step. Empty if unknown."""
+    cost: tuple[tuple[float, float], ...]
+    store_bytes: tuple[float | None, ...]
+    latency: tuple[float | None, ...]
+    pays_back: int | None
+    """The step from which on it has used fewer tokens than the control."""
+
+
+class BetweenLives(Record):
+    """A t interval over the means of whole lives. It is about any life of this memory."""
+
+    arm: str
+    metric: str
+    lives: int
+    interval: Interval | None
+    """None if every life gave the same."""
+    verdict: Verdict | None
+    agrees: bool
+
+
+class LifeSummary(Record):
+    settings: Life
+    revisits: float
+    """Their share of the tasks."""
+    repeats: int
+    arms: tuple[ArmInLife, ...]
+    curves: tuple[Curve, ...]
+    between: tuple[BetweenLives, ...]
+
+
 class Report(Record):
     format: Format = FORMAT
     summary: str = ""
@@ -227,6 +283,7 @@ class Report(Record):
     categories: tuple[Category, ...] = ()
     judge: JudgeSummary | None = None
     grades: tuple[Grade, ...] = ()
+    life: LifeSummary | None = None
     sections: tuple[Section, ...] = ()
     """Tables of the suite's own."""
     provenance: dict[str, str] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from outcome_bench.design import Registration
+from outcome_bench.design import Life, Registration
 from outcome_bench.errors import unknown
 from outcome_bench.records import Ingestion
 from outcome_bench.store.judgements import Judgement
@@ -29,6 +29,7 @@ class Study:
     """The name under which a trial's minutes are a score."""
     checks: Sequence[str] | None = None
     """The arms that check the instrument, and claim nothing. None goes by their usual names."""
+    life: Life | None = None
 
     @property
     def control(self) -> str:

@@ -9,7 +9,13 @@ from outcome_bench.cli import flags
 
 def show(
     run: flags.RunPath,
-    task: Annotated[str, flags.argument("TASK", "Its id, a part of that, or its subject.")],
+    task: Annotated[
+        str | None, flags.argument("TASK", "Its id, a part of that, or its subject.")
+    ] = None,
+    step: Annotated[
+        int | None,
+        flags.flag("N", "In a life: the task at this step, with what each memory was given."),
+    ] = None,
 ) -> None:
     """Print one task's question, key and proof, and every arm's transcripts.
 
@@ -21,7 +27,7 @@ def show(
     from outcome_bench.report.detail import facts
     from outcome_bench.report.terminal import print_lines
 
-    found, console = api.show(run, task), Console()
+    found, console = api.show(run, task, step), Console()
 
     def print_parts(parts: list[tuple[str, str]]) -> None:
         for name, text in parts:
@@ -36,4 +42,5 @@ def show(
             ["", f"{attempt.arm}, repeat {attempt.repeat}: {attempt.outcome}", attempt.summary],
             "bold",
         )
-        print_parts([*attempt.findings, *attempt.events])
+        drew_on = [("drew on steps", ", ".join(map(str, attempt.drew_on)))] * bool(attempt.drew_on)
+        print_parts([*drew_on, *attempt.findings, *attempt.events])

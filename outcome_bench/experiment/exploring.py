@@ -36,10 +36,13 @@ def _load(database: Database, run: RunDir) -> None:
     database.pair(study.contrasts, study.source, study.judgements, study.timed_as)
 
 
-def show(run: str | Path, task: str) -> Shown:
-    """One task, by its id, a unique part of its id, or its subject."""
+def show(run: str | Path, task: str | None = None, step: int | None = None) -> Shown:
+    """One task, by its id, a unique part of its id, or its subject; or by its step in a life."""
     directory = RunDir.existing(Path(run))
-    tasks = directory.tasks()
+    tasks = directory.tasks() if step is None else _at_step(directory, step)
+    if task is None and (step is None or len(tasks) > 1):
+        raise InputError(f"Name a task, such as {tasks[0].id}.")
+    task = task or tasks[0].id
     found = [t for t in tasks if t.id == task] or [
         t for t in tasks if task in t.id or task == t.subject.name
     ]
@@ -53,6 +56,15 @@ def show(run: str | Path, task: str) -> Shown:
     trials = [trial for trial in directory.trials() if trial.task == found[0].id]
     arms = [arm.name for arm in directory.manifest().design.arms]
     return Shown(found[0], detail.attempts(directory, trials, arms, why))
+
+
+def _at_step(run: RunDir, step: int) -> list[Task]:
+    """One for each corpus."""
+    steps = {trial.task: trial.step for trial in run.trials() if trial.step is not None}
+    if step not in steps.values():
+        has = f"has steps 0 to {max(steps.values())}" if steps else "has no lives"
+        raise InputError(f"There is no step {step}: {run.path} {has}.")
+    return [task for task in run.tasks() if steps.get(task.id) == step]
 
 
 def sql(run: str | Path, query: str) -> Rows:

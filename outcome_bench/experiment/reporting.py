@@ -89,6 +89,7 @@ def study_of(run: RunDir, manifest: Manifest, control: str | None = None) -> Stu
         judgements=run.judgements(),
         timed_as=suite_of(manifest).timed_as,
         checks=manifest.checks or (),
+        life=manifest.design.life,
         checkpoints=tuple(f"{corpus} {commit[:7]}" for corpus, commit in manifest.checkpoints),
     )
 

@@ -14,6 +14,9 @@ from outcome_bench.text import count
 Causes = Mapping[tuple[str, str, int], str]
 
 
+GIVEN = "given to the memory"
+
+
 class Attempt(NamedTuple):
     arm: str
     repeat: int
@@ -24,6 +27,8 @@ class Attempt(NamedTuple):
     """Who spoke, and what was said."""
     findings: Sequence[tuple[str, str]] = ()
     """What its work turned out to be, if the task was to change code."""
+    drew_on: Sequence[int] = ()
+    """The earlier steps of its life that its memory showed."""
 
 
 def facts(task: Task) -> list[tuple[str, str]]:
@@ -51,6 +56,7 @@ def attempts(
         outcome = "lost" if trial.correct is None else "correct" if trial.correct else "wrong"
         wrong = [name for name, right in trial.fields.items() if not right]
         parts = [
+            "" if trial.step is None else f"step {trial.step}, {trial.encounter}",
             trial.fault or trial.status.replace("_", " "),
             count(trial.turns, "turn"),
             f"{figure(trial.tokens)} tokens",
@@ -58,6 +64,7 @@ def attempts(
             f"cause: {causes[trial.slot]}" if trial.slot in causes else "",
         ]
         events = list(_events(transcript.conversation)) if transcript else []
+        events += [(GIVEN, each.text) for each in (transcript and transcript.given) or ()]
         found.append(
             Attempt(
                 trial.arm,
@@ -66,6 +73,7 @@ def attempts(
                 " · ".join(filter(None, parts)),
                 events,
                 work.findings(trial),
+                trial.life.drew_on if trial.life else (),
             )
         )
     return found

@@ -14,6 +14,7 @@ import jinja2
 from outcome_bench.analysis.results import Report
 from outcome_bench.records import TrialRecord
 from outcome_bench.report import detail, plots
+from outcome_bench.report.life_sections import ALONG_THE_LIFE
 from outcome_bench.report.sections import detail_sections, main_sections
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import printable, shorten
@@ -43,6 +44,7 @@ def as_html(report: Report, run: RunDir, causes: detail.Causes) -> str:
                 for each in rest
             ),
         ],
+        along={ALONG_THE_LIFE: list(plots.along_the_life(report))} if report.life else {},
         tasks=list(_tasks(run, [arm.arm for arm in report.arms], causes)),
         style=(_PAGE / "report.css").read_text(encoding="utf-8"),
         script=script,
@@ -68,6 +70,9 @@ def _tasks(run: RunDir, arms: Sequence[str], causes: detail.Causes) -> Iterator[
             "id": task.id,
             "family": task.family,
             "variant": task.variant or "",
+            "corpus": task.corpus,
+            "step": next((trial.step for trial in trials), None),
+            "encounter": task.encounter or "",
             "subject": shorten(printable(task.subject.name), 120),
             "scores": [(sum(outcomes), len(outcomes)) for outcomes in scored],
             "causes": sorted({causes[t.slot] for t in trials if t.slot in causes}),

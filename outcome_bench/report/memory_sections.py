@@ -77,6 +77,8 @@ def ingestion(report: Report) -> Section:
     def repaid(memory: MemorySummary) -> str:
         if memory.break_even is not None:
             return count(memory.break_even, "question")
+        if report.life:
+            return "see the life"
         return "unknown" if memory.ingestion_tokens is None else "no saving"
 
     rows = (

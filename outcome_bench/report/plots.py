@@ -1,8 +1,10 @@
 """The report's figures, as inline SVG that takes its colours from the page."""
 
 import io
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -21,6 +23,8 @@ _INK, _RULE = "#010101", "#020202"
 _ARMS = tuple(f"#03030{n}" for n in range(6))
 _VARIABLES = {_INK: "ink", _RULE: "rule"} | {colour: f"arm{n}" for n, colour in enumerate(_ARMS)}
 _MARKERS = "osD^vP"
+_DASHES = ("solid", "dashed", "dashdot", "dotted")
+_Lines = dict[str, Sequence[float | None]]
 _WIDTH = 4.4  # Inches. At 72 to the inch, that is readable on a phone without zooming.
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -88,15 +92,66 @@ def accuracy_against_tokens(report: Report) -> str:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend(
-            loc="lower left",
-            bbox_to_anchor=(0, 1.02),
-            ncols=2,
-            frameon=False,
-            borderpad=0,
-            handletextpad=0.1,
-        )
+        _legend(axes)
         return _svg(figure)
+
+
+def along_the_life(report: Report) -> Iterator[Plot]:
+    assert report.life
+    curves = report.life.curves
+
+    def with_control(amounts: Mapping[str, Sequence[tuple[float, float]]]) -> _Lines:
+        lines: _Lines = {arm: [ours for ours, _ in pairs] for arm, pairs in amounts.items()}
+        return lines | {report.control: [theirs for _, theirs in max(amounts.values(), key=len)]}
+
+    pays_back = {curve.arm: curve.pays_back for curve in curves}
+    accuracy: _Lines = {
+        c.arm: [100 * total / n for n, total in enumerate(accumulate(c.accuracy), 1)]
+        for c in curves
+    }
+    caption = f"Accuracy against {report.control}, in points: the mean up to each step"
+    yield Plot(caption, _over_steps(report, accuracy))
+    plots: dict[str, _Lines] = {
+        "Tokens so far. A dot marks where a memory pays back": with_control(
+            {c.arm: c.tokens for c in curves}
+        ),
+        "US dollars so far": with_control({c.arm: c.cost for c in curves}),
+        "Bytes in the store": {c.arm: c.store_bytes for c in curves},
+        "Seconds for a lookup": {c.arm: c.latency for c in curves},
+    }
+    for caption, lines in plots.items():
+        if lines := {arm: values for arm, values in lines.items() if any(values)}:
+            yield Plot(caption, _over_steps(report, lines, pays_back if "dot" in caption else {}))
+
+
+def _over_steps(report: Report, lines: _Lines, dots: Mapping[str, int | None] = {}) -> str:
+    with matplotlib.rc_context(_STYLE):
+        figure, axes = _canvas(1.9, left=0.6, top=0.15 + 0.25 * ((len(lines) + 1) // 2))
+        for number, (arm, values) in enumerate(lines.items()):
+            colour, _ = _look(report, arm)
+            known = [math.nan if value is None else value for value in values]
+            axes.plot(known, color=colour, linestyle=_DASHES[number % 4], label=_label(arm))
+            if (step := dots.get(arm)) is not None:
+                axes.plot(step, known[step], "o", color=colour, markersize=7)
+        axes.axhline(0, color=_RULE, linewidth=1, zorder=0)
+        axes.set_xlabel("step")
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+        is_large = max(map(abs, axes.get_ylim())) >= 1000
+        axes.yaxis.set_major_formatter(EngFormatter(sep="") if is_large else "{x:.3g}")
+        _legend(axes)
+        return _svg(figure)
+
+
+def _legend(axes: Axes) -> None:
+    axes.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1.02),
+        ncols=2,
+        frameon=False,
+        borderpad=0,
+        handletextpad=0.3,
+    )
 
 
 def _forest(report: Report, rows: Sequence[tuple[str, Comparison]]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.records import Ending
-from outcome_bench.report import wording
+from outcome_bench.report import life_sections, wording
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.text import count
 
@@ -36,6 +36,7 @@ def _from_results(report: Report) -> Iterator[str]:
             f"In {crashed} of {report.trials} trials the agent crashed, which counts as wrong. "
             "Each transcript ends with what it printed."
         )
+    yield from life_sections.notes(report)
     for losses in report.losses:
         yield (
             f"{losses.arm} against {losses.control} lacks {count(losses.dropped_pairs, 'pair')}. Filled "
@@ -92,6 +93,9 @@ def _provenance(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]
         f"{design.sandbox} sandbox, {tools} tools, {design.history} history, "
         f"at most {design.limits.turns} turns",
     )
+    if life := design.life:
+        source = "history and experience" if life.with_history else "experience"
+        yield "memory from", f"{source}, with the feedback {life.feedback}"
     if design.agent:
         yield "agent", f"{design.agent} {(design.program or {}).get('version', '')}".strip()
     if design.judge:

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import get_args
 
 from outcome_bench.analysis.results import Comparison, Report
-from outcome_bench.report import memory_sections, suite_sections, wording
+from outcome_bench.records import Encounter
+from outcome_bench.report import life_sections, memory_sections, suite_sections, wording
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
 from outcome_bench.section import Row, Section
 from outcome_bench.text import count
@@ -19,6 +21,8 @@ def main_sections(report: Report) -> list[Section]:
     return _filled(
         _arms(report),
         deltas(report),
+        *life_sections.sections(report),
+        _slices(report, "encounter"),
         suite_sections.measures(report, of_fields=False),
         suite_sections.categories(report),
         *suite_sections.judge(report),
@@ -135,7 +139,9 @@ def slice_order(report: Report, dimension: str) -> list[tuple[str, str]]:
     corpora = {s.label for s in report.slices if s.dimension == "corpus"}
     if dimension == "checkpoint" and len(labels) in (len(corpora), report.comparisons[0].tasks):
         return []
-    order = {"age": AGES, "checkpoint": report.checkpoints}.get(dimension) or sorted(labels)
+    order = {"age": AGES, "encounter": get_args(Encounter), "checkpoint": report.checkpoints}.get(
+        dimension
+    ) or sorted(labels)
     says_more = len(labels) > 1 or (dimension == "age" and report.age_trends)
     return sorted(found, key=lambda pair: order.index(pair[0])) if says_more else []
 

@@ -56,7 +56,10 @@ def summary(report: Report) -> str:
     arms = [
         c.arm for c in report.comparisons if (c.metric, c.control) == ("correct", report.control)
     ]
-    return f"Against {report.control}, " + "; ".join(_clause(report, arm) for arm in arms) + "."
+    scope = f"Against {report.control}"
+    if report.life:
+        scope += f", with the stores that this run built and {report.life.revisits:.0%} of tasks revisits"
+    return f"{scope}, " + "; ".join(_clause(report, arm) for arm in arms) + "."
 
 
 def _clause(report: Report, arm: str) -> str:

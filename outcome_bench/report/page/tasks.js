@@ -22,7 +22,7 @@ const OUTCOMES = {
 };
 
 function matches(task) {
-  const text = [task.id, task.subject, task.variant, ...task.causes].join(" ").toLowerCase();
+  const text = [task.id, task.subject, task.variant, task.encounter, ...task.causes].join(" ").toLowerCase();
   const shares = task.scores.filter(([, of]) => of).map(([right, of]) => right / of);
   return (
     text.includes(byId("search").value.trim().toLowerCase()) &&
@@ -39,7 +39,7 @@ function row(task) {
     "",
     make("td", "", button),
     ...task.scores.map(([right, of]) => make("td", "number", of ? `${right}/${of}` : "-")),
-    make("td", "", `${task.family} ${task.variant}`),
+    make("td", "", `${task.family} ${task.variant}${task.encounter && `, step ${task.step}, ${task.encounter}`}`),
     make("td", "", task.causes.join(", ")),
   );
 }
@@ -67,13 +67,21 @@ function part(title, text) {
   return make("div", "", make("p", "who", title), make("pre", "", ...lines, text.slice(shown)));
 }
 
-function transcript({ arm, repeat, outcome, summary, events, findings }, real) {
+function earlier(task, step) {
+  const found = tasks.find((each) => each.corpus === task.corpus && each.step === step);
+  const button = make("button", "earlier", `Drew on step ${step}: ${found.subject}`);
+  button.addEventListener("click", () => open(found));
+  return button;
+}
+
+function transcript({ arm, repeat, outcome, summary, events, findings, drew_on }, real, task) {
   const beside = ([title, text]) => (title === PATCH && real ? make("div", "patches", part(title, text), part(...real)) : part(title, text));
   return make(
     "article",
     "",
     make("h3", "", `${MARKS[outcome]} ${arm}, repeat ${repeat}: ${outcome}`),
     make("p", "summary", summary),
+    ...drew_on.map((step) => earlier(task, step)),
     ...findings.map(beside),
     ...events.flatMap(([who, text]) => [make("p", "who", who), make("pre", who, text)]),
   );
@@ -86,9 +94,9 @@ async function open(task) {
   byId("title").textContent = task.id;
   byId("story").replaceChildren(
     make("dl", "", ...facts.filter((fact) => fact !== real).flatMap(([name, text]) => [make("dt", "", name), make("dd", "", make("pre", "", text))])),
-    ...repeats.map((repeat) => make("div", real ? "arms work" : "arms", ...attempts.filter((a) => a.repeat === repeat).map((a) => transcript(a, real)))),
+    ...repeats.map((repeat) => make("div", real ? "arms work" : "arms", ...attempts.filter((a) => a.repeat === repeat).map((a) => transcript(a, real, task)))),
   );
-  byId("detail").showModal();
+  if (!byId("detail").open) byId("detail").showModal();
   byId("detail").scrollTop = 0;
 }
 

@@ -1,0 +1,121 @@
+"""The sections and notes of a run whose memories were built from the agent's own work."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from outcome_bench.analysis.lives import FEWEST_LIVES
+from outcome_bench.analysis.results import ArmInLife, BetweenLives, Curve, LifeSummary, Rate, Report
+from outcome_bench.report import wording
+from outcome_bench.report.wording import MISSING, figure
+from outcome_bench.section import Row, Section
+from outcome_bench.text import size
+
+ALONG_THE_LIFE = "step"
+"""The dimension of the section that has the plots."""
+
+
+def sections(report: Report) -> list[Section]:
+    if not (life := report.life):
+        return []
+    return [_between(report, life), _revisits(life), _along(report, life)]
+
+
+def notes(report: Report) -> Iterator[str]:
+    if not (life := report.life):
+        return
+    if life.repeats < FEWEST_LIVES:
+        yield (
+            "Another life could differ, since an early mistake stays in a memory. "
+            f"--repeats {FEWEST_LIVES} gives an interval between lives."
+        )
+    for found in (each for each in life.between if not each.agrees):
+        over_tasks = report.comparison(found.arm, found.metric)
+        yield (
+            f"The two intervals for the {wording.metric_name(found.metric)} of {found.arm} "
+            f"disagree: {over_tasks and over_tasks.verdict} for the stores that this run built, "
+            f"and {found.verdict} for any life of this memory."
+        )
+    for arm in life.arms:
+        if arm.store_bytes == 0:
+            yield (
+                f"The state folder of {arm.arm} stayed empty. It kept nothing, or kept it elsewhere, "
+                "where its lives are not kept apart."
+            )
+
+
+def _between(report: Report, life: LifeSummary) -> Section:
+    def row(found: BetweenLives) -> Row:
+        over_tasks = report.comparison(found.arm, found.metric)
+        assert over_tasks
+        return {
+            "Arm": found.arm,
+            "Metric": wording.metric_name(found.metric),
+            "Verdict": found.verdict or MISSING,
+            "Between lives": wording.span(found.metric, found.interval)
+            if found.interval
+            else "every life the same",
+            "Over tasks": wording.span(found.metric, over_tasks.interval),
+        }
+
+    remark = (
+        "The interval over tasks is about the stores that this run built. The one between its "
+        f"{life.repeats} lives is about any life of this memory."
+    )
+    return Section.of("Between lives", map(row, life.between), words=3, remarks=[remark])
+
+
+def _revisits(life: LifeSummary) -> Section:
+    def share(rate: Rate) -> str:
+        return f"{rate.hits} of {rate.cases}" if rate.cases else MISSING
+
+    rows = (
+        {
+            "Arm": arm.arm,
+            "Settled": figure(arm.settled),
+            "Turns": figure(arm.settled_turns, 2),
+            "Tokens": figure(arm.settled_tokens),
+            "Same mistake": share(arm.repeated),
+            "Misled": share(arm.misled),
+        }
+        for arm in life.arms
+        if life.revisits
+    )
+    told = "was not told so" if life.settings.feedback == "none" else "its memory was told so"
+    remarks = [
+        "Settled: trials of a subject that the arm had got right before, with the turns and tokens "
+        "that each took this time.",
+        f"Same mistake: it had been wrong, and {told}. It gave the same answer, or failed the same test.",
+        "Misled: the key had changed since, and it gave the old one.",
+    ]
+    return Section.of("When a subject came back", rows, remarks=remarks)
+
+
+def _along(report: Report, life: LifeSummary) -> Section:
+    arms = {arm.arm: arm for arm in life.arms}
+    remarks = [
+        "Tokens and cost are those of one life, with what its memory spent. Pays back: the step from "
+        f"which on it has used fewer tokens than {report.control}. Read it with the accuracy, since "
+        "giving up is cheap. Later tasks are also different tasks, so this only describes."
+    ]
+    rows = (_life_row(curve, arms[curve.arm], report.control) for curve in life.curves)
+    section = Section.of("Along the life", rows, remarks=remarks)
+    return replace(section, dimension=ALONG_THE_LIFE)
+
+
+def _life_row(curve: Curve, arm: ArmInLife, control: str) -> Row:
+    tokens, cost = (values[-1] if values else None for values in (curve.tokens, curve.cost))
+    pays_back = "no" if curve.pays_back is None else f"step {curve.pays_back}"
+    if arm.offered and arm.tokens is None and curve.pays_back is not None:
+        pays_back += ", if its memory spent nothing"
+    return {
+        "Arm": arm.arm,
+        "Steps": figure(len(curve.accuracy)),
+        "Tokens": figure(tokens and tokens[0]),
+        f"Of {control}": figure(tokens and tokens[1]),
+        "Cost": f"${cost[0]:,.2f}" if cost else "unknown",
+        "Pays back": pays_back if tokens else "unknown",
+        "Stored": f"{arm.offered - (arm.dropped or 0):,} of {arm.offered:,}"
+        if arm.offered
+        else MISSING,
+        "Store": MISSING if arm.store_bytes is None else size(arm.store_bytes),
+    }
