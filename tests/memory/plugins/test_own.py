@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from tests.support.command import bench, flags, lines, options, run
 from tests.support.dask import Cluster
 from tests.support.histories import function
 from tests.support.hosted import Hosted
+from tests.support.lives import final_store
 from tests.support.plugins import ANSWER, MODELS, ONE, Model, calling, running, saying, trials_of
 from tests.support.programs import PRELUDE, Saying, against, bash_agent
 
@@ -230,3 +232,29 @@ def test_a_step_that_the_agent_shows_to_no_hook_is_no_fault(shop):
     mine = arm(f'{KEEP}hooks.PostToolUse = "true"')
     with trials_of(mine, "codex", shop, Model(reckoning)) as trial:
         assert trial().memory.hooks == {"SessionStart": 1}
+
+
+@pytest.mark.parametrize("on_a_cluster", [False, True])
+def test_a_plugin_keeps_its_own_state_through_a_life_and_is_told_the_outcome(
+    on_a_cluster, sample, monkeypatch, tmp_path
+):
+    remembering = r"""
+    notes=$(tr -cd 'a-zA-Z0-9 _' < /tmp/state/notes)
+    ask "" "" "\"Task. $notes\"" > /dev/null
+    if grep -q 'answer was wrong' ~/task.json; then word=told; else word=worked; fi
+    test ! -d /tmp/state || echo $word >> /tmp/state/notes; answer
+    """
+    mine = arm('expect = "Task"')
+    given = ONE | {"limit": 3, "memory_from": "experience", "arms": f"{mine},none"}
+    with Hosted(Saying()) as hosted, ExitStack() as stack:
+        given |= against(hosted, monkeypatch) | {"agent": bash_agent(remembering)}
+        if on_a_cluster:
+            cluster = stack.enter_context(Cluster(tmp_path / "cluster"))
+            cluster.add_workers("one")
+            given["scheduler"] = cluster.address
+        run(sample, **given)
+    assert (final_store("mine") / "notes").read_text().split() == ["worked", "told"] * 3
+    trials = lines("run/trials.jsonl")
+    assert {trial["turns"] for trial in trials} == {1}
+    spent = [trial["life"]["intake"]["tokens"] for trial in trials if trial["arm"] == "mine"]
+    assert sum(spent) + sum(trial["tokens"] for trial in trials) == hosted.tokens

@@ -16,6 +16,7 @@ from tests.conftest import CHECKOUT
 from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.dask import Cluster
 from tests.support.hosted import Hosted
+from tests.support.lives import episodes_in, final_store
 from tests.support.programs import against, bash_agent, twins
 from tests.support.till import TASKS
 
@@ -178,3 +179,17 @@ def test_it_works_on_a_cluster_with_a_program_and_a_memory_of_commits(mined, tmp
 def test_what_cannot_work_is_refused(history, more, said):
     with pytest.raises(InputError, match=said):
         run(history, **{"suite": "changes", "sandbox": "auto", "model": "script/reader"} | more)
+
+
+def test_a_life_tries_a_change_again_and_gets_its_solution_only_afterwards(mined):
+    life = {"memory_from": "experience", "feedback": "solution", "revisit": 0.34}
+    report = run(mined, **given(mined, "halve", "texts", "floor", **life)).report
+    tasks = lines("run/tasks.jsonl")
+    assert sorted(task["encounter"] for task in tasks) == ["again", "first", "first"]
+    assert {(arm.repeated.hits, arm.repeated.cases) for arm in report.life.arms} == {(1, 1)}
+    held = {episode.id[7:]: episode.text for episode in episodes_in(final_store("recall"))}
+    assert f"Did not pass: {tasks[0]['key']['fail_to_pass'][0]}" in held["0000"]
+    is_again = tasks[1]["encounter"] == "again"
+    assert list(held)[: 2 + is_again] == ["0000", *["0001"] * is_again, "0000-solution"]
+    assert tasks[0]["key"]["patch"] in held["0000-solution"]
+    assert len(held) == 4  # The last change never comes to lie in the past.
