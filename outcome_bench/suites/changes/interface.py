@@ -21,6 +21,9 @@ _STRING = re.compile(r""""((?:[^"\\\n]|\\.)+)"|'((?:[^'\\\n]|\\.)+)'|`([^`\n]+)`
 _MEMBER = re.compile(
     r"(?m)^\s*(?:(?:export|const|var|let) )*([A-Za-z_]\w*)\b(?!\()|\.(\w+)\b(?!\()"
 )
+_ASSERTION = re.compile(
+    r"(self\.|\.|await )?(assert|expect|check|require\.|want)|with .*raises\(|if .*[!=]= *[\"`\d]"
+)
 _SHORTEST_TEXT = 6
 
 
@@ -39,22 +42,33 @@ class Interface:
         self._tests = "\n".join(written(c, self._after) for c in changes(candidate.test_patch))
         self._used = set(_WORD.findall(self._tests))
 
-    def names(self) -> list[str]:
-        """Each as a sentence that says where it belongs."""
+    def names(self, complaints: str = "") -> list[str]:
+        """Each as a sentence that says where it belongs. `complaints` are the compiler's."""
         found: dict[str, str] = {}
         for change in self._candidate.code:
             module = PurePosixPath(change.path).stem
             if change.path not in self._before.paths and module in self._used:
                 found[module] = f"the file {change.path}"
             found |= self._definitions(change)
-        members = {
-            name: change.path
-            for change in self._candidate.code
-            for match in _MEMBER.findall(_STRING.sub("", written(change, self._after)))
-            if (name := "".join(match)) not in found and self._is_used_as_a_member(name)
-        }
+        missed = self._used.intersection(_WORD.findall(complaints))
+        members: dict[str, str] = {}
+        for change in self._candidate.code:
+            for match in _MEMBER.findall(_STRING.sub("", written(change, self._after))):
+                name = "".join(match)
+                if name not in found and (name in missed or self._is_used_as_a_member(name)):
+                    members.setdefault(name, change.path)
         new = self._not_in_the_source(list(members), "--word-regexp")
-        return [*dict.fromkeys(found.values()), *(f"`{name}`, in {members[name]}" for name in new)]
+        placed = {name: f"`{name}`, in {members[name]}" for name in new}
+        for owner in found:  # A new type's field may have a common name.
+            for literal in re.findall(rf"\b{re.escape(owner)}\{{([^{{}}]*)", self._tests):
+                keys = (key for key in re.findall(r"(\w+):", literal) if key in members)
+                placed |= {key: f"the field `{key}` of `{owner}`" for key in keys}
+        return [*dict.fromkeys(found.values()), *placed.values()]
+
+    def assertions(self) -> list[str]:
+        """The new lines of its tests that check something."""
+        lines = map(str.strip, self._tests.split("\n"))
+        return list(dict.fromkeys(filter(_ASSERTION.match, lines)))
 
     def texts(self) -> list[str]:
         """Pieces of the commit's strings that its tests have, and the checkpoint's code has not."""

@@ -31,9 +31,14 @@ _SHORTEST_LINE = 12
 def statement(repository: Repository, candidate: Candidate, verdict: Verdict) -> str:
     interface, fix = Interface(repository, candidate), lines_of_the_fix(repository, candidate)
     told = [_wanted(candidate), _failing(verdict, candidate.test_patch)]
+    if len(verdict.failures) < len(verdict.fail_to_pass):  # A test that did not load said nothing.
+        checks = "\n".join(_quoted("\n".join(interface.assertions())))
+        told += [f"These are some of their checks:\n{checks}"] * bool(checks)
     parts = [
         *(without(fix, text) for text in told),
-        _listed("They use these names, which you must add:", interface.names()),
+        _listed(
+            "They use these names, which you must add:", interface.names("\n".join(verdict.errors))
+        ),
         _listed("They expect these texts, word for word:", interface.texts()),
         f"To run the tests that you can see: {candidate.project.runner.by_hand}",
     ]

@@ -134,3 +134,23 @@ def test_a_new_tests_failure_is_shown_before_those_of_edited_tests(history):
     failures["tests/test_a.py::test_zero"] = "The new one."
     verdict = Verdict(fail_to_pass=tuple(failures), failures=failures)
     assert "The new one." in last(history, lambda repo, found: statement(repo, found, verdict))
+
+
+def test_tests_that_do_not_build_give_their_names_and_checks(history):
+    old = {
+        "go.mod": "module shop\n",
+        "a.go": "package shop\nvar ID = 1\n",
+        "a_test.go": "package shop\n",
+    }
+    history.commit("Begin", old)
+    code = "const usualSize = 3\ntype Group struct {\n\tID string\n}\n"
+    test = 'func TestA(t *testing.T) {\n\tcheck(t, Group{ID: "a"}, usualSize)\n}\n'
+    history.commit("Group", {"a.go": old["a.go"] + code, "a_test.go": old["a_test.go"] + test})
+    verdict = Verdict(fail_to_pass=("TestA",), errors=("undefined: usualSize",))
+    text = last(history, lambda repository, found: statement(repository, found, verdict))
+    assert '\n    check(t, Group{ID: "a"}, usualSize)\n' in text
+    assert [line for line in text.split("\n") if line.startswith("- ")] == [
+        "- `Group`, in a.go",
+        "- `usualSize`, in a.go",
+        "- the field `ID` of `Group`",
+    ]
