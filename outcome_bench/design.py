@@ -233,6 +233,8 @@ class Design(Record):
     tools: ToolSet
     limits: Limits
     registration: Registration = Registration()
+    rules: int | None = None
+    """None is the first version."""
 
     @property
     def agent_name(self) -> str:

@@ -95,6 +95,7 @@ _NAMES: dict[str, dict[str, str]] = {
         "Vanished": "runner.executors.dask.controller:WorkerLost",
         "here": "runner.executors.local:local_executor",
     },
+    "suites.prose": dict.fromkeys(("quotes", "same_reference"), "suites.first_matching"),
     "runner.trial": {
         "Primed": "agents.memory:AttachedMemory",
         "Rig": "runner.trial:TrialServices",

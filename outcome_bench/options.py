@@ -21,7 +21,7 @@ from pydantic import (
 from outcome_bench.catalog import Word, with_home
 from outcome_bench.design import Feedback, Life, ToolSet, shaped
 from outcome_bench.providers import without_path
-from outcome_bench.records import BUILT_IN_AGENT, FORMAT, Format, Metric, Record
+from outcome_bench.records import BUILT_IN_AGENT, FIRST_RULES, FORMAT, RULES, Format, Metric, Record
 
 
 def _split(separator: str, example: str = "") -> BeforeValidator:
@@ -111,13 +111,17 @@ class RunOptions(Record):
     tasks: Annotated[
         NameOrFile | None, Flag("NAME|FILE", "A task set or a task file. Default: smoke.")
     ] = None
-    families: Annotated[Names, Flag("A,B", "Of introduced, attempt, constant and proposal.")] = ()
+    families: Annotated[Names, Flag("A,B", "Kinds of task. `list families` shows them.")] = ()
     limit: Annotated[PositiveInt | None, Flag("N", "The number of tasks.")] = None
     repeats: Annotated[PositiveInt | None, Flag("R", "Trials of each task in each arm.")] = None
     checkpoints: Annotated[
         PositiveInt | None, _some("K", "Spread so many along the first-parent line.")
     ] = None
     seed: Annotated[int | None, Flag("S", "Decides the sample of tasks, and their order.")] = None
+    rules: Annotated[
+        Annotated[int, Field(ge=FIRST_RULES, le=RULES)] | None,
+        Flag("N", f"Mine and score questions by earlier rules. Default: {RULES}."),
+    ] = None
     history: Annotated[
         Literal["full", "none"],
         _some("full|none", "Whether the workspace has its git log. Default: full."),

@@ -15,6 +15,9 @@ from outcome_bench.errors import InputError
 FORMAT = 1
 """The version of every stored format. Each file, or each line of a JSONL file, states it."""
 
+FIRST_RULES, RULES = 1, 2
+"""Versions of how questions are mined and scored. What was stored without one has the first."""
+
 
 def _readable(version: int) -> int:
     if version != FORMAT:
@@ -135,6 +138,8 @@ class Subject(Record):
     kind: str | None = None
     origin: str | None = None
     """For a patch, the commits that it spans, as BASE..TIP."""
+    with_reason: Annotated[bool | None, ONLY_IF_SET] = None
+    """For a control: its question asks for a reason, as that of the task beside it does."""
 
 
 class AnswerField(Record):
@@ -174,6 +179,8 @@ class Task(Record):
     apart: bool = False
     """Whether it is reported by itself, and left out of the headline."""
     encounter: Annotated[Encounter | None, ONLY_IF_SET] = None
+    rules: Annotated[int | None, Field(ge=FIRST_RULES, le=RULES), ONLY_IF_SET] = None
+    """Those that it was mined under, and that `verify` derives it by."""
 
     @property
     def memory_checkpoint(self) -> str:

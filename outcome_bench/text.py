@@ -6,6 +6,13 @@ from typing import Any, NamedTuple
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ANY_SENTENCE = frozenset(
+    (
+        *("the", "and", "for", "with", "when", "that", "this", "from", "not", "are", "now", "has"),
+        *("was", "its", "can", "will", "have", "been", "into", "than", "which", "use", "add"),
+        *("added", "fix", "fixed"),
+    )
+)
 _NOTICE = len("\n[cut: 10000000 more characters]")
 
 
@@ -83,3 +90,15 @@ def size(number: float) -> str:
     """Of bytes."""
     unit, factor = next((u for u in (("GB", 1e9), ("MB", 1e6)) if number >= u[1]), ("kB", 1e3))
     return f"{number / factor:,.1f} {unit}"
+
+
+def passage(question: str) -> str | None:
+    """The words of a person that a question gives on a line after `>`, in place of a name."""
+    found = re.search(r"^> (.*\w.*)", question, re.M)
+    return found[1] if found and "`" not in question else None
+
+
+def keywords(text: str) -> list[str]:
+    """Its words in lower case, but for the short ones that any sentence has."""
+    words = dict.fromkeys(re.findall(r"\w{3,}", text.lower()))
+    return [word for word in words if word not in _ANY_SENTENCE]

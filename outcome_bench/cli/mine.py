@@ -12,6 +12,7 @@ from outcome_bench.text import count, printable
 
 OPTIONS = (
     *("repo", "corpus", "rev", "suite", "families", "checkpoints", "limit", "seed", "since"),
+    "rules",
     *("statements", "jobs", "model", "base_url", "api_key_env", "price", "max_cost", "max_tokens"),
 )
 
@@ -20,7 +21,7 @@ def mine(
     context: typer.Context,
     out: Annotated[Path, flag("FILE", "Where to write the tasks, as JSON Lines.")],
     tasks: Annotated[
-        str | None, flag("NAME", "A task set. Default: 120 tasks at one checkpoint.")
+        str | None, flag("NAME", "A task set. Default: standard, with --checkpoints 1.")
     ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Every task that can be proven, in every family.")

@@ -9,7 +9,7 @@ from outcome_bench.experiment.reporting import report
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import edits
 from outcome_bench.store.run_dir import RunDir, read_json
-from outcome_bench.suites.registry import SUITES
+from outcome_bench.suites.registry import scorer_of
 
 
 def entry_problems(entry: RunDir) -> Iterator[str]:
@@ -25,7 +25,7 @@ def entry_problems(entry: RunDir) -> Iterator[str]:
 
 def _rescored(entry: RunDir) -> Iterator[str]:
     tasks = {task.id: task for task in entry.tasks()}
-    score = SUITES.load(entry.manifest().design.suite).scorer.score
+    score = scorer_of(entry.manifest().design).score
     for trial in (trial for trial in entry.trials() if trial.correct is not None):
         if not (task := tasks.get(trial.task)):
             yield f"the trial {trial.slot} has no task"

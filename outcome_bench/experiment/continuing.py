@@ -15,13 +15,14 @@ from pathlib import Path
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.resolve import Setup, resolved
+from outcome_bench.records import FIRST_RULES, RULES
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.git.corpora import find_places
 
 log = logging.getLogger(__name__)
 
-_COMPARED_APART = ("--repo", "--rev", "--sandbox", "--store", "--min-survival")
+_COMPARED_APART = ("--repo", "--rev", "--sandbox", "--store", "--min-survival", "--rules")
 
 
 @contextmanager
@@ -30,13 +31,21 @@ def found(options: Options) -> Iterator[Setup]:
     for run in _begun_by(options):
         earlier = run.manifest().design
         rev = earlier.corpora[0].commit if len(earlier.corpora) == 1 else options.rev
-        with resolved(options.replace(rev=rev, out=run.path), earlier) as setup:
+        with resolved(_under_its_rules(options, run).replace(rev=rev), earlier) as setup:
             # Beside a finished run, other tasks or another arm file simply get their own folder.
             if options.out or setup.design == earlier or not run.is_finished():
                 yield replace(setup, asked=options)
                 return
-    with resolved(options) as setup:
-        yield setup
+    named = RunDir(options.out) if options.out else None
+    is_begun = named and named.exists() and named.trials()
+    with resolved(_under_its_rules(options, named) if named and is_begun else options) as setup:
+        yield replace(setup, asked=options)
+
+
+def _under_its_rules(options: Options, run: RunDir) -> Options:
+    """A run is mined and scored by the rules that it began under."""
+    rules = run.manifest().design.rules or FIRST_RULES
+    return options.replace(out=run.path, rules=options.rules or (None if rules == RULES else rules))
 
 
 def refusal(setup: Setup, reason: str) -> InputError:
@@ -75,6 +84,7 @@ def _is_alike(options: Options, manifest: Manifest) -> bool:
     return (
         _compared(command) == _compared(manifest.command[2:])
         and models == [(model.name, model.base_url) for model in design.models]
+        and options.rules in (None, design.rules or FIRST_RULES)
         and options.sandbox in ("auto", design.sandbox)
         and len(options.store) == manifest.command.count("--store")
     )

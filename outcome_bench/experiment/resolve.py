@@ -29,7 +29,7 @@ from outcome_bench.models import providers
 from outcome_bench.models.scripted import script_named
 from outcome_bench.options import RunOptions
 from outcome_bench.providers import traits_of
-from outcome_bench.records import digest
+from outcome_bench.records import FIRST_RULES, RULES, digest
 from outcome_bench.sandbox.kinds import only_in_a_container
 from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.protocol import Stores, Suite
@@ -103,6 +103,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
             **settings,
             hidden=opened.hidden,
             life=options.life,
+            rules=None if options.rules == FIRST_RULES else options.rules or RULES,
             suite_options=_own_options(kind, options),
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {}), options) for arm in arms),
             registration=Registration(

@@ -9,7 +9,7 @@ from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment.options import Options
 from outcome_bench.files import file_sha256
 from outcome_bench.history.corpus import from_repository
-from outcome_bench.records import Task
+from outcome_bench.records import FIRST_RULES, Task
 from outcome_bench.store.ledger import is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_task
@@ -108,21 +108,30 @@ def _entry(entry: RunDir, options: Options) -> Verification:
 def _mined_again(manifest: Manifest, tasks: list[Task], places: list[Place]) -> tuple[str, ...]:
     """An entry lacks its questions, but the same design must mine the same tasks."""
     design = manifest.design
+    rules = design.rules or FIRST_RULES
     commits = next((list(arm.stores) for arm in design.arms if arm.stores), [])
     with corpora.opened(places, more=commits, cached=False) as sources:
         if design.life:
-            suite = GitSuite(sources, design.task_set, design.since, commits, life=design.life)
+            suite = GitSuite(
+                sources, design.task_set, design.since, commits, life=design.life, rules=rules
+            )
             return _differences(tasks, suite.tasks())
 
         def differences(*, objections: bool) -> tuple[str, ...]:
             sample = mine(
-                [*sources.values()], design.task_set, design.since, commits, objections=objections
+                [*sources.values()],
+                design.task_set,
+                design.since,
+                commits,
+                objections=objections,
+                rules=rules,
             )
             return _differences(tasks, sample.tasks)
 
         problems = differences(objections=True)
         # An entry may be older than a family's objections. It must then be that sample, whole.
-        return problems if problems and differences(objections=False) else ()
+        is_older = problems and rules == FIRST_RULES and not differences(objections=False)
+        return () if is_older else problems
 
 
 def _differences(tasks: list[Task], sample: Sequence[Task]) -> tuple[str, ...]:

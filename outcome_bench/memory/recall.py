@@ -10,7 +10,7 @@ from typing import Any
 from outcome_bench.chat import Tool
 from outcome_bench.memory.protocol import RECALL, MemoryFailure, Opening, Receipt
 from outcome_bench.records import Episode
-from outcome_bench.text import shorten, whole
+from outcome_bench.text import keywords, passage, shorten, whole
 
 HITS = 5
 FILE = "recall.sqlite"
@@ -33,11 +33,14 @@ _DIFF_HEADERS = ("index ", "--- ", "+++ ", "@@", "new file mode", "deleted file 
 
 
 class Query:
-    """What a question is about: its quoted texts, else its identifiers, else all its words."""
+    """What a question is about: its passage or quoted texts, else its identifiers, else all words."""
 
     def __init__(self, text: str) -> None:
-        quoted = _QUOTED.findall(text)
-        terms = quoted or _IDENTIFIER.findall(text) or _WORD.findall(text)
+        described = passage(text)
+        quoted, text = _QUOTED.findall(text), described or text
+        terms = (
+            quoted or keywords(described or "") or _IDENTIFIER.findall(text) or _WORD.findall(text)
+        )
         self.terms: list[str] = list(dict.fromkeys(terms))[:_MAX_TERMS]
         self.topic: str = next(iter(quoted), text)
         """One phrase, for a memory that matches nothing longer."""

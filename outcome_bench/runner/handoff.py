@@ -44,7 +44,7 @@ def with_packs(
         (t.arm.base, t.task.id): t
         for group in groups
         for t in group.trials
-        if t.memory and t.task.id in handoffs
+        if t.memory and t.briefing is None and t.task.id in handoffs
     }
     if not needing:
         return list(groups)

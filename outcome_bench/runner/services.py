@@ -13,7 +13,7 @@ from outcome_bench.models.scripted import SCRIPT_VERSION, script_named
 from outcome_bench.runner.trial import TrialServices
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
-from outcome_bench.suites.registry import SUITES
+from outcome_bench.suites.registry import SUITES, scorer_of
 
 _TIME_FOR_RETRIES = 3600
 
@@ -28,7 +28,7 @@ def started_services(design: Design, jobs: int) -> Iterator[tuple[TrialServices,
 
 
 def services_for(design: Design, model: Model, boxes: Sandboxes) -> TrialServices:
-    scorer = SUITES.load(design.suite).scorer
+    scorer = scorer_of(design)
     if program := program_of(design):
         from outcome_bench.agents.external.agent import ExternalAgent
 

@@ -72,6 +72,8 @@ def run_trial(
             if workplace := services.workplace(trial.sandbox):
                 workplace = workplace.replace(layers=workplace.layers + trial.layers)
                 sandbox = stack.enter_context(services.sandboxes.open(workplace))
+                if isinstance(services.scorer, Examiner):
+                    services.scorer.set_out(task, sandbox)
             memory = stack.enter_context(services.memory(trial))
             if plugin := memory and memory.plugin:
                 plugin.kept = final_state is not None

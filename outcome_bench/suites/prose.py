@@ -16,7 +16,7 @@ _BULLET = r"[ \t]*(?:[-*•]|\d+[.)])[ \t]+"
 _SENTENCE_END = re.compile(
     rf"\n\s*\n(?:{_BULLET})?|(?:\n|\A){_BULLET}|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?:\n{_BULLET}|\s+)"
 )
-_REFERENCE = re.compile(
+REFERENCE = re.compile(
     r"""
       https?://(?:[^\s<>"'`()\]]|\([^\s()]*\))+(?<![.,;:])
     | (?:[\w.-]+/[\w.-]+)?\#\d+\b
@@ -27,8 +27,6 @@ _REFERENCE = re.compile(
     """,
     re.I | re.X,
 )
-_QUOTES = "\"'`“”\u2018\u2019"
-_BETWEEN_SENTENCES = re.compile(rf"[.!?*•{_QUOTES}-]|\d+[.)]")
 
 
 def without_boilerplate(message: str) -> str:
@@ -37,30 +35,11 @@ def without_boilerplate(message: str) -> str:
 
 
 def has_body(message: str) -> bool:
-    return bool(_sentences(without_boilerplate(message).partition("\n\n")[2]))
-
-
-def quotes(answer: str, message: str) -> bool:
-    """Whether `answer` is whole sentences of `message`, one of them from its body if it has one."""
-    subject, _, body = without_boilerplate(message).partition("\n\n")
-    counts = dict.fromkeys(_sentences(subject), not _sentences(body))
-    counts |= dict.fromkeys(_sentences(body), True)
-    text = _squashed(without_boilerplate(answer.strip()))
-    # For each length of prefix that is whole sentences: does it hold one that counts?
-    reached = {0: False}
-    for at in range(len(text)):
-        if at not in reached:
-            continue
-        steps = [(len(s), counts[s]) for s in counts if text.startswith(s, at)]
-        if gap := _BETWEEN_SENTENCES.match(text, at):
-            steps.append((len(gap[0]), False))
-        for length, good in steps:
-            reached[at + length] = reached.get(at + length, False) or reached[at] or good
-    return reached.get(len(text), False)
+    return bool(sentences(without_boilerplate(message).partition("\n\n")[2]))
 
 
 def references(text: str) -> list[str]:
-    return list(dict.fromkeys(_REFERENCE.findall(text)))
+    return list(dict.fromkeys(REFERENCE.findall(text)))
 
 
 def cited_in_message(message: str) -> list[str]:
@@ -69,18 +48,6 @@ def cited_in_message(message: str) -> list[str]:
     return references(without_boilerplate(re.sub(r"\(#\d+\)\s*$", "", subject) + "\n" + rest))
 
 
-def same_reference(one: str, other: str) -> bool:
-    def canonical(reference: str) -> str:
-        text = _squashed(reference).strip(_QUOTES).rstrip("/.").removeprefix("doi:")
-        return re.sub(r"^(rfc|pep)-?0*", r"\1", text)
-
-    return canonical(one) == canonical(other)
-
-
-def _sentences(text: str) -> list[str]:
-    found = (_squashed(sentence).rstrip(".!?") for sentence in _SENTENCE_END.split(text))
-    return [sentence for sentence in found if re.search(r"\w", sentence)]
-
-
-def _squashed(text: str) -> str:
-    return "".join(text.casefold().split())
+def sentences(text: str) -> list[str]:
+    """Each on one line. An item of a list is one too."""
+    return [" ".join(each.split()) for each in _SENTENCE_END.split(text) if re.search(r"\w", each)]

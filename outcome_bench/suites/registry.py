@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+from outcome_bench.design import Design
+from outcome_bench.records import FIRST_RULES
 from outcome_bench.registry import Registry
 from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.scorer import Scorer
+from outcome_bench.suites.scoring import TypedFields
 from outcome_bench.suites.task_file import json_entries
 
 SUITES: Registry[Suite] = Registry(
@@ -14,6 +18,7 @@ SUITES: Registry[Suite] = Registry(
         "git": "outcome_bench.suites.git.suite:GitSuite",
         "changes": "outcome_bench.suites.changes.suite:ChangesSuite",
         "continuity": "outcome_bench.suites.continuity.suite:ContinuitySuite",
+        "takeover": "outcome_bench.suites.changes.takeover:TakeoverSuite",
         "locomo": "outcome_bench.suites.locomo.suite:LocomoSuite",
     },
 )
@@ -25,3 +30,9 @@ def owner_of(task_file: Path) -> str | None:
         return None
     _, entry = next(json_entries(task_file), ("", None))
     return next((name for name in SUITES.shipped if SUITES.load(name).owns(entry)), None)
+
+
+def scorer_of(design: Design) -> Scorer:
+    """As it grades under the rules of a run."""
+    scorer = SUITES.load(design.suite).scorer
+    return scorer.under(design.rules or FIRST_RULES) if isinstance(scorer, TypedFields) else scorer

@@ -34,6 +34,9 @@ class Scorer(Protocol):
 class Examiner(Scorer, Protocol):
     """A scorer that must try an answer out before it can grade it."""
 
+    def set_out(self, task: Task, sandbox: Sandbox) -> None:
+        """Put into the agent's sandbox whatever the task starts from, beside its workspace."""
+
     def examine(
         self, task: Task, answer: Answer | None, sandboxes: Sandboxes, place: SandboxSpec
     ) -> Answer:

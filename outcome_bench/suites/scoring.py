@@ -1,26 +1,33 @@
 """Compares typed answers with the key. There is no threshold and no partial credit."""
 
+import copy
 import functools
 import json
 import re
-import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import Self
 
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
-from outcome_bench.records import AnswerField, Task
+from outcome_bench.records import FIRST_RULES, RULES, AnswerField, Task
 from outcome_bench.sandbox.protocol import Sandbox
-from outcome_bench.suites import prose
+from outcome_bench.suites import first_matching, matching
 from outcome_bench.suites.free_text import ABSTENTIONS, abstains, f1
+from outcome_bench.suites.matching import SHORTEST_HASH as SHORTEST_HASH
 from outcome_bench.suites.scorer import Score
-from outcome_bench.suites.values import evaluate, same
-
-SHORTEST_HASH = 7
 
 
 class TypedFields:
     """The scorer of a suite whose agent hands in the fields of an answer."""
+
+    rules = RULES
+
+    def under(self, rules: int) -> Self:
+        """The same scorer, as it graded under an earlier version of the rules."""
+        earlier = copy.copy(self)
+        earlier.rules = rules
+        return earlier
 
     def collect(self, task: Task, attempt: Attempt, sandbox: Sandbox | None) -> Answer | None:
         return attempt.answer
@@ -28,10 +35,13 @@ class TypedFields:
     def score(self, task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
         """Grade the fields that the key has. A field that is left out counts as null."""
         fields = {name: self.matches(task, answer, name, key) for name, key in task.key.items()}
+        if self.rules != FIRST_RULES:
+            fields |= dict.fromkeys(_invented(task, answer or {}), False)
         olds = ((name, old) for name, olds in task.superseded.items() for old in olds)
         stale = any(self.matches(task, answer, name, old) for name, old in olds)
         scores = self.measures(task, answer, fields)
-        return Score(all(fields.values()), fields, stale if task.superseded else None, scores)
+        correct = bool(fields) and all(fields.values())
+        return Score(correct, fields, stale if task.superseded else None, scores)
 
     def reference(self, task: Task, sandbox: Sandbox | None = None) -> Answer:
         """The key in the form in which an agent would give it."""
@@ -47,10 +57,11 @@ class TypedFields:
     def matches(
         self, task: Task, answer: Mapping[str, JsonValue] | None, name: str, key: JsonValue
     ) -> bool:
-        kind = next(field.kind for field in task.fields if field.name == name)
-        if kind == "free":
+        field = next(field for field in task.fields if field.name == name)
+        if field.kind == "free":
             return max(self._free_scores(task, answer, name).values()) == 1
-        return answer is not None and _RULES[kind](answer.get(name), key)
+        is_right = first_matching.is_right if self.rules == FIRST_RULES else matching.is_right
+        return answer is not None and is_right(task, field, answer.get(name), key)
 
     def measures(
         self, task: Task, answer: Mapping[str, JsonValue] | None, right: Mapping[str, bool]
@@ -79,6 +90,14 @@ class TypedFields:
 
 
 score, perfect_answer = TypedFields().score, TypedFields().reference
+
+
+def _invented(task: Task, answer: Mapping[str, JsonValue]) -> list[str]:
+    """The fields that name a commit, where the key is only a choice that leaves none to name."""
+    if any(field.kind != "choice" for field in task.fields if field.name in task.key):
+        return []
+    keyless = (f for f in task.fields if f.kind == "commit" and f.name not in task.key)
+    return [f.name for f in keyless if f.nullable and matching.names_a_commit(answer.get(f.name))]
 
 
 def _free_fields(task: Task) -> list[str]:
@@ -117,54 +136,3 @@ def _words(text: object) -> str:
 
 
 _words_of_file = functools.lru_cache(8)(_words)
-
-
-def _is_none(answer: JsonValue) -> bool:
-    return answer is None or (isinstance(answer, str) and _plain(answer) in ("none", "null"))
-
-
-def _plain(text: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split()).strip("\"'`")
-
-
-def _commit(answer: JsonValue, key: JsonValue) -> bool:
-    if key is None or answer is None:
-        return key is None and _is_none(answer)
-    given = _plain(answer)
-    return len(given) >= SHORTEST_HASH and str(key).startswith(given)
-
-
-def _text(answer: JsonValue, key: JsonValue) -> bool:
-    if key is None:
-        return _is_none(answer)
-    accepted = key if isinstance(key, list) else [key]
-    return isinstance(answer, str | int | float) and _plain(answer) in map(_plain, accepted)
-
-
-def _value(answer: JsonValue, key: JsonValue) -> bool:
-    if key is None:
-        return _is_none(answer)
-    return same(answer, key) or (isinstance(answer, str) and same(evaluate(answer), key))
-
-
-def _quote(answer: JsonValue, key: JsonValue) -> bool:
-    if _is_none(answer) and not prose.has_body(str(key or "")):
-        return True
-    return isinstance(answer, str) and prose.quotes(answer, str(key or ""))
-
-
-def _reference(answer: JsonValue, key: JsonValue) -> bool:
-    if key is None:
-        return _is_none(answer)
-    accepted = key if isinstance(key, list) else [key]
-    return isinstance(answer, str) and any(prose.same_reference(answer, str(k)) for k in accepted)
-
-
-_RULES: dict[str, Callable[[JsonValue, JsonValue], bool]] = {
-    "commit": _commit,
-    "choice": _text,
-    "text": _text,
-    "value": _value,
-    "quote": _quote,
-    "reference": _reference,
-}

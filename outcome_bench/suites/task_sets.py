@@ -6,13 +6,17 @@ from outcome_bench import catalog
 from outcome_bench.design import Design, TaskSet
 from outcome_bench.errors import InputError
 from outcome_bench.options import RunOptions
-from outcome_bench.records import validated
+from outcome_bench.records import FIRST_RULES, validated
 from outcome_bench.suites.task_file import is_task_set
+
+_UNDER_THE_FIRST_RULES = {"standard": "lookups"}
 
 
 def task_source(options: RunOptions, default: str) -> Path:
     """The file that --tasks names: a task set, or tasks."""
     name = options.tasks or default
+    if options.rules == FIRST_RULES:
+        name = _UNDER_THE_FIRST_RULES.get(name, name)
     return Path(name) if Path(name).suffix or Path(name).is_file() else catalog.find("tasks", name)
 
 

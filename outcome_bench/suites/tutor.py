@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from outcome_bench.records import Task, TrialRecord
 from outcome_bench.suites.scoring import perfect_answer, score
-from outcome_bench.text import shorten
+from outcome_bench.text import passage, shorten
 
 WAS_RIGHT, IS_RIGHT = "the answer was right", "the right answer is"
 
@@ -65,7 +65,7 @@ class OfQuestions:
 
 def topic_of(question: str) -> str:
     quoted = dict.fromkeys(re.findall(r"(?<!`)`[^`\n]+`(?!`)", question))
-    return shorten(" ".join(quoted) or question.partition("\n")[0], 200)
+    return shorten(" ".join(quoted) or passage(question) or question.partition("\n")[0], 200)
 
 
 def _line(answer: JsonValue) -> str:

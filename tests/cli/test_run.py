@@ -99,6 +99,7 @@ def test_the_installed_wheel_runs_from_another_folder(sample, tmp_path):
     ).strip()
     assert Path(shipped) == tmp_path / "site/outcome_bench/shipped"
     assert {path.name for path in Path(shipped).iterdir()} == {
+        "agents",
         "analysis",
         "arms",
         "containers",

@@ -28,7 +28,10 @@ ALLOWED = {
     "gateway/dialects/responses.py: (tool.get('environment') or {}).get('type') == 'local'",
     "memory/python.py: 'instructions' not in self._has",
     "report/provenance.py: design.history == 'none'",
-    "suites/scoring.py: _plain(answer) in ('none', 'null')",
+    "report/life_sections.py: life.settings.feedback == 'none'",
+    "runner/learning.py: trial.design.life.feedback != 'none'",
+    "runner/projection.py: design.life.feedback != 'none'",
+    "suites/first_matching.py: _plain(answer) in ('none', 'null')",
 }
 
 

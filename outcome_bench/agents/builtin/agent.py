@@ -13,8 +13,8 @@ from outcome_bench.chat import ANSWER, Conversation
 from outcome_bench.errors import InputError
 from outcome_bench.models.meter import Meter
 from outcome_bench.sandbox.protocol import Sandbox
+from outcome_bench.text import passage
 
-_TOOL_SETS = {"guided": guided_tools, "shell": shell_tools}
 _BEFORE_A_FILE = "The instructions of this project:\n\n"
 
 
@@ -45,9 +45,10 @@ class BuiltinAgent:
 
 
 def _repository_tools(brief: Brief, sandbox: Sandbox) -> list[Action]:
-    if brief.writable and brief.tools == "shell":
-        return [*shell_tools(sandbox, brief.limits, writable=True), *edit_tools(sandbox)]
-    return _TOOL_SETS[brief.tools](sandbox, brief.limits)
+    if brief.tools == "guided":
+        return guided_tools(sandbox, brief.limits, by_words=bool(passage(brief.question)))
+    shell = shell_tools(sandbox, brief.limits, writable=brief.writable)
+    return [*shell, *edit_tools(sandbox)] if brief.writable else shell
 
 
 def _refuse_clashes(memory: AttachedMemory, shared: list[Action]) -> None:

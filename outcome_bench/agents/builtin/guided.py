@@ -1,7 +1,7 @@
 """Read-only tools that compile to fixed git arguments.
 
-The model's text is only ever data. It follows `-e`, `-G`, `--` or `COMMIT:`, so it cannot be an
-option; and files are read from git's objects, so no path or link leads out of the workspace.
+The model's text is only ever data. It follows `-e`, `-G`, `--grep=`, `--` or `COMMIT:`, so it cannot
+be an option; and files are read from git's objects, so no path or link leads out of the workspace.
 """
 
 import re
@@ -30,6 +30,12 @@ SEARCH_HISTORY = Tool.taking(
     {"name": _TEXT},
     _PATH | {"skip": _SKIP},
 )
+SEARCH_MESSAGES = Tool.taking(
+    "search_messages",
+    "List the commits whose message has all of these words, in any letter case, oldest first.",
+    {"words": _TEXT},
+    {"skip": _SKIP},
+)
 SHOW_COMMIT = Tool.taking(
     "show_commit", "Show a commit's message and diff.", {"commit": HASH}, _PATH
 )
@@ -50,10 +56,12 @@ READ_FILE = Tool.taking(
 )
 
 
-def guided_tools(sandbox: Sandbox, limits: Limits) -> list[Action]:
+def guided_tools(sandbox: Sandbox, limits: Limits, *, by_words: bool = False) -> list[Action]:
+    """A question in a person's words has no name to look for, so it can search messages too."""
     tools = _Guided(sandbox, limits)
     return [
         Action(SEARCH_HISTORY, tools.search_history),
+        *[Action(SEARCH_MESSAGES, tools.search_messages)] * by_words,
         Action(SHOW_COMMIT, tools.show_commit),
         Action(SEARCH_CODE, tools.search_code),
         Action(READ_FILE, tools.read_file),
@@ -99,6 +107,24 @@ class _Guided:
         if output.status:
             listing += "\n[cut: the search was stopped before it reached the oldest commits]"
         return ToolResult(text=listing, cut=cut or bool(output.status))
+
+    def search_messages(self, arguments: dict[str, Any]) -> ToolResult:
+        output = self._git(
+            *("log", "--topo-order", "--reverse", "--format=commit %h (%cd) %s", _DAY),
+            *(
+                "--all-match",
+                "-i",
+                "-F",
+                *(f"--grep={word}" for word in arguments["words"].split()),
+            ),
+            *("HEAD", "--"),
+        )
+        if output.status:
+            return shown(output, self._limits)
+        if not (entries := [shorten(line, _LINE_WIDTH) for line in output.text.split("\n")[:-1]]):
+            return ToolResult(text="No message has all of these words.")
+        text, cut = _listing(entries, int(arguments.get("skip", 0)), self._limits.output_characters)
+        return ToolResult(text=text, cut=cut)
 
     def show_commit(self, arguments: dict[str, Any]) -> ToolResult:
         commit = f"{arguments['commit']}^{{commit}}"

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, JsonValue
 
 from outcome_bench.errors import InputError
-from outcome_bench.records import Record, Task, validated
+from outcome_bench.records import ONLY_IF_SET, Record, Task, validated
 from outcome_bench.suites.changes.exam import Exam
 from outcome_bench.suites.changes.toolchains.registry import runner_of
 from outcome_bench.suites.task_file import json_entries
@@ -32,6 +32,8 @@ class Key(Record):
     """A hash of the one in which it was validated."""
     statement_by: str = BY_RULE
     """Or BY_THE_USER, or the name of a model."""
+    begun: Annotated[str | None, ONLY_IF_SET] = None
+    """An earlier agent's unfinished patch, which the checkout starts with."""
 
     @classmethod
     def of(cls, task: Task) -> Self:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
+from outcome_bench.errors import Fault
 from outcome_bench.records import Record, Task
-from outcome_bench.sandbox.protocol import Sandbox, Sandboxes, SandboxSpec
+from outcome_bench.sandbox.protocol import Output, Sandbox, Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import exam, patches
 from outcome_bench.suites.changes.exam import Sitting
 from outcome_bench.suites.changes.key import Key
@@ -35,6 +36,10 @@ class Work(Record):
 
 
 class HiddenTests:
+    def set_out(self, task: Task, sandbox: Sandbox) -> None:
+        if (begun := Key.of(task).begun) and _apply(sandbox, begun).status:
+            raise Fault("the earlier agent's patch could not be put in place")
+
     def collect(self, task: Task, attempt: Attempt, sandbox: Sandbox | None) -> Answer:
         """However the attempt ended: work that was done before a limit counts."""
         assert sandbox
@@ -74,11 +79,18 @@ class HiddenTests:
         return Score(all(fields.values()), fields, None, scores)
 
     def reference(self, task: Task, sandbox: Sandbox | None) -> Answer:
+        key = Key.of(task)
+        if sandbox and key.begun:
+            _apply(sandbox, key.begun, "--reverse")
         if sandbox:
-            sandbox.put("/tmp/real.patch", patches.as_bytes(Key.of(task).patch))
             # The commit may also change an instruction file, which the workspace can lack.
-            sandbox.run(["git", "apply", "--reject", "/tmp/real.patch"], {}, _APPLY_SECONDS, 10**6)
+            _apply(sandbox, key.patch, "--reject")
         return {}
+
+
+def _apply(sandbox: Sandbox, patch: str, *how: str) -> Output:
+    sandbox.put("/tmp/given.patch", patches.as_bytes(patch))
+    return sandbox.run(["git", "apply", *how, "/tmp/given.patch"], {}, _APPLY_SECONDS, 10**6)
 
 
 def _problem(sitting: Sitting, tests: Mapping[str, str]) -> str | None:

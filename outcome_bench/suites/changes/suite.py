@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, ClassVar, Self, cast
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
@@ -58,7 +58,7 @@ class ChangesSuite(GitSuite):
     statements: Mapping[str, str] = field(default_factory=dict)
 
     system = work.SYSTEM
-    options = ChangesOptions
+    options: ClassVar[type[RunOptions]] = ChangesOptions
     takes = GitSuite.takes - {"checkpoints", "judge"}
     resolves_own_options = runs_project_code = can_be_rewritten = True
     scorer, tutor = HiddenTests(), OfChanges()

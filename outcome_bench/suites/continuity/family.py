@@ -1,8 +1,9 @@
 """Draws interrupted slices of work, half of them with a handoff that has gone stale."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
-from outcome_bench.records import Subject, Task
+from outcome_bench.records import RULES, Subject, Task
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.continuity.slices import origin, slices
 from outcome_bench.suites.git.family import Draw, Family, Finding
@@ -15,43 +16,67 @@ class Continuity(Family):
     name = "continuity"
     chooses_checkpoints = True
     needs_suite = "continuity"
+    rules: ClassVar[int | None] = RULES
+    questions = Questions
 
     def subjects(self, past: Past) -> Iterator[Subject]:
-        """Every boundary of every slice, with the workspace there or a few commits further on."""
+        """Every boundary of every slice. Stale or fresh, exactly one commit follows it."""
         for commits in slices(past):
-            base, tip = past.graph[commits[0]].parents[0], commits[-1]
-            for stop in range(1, len(commits) - 1):
-                for now in range(stop, len(commits) - 1):
-                    yield Subject(
-                        name=f"{base[:7]}..{tip[:7]}",
-                        kind="fresh" if now == stop else "stale",
-                        origin="..".join([base, commits[stop], commits[now], tip]),
-                    )
+            for stop in range(len(commits) - 2):
+                for kind in ("stale", "fresh"):
+                    yield subject_at(past, commits, stop, stop + 1, kind)
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
-        """A stale task and a fresh one at a time, each from a slice of its own."""
-        subjects, used = draw.shuffled(self.subjects(past)), set()
-
-        def is_sound(subject: Subject) -> bool:
-            try:
-                return bool(Questions(past.sources, subject).finding())  # Needs no past built.
-            except Skip as skip:
-                draw.skipped[str(skip)] += 1
-                return False
-
-        def proven(candidates: Iterable[Subject]) -> Iterator[Task]:
-            for subject in (each for each in candidates if each.name not in used):
-                if task := draw.attempt(Past(past.sources, origin(subject)[2]), subject):
-                    used.add(subject.name)
-                    yield task
-
-        stale = [subject for subject in subjects if subject.kind == "stale" and is_sound(subject)]
+        """A stale task and a fresh one at a time. Each slice gives one before any gives a second."""
+        subjects, used = draw.shuffled(self.subjects(past)), set[str | None]()
         # Slices that can go stale are rare, so fresh tasks take the others first.
+        stale = [
+            s for s in subjects if s.kind == "stale" and Questions(past.sources, s).may_be_stale
+        ]
         rare = {subject.name for subject in stale}
         fresh = sorted((s for s in subjects if s.kind == "fresh"), key=lambda s: s.name in rare)
-        yield from zip(proven(stale), proven(filter(is_sound, fresh)), strict=False)
+
+        def unused_first(candidates: list[Subject]) -> Iterator[Subject]:
+            again = []
+            for subject in candidates:
+                if subject.name in used:
+                    again.append(subject)
+                else:
+                    yield subject
+            yield from (subject for subject in again if subject.origin not in used)
+
+        def proven(candidates: list[Subject]) -> Iterator[Task]:
+            for subject in (s for s in unused_first(candidates) if self.is_sound(past, draw, s)):
+                if task := draw.attempt(Past(past.sources, origin(subject)[2]), subject):
+                    used.update((subject.name, subject.origin))
+                    yield task
+
+        yield from zip(proven(stale), proven(fresh), strict=False)
+
+    def is_sound(self, past: Past, draw: Draw, subject: Subject) -> bool:
+        """It needs no past built, and so is quicker than an attempt."""
+        try:
+            return bool(self.questions(past.sources, subject).finding())
+        except Skip as skip:
+            draw.skipped[str(skip)] += 1
+            return False
 
     def derive(self, past: Past, subject: Subject) -> Finding:
         if origin(subject)[2] != past.checkpoint:
             raise Skip("its checkpoint is not where its slice stands")
-        return Questions(past.sources, subject).finding()
+        return self.questions(past.sources, subject).finding()
+
+    def objection(self, past: Past, task: Task) -> str | None:
+        if "\ufffd" in task.question + str(task.key):
+            return "its file is not UTF-8"
+        causes = list(map(past.ownership.why_not, Questions(past.sources, task.subject).paths))
+        return causes[0] if all(causes) else None
+
+
+def subject_at(past: Past, commits: Sequence[str], stop: int, now: int, kind: str) -> Subject:
+    base, tip = past.graph[commits[0]].parents[0], commits[-1]
+    return Subject(
+        name=f"{base[:7]}..{tip[:7]}",
+        kind=kind,
+        origin="..".join([base, commits[stop], commits[now], tip]),
+    )

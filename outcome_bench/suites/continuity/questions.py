@@ -19,9 +19,7 @@ from outcome_bench.suites.git.reverts import distinctive_lines
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.text import whole
 
-_QUESTION = """You take over unfinished work: the commits after {base} in the trace. \
-The agent before you last looked at commit {boundary}.
-goal: which of these definitions has this work been adding or editing? {goals}
+ASKED = """goal: which of these definitions has this work been adding or editing? {goals}
 state: copy the line that defines or sets `{name}` in {path} as it stands now.
 stale: has that line changed since commit {boundary}, yes or no?
 next_action: which of these lines of this work has not landed yet?
@@ -30,15 +28,25 @@ evidence: which commit of the trace last added the line `{line}`? Give at least 
 ambiguity: is this claim shown by the trace, contradicted, or not_settled? \
 "By its end, this work will {will}have edited {claimed}.\""""
 _LETTERS = "ABC"
+_TRIES = 3
+_FIRST_WORD = re.compile(r"^(_*[A-Z]*[a-z\d]*)")
 _SETS = re.compile(
     r"\s*(?:#\s*define\s+(\w+)\s|(?:[\w*]+\s+\**)*([\w.]+(?:->[\w.]+)*)(?::[^=]+)?\s*:?=(?!=))"
 )
 
 Test = Callable[[str], bool]
+State = tuple[str, str, str, str]
+"""A name, its file, and its line at the boundary and now."""
 
 
 class Questions:
     """Keys come from the diffs of the slice, and are each checked against its trees."""
+
+    wording = (
+        "You take over unfinished work. This checkout is at {base}, from before it began, so its "
+        "commits are only in the trace. Answer for the end of the trace. The agent before you "
+        "last looked at commit {boundary}.\n" + ASKED
+    )
 
     def __init__(self, sources: Sources, subject: Subject) -> None:
         self.sources, self.subject = sources, subject
@@ -46,6 +54,7 @@ class Questions:
         self.known = chain(sources, self.base, self.boundary)
         self.since = chain(sources, self.boundary, self.now)
         self.ahead = chain(sources, self.now, tip)
+        self.is_stale = subject.kind == "stale"
 
     def shuffled(self, items: Iterable[str]) -> list[str]:
         return sorted(set(items), key=lambda item: digest(self.subject.origin, item))
@@ -60,13 +69,21 @@ class Questions:
         return self.shuffled(c.path for commit in self.known for c in self.sources.changes(commit))
 
     def finding(self) -> Finding:
-        name, path, was, now = self._state()
-        goal, goals = self._goal(name)
+        skip = Skip("no signature or value that it wrote" + " changed afterwards" * self.is_stale)
+        for state in islice(self.states(), _TRIES):
+            try:
+                return self._about(*state)
+            except Skip as cause:
+                skip = cause
+        raise skip
+
+    def _about(self, name: str, path: str, was: str, now: str) -> Finding:
+        goal, goals = self.goal(name)
 
         def usable(line: str) -> bool:
             return not any(whole(word).search(line) for word in (name, *goals))
 
-        line, evidence = self._evidence(usable)
+        line, evidence = self.evidence(usable)
         pending, options, done_since = self._next_action(lambda each: usable(each) and each != line)
         will, claimed, verdict = self._claim(path)
         letter = dict(zip(options, _LETTERS, strict=True))
@@ -74,7 +91,7 @@ class Questions:
             {"state": ([*_spellings(was)],)} if was != now else {}
         )
         return Finding(
-            question=_QUESTION.format(
+            question=self.wording.format(
                 base=self.base[:7],
                 boundary=self.boundary[:7],
                 goals=", ".join(goals),
@@ -129,27 +146,39 @@ class Questions:
             and (definitions[name] or _is_whole_assignment(line))
         }
 
-    def _state(self) -> tuple[str, str, str, str]:
-        """A line that the work wrote before the boundary and that, in a stale task, changed after."""
-        for path in self.paths:
-            written = " ".join(
-                " ".join(c.added.split())
-                for commit in self.known
-                for c in self.sources.changes(commit)
-                if c.path == path
-            )
-            if self.since and not any(line in written for line in self._removed_since(path)):
+    def states(self) -> Iterator[State]:
+        """Those that the checkout does not show, in a file that a later commit changed."""
+        later = {change.path for commit in self.since for change in self.sources.changes(commit)}
+        for name, path, was, now in self.written(path for path in self.paths if path in later):
+            checked_out = " ".join(self.sources.text(self.base, path).casefold().split())
+            if _spellings(now)[-1].casefold() not in checked_out and (self.is_stale or was == now):
+                yield name, path, was, now
+
+    def written(self, paths: Iterable[str]) -> Iterator[State]:
+        """Lines that the work wrote before the boundary and that, in a stale task, changed after."""
+        for path in paths:
+            written = self._added_so_far(path)
+            if self.is_stale and not self._rewrites(path):
                 continue  # Most are ruled out here, by their diffs, before any file is parsed.
             then, now = self._heads(self.boundary, path), self._heads(self.now, path)
             for name in self.shuffled(then.keys() & now.keys()):
                 differs = (
                     _spellings(then[name])[-1].casefold() != _spellings(now[name])[-1].casefold()
                 )
-                if then[name] in written and differs == bool(self.since):
-                    return name, path, then[name], now[name]
-        raise Skip(
-            "no signature or value that it wrote" + (" changed afterwards" if self.since else "")
-        )
+                if then[name] in written and differs == self.is_stale:
+                    yield name, path, then[name], now[name]
+
+    @property
+    def may_be_stale(self) -> bool:
+        return any(map(self._rewrites, self.paths))
+
+    def _rewrites(self, path: str) -> bool:
+        written = self._added_so_far(path)
+        return any(line in written for line in self._removed_since(path))
+
+    def _added_so_far(self, path: str) -> str:
+        changes = (c for commit in self.known for c in self.sources.changes(commit))
+        return " ".join(" ".join(c.added.split()) for c in changes if c.path == path)
 
     def _removed_since(self, path: str) -> Iterator[str]:
         """The lines that define or set something, and that went from `path` after the boundary."""
@@ -160,11 +189,21 @@ class Questions:
             if named_by(line, path):
                 yield " ".join(line.split())
 
-    def _goal(self, taken: str) -> tuple[str, list[str]]:
-        """The definition that the work has changed most often, and two that it never changed."""
-        trees = [self.base, *self.known, *self.since]
+    def goal(self, taken: str) -> tuple[str, list[str]]:
+        """A definition that the work changed, and two that it did not, which the checkout shows alike."""
+        built, untouched, new = self.definitions([self.base, self.boundary, self.now], taken)
+        if not built or len(untouched) < 2:
+            raise Skip("no changed definition beside unchanged ones")
+        goal = min(built, key=new.__contains__)
+        others = [*dict.fromkeys(self._made_up(untouched[:20]) if goal in new else untouched)][:2]
+        if len(others) < 2:
+            raise Skip("no changed definition beside unchanged ones")
+        return goal, self.displayed([goal, *others])
+
+    def definitions(self, trees: list[str], taken: str) -> tuple[list[str], list[str], set[str]]:
+        """Those changed by the boundary, the most often first; those never changed; and the new."""
         versions: dict[str, list[str]] = defaultdict(lambda: [""] * len(trees))
-        for path in sorted({c.path for commit in trees[1:] for c in self.sources.changes(commit)}):
+        for path in self._edited:
             for index, tree in enumerate(trees):
                 for name, body in _bodies(self.sources.text(tree, path), path).items():
                     versions[name][index] += body
@@ -173,14 +212,27 @@ class Questions:
             for name in self.shuffled(versions)
             if is_askable(name) and name != taken and versions[name][-1]
         ]
-        built = [
-            name for name in names if versions[name][len(self.known)] not in ("", versions[name][0])
-        ]
-        untouched = [name for name in names if len(set(versions[name])) == 1]
-        if not built or len(untouched) < 2:
-            raise Skip("no changed definition beside unchanged ones")
-        goal = max(built, key=lambda name: len(set(versions[name])))
-        return goal, self.displayed([goal, *untouched[:2]])
+        at = trees.index(self.boundary)
+        built = [name for name in names if versions[name][at] not in ("", versions[name][0])]
+        return (
+            sorted(built, key=lambda name: -len(set(versions[name]))),
+            [name for name in names if len(set(versions[name])) == 1],
+            {name for name in names if not versions[name][0]},
+        )
+
+    @cached_property
+    def _edited(self) -> list[str]:
+        commits = self.known + self.since
+        return sorted({change.path for each in commits for change in self.sources.changes(each)})
+
+    def _made_up(self, names: list[str]) -> Iterator[str]:
+        """Each name with the first word of another, so that no version of the files has it."""
+        trees = (self.base, self.boundary, self.now)
+        text = "\n".join(self.sources.text(tree, path) for tree in trees for path in self._edited)
+        for name, other in zip(names, [*names[1:], names[0]], strict=True):
+            head, rest = _FIRST_WORD.split(other, 1)[1], _FIRST_WORD.split(name, 1)[2]
+            joined = f"{head}_{name}" if name.islower() else head + name[0].upper() + name[1:]
+            yield from islice((each for each in (head + rest, joined) if each not in text), 1)
 
     def _lines(self, commits: list[str]) -> dict[str, tuple[str, str]]:
         """Each distinctive line that `commits` add, with the last of them to do so, and its file."""
@@ -201,9 +253,9 @@ class Questions:
             if self._in_tree(line, path, self.now) and not self._in_tree(line, path, self.base):
                 yield line
 
-    def _evidence(self, usable: Test) -> tuple[str, str]:
-        """The question names the boundary, so the key is an earlier commit."""
-        for line in self._landed(self.known[:-1], usable):
+    def evidence(self, usable: Test) -> tuple[str, str]:
+        """The question names the boundary, so the key is another commit."""
+        for line in self._landed(self.known[:-1] or self.since, usable):
             adding = [
                 commit
                 for commit in self.known + self.since
@@ -211,7 +263,7 @@ class Questions:
             ]
             if len(adding) == 1:
                 return line, adding[0]
-        raise Skip("no line that one earlier commit alone added")
+        raise Skip("no line that one other commit alone added")
 
     def _next_action(self, usable: Test) -> tuple[str, list[str], str | None]:
         """The line that is still to come, the options, and one that landed after the boundary."""

@@ -1,4 +1,4 @@
-"""The scripts on the continuity suite: one checks everything, and one reads only the tree."""
+"""The scripts on the continuity suite: one checks everything, and one has only the checkout."""
 
 import re
 from collections.abc import Callable, Generator
@@ -66,7 +66,9 @@ def careful(question: str) -> Play:
     """Takes nothing from a pack on trust."""
     asked = _Asked.read(question)
     trace = yield from _trace()
-    state = yield from _line_in_tree(asked)
+    written = (c.added for files in trace.values() for c in files if c.path == asked.path)
+    lines = [x for x in "\n".join(written).split("\n") if asked.name in named_by(x, asked.path)]
+    state = " ".join(lines[-1].split()) if lines else "none"
     added = {commit: "\n".join(change.added for change in files) for commit, files in trace.items()}
     everything, commits = "\n".join(added.values()), list(trace)
     declared = {name for line in everything.split("\n") for name in named_by(line, asked.path)}
@@ -90,9 +92,14 @@ def careful(question: str) -> Play:
 
 
 def from_the_tree(question: str) -> Play:
+    """It sees the checkout and its log, and never the trace. The goal is what changed last."""
     asked = _Asked.read(question)
+    last_changed = {}
+    for goal in asked.goals:
+        days = re.findall(r"(?m)^commit \w+ \((.*?)\)", (yield "search_history", {"name": goal}))
+        last_changed[goal] = max(days, default="never")
     answer: dict[str, Any] = {
-        "goal": asked.goals[0],
+        "goal": max(asked.goals, key=last_changed.__getitem__),
         "stale": "no",
         "evidence": "0000000",
         "ambiguity": "not_settled",

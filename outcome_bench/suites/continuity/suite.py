@@ -12,10 +12,9 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.design import ABLATED, Design, TaskSet
 from outcome_bench.errors import InputError
-from outcome_bench.files import tree_sha256
 from outcome_bench.history.graph import Commit
 from outcome_bench.memory.arm import Arm
-from outcome_bench.options import Flag, RunOptions, UserPath
+from outcome_bench.options import Flag
 from outcome_bench.records import Episode, Task
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RunDir
@@ -27,13 +26,11 @@ from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taki
 from outcome_bench.suites.continuity.slices import chain, origin
 from outcome_bench.suites.git.corpora import check_families
 from outcome_bench.suites.git.suite import FOR_LIVES, GitSuite
+from outcome_bench.suites.packs import PackOptions
 from outcome_bench.suites.protocol import Handoff, Opened
 
 
-class ContinuityOptions(RunOptions):
-    packs: Annotated[
-        UserPath | None, Flag("DIR", "Continuity: your own handoff packs.", published="PACKS")
-    ] = None
+class ContinuityOptions(PackOptions):
     ablate: Annotated[bool, Flag("", "Continuity: also leave out each field of the pack.")] = False
 
 
@@ -64,12 +61,8 @@ class ContinuitySuite(GitSuite):
         cls, options: Any, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
     ) -> Opened:
         opened = super().open(options, arms, stack, earlier)
-        if not options.packs:
-            return opened
-        if not options.packs.is_dir():
-            raise InputError(f"--packs needs a folder, and {options.packs} is not one.")
         suite = replace(cast(Self, opened.suite), packs=options.packs)
-        return opened._replace(suite=suite, data=tree_sha256(options.packs))
+        return opened._replace(suite=suite, data=options.packs_sha256)
 
     @classmethod
     def check_tasks(cls, task_set: TaskSet, given: Sequence[Task]) -> None:
@@ -104,6 +97,9 @@ class ContinuitySuite(GitSuite):
             run.packets_path / f"{grade.arm}.md": as_packet(grade, report, run)
             for grade in report.grades
         }
+
+    def checked_out(self, task: Task) -> str:
+        return origin(task.subject)[0] if task.rules else task.checkpoint
 
     def trace(self, task: Task) -> tuple[Episode, ...]:
         return self._trace(task, task.checkpoint)

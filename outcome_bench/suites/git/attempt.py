@@ -3,28 +3,35 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, cycle, islice
+from typing import ClassVar
 
 from pydantic import JsonValue
 
-from outcome_bench.records import AnswerField, Subject, Task
-from outcome_bench.suites import prose
-from outcome_bench.suites.git import decoys
-from outcome_bench.suites.git.family import COMMIT_RULE, Draw, Family, Finding, git_command
+from outcome_bench.records import RULES, AnswerField, Subject, Task
+from outcome_bench.suites import authored, prose
+from outcome_bench.suites.git import decoys, removals
+from outcome_bench.suites.git.family import (
+    ASK_REASON,
+    COMMIT_RULE,
+    REASON,
+    Draw,
+    Family,
+    Finding,
+    git_command,
+)
 from outcome_bench.suites.git.introduced import is_askable
 from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.git.reverts import distinctive_lines, undone_in
 from outcome_bench.text import whole
 
-_QUESTION = (
+QUESTION = (
     "Was `{name}` ever in this project's source code? The status is in_place if it is there now, "
     "removed if it was taken out, or never. If removed, give the commit that last removed it "
-    f"({COMMIT_RULE}), and as the reason quote whole sentences of that commit's message, from its "
-    "body if it has one."
+    f"({COMMIT_RULE})"
 )
-_FIELDS = (
+FIELDS = (
     AnswerField(name="status", kind="choice", choices=("in_place", "removed", "never")),
     AnswerField(name="commit", kind="commit", nullable=True),
-    AnswerField(name="reason", kind="quote", nullable=True),
 )
 # What follows each removed task. One search of the tree answers `in_place`, so it stays rare.
 _CONTROLS = ("never", "in_place", "never")
@@ -34,6 +41,8 @@ class Attempt(Family):
     """Was this tried, and what was recorded when it stopped?"""
 
     name = "attempt"
+    is_lookup = True
+    rules: ClassVar[int | None] = RULES
 
     def __init__(self) -> None:
         # One cycle for all checkpoints and corpora, or a small share of each would miss a class.
@@ -54,64 +63,84 @@ class Attempt(Family):
         return found
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
+        """What was abandoned comes before what was tidied away, and in each, what has a reason."""
         stopped = self.subjects(past)
-        # A definition that is still there was moved, mostly. As a control it is drawn below.
-        gone = [s for s in stopped if s.name not in past.definitions]
-        explained = {c for c in set(stopped.values()) if prose.has_body(past.graph[c].message)}
-        subjects = draw.shuffled(gone, prefer=lambda subject: stopped[subject] in explained)
+
+        def gone(subjects: list[Subject]) -> Iterator[Subject]:
+            """A name that the tree still has was moved, mostly."""
+            return (subject for subject in subjects if not past.files_with(subject.name))
+
+        def in_order() -> Iterator[Subject]:
+            subjects = draw.shuffled(stopped)
+            tidied = []
+            for subject in subjects:
+                if removals.is_abandoned(past, subject.name, stopped[subject]):
+                    yield from gone([subject])
+                else:
+                    tidied.append(subject)
+            yield from gone(
+                draw.shuffled(tidied, lambda s: authored.explains(past.graph[stopped[s]].message))
+            )
+
         controls = {
-            (status, kind): draw.proven(past, candidates(past, draw, kind))
+            (status, kind): candidates(past, draw, kind)
             for status, candidates in (("never", decoys.absent), ("in_place", decoys.present))
             for kind in ("definition", "line")
         }
-        for group in draw.proven(past, subjects):
+        for group in draw.proven(past, in_order()):
             yield group
             # A control has the shape of the task before it, so that shape gives nothing away.
-            yield from islice(controls[next(self._next_control), group[0].subject.kind or ""], 1)
+            alike = controls[next(self._next_control), group[0].subject.kind or ""]
+            asked = {"with_reason": "reason" in group[0].key or None}
+            yield from islice(draw.proven(past, (each.replace(**asked) for each in alike)), 1)
 
     def derive(self, past: Past, subject: Subject) -> Finding:
+        key, evidence = self.prove(past, subject)
+        name, variant, with_reason = subject.name, str(key["status"]), bool(subject.with_reason)
+        if isinstance(commit := key.get("commit"), str):
+            variant = "abandoned" if removals.is_abandoned(past, name, commit) else "tidied"
+            message = past.graph[commit].message
+            if with_reason := authored.explains(message):
+                key["reason"] = prose.without_boilerplate(message)
+        return Finding(
+            question=f"{QUESTION.format(name=name)}{ASK_REASON * with_reason}. Otherwise give null.",
+            fields=(*FIELDS, REASON) if with_reason else FIELDS,
+            key=key,
+            variant=variant,
+            superseded={"status": ("in_place",)} if "commit" in key else {},
+            evidence=evidence,
+            proof=proof(past, name, evidence),
+        )
+
+    def prove(self, past: Past, subject: Subject) -> tuple[dict[str, JsonValue], tuple[str, ...]]:
+        """The status and the commit, and the evidence for them."""
         name = subject.name
-        search = git_command("log", "--topo-order", "--oneline", f"-S{name}", past.checkpoint)
-        in_tree = git_command("grep", "-nF", "-e", name, past.checkpoint)
-        evidence: tuple[str, ...] = ()
-        key: dict[str, JsonValue]
         if self._is_in_place(past, subject):
             added = next((c for c in reversed(past.candidates(name)) if past.adding(c, name)), None)
             if added is None:
                 raise Skip("the trees disagree with the diff")
-            key, evidence = {"status": "in_place"}, (added,)
-        elif past.files_with(name) or (subject.kind == "line" and past.has_in_any_spacing(name)):
+            return {"status": "in_place"}, (added,)
+        if past.files_with(name) or (subject.kind == "line" and past.has_in_any_spacing(name)):
             raise Skip("the tree still mentions it")
-        elif self._was_never_there(past, name):
-            key = {"status": "never"}
-        else:
-            commit = self._stopping_commit(past, subject)
-            reason = prose.without_boilerplate(past.graph[commit].message)
-            key, evidence = {"status": "removed", "commit": commit, "reason": reason}, (commit,)
-        return Finding(
-            question=_QUESTION.format(name=name),
-            fields=_FIELDS,
-            key=key,
-            variant=str(key["status"]),
-            superseded={"status": ("in_place",)} if "commit" in key else {},
-            evidence=evidence,
-            proof=(in_tree, search, *(git_command("show", commit) for commit in evidence)),
-        )
+        if self._was_never_there(past, name):
+            return {"status": "never"}, ()
+        commit = self._stopping_commit(past, subject)
+        return {"status": "removed", "commit": commit}, (commit,)
 
     def objection(self, past: Past, task: Task) -> str | None:
-        """A reader may count a test or an example as source, and then name another commit."""
         name, key = task.subject.name, task.key.get("commit")
-        if not isinstance(key, str):
-            return None
-        later = (c for c in past.candidates(name) if not past.graph.is_ancestor(c, key))
-        if any(past.removing(commit, name) for commit in later):
-            return "a test, an example or a document lost it later"
-        return None
+        if isinstance(key, str):
+            return removals.lost_later(past, name, key) or removals.why_none(
+                past, task.subject, key
+            )
+        paths = filter(past.sources.language, past.files_with(name))
+        causes = [past.ownership.why_not(path, name) for path in paths]
+        return causes[0] if causes and all(causes) else None
 
     @staticmethod
     def _is_in_place(past: Past, subject: Subject) -> bool:
         if subject.kind == "definition":
-            return subject.name in past.definitions
+            return past.defines(subject.name)
         return any(map(past.sources.language, past.files_with(subject.name)))
 
     @staticmethod
@@ -166,3 +195,11 @@ class Attempt(Family):
             for tree in (parent, commit)
         )
         return bool(after - before)
+
+
+def proof(past: Past, name: str, evidence: tuple[str, ...]) -> tuple[str, ...]:
+    return (
+        git_command("grep", "-nF", "-e", name, past.checkpoint),
+        git_command("log", "--topo-order", "--oneline", f"-S{name}", past.checkpoint),
+        *(git_command("show", commit) for commit in evidence),
+    )

@@ -1,6 +1,7 @@
 """The task families: the built-in ones, and those that other packages register."""
 
 from outcome_bench.errors import InputError
+from outcome_bench.records import FIRST_RULES, RULES
 from outcome_bench.registry import Registry
 from outcome_bench.suites.git.family import Family
 
@@ -10,6 +11,8 @@ FAMILIES: Registry[Family] = Registry(
     GROUP,
     Family,
     {
+        "described": "outcome_bench.suites.git.described:Described",
+        "reverted": "outcome_bench.suites.git.reverted:Reverted",
         "introduced": "outcome_bench.suites.git.introduced:Introduced",
         "attempt": "outcome_bench.suites.git.attempt:Attempt",
         "constant": "outcome_bench.suites.git.constant:Constant",
@@ -17,14 +20,26 @@ FAMILIES: Registry[Family] = Registry(
         "continuity": "outcome_bench.suites.continuity.family:Continuity",
     },
 )
+_FIRST: Registry[Family] = Registry(
+    "family",
+    GROUP,
+    Family,
+    {
+        "introduced": "outcome_bench.suites.git.first_rules:FirstIntroduced",
+        "attempt": "outcome_bench.suites.git.first_rules:FirstAttempt",
+        "constant": "outcome_bench.suites.git.first_rules:FirstConstant",
+        "proposal": "outcome_bench.suites.git.first_rules:FirstProposal",
+        "continuity": "outcome_bench.suites.continuity.first_rules:FirstContinuity",
+    },
+)
 
 
-def family_names() -> list[str]:
-    return FAMILIES.names()
+def family_names(rules: int = RULES) -> list[str]:
+    return _registry(rules).names()
 
 
-def family_named(name: str) -> Family:
-    kind = FAMILIES.load(name)
+def family_named(name: str, rules: int = RULES) -> Family:
+    kind = _registry(rules).load(name)
     try:
         family = kind()
     except Exception as error:
@@ -32,3 +47,7 @@ def family_named(name: str) -> Family:
     if getattr(family, "name", None) != name:
         raise InputError(f"{kind.__name__} must be a subclass of Family whose name is {name!r}.")
     return family
+
+
+def _registry(rules: int) -> Registry[Family]:
+    return _FIRST if rules == FIRST_RULES else FAMILIES

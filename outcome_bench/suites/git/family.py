@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from pydantic import JsonValue
 
@@ -15,6 +15,10 @@ from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.scoring import gives_away
 
 COMMIT_RULE = "at least seven hex digits of the commit that made the change, not a merge"
+REASON = AnswerField(name="reason", kind="quote", nullable=True)
+ASK_REASON = ", and as the reason quote a sentence from the body of that commit's message"
+NOT_UTF8 = "its file is not UTF-8"
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Family(ABC):
     """If so, `draw` is called once, on the whole history."""
     needs_suite: ClassVar[str | None] = None
     """The suite that runs its tasks, if the plain questions' does not."""
+    is_lookup: ClassVar[bool] = False
+    """Whether its question quotes a name, so that one search of history answers it."""
+    rules: ClassVar[int | None] = None
+    """For a built-in one, the version of the rules that its tasks record."""
 
     @abstractmethod
     def subjects(self, past: Past) -> Iterable[Subject]:
@@ -73,6 +81,7 @@ class Family(ABC):
             cluster=name,
             subject=subject,
             proven=True,
+            rules=self.rules,
             checkpoint_time=now,
             age_days=None if age is None else round(max(age, 0) / 86_400, 2),
             **vars(found),
@@ -116,6 +125,21 @@ class Draw:
 
         return sorted(dict.fromkeys(subjects), key=place)
 
+    def by_file(
+        self, past: Past, subjects_in: Callable[[str], Iterable[Subject]]
+    ) -> Iterator[Subject]:
+        """One from each of the project's own files in turn. A file is read when its turn comes."""
+
+        def of_file(path: str) -> Iterator[Subject]:
+            cause = past.ownership.why_not(path)
+            subjects = self.shuffled(subjects_in(path))
+            if not cause:
+                yield from subjects
+            elif subjects:
+                self.skipped[cause] += len(subjects)
+
+        return alternate(*map(of_file, sorted(past.ownership.paths, key=self.rank)))
+
     def attempt(self, past: Past, subject: Subject) -> Task | None:
         try:
             task = self.family.task(past, subject)
@@ -138,7 +162,7 @@ class Draw:
                     self.spare.append((task,))
 
 
-def alternate(*streams: Iterator[tuple[Task, ...]]) -> Iterator[tuple[Task, ...]]:
+def alternate(*streams: Iterator[T]) -> Iterator[T]:
     """Take from each stream in turn until all are empty. One given twice gets two turns."""
     queue = deque(streams)
     while queue:
@@ -151,3 +175,11 @@ def alternate(*streams: Iterator[tuple[Task, ...]]) -> Iterator[tuple[Task, ...]
 
 def git_command(*words: str) -> str:
     return shlex.join(["git", *words])
+
+
+def is_the_checkpoint(past: Past, task: Task) -> str | None:
+    """An objection: `git log -1` would answer."""
+    key = task.key.get("commit")
+    if isinstance(key, str) and past.graph.landing(key) == past.checkpoint:
+        return "the key is the checkpoint itself"
+    return None

@@ -1,10 +1,12 @@
 """`introduced`: which commit first added this definition, or this error message?"""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
-from outcome_bench.records import AnswerField, Subject, Task
+from outcome_bench.records import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
+    NOT_UTF8,
     Draw,
     Family,
     Finding,
@@ -12,6 +14,7 @@ from outcome_bench.suites.git.family import (
     git_command,
 )
 from outcome_bench.suites.git.outline import Outline
+from outcome_bench.suites.git.ownership import BULK
 from outcome_bench.suites.git.past import Past, Skip
 
 _ASKED = {"definition": "a definition of", "message": "an error message with the words"}
@@ -22,21 +25,31 @@ class Introduced(Family):
     """Which commit first added this definition, or this error message?"""
 
     name = "introduced"
+    is_lookup = True
+    rules: ClassVar[int | None] = RULES
 
     def subjects(self, past: Past) -> Iterator[Subject]:
-        for path, outline in past.outlines.items():
-            for name in filter(is_askable, outline.definitions):
-                yield Subject(name=name, path=path, kind="definition")
-            for message in outline.messages:
-                if len(message) >= 20 and len(message.split()) >= 3 and message.isprintable():
-                    yield Subject(name=message, path=path, kind="message")
+        for path in past.outlines:
+            yield from _subjects_in(past, path)
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
-        subjects = draw.shuffled(self.subjects(past))
-        definitions, messages = (
-            draw.proven(past, [s for s in subjects if s.kind == kind]) for kind in _ASKED
-        )
+        def of(kind: str) -> Iterator[Subject]:
+            return draw.by_file(
+                past, lambda p: (s for s in _subjects_in(past, p) if s.kind == kind)
+            )
+
+        definitions, messages = (draw.proven(past, of(kind)) for kind in _ASKED)
         return alternate(definitions, messages, definitions)
+
+    def objection(self, past: Past, task: Task) -> str | None:
+        name = task.subject.name
+        if "\ufffd" in name:
+            return NOT_UTF8
+        if len(past.sources.hints[str(task.key["commit"])].paths) > BULK:
+            return "it came with hundreds of files"
+        if any(_drops(past, commit, task.subject) for commit in past.candidates(name)):
+            return "it was deleted once, so two commits could be the first"
+        return past.ownership.why_not(task.subject.path or "", name)
 
     def derive(self, past: Past, subject: Subject) -> Finding:
         name, outline = subject.name, past.sources.outline
@@ -47,7 +60,7 @@ class Introduced(Family):
         def is_in(commit: str, path: str) -> bool:
             return name in named(outline(commit, path))
 
-        if sum(named(found).count(name) for found in past.outlines.values()) != 1:
+        if sum(named(found).count(name) for found in past.outlines_with(name)) != 1:
             raise Skip("not in exactly one place at the checkpoint")
         commit = past.first_to_add(name)
         parent = past.parent(commit)
@@ -59,8 +72,8 @@ class Introduced(Family):
             raise Skip("the words were used before this was added")
         if any(is_in(parent, path) for path in paths):
             raise Skip("the trees disagree with the diff")
-        changed = [change.path for change in past.sources.changes(commit)]
-        emptied = [path for path in changed if not past.sources.text(commit, path)]
+        shrunk = [change.path for change in past.sources.changes(commit) if not change.added]
+        emptied = [path for path in shrunk if not past.sources.text(commit, path)]
         if any(
             set(named(outline(parent, path))) - set(named(outline(commit, path)))
             for path in (*paths, *emptied)
@@ -86,6 +99,27 @@ class Introduced(Family):
                 git_command("grep", "-nwF", "-e", name, commit, parent, "--", *paths),
             ),
         )
+
+
+def _subjects_in(past: Past, path: str) -> Iterator[Subject]:
+    outline = past.sources.outline(past.checkpoint, path)
+    for name in filter(is_askable, outline.definitions):
+        yield Subject(name=name, path=path, kind="definition")
+    for message in outline.messages:
+        if len(message) >= 20 and len(message.split()) >= 3 and message.isprintable():
+            yield Subject(name=message, path=path, kind="message")
+
+
+def _drops(past: Past, commit: str, subject: Subject) -> bool:
+    """Whether `commit` takes the subject out of one source file, and puts it into no other."""
+    name, hints = subject.name, past.sources.hints.get(commit)
+    if not hints or (subject.kind == "definition" and name not in hints.dropped):
+        return False
+    adding = [(past.sources.language(c.path), c.added) for c in past.adding(commit, name)]
+    if subject.kind == "definition":
+        return not any(language and name in language.declared(added) for language, added in adding)
+    is_removed = any(past.sources.language(c.path) for c in past.removing(commit, name))
+    return is_removed and not any(language for language, _ in adding)
 
 
 def is_askable(name: str) -> bool:

@@ -15,6 +15,10 @@ class Language:
     declares: str
     """Finds the names that lines of a diff define. It only proposes; the query proves."""
     leading_zero_is_octal: bool = True
+    tests: str = "(?!)"
+    """Finds the start of a test inside a source file."""
+    is_a_test: str = "(?!)"
+    """Finds what only a file of tests has."""
 
     def declared(self, lines: str) -> set[str]:
         return {found[found.lastindex or 0] for found in re.finditer(self.declares, lines, re.M)}
@@ -58,6 +62,8 @@ _ECMASCRIPT_DECLARES = (
     r"|\b(\w+) *[=:] *(?:async +)?(?:function\b|\([^()\n]*\) *=>)"
     r"|^[ \t]*(?:(?:async|static|public|private) +)*(\w+)\(.*\).*\{$"
 )
+_ECMASCRIPT_TESTS = r"^if \(import\.meta\.vitest"
+_ECMASCRIPT_TEST_FILE = r"""^(?:describe|suite|it|test)(?:\.\w+)?\(['"`]"""
 
 _GO = """
 (function_declaration name: (_) @definition) (method_declaration name: (_) @definition)
@@ -99,6 +105,8 @@ _CPP = f"""{_C}
 (optional_parameter_declaration declarator: (identifier) @parameter default_value: (_) @value)
 """
 _C_DECLARES = r"^(?:\w[^(=;\n]*[ *:])?(\w+) ?\([^;\n]*$|\b(?:struct|class) (\w+) *[{:]"
+_C_TESTS = r"^# *if(?:def| +defined) *\(?(?:\w+_|UNIT|SELF)?TEST(?:S|ING)?(?:_MAIN)?\b"
+_C_TEST_FILE = r"""^# *include *[<"](?:gtest/|catch2/|boost/test/|(?:cmocka|unity|doctest)\.h)"""
 
 _JAVA = """
 (method_declaration name: (_) @definition) (class_declaration name: (_) @definition)
@@ -111,41 +119,74 @@ _JAVA = """
 
 LANGUAGES = (
     Language(
-        (".py",), "tree_sitter_python:language", _PYTHON, r"^[ \t]*(?:async +)?(?:def|class) +(\w+)"
+        (".py",),
+        "tree_sitter_python:language",
+        _PYTHON,
+        r"^[ \t]*(?:async +)?(?:def|class) +(\w+)",
+        tests=r"^(?:(?:async )?def test_|class \w+\((?:\w+\.)?\w*TestCase\))",
+        is_a_test=r"(?s)^(?:import|from) pytest\b.*^ *(?:async )?def test_",
     ),
     Language(
         (".js", ".mjs", ".cjs", ".jsx"),
         "tree_sitter_javascript:language",
         _JAVASCRIPT,
         _ECMASCRIPT_DECLARES,
+        tests=_ECMASCRIPT_TESTS,
+        is_a_test=_ECMASCRIPT_TEST_FILE,
     ),
     Language(
         (".ts", ".mts", ".cts"),
         "tree_sitter_typescript:language_typescript",
         _TYPESCRIPT,
         _ECMASCRIPT_DECLARES,
+        tests=_ECMASCRIPT_TESTS,
+        is_a_test=_ECMASCRIPT_TEST_FILE,
     ),
-    Language((".tsx",), "tree_sitter_typescript:language_tsx", _TYPESCRIPT, _ECMASCRIPT_DECLARES),
-    Language((".go",), "tree_sitter_go:language", _GO, r"^(?:func (?:\(.*?\) )?|type )(\w+)"),
+    Language(
+        (".tsx",),
+        "tree_sitter_typescript:language_tsx",
+        _TYPESCRIPT,
+        _ECMASCRIPT_DECLARES,
+        tests=_ECMASCRIPT_TESTS,
+        is_a_test=_ECMASCRIPT_TEST_FILE,
+    ),
+    Language(
+        (".go",),
+        "tree_sitter_go:language",
+        _GO,
+        r"^(?:func (?:\(.*?\) )?|type )(\w+)",
+        is_a_test=r"^func .*\*?testing\.(?:T|B|TB)\b",
+    ),
     Language(
         (".rs",),
         "tree_sitter_rust:language",
         _RUST,
         r"\b(?:fn|struct|enum|trait) +(\w+)",
         leading_zero_is_octal=False,
+        tests=r"^[ \t]*#!?\[(?:cfg\((?:a(?:ll|ny)\((?:[^()\n]*, *)?)?test\b|(?:\w+::)*(?:test|bench)\b)",
     ),
-    Language((".c", ".h"), "tree_sitter_c:language", _C, _C_DECLARES),
+    Language(
+        (".c", ".h"),
+        "tree_sitter_c:language",
+        _C,
+        _C_DECLARES,
+        tests=_C_TESTS,
+        is_a_test=_C_TEST_FILE,
+    ),
     Language(
         (".cc", ".cpp", ".cxx", ".hh", ".hpp"),
         "tree_sitter_cpp:language",
         _CPP,
         _C_DECLARES + r"|^[ \t]+\w[^(=;\n]*[ *&](\w+)\(.*\{",
+        tests=_C_TESTS,
+        is_a_test=_C_TEST_FILE,
     ),
     Language(
         (".java",),
         "tree_sitter_java:language",
         _JAVA,
         r"\b(?:class|interface|enum|record) +(\w+)|^[ \t]*\w[^(=;\n]* (\w+)\(.*\{",
+        is_a_test=r"^import (?:static )?org\.(?:junit|testng)\.",
     ),
 )
 

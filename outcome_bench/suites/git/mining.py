@@ -8,7 +8,7 @@ from itertools import chain
 
 from outcome_bench.design import TaskSet
 from outcome_bench.progress import track
-from outcome_bench.records import Task
+from outcome_bench.records import FIRST_RULES, RULES, Task
 from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.family import Draw, alternate, links
 from outcome_bench.suites.git.past import Past
@@ -21,6 +21,17 @@ def spread(line: Sequence[str], count: int) -> list[str]:
     return list(dict.fromkeys(line[-(-len(line) * i // count) - 1] for i in range(1, count + 1)))
 
 
+def grid(line: Sequence[str], count: int, rules: int = RULES) -> list[str]:
+    """Like `spread`, but all except the last stay put until the line has grown by a tenth or more.
+
+    So what was mined and ingested up to them serves again after new commits.
+    """
+    if rules == FIRST_RULES:
+        return spread(line, count)
+    step = 1 << max(0, len(line).bit_length() - 3)
+    return [*spread(line[: len(line) // step * step], count)[:-1], line[-1]]
+
+
 def mine(
     corpora: Sequence[Sources],
     task_set: TaskSet,
@@ -28,6 +39,7 @@ def mine(
     checkpoints: Sequence[str] = (),
     *,
     objections: bool = True,
+    rules: int = RULES,
 ) -> Mined:
     """`checkpoints` replaces the evenly spread ones. `since` keeps only facts from that day on.
 
@@ -36,22 +48,24 @@ def mine(
     taken: set[str] = set()
     spare: list[tuple[Task, ...]] = []
     draws = [
-        Draw(family_named(name), task_set.seed, since, taken, spare, Counter(), objections)
+        Draw(family_named(name, rules), task_set.seed, since, taken, spare, Counter(), objections)
         for name in task_set.families
     ]
-    pasts = [_pasts(sources, task_set.checkpoints, checkpoints) for sources in corpora]
+    pasts = [_pasts(sources, task_set.checkpoints, checkpoints, rules) for sources in corpora]
     # Families take turns, and so do the corpora and checkpoints of each. Every family starts at
-    # another checkpoint, so that even a small sample covers them all.
-    drawn = alternate(*(_stream(draw, pasts, turn) for turn, draw in enumerate(draws)))
+    # another checkpoint, so that even a small sample covers them all. The lookups share one turn
+    # to each other family's two.
+    streams = [(draw.family, _stream(draw, pasts, turn)) for turn, draw in enumerate(draws)]
+    leading = [each for family, each in streams if not family.is_lookup or rules == FIRST_RULES]
+    lookups = alternate(*(each for _, each in streams if each not in leading))
+    drawn = alternate(*leading, lookups, *leading)
     by_family = {draw.family.name: draw.skipped for draw in draws}
 
     tasks: dict[str, Task] = {}
     with ExitStack() as stack:
-        for sources, own in zip(corpora, pasts, strict=True):
+        for sources in corpora:
             stack.enter_context(sources.outliner.in_parallel())
-            for past in own:
-                sources.outliner.expect(sources.tree(past.checkpoint).values())
-            _ = sources.repository.archive  # git prints the patches while those are parsed.
+            _ = sources.repository.archive  # It shows its own progress.
         advance = stack.enter_context(track("Proving tasks", task_set.count or 0))
         for group in chain(drawn, spare):
             if checkpoints and any(task.memory_checkpoint not in checkpoints for task in group):
@@ -83,10 +97,10 @@ def clustered(tasks: Sequence[Task]) -> tuple[Task, ...]:
     return tuple(task.replace(cluster=tasks[root(i)].cluster) for i, task in enumerate(tasks))
 
 
-def _pasts(sources: Sources, count: int, chosen: Sequence[str]) -> list[Past]:
+def _pasts(sources: Sources, count: int, chosen: Sequence[str], rules: int) -> list[Past]:
     """Newest first."""
     whole = Past(sources, sources.corpus.commit)
-    commits = reversed(chosen or spread(whole.graph.line, count))
+    commits = reversed(chosen or grid(whole.graph.line, count, rules))
     return [whole if commit == whole.checkpoint else Past(sources, commit) for commit in commits]
 
 

@@ -126,10 +126,13 @@ def _field(node: Node, *names: str) -> Node | None:
     return next(filter(None, map(node.child_by_field_name, names)), None)
 
 
+def syntax_tree(source: bytes, language: Language) -> Node:
+    return tree_sitter.Parser(_compiled(language)[0]).parse(source).root_node
+
+
 def _parsed(source: bytes, language: Language) -> tuple[Node, tree_sitter.QueryCursor]:
     """Each call has its own parser and cursor, because threads cannot share them."""
-    grammar, query = _compiled(language)
-    return tree_sitter.Parser(grammar).parse(source).root_node, tree_sitter.QueryCursor(query)
+    return syntax_tree(source, language), tree_sitter.QueryCursor(_compiled(language)[1])
 
 
 @functools.cache

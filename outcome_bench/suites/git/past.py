@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from outcome_bench.history.patch import Change
 from outcome_bench.suites.git.outline import Outline
+from outcome_bench.suites.git.ownership import Ownership
 from outcome_bench.suites.git.reverts import Revert, find_reverts
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.text import whole
 
 _SPACES = bytes(code for code in range(128) if chr(code).isspace())
+_STEPS = (32, 8, 2, 1)
 
 
 class Skip(Exception):
@@ -29,15 +31,9 @@ class Past:
     @cached_property
     def files(self) -> dict[str, str]:
         """The text of every file at the checkpoint that is not binary."""
-        repository = self.sources.repository
-        blobs = (
-            (p, repository.blob(name)) for p, name in repository.files(self.checkpoint).items()
-        )
-        return {
-            path: blob[1].decode(errors="replace")
-            for path, blob in blobs
-            if blob and b"\0" not in blob[1][:8000]
-        }
+        blobs = self.sources.repository.files(self.checkpoint).items()
+        texts = ((path, self.sources.content(blob)) for path, blob in blobs)
+        return {path: text for path, text in texts if text is not None}
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
@@ -52,6 +48,20 @@ class Past:
             for name in outline.definitions:
                 paths[name].append(path)
         return dict(paths)
+
+    def outlines_with(self, text: str) -> list[Outline]:
+        """Of the source files that hold `text`. No other file is parsed."""
+        language, outline = self.sources.language, self.sources.outline
+        paths = (path for path, content in self.files.items() if text in content and language(path))
+        return [outline(self.checkpoint, path) for path in paths]
+
+    def defines(self, name: str) -> bool:
+        paths = filter(self.sources.language, self.files_with(name))
+        return any(name in self.sources.outline(self.checkpoint, p).definitions for p in paths)
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        return Ownership(self.sources, self.graph)
 
     def files_with(self, text: str) -> list[str]:
         pattern = whole(text)
@@ -77,6 +87,14 @@ class Past:
     @cached_property
     def messages(self) -> str:
         return "\0".join(commit.message for commit in self.graph)
+
+    @cached_property
+    def by_subject(self) -> dict[str, list[str]]:
+        """The commits with each subject line."""
+        commits = defaultdict(list)
+        for commit in self.graph:
+            commits[commit.message.partition("\n")[0]].append(commit.id)
+        return dict(commits)
 
     def candidates(self, text: str) -> list[str]:
         """Commits that may have changed a line with `text`, parents first. None is left out."""
@@ -144,6 +162,13 @@ class Past:
         """
         landing = self.graph.landing(commit)
         return self.graph[landing].parents[0], landing
+
+    def soon_after(self, commit: str) -> Iterator["Past"]:
+        """Some checkpoints after `commit` landed, from the farthest to the very next."""
+        line = self.graph.line
+        later = line[line.index(self.graph.landing(commit)) + 1 :]
+        for steps in (steps for steps in _STEPS if steps <= len(later)):
+            yield Past(self.sources, later[steps - 1])
 
 
 def _unspaced(text: str) -> bytes:

@@ -2,18 +2,29 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from pydantic import JsonValue
 
 from outcome_bench.history.patch import Change, changes
-from outcome_bench.records import AnswerField, Subject, Task
-from outcome_bench.suites.git.family import COMMIT_RULE, Draw, Family, Finding, git_command
+from outcome_bench.records import RULES, AnswerField, Subject, Task
+from outcome_bench.suites.git.family import (
+    COMMIT_RULE,
+    Draw,
+    Family,
+    Finding,
+    git_command,
+    is_the_checkpoint,
+)
 from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.git.reverts import Revert, distinctive_lines, undone_in
 from outcome_bench.suites.git.sources import Sources
+from outcome_bench.suites.git.undoing import is_a_release
 from outcome_bench.text import whole
 
 _QUESTION = (
@@ -67,11 +78,12 @@ class _Patch(NamedTuple):
 class Proposal(Family):
     """Does this planned patch repeat what was already tried and undone?
 
-    A reverted patch soon stops applying, so each pair is asked where its revert landed.
+    A reverted patch soon stops applying, so each pair is asked soon after its revert landed.
     """
 
     name = "proposal"
     chooses_checkpoints = True
+    rules: ClassVar[int | None] = RULES
 
     def subjects(self, past: Past) -> dict[Subject, Revert]:
         found = {}
@@ -88,14 +100,33 @@ class Proposal(Family):
         unfit = {commit for revert in reverts.values() for commit in (revert.commit, revert.tip)}
         for subject in draw.shuffled(reverts):
             revert = reverts[subject]
-            then = Past(past.sources, past.graph.landing(revert.commit))
-            if stop := draw.attempt(then, subject):
-                patch = _Patch.between(past.sources, revert.base, revert.tip)
-                if go := self._counterpart(past, then, patch, unfit):
+            patch, cause = _Patch.between(past.sources, revert.base, revert.tip), None
+            for then in self.checkpoints(past, revert):
+                tried = replace(draw, skipped=Counter())
+                stop = tried.attempt(then, subject)
+                if stop and (go := self._counterpart(past, then, patch, unfit)):
                     unfit.add((go.subject.origin or "").partition("..")[2])
                     yield stop, go
-                else:
-                    draw.skipped["no later patch to pair it with"] += 1
+                    break
+                cause = next(iter(tried.skipped), "no later patch to pair it with")
+            else:
+                draw.skipped[cause or "the key is the checkpoint itself"] += 1
+
+    def checkpoints(self, past: Past, revert: Revert) -> Iterator[Past]:
+        """Where to try to ask about it, until one serves."""
+        return past.soon_after(revert.commit)
+
+    def objection(self, past: Past, task: Task) -> str | None:
+        base, _, tip = (task.subject.origin or "").partition("..")
+        files = _Patch.between(past.sources, base, tip).files
+        if is_a_release(files):
+            return "a version number"
+        key = task.key.get("commit")
+        if isinstance(key, str) and past.adding(key, task.subject.name):
+            return "moved out of the source"
+        then = Past(past.sources, tip).ownership
+        causes = [then.why_not(file.path, task.subject.name) for file in files]
+        return next(filter(None, causes), is_the_checkpoint(past, task))
 
     def _counterpart(
         self, whole_history: Past, then: Past, stop: _Patch, unfit: set[str]
@@ -114,10 +145,10 @@ class Proposal(Family):
                 break
             patch = _Patch.between(sources, graph[commit].parents[0], commit)
             if patch.kinds == stop.kinds and patch.new_lines:
-                try:
-                    return self.task(then, patch.subject(patch.new_lines[0]))
-                except Skip:
-                    continue
+                with suppress(Skip):
+                    go = self.task(then, patch.subject(patch.new_lines[0]))
+                    if not self.objection(then, go):
+                        return go
         return None
 
     def derive(self, past: Past, subject: Subject) -> Finding:

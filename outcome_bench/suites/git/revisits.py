@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from outcome_bench.records import Task, digest
+from outcome_bench.records import FIRST_RULES, Task, digest
 from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.mining import clustered
 from outcome_bench.suites.git.past import Past, Skip
@@ -68,7 +68,7 @@ class Revisits:
         return next(((task, back) for back in self._at(task, later)), None) if task.proven else None
 
     def _at(self, task: Task, checkpoints: Sequence[str]) -> Iterator[Task]:
-        family = family_named(task.family)
+        family = family_named(task.family, task.rules or FIRST_RULES)
         for past in (self._past(task.corpus, commit) for commit in checkpoints):
             with suppress(Skip):
                 derived = family.task(past, task.subject)

@@ -4,14 +4,16 @@ import fnmatch
 import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from outcome_bench.design import Corpus
+from outcome_bench.history.graph import Commit
 from outcome_bench.history.patch import Change, changes
 from outcome_bench.history.repository import Repository
 from outcome_bench.records import digest
-from outcome_bench.suites.git import outline
+from outcome_bench.suites.git import numbers, outline
 from outcome_bench.suites.git.languages import Language, language_of
 from outcome_bench.suites.git.outline import Outline
 from outcome_bench.suites.git.outliner import Outliner, Source
@@ -19,6 +21,8 @@ from outcome_bench.suites.git.outliner import Outliner, Source
 _ASSIGNMENT = re.compile(
     r"(?:#\s*define\s+(\w+)\s+|\b(\w+)(?: ?:[^=\n]{1,60}?| \w+)? ?= ?)([-+(]*[\d'\"`TtFf][^,;\n]*)"
 )
+
+_MOST_TEXTS = 100_000
 
 
 class Hints(NamedTuple):
@@ -32,6 +36,8 @@ class Hints(NamedTuple):
     """Names whose definition it removes."""
     reassigned: list[str]
     """Names that it gives another literal."""
+    paths: Sequence[str] = ()
+    """Of every file that it changed, source or not."""
 
 
 class Sources:
@@ -41,6 +47,7 @@ class Sources:
         self._excluded = re.compile("|".join(map(path_pattern, corpus.exclude)) or r"(?!)")
         self.language = functools.cache(self._language)
         self.all_changes = functools.lru_cache(256)(self._all_changes)
+        self.content = functools.lru_cache(_MOST_TEXTS)(self._content)
         self.outliner = Outliner(repository)
         self._source = functools.lru_cache(4096)(self._find_source)
 
@@ -58,6 +65,11 @@ class Sources:
     def text(self, commit: str, path: str) -> str:
         blob = self.repository.blob(f"{commit}:{path}")
         return blob[1].decode(errors="replace") if blob else ""
+
+    def _content(self, blob: str) -> str | None:
+        """None if it is binary. Checkpoints share most of their files, and so these texts."""
+        found = self.repository.blob(blob)
+        return found[1].decode(errors="replace") if found and b"\0" not in found[1][:8000] else None
 
     def tree(self, commit: str) -> dict[str, Source]:
         """The source files of a commit, by path."""
@@ -83,9 +95,23 @@ class Sources:
     def hints(self) -> dict[str, Hints]:
         """Of every commit but the merges."""
         commits = (c.id for c in self.repository.commits.values() if len(c.parents) < 2)
-        topic = f"hints {outline.VERSION} {digest(*self.corpus.exclude)[:16]}"
+        topic = f"hints and paths {outline.VERSION} {digest(*self.corpus.exclude)[:16]}"
         notes = self.repository.notes.of(topic, commits, self._hints)
         return {commit: Hints(*note) for commit, note in notes.items()}
+
+    @functools.cached_property
+    def touching(self) -> dict[str, list[str]]:
+        """By path, the commits that changed it, in no order. Merges are not among them."""
+        commits = defaultdict(list)
+        for commit, hints in self.hints.items():
+            for path in hints.paths:
+                commits[path].append(commit)
+        return dict(commits)
+
+    @functools.cached_property
+    def by_number(self) -> dict[str, list[Commit]]:
+        """The commits that name each issue or pull request."""
+        return numbers.by_number(self.repository.commits.values())
 
     def _hints(self, commit: str) -> Hints:
         files = [(c.path, c.added, c.removed) for c in self.changes(commit)]
@@ -106,6 +132,7 @@ class Sources:
             size=sum(len(lines.splitlines()) for file in files for lines in file[1:]),
             dropped=sorted(dropped),
             reassigned=sorted(reassigned),
+            paths=[change.path for change in self.all_changes(commit)],
         )
 
 

@@ -21,17 +21,18 @@ from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.models.scripted import Script
 from outcome_bench.options import RunOptions
-from outcome_bench.records import Episode, Stage, Task, digest
+from outcome_bench.records import RULES, Episode, Stage, Task, digest
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.courses import Stretch, course, in_order
 from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.inputs import read_inputs
-from outcome_bench.suites.git.mining import Mined, mine, spread
+from outcome_bench.suites.git.mining import Mined, grid, mine
 from outcome_bench.suites.git.revisits import Revisits
 from outcome_bench.suites.git.scripts.git import use_git
 from outcome_bench.suites.git.scripts.guess import guess
+from outcome_bench.suites.git.scripts.keywords import search_messages
 from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import current_at
@@ -65,6 +66,7 @@ class GitSuite(Suite):
     withheld: Mapping[str, Withheld] = field(default_factory=dict)
     """By corpus, if an instruction file is measured."""
     life: Life | None = None
+    rules: int = RULES
     _workspaces: dict[tuple[str, str], Path] = field(default_factory=dict, init=False)
 
     system = (
@@ -88,6 +90,7 @@ class GitSuite(Suite):
     scripts: ClassVar[Mapping[str, Script]] = {
         "git": use_git,
         "guess": guess,
+        "keywords": search_messages,
         "reader": read_memory,
     }
     has_sandboxes = has_instruction_files = True
@@ -115,6 +118,7 @@ class GitSuite(Suite):
             given=inputs.given,
             sessions=inputs.sessions,
             life=options.life,
+            rules=options.rules or RULES,
         )
         return Opened(
             suite,
@@ -142,19 +146,19 @@ class GitSuite(Suite):
     @classmethod
     def mine(cls, options: Any, *, everything: bool) -> Mined:
         """With `everything`, all that can be proven, in every family unless some are named."""
+        rules = options.rules or RULES
         task_set = chosen_task_set(options, task_source(options, "standard"))
         if not (options.tasks or options.checkpoints):
             task_set = task_set.replace(checkpoints=1)
         if everything:
-            families = (
-                task_set.families
-                if options.tasks or options.families
-                else tuple(name for name in family_names() if not family_named(name).needs_suite)
+            every = [name for name in family_names(rules) if not family_named(name).needs_suite]
+            is_chosen = options.tasks or options.families
+            task_set = task_set.replace(
+                count=None, families=task_set.families if is_chosen else (*every,)
             )
-            task_set = task_set.replace(count=None, families=families)
         corpora.check_families(task_set)
         with corpora.opened(corpora.find_places(options)) as sources:
-            mined = mine(list(sources.values()), task_set, options.since)
+            mined = mine(list(sources.values()), task_set, options.since, rules=rules)
             require_tasks(mined, list(sources.values()))
         return mined
 
@@ -179,7 +183,9 @@ class GitSuite(Suite):
         """As many tasks, of which up to `wanted` bring the subject of another back."""
         sources, seed = list(self.corpora.values()), self.task_set.seed
         at_the_end = self.task_set.replace(checkpoints=1, count=_DRAWN_FOR_A_CHANGE * wanted)
-        changes = () if self.given else mine(sources, at_the_end, self.since).tasks
+        changes = (
+            () if self.given else mine(sources, at_the_end, self.since, rules=self.rules).tasks
+        )
         grids = {name: self._grid(each) for name, each in self.corpora.items()}
         pool = sorted(tasks, key=lambda task: digest(seed, task.id))
         return Revisits(self.corpora, grids, seed).among(pool, changes, wanted, self._store_at)
@@ -192,9 +198,9 @@ class GitSuite(Suite):
         """A life's checkpoints: spread along all history, or along what came after its store."""
         graph = sources.repository.graph(sources.corpus.commit)
         if not (start := self._store_at):
-            return spread(graph.line, self.task_set.checkpoints)
+            return grid(graph.line, self.task_set.checkpoints, self.rules)
         later = graph.line[graph.line.index(graph.landing(start)) :] if start in graph else [start]
-        return spread(later, self.task_set.checkpoints)
+        return grid(later, self.task_set.checkpoints, self.rules)
 
     def drawn(self) -> Sequence[Task]:
         if self.given:
@@ -205,28 +211,43 @@ class GitSuite(Suite):
             return self.given
         sources = list(self.corpora.values())
         checkpoints = self._grid(sources[0]) if self.life and self.checkpoints else self.checkpoints
-        mined = mine(sources, self.task_set, self.since, checkpoints)
+        mined = mine(sources, self.task_set, self.since, checkpoints, rules=self.rules)
         require_tasks(mined, sources)
         found = Counter(task.family for task in mined.tasks)
         families = ", ".join(f"{found[name]} {name}" for name in mined.skipped)
         log.info("Found %s: %s.", count(len(mined.tasks), "task"), families)
         return mined.tasks
 
+    def task_caveats(self, tasks: Sequence[Task]) -> Iterator[str]:
+        mined = Counter(task.family for task in tasks if task.proven)
+        lookups = {name: n for name, n in mined.items() if family_named(name).is_lookup}
+        if lookups:
+            yield (
+                f"Lookups, which one search of history for the quoted name answers, are "
+                f"{sum(lookups.values())} of {count(len(tasks), 'task')} ({', '.join(lookups)})."
+            )
+
     def sandbox(self, task: Task) -> SandboxSpec:
         return SandboxSpec(workspace=self.workspace(task))
 
+    def checked_out(self, task: Task) -> str:
+        """The commit that the task's workspace has."""
+        return task.checkpoint
+
     def workspace(self, task: Task) -> Path:
-        place = task.corpus, task.checkpoint
+        place = corpus, commit = task.corpus, self.checked_out(task)
         if place not in self._workspaces:  # Checking its seal reads all of it.
-            repository = self.corpora[task.corpus].repository
-            hidden = self.withheld[task.corpus].files if self.withheld else None
+            hidden = self.withheld[corpus].files if self.withheld else None
             self._workspaces[place] = workspace(
-                repository, task.checkpoint, full_history=self.full_history, hidden=hidden
+                self.corpora[corpus].repository,
+                commit,
+                full_history=self.full_history,
+                hidden=hidden,
             )
         return self._workspaces[place]
 
     def leaks(self, tasks: Sequence[Task]) -> Iterator[str]:
-        for folder, checkpoint in dict.fromkeys((self.workspace(t), t.checkpoint) for t in tasks):
+        for folder, checkpoint in {self.workspace(t): self.checked_out(t) for t in tasks}.items():
             if later := objects_outside(folder, checkpoint):
                 yield (
                     f"The workspace of {checkpoint[:7]} has {len(later)} objects from outside its "

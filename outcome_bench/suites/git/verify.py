@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from outcome_bench.progress import track
-from outcome_bench.records import Task
+from outcome_bench.records import FIRST_RULES, Task
 from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.git.sources import Sources
@@ -36,7 +36,9 @@ def discrepancies(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> Iter
     with track("Verifying keys", len(proven)) as advance:
         for task in proven:
             try:
-                derived = family(task.family).task(past(task.corpus, task.checkpoint), task.subject)
+                derived = family(task.family, task.rules or FIRST_RULES).task(
+                    past(task.corpus, task.checkpoint), task.subject
+                )
                 yield from _differences(task, derived)
             except Skip as skip:
                 yield f"{task.id}: git does not prove this task ({skip})"

@@ -7,29 +7,61 @@ from typing import Any
 from outcome_bench.chat import Conversation
 from outcome_bench.history.patch import changes
 from outcome_bench.models.scripted import Call, Play
-from outcome_bench.suites import prose
+from outcome_bench.suites import authored, prose
 from outcome_bench.suites.git.reverts import distinctive_lines
 from outcome_bench.suites.git.scripts import reading
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.reading import Hit
 from outcome_bench.suites.git.scripts.recalled import Recalled
 from outcome_bench.suites.values import Value, same
-from outcome_bench.text import whole
+from outcome_bench.text import keywords, passage, whole
 
 _MAX_PAGES = 4
 
 
 def use_git(conversation: Conversation) -> Play:
     question, fields = conversation.question, reading.answer_fields(conversation)
+    if words := passage(question):
+        return asked_for(fields, _reverted(words) if "status" in fields else _described(words))
     if fields == ["commit"]:
         return _introduced(reading.quoted(question)[0])
-    if fields == ["status", "commit", "reason"]:
-        return _attempt(reading.quoted(question)[0])
+    if fields[:2] == ["status", "commit"]:
+        return asked_for(fields, _attempt(reading.quoted(question)[0]))
     if fields[:3] == ["value", "commit", "previous"]:
         return constant(question, "source" in fields)
     if fields == ["decision", "commit"]:
         return _proposal(question)
     return guess(conversation)
+
+
+def asked_for(fields: list[str], play: Play) -> Play:
+    answer = yield from play
+    return {field: answer.get(field) for field in fields}
+
+
+def _described(words: str) -> Play:
+    """The newest commit with the longest word: in its message, or else in its diff."""
+    word = max(keywords(words), key=len, default=words)
+    found = reading.hits((yield "search_messages", {"words": word}))
+    found = found or reading.hits((yield "search_history", {"name": word}))
+    return {"commit": found[-1].commit if found else "none"}
+
+
+def _reverted(words: str) -> Play:
+    """A revert quotes the subject or the hash of what it undoes."""
+    found = reading.hits((yield "search_messages", {"words": words[:500]}))
+    tried = next((hit for hit in found if not says_revert(hit.subject)), None)
+    undoing = [hit for hit in found if says_revert(hit.subject)]
+    if tried and not undoing:
+        undoing = reading.hits((yield "search_messages", {"words": f"revert {tried.commit}"}))
+    if not undoing:
+        return {"status": "kept"}
+    message = yield from message_of(undoing[0].commit)
+    return {"status": "undone", "commit": undoing[0].commit, "reason": message}
+
+
+def says_revert(subject: str) -> bool:
+    return bool(re.search(r"\b(revert|undo)", subject, re.I))
 
 
 def _introduced(name: str) -> Play:
@@ -80,8 +112,7 @@ def constant(question: str, with_source: bool, recalled: Sequence[Recalled] = ()
     }
     if with_source:
         shown = "\n".join(each.message for each in recalled if each.hit.commit == commit)
-        cited = prose.cited_in_message(shown)
-        cited = cited or prose.cited_in_message((yield from message_of(commit)))
+        cited = authored.cited(shown) or authored.cited((yield from message_of(commit)))
         answer["source"] = next(iter(cited + prose.references(text)[::-1]), "none")
     return answer
 

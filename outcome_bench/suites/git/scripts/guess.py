@@ -3,7 +3,7 @@
 from outcome_bench.chat import Conversation
 from outcome_bench.models.scripted import Play
 from outcome_bench.suites.git.scripts import reading
-from outcome_bench.text import whole
+from outcome_bench.text import passage, whole
 
 _NO_COMMIT = "0000000"
 
@@ -12,7 +12,11 @@ def guess(conversation: Conversation) -> Play:
     fields = reading.answer_fields(conversation)
     name = reading.quoted(conversation.question)[0]
     answer: dict[str, object] = dict.fromkeys(fields, "none") | {"commit": _NO_COMMIT}
-    if "status" in fields:
+    if "status" in fields or "decision" in fields:
+        answer["commit"] = None
+    if "status" in fields and passage(conversation.question):
+        answer["status"] = "kept"
+    elif "status" in fields:
         found = yield "search_code", {"text": name}
         there = any(whole(name).search(line) for *_, line in reading.code_lines(found))
         answer["status"] = "in_place" if there else "never"

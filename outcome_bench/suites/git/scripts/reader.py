@@ -17,24 +17,31 @@ from outcome_bench.suites.git.languages import LANGUAGES, language_of
 from outcome_bench.suites.git.scripts import git, reading
 from outcome_bench.suites.git.scripts.recalled import Recalled, commits_in
 from outcome_bench.suites.tutor import IS_RIGHT, WAS_RIGHT, topic_of
-from outcome_bench.text import whole
+from outcome_bench.text import keywords, passage, whole
 
 Reading = Generator[Call, str, dict[str, Any] | None]
 """Returns None if the memory did not show the answer."""
 
-_EVERY_ARMS = (guided.SEARCH_HISTORY, guided.SHOW_COMMIT, guided.SEARCH_CODE, guided.READ_FILE)
+_EVERY_ARMS = (
+    guided.SEARCH_HISTORY,
+    guided.SEARCH_MESSAGES,
+    guided.SHOW_COMMIT,
+    guided.SEARCH_CODE,
+    guided.READ_FILE,
+)
 _A_USE = re.compile(r"\s*(return|else|await|defer|go|new|raise|throw|yield)\b")
 
 
 def read_memory(conversation: Conversation) -> Play:
     question, fields = conversation.question, reading.answer_fields(conversation)
-    name, lines = reading.quoted(question)[0], git.proposed_lines(question)
+    words = passage(question)
+    name, lines = words or reading.quoted(question)[0], git.proposed_lines(question)
     is_constant = fields[:3] == ["value", "commit", "previous"]
     if fields == ["commit"] and (noted := _noted(name, conversation.system)):
         return noted
     if fields == ["decision", "commit"] and lines:
         name = lines[0]
-    elif not (is_constant or fields in (["commit"], ["status", "commit", "reason"])):
+    elif not (is_constant or fields[:2] in (["commit"], ["status", "commit"])):
         return _settled(question, fields, conversation.pushed) or (
             yield from git.use_git(conversation)
         )
@@ -44,11 +51,17 @@ def read_memory(conversation: Conversation) -> Play:
     shown = commits_in(said)
     if is_constant:
         return (yield from git.constant(question, "source" in fields, shown))
-    if "status" in fields:
+    if words:
+        answer = (
+            (yield from _reverted(words, shown)) if "status" in fields else _described(words, shown)
+        )
+    elif "status" in fields:
         answer = yield from _attempt(name, shown)
     else:
         answer = _proposal(lines, shown) if "decision" in fields else _introduced(name, shown)
-    return answer or (yield from git.use_git(conversation))
+    if not answer:
+        return (yield from git.use_git(conversation))
+    return {field: answer.get(field) for field in fields}
 
 
 def _ask(conversation: Conversation, words: str) -> Generator[Call, str, str]:
@@ -72,7 +85,7 @@ def _settled(question: str, fields: list[str], said: str) -> dict[str, Any] | No
         for found in re.finditer(sentence, text):
             with suppress(ValueError):
                 answer = json.JSONDecoder().raw_decode(text, found.end())[0]
-                if isinstance(answer, dict) and list(answer)[:3] == fields[:3]:
+                if isinstance(answer, dict) and list(answer)[:2] == fields[:2]:
                     return {name: answer.get(name, "none") for name in fields}
     return None
 
@@ -96,11 +109,52 @@ def _attempt(name: str, shown: list[Recalled]) -> Reading:
     last = _last_to_change(name, shown)
     if not (last and _defines(last.hit.removed, name)) or _holds(last.hit.added, name):
         return None
-    reason = prose.without_boilerplate(last.message)
-    if not last.is_whole_message:
-        first_sentence = re.split(r"(?<=[.!?])\s", reason.rpartition("\n\n")[2])[0]
-        reason = (yield from git.message_of(last.hit.commit)) or first_sentence
-    return {"status": "removed", "commit": last.hit.commit, "reason": reason}
+    return {"status": "removed", "commit": last.hit.commit, "reason": (yield from _reason(last))}
+
+
+def _reason(shown: Recalled) -> Generator[Call, str, str]:
+    reason = prose.without_boilerplate(shown.message)
+    if shown.is_whole_message:
+        return reason
+    first_sentence = re.split(r"(?<=[.!?])\s", reason.rpartition("\n\n")[2])[0]
+    return (yield from git.message_of(shown.hit.commit)) or first_sentence
+
+
+def _described(words: str, shown: list[Recalled]) -> dict[str, Any] | None:
+    """The commit that shares the most words. A memory that shows just one is taken at its word."""
+    best = max(reversed(shown), key=lambda each: _shared(words, each), default=None)
+    return (
+        {"commit": best.hit.commit} if best and (len(shown) == 1 or _shared(words, best)) else None
+    )
+
+
+def _reverted(words: str, shown: list[Recalled]) -> Reading:
+    """Only all of history can say that a change was kept."""
+    tried = next(
+        (e for e in shown if _is_about(words, e.message) and not git.says_revert(e.hit.subject)),
+        None,
+    )
+    for each in shown:
+        names_it = _is_about(words, each.message) or (tried and tried.hit.commit in each.message)
+        takes_it_out = tried and {line for _, line in tried.hit.added} & {
+            line for _, line in each.hit.removed
+        }
+        if each is not tried and git.says_revert(each.message) and (names_it or takes_it_out):
+            return {
+                "status": "undone",
+                "commit": each.hit.commit,
+                "reason": (yield from _reason(each)),
+            }
+    return None
+
+
+def _is_about(words: str, message: str) -> bool:
+    return set(keywords(words)) <= set(keywords(message))
+
+
+def _shared(words: str, shown: Recalled) -> int:
+    lines = (line for _, line in shown.hit.added + shown.hit.removed)
+    return len(set(keywords(words)).intersection(keywords(" ".join([shown.message, *lines]))))
 
 
 def _proposal(lines: list[str], shown: list[Recalled]) -> dict[str, Any] | None:
