@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.histories import History, project
+from tests.support.histories import History, project, storied
 from tests.support.provider import Provider
 from tests.support.till import mined as mined
 
@@ -47,8 +47,14 @@ def history(tmp_path):
 
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory, scrubbed_environment):
-    """A small project with tasks of every family. Tests must not change it."""
+    """A small project. Tests must not change it."""
     return project(tmp_path_factory.mktemp("sample") / "shop")
+
+
+@pytest.fixture(scope="session")
+def longer(tmp_path_factory, scrubbed_environment):
+    """The same, with tasks of every family."""
+    return storied(tmp_path_factory.mktemp("longer") / "shop")
 
 
 @pytest.fixture

@@ -101,7 +101,7 @@ def test_stored_tasks_still_have_their_hash(path):
     assert tasks_sha256(stored.tasks()) == file_sha256(stored.tasks_path)
 
 
-def test_a_new_run_of_a_released_command_has_the_same_fingerprint_and_tasks(sample):
-    manifest = RunDir(run(sample, limit=3, repeats=1, predict="-0.1..0.1").path).manifest()
+def test_a_released_command_under_the_first_rules_has_the_same_fingerprint_and_tasks(sample):
+    manifest = RunDir(run(sample, limit=3, repeats=1, predict="-0.1..0.1", rules=1).path).manifest()
     assert manifest.fingerprint == "5245c1f21743"
     assert manifest.tasks_sha256.startswith("63336a7ff654563479345eb7d7d7a1e1")

@@ -31,8 +31,8 @@ def takeover(work, provider=None, **more):
     return run(work, provider, **{"suite": "continuity", "repeats": 1} | more).report
 
 
-def keys(work):
-    planned = RunDir(api.plan_run(options(work, suite="continuity", out="plan")))
+def keys(work, **more):
+    planned = RunDir(api.plan_run(options(work, suite="continuity", out="plan", **more)))
     return {task.question: task for task in planned.tasks()}
 
 
@@ -44,14 +44,21 @@ def writes_pack(request):
     return "stale_check" in str(request["tools"][-1])
 
 
-def test_half_the_tasks_are_stale_with_two_checkpoints_and_all_verify(work):
+def test_half_the_tasks_are_stale_and_one_later_commit_follows_in_each(work):
     tasks = keys(work).values()
-    assert (
-        sorted((t.key["stale"], t.remembered_at != t.checkpoint) for t in tasks)
-        == [("no", False)] * 2 + [("yes", True)] * 2
-    )
-    assert len({task.subject.name for task in tasks}) == 4
-    assert (api.verify("plan").checked, api.verify("plan").problems) == (4, ())
+    assert Counter(task.key["stale"] for task in tasks) == {"yes": 4, "no": 4}
+    assert all(work.git("rev-parse", f"{t.checkpoint}^") == t.remembered_at for t in tasks)
+    assert (api.verify("plan").checked, api.verify("plan").problems) == (8, ())
+
+
+def test_a_small_sample_takes_each_task_from_another_slice(work):
+    assert len({task.cluster for task in keys(work, limit=4).values()}) == 4
+
+
+def test_the_checkout_and_its_log_do_not_have_the_work(work):
+    found = scores(takeover(work, model="script/guess"), "recall")
+    assert (found["field:state"], found["field:evidence"], found["field:stale"]) == (0, 0, 0.5)
+    assert max(found["field:goal"], found["field:next_action"]) <= 0.625
 
 
 def test_a_careful_agent_catches_every_stale_pack_with_no_false_alarm(work):

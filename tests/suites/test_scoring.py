@@ -38,8 +38,52 @@ def task(kind, key, **more):
         ),
         ("text", ["Caf\u00e9", "bar"], ["cafe\u0301", " BAR "], ["cafe", "the bar"]),
         ("choice", "removed", ["removed", "Removed"], ["never", "removed or never", None]),
-        ("value", 4, [4, 4.0, "4", "(1<<2)", "0x4", "4UL"], ["5", "'4'", "4 or 5", True, None]),
+        ("value", 4, [4, 4.0, "4", "(1<<2)", "0x4", "4UL", "'4'"], ["5", "4 or 5", True, None]),
         ("value", 10240, ["10 * 1024", "10_240"], ["10 kB"]),
+        ("value", 65536, ["65,536", "`65 536`", "65,536."], ["6,5536", "65.536", "65,53"]),
+        ("value", -1, ["\u22121"], ["1"]),
+        ("value", "a", ["a.", '"a".'], ['"a."', "a..", "`a"]),
+        ("value", " ", [" ", '" "'], ["", '""']),
+        ("choice", "in_place", ["In_place."], ["in_place?"]),
+        ("text", "", [], ["", "anything", None]),
+        ("text", [], [], ["", "anything"]),
+        (
+            "commit",
+            HASH,
+            ["commit 0123abc", "https://example.org/a/b/commit/0123abc"],
+            ["not 0123abc"],
+        ),
+        (
+            "reference",
+            ["#1412"],
+            ["Fixes #1412", "https://example.org/a/b/issues/1412", "issue 1412", "GH-1412."],
+            ["Fixes #141", "https://example.org/a/b/issues/14120", "#1412 or #7", "not #1412"],
+        ),
+        (
+            "reference",
+            ["https://example.org/a/b/pull/7"],
+            ["a/b#7", "<https://example.org/a/b/issues/7>"],
+            ["#7", "c/d#7", "https://example.org/c/d/pull/7"],
+        ),
+        (
+            "quote",
+            "Drop it\n\nWe drop the cache because it served `old` prices, so be careful.",
+            ["because it served old prices", "it served old prices."],
+            ["We drop the cache", "so be careful", "served old prices", "because"],
+        ),
+        (
+            "quote",
+            "Drop it\n\nThe cache was slow, so we drop it.\n\nCloses #4",
+            ["The cache was slow", "The cache was slow, so we drop it. Closes #4"],
+            ["we drop it", "Closes #4", None],
+        ),
+        (
+            "quote",
+            "Drop it\n\nCloses #4\n\nGenerated with [A Tool](https://example.org)",
+            ["Drop it", None],
+            ["Closes #4", "Generated with [A Tool](https://example.org)"],
+        ),
+        ("quote", "It was too slow.", ["it was too slow"], [None, "none", ""]),
         ("value", 1, ["1"], [True, "true"]),
         ("value", True, [True, "true", "True"], [1, "1"]),
         ("value", "utf-8", ["utf-8", '"utf-8"', "'utf-8'"], ["UTF-8", "utf"]),
@@ -89,6 +133,25 @@ def test_answers_are_right_or_wrong_with_nothing_between(kind, key, right, wrong
 
 def test_no_answer_is_wrong_even_where_the_key_is_null():
     assert not score(task("value", None), None).correct
+
+
+def test_a_task_without_a_key_has_no_right_answer():
+    assert not score(task("value", 1).replace(key={}), {"f": 1}).correct
+
+
+def test_a_commit_where_there_is_none_is_wrong():
+    fields = (
+        AnswerField(name="f", kind="choice", choices=("never", "in_place")),
+        AnswerField(name="commit", kind="commit", nullable=True),
+    )
+    asked = task("choice", "never").replace(fields=fields)
+    given = (None, "none", "N/A", "0123abc", "`0123abc`")
+    assert [score(asked, {"f": "never", "commit": c}).correct for c in given] == [1, 1, 1, 0, 0]
+    assert score(asked.replace(key={"f": "in_place"}), {"f": "In place"}).correct
+
+
+def test_an_old_value_is_not_unwrapped_into_the_new_one():
+    assert not score(task("value", "a", superseded={"f": ("a.",)}), {"f": "a."}).correct
 
 
 def test_a_superseded_value_is_wrong_and_stale():

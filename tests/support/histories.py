@@ -25,7 +25,7 @@ class History:
         history.commit("Start", {"README": "A project.\n"})
         return history
 
-    def git(self, *args, check=True):
+    def git(self, *args, check=True, stdin=""):
         env = {"PATH": os.environ["PATH"], "HOME": str(self.path), "GIT_CONFIG_NOSYSTEM": "1"}
         for role in ("AUTHOR", "COMMITTER"):
             env |= {
@@ -33,7 +33,9 @@ class History:
                 f"GIT_{role}_EMAIL": "test@example.invalid",
                 f"GIT_{role}_DATE": f"{self.clock} +0000",
             }
-        done = subprocess.run(["git", *args], cwd=self.path, env=env, capture_output=True)
+        done = subprocess.run(
+            ["git", *args], cwd=self.path, env=env, input=stdin.encode(), capture_output=True
+        )
         assert not (check and done.returncode), done.stderr
         return done.stdout.decode(errors="replace").strip()
 
@@ -142,3 +144,17 @@ def kitchen(path, kind=History):
             history.switch()
             history.merge(name)
     return history
+
+
+def storied(path):
+    """The same shop, gone on until it has a task of every family."""
+    shop = project(path)
+    shop.marks["lit"] = lit = shop.commit(
+        "Keep a lamp on", {"lamp.py": "lamp = switch_on_all_night(lamp)\n"}
+    )
+    shop.marks["unlit"] = shop.revert(lit, reason="It cost too much.")
+    shop.marks["swept"] = shop.commit("Sweep (#20)", {"floor.py": function("sweep_floor")})
+    shop.commit("Pause")
+    shop.commit("Ring at the door", {"door.py": "bell = ring_when_door_opens(door)\n"})
+    shop.commit("Release", {"CHANGELOG.md": "- A floor is tidy by morning. (#20)\n"})
+    return shop

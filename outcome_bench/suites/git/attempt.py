@@ -68,7 +68,11 @@ class Attempt(Family):
 
         def gone(subjects: list[Subject]) -> Iterator[Subject]:
             """A name that the tree still has was moved, mostly."""
-            return (subject for subject in subjects if not past.files_with(subject.name))
+            for subject in subjects:
+                if past.files_with(subject.name):
+                    draw.skipped["the tree still mentions it"] += 1
+                else:
+                    yield subject
 
         def in_order() -> Iterator[Subject]:
             subjects = draw.shuffled(stopped)

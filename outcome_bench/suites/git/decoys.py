@@ -27,10 +27,13 @@ def _in_own_files(past: Past, draw: Draw, kind: str) -> Iterator[str]:
         language = past.sources.language(path)
         if not language or past.ownership.why_not(path):
             return
-        names = filter(is_askable, language.declared(past.files.get(path, "")))
-        yield from (
-            sorted(names, key=draw.rank) if kind == "definition" else lines_of(past, draw, path)
-        )
+        if kind == "definition":
+            found = sorted(
+                filter(is_askable, language.declared(past.files.get(path, ""))), key=draw.rank
+            )
+        else:
+            found = lines_of(past, draw, path)
+        yield from (each for each in found if not past.ownership.why_not(path, each))
 
     return alternate(*map(of_file, sorted(past.ownership.paths, key=draw.rank)))
 

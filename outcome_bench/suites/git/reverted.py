@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from pydantic import JsonValue
 
@@ -60,7 +60,8 @@ class Reverted(Family):
             hints = past.sources.hints.get(subject.origin or "")
             return not hints or bool(hints.size)
 
-        small = _small_changes(past, draw, self._claims(past))
+        claims = self._claims(past)
+        small = _small_changes(past, draw, {*claims, *chain.from_iterable(claims.values())})
         for subject in draw.shuffled(self.subjects(past), prefer=is_code):
             came_back = draw.skipped[_IS_BACK]
             found = list(draw.proven(past, [subject]))

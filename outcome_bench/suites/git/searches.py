@@ -2,6 +2,7 @@
 
 import re
 
+from outcome_bench.suites.git.numbers import without_numbers
 from outcome_bench.suites.git.past import Past
 from outcome_bench.text import keywords
 
@@ -32,7 +33,7 @@ def solves(past: Past, words: str, key: str) -> bool:
 
 def names_fit(past: Past, entry: str, commit: str) -> bool:
     """A number may be mistyped. So if an entry quotes names, the commit must have one of them."""
-    names = re.findall(r"[A-Za-z_]\w+", " ".join(_CODE.findall(entry)))
+    names = re.findall(r"[A-Za-z_]\w+", " ".join(_CODE.findall(without_numbers(entry))))
     sources = past.sources
     texts = [past.graph[commit].message, sources.repository.archive.patch(commit)]
     texts += [sources.text(commit, change.path) for change in sources.changes(commit)[:20]]

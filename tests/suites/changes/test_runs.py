@@ -11,6 +11,7 @@ from outcome_bench.agents.external.program import read_program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
 from outcome_bench.errors import InputError
 from outcome_bench.models.scripted import ScriptedModel
+from outcome_bench.store.packs import FIELDS
 from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, flags, lines, options, run, write_lines
@@ -18,6 +19,7 @@ from tests.support.dask import Cluster
 from tests.support.hosted import Hosted
 from tests.support.lives import episodes_in, final_store
 from tests.support.programs import against, bash_agent, twins
+from tests.support.provider import chat, turn_of
 from tests.support.till import TASKS
 
 pytestmark = pytest.mark.timeout(1200)
@@ -193,3 +195,30 @@ def test_a_life_tries_a_change_again_and_gets_its_solution_only_afterwards(mined
     assert list(held)[: 2 + is_again] == ["0000", *["0001"] * is_again, "0000-solution"]
     assert tasks[0]["key"]["patch"] in held["0000-solution"]
     assert len(held) == 4  # The last change never comes to lie in the past.
+
+
+def test_a_second_agent_finishes_a_stopped_attempt_from_its_pack(mined, provider):
+    half, rest = "def halve_it(amount):", "    return amount * 2"
+
+    def script(request):
+        opening, turn = request["messages"][1]["content"], turn_of(request)
+        if "stale_check" in str(request["tools"][-1]):
+            if not turn:
+                return chat("read_trace", {"entry": 2})
+            return chat("answer", dict.fromkeys(FIELDS, request["messages"][-1]["content"][-20:]))
+        if "Another agent" not in request["messages"][0]["content"]:
+            return chat("shell", {"command": f"echo '{half}' > till/halve.py; echo body to do"})
+        if "body to do" in opening and not turn:
+            return chat("shell", {"command": f"echo '{rest}' >> till/halve.py"})
+        return chat("answer", {})
+
+    provider.script = script
+    paid = given(mined, "halve", model="openai-compatible/m")
+    run(mined, provider, **paid, max_turns=2, out="first")
+    second = paid | {"suite": "takeover", "tasks": None, "attempts": "first"}
+    run(mined, provider, **second)
+    trials = {trial["arm"]: trial for trial in lines("run/trials.jsonl")}
+    assert (trials["recall"]["correct"], trials["none"]["correct"]) == (True, False)
+    assert f"+{half}" in trials["none"]["answer"]["patch"]
+    with pytest.raises(InputError, match="lower --max-turns"):
+        run(mined, provider, **second | {"attempts": "run", "out": "third"})

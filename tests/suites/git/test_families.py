@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from outcome_bench import api
@@ -163,26 +165,26 @@ def test_version_numbers_and_values_that_the_question_shows_are_skipped(history)
     assert "2 skipped: the question would hold its answer" in skipped
 
 
-def test_attempt_questions_read_alike_in_all_three_classes(sample):
+def test_attempt_questions_read_alike_in_all_classes(sample):
     tasks = sample.mined("attempt", checkpoints=2)[0].values()
-    assert {task.variant for task in tasks} == {"removed", "never", "in_place"}
+    assert {task.variant for task in tasks} == {"abandoned", "never", "in_place"}
     assert len({(task.question.replace(task.subject.name, ""), task.fields) for task in tasks}) == 1
 
 
-def test_a_proposal_pair_is_asked_where_the_revert_landed_and_shows_only_the_patch(sample):
-    tasks = sample.mined("proposal")[0].values()
-    stop, go = (task for task in tasks if task.checkpoint == sample.marks["unhurried"])
-    assert stop.key == {"decision": "stop", "commit": sample.marks["unhurried"]}
+def test_a_proposal_pair_is_asked_after_the_revert_and_shows_only_the_patch(longer):
+    stop, go = longer.mined("proposal", since=date(2020, 9, 29))[0].values()
+    assert stop.key == {"decision": "stop", "commit": longer.marks["unlit"]}
     assert go.key == {"decision": "go"}
-    assert "+banner = compose_welcome_banner(today)" in go.question
+    assert stop.checkpoint == go.checkpoint != longer.marks["unlit"]
+    assert "+bell = ring_when_door_opens(door)" in go.question
     assert not any(
-        word in stop.question + go.question for word in ("Hurry", "Greet", "index ", "2020")
+        word in stop.question + go.question for word in ("Keep", "Ring", "index ", "2020")
     )
 
 
-def test_no_question_holds_its_answer(sample):
-    tasks = api.mine(api.Options(repo=sample.path), everything=True).tasks
-    assert {task.family for task in tasks} == {"introduced", "attempt", "constant", "proposal"}
+def test_no_question_holds_its_answer(longer):
+    tasks = api.mine(api.Options(repo=longer.path), everything=True).tasks
+    assert len({task.family for task in tasks}) == 6
     assert not any(map(gives_away, tasks))
     leaky = tasks[0].replace(question=f"Was it {tasks[0].key['commit'][:9]}?")
     assert gives_away(leaky) == ["commit"]
@@ -205,6 +207,7 @@ def test_a_revert_that_was_itself_reverted_is_no_failed_proposal(history):
     history.commit("Base", {"a.py": "total = apply_weekday_discount(total)\n"})
     changed = history.commit("Change", {"a.py": "total = 1\n"})
     history.revert(history.revert(changed))
+    history.commit("Pause")
     assert "itself a revert" in history.mined("proposal")[1]
 
 

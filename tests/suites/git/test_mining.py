@@ -9,7 +9,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.suites.git.attempt import Attempt
-from outcome_bench.suites.git.mining import spread
+from outcome_bench.suites.git.mining import grid, spread
 from tests.support.command import bench, lines, run, write_lines
 from tests.support.histories import function
 
@@ -36,10 +36,25 @@ def test_checkpoints_are_evenly_spread_and_end_at_the_revision():
     assert spread("ab", 5) == list("ab")
 
 
+def test_new_commits_move_only_the_last_checkpoint():
+    line = list(map(str, range(10_000)))
+    before, after = grid(line[:9000], 4), grid(line[:9900], 4)
+    assert before == ["2047", "4095", "6143", "8999"]
+    assert after == [*before[:3], "9899"]
+    assert grid("ab", 5) == list("ab")
+
+
 def test_a_sample_balances_families_and_prefers_distinct_clusters(sample):
-    tasks = api.mine(api.Options(repo=sample.path, limit=6)).tasks
+    tasks = api.mine(api.Options(repo=sample.path, tasks="lookups", checkpoints=1, limit=6)).tasks
     assert Counter(task.family for task in tasks) == {"introduced": 2, "attempt": 2, "constant": 2}
     assert len({task.cluster for task in tasks}) == 6
+
+
+def test_the_standard_set_leads_with_questions_in_words_and_says_how_many_are_lookups(longer):
+    report = run(longer, tasks="standard", limit=6, repeats=1).report
+    families = Counter(task["family"] for task in lines("run/tasks.jsonl"))
+    assert (families["described"], families["reverted"]) == (1, 3)
+    assert any("quoted name answers, are 2 of 6 tasks" in note for note in report.notes)
 
 
 def test_tasks_that_share_a_commit_or_a_subject_share_a_cluster(history):
@@ -102,10 +117,10 @@ def test_since_keeps_only_recent_facts(sample):
     assert not sample.mined("attempt", since=day.date())[0]  # No controls without removed work.
 
 
-def test_every_proof_runs_and_shows_the_key_commit(sample):
-    for task in api.mine(api.Options(repo=sample.path), everything=True).tasks:
+def test_every_proof_runs_and_shows_the_key_commit(longer):
+    for task in api.mine(api.Options(repo=longer.path), everything=True).tasks:
         shown = "".join(
-            sample.git(*shlex.split(command)[1:], check=False) for command in task.proof
+            longer.git(*shlex.split(command)[1:], check=False) for command in task.proof
         )
         assert str(task.key.get("commit", ""))[:7] in shown
 
@@ -203,7 +218,7 @@ def test_a_sample_spread_over_checkpoints_still_has_every_class_of_attempt(histo
         history.commit("Stop", {"try.py": None})
     options = api.Options(repo=history.path, families="attempt", checkpoints=3, limit=6)
     assert Counter(task.variant for task in api.mine(options).tasks) == {
-        "removed": 3,
+        "abandoned": 3,
         "never": 2,
         "in_place": 1,
     }
