@@ -171,13 +171,14 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
 
 
 def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:
-    if setup.options.scheduler and not setup.suite.runs_project_code:
+    suite = setup.suite
+    if setup.options.scheduler and not suite.runs_project_code:
         # The workers' engines are out of reach, and this machine may have none.
         on_host = setup.design.replace(sandbox="host", tools="guided")
         trials = [trial.replace(design=on_host) for trial in trials]
     with sandboxes(trials[0].design, _JOBS) as boxes:
         keys, blanks = (
-            checks.solved_by(trials, boxes, setup.suite.scorer, _JOBS, knowing=k)
+            checks.solved_by(trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=suite.checked_out)
             for k in (True, False)
         )
     problems = []

@@ -1,7 +1,7 @@
 """Tests of the harness itself, free of charge, on the very trials that are about to run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +54,7 @@ class _Knowing(NamedTuple):
 
     trial: Trial
     scorer: Scorer
+    commit: str
     answer: Answer
 
     def solve(
@@ -64,12 +65,11 @@ class _Knowing(NamedTuple):
 
     def script(self, conversation: Conversation) -> Play:
         if self.trial.sandbox and self.trial.design.corpora:  # The tools must reach the checkout.
-            commit = self.trial.task.checkpoint
             looks: dict[str, Call] = {
                 "shell": ("shell", {"command": "git rev-parse HEAD"}),
-                "guided": ("show_commit", {"commit": commit}),
+                "guided": ("show_commit", {"commit": self.commit}),
             }
-            if commit[:7] not in (yield looks[self.trial.design.tools]):
+            if self.commit[:7] not in (yield looks[self.trial.design.tools]):
                 return {}
         return self.answer
 
@@ -80,7 +80,13 @@ def _blank(conversation: Conversation) -> Play:
 
 
 def solved_by(
-    trials: Sequence[Trial], sandboxes: Sandboxes, scorer: Scorer, jobs: int, *, knowing: bool
+    trials: Sequence[Trial],
+    sandboxes: Sandboxes,
+    scorer: Scorer,
+    jobs: int,
+    *,
+    knowing: bool,
+    checked_out: Callable[[Task], str] = lambda task: task.checkpoint,
 ) -> list[bool]:
     """Whether each task is scored as correct when the agent submits its key, or else nothing."""
 
@@ -88,7 +94,7 @@ def solved_by(
         free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
         trial, knower = (
             trial.replace(design=free, arm=_NO_MEMORY, memory=None, instruction_file="", layers=()),
-            _Knowing(trial, scorer, {}),
+            _Knowing(trial, scorer, checked_out(trial.task), {}),
         )
         agent: Agent = knower if knowing else BuiltinAgent()
         model = ScriptedModel(free.model.name, knower.script if knowing else _blank)

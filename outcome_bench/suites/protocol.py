@@ -165,6 +165,10 @@ class Suite(ABC):
         """Where the agent works, if anywhere."""
         return None
 
+    def checked_out(self, task: Task) -> str:
+        """The commit that the task's workspace has."""
+        return task.checkpoint
+
     def leaks(self, tasks: Sequence[Task]) -> Iterable[str]:
         """Each way in which an agent could be handed a key. Any of them refuses a paid run."""
         return ()

@@ -33,8 +33,11 @@ class Continuity(Family):
         stale = [
             s for s in subjects if s.kind == "stale" and Questions(past.sources, s).may_be_stale
         ]
-        rare = {subject.name for subject in stale}
-        fresh = sorted((s for s in subjects if s.kind == "fresh"), key=lambda s: s.name in rare)
+        rare = {each for subject in stale for each in (subject.name, subject.origin)}
+        fresh = sorted(
+            (s for s in subjects if s.kind == "fresh"),
+            key=lambda s: (s.name in rare, s.origin in rare),
+        )
 
         def unused_first(candidates: list[Subject]) -> Iterator[Subject]:
             again = []

@@ -230,10 +230,6 @@ class GitSuite(Suite):
     def sandbox(self, task: Task) -> SandboxSpec:
         return SandboxSpec(workspace=self.workspace(task))
 
-    def checked_out(self, task: Task) -> str:
-        """The commit that the task's workspace has."""
-        return task.checkpoint
-
     def workspace(self, task: Task) -> Path:
         place = corpus, commit = task.corpus, self.checked_out(task)
         if place not in self._workspaces:  # Checking its seal reads all of it.

@@ -198,7 +198,7 @@ def test_a_life_tries_a_change_again_and_gets_its_solution_only_afterwards(mined
 
 
 def test_a_second_agent_finishes_a_stopped_attempt_from_its_pack(mined, provider):
-    half, rest = "def halve_it(amount):", "    return amount * 2"
+    half, rest = "def halve_it(amount):", "    return amount * 4"
 
     def script(request):
         opening, turn = request["messages"][1]["content"], turn_of(request)
