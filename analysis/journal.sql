@@ -12,7 +12,7 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
     adjustments: 'VARCHAR[]',
     memory: 'STRUCT(pushed BOOLEAN, calls INTEGER, errors INTEGER, characters BIGINT, cuts INTEGER,
         seconds DOUBLE[], store_size BIGINT, evidence_stored BOOLEAN, evidence_recalled BOOLEAN,
-        tokens BIGINT, cost DOUBLE)',
+        tokens BIGINT, cost DOUBLE, first_error VARCHAR)',
     fault: 'VARCHAR', step: 'INTEGER', encounter: 'VARCHAR',
     life: 'STRUCT(earlier INTEGER, was_settled BOOLEAN, repeated BOOLEAN, misled BOOLEAN,
         drew_on INTEGER[], intake STRUCT(offered BIGINT, dropped VARCHAR[], cut BIGINT, seconds DOUBLE,

@@ -4,6 +4,9 @@ WITH latency AS (
     FROM (SELECT arm, unnest(memory.seconds) AS seconds FROM scored) GROUP BY arm
 ), causes AS (
     SELECT arm, histogram(cause) AS causes FROM diagnosis GROUP BY arm
+), failures AS (
+    SELECT arm, arg_min(memory.first_error, rowid) AS first_error
+    FROM attempts WHERE memory.first_error IS NOT NULL GROUP BY arm
 ), steps AS (
     SELECT arm, memory, correct,
         coalesce(memory.evidence_stored, memory.evidence_recalled) IS NOT NULL AS traceable,
@@ -24,5 +27,6 @@ WITH latency AS (
          correct: count_if(retrieved AND correct)} AS funnel
     FROM steps GROUP BY arm
 )
-SELECT totals.*, latency_p50, latency_p95, coalesce(causes, MAP {}) AS causes
-FROM totals LEFT JOIN latency USING (arm) LEFT JOIN causes USING (arm);
+SELECT totals.*, latency_p50, latency_p95, first_error, coalesce(causes, MAP {}) AS causes
+FROM totals LEFT JOIN latency USING (arm) LEFT JOIN causes USING (arm)
+LEFT JOIN failures USING (arm);

@@ -4,6 +4,7 @@ Reads their TOML as people type it.
 """
 
 import logging
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -51,6 +52,13 @@ def with_home(path: str) -> str:
     except RuntimeError:  # No such user.
         return path
     return str(Path(path).absolute() if Path(path).exists() and not expanded.exists() else expanded)
+
+
+def named(entry: str) -> tuple[str | None, str]:
+    """The two sides of `NAME=WHAT`. A file may have such a name itself."""
+    name, _, what = entry.partition("=")
+    is_plain = not what or "/" in name or os.path.exists(entry)  # noqa: PTH110  It never raises.
+    return (None, entry) if is_plain else (name.strip(), what.strip())
 
 
 def shipped(folder: str) -> Path:

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from outcome_bench.catalog import Word, with_home
+from outcome_bench.catalog import Word, named, with_home
 from outcome_bench.design import Feedback, Life, ToolSet, shaped
 from outcome_bench.providers import without_path
 from outcome_bench.records import BUILT_IN_AGENT, FIRST_RULES, FORMAT, RULES, Format, Metric, Record
@@ -99,7 +99,11 @@ class RunOptions(Record):
         Word | None, _some("REV", "The last checkpoint. Default: HEAD, or the corpus's commit.")
     ] = None
     arms: Annotated[
-        Names, Flag("A,B", "Names, .toml or .md files, or import paths. Default: recall,none.")
+        Names, Flag(
+            "A,B",
+            "The memories to compare: names, .toml or .md files, or file.py:Class. "
+            "NAME=FILE names one. Default: recall,none.",
+        )
     ] = ("recall", "none")
     suite: Annotated[str, Flag("NAME", "Default: git. `list suites` shows the others.")] = "git"
     agent: Annotated[
@@ -234,6 +238,11 @@ class RunOptions(Record):
     pilot: Annotated[
         UserPath | None, _local("RUN_DIR", "Project cost and power from this earlier run.")
     ] = None
+    detect: Annotated[
+        float,
+        Field(ge=0.001, le=1),
+        _local("SHARE", "Say how many tasks an effect of this size needs. Default: 0.1."),
+    ] = 0.1
     out: Annotated[
         UserPath | None, _local("DIR", "The run directory. Default: runs/FINGERPRINT.")
     ] = None
@@ -289,6 +298,12 @@ class RunOptions(Record):
         def name_only(text: str) -> str:
             return re.split(r"[/\\]", text.rstrip("/"))[-1]
 
+        def arm_only(entry: str) -> str:
+            name, file = named(entry)[0], name_only(named(entry)[1])
+            if sum(name_only(named(other)[1]) == file != other for other in self.arms) > 1:
+                file = f"{name or Path(entry).parent.name}/{file}"
+            return f"{name}={file}" if name else file
+
         plain: dict[str, Any] = {}
         for name, flag in self.flags().items():
             if not flag.decides:
@@ -301,7 +316,7 @@ class RunOptions(Record):
             repo=self.repo and name_only(self.repo),
             corpus=tuple(name_only(entry.partition("=")[0]) for entry in self.corpus),
             agent=name_only(self.agent),
-            arms=tuple(map(name_only, self.arms)),
+            arms=tuple(map(arm_only, self.arms)),
             tasks=self.tasks and name_only(self.tasks),
             store=tuple(f"{store[1]}=STORE{store[2] or ''}" for store in stores if store),
             model=without_path(self.model),

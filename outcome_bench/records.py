@@ -238,6 +238,8 @@ class MemoryUse(Record):
     pushed: bool = False
     calls: int = 0
     errors: int = 0
+    first_error: Annotated[str | None, ONLY_IF_SET] = None
+    """With the end of its log. It is never published."""
     characters: int = 0
     cuts: int = 0
     seconds: tuple[float, ...] = ()

@@ -21,6 +21,8 @@ class Recall:
         self._seconds: list[float] = []
         self._pushed = False
         self._calls = 0
+        self.first_failure: str | None = None
+        """With the end of the memory's log, which the agent is not shown."""
 
     @classmethod
     def unused(cls) -> "Recall":
@@ -53,6 +55,7 @@ class Recall:
             calls=self._calls,
             errors=sum(result.error for result in self._results),
             characters=sum(len(result.text) for result in self._results if not result.error),
+            first_error=self.first_failure,
             cuts=sum(result.cut for result in self._results),
             seconds=tuple(self._seconds),
             evidence_recalled=shows_any(recalled, evidence) if evidence else None,
@@ -69,6 +72,7 @@ class Recall:
             text, cut = clip(well_formed(ask()).strip(), self._limit)
             result = ToolResult(text=text, cut=cut or "\n[cut: " in text)
         except MemoryFailure as failure:
+            self.first_failure = self.first_failure or well_formed(str(failure))
             said = shorten(well_formed(str(failure)).partition("\n")[0], 300)
             result = ToolResult(text=f"The memory failed: {said}", error=True)
         self._seconds.append(round(time.monotonic() - started, 4))

@@ -84,6 +84,7 @@ class MemorySummary(Record):
     called: float
     consulted: float
     errors: int
+    first_error: str | None = None
     cuts: int
     characters: float
     latency_p50: float | None

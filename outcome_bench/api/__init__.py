@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     from outcome_bench.experiment.options import Options as Options
     from outcome_bench.experiment.preflight import Preflight as Preflight
     from outcome_bench.experiment.preflight import preflight as preflight
+    from outcome_bench.experiment.probing import Probed as Probed
+    from outcome_bench.experiment.probing import probe as probe
     from outcome_bench.experiment.publishing import publish as publish
     from outcome_bench.experiment.publishing import register as register
     from outcome_bench.experiment.reporting import page as page
@@ -93,6 +95,7 @@ _MODULES = {
     "experiment.mining": ("mine",),
     "experiment.options": ("Options",),
     "experiment.preflight": ("Preflight", "preflight"),
+    "experiment.probing": ("Probed", "probe"),
     "experiment.publishing": ("publish", "register"),
     "experiment.reporting": ("page", "report"),
     "experiment.running": ("Run", "plan_run", "run"),

@@ -10,6 +10,7 @@ from outcome_bench.cli import (
     listing,
     mine,
     preflight,
+    probe,
     publish,
     report,
     run,
@@ -32,6 +33,7 @@ app = typer.Typer(
 )
 app.command(cls=taking())(run.run)
 app.command("preflight", cls=taking(), help=preflight.HELP)(run.run)
+app.command(cls=taking(*probe.OPTIONS))(probe.probe)
 app.command(cls=taking(*mine.OPTIONS))(mine.mine)
 app.command(cls=taking(*verify.OPTIONS))(verify.verify)
 app.command(cls=taking(*export.OPTIONS))(export.export)

@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from outcome_bench import api
+from outcome_bench.cli.groups import GROUPS, THE_REST
 
 
 def taking(*names: str) -> type[TyperCommand]:
@@ -19,6 +20,19 @@ def taking(*names: str) -> type[TyperCommand]:
     class Command(TyperCommand):
         def get_params(self, ctx: Any) -> list[Any]:
             return [*_flags(names), *super().get_params(ctx)]
+
+        def format_options(self, ctx: Any, formatter: Any) -> None:
+            if names:
+                return super().format_options(ctx, formatter)
+            left = {flag.name: flag.get_help_record(ctx) for flag in self.get_params(ctx)}
+            asking = left.pop("help")
+            groups = {
+                title: [left.pop(name) for name in members.split()]
+                for title, members in GROUPS.items()
+            }
+            for title, rows in (groups | {THE_REST: [*left.values()], "Help": [asking]}).items():
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
         def invoke(self, ctx: Any) -> Any:
             ctx.obj = {flag.name: ctx.params.pop(flag.name) for flag in _flags(names)}

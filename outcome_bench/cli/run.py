@@ -22,12 +22,19 @@ def run(
         bool, typer.Option("--plan", help="Freeze the design and tasks, and stop.")
     ] = False,
 ) -> None:
-    """Run each task in each arm, and print the paired deltas. Repeat the command to resume.
+    """Give an agent the same tasks with and without a memory, and report what changed.
+
+    Each way of running it is an arm: `none` has no memory. Repeat the command to resume.
 
     \b
-    outcome-bench run
-    outcome-bench run --corpus cobra --tasks standard --arms my.toml,placebo,none
-    outcome-bench run --model anthropic/claude-sonnet-5-5 --max-cost 10
+    Try it in any repository, free and in seconds, with a script for a model:
+      outcome-bench run --model script/reader --history none
+    Does your memory help? The placebo shows unrelated text in its place:
+      outcome-bench run --arms my.toml,placebo,none --tasks standard \\
+        --model anthropic/claude-sonnet-5-5 --max-cost 100
+    Does your CLAUDE.md help Claude Code to change code?
+      outcome-bench run --arms CLAUDE.md,none --agent claude-code --suite changes \\
+        --model anthropic/claude-sonnet-5-5 --max-cost 100
     """
     options = api.Options.gathered(context.obj, config)
     if context.info_name == "preflight":  # It takes the same flags, so they are declared once.

@@ -1,6 +1,5 @@
 """`outcome-bench show`."""
 
-import textwrap
 from typing import Annotated
 
 from outcome_bench import api
@@ -25,17 +24,12 @@ def show(
     from rich.console import Console
 
     from outcome_bench.report.detail import facts
-    from outcome_bench.report.terminal import print_lines
+    from outcome_bench.report.terminal import print_lines, print_parts
 
     found, console = api.show(run, task, step), Console()
 
-    def print_parts(parts: list[tuple[str, str]]) -> None:
-        for name, text in parts:
-            print_lines(console, [name], "dim")
-            print_lines(console, [textwrap.indent(text, "  ")])
-
     print_lines(console, [found.task.id], "bold")
-    print_parts(facts(found.task))
+    print_parts(console, facts(found.task))
     for attempt in found.attempts:
         print_lines(
             console,
@@ -43,4 +37,4 @@ def show(
             "bold",
         )
         drew_on = [("drew on steps", ", ".join(map(str, attempt.drew_on)))] * bool(attempt.drew_on)
-        print_parts([*drew_on, *attempt.findings, *attempt.events])
+        print_parts(console, [*drew_on, *attempt.findings, *attempt.events])

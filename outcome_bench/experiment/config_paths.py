@@ -81,6 +81,9 @@ class _Base:
         return self.path(name) if Path(name).suffix or is_file else name
 
     def arm(self, name: str) -> str:
+        own_name, what = catalog.named(name)
+        if own_name and not (self.folder / name).exists():
+            return f"{own_name}={self.arm(what)}"
         file, _, attribute = name.rpartition(":")
         if is_markdown(name):
             return self.path(name)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError, again_after_damage
-from outcome_bench.experiment import plugins
+from outcome_bench.experiment import forecast, plugins
+from outcome_bench.experiment.pilot import pilot_for
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
@@ -18,7 +19,7 @@ from outcome_bench.experiment.reporting import report
 from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.files import scratch, tree_bytes
 from outcome_bench.memory.sources.experience import Experience
-from outcome_bench.models.prices import worst_case
+from outcome_bench.models.prices import Spend, worst_case
 from outcome_bench.progress import track
 from outcome_bench.records import Record, Task
 from outcome_bench.report.provenance import FEW_TASKS
@@ -59,6 +60,8 @@ class Preflight(Record):
     """Any of these refuses a paid run."""
     rehearsals: tuple[Rehearsal, ...] = ()
     """Of each arm, where the agent is a program of its own."""
+    cap: str | None = None
+    """The flag that is suggested, where the model costs money."""
 
     def lines(self) -> Iterator[str]:
         def share(value: float | None) -> str:
@@ -74,25 +77,11 @@ class Preflight(Record):
             )
         for tried in self.rehearsals:
             yield f"Delivery   {tried.arm}: {'failed' if tried.problem else _ARRIVED[tried.delivered]}"
-        ahead = self.projection
-        cost = (
-            "${:,.2f} to ${:,.2f}".format(*ahead.cost)
-            if ahead.cost
-            else "unknown (give --price IN,OUT)"
-        )
-        yield (
-            f"Tokens     {ahead.tokens[0]:,.0f} to {ahead.tokens[1]:,.0f} for "
-            f"{count(ahead.trials, 'trial')}"
-        )
-        yield f"Cost       {cost}"
-        yield "Time       {} to {}".format(
-            *(timedelta(seconds=round(end)) for end in ahead.seconds)
-        )
-        if ahead.disk:
-            yield "Disk       {} to {} for the stores of the lives".format(*map(size, ahead.disk))
+        yield from forecast.lines(self.projection)
+        if self.cap:
+            yield f"Cap        {self.cap} leaves room for half as much again"
         yield f"Reserved   {self.reservation} and its prompt, for each call while it runs"
-        yield f"Detects    an accuracy delta of {min(100, 100 * ahead.detectable):.0f} points or more"
-        yield from (f"Assuming   {assumption}" for assumption in ahead.assumptions)
+        yield from (f"Assuming   {assumption}" for assumption in self.projection.assumptions)
         yield from (f"Warning    {warning}" for warning in self.warnings)
 
 
@@ -107,15 +96,22 @@ def preflight(options: Options) -> Preflight:
         return found.replace(warnings=(*found.warnings, *caveats(setup)))
 
 
-def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: bool) -> Preflight:
-    design, options = setup.design, setup.options
+def examine(
+    setup: Setup,
+    prepared: Prepared,
+    trials_left: int,
+    *,
+    thorough: bool,
+    spent: Spend | None = None,
+) -> Preflight:
+    design, options, spent = setup.design, setup.options, spent or Spend()
     first = [trial for group in prepared.groups for trial in group.trials if trial.repeat == 0]
     by_arm = {
         arm.name: [trial for trial in first if trial.arm.name == arm.name] for arm in setup.arms
     }
     one_each = by_arm[setup.arms[0].name]
     tasks = [trial.task for trial in one_each]
-    pilot = _pilot(options.pilot) if options.pilot else None
+    pilot, unfit = pilot_for(design, options.pilot) if options.pilot else (None, [])
     carried = sum(len(trial.instruction_file) for trial in first) / len(first)
     projection = project(
         design,
@@ -126,6 +122,7 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         setup.checks,
         carried,
         setup.suite.usual_turns,
+        options.detect,
     )
     if design.life:
         living = {arm.name for arm in design.arms if arm.label == Experience.label}
@@ -144,7 +141,17 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         for each in survival
         if each.stored is not None and each.stored < options.min_survival
     ]
+    failures = [
+        f"{each.arm} failed on {each.failed} of {count(len(tasks), 'question')}. Mend it, or give "
+        f"--min-survival 0 to measure it as it is. The first failure: {each.first_error}"
+        for each in survival
+        if each.failed
+    ]
+    if options.min_survival:
+        problems, failures = [*problems, *failures], []
     output = design.model.max_output_tokens
+    a_call = round(projection.likely_tokens / max(1, trials_left)) + output
+    under_way = worst_case(design.model, a_call, output).times(options.jobs)
     ceiling = floor = leaks = None
     if thorough and (not setup.suite.runs_project_code or _has_engine(setup, "scoring")):
         ceiling, floor, wrong = _scoring(setup, one_each)
@@ -160,7 +167,11 @@ def examine(setup: Setup, prepared: Prepared, trials_left: int, *, thorough: boo
         survival=tuple(survival),
         projection=projection,
         reservation=str(worst_case(design.model, output, output)),
+        cap=forecast.suggested_cap(projection, spent, under_way) if design.model.hosted else None,
         warnings=(
+            *failures,
+            *forecast.cap_warnings(projection, options, spent),
+            *unfit,
             *_warnings(setup, tasks, survival),
             *file_caveats(setup, tasks),
             *plugins.warnings(setup, prepared.unfilled),
@@ -253,13 +264,3 @@ def _warnings(setup: Setup, tasks: Sequence[Task], survival: Sequence[Survival])
             and each.arm not in decoys
         ):
             yield f"{each.arm} seldom gives the evidence back for the question. That is a result to measure."
-
-
-def _pilot(path: Path) -> Pilot:
-    run = RunDir.existing(path)
-    trials = [trial for trial in run.trials() if trial.correct is not None and trial.tokens]
-    if not trials:
-        raise InputError(
-            f"The pilot {path} has no finished trial with a token count. Run it first."
-        )
-    return Pilot(run.manifest().design.model.name, trials, next(iter(report(path).noise), None))

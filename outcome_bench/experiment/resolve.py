@@ -153,7 +153,7 @@ def _arms(options: Options) -> list[Arm]:
         if (other := by_name.setdefault(arm.name, given)) != given:
             raise InputError(
                 f"{other} and {given} would both be the arm {arm.name}, and arms need different "
-                "names. Rename one, or give it a `name` in an arm file."
+                f"names. Give them as --arms one={other},other={given}, or a `name` in an arm file."
             )
     if len(arms) < 2 or len({arm.name for arm in arms}) < len(arms):
         raise InputError("--arms needs two or more arms with different names, such as recall,none.")

@@ -75,7 +75,7 @@ def _finish(setup: Setup, tasks: Sequence[Task], budget: Budget, confirm: Confir
     if not run_dir.is_finished():
         prepared = prepare(setup, tasks, run_dir, identity=str(manifest.created))
         if paid:
-            _clear_to_pay(setup, prepared, confirm)
+            _clear_to_pay(setup, prepared, budget, confirm)
         if prepared.unfilled or (design.life and any(arm.settings.plugin for arm in setup.arms)):
             prepared = prepare(setup, tasks, run_dir, str(manifest.created), budget)
         _execute(setup, prepared, budget)
@@ -120,9 +120,10 @@ def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
         run_groups(groups, run_dir, executor, budget, prepared.with_snapshot, prepared.keeping)
 
 
-def _clear_to_pay(setup: Setup, prepared: Prepared, confirm: Confirm | None) -> None:
+def _clear_to_pay(setup: Setup, prepared: Prepared, budget: Budget, confirm: Confirm | None) -> None:
     left = sum(len(group.trials) for group in remaining(prepared.groups, setup.run_dir))
-    checked = examine(setup, prepared, left, thorough=not setup.run_dir.manifest().starts)
+    is_new = not setup.run_dir.manifest().starts
+    checked = examine(setup, prepared, left, thorough=is_new, spent=budget.spent)
     for line in checked.lines():
         log.info("%s", line)
     if checked.problems:

@@ -59,6 +59,12 @@ _TRAITS: dict[str | None, Traits] = {
 }
 BuiltIn = Literal["none", "recall", "placebo", "git-log", "oracle", "full-context", "instructions"]
 _NAME = r"\w[\w.+ -]*"
+_FOUND_BY_NAME = {"none", "placebo"}
+_ONLY_FOR_ASKING: Any = {
+    **dict.fromkeys(("description", "name", "reduced", "delivery", "shows_ids"), True),
+    "mcp": {"search", "tools", "defaults", "handoff"},
+    "python": {"query"},
+}
 
 
 def _compiles(pattern: str) -> str:
@@ -150,6 +156,8 @@ class Install(Record):
     """A pip constraints file, beside the arm file."""
     npm: Several[str] = ()
     prepare: Commands = ()
+    python: Word | None = None
+    """A version such as 3.12, or a program's name or path."""
     python_check: str | None = None
     """Code that the interpreter must be able to run."""
 
@@ -251,6 +259,13 @@ class Arm(Record):
         return digest(self.settings.model_dump(mode="json", exclude=labels, exclude_defaults=True))
 
     @property
+    def filling(self) -> dict[str, Any]:
+        """The settings that decide what it stores. The others say only how it is asked."""
+        return self.settings.model_dump(
+            mode="json", exclude=_ONLY_FOR_ASKING, exclude_defaults=True
+        )
+
+    @property
     def isolated(self) -> bool:
         """Whether every trial can start from the snapshot."""
         return bool(self.settings.store or not (self.settings.mcp and self.settings.mcp.url))
@@ -262,7 +277,22 @@ class Arm(Record):
 
 
 def load_arm(name: str) -> Arm:
-    """An arm by name, by the path of its file, or by the import path of its class."""
+    """An arm by name, by the path of its file, or by the import path of its class.
+
+    `new=` before any of these names it so.
+    """
+    own_name, what = catalog.named(name)
+    arm = _load(what)
+    if own_name in (None, arm.name):
+        return arm
+    if not re.fullmatch(_NAME, own_name):
+        raise InputError(f"{own_name!r} cannot name an arm. Use letters, digits, - and _.")
+    if kept := {own_name, arm.settings.builtin} & _FOUND_BY_NAME:
+        raise InputError(f"Reports find {min(kept)} by its name, so {name} would mislead them.")
+    return arm.replace(name=own_name)
+
+
+def _load(name: str) -> Arm:
     registered = {entry.name: entry.value for entry in entry_points(group=GROUP)}
     is_file = name.lower().endswith(".toml") or name in catalog.entries("arms")
     if not is_file and is_markdown(name):

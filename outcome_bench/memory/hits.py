@@ -45,6 +45,24 @@ def hits_in(reply: str, paths: Sequence[str]) -> list[str] | None:
     return list(map(_text, found))
 
 
+def paths_in(reply: str) -> list[str]:
+    """The dotted path of each value in a JSON reply."""
+
+    def below(data: Any, path: str) -> Iterator[str]:
+        if isinstance(data, dict):
+            for key, value in data.items():
+                yield from below(value, f"{path}.{key}" if path else key)
+        elif isinstance(data, list) and data:
+            yield from below(data[0], path)
+        elif path:
+            yield path
+
+    try:
+        return list(below(json.loads(reply), ""))
+    except (ValueError, RecursionError):
+        return []
+
+
 def _at(data: Any, keys: Sequence[str]) -> Iterator[object]:
     if isinstance(data, list):
         for item in data:

@@ -6,6 +6,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import MemoryFailure
@@ -21,8 +22,17 @@ class Lost(Exception):
     """The memory hung, or its process or connection ended. Nothing more can be asked of it."""
 
 
+class Exchange(NamedTuple):
+    """A lookup as the memory itself saw it."""
+
+    request: str
+    reply: str
+
+
 class HostedMemory(ABC):
     """Takes one request at a time. Any thread may close it, which abandons that request."""
+
+    last_lookup: Exchange | None = None
 
     def __init__(self, launch: Launch, restore: Callable[[], None]) -> None:
         """`restore` puts back the state that the memory was opened on."""

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,9 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from outcome_bench.catalog import with_home
 from outcome_bench.errors import InputError
 from outcome_bench.files import scratch, write_atomically
-from outcome_bench.memory.arm import Arm, ArmFile
+from outcome_bench.memory.arm import Arm, ArmFile, Install
 from outcome_bench.memory.launch import Launch, install_folder
 from outcome_bench.processes import scrubbed
 
@@ -68,7 +70,7 @@ def install(arm: Arm) -> None:
         network |= _registry_settings()
         steps: list[tuple[str, ...]] = []
         if wanted.pip:
-            steps.append((_interpreter(wanted.python_check), "-m", "venv", "{install}"))
+            steps.append((_interpreter(wanted), "-m", "venv", "{install}"))
             pins = (
                 ("--constraint", str(arm.folder / wanted.constraints)) if wanted.constraints else ()
             )
@@ -107,17 +109,25 @@ def _registry_settings() -> dict[str, str]:
     return {name: str(path) for name, path in found.items() if path.exists()}
 
 
-def _interpreter(check: str | None) -> str:
-    """This Python, or else the first on the PATH, that runs `check` without an error."""
-    if not check:
+def _interpreter(wanted: Install) -> str:
+    """This Python, or else the first on the PATH, that is the one wanted and passes its check."""
+    if not (wanted.python or wanted.python_check):
         return sys.executable
-    on_path = (shutil.which("python3", path=folder) for folder in os.get_exec_path())
-    for python in (sys.executable, *filter(None, on_path)):
-        command = [python, "-I", "-c", f"import ensurepip; {check}"]
+    checks, own, names = ["import ensurepip, sys"], [sys.executable], ["python3"]
+    if re.fullmatch(r"3\.\d+", wanted.python or ""):
+        checks.append(f"assert sys.version.startswith('{wanted.python}.')")
+        names.insert(0, f"python{wanted.python}")
+    elif wanted.python:
+        own, names = [], [with_home(wanted.python)]
+    on_path = (shutil.which(name, path=folder) for name in names for folder in os.get_exec_path())
+    code = "; ".join(filter(None, [*checks, wanted.python_check]))
+    for python in dict.fromkeys([*own, *filter(None, on_path)]):
         if not subprocess.run(
-            command, capture_output=True, env=scrubbed(Path(os.devnull))
+            [python, "-I", "-c", code], capture_output=True, env=scrubbed(Path(os.devnull))
         ).returncode:
-            return python
+            return str(Path(python).absolute())
+    check = f" and can run `{wanted.python_check}`" if wanted.python_check else ""
     raise InputError(
-        f"No python3 on the PATH has venv and can run `{check}`. Install your system's python3-venv."
+        f"No {names[0]} on the PATH has venv{check}. Install it with its venv package, or give "
+        "another Python as `python` under [install]."
     )

@@ -23,6 +23,7 @@ _NO_TELEMETRY = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "ANONYMIZED_TELEMETRY": "False",
 }
+_PROGRAMS = ("bin", "node_modules/.bin")
 _SHORTEST_SECRET = 8
 _PRIVATE = re.compile("KEY|TOKEN|SECRET|PASS|URL|DSN")
 
@@ -87,7 +88,11 @@ class Launch:
     @property
     def env(self) -> dict[str, str]:
         own: dict[str, str] = filled(self.arm.settings.env, self.placeholders)
-        return scrubbed(self.home) | _NO_TELEMETRY | passed_variables(self.arm) | own
+        env = scrubbed(self.home) | _NO_TELEMETRY | passed_variables(self.arm) | own
+        if self.arm.settings.install and "PATH" not in own:
+            programs = (str(install_folder(self.arm) / name) for name in _PROGRAMS)
+            env["PATH"] = os.pathsep.join([*programs, env.get("PATH", os.defpath)])
+        return env
 
     def command(self, words: Sequence[str], **more: str) -> list[str]:
         return tethered(filled(words, self.placeholders | more))

@@ -1,8 +1,10 @@
 """Any MCP server as a memory, driven by the templates of its arm file."""
 
+import json
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
@@ -10,8 +12,8 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from outcome_bench.chat import Tool
 from outcome_bench.memory.arm import Call, McpServer
 from outcome_bench.memory.connection import Connection, Mode
-from outcome_bench.memory.hits import hits_in, sharing
-from outcome_bench.memory.hosted import HostedMemory, Lost
+from outcome_bench.memory.hits import hits_in, paths_in, sharing
+from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import Receipt
 from outcome_bench.memory.recall import placeholders
@@ -21,9 +23,12 @@ from outcome_bench.processes.child import Clock
 from outcome_bench.records import Episode, episode_label
 from outcome_bench.text import shorten
 
+log = logging.getLogger(__name__)
+
 # The handshake goes first: servers on older SDKs crash on `server/discover`, or flood their logs.
 _MODES: tuple[Mode, ...] = ("legacy", "auto")
 _MAY_SPEAK_SSE = (400, 404, 405)
+_ONLY_A_REMARK = 60
 
 
 class McpMemory(HostedMemory):
@@ -93,8 +98,8 @@ class McpMemory(HostedMemory):
         reply = self._send(call.tool, arguments, self._seconds.ingest_seconds, ingests=True)
         stored = not reply.refused and bool(reply.search(call.stored))
         if not stored:
-            with self._launch.log.open("a", encoding="utf-8") as log:
-                print(f"not stored, the reply was: {_line(reply, 300)}", file=log)
+            with self._launch.log.open("a", encoding="utf-8") as file:
+                print(f"not stored, the reply was: {_line(reply, 300)}", file=file)
         spent = reply.search(call.tokens) if call.tokens else None
         digits = re.sub(r"\D", "", spent[spent.lastindex or 0] or "") if spent else ""
         return Receipt(stored, int(digits) if digits else None)
@@ -119,7 +124,11 @@ class McpMemory(HostedMemory):
 
     def _ask(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
         defaults = filled(self._server.defaults.get(tool, {}), self._launch.placeholders)
-        return self._checked(tool, defaults | dict(arguments), self._seconds.call_seconds)
+        arguments = defaults | dict(arguments)
+        reply = self._checked(tool, arguments, self._seconds.call_seconds)
+        request = self._launch.redacted(f"{tool} {json.dumps(arguments, ensure_ascii=False)}")
+        self.last_lookup = Exchange(request, reply.shown)
+        return reply
 
     def _shown(self, tool: str, reply: Reply) -> str:
         search = self._server.search
@@ -127,6 +136,12 @@ class McpMemory(HostedMemory):
             for document in (reply.text, *reply.documents):
                 if (hits := hits_in(document, search.hits)) is not None:
                     return self._launch.redacted(sharing(hits, self._room))
+            # A reply without an episode in it may just be how the server says that it has none.
+            if len(reply.shown) > _ONLY_A_REMARK and not (
+                search.empty and reply.search(search.empty)
+            ):
+                found = (path for each in (reply.text, *reply.documents) for path in paths_in(each))
+                _warn_of_hits(self._launch.arm.name, search.hits, tuple(dict.fromkeys(found)))
         return reply.shown
 
     def handoff(self, trace: Sequence[Episode]) -> str | None:
@@ -183,6 +198,17 @@ class McpMemory(HostedMemory):
             said = f": {error}" if isinstance(error, MCPError) else ""
             return f"HTTP status {status}{said}. {advice}"
         return str(error) or type(error).__name__
+
+
+@cache
+def _warn_of_hits(arm: str, wanted: tuple[str, ...], found: tuple[str, ...]) -> None:
+    log.warning(
+        "%s: mcp.search.hits names %s, but the reply %s. So the agent gets the whole reply, cut "
+        "at its end.",
+        arm,
+        " and ".join(wanted),
+        f"has only {shorten(', '.join(found), 300)}" if found else "is not JSON with named parts",
+    )
 
 
 def _line(reply: Reply, limit: int) -> str:

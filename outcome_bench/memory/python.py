@@ -8,7 +8,7 @@ from typing import Any
 from outcome_bench.chat import Tool
 from outcome_bench.memory.arm import PythonClass
 from outcome_bench.memory.hits import as_text
-from outcome_bench.memory.hosted import HostedMemory, Lost
+from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import RECALL, Receipt
 from outcome_bench.memory.recall import placeholders
@@ -90,7 +90,10 @@ class PythonMemory(HostedMemory):
         self._exchange(clock, "close")
 
     def _text(self, method: str, *args: Any) -> str:
-        return as_text(self._ask(self._seconds.call_seconds, method, *args), self._room)
+        said = self._ask(self._seconds.call_seconds, method, *args)
+        raw = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False, indent=1)
+        self.last_lookup = Exchange(f"{method}({', '.join(map(repr, args))})", raw)
+        return as_text(said, self._room)
 
     def _ask(self, seconds: float, method: str, *args: Any) -> Any:
         with self._request(seconds) as clock:

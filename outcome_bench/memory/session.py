@@ -15,6 +15,7 @@ from outcome_bench.memory.hosted import HostedMemory
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.protocol import Memory, MemoryFailure, Opening
 from outcome_bench.memory.recall import RecallMemory
+from outcome_bench.records import digest
 
 _BUILT_IN = {
     "recall": RecallMemory,
@@ -65,7 +66,7 @@ def open_memory(arm: Arm, opening: Opening, *, save_to: Path | None = None) -> I
 
 @contextmanager
 def _one_place(arm: Arm) -> Iterator[Path]:
-    state = cache("snapshots") / f"live-{arm.sha256[:16]}"
+    state = cache("snapshots") / f"live-{digest(arm.filling)[:16]}"
     # Two arms may name one outside store, so all of those share a lock.
     with FileLock(state.with_name("outside.lock") if arm.settings.store else f"{state}.lock"):
         shutil.rmtree(state, ignore_errors=True)

@@ -84,14 +84,17 @@ class Version:
         return parts
 
     def snapshot_key(self, run: str = "") -> str:
-        """Without keys, so that rotating one costs no ingestion. `run` tells runs apart."""
+        """Without keys and search settings, so that changing them costs no ingestion.
+
+        `run` tells runs apart.
+        """
         settings = self._arm.settings
         if settings.builtin:  # They store alike, and differ only in what they recall.
             return digest(self.text, settings.episodes)
-        given = settings.model_dump(mode="json", exclude={"description"}, exclude_defaults=True)
+        given = self._arm.filling
         parts: Any = self.parts
         return digest(
-            without_secrets(given, settings.secrets) if settings.relocatable else self._arm.sha256,
+            without_secrets(given, settings.secrets) if settings.relocatable else given,
             parts,
             # A server that cannot be restored is filled once, by whichever command comes first.
             run if self._arm.isolated and not self.known else "",
@@ -206,7 +209,7 @@ def _python_environment(launch: Launch, command: list[str]) -> dict[str, list[st
         launch.run(
             [python.interpreter, str(WORKER), "describe", str(answer), "{here}", python.name]
         )
-    elif command and (program := shutil.which(command[0])):
+    elif command and (program := shutil.which(command[0], path=launch.env.get("PATH"))):
         beside = Path(program).with_name("python")
         if beside.exists() and (beside.parent.parent / "pyvenv.cfg").exists():
             launch.run([str(beside), str(WORKER), "describe", str(answer)])

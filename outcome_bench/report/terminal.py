@@ -1,5 +1,6 @@
 """Draws sections in a terminal. Text is never taken for markup or for escape codes."""
 
+import textwrap
 from collections.abc import Iterable
 
 from rich import box
@@ -29,6 +30,13 @@ def print_report(console: Console, report: Report, *, details: bool) -> None:
 def print_lines(console: Console, lines: Iterable[str], style: str = "") -> None:
     for line in lines:
         console.print(plain(line, style), soft_wrap=not console.is_terminal)
+
+
+def print_parts(console: Console, parts: Iterable[tuple[str, str]]) -> None:
+    """Each text, indented under its title."""
+    for title, text in parts:
+        print_lines(console, [title], "dim")
+        print_lines(console, [textwrap.indent(text, "  ")])
 
 
 def print_sections(console: Console, sections: Iterable[Section]) -> None:

@@ -14,12 +14,13 @@ from outcome_bench.chat import Conversation
 from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.errors import Stopped
 from outcome_bench.memory.arm import Arm, ArmFile
+from outcome_bench.memory.protocol import RECALL
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.scripted import Call, Play, ScriptedModel
 from outcome_bench.progress import track
-from outcome_bench.records import Record, Task
+from outcome_bench.records import MemoryUse, Record, Task
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.sandbox.protocol import Sandbox, Sandboxes
@@ -47,6 +48,9 @@ class Survival(Record):
     tasks: int
     stored: float | None
     retrieved: float | None
+    failed: int = 0
+    """Questions on which a lookup failed, out of all."""
+    first_error: str | None = None
 
 
 class _Knowing(NamedTuple):
@@ -116,28 +120,38 @@ def survival(trials: Sequence[Trial], *, retrieve: bool) -> Survival:
     arm = trials[0].arm
     traced = [trial for trial in trials if trial.task.evidence and trial.memory]
     stored = [trial.memory.evidence_stored for trial in traced if trial.memory]
-    can_be_asked = arm.settings.shows_ids and not arm.settings.plugin
-    retrieved = list(_retrieved(traced)) if retrieve and can_be_asked else []
+    can_be_asked = retrieve and not arm.settings.plugin
+    uses = list(_asked([trial for trial in trials if trial.memory])) if can_be_asked else []
+    retrieved = [use.evidence_recalled for use in uses if use.evidence_recalled is not None]
+    errors = [use.first_error for use in uses if use.first_error]
     return Survival(
         arm=arm.name,
         tasks=len(traced),
         stored=sum(map(bool, stored)) / len(stored) if stored and None not in stored else None,
         retrieved=sum(retrieved) / len(retrieved) if retrieved else None,
+        failed=len(errors),
+        first_error=next(iter(errors), None),
     )
 
 
-def _retrieved(trials: Sequence[Trial]) -> Iterator[bool]:
+def _asked(trials: Sequence[Trial]) -> Iterator[MemoryUse]:
     # A real memory is slow to start, so one throw-away copy answers all questions of a snapshot.
     groups = defaultdict(list)
     for trial in trials:
         groups[trial.task.id if trial.arm.settings.builtin else trial.opening.state].append(trial)
     with track("Checking recall", len(trials)) as advance:
         for group in groups.values():
+            settings = group[0].arm.settings
             with open_memory(group[0].arm, group[0].opening) as memory:
+                # A class's `recall` may be reached only as a tool, where it has a `push` too.
+                has_recall = settings.python and list(memory.tools()) == [RECALL]
                 for trial in group:
                     recall = Recall(memory, trial.recall_limit)
                     recall.push(trial.task.question)
-                    yield bool(recall.use(trial.task.evidence).evidence_recalled)
+                    use = recall.use(trial.task.evidence if settings.shows_ids else ())
+                    if has_recall and settings.delivery != "push":
+                        recall.actions()[0].perform({"query": trial.task.question})
+                    yield use.replace(first_error=recall.first_failure)
                     advance()
 
 

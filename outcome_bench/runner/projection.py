@@ -2,17 +2,18 @@
 
 import math
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from outcome_bench.agents.external.program import program_of
-from outcome_bench.analysis.estimators import Interval, detectable
+from outcome_bench.analysis.estimators import Interval
 from outcome_bench.analysis.results import Noise
-from outcome_bench.analysis.study import Study
 from outcome_bench.design import Design
 from outcome_bench.models import prices
-from outcome_bench.records import Record, Task, TrialRecord, Usage
+from outcome_bench.records import Metric, Record, Task, TrialRecord, Usage
+from outcome_bench.report.wording import metric_name
+from outcome_bench.runner.power import ASSUMED, Power, Spread, power
 from outcome_bench.text import count, size
 
 _CHARACTERS_PER_TOKEN = 4
@@ -20,7 +21,6 @@ _PROMPT_TOKENS = 900
 _SHORTEST_EPISODE, _TURNS_IN_AN_EPISODE = 2000, 20
 _COPIES_OF_A_STORE = 2
 """A step works on a copy."""
-_ASSUMED = {"between_tasks": 0.16, "between_repeats": 0.14}
 
 
 class Projection(Record):
@@ -34,12 +34,18 @@ class Projection(Record):
     assumptions: tuple[str, ...]
     disk: Interval | None = None
     """The bytes that the stores of lives take at most."""
+    likely_tokens: float = 0
+    likely_cost: float | None = None
+    likely_seconds: float = 0
+    power: tuple[Power, ...] = ()
 
 
 class Pilot(NamedTuple):
     model: str
     trials: Sequence[TrialRecord]
     noise: Noise | None
+    spreads: Mapping[Metric, Spread] = {}
+    """Of the metrics in which it varied."""
 
 
 class _PerTrial(NamedTuple):
@@ -57,47 +63,45 @@ def project(
     checks: Sequence[str] = (),
     carried: float = 0,
     usual_turns: tuple[int, int] = (2, 8),
+    wanted: float = 0.1,
 ) -> Projection:
     """`carried` is the characters of instruction files in a trial's prompt, on average."""
-    low, high, basis = _measured(pilot) if pilot else _assumed(design, tasks, carried, usual_turns)
-    costs = [
-        prices.cost(design.model, Usage(input=round(end.input), output=round(end.output)))
-        for end in (low, high)
-    ]
-    between, within = _ASSUMED.values()
-    source = "Assumed"
-    if pilot and pilot.noise and pilot.noise.between_tasks is not None:
-        between, within, source = (
-            pilot.noise.between_tasks,
-            pilot.noise.between_repeats or 0,
-            "The pilot's",
-        )
-    sizes = Counter(task.cluster for task in tasks).values()
-    arms = [arm.name for arm in design.arms]
-    study = Study("", arms, registration=design.registration, checks=checks)
-    comparisons = study.sharing(*study.contrasts[0], "correct")
-    typical = sum(size**2 for size in sizes) / len(tasks)
+    each, basis = _measured(pilot) if pilot else _assumed(design, tasks, carried, usual_turns)
+    low, likely, high = (
+        prices.cost(design.model, Usage(input=round(x.input), output=round(x.output))) for x in each
+    )
+    tokens = [trials * (x.input + x.output) for x in each]
+    seconds = [trials * x.seconds / jobs for x in each]
+    measured = pilot.spreads if pilot else {}
+    spreads = ASSUMED | dict(measured)
+    found = power(design, tasks, spreads, wanted, checks)
+    variances = (
+        f"{metric_name(metric)} {between:.2f} and {within:.2f} "
+        + ("(the pilot's)" if metric in measured else "(assumed)")
+        for metric, (between, within) in spreads.items()
+    )
     return Projection(
         trials=trials,
-        tokens=(trials * (low.input + low.output), trials * (high.input + high.output)),
-        cost=None
-        if costs[0] is None or costs[1] is None
-        else (trials * costs[0], trials * costs[1]),
-        seconds=(trials * low.seconds / jobs, trials * high.seconds / jobs),
-        detectable=detectable(
-            between, within, len(tasks), design.task_set.repeats, typical, comparisons
-        ),
+        tokens=(tokens[0], tokens[2]),
+        likely_tokens=tokens[1],
+        cost=None if low is None or high is None else (trials * low, trials * high),
+        likely_cost=None if likely is None else trials * likely,
+        seconds=(seconds[0], seconds[2]),
+        likely_seconds=seconds[1],
+        detectable=found[0].detectable,
+        power=found,
         assumptions=(
             basis,
             f"No discount for cached prompts, no time to start a memory, and {count(jobs, 'job')}.",
-            f"{source} variance: {between:.2f} between tasks and {within:.2f} between repeats.",
+            f"Variances between tasks and between repeats: {', '.join(variances)}.",
         ),
     )
 
 
 def _assumed(
     design: Design, tasks: Sequence[Task], carried: float, usual_turns: tuple[int, int]
-) -> tuple[_PerTrial, _PerTrial, str]:
+) -> tuple[list[_PerTrial], str]:
+    """A short trial, a long one, and between them one with the geometric mean of each part."""
     limits = design.limits
     program = program_of(design)
     own = program.prompt_tokens if program else _PROMPT_TOKENS
@@ -112,31 +116,39 @@ def _assumed(
 
     few, many = (min(turns, limits.turns) for turns in usual_turns)
     wordy = min(600, design.model.max_output_tokens)
-    basis = (
-        f"A trial takes {few} to {many} turns of 2 to 12 seconds, with results of 100 to "
-        f"{longest} tokens."
+    short, long = (100, 40, 2), (longest, wordy, 12)
+    usual, result, reply, seconds = (
+        round(statistics.geometric_mean(max(1, end) for end in ends))
+        for ends in zip((few, *short), (many, *long), strict=True)
     )
-    return trial(few, opening, 100, 40, 2), trial(many, opening + pushed, longest, wordy, 12), basis
+    basis = (
+        f"A trial takes {usual} turns ({few} to {many}) of {seconds} seconds (2 to 12), with tool "
+        f"results of {result} tokens (100 to {longest}). --pilot RUN_DIR measures all that."
+    )
+    return [
+        trial(few, opening, *short),
+        trial(usual, opening + pushed / 2, result, reply, seconds),
+        trial(many, opening + pushed, *long),
+    ], basis
 
 
-def _measured(pilot: Pilot) -> tuple[_PerTrial, _PerTrial, str]:
-    def ends(measure: Callable[[TrialRecord], float]) -> Interval:
+def _measured(pilot: Pilot) -> tuple[list[_PerTrial], str]:
+    def around_the_mean(measure: Callable[[TrialRecord], float]) -> tuple[float, float, float]:
         by_task = defaultdict(list)
         for trial in pilot.trials:
             by_task[trial.task].append(measure(trial))
         means = [statistics.mean(values) for values in by_task.values()]
         mean = statistics.mean(means)
         reach = 2 * statistics.stdev(means) / math.sqrt(len(means)) if len(means) > 1 else mean
-        return max(0, mean - reach), mean + reach
+        return max(0, mean - reach), mean, mean + reach
 
     measures = (
-        ends(lambda trial: (trial.tokens or 0) - (trial.usage.output or 0)),
-        ends(lambda trial: trial.usage.output or 0),
-        ends(lambda trial: trial.seconds),
+        around_the_mean(lambda trial: (trial.tokens or 0) - (trial.usage.output or 0)),
+        around_the_mean(lambda trial: trial.usage.output or 0),
+        around_the_mean(lambda trial: trial.seconds),
     )
-    low, high = (_PerTrial(*side) for side in zip(*measures, strict=True))
     basis = f"The mean of {len(pilot.trials)} pilot trials of {pilot.model}, within two standard errors."
-    return low, high, basis
+    return [_PerTrial(*side) for side in zip(*measures, strict=True)], basis
 
 
 def with_lives(
@@ -160,6 +172,8 @@ def with_lives(
     cost, tokens = prices.cost(design.model, told) or 0, told.total or 0
     return ahead.replace(
         tokens=(ahead.tokens[0] + tokens, ahead.tokens[1] + 3 * tokens),
+        likely_tokens=ahead.likely_tokens + 2 * tokens,
+        likely_cost=ahead.likely_cost and ahead.likely_cost + 2 * cost,
         cost=ahead.cost and (ahead.cost[0] + cost, ahead.cost[1] + 3 * cost),
         assumptions=(*ahead.assumptions, "Feedback to a plugin takes one to three more calls."),
     )

@@ -80,6 +80,7 @@ def public_trial(trial: TrialRecord, task: Task, *, with_text: bool) -> TrialRec
         answer=trial.answer
         if with_text or trial.answer is None
         else _public_fields(task, trial.answer),
+        memory=trial.memory and trial.memory.replace(first_error=None),
         model_ids=tuple(map(_without_folders, trial.model_ids)),
         fault=trial.fault and "a fault",  # What a provider says may name an address or an account.
     )

@@ -14,7 +14,7 @@ This page is the program's own help. [Running](running.md) has the exit statuses
 def help_of(*command):
     text = bench(*command, "--help", env=os.environ | {"COLUMNS": "100"}).stdout
     # Preflight's flags are those of run.
-    return text.partition("\nOptions:")[0] if command == ("preflight",) else text
+    return text.partition("\nStart here:")[0] if command == ("preflight",) else text
 
 
 def reference():

@@ -14,10 +14,11 @@ from outcome_bench import seals
 from outcome_bench.design import SourceLabel
 from outcome_bench.files import cache, write_atomically
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.probe import NothingKept, probe, require_empty
+from outcome_bench.memory.probe import NothingKept, require_empty
 from outcome_bench.memory.protocol import Memory, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
+from outcome_bench.memory.sources.probes import Probes, probed
 from outcome_bench.progress import Advance, track
 from outcome_bench.records import Episode, Ingestion, Stage, digest
 from outcome_bench.text import clip
@@ -39,7 +40,7 @@ class Replay(ByCheckpoint):
     def extended(self, before: Snapshot, stage: Stage, folder: Path) -> Snapshot:
         """`before` with the stage's episodes, in `folder`. They may be too few to probe for."""
         arm = self.filling.arm
-        return _whole(folder) or _build(arm, stage, before, folder, self.take_in, probing=False)
+        return _whole(folder) or _build(arm, stage, before, folder, self.take_in)
 
     def take_in(
         self, arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
@@ -48,7 +49,12 @@ class Replay(ByCheckpoint):
 
 
 def replay(
-    arm: Arm, key: str, timeline: Sequence[Stage], intake: TakingIn | None = None
+    arm: Arm,
+    key: str,
+    timeline: Sequence[Stage],
+    intake: TakingIn | None = None,
+    *,
+    probing: bool = True,
 ) -> Iterator[Snapshot]:
     """A snapshot per stage. Each is built on the one before, so none has met a later episode.
 
@@ -57,12 +63,25 @@ def replay(
     before = None
     for stage in timeline:
         key = digest(key, stage.checkpoint, *stage.ids, *filter(None, [stage.withheld]))
-        folder = cache("snapshots") / (key if arm.isolated else f"live-{arm.sha256}")[:24]
+        folder = cache("snapshots") / key[:24] if arm.isolated else _note_of_a_server(arm)
         with FileLock(f"{folder}.lock"):
+            probes = Probes(arm, stage, folder)
+            if probes.found_nothing:  # The same settings again: the filling may have been at fault.
+                seals.discard(folder)
             saved = _whole(folder) if arm.isolated else _still_held(arm, stage, folder, key)
+            if not saved:
+                probes.forget()
             before = saved or _build(arm, stage, before, folder, intake or _take_in)
+            if probing:
+                before = probes.of(before)
         named = {"arm": arm.name, "corpus": stage.corpus}
         yield before.replace(ingestion=before.ingestion.replace(**named))
+
+
+def _note_of_a_server(arm: Arm) -> Path:
+    """The first release named it by all settings, and its runs can still be resumed."""
+    then, now = (cache("snapshots") / f"live-{n}"[:24] for n in (arm.sha256, digest(arm.filling)))
+    return then if then.exists() else now
 
 
 def _still_held(arm: Arm, stage: Stage, folder: Path, key: str) -> Snapshot | None:
@@ -72,7 +91,7 @@ def _still_held(arm: Arm, stage: Stage, folder: Path, key: str) -> Snapshot | No
     wanted = stage.checkpoint, len(stage.ids)
     if saved and same_memory and (saved.ingestion.checkpoint, saved.ingestion.offered) == wanted:
         with suppress(NothingKept):
-            _probed(arm, stage, saved)
+            probed(arm, stage, saved)
             return saved
     require_empty(arm, Opening(folder / "state", stage.time), stage)
     for outdated in (folder, Path(f"{folder}.parts")):
@@ -100,13 +119,7 @@ def _save(folder: Path, ingestion: Ingestion) -> Snapshot:
 
 
 def _build(
-    arm: Arm,
-    stage: Stage,
-    before: Snapshot | None,
-    folder: Path,
-    intake: TakingIn,
-    *,
-    probing: bool = True,
+    arm: Arm, stage: Stage, before: Snapshot | None, folder: Path, intake: TakingIn
 ) -> Snapshot:
     parts = Path(f"{folder}.parts")
     parts.mkdir(exist_ok=True)
@@ -127,12 +140,7 @@ def _build(
             outdated, current = current, _save(part, ingestion)
             if outdated is not start:
                 shutil.rmtree(outdated.state.parent)
-    try:
-        ingestion = _probed(arm, stage, current) if probing else current.ingestion
-    except NothingKept:
-        shutil.rmtree(parts)
-        raise
-    snapshot = _save(current.state.parent.rename(folder), ingestion)
+    snapshot = _save(current.state.parent.rename(folder), current.ingestion)
     shutil.rmtree(parts)
     return snapshot
 
@@ -172,6 +180,8 @@ def _ingest(
         cut=so_far.cut + cut,
         tokens=tokens,
         seconds=so_far.seconds + time.monotonic() - started,
+        probed=0,
+        found=None,
         health=memory.health(),
         at=datetime.now(UTC),
     )
@@ -189,13 +199,3 @@ def as_offered(arm: Arm, episode: Episode) -> tuple[Episode, bool]:
             message=clip(f"{episode.message}\n{episode.detail}", room).text, detail=""
         ), True
     return episode.replace(detail=clip(episode.detail, room - len(episode.message)).text), True
-
-
-def _probed(arm: Arm, stage: Stage, snapshot: Snapshot) -> Ingestion:
-    ingestion = snapshot.ingestion
-    dropped = set(ingestion.dropped)
-    stored = [name for name in stage.ids if name not in dropped]
-    if arm.settings.builtin or arm.settings.plugin or not stored:
-        return ingestion
-    probed, found = probe(arm, Opening(snapshot.state, stage.time), stage, stored)
-    return ingestion.replace(probed=probed, found=found)

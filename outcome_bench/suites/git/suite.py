@@ -169,6 +169,13 @@ class GitSuite(Suite):
         """Each way in which a key differs from what its repository gives."""
         return discrepancies(tasks, sources)
 
+    @classmethod
+    def whole_history(cls, sources: Sources) -> Stage:
+        """As a run with one checkpoint would offer it, so that the two share a snapshot."""
+        corpus = sources.corpus
+        suite = cls({corpus.name: sources}, TaskSet())
+        return next(suite._stages(corpus.name, [sources.repository.graph(corpus.commit)]))
+
     def tasks(self) -> Sequence[Task]:
         tasks = self.drawn()
         if not self.life:

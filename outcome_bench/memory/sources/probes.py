@@ -1,0 +1,53 @@
+"""What a snapshot gave back when it was probed, kept for each way of asking it."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from outcome_bench.files import write_atomically
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.probe import NothingKept, probe
+from outcome_bench.memory.protocol import Opening
+from outcome_bench.memory.sources.checkpoints import Snapshot
+from outcome_bench.records import Ingestion, Stage
+
+
+class Probes:
+    """Arms that differ only in how they search share a snapshot, and each probes it once."""
+
+    def __init__(self, arm: Arm, stage: Stage, snapshot: Path) -> None:
+        self._arm, self._stage = arm, stage
+        self._folder = Path(f"{snapshot}.probes")
+        self._note = self._folder / f"{arm.sha256[:16]}.json"
+        self._failure = self._note.with_suffix(".failed")
+
+    @property
+    def found_nothing(self) -> bool:
+        return self._failure.exists()
+
+    def forget(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def of(self, snapshot: Snapshot) -> Snapshot:
+        with suppress(OSError, ValueError):
+            noted = Ingestion.model_validate_json(self._note.read_bytes())
+            counts = noted.model_dump(include={"probed", "found"})
+            return snapshot.replace(ingestion=snapshot.ingestion.replace(**counts))
+        try:
+            ingestion = probed(self._arm, self._stage, snapshot)
+        except NothingKept:
+            write_atomically(self._failure, "")
+            raise
+        if ingestion.probed:
+            write_atomically(self._note, ingestion.model_dump_json())
+        return snapshot.replace(ingestion=ingestion)
+
+
+def probed(arm: Arm, stage: Stage, snapshot: Snapshot) -> Ingestion:
+    ingestion = snapshot.ingestion
+    dropped = set(ingestion.dropped)
+    stored = [name for name in stage.ids if name not in dropped]
+    if arm.settings.builtin or arm.settings.plugin or not stored:
+        return ingestion
+    asked, found = probe(arm, Opening(snapshot.state, stage.time), stage, stored)
+    return ingestion.replace(probed=asked, found=found)
