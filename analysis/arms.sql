@@ -13,6 +13,7 @@ WITH flips AS (
         avg(capped::INTEGER) AS capped, coalesce(sum(cuts), 0) AS cuts,
         coalesce(sum(retries), 0) AS retries,
         CASE WHEN count(cost) = count(*) THEN round(sum(cost), 9) END AS cost,
+        round(avg(seconds), 6) AS seconds,
         avg(stale::INTEGER) AS stale_rate,
         avg(coalesce(lower(answer ->> 'decision') = 'go', false)::INTEGER)
             FILTER (family = 'proposal' AND variant = 'stop') AS repeated_failure_rate,

@@ -56,6 +56,7 @@ _MODULES = {
 """Each module that is gone, and the one that has its names, but for those in the next table."""
 
 _NAMES: dict[str, dict[str, str]] = {
+    "api.exploring": dict.fromkeys(("FORMATS", "export"), "experiment.exporting"),
     "agent.loop": {"Agent": "agents.builtin.loop:Loop"},
     "analysis.table": {
         "MAX_BYTES": "analysis.unpacking",

@@ -99,11 +99,12 @@ class RunOptions(Record):
         Word | None, _some("REV", "The last checkpoint. Default: HEAD, or the corpus's commit.")
     ] = None
     arms: Annotated[
-        Names, Flag(
+        Names,
+        Flag(
             "A,B",
             "The memories to compare: names, .toml or .md files, or file.py:Class. "
             "NAME=FILE names one. Default: recall,none.",
-        )
+        ),
     ] = ("recall", "none")
     suite: Annotated[str, Flag("NAME", "Default: git. `list suites` shows the others.")] = "git"
     agent: Annotated[

@@ -1,7 +1,7 @@
 """A part of a report as plain text, which each medium then draws in its own way."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Row = dict[str, str]
 """Cells by their column's header."""
@@ -17,6 +17,15 @@ class Section:
     remarks: Sequence[str] = ()
     dimension: str | None = None
     """What its rows are sliced by, if they are."""
+
+    def without_columns_of(self, blank: str) -> "Section":
+        kept = [at for at in range(len(self.headers)) if any(row[at] != blank for row in self.rows)]
+        return replace(
+            self,
+            headers=[self.headers[at] for at in kept],
+            rows=[[row[at] for at in kept] for row in self.rows],
+            words=sum(at < self.words for at in kept),
+        )
 
     @classmethod
     def of(

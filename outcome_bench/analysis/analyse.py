@@ -14,6 +14,7 @@ from outcome_bench.analysis.results import (
     ArmSummary,
     Category,
     Comparison,
+    Flips,
     Losses,
     MemorySummary,
     Noise,
@@ -29,6 +30,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.records import Metric
 
 METRICS: tuple[str, ...] = get_args(Metric)
+_LISTED_FLIPS = 5
 
 
 def analyse(database: Database, study: Study) -> Report:
@@ -87,6 +89,8 @@ def analyse(database: Database, study: Study) -> Report:
         ),
         categories=tuple(Category(**row) for row in database.rows("categories")),
         judge=summarise_judge(database, study.judgements, study.arms) if study.judgements else None,
+        checks=study.checking,
+        flips=tuple(_flips(database, study)),
         life=summarise_lives(database, study, comparisons) if study.life else None,
     )
 
@@ -136,9 +140,7 @@ def _memories(
     database: Database, study: Study, comparisons: list[Comparison]
 ) -> Iterator[MemorySummary]:
     rows = {row["arm"]: row for row in database.rows("memory")}
-    savings = {
-        c.arm: -c.delta for c in comparisons if (c.metric, c.control) == ("tokens", study.control)
-    }
+    deltas = {(c.arm, c.metric): c.delta for c in comparisons if c.control == study.control}
     for arm in filter(rows.__contains__, study.arms):
         summary = MemorySummary(**rows[arm])
         # An ingestion includes those before it, so each corpus counts once, at its largest.
@@ -150,7 +152,8 @@ def _memories(
             packs = [stored for stored in study.packs if stored.arm == arm]
             spent = [each.tokens for each in last] + [stored.tokens for stored in packs]
             tokens = None if None in spent else sum(filter(None, spent))
-            saving = savings.get(arm, 0)
+            is_as_accurate = deltas.get((arm, "correct"), 0) >= 0
+            saving = -deltas.get((arm, "tokens"), 0) if is_as_accurate else 0
             summary = summary.replace(
                 offered=sum(each.offered for each in last),
                 stored=None
@@ -167,6 +170,11 @@ def _memories(
                 else None,
             )
         yield summary
+
+
+def _flips(database: Database, study: Study) -> Iterator[Flips]:
+    rows = database.rows("flips", control=study.control, most=_LISTED_FLIPS)
+    return (Flips(**row) for row in sorted(rows, key=lambda row: study.arms.index(row["arm"])))
 
 
 def _noise(

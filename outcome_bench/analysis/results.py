@@ -61,6 +61,9 @@ class ArmSummary(Record):
     cuts: int
     retries: int
     cost: float | None
+    """Of all its trials, in dollars."""
+    seconds: float | None = None
+    """A trial's mean."""
     usage: Usage
     endings: dict[str, int]
     stale_rate: float | None
@@ -104,7 +107,33 @@ class MemorySummary(Record):
     ingestion_tokens: int | None = None
     """None is unmetered."""
     break_even: int | None = None
-    """After this many questions, the tokens saved have repaid the ingestion."""
+    """After this many questions, the tokens saved have repaid the ingestion.
+
+    None if it saved none, or was less accurate: giving up is cheap.
+    """
+
+
+class Flip(Record):
+    task: str
+    subject: str = ""
+    repeats: int
+    arm_right: int
+    control_right: int
+    causes: tuple[str, ...] = ()
+
+
+class Flips(Record):
+    """The tasks that an arm gained over the control, or those that it lost."""
+
+    arm: str
+    gained: bool
+    tasks: int
+    examples: tuple[Flip, ...]
+
+
+class Reproduction(Record):
+    command: str
+    advice: str
 
 
 class Noise(Record):
@@ -288,6 +317,13 @@ class Report(Record):
     sections: tuple[Section, ...] = ()
     """Tables of the suite's own."""
     provenance: dict[str, str] = {}
+    checks: tuple[str, ...] = ()
+    """The arms that check the instrument, and claim nothing."""
+    flips: tuple[Flips, ...] = ()
+    reproduction: Reproduction | None = None
+
+    def arm(self, name: str) -> ArmSummary:
+        return next(summary for summary in self.arms if summary.arm == name)
 
     def comparison(self, arm: str, metric: str, control: str | None = None) -> Comparison | None:
         wanted = (arm, metric, control or self.control)

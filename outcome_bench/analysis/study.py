@@ -46,13 +46,17 @@ class Study:
             (arm, placebo) for arm in memories if placebo and placebo in others
         ]
 
+    @property
+    def checking(self) -> tuple[str, ...]:
+        checks = map(self._named, USUAL_CHECKS) if self.checks is None else self.checks
+        return tuple(filter(None, checks))
+
     def sharing(self, arm: str, control: str, metric: str) -> int:
         """How many comparisons share one error rate: the primary metric's, or the other two's.
 
         Checks share theirs with each other, so that adding one widens no memory's interval.
         """
-        checks = map(self._named, USUAL_CHECKS) if self.checks is None else self.checks
-        apart = set(checks)
+        apart = self.checking
         arms = sum(
             against == control and (other in apart) == (arm in apart)
             for other, against in self.contrasts

@@ -11,7 +11,7 @@ import duckdb
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.study import NO_MEMORY, PLACEBO, Study
-from outcome_bench.analysis.table_file import USED, TableFile, read_table
+from outcome_bench.analysis.table_file import MEASURED, USED, TableFile, read_table
 from outcome_bench.errors import InputError
 
 _REPEAT_NAMES = re.compile(
@@ -22,6 +22,11 @@ _REPEAT_NAMES = re.compile(
 _WORKING_BYTES, _BYTES_PER_ROW = 300 << 20, 30
 _MOST_THREADS = 4
 _MOST_GROUPS = 10_000
+# The unit that a cell may have, what the column holds, and what others call it.
+_MEASURES = {
+    "cost": (r"\s*(US\$|\$|USD)\s*", "a trial's cost in US dollars", r"cost|usd"),
+    "seconds": (r"\s*(s|secs?|seconds?)$", "a trial's seconds", r"seconds|duration|elapsed|time$"),
+}
 
 
 def study_table(
@@ -57,12 +62,38 @@ def load_table(database: Database, path: Path) -> list[str]:
     crowded = [
         name for name in ("family", "corpus") if name in stored and _is_crowded(database, name)
     ]
-    _make_attempts(database, {name: stored[name] for name in stored if name not in crowded})
+    measured, notes = _cost_and_time(database, file)
+    kept = {name: stored[name] for name in stored if name not in crowded}
+    _make_attempts(database, kept | measured)
     _check_repeats(database, path, file)
-    return [
+    return notes + [
         f"The column {name} has over {_MOST_GROUPS:,} values, so the results are not split by it."
         for name in crowded
     ]
+
+
+def _cost_and_time(database: Database, file: TableFile) -> tuple[dict[str, str], list[str]]:
+    """SQL for those of the two columns that can be read, and notes on the others."""
+    values, notes = {}, []
+    for name in MEASURED:
+        unit, meaning, alike = _MEASURES[name]
+        value = f"amount(regexp_replace({name}, '{unit}', '', 'gi'), {file.decimal_point})"
+        if file.names.count(name) != 1:
+            for other in [each for each in file.names if re.search(alike, each)][:1]:
+                notes.append(
+                    f"The column {other} was not used. If it holds {meaning}, let it alone be "
+                    f"named {name}."
+                )
+        elif unreadable := database.column(
+            f"SELECT left({name}, 80) FROM given "
+            f"WHERE if({value} BETWEEN 0 AND 1e100, false, NOT is_blank({name})) LIMIT 1"
+        ):
+            notes.append(
+                f"The column {name} was left out: {unreadable[0]!r} is not plainly {meaning}."
+            )
+        else:
+            values[name] = f"nullif({value}, 'nan'::DOUBLE)"
+    return values, notes
 
 
 def _is_crowded(database: Database, column: str) -> bool:
@@ -189,7 +220,7 @@ def _telling_apart(rows: Sequence[dict[str, Any]], arm: str) -> str | None:
         paired = {row[name] for row in own} == {row[name] for row in others}
         if (
             name
-            and name not in USED
+            and name not in USED + MEASURED
             and apart > slots
             and (named or (paired and apart == len(own)))
         ):

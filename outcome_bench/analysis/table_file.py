@@ -16,6 +16,8 @@ from outcome_bench.errors import InputError
 
 REQUIRED = ("task", "arm", "correct")
 USED = (*REQUIRED, "repeat", "cluster", "turns", "tokens", "family", "corpus", "apart")
+MEASURED = ("cost", "seconds")
+"""Taken only if they can be read, since a table is of use without them."""
 _TITLE_ROWS = 50
 _SPACES = " \t\u00a0"
 # In bytes. DuckDB sizes its buffers by the longest row that it must expect.
@@ -99,7 +101,7 @@ def _json_within(database: Database, path: Path, local: Path, longest: int) -> T
     found = database.connection.execute(
         f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects.call} ORDER BY 1", options
     ).fetchall()
-    used = [key for (key,) in found if _plain(key) in USED]
+    used = [key for (key,) in found if _plain(key) in USED + MEASURED]
     # The others serve only to explain duplicates, so those that DuckDB might refuse are left out.
     others = {key.lower(): key for (key,) in found[:200] if re.fullmatch(r"\w[\w .-]*", key)}
     header = list(dict.fromkeys([*used, *others.values()]))
@@ -196,7 +198,8 @@ def _csv_header(path: Path, local: Path) -> tuple[int, str, list[str]]:
 
 def _load(database: Database, path: Path, file: TableFile, **more: str) -> TableFile:
     _check_header(path, file.header)
-    cells = {name: file.cell(name) for name in USED if name in file.names} | more
+    wanted = (name for name in USED + MEASURED if file.names.count(name) == 1)
+    cells = {name: file.cell(name) for name in wanted} | more
     selected = ", ".join(f'{cell} AS "{name}"' for name, cell in cells.items())
     database.connection.execute("DROP TABLE IF EXISTS given")
     database.connection.execute(

@@ -38,9 +38,9 @@ if TYPE_CHECKING:
     from outcome_bench.experiment.doctor import doctor as doctor
     from outcome_bench.experiment.exploring import Rows as Rows
     from outcome_bench.experiment.exploring import Shown as Shown
-    from outcome_bench.experiment.exploring import export as export
     from outcome_bench.experiment.exploring import show as show
     from outcome_bench.experiment.exploring import sql as sql
+    from outcome_bench.experiment.exporting import export as export
     from outcome_bench.experiment.listing import available as available
     from outcome_bench.experiment.mining import mine as mine
     from outcome_bench.experiment.options import Options as Options
@@ -90,7 +90,8 @@ _MODULES = {
     "experiment.clean": ("clean",),
     "experiment.comparing": ("compare", "is_worse"),
     "experiment.doctor": ("Finding", "doctor"),
-    "experiment.exploring": ("Rows", "Shown", "export", "show", "sql"),
+    "experiment.exploring": ("Rows", "Shown", "show", "sql"),
+    "experiment.exporting": ("export",),
     "experiment.listing": ("available",),
     "experiment.mining": ("mine",),
     "experiment.options": ("Options",),

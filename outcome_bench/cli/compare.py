@@ -12,7 +12,7 @@ from outcome_bench.errors import BenchError
 
 
 def compare(
-    old: Annotated[Path, flags.argument("RUN_A", "The earlier run, which is the control.")],
+    old: Annotated[Path, flags.argument("RUN_A", "The earlier run, or a baseline file.")],
     new: Annotated[Path, flags.argument("RUN_B", "The later run.")],
     arm: Annotated[
         str | None, flags.flag("A[,B]", "The arm of each run. Default: its first but the control.")
@@ -25,14 +25,16 @@ def compare(
         ),
     ] = False,
     as_json: flags.Json = False,
+    markdown: flags.Markdown = False,
 ) -> None:
     """Pair two runs over the same tasks, and list how they were set up differently.
 
     \b
-    outcome-bench compare runs/released runs/candidate --fail-if-worse
+    outcome-bench compare runs/released runs/candidate
+    outcome-bench compare baseline.json runs/candidate --fail-if-worse --markdown
     """
     old_arm, _, new_arm = (arm or "").partition(",")
     found = api.compare(old, new, old_arm or None, new_arm or old_arm or None)
-    print_found(found, as_json, details=False)
+    print_found(found, as_json, details=False, markdown=markdown)
     if fail_if_worse and api.is_worse(found):
         raise BenchError(f"{new} is worse than {old}.")

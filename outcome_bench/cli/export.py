@@ -14,25 +14,28 @@ OPTIONS = ("repo", "corpus")
 
 def export(
     context: typer.Context,
-    run: Annotated[Path, flags.argument("RUN_DIR|TASKS", "A run, or a file of changes tasks.")],
+    run: Annotated[
+        Path, flags.argument("RUN_DIR|FILE", "A run, another harness's table, or changes tasks.")
+    ],
     out: Annotated[Path, flags.flag("PATH", "A file. For atif, harbor and predictions, a folder.")],
     format: Annotated[
         str | None,
         flags.flag(
             "NAME",
-            "csv, parquet or atif. For changes, also harbor, swe-bench or predictions. "
-            "Default: by the extension of --out.",
+            "svg, png, pdf, html, baseline (.json), csv, parquet or atif. For changes, also "
+            "harbor, swe-bench or predictions. Default: by the extension of --out.",
         ),
     ] = None,
+    control: flags.Control = None,
 ) -> None:
-    """Write a run's trials as a table or as ATIF v1.7 trajectories, or tasks for another harness.
+    """Write a run as a figure, a page, a baseline for `compare`, or data for another tool.
 
     \b
+    outcome-bench export runs/3f9c2a71b0de --out effect.svg
     outcome-bench export runs/3f9c2a71b0de --out trials.parquet
     outcome-bench export changes.jsonl --format harbor --out harbor-tasks
     """
-    from outcome_bench.experiment.exchanging import suites_formats
+    from outcome_bench.experiment.exporting import format_of, noun_of
 
-    written = api.export(run, out, format, api.Options.gathered(context.obj))
-    own = suites_formats().get((format or "").lower())
-    print(printable(f"Wrote {count(written, own[1].noun if own else 'trial')} to {out}."))
+    written = api.export(run, out, format, api.Options.gathered(context.obj), control=control)
+    print(printable(f"Wrote {count(written, noun_of(format_of(out, format)))} to {out}."))

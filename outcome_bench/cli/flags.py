@@ -16,3 +16,10 @@ def argument(metavar: str, text: str) -> Any:
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RunPath = Annotated[Path, argument("RUN_DIR", "A run directory.")]
+RunOrTable = Annotated[Path, argument("RUN_DIR|TABLE", "A run, or a CSV, JSONL or Parquet table.")]
+Control = Annotated[
+    str | None, flag("ARM", "The arm to compare with. Default: none, or else the last arm.")
+]
+Markdown = Annotated[
+    bool, typer.Option("--markdown", help="Print a summary in Markdown, as for a pull request.")
+]

@@ -23,7 +23,8 @@ def taking(*names: str) -> type[TyperCommand]:
 
         def format_options(self, ctx: Any, formatter: Any) -> None:
             if names:
-                return super().format_options(ctx, formatter)
+                super().format_options(ctx, formatter)
+                return
             left = {flag.name: flag.get_help_record(ctx) for flag in self.get_params(ctx)}
             asking = left.pop("help")
             groups = {

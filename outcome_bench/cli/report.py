@@ -1,6 +1,5 @@
 """`outcome-bench report`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,16 +12,13 @@ if TYPE_CHECKING:
 
 
 def report(
-    path: Annotated[
-        Path, flags.argument("RUN_DIR|TABLE", "A run, or a CSV, JSONL or Parquet table.")
-    ],
-    control: Annotated[
-        str | None, flags.flag("ARM", "Default: none, in any letter case, or else the last arm.")
-    ] = None,
+    path: flags.RunOrTable,
+    control: flags.Control = None,
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Grade the stored answers again first.")
     ] = False,
     as_json: flags.Json = False,
+    markdown: flags.Markdown = False,
 ) -> None:
     """Print the whole report of a run, or of another harness's trials.
 
@@ -30,12 +26,19 @@ def report(
     outcome-bench report runs/3f9c2a71b0de
     outcome-bench report trials.csv --control baseline --json
     """
-    print_found(api.report(path, control, rescore=rescore), as_json, details=True)
+    print_found(
+        api.report(path, control, rescore=rescore), as_json, details=True, markdown=markdown
+    )
 
 
-def print_found(found: "Report", as_json: bool, *, details: bool) -> None:
+def print_found(found: "Report", as_json: bool, *, details: bool, markdown: bool = False) -> None:
     if as_json:
         print(found.model_dump_json(indent=2, ensure_ascii=True))
+        return
+    if markdown:
+        from outcome_bench.report.markdown import as_summary
+
+        print(as_summary(found), end="")
         return
     from rich.console import Console
 

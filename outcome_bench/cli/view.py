@@ -9,13 +9,14 @@ from outcome_bench.cli import flags
 
 
 def view(
-    run: flags.RunPath,
+    run: flags.RunOrTable,
     browser: Annotated[bool, typer.Option(help="Open it, as well as print its path.")] = True,
+    control: flags.Control = None,
 ) -> None:
-    """Bring a run's HTML report up to date, and open it."""
+    """Open the HTML report of a run, or of another harness's trials."""
     import webbrowser
 
-    path = api.page(run)
+    path = api.page(run, control)
     print(path)
     if browser:
         webbrowser.open(path.as_uri())

@@ -1,15 +1,21 @@
 """`compare`: one arm of a later run against one of an earlier run, on the tasks that they share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.analysis.study import Study
+from outcome_bench.design import ArmSpec
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.experiment.reporting import study_of, suite_of
-from outcome_bench.report.provenance import design_notes, in_context
+from outcome_bench.experiment.reporting import suite_of, with_subjects
+from outcome_bench.records import Task, TrialRecord
+from outcome_bench.report.provenance import design_notes, in_context, reproduction
+from outcome_bench.store.baseline import Baseline, sameness
+from outcome_bench.store.manifest import Manifest
+from outcome_bench.store.redaction import public_manifest
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.text import count, shorten
 
@@ -19,51 +25,80 @@ _NOT_INTERLEAVED = (
 )
 
 
+class _Side(NamedTuple):
+    """A run, or a baseline of one."""
+
+    path: Path
+    manifest: Manifest
+    tasks: dict[str, str]
+    """By id, a hash of each."""
+    trials: Callable[[dict[str, Task]], list[TrialRecord]]
+
+    @classmethod
+    def of_run(cls, run: RunDir) -> "_Side":
+        tasks = {task.id: sameness(task) for task in run.tasks()}
+        return cls(run.path, run.manifest(), tasks, lambda _: run.trials())
+
+    @classmethod
+    def of_baseline(cls, path: Path) -> "_Side":
+        kept = Baseline.read(path)
+
+        def trials(tasks: dict[str, Task]) -> list[TrialRecord]:
+            shared = (result for result in kept.results if result.task in tasks)
+            return [trial for each in shared for trial in each.as_trials(tasks[each.task])]
+
+        return cls(path, kept.manifest, {r.task: r.sha256 for r in kept.results}, trials)
+
+    def arm(self, name: str | None) -> ArmSpec:
+        arms = {arm.name: arm for arm in self.manifest.design.arms}
+        if name and name not in arms:
+            raise unknown(f"arm in {self.path}:", name, arms)
+        return arms[name or Study("", list(arms)).contrasts[0][0]]
+
+
 def compare(
     old: str | Path, new: str | Path, old_arm: str | None = None, new_arm: str | None = None
 ) -> Report:
-    """The old run is the control. Each run's arm is, by default, its first that is not its control."""
-    runs = RunDir.existing(Path(old)), RunDir.existing(Path(new))
-    before, after = ({task.id: task for task in run.tasks()} for run in runs)
-    same = {"question", "key", "checkpoint"}
-    shared = {
-        n
-        for n in before
-        if n in after and before[n].model_dump(include=same) == after[n].model_dump(include=same)
-    }
+    """The old run, or baseline, is the control. Each arm is by default its run's first memory."""
+    old, run = Path(old), RunDir.existing(Path(new))
+    before = _Side.of_baseline(old) if old.is_file() else _Side.of_run(RunDir.existing(old))
+    sides = before, (after := _Side.of_run(run))
+    shared = {t.id: t for t in run.tasks() if before.tasks.get(t.id) == after.tasks[t.id]}
     if not shared:
-        raise InputError(
-            f"{old} and {new} share no task. Run both with --tasks {runs[0].tasks_path}."
+        advice = (
+            f"The baseline was made by: {reproduction(before.manifest).command}"
+            if old.is_file()
+            else f"Run both with --tasks {RunDir(old).tasks_path}."
         )
-    chosen = _arm(runs[0], old_arm), _arm(runs[1], new_arm)
-    names = [f"{age} {arm}" for age, arm in zip(("old", "new"), chosen, strict=True)]
+        raise InputError(f"{old} and {new} share no task. {advice}")
+    chosen = before.arm(old_arm), after.arm(new_arm)
+    names = [f"{age} {arm.name}" for age, arm in zip(("old", "new"), chosen, strict=True)]
+    repeats = min(side.manifest.design.task_set.repeats for side in sides)
+    clusters = {trial.task: trial.cluster for trial in before.trials(shared)}
     trials = [
-        trial.replace(arm=name, cluster=before[trial.task].cluster)
-        for run, arm, name in zip(runs, chosen, names, strict=True)
-        for trial in run.trials()
-        if trial.arm == arm and trial.task in shared
+        trial.replace(arm=name, cluster=clusters.get(trial.task, trial.cluster))
+        for side, arm, name in zip(sides, chosen, names, strict=True)
+        for trial in side.trials(shared)
+        if trial.arm == arm.name and trial.task in shared and trial.repeat < repeats
     ]
-    repeats = [run.manifest().design.task_set.repeats for run in runs]
     study = Study(
         source=f"{old} with {new}",
         arms=names[::-1],
-        registration=runs[1].manifest().design.registration.replace(predict=None),
-        labels={
-            name: study_of(run, run.manifest()).labels[arm]
-            for run, arm, name in zip(runs, chosen, names, strict=True)
-        },
-        timed_as=suite_of(runs[1].manifest()).timed_as,
-        planned=2 * len(shared) * min(repeats),
+        registration=after.manifest.design.registration.replace(predict=None),
+        labels={name: arm.label for arm, name in zip(chosen, names, strict=True)},
+        timed_as=None if old.is_file() else suite_of(after.manifest).timed_as,
+        planned=2 * len(shared) * repeats,
     )
-    inherited = dict.fromkeys(note for run in runs for note in design_notes(run.manifest()))
-    notes = [_NOT_INTERLEAVED, *_differences(*runs), *inherited]
-    if left_out := len(before.keys() | after.keys()) - len(shared):
+    later = public_manifest(after.manifest) if old.is_file() else after.manifest
+    inherited = (note for side in sides for note in design_notes(side.manifest))
+    notes = [_NOT_INTERLEAVED, *_differences(before.manifest, later), *inherited]
+    if left_out := len(before.tasks.keys() | after.tasks.keys()) - len(shared):
         notes.append(f"Left out: {count(left_out, 'task')} that the runs do not share.")
     with Database.open() as database:
         journal = database.folder / "both.jsonl"
-        journal.write_text(as_lines(t for t in trials if t.repeat < min(repeats)), encoding="utf-8")
+        journal.write_text(as_lines(trials), encoding="utf-8")
         database.load_journal(journal)
-        return in_context(analyse(database, study), None, *notes)
+        return in_context(with_subjects(analyse(database, study), database, run), None, *notes)
 
 
 def is_worse(report: Report) -> bool:
@@ -75,15 +110,7 @@ def is_worse(report: Report) -> bool:
     )
 
 
-def _arm(run: RunDir, name: str | None) -> str:
-    study = study_of(run, run.manifest())
-    if name and name not in study.arms:
-        raise unknown(f"arm in {run.path}:", name, study.arms)
-    return name or study.contrasts[0][0]
-
-
-def _differences(old: RunDir, new: RunDir) -> Iterator[str]:
-    before, after = old.manifest(), new.manifest()
+def _differences(before: Manifest, after: Manifest) -> Iterator[str]:
     changed: dict[str, tuple[object, object]] = dict(before.design.differences(after.design))
     for part in before.versions | after.versions:
         was, now = (

@@ -1,23 +1,16 @@
-"""`show`, `sql` and `export`: a run's details, for a person or for another tool."""
+"""`show` and `sql`: a run's details."""
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
 
-from outcome_bench.analysis.database import Database, quoted
+from outcome_bench.analysis.database import Database
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.experiment.exchanging import export_as, suites_formats
-from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.reporting import causes, study_of
-from outcome_bench.files import write_atomically
 from outcome_bench.records import Task
 from outcome_bench.report import detail
-from outcome_bench.report.atif import trajectory
-from outcome_bench.store.run_dir import RunDir, file_stem
-
-FORMATS = ("csv", "parquet", "atif")
+from outcome_bench.store.run_dir import RunDir
 
 
 class Shown(NamedTuple):
@@ -30,7 +23,7 @@ class Rows(NamedTuple):
     rows: list[tuple[Any, ...]]
 
 
-def _load(database: Database, run: RunDir) -> None:
+def load_paired(database: Database, run: RunDir) -> None:
     study = study_of(run, run.manifest())
     database.load_run(run)
     database.pair(study.contrasts, study.source, study.judgements, study.timed_as)
@@ -51,7 +44,7 @@ def show(run: str | Path, task: str | None = None, step: int | None = None) -> S
             "task" if not found else "or ambiguous task", task, [t.id for t in (found or tasks)[:8]]
         )
     with Database.open() as database:
-        _load(database, directory)
+        load_paired(database, directory)
         why = causes(database)
     trials = [trial for trial in directory.trials() if trial.task == found[0].id]
     arms = [arm.name for arm in directory.manifest().design.arms]
@@ -70,7 +63,7 @@ def _at_step(run: RunDir, step: int) -> list[Task]:
 def sql(run: str | Path, query: str) -> Rows:
     """Query a copy of the run in memory. The query can reach no file."""
     with Database.open() as database:
-        _load(database, RunDir.existing(Path(run)))
+        load_paired(database, RunDir.existing(Path(run)))
         database.connection.execute(
             "SET enable_external_access = false; SET lock_configuration = true"
         )
@@ -80,57 +73,3 @@ def sql(run: str | Path, query: str) -> Rows:
         except (duckdb.Error, AttributeError) as error:
             reason = str(error).partition("\n")[0] if query.strip() else "It is empty."
             raise InputError(f"The query failed: {reason} `SHOW TABLES` lists the views.") from None
-
-
-def export(
-    run: str | Path, out: str | Path, format: str | None = None, options: Options | None = None
-) -> int:
-    """Write the trials as a table or as trajectories, or else in a format of the run's suite.
-
-    Returns how many were written. `options` say where the repository is, if a format needs it.
-    """
-    out, others = Path(out), suites_formats()
-    format = (format or out.suffix[1:] or "atif").lower()
-    if format not in (*FORMATS, *others):
-        raise unknown("format", format, (*FORMATS, *others))
-    is_folder = others[format][1].is_folder if format in others else format == "atif"
-    if out.exists() and not (out.is_dir() and is_folder and not any(out.iterdir())):
-        raise InputError(f"{out} exists. Remove it, or choose another --out.")
-    if format in others:
-        return export_as(format, Path(run), out, options or Options())
-    directory = RunDir.existing(Path(run))
-    if format == "atif":
-        return _trajectories(directory, out)
-    with Database.open() as database:
-        _load(database, directory)
-        database.rows("export")
-        # A spreadsheet would run a cell that starts like a formula.
-        text = database.column(
-            "SELECT column_name FROM (DESCRIBE exported) WHERE column_type = 'VARCHAR'"
-        )
-        safe = ", ".join(
-            rf"regexp_replace({name}, '^[=+@\t\r-]', '''\0') AS {name}" for name in text
-        )
-        cells = f"* REPLACE ({safe})" if format == "csv" else "*"
-        out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            (written,) = database.column(
-                f"COPY (SELECT {cells} FROM exported) TO {quoted(out.absolute())} (FORMAT {format})"
-            )
-        except duckdb.IOException as error:
-            raise InputError(f"Cannot write {out}: {error}") from None
-        return int(written)
-
-
-def _trajectories(run: RunDir, folder: Path) -> int:
-    manifest, written = run.manifest(), 0
-    for trial in run.trials():
-        if transcript := run.transcript(trial):
-            found = trajectory(trial, transcript.conversation, manifest)
-            write_atomically(
-                folder / f"{file_stem(trial)}.json", json.dumps(found, indent=1) + "\n"
-            )
-            written += 1
-    if not written:
-        raise InputError(f"{run.path} has no transcripts. Export it as csv or parquet.")
-    return written

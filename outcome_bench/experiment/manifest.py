@@ -14,8 +14,9 @@ from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import caveats
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import file_sha256, write_atomically
+from outcome_bench.history.git import without_credentials
 from outcome_bench.records import Task
-from outcome_bench.store.manifest import Manifest
+from outcome_bench.store.manifest import Manifest, Typed
 from outcome_bench.store.run_dir import as_lines, tasks_sha256
 
 log = logging.getLogger(__name__)
@@ -105,9 +106,15 @@ def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
         caveats=(*caveats(setup), *file_caveats(setup, tasks), *setup.suite.task_caveats(tasks)),
         command=("outcome-bench", "run", *shared.arguments()),
+        typed=Typed(command=_typed(setup), folder=str(Path.cwd())),
         rev=setup.options.rev,
         repositories=setup.repositories,
     )
+
+
+def _typed(setup: Setup) -> tuple[str, ...]:
+    options = _pinned(setup).replace(out=None, pilot=None)
+    return ("outcome-bench", "run", *map(without_credentials, options.arguments()))
 
 
 def _pinned(setup: Setup) -> Options:

@@ -4,18 +4,15 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from itertools import islice
-from pathlib import Path
 
 from outcome_bench.agents.external.program import program_of
-from outcome_bench.errors import InputError, again_after_damage
+from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment import forecast, plugins
-from outcome_bench.experiment.pilot import pilot_for
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.pilot import pilot_for
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
-from outcome_bench.experiment.reporting import report
 from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.files import scratch, tree_bytes
 from outcome_bench.memory.sources.experience import Experience
@@ -27,11 +24,11 @@ from outcome_bench.report.wording import percent
 from outcome_bench.runner import checks
 from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.projection import Pilot, Projection, project, with_lives
+from outcome_bench.runner.projection import Projection, project, with_lives
 from outcome_bench.runner.rehearsal import Rehearsal, rehearse
 from outcome_bench.runner.services import sandboxes, workplace_of
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.text import count, size
+from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 
@@ -189,7 +186,9 @@ def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[
         trials = [trial.replace(design=on_host) for trial in trials]
     with sandboxes(trials[0].design, _JOBS) as boxes:
         keys, blanks = (
-            checks.solved_by(trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=suite.checked_out)
+            checks.solved_by(
+                trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=suite.checked_out
+            )
             for k in (True, False)
         )
     problems = []

@@ -52,7 +52,9 @@ def probe(
     options, loaded = options or Options(), _askable(arm)
     call = ToolCall(id="", name=tool, arguments=query) if tool else None
     if call and call.parsed() is None:
-        raise InputError("""With --tool, QUERY is its arguments as JSON, such as '{"query": "x"}'.""")
+        raise InputError(
+            """With --tool, QUERY is its arguments as JSON, such as '{"query": "x"}'."""
+        )
     place, *more = corpora.find_places(options)
     if more:
         raise InputError("probe fills a memory from one repository. Give one --corpus.")

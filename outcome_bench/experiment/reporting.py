@@ -5,12 +5,13 @@ from pathlib import Path
 
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.results import Report
+from outcome_bench.analysis.results import Flip, Report
 from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.table import study_table
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, write_atomically
-from outcome_bench.report.detail import Causes
+from outcome_bench.records import digest
+from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.markdown import as_markdown
 from outcome_bench.report.provenance import in_context
 from outcome_bench.store.ledger import entry_name, is_entry
@@ -20,6 +21,8 @@ from outcome_bench.store.run_dir import RunDir, as_lines, write_json
 from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.registry import SUITES
 from outcome_bench.text import count
+
+_MOST_LISTED = 10_000
 
 
 def report(path: str | Path, control: str | None = None, *, rescore: bool = False) -> Report:
@@ -37,15 +40,39 @@ def report(path: str | Path, control: str | None = None, *, rescore: bool = Fals
             return _of_run(database, run, control)
         if rescore:
             raise InputError("--rescore needs a run directory: a table has no answers.")
-        study, notes = study_table(database, path, control)
-        return in_context(analyse(database, study), None, *notes)
+        return _of_table(database, path, control)
+
+
+def _of_table(database: Database, path: Path, control: str | None) -> Report:
+    study, notes = study_table(database, path, control)
+    return in_context(analyse(database, study), None, *notes)
 
 
 def _of_run(database: Database, run: RunDir, control: str | None = None, *notes: str) -> Report:
     manifest = run.manifest()
     found = analyse(database, study_of(run, manifest, control))
     found = suite_of(manifest).reported(found, database, manifest.design)
-    return in_context(found, manifest, *notes)
+    return in_context(with_subjects(found, database, run), manifest, *notes)
+
+
+def with_subjects(found: Report, database: Database, run: RunDir) -> Report:
+    """With the subject of each task that flipped, and why its memory went wrong."""
+    if not found.flips:
+        return found
+    subjects = {task.id: subject_of(task) for task in run.tasks()}
+
+    def described(flip: Flip, arm: str) -> Flip:
+        why = database.column(
+            "SELECT DISTINCT cause FROM diagnosis WHERE task = ? AND arm = ? ORDER BY 1",
+            *(flip.task, arm),
+        )
+        return flip.replace(subject=subjects.get(flip.task, ""), causes=tuple(why))
+
+    flips = (
+        each.replace(examples=tuple(described(flip, each.arm) for flip in each.examples))
+        for each in found.flips
+    )
+    return found.replace(flips=tuple(flips))
 
 
 def suite_of(manifest: Manifest) -> type[Suite]:
@@ -119,9 +146,32 @@ def write_reports(path: str | Path) -> Report:
     return found
 
 
-def page(path: str | Path) -> Path:
-    """The up-to-date HTML report of a run. That of a ledger's entry is written to the cache."""
-    run = RunDir.existing(Path(path))
+def html_of(path: Path, control: str | None = None) -> str:
+    """The page of a run or of a table."""
+    from outcome_bench.report import html, task_list
+
+    with Database.open() as database:
+        if path.is_dir():
+            database.load_run(run := RunDir.existing(path))
+            return html.as_html(_of_run(database, run, control), run, causes(database))
+        found = _of_table(database, path, control)
+        trials = database.rows("task_scores", most=_MOST_LISTED + 1)
+    tasks = task_list.of_table(trials, [arm.arm for arm in found.arms])
+    if tasks.rows[_MOST_LISTED:]:
+        del tasks.rows[_MOST_LISTED:]
+        cut = f"Only the first {_MOST_LISTED:,} tasks are listed. The figures are of all."
+        found = found.replace(notes=(*found.notes, cut))
+    return html.page(found, [path.name], tasks)
+
+
+def page(path: str | Path, control: str | None = None) -> Path:
+    """The up-to-date HTML report of a run. Any other page is written to the cache."""
+    path = Path(path)
+    if control or not path.is_dir():
+        file = cache("views") / f"{digest(str(path.resolve()), control)[:16]}.html"
+        write_atomically(file, html_of(path, control))
+        return file
+    run = RunDir.existing(path)
     if not is_entry(run.path):
         write_reports(run.path)
         return run.report_path("html").absolute()

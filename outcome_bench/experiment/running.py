@@ -120,7 +120,9 @@ def _execute(setup: Setup, prepared: Prepared, budget: Budget) -> None:
         run_groups(groups, run_dir, executor, budget, prepared.with_snapshot, prepared.keeping)
 
 
-def _clear_to_pay(setup: Setup, prepared: Prepared, budget: Budget, confirm: Confirm | None) -> None:
+def _clear_to_pay(
+    setup: Setup, prepared: Prepared, budget: Budget, confirm: Confirm | None
+) -> None:
     left = sum(len(group.trials) for group in remaining(prepared.groups, setup.run_dir))
     is_new = not setup.run_dir.manifest().starts
     checked = examine(setup, prepared, left, thorough=is_new, spent=budget.spent)

@@ -287,7 +287,7 @@ def load_arm(name: str) -> Arm:
         return arm
     if not re.fullmatch(_NAME, own_name):
         raise InputError(f"{own_name!r} cannot name an arm. Use letters, digits, - and _.")
-    if kept := {own_name, arm.settings.builtin} & _FOUND_BY_NAME:
+    if kept := {own_name, arm.settings.builtin or ""} & _FOUND_BY_NAME:
         raise InputError(f"Reports find {min(kept)} by its name, so {name} would mislead them.")
     return arm.replace(name=own_name)
 

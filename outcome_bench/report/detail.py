@@ -4,17 +4,21 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from pydantic import JsonValue
+
 from outcome_bench.chat import Conversation
-from outcome_bench.records import Task, TrialRecord
+from outcome_bench.records import AnswerField, Task, TrialRecord, episode_label
 from outcome_bench.report import work
 from outcome_bench.report.wording import figure
+from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
 
 Causes = Mapping[tuple[str, str, int], str]
 
 
-GIVEN = "given to the memory"
+GIVEN, RIGHT_ANSWER = "given to the memory", "Right answer"
+_WAYS = {"commit": "{:.12}", "quote": "a sentence from “{}”"}
 
 
 class Attempt(NamedTuple):
@@ -29,17 +33,45 @@ class Attempt(NamedTuple):
     """What its work turned out to be, if the task was to change code."""
     drew_on: Sequence[int] = ()
     """The earlier steps of its life that its memory showed."""
+    answer: Mapping[str, tuple[str, bool]] = {}
+    """For each field, what it said and whether that was right."""
+    setup: Sequence[tuple[str, str]] = ()
+    """Its system prompt and its tools."""
+
+
+def in_words(value: JsonValue) -> str:
+    if isinstance(value, list):
+        return " or ".join(dict.fromkeys(map(in_words, value))) or "none"
+    if isinstance(value, dict):
+        return "; ".join(f"{name} {in_words(each)}" for name, each in value.items())
+    return "none" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def right_answer(task: Task) -> dict[str, str]:
+    def said(field: AnswerField) -> str:
+        words = in_words(task.key[field.name])
+        return _WAYS.get(field.kind, "{}").format(words) if task.key[field.name] else words
+
+    return {field.name: said(field) for field in task.fields if field.name in task.key}
+
+
+def subject_of(task: Task) -> str:
+    """An entry of a ledger may have only its hash."""
+    return task.id if is_hashed(task.subject.name) else " ".join(task.subject.name.split())
+
+
+def evidence_marks(task: Task) -> list[str]:
+    """What shows that a text holds the task's evidence."""
+    return list(map(episode_label, task.evidence))
 
 
 def facts(task: Task) -> list[tuple[str, str]]:
     if not task.fields:
         return work.facts(task)
-    key = "\n".join(
-        f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in task.key.items()
-    )
+    key = "\n".join(f"{name}: {words}" for name, words in right_answer(task).items())
     rows = [
         ("Question", task.question),
-        ("Key", key),
+        (RIGHT_ANSWER, key),
         ("Proof", "\n".join(task.proof) if task.proven else "Not proven from git."),
         ("Recorded in", task.recorded_in or ""),
         ("Asked at", f"{task.corpus} {task.checkpoint}"),
@@ -54,6 +86,7 @@ def attempts(
     for trial in sorted(trials, key=lambda trial: (trial.repeat, arms.index(trial.arm))):
         transcript = run.transcript(trial)
         outcome = "lost" if trial.correct is None else "correct" if trial.correct else "wrong"
+        given = trial.answer or {}
         wrong = [name for name, right in trial.fields.items() if not right]
         parts = [
             "" if trial.step is None else f"step {trial.step}, {trial.encounter}",
@@ -74,9 +107,25 @@ def attempts(
                 events,
                 work.findings(trial),
                 trial.life.drew_on if trial.life else (),
+                {
+                    name: (in_words(given[name]) if name in given else "no answer", right)
+                    for name, right in trial.fields.items()
+                },
+                _setup(transcript.conversation) if transcript else (),
             )
         )
     return found
+
+
+def _setup(conversation: Conversation) -> list[tuple[str, str]]:
+    tools = (
+        f"{tool.name}: {tool.description}\n{json.dumps(tool.parameters, ensure_ascii=False)}"
+        for tool in conversation.tools
+    )
+    return [
+        ("System prompt", conversation.system or "None."),
+        (count(len(conversation.tools), "tool"), "\n\n".join(tools) or "None."),
+    ]
 
 
 def _events(conversation: Conversation) -> Iterator[tuple[str, str]]:

@@ -1,10 +1,13 @@
 """Draws sections as Markdown. Text is never taken for markup."""
 
 import re
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.report.sections import detail_sections, main_sections
+from outcome_bench.report.memory_sections import first_errors
+from outcome_bench.report.sections import deltas, detail_sections, diagnosis, main_sections
+from outcome_bench.report.verdicts import verdicts
 from outcome_bench.section import Section
 from outcome_bench.text import printable
 
@@ -22,14 +25,39 @@ def table(section: Section) -> str:
 
 
 def as_markdown(report: Report) -> str:
-    return "\n\n".join(filter(None, _blocks(report))) + "\n"
+    blocks = ["# outcome-bench report", *_verdicts(report)]
+    blocks += _sections(main_sections(report) + detail_sections(report))
+    if again := report.reproduction:
+        blocks += ["## To reproduce it", _code(again.command), escaped(again.advice)]
+    return _joined(blocks)
 
 
-def _blocks(report: Report) -> Iterator[str]:
-    yield "# outcome-bench report"
-    yield f"**{escaped(report.summary)}**"
+def as_summary(report: Report) -> str:
+    """Short enough for a pull request."""
+    sections = _sections([deltas(report), *diagnosis(report)], "###")
+    return _joined(["## outcome-bench", *_verdicts(report), *sections])
+
+
+def _verdicts(report: Report) -> Iterator[str]:
+    for found in verdicts(report):
+        yield f"**{escaped(found.sentence)}**"
+        yield escaped(" ".join([found.sureness, found.cost, *found.context]))
     yield "\n".join(f"- {escaped(note)}" for note in report.notes)
-    for section in main_sections(report) + detail_sections(report):
-        yield f"## {escaped(section.title)}"
+    for title, text in first_errors(report):
+        yield from (f"{escaped(title)}:", _code(text))
+
+
+def _sections(sections: Iterable[Section], level: str = "##") -> Iterator[str]:
+    for section in sections:
+        yield f"{level} {escaped(section.title)}"
         yield table(section)
         yield from map(escaped, section.remarks)
+
+
+def _code(text: str) -> str:
+    """Indented, since no text can end such a block early."""
+    return textwrap.indent(printable(text), "    ")
+
+
+def _joined(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"

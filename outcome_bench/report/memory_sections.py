@@ -2,18 +2,20 @@
 
 from outcome_bench.analysis.results import MemorySummary, Report
 from outcome_bench.report.wording import figure, percent
-from outcome_bench.section import Section
-from outcome_bench.text import count
+from outcome_bench.section import Row, Section
+from outcome_bench.text import count, shorten
 
-CAUSES = (
-    "not stored",
-    "not asked for",
-    "not retrieved",
-    "retrieved but not used",
-    "stale",
-    "out of limits",
-    "unknown",
-)
+MEANINGS = {
+    "not stored": "the memory did not keep the evidence",
+    "not asked for": "the agent never looked",
+    "not retrieved": "the memory did not show the evidence",
+    "retrieved but not used": "the agent saw it, and still erred",
+    "stale": "the answer was right once",
+    "out of limits": "turns, tokens or time ran out",
+    "unknown": "the evidence cannot be traced",
+}
+CAUSES = tuple(MEANINGS)
+_LONGEST_SUBJECT = 70
 
 
 def use(report: Report) -> Section:
@@ -33,7 +35,12 @@ def use(report: Report) -> Section:
         }
         for memory in report.memories
     )
-    return Section.of("Use of memory", rows)
+    remark = (
+        "Pushed: it showed text with the question. Called: the agent used its tool. Consulted: "
+        "either. Characters are what it showed in a trial, and cuts are replies that were too long. "
+        "Half its lookups took under p50, and 95% under p95."
+    )
+    return Section.of("Use of memory", rows, remarks=[remark])
 
 
 def own_model(report: Report) -> Section:
@@ -53,32 +60,69 @@ def own_model(report: Report) -> Section:
 
 
 def funnel(report: Report) -> Section:
-    rows = (
-        {"Memory": memory.arm}
-        | {step.capitalize(): "unknown" if n is None else figure(n) for step, n in memory.funnel}
-        for memory in report.memories
-        if memory.funnel.trials
+    def row(memory: MemorySummary) -> Row:
+        counts = ["unknown" if n is None else figure(n) for _, n in memory.funnel]
+        steps = ("Trials", "Stored", "Asked", "Retrieved and shown", "Used")
+        return {"Memory": memory.arm, **dict(zip(steps, counts, strict=True))}
+
+    rows = (row(memory) for memory in report.memories if memory.funnel.trials)
+    remark = (
+        "A trial is one try at a task, and its evidence is the commit or episode that holds the "
+        "answer. Each count is out of the one before: the memory stored the evidence, was asked, "
+        "retrieved it and showed it to the agent, and the agent then answered right."
     )
-    remark = "Trials whose task names its evidence. Each count is out of the one before it."
-    return Section.of("From stored to correct", rows, remarks=[remark])
+    return Section.of("Where the memory lost", rows, remarks=[remark])
 
 
 def causes(report: Report) -> Section:
     rows = [
-        (cause, *(figure(memory.causes.get(cause, 0)) for memory in report.memories))
-        for cause in CAUSES
+        (cause, meaning, *(figure(memory.causes.get(cause, 0)) for memory in report.memories))
+        for cause, meaning in MEANINGS.items()
         if any(cause in memory.causes for memory in report.memories)
     ]
-    headers = ("Cause", *(memory.arm for memory in report.memories))
-    return Section("Why trials with memory went wrong", headers, rows)
+    headers = ("Cause", "Meaning", *(memory.arm for memory in report.memories))
+    return Section("Why trials with memory went wrong", headers, rows, words=2)
+
+
+def flips(report: Report) -> Section:
+    claims = [each for each in report.flips if each.arm not in report.checks] or report.flips
+    rows = (
+        {
+            "Arm": found.arm,
+            "Change": "gained" if found.gained else "lost",
+            "Subject": shorten(flip.subject or flip.task, _LONGEST_SUBJECT),
+            "Cause": ", ".join(flip.causes),
+            "Right": f"{flip.arm_right}/{flip.repeats}",
+            "Control": f"{flip.control_right}/{flip.repeats}",
+        }
+        for found in claims
+        for flip in found.examples
+    )
+    totals = (
+        f"{found.arm} {'gained' if found.gained else 'lost'} {count(found.tasks, 'task')}"
+        for found in claims
+    )
+    more = " The widest gaps are listed." * any(f.tasks > len(f.examples) for f in claims)
+    remark = f"Against {report.control}, {'; '.join(totals)}.{more}"
+    return Section.of("Tasks that flipped", rows, words=4, remarks=[remark]).without_columns_of("")
+
+
+def first_errors(report: Report) -> list[tuple[str, str]]:
+    return [
+        (f"The first failure of {memory.arm}", memory.first_error)
+        for memory in report.memories
+        if memory.first_error
+    ]
 
 
 def ingestion(report: Report) -> Section:
     def repaid(memory: MemorySummary) -> str:
         if memory.break_even is not None:
-            return count(memory.break_even, "question")
+            return count(memory.break_even, "question") if memory.break_even else "it was free"
         if report.life:
             return "see the life"
+        if (accuracy := report.comparison(memory.arm, "correct")) and accuracy.delta < 0:
+            return "never: less accurate"
         return "unknown" if memory.ingestion_tokens is None else "no saving"
 
     rows = (
@@ -97,4 +141,8 @@ def ingestion(report: Report) -> Section:
         for memory in report.memories
         if memory.offered is not None
     )
-    return Section.of("Ingestion", rows)
+    remark = (
+        "Ingestion fills a memory with episodes: commits or parts of sessions. It is repaid once "
+        "the memory has saved as many tokens as filling it took."
+    )
+    return Section.of("Ingestion", rows, remarks=[remark])

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from outcome_bench.analysis.results import Comparison, Report, is_share
 from outcome_bench.report import wording
 from outcome_bench.report.sections import slice_order
-from outcome_bench.text import printable, shorten
+from outcome_bench.text import printable
 
 # These stand in for CSS variables, which follow the page from light to dark. An arm has a shape as
 # well as a colour, and a result's direction has neither.
@@ -26,6 +27,7 @@ _MARKERS = "osD^vP"
 _DASHES = ("solid", "dashed", "dashdot", "dotted")
 _Lines = dict[str, Sequence[float | None]]
 _WIDTH = 4.4  # Inches. At 72 to the inch, that is readable on a phone without zooming.
+_LINE = 32  # Characters, of which even wide ones fit that width.
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "outcome-bench",
@@ -47,11 +49,11 @@ class Plot(NamedTuple):
 
 
 def deltas(report: Report) -> Iterator[Plot]:
-    """A forest plot for each metric, the primary one first."""
+    """A forest plot for each metric, the primary one first. All are against the one control."""
     metrics = dict.fromkeys([report.primary, *(c.metric for c in report.comparisons)])
     for metric in metrics:
-        if found := [c for c in report.comparisons if c.metric == metric]:
-            rows = [(wording.contrast(report, each), each) for each in found]
+        wanted = (metric, report.control)
+        if rows := [(c.arm, c) for c in report.comparisons if (c.metric, c.control) == wanted]:
             better = "higher" if is_share(metric) else "lower"
             caption = f"{wording.metric_name(metric).capitalize()} ({better} is better)"
             yield Plot(caption, _forest(report, rows))
@@ -74,8 +76,7 @@ def accuracy_against_tokens(report: Report) -> str:
     if not arms:
         return ""
     with matplotlib.rc_context(_STYLE):
-        rows = (len(arms) + 1) // 2
-        figure, axes = _canvas(2.3, left=0.75, top=0.15 + 0.25 * rows)
+        figure, axes = _canvas(2.3, left=0.75, top=_room_for([arm.arm for arm in arms]))
         for arm in arms:
             colour, marker = _look(report, arm.arm)
             axes.plot(
@@ -126,7 +127,7 @@ def along_the_life(report: Report) -> Iterator[Plot]:
 
 def _over_steps(report: Report, lines: _Lines, dots: Mapping[str, int | None] = {}) -> str:
     with matplotlib.rc_context(_STYLE):
-        figure, axes = _canvas(1.9, left=0.6, top=0.15 + 0.25 * ((len(lines) + 1) // 2))
+        figure, axes = _canvas(1.9, left=0.75, top=_room_for(list(lines)))
         for number, (arm, values) in enumerate(lines.items()):
             colour, _ = _look(report, arm)
             known = [math.nan if value is None else value for value in values]
@@ -143,11 +144,21 @@ def _over_steps(report: Report, lines: _Lines, dots: Mapping[str, int | None] = 
         return _svg(figure)
 
 
+def _columns(labels: Sequence[str]) -> int:
+    return 2 if max(map(len, labels)) <= _LINE // 3 else 1
+
+
+def _room_for(names: Sequence[str]) -> float:
+    """The height of a legend."""
+    lines = sum(_label(name).count("\n") + 1 for name in names)
+    return 0.15 + 0.25 * math.ceil(lines / _columns(names))
+
+
 def _legend(axes: Axes) -> None:
     axes.legend(
         loc="lower left",
-        bbox_to_anchor=(0, 1.02),
-        ncols=2,
+        bbox_to_anchor=(-0.1, 1.02),
+        ncols=_columns(axes.get_legend_handles_labels()[1] or [""]),
         frameon=False,
         borderpad=0,
         handletextpad=0.3,
@@ -158,20 +169,20 @@ def _forest(report: Report, rows: Sequence[tuple[str, Comparison]]) -> str:
     metric = rows[0][1].metric
     scale = 100 if is_share(metric) else 1
     reach = 1.08 * scale * max(abs(x) for _, c in rows for x in (c.delta, *(c.interval or ()))) or 1
+    labels = [_label(f"{name}: {wording.change(metric, c.delta)}") for name, c in rows]
+    places = list(accumulate(label.count("\n") + 2.2 for label in labels))  # In lines of text.
     with matplotlib.rc_context(_STYLE):
-        figure, axes = _canvas(0.55 * len(rows), left=0.1, top=0.05)
-        for position, (name, found) in enumerate(rows):
+        figure, axes = _canvas(0.2 * (places[-1] + 0.8), left=0.3, top=0.05)
+        for place, label, (_, found) in zip(places, labels, rows, strict=True):
             colour, marker = _look(report, found.arm)
             if found.interval:
                 low, high = found.interval
-                axes.hlines(position, scale * low, scale * high, color=colour, linewidth=2.5)
-            axes.plot(scale * found.delta, position, marker, color=colour, markersize=8)
-            said = f"{wording.change(metric, found.delta)}, {found.verdict or f'n = {found.tasks}'}"
-            axes.text(-reach, position - 0.27, _label(name), ha="left")
-            axes.text(reach, position - 0.27, said, ha="right")
+                axes.hlines(place, scale * low, scale * high, color=colour, linewidth=2.5)
+            axes.plot(scale * found.delta, place, marker, color=colour, markersize=8)
+            axes.text(-reach, place - 0.45, label, ha="left", va="bottom")
         axes.axvline(0, color=_RULE, linewidth=1, zorder=0)
         # Zero is always in the middle, so that a loss and a gain of one size look alike.
-        axes.set(xlim=(-reach, reach), ylim=(len(rows) - 0.65, -0.65), yticks=[])
+        axes.set(xlim=(-reach, reach), ylim=(places[-1] + 0.8, 0), yticks=[])
         axes.set_xlabel(f"change in {'accuracy, in points' if metric == 'correct' else metric}")
         axes.spines["left"].set_visible(False)
         axes.xaxis.set_major_locator(MaxNLocator(4, symmetric=True))
@@ -185,7 +196,7 @@ def _canvas(height: float, left: float, top: float) -> tuple[Figure, Axes]:
     total = height + 0.55 + top
     figure = Figure(figsize=(_WIDTH, total))
     return figure, figure.add_axes(
-        (left / _WIDTH, 0.55 / total, 1 - (left + 0.1) / _WIDTH, height / total)
+        (left / _WIDTH, 0.55 / total, 1 - (left + 0.3) / _WIDTH, height / total)
     )
 
 
@@ -197,7 +208,7 @@ def _look(report: Report, arm: str) -> tuple[str, str]:
 
 
 def _label(text: str) -> str:
-    return shorten(printable(text), 26)
+    return textwrap.fill(printable(text), _LINE)
 
 
 def _svg(figure: Figure) -> str:

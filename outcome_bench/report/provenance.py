@@ -1,23 +1,56 @@
 """What a reader must know beside the numbers: the run's limits, and where it came from."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
-from outcome_bench.analysis.results import Report
-from outcome_bench.records import Ending
+from outcome_bench.analysis.results import Report, Reproduction
+from outcome_bench.design import Design
+from outcome_bench.records import FIRST_RULES, Ending
 from outcome_bench.report import life_sections, wording
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.text import count
 
 FEW_TASKS = 30
+_PRIVATE = re.compile(r"(?<=[ =])(URL|STORE|TRANSCRIPTS)\b")
 
 
 def in_context(report: Report, manifest: Manifest | None, *more_notes: str) -> Report:
+    notes = (*more_notes, *_from_results(report), *(design_notes(manifest) if manifest else ()))
     return report.replace(
         summary=wording.summary(report),
-        notes=(*more_notes, *_from_results(report), *(design_notes(manifest) if manifest else ())),
+        notes=tuple(dict.fromkeys(notes)),
         provenance=dict(_provenance(report, manifest)) if manifest else {},
+        reproduction=manifest and reproduction(manifest),
     )
+
+
+def setting(design: Design) -> list[str]:
+    """What a reader must know of a run to place a picture of it."""
+    model = design.model
+    return [
+        ", ".join(corpus.name for corpus in design.corpora) or design.suite,
+        f"{design.agent_name} agent",
+        f"{model.name} (a script, not a model)" if model.traits.is_script else model.name,
+        *["no git history in the workspace"] * (design.history == "none"),
+    ]
+
+
+def reproduction(manifest: Manifest) -> Reproduction:
+    anew = "Add --out DIR to run it anew, and not find the finished run."
+    if typed := manifest.typed:
+        return Reproduction(
+            command=shlex.join(typed.command), advice=f"Run it in {typed.folder}. {anew}"
+        )
+    command, design = list(manifest.command), manifest.design
+    if design.rules is None and design.corpora and "--rules" not in command:
+        command += ["--rules", str(FIRST_RULES)]
+    advice = ["Run it in a folder that holds any file or repository that it names."]
+    if private := sorted(set(_PRIVATE.findall(" ".join(command)))):
+        advice.append(f"Put your own in place of {' and '.join(private)}, which are not published.")
+    if any(model.hosted for model in design.models):
+        advice.append("Add a cap with --max-cost.")
+    return Reproduction(command=shlex.join(command), advice=" ".join(advice))
 
 
 def _from_results(report: Report) -> Iterator[str]:
@@ -80,7 +113,7 @@ def design_notes(manifest: Manifest) -> Iterator[str]:
 
 def _provenance(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]:
     design, registration = manifest.design, manifest.design.registration
-    yield "command", shlex.join(manifest.command)
+    yield "command", reproduction(manifest).command
     yield "fingerprint", manifest.fingerprint
     if manifest.starts:
         yield "started", f"{manifest.starts[0].at:%Y-%m-%d %H:%M} UTC"

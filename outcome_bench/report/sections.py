@@ -14,44 +14,73 @@ from outcome_bench.text import count
 
 AGES = ("under a month", "1 to 12 months", "1 to 5 years", "over 5 years")
 _DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")
-_LISTED_TASKS = 10
+_MEANINGS = {
+    "corpus": "A corpus is a repository at one commit.",
+    "family": "A family is a kind of task.",
+    "class": "A class is a family with its kind of answer.",
+    "checkpoint": "A checkpoint is the commit at which a task is set. Nothing later can be seen.",
+    "encounter": "A subject is met first, again with the same answer, or changed.",
+}
 
 
 def main_sections(report: Report) -> list[Section]:
     return _filled(
-        _arms(report),
+        arms(report),
         deltas(report),
+        *of_the_suite(report),
+        memory_sections.use(report),
+        memory_sections.own_model(report),
+        *diagnosis(report),
+    )
+
+
+def detail_sections(report: Report) -> list[Section]:
+    return _filled(*by_group(report), *of_the_run(report), provenance(report))
+
+
+def of_the_suite(report: Report) -> list[Section]:
+    return _filled(
         *life_sections.sections(report),
         _slices(report, "encounter"),
         suite_sections.measures(report, of_fields=False),
         suite_sections.categories(report),
         *suite_sections.judge(report),
         *report.sections,
-        memory_sections.use(report),
-        memory_sections.own_model(report),
     )
 
 
-def detail_sections(report: Report) -> list[Section]:
+def diagnosis(report: Report) -> list[Section]:
+    return _filled(
+        memory_sections.funnel(report),
+        memory_sections.causes(report),
+        memory_sections.flips(report),
+    )
+
+
+def by_group(report: Report) -> list[Section]:
     return _filled(
         *(_slices(report, dimension) for dimension in _DIMENSIONS),
         suite_sections.measures(report, of_fields=True),
         _mistakes(report),
-        memory_sections.funnel(report),
-        memory_sections.causes(report),
-        memory_sections.ingestion(report),
-        _noise(report),
-        _endings(report),
-        _tokens(report),
-        Section("Provenance", ("Part", "Value"), list(report.provenance.items()), words=2),
     )
+
+
+def of_the_run(report: Report) -> list[Section]:
+    return _filled(
+        memory_sections.ingestion(report), _noise(report), _endings(report), _tokens(report)
+    )
+
+
+def provenance(report: Report) -> Section:
+    rows = [row for row in report.provenance.items() if row[0] != "command"]
+    return Section("Provenance", ("Part", "Value"), rows, words=2)
 
 
 def _filled(*sections: Section) -> list[Section]:
     return [section for section in sections if section.rows]
 
 
-def _arms(report: Report) -> Section:
+def arms(report: Report) -> Section:
     rows = (
         {
             "Arm": arm.arm,
@@ -63,10 +92,18 @@ def _arms(report: Report) -> Section:
             "Per correct": figure(arm.tokens_per_correct),
             "Capped": percent(arm.capped),
             "Flips": percent(arm.flip_rate),
+            "Seconds": figure(arm.seconds, 1),
+            "Cost": wording.dollars(arm.cost) if arm.cost else MISSING,
         }
         for arm in report.arms
     )
-    return Section.of("Arms", rows)
+    remark = (
+        "An arm is one way of running the agent, and its figures are means of a trial. Turns are "
+        "model calls, and lookups are tool calls and pushes. Per correct: tokens for each right "
+        "answer. Capped: met a limit. Flips: how often two tries at a task disagree. Cost is the "
+        "arm's total."
+    )
+    return Section.of("Arms", rows, remarks=[remark]).without_columns_of(MISSING)
 
 
 def deltas(report: Report) -> Section:
@@ -86,7 +123,9 @@ def deltas(report: Report) -> Section:
     first = report.comparisons[0]
     scope = (
         f"{count(first.tasks, 'task')} in {count(first.clusters, 'cluster')}. "
-        f"Accuracy is in points. Intervals: {_levels(report)}."
+        "A cluster holds tasks that share a commit or a subject, and counts once. Delta is the arm "
+        "less the control on the same tasks, in points for accuracy. SE is its standard error, and "
+        f"the interval is where the true delta may lie: {_levels(report)}."
     )
     remarks = [scope, *filter(None, map(wording.ruled_out, report.comparisons))]
     title = f"Paired deltas against {report.control}"
@@ -127,8 +166,9 @@ def _slices(report: Report, dimension: str) -> Section:
         if dimension == "age" and trend.control == report.control
     )
     title = "By age of the fact" if dimension == "age" else f"By {dimension}"
+    remarks = [*filter(None, [_MEANINGS.get(dimension)]), *trends]
     rows = (row(label, arm) for label, arm in slice_order(report, dimension))
-    return replace(Section.of(title, rows, words=2, remarks=trends), dimension=dimension)
+    return replace(Section.of(title, rows, words=2, remarks=remarks), dimension=dimension)
 
 
 def slice_order(report: Report, dimension: str) -> list[tuple[str, str]]:
@@ -157,7 +197,11 @@ def _mistakes(report: Report) -> Section:
         for arm in report.arms
         if {arm.stale_rate, arm.repeated_failure_rate, arm.false_stop_rate} != {None}
     )
-    return Section.of("Typical mistakes", rows)
+    remark = (
+        "Stale: an answer that was right once. Repeated failure: going ahead with a patch that "
+        "had been undone. False stop: refusing one that had not."
+    )
+    return Section.of("Typical mistakes", rows, remarks=[remark]).without_columns_of(MISSING)
 
 
 def _noise(report: Report) -> Section:
@@ -194,10 +238,9 @@ def _endings(report: Report) -> Section:
         counts["retried calls"] = (arm.retries for arm in arms)
         counts["cut tool results"] = (arm.cuts for arm in arms)
     rows = [(name, *map(figure, numbers)) for name, numbers in counts.items()]
-    remarks = []
-    if unsolved := report.unsolved:
-        listed = ", ".join([*unsolved[:_LISTED_TASKS], *["…"] * (len(unsolved) > _LISTED_TASKS)])
-        remarks.append(f"No arm ever solved {count(len(unsolved), 'task')}: {listed}")
+    remarks = ["A lost trial met a fault of the provider or the container, and is not scored."]
+    if report.unsolved:
+        remarks.append(f"No arm ever solved {count(len(report.unsolved), 'task')}.")
     return Section(
         "Endings and losses", ("Trials", *(arm.arm for arm in arms)), rows, remarks=remarks
     )
@@ -212,7 +255,7 @@ def _tokens(report: Report) -> Section:
             "Cache write": figure(arm.usage.cache_write),
             "Output": figure(arm.usage.output),
             "Of it reasoning": figure(arm.usage.reasoning),
-            "Cost": "unknown" if arm.cost is None else f"${arm.cost:,.2f}",
+            "Cost": wording.dollars(arm.cost),
         }
         for arm in report.arms
         if arm.usage.total is not None

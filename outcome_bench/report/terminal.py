@@ -10,7 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from outcome_bench.analysis.results import Report
+from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.sections import detail_sections, main_sections
+from outcome_bench.report.verdicts import verdicts
 from outcome_bench.section import Section
 from outcome_bench.text import printable
 
@@ -22,9 +24,17 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def print_report(console: Console, report: Report, *, details: bool) -> None:
-    print_lines(console, [report.summary], "bold")
+    for found in verdicts(report):
+        print_lines(console, [found.sentence], "bold")
+        print_lines(console, [" ".join([found.sureness, found.cost, *found.context]), ""])
     print_lines(console, (f"- {note}" for note in report.notes))
+    print_parts(console, first_errors(report))
     print_sections(console, main_sections(report) + (detail_sections(report) if details else []))
+    if details and (again := report.reproduction):
+        console.print()
+        print_lines(console, ["To reproduce it"], "bold")
+        console.print(plain(again.command), soft_wrap=True)  # A wrapped line could not be copied.
+        print_lines(console, [again.advice], "dim")
 
 
 def print_lines(console: Console, lines: Iterable[str], style: str = "") -> None:

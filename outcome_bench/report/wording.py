@@ -1,5 +1,7 @@
 """Numbers and findings in words. A loss gets the same words as a gain."""
 
+from math import floor, log10
+
 from outcome_bench.analysis.estimators import Interval
 from outcome_bench.analysis.results import Comparison, Report, is_share
 
@@ -18,6 +20,16 @@ def percent(share: float | None) -> str:
 
 def figure(value: float | None, digits: int = 0) -> str:
     return MISSING if value is None else f"{value:,.{digits}f}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return (
+        f"${amount:,.2f}"
+        if amount >= 0.1 or not amount
+        else f"${amount:.{1 - floor(log10(amount))}f}"
+    )
 
 
 def mean(metric: str, value: float) -> str:

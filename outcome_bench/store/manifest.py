@@ -1,9 +1,10 @@
 """The manifest: what a run is, and what it ran on."""
 
 from datetime import datetime
+from typing import Annotated
 
 from outcome_bench.design import Design
-from outcome_bench.records import FORMAT, Format, Record
+from outcome_bench.records import FORMAT, ONLY_IF_SET, Format, Record
 
 
 class Start(Record):
@@ -15,6 +16,13 @@ class Start(Record):
     max_cost: float | None = None
     max_tokens: int | None = None
     min_survival: float | None = None
+
+
+class Typed(Record):
+    """The command with its paths, addresses and caps, and the folder that it was given in."""
+
+    command: tuple[str, ...]
+    folder: str
 
 
 class Manifest(Record):
@@ -35,6 +43,8 @@ class Manifest(Record):
     """What a reader of the result must know about its arms and its suite."""
     command: tuple[str, ...]
     """Reproduces the run. It names files, but not the folders that they were in."""
+    typed: Annotated[Typed | None, ONLY_IF_SET] = None
+    """Never published."""
     starts: tuple[Start, ...] = ()
     identity: dict[str, dict[str, str]] = {}
     """For each memory, store and model file, hashes of what can change it. Never published."""

@@ -41,6 +41,7 @@ def public_manifest(manifest: Manifest, *, with_text: bool = False) -> Manifest:
         design=design.replace(model=_public_model(design.model), judge=judge),
         starts=tuple(starts),
         command=tuple(map(_without_folders, manifest.command)),
+        typed=None,
         identity={},
         rev=None,
         repositories={},

@@ -1,114 +1,86 @@
-// The table of tasks. Text only ever enters the page as text nodes, never as markup.
-"use strict";
+// The list of tasks.
 
-const PAGE = 200;
-const MARKS = { correct: "✓", wrong: "✗", lost: "?" };
-const byId = (id) => document.getElementById(id);
-const tasks = JSON.parse(byId("data").textContent);
+const PAGE = 100;
+const FILTERS = ["search", "arm", "outcome", "family", "sort"];
+const controls = byId("filters").elements;
 let limit = PAGE;
+let listed = null;
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  if (className) element.className = className;
-  element.append(...children);
-  return element;
-}
+const share = ({ right, of }) => (of ? right / of : NaN);
+const gain = (task, arm) => share(task.arms[arm]) - share(task.arms[data.control]) || 0;
+const gains = (task, arms) => arms.map((arm) => gain(task, arm));
+const shares = (task, arms) => arms.map((arm) => share(task.arms[arm])).filter((each) => each >= 0);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 const OUTCOMES = {
-  "": () => true,
-  differ: (shares) => new Set(shares).size > 1,
-  never: (shares) => shares.length && shares.every((share) => share === 0),
-  always: (shares) => shares.length && shares.every((share) => share === 1),
+  gained: (task, arms) => gains(task, arms).some((each) => each > 0),
+  lost: (task, arms) => gains(task, arms).some((each) => each < 0),
+  differ: (task, arms) => gains(task, arms).some(Boolean),
+  never: (task, arms) => Math.max(...shares(task, arms)) === 0,
+  always: (task, arms) => Math.min(...shares(task, arms)) === 1,
+};
+const ORDERS = {
+  loss: (task, arms) => sum(gains(task, arms)),
+  gain: (task, arms) => -sum(gains(task, arms)),
+  tokens: (task, arms) => -sum(arms.map((arm) => task.arms[arm].tokens)),
+  subject: (task) => task.subject.toLowerCase(),
 };
 
-function matches(task) {
-  const text = [task.id, task.subject, task.variant, task.encounter, ...task.causes].join(" ").toLowerCase();
-  const shares = task.scores.filter(([, of]) => of).map(([right, of]) => right / of);
-  return (
-    text.includes(byId("search").value.trim().toLowerCase()) &&
-    ["", task.family].includes(byId("family").value) &&
-    OUTCOMES[byId("outcome").value](shares)
+function found(arms) {
+  const words = controls.search.value.toLowerCase().split(/\s+/);
+  const [outcome, order] = [OUTCOMES[controls.outcome.value], ORDERS[controls.sort.value]];
+  const holdsWords = (task) => {
+    task.lowered ??= [task.id, task.subject, task.kind, task.text].join(" ").toLowerCase();
+    return words.every((word) => task.lowered.includes(word) || arms.some((arm) => task.arms[arm].causes.join().includes(word)));
+  };
+  const tasks = data.rows.filter(
+    (task) => ["", task.family].includes(controls.family.value) && (!outcome || outcome(task, arms)) && holdsWords(task),
   );
+  if (!order) return tasks;
+  const keyed = tasks.map((task) => [order(task, arms), task]);
+  return keyed.sort(([one], [other]) => (one > other) - (one < other)).map(([, task]) => task);
 }
 
-function row(task) {
-  const button = make("button", "", task.subject);
-  button.addEventListener("click", () => open(task));
-  return make(
-    "tr",
-    "",
-    make("td", "", button),
-    ...task.scores.map(([right, of]) => make("td", "number", of ? `${right}/${of}` : "-")),
-    make("td", "", `${task.family} ${task.variant}${task.encounter && `, step ${task.step}, ${task.encounter}`}`),
-    make("td", "", task.causes.join(", ")),
-  );
+function cell(task, arm) {
+  const { right, of, causes } = task.arms[arm];
+  const [kind, mark] = [["wrong", " ▼"], ["", ""], ["correct", " ▲"]][Math.sign(gain(task, arm)) + 1];
+  return make("td", "", make("span", kind, of ? `${right}/${of}${mark}` : "-"), make("small", "", causes.join(", ")));
+}
+
+function drawList() {
+  const wanted = JSON.stringify(FILTERS.map(asked));
+  if (wanted !== listed?.wanted) limit = PAGE;
+  else if (limit === listed.limit) return;
+  listed = { wanted, limit };
+  for (const name of FILTERS) {
+    const control = controls[name];
+    if (control.value !== asked(name)) control.value = asked(name);
+    if (control.selectedIndex < 0) control.value = "";
+  }
+  const arms = [...data.arms.keys()].filter((arm) => arm === data.control || ["", data.arms[arm]].includes(controls.arm.value));
+  const tasks = found(arms);
+  const row = (task) =>
+    make("tr", "", make("td", "", taskLink(task, "", task.subject), make("small", "", task.kind)), ...arms.map((arm) => cell(task, arm)));
+  byId("columns").replaceChildren(...["Subject", ...arms.map((arm) => data.arms[arm])].map((name) => make("th", "", name)));
+  byId("rows").replaceChildren(...tasks.slice(0, limit).map(row));
+  byId("shown").value = `${tasks.length} of ${data.rows.length} tasks`;
+  byId("more").hidden = tasks.length <= limit;
 }
 
 function draw() {
-  const found = tasks.filter(matches);
-  byId("rows").replaceChildren(...found.slice(0, limit).map(row));
-  byId("shown").value = `${found.length} of ${tasks.length} tasks`;
-  byId("more").hidden = found.length <= limit;
+  drawList();
+  drawStory();
 }
 
-async function unpack(packed) {
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+for (const family of new Set(data.rows.map((task) => task.family))) {
+  if (family) controls.family.add(new Option(family, family));
 }
-
-const REAL_PATCH = "The real change";
-const PATCH = "Its change";
-
-function part(title, text) {
-  const kind = (line) => ({ "+": "added", "-": "removed", "@": "hunk" })[line[0]];
-  const isPatch = [REAL_PATCH, PATCH].includes(title);
-  const lines = isPatch ? text.split(/(?<=\n)/, 5000).map((line) => make("span", kind(line), line)) : [text];
-  const shown = lines.reduce((length, line) => length + (line.textContent ?? line).length, 0);
-  return make("div", "", make("p", "who", title), make("pre", "", ...lines, text.slice(shown)));
-}
-
-function earlier(task, step) {
-  const found = tasks.find((each) => each.corpus === task.corpus && each.step === step);
-  const button = make("button", "earlier", `Drew on step ${step}: ${found.subject}`);
-  button.addEventListener("click", () => open(found));
-  return button;
-}
-
-function transcript({ arm, repeat, outcome, summary, events, findings, drew_on }, real, task) {
-  const beside = ([title, text]) => (title === PATCH && real ? make("div", "patches", part(title, text), part(...real)) : part(title, text));
-  return make(
-    "article",
-    "",
-    make("h3", "", `${MARKS[outcome]} ${arm}, repeat ${repeat}: ${outcome}`),
-    make("p", "summary", summary),
-    ...drew_on.map((step) => earlier(task, step)),
-    ...findings.map(beside),
-    ...events.flatMap(([who, text]) => [make("p", "who", who), make("pre", who, text)]),
-  );
-}
-
-async function open(task) {
-  const { facts, attempts } = await unpack(task.packed);
-  const repeats = [...new Set(attempts.map((attempt) => attempt.repeat))];
-  const real = facts.find(([name]) => name === REAL_PATCH);
-  byId("title").textContent = task.id;
-  byId("story").replaceChildren(
-    make("dl", "", ...facts.filter((fact) => fact !== real).flatMap(([name, text]) => [make("dt", "", name), make("dd", "", make("pre", "", text))])),
-    ...repeats.map((repeat) => make("div", real ? "arms work" : "arms", ...attempts.filter((a) => a.repeat === repeat).map((a) => transcript(a, real, task)))),
-  );
-  if (!byId("detail").open) byId("detail").showModal();
-  byId("detail").scrollTop = 0;
-}
-
-for (const family of new Set(tasks.map((task) => task.family))) byId("family").add(new Option(family, family));
-for (const id of ["search", "family", "outcome"]) {
-  byId(id).addEventListener("input", () => {
-    limit = PAGE;
-    draw();
-  });
-}
+byId("filters").addEventListener("submit", (event) => event.preventDefault());
+byId("filters").addEventListener("input", ({ target }) => go({ [target.name]: target.value }, target.name, target.name === "search"));
 byId("more").addEventListener("click", () => {
   limit += PAGE;
   draw();
 });
+addEventListener("popstate", draw);
 draw();
+scrollAsAsked();

@@ -1,0 +1,75 @@
+"""The headline picture as a file of its own, for a paper or a README."""
+
+import io
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from outcome_bench.analysis.results import Report
+from outcome_bench.report import wording
+from outcome_bench.report.verdicts import Gauge, Verdict, sides, verdicts
+from outcome_bench.text import count, printable
+
+_WITHOUT, _WITH, _INK, _FAINT = "#b4bcc5", "#56a0d3", "#1c2127", "#59626d"
+_WIDTH, _ROW, _LINE = 9.0, 1.25, 0.2  # Inches.
+_STYLE: Any = {
+    "svg.hashsalt": "outcome-bench",
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
+    "text.parse_math": False,
+    "font.size": 9.5,
+    "text.color": _INK,
+}
+_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def as_figure(report: Report, about: Sequence[str], format: str) -> bytes:
+    """A row for each arm, and a panel for each metric. The same report gives the same bytes."""
+    found = verdicts(report)
+    titles = [_wrapped(each.sentence, 100) for each in found]
+    heights = [_ROW + _LINE * (title.count("\n") + 1) for title in titles]
+    caption = _wrapped(_caption(report, about, found), 135)
+    heights.append(_LINE * (caption.count("\n") + 1.5))
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained", facecolor="white")
+        *rows, foot = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).flat
+        for row, title, verdict in zip(rows, titles, found, strict=True):
+            row.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=10)
+            panels = row.subplots(1, len(verdict.gauges), squeeze=False)[0]
+            for axes, gauge in zip(panels, verdict.gauges, strict=True):
+                _draw(axes, gauge, sides(report, verdict.arm))
+        foot.text(0.005, 0.9, caption, va="top", color=_FAINT, fontsize=8.5)
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=format, dpi=200, metadata=_UNDATED[format])
+    return buffer.getvalue()
+
+
+def _draw(axes: Axes, gauge: Gauge, names: tuple[str, str]) -> None:
+    found = gauge.found
+    axes.barh([0, 1], [found.control_mean, found.arm_mean], 0.7, color=[_WITHOUT, _WITH])
+    axes.axvline(found.control_mean, color=_FAINT, linewidth=0.8, linestyle="dashed")
+    if gauge.ends:
+        axes.plot(gauge.ends, [1, 1], color=_INK, marker="|", markersize=8, clip_on=False)
+    amounts = zip(names, (gauge.without, gauge.within), strict=True)
+    axes.set_yticks([0, 1], [_wrapped(f"{name} {amount}", 20) for name, amount in amounts])
+    axes.set(xlim=(0, gauge.top), ylim=(1.5, -0.5), xticks=[], facecolor="#f4f5f7")
+    axes.set_title(gauge.title, loc="left", fontsize=9.5)
+    axes.set_xlabel(f"{gauge.change}\n{gauge.reading}", loc="right", color=_FAINT, fontsize=8.5)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def _caption(report: Report, about: Sequence[str], found: Sequence[Verdict]) -> str:
+    levels = sorted({wording.level(gauge.found) for each in found for gauge in each.gauges})
+    size = count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
+    return (
+        f"{', '.join([*about, *size])}. A whisker is the interval of the change ({', '.join(levels)}"
+        "). Where it crosses the dashed line, the change could be chance."
+    )
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(printable(text), width)

@@ -1,0 +1,195 @@
+"""What each arm did, in words that need no statistics. A loss gets the same words as a gain."""
+
+from typing import NamedTuple
+
+from outcome_bench.analysis.results import Comparison, Report, is_share
+from outcome_bench.analysis.study import NO_MEMORY, PLACEBO
+from outcome_bench.report import wording
+
+_DID = {
+    "helps": "helped",
+    "hurts": "hurt",
+    "equivalent": "made no difference that matters",
+    "inconclusive": "made no clear difference",
+    None: "has no verdict yet",
+}
+_FILLED = {
+    "replayed": "Its store is replayed: it was filled from history, not from the agent's own work.",
+    "genuine": "Its store is genuine: a copy of one that was in real use.",
+    "experience": "Its store comes from experience: the agent's own work in this run.",
+}
+_CHECKS = {
+    PLACEBO: "A placebo shows unrelated text in place of a memory. It should not help.",
+    "oracle": "An oracle shows the very evidence for each task: the most that a memory could do.",
+    "git-log": "It shows what one search of the log finds, so a memory should do better.",
+}
+_AGAINST_PLACEBO = {
+    "helps": "better than the placebo",
+    "hurts": "worse than the placebo",
+    "equivalent": "about as the placebo did",
+    "inconclusive": "neither clearly better nor worse than the placebo",
+}
+
+
+class Gauge(NamedTuple):
+    """One metric without and with an arm, and where the true value with it may lie."""
+
+    found: Comparison
+    title: str
+    without: str
+    within: str
+    change: str
+    reading: str
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """The interval of the change, laid off from the control's mean."""
+        if not (interval := self.found.interval):
+            return None
+        low, high = (max(0.0, self.found.control_mean + end) for end in interval)
+        return (low, min(1.0, high)) if is_share(self.found.metric) else (low, high)
+
+    @property
+    def top(self) -> float:
+        """The end of its axis, which starts at zero."""
+        if is_share(self.found.metric):
+            return 1
+        return max(self.found.arm_mean, self.found.control_mean, *(self.ends or ())) or 1
+
+
+class Verdict(NamedTuple):
+    arm: str
+    is_check: bool
+    kind: str
+    """The verdict on the primary metric."""
+    sentence: str
+    sureness: str
+    cost: str
+    context: list[str]
+    gauges: list[Gauge]
+
+
+def sides(report: Report, arm: str) -> tuple[str, str]:
+    """What to call the control and the arm."""
+    return ("without", "with") if report.control.casefold() == NO_MEMORY else (report.control, arm)
+
+
+def verdicts(report: Report) -> list[Verdict]:
+    """The memories first, and then the arms that check the instrument."""
+    arms = [each.arm for each in report.arms if each.arm != report.control]
+    return sorted((_verdict(report, arm) for arm in arms), key=lambda found: found.is_check)
+
+
+def _verdict(report: Report, arm: str) -> Verdict:
+    metrics = dict.fromkeys([report.primary, "correct", "tokens", "turns"])
+    found = [each for metric in metrics if (each := report.comparison(arm, metric))]
+    primary, accuracy = found[0], next(each for each in found if each.metric == "correct")
+    sentence = f"{arm} {_DID[primary.verdict]}: {_both_ways(report, primary)}."
+    if primary is not accuracy:  # Giving up is cheap, so a saving never stands alone.
+        said = _both_ways(report, accuracy)
+        sentence += f" {said[0].upper()}{said[1:]} ({_reading(accuracy)})."
+    context = [_CHECKS.get(arm, "") if arm in report.checks else _filling(report, arm)]
+    placebo = next(
+        (
+            c
+            for c in report.comparisons
+            if c.arm == arm and c.control != report.control and c.metric == primary.metric
+        ),
+        None,
+    )
+    if placebo and placebo.verdict and arm not in report.checks:
+        context.insert(0, _against_placebo(primary, placebo))
+    return Verdict(
+        arm,
+        arm in report.checks,
+        primary.verdict or "unfinished",
+        sentence,
+        _sureness(primary),
+        _cost(report, arm, found),
+        list(filter(None, context)),
+        list(map(_gauge, found)),
+    )
+
+
+def _both_ways(report: Report, found: Comparison) -> str:
+    without, within = (wording.mean(found.metric, x) for x in (found.control_mean, found.arm_mean))
+    other = "without it" if report.control.casefold() == NO_MEMORY else f"with {report.control}"
+    if found.metric == "correct":
+        return f"the agent got {within} of tasks right with it, and {without} {other}"
+    return f"a task took {within} {found.metric} with it, and {without} {other}"
+
+
+def _sureness(found: Comparison) -> str:
+    metric = found.metric
+    change = f"That is {wording.change(metric, found.delta)} {wording.unit(metric)}."
+    if not found.verdict:
+        return f"{change} The run is unfinished."
+    if not found.interval:
+        chance = f" Chance alone gives that with p = {found.p:.2g}." if found.p is not None else ""
+        return f"{change} {(found.reason or '').capitalize()}.{chance}"
+    low, high = (wording.change(metric, end) for end in found.interval)
+    rest = {
+        "inconclusive": " That includes zero, so it may help, hurt or do nothing.",
+        "equivalent": " That is within the margin that was set beforehand.",
+    }.get(found.verdict, "")
+    return (
+        f"{change} Allowing for chance, the true change is between {low} and {high} "
+        f"(the {wording.level(found)} interval).{rest}"
+    )
+
+
+def _reading(found: Comparison) -> str:
+    if found.verdict in ("helps", "hurts"):
+        more, less = ("higher", "lower") if is_share(found.metric) else ("more", "fewer")
+        return f"clearly {more if found.delta > 0 else less}"
+    return {None: "no verdict yet", "equivalent": "as good as equal"}.get(
+        found.verdict, "no clear change"
+    )
+
+
+def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
+    ratios = [f"{c.ratio:.2f} times the {c.metric} ({_reading(c)})" for c in found if c.ratio]
+    said = [f"It used {' and '.join(ratios)}."] if ratios else []
+    ours, theirs = report.arm(arm), report.arm(report.control)
+    if ours.cost and theirs.cost:
+        prices = (
+            wording.dollars(each) for each in (ours.cost / ours.trials, theirs.cost / theirs.trials)
+        )
+        said.append("A task cost {}, against {}.".format(*prices))
+    if ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:
+        said.append(f"A task took {ours.seconds:,.1f} seconds, against {theirs.seconds:,.1f}.")
+    return " ".join(said) or "What it cost is unknown."
+
+
+def _filling(report: Report, arm: str) -> str:
+    said = _FILLED.get(report.arm(arm).label or "", "")
+    if said and report.life:
+        said += (
+            f" {report.life.revisits:.0%} of tasks were revisits of an earlier subject, and the "
+            "verdict is about the stores that this run built."
+        )
+    return said
+
+
+def _against_placebo(primary: Comparison, found: Comparison) -> str:
+    assert found.verdict
+    said = (
+        f"It did {_AGAINST_PLACEBO[found.verdict]}, which shows unrelated text "
+        f"({wording.change(found.metric, found.delta)} {wording.unit(found.metric)})."
+    )
+    if (primary.verdict, found.verdict) == ("hurts", "helps"):
+        return f"{said} So both did harm, and the placebo more."
+    return said
+
+
+def _gauge(found: Comparison) -> Gauge:
+    metric = found.metric
+    change = f"{wording.change(metric, found.delta)} {wording.unit(metric)}"
+    return Gauge(
+        found,
+        "Tasks right" if metric == "correct" else f"{metric.capitalize()} a task",
+        wording.mean(metric, found.control_mean),
+        wording.mean(metric, found.arm_mean),
+        f"{change} ({wording.span(metric, found.interval)})" if found.interval else change,
+        _reading(found),
+    )

@@ -1,0 +1,92 @@
+"""A baseline: what `compare` needs of a run, in one small file that quotes nothing."""
+
+import json
+from pathlib import Path
+
+from outcome_bench.records import (
+    FORMAT,
+    Ending,
+    Format,
+    MemoryUse,
+    Record,
+    Task,
+    TrialRecord,
+    digest,
+)
+from outcome_bench.store.manifest import Manifest
+from outcome_bench.store.redaction import public_manifest
+from outcome_bench.store.run_dir import RunDir, read_json
+
+_TRACE = {"pushed", "calls", "characters", "evidence_stored", "evidence_recalled"}
+
+
+class Outcome(Record):
+    arm: str
+    repeat: int
+    status: Ending = Ending.ANSWERED
+    correct: bool | None
+    stale: bool | None = None
+    turns: int
+    tokens: int | None
+    cost: float | None = None
+    memory: MemoryUse | None = None
+
+
+class Result(Record):
+    """What became of one task."""
+
+    task: str
+    sha256: str
+    cluster: str
+    trials: tuple[Outcome, ...]
+
+    def as_trials(self, task: Task) -> list[TrialRecord]:
+        """`task` is the same one, from a run that has it whole."""
+        about = task.model_dump(include={"family", "variant", "corpus", "checkpoint", "apart"})
+        return [
+            TrialRecord(task=self.task, cluster=self.cluster, **about, **dict(each))
+            for each in self.trials
+        ]
+
+
+class Baseline(Record):
+    format: Format = FORMAT
+    manifest: Manifest
+    results: tuple[Result, ...]
+
+    @classmethod
+    def of(cls, run: RunDir) -> "Baseline":
+        outcomes: dict[str, list[Outcome]] = {}
+        for trial in sorted(run.trials(), key=lambda trial: trial.slot):
+            outcomes.setdefault(trial.task, []).append(_outcome(trial))
+        results = (
+            Result(task=t.id, sha256=sameness(t), cluster=t.cluster, trials=(*outcomes[t.id],))
+            for t in run.tasks()
+        )
+        return cls(manifest=public_manifest(run.manifest()), results=tuple(results))
+
+    @classmethod
+    def read(cls, path: Path) -> "Baseline":
+        return read_json(path, cls)
+
+    def as_text(self) -> str:
+        """A line for each task, so that a new baseline gives a diff that can be read."""
+        results = ",\n".join(each.model_dump_json(exclude_defaults=True) for each in self.results)
+        manifest = json.dumps(self.manifest.model_dump(mode="json"))
+        return (
+            f'{{"format": {self.format},\n"manifest": {manifest},\n"results": [\n{results}\n]}}\n'
+        )
+
+
+def sameness(task: Task) -> str:
+    """Two runs share a task only if this is the same."""
+    return digest(task.question, task.key, task.checkpoint)[:16]
+
+
+def _outcome(trial: TrialRecord) -> Outcome:
+    use = trial.memory and MemoryUse(
+        **trial.memory.model_dump(include=_TRACE),
+        seconds=(0,) * bool(trial.memory.seconds),  # That it was asked, and not how long that took.
+    )
+    given = {name: getattr(trial, name) for name in Outcome.model_fields}
+    return Outcome(**given | {"memory": use, "cost": trial.cost or None})
