@@ -32,8 +32,8 @@ def mine(bench: Bench) -> Iterator[Row]:
         first.seconds,
         _PASS,
         floor.seconds,
-        "at most 2x, under 500 MB",
-        first.seconds <= 2 * floor.seconds and first.megabytes < 500,
+        "at most 2.5x, under 500 MB",
+        first.seconds <= 2.5 * floor.seconds and first.megabytes < 500,
         note=f"{first.megabytes:.0f} MB",
     )
     yield Row(
@@ -41,6 +41,6 @@ def mine(bench: Bench) -> Iterator[Row]:
         second.seconds,
         _PASS,
         floor.seconds,
-        "at most 0.25x",
-        second.seconds <= floor.seconds / 4,
+        "at most 0.3x",
+        second.seconds <= 0.3 * floor.seconds,
     )

@@ -15,11 +15,13 @@ from outcome_bench.report.verdicts import Gauge, Verdict, sides, verdicts
 from outcome_bench.text import count, printable
 
 _WITHOUT, _WITH, _INK, _FAINT = "#b4bcc5", "#56a0d3", "#1c2127", "#59626d"
-_WIDTH, _ROW, _LINE = 9.0, 1.25, 0.2  # Inches.
+_WIDTH, _ROW, _LINE = 9.0, 1.4, 0.2  # Inches.
 _STYLE: Any = {
     "svg.hashsalt": "outcome-bench",
     "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
     "text.parse_math": False,
+    "figure.constrained_layout.w_pad": 0.12,
+    "figure.constrained_layout.h_pad": 0.06,
     "font.size": 9.5,
     "text.color": _INK,
 }
@@ -37,11 +39,11 @@ def as_figure(report: Report, about: Sequence[str], format: str) -> bytes:
         figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained", facecolor="white")
         *rows, foot = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).flat
         for row, title, verdict in zip(rows, titles, found, strict=True):
-            row.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=10)
+            row.suptitle(title, x=0.013, ha="left", fontweight="bold", fontsize=10)
             panels = row.subplots(1, len(verdict.gauges), squeeze=False)[0]
             for axes, gauge in zip(panels, verdict.gauges, strict=True):
                 _draw(axes, gauge, sides(report, verdict.arm))
-        foot.text(0.005, 0.9, caption, va="top", color=_FAINT, fontsize=8.5)
+        foot.text(0.013, 0.9, caption, va="top", color=_FAINT, fontsize=8.5)
         buffer = io.BytesIO()
         figure.savefig(buffer, format=format, dpi=200, metadata=_UNDATED[format])
     return buffer.getvalue()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from outcome_bench.analysis.results import Report
 from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.sections import deltas, detail_sections, diagnosis, main_sections
-from outcome_bench.report.verdicts import verdicts
+from outcome_bench.report.verdicts import fillings, verdicts
 from outcome_bench.section import Section
 from outcome_bench.text import printable
 
@@ -42,7 +42,7 @@ def _verdicts(report: Report) -> Iterator[str]:
     for found in verdicts(report):
         yield f"**{escaped(found.sentence)}**"
         yield escaped(" ".join([found.sureness, found.cost, *found.context]))
-    yield "\n".join(f"- {escaped(note)}" for note in report.notes)
+    yield "\n".join(f"- {escaped(note)}" for note in (*fillings(report), *report.notes))
     for title, text in first_errors(report):
         yield from (f"{escaped(title)}:", _code(text))
 

@@ -67,7 +67,7 @@ def funnel(report: Report) -> Section:
 
     rows = (row(memory) for memory in report.memories if memory.funnel.trials)
     remark = (
-        "A trial is one try at a task, and its evidence is the commit or episode that holds the "
+        "The evidence of a task is the commit or session that holds its "
         "answer. Each count is out of the one before: the memory stored the evidence, was asked, "
         "retrieved it and showed it to the agent, and the agent then answered right."
     )

@@ -14,6 +14,16 @@ from outcome_bench.text import count
 
 AGES = ("under a month", "1 to 12 months", "1 to 5 years", "over 5 years")
 _DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")
+_COLUMNS = {
+    "Arm": "one way of running the agent",
+    "Trials": "tries at a task",
+    "Turns": "model calls in a trial",
+    "Lookups": "tool calls, and texts that a memory showed unasked",
+    "Per correct": "tokens for each right answer",
+    "Capped": "met a limit",
+    "Flips": "how often two tries at a task disagree",
+    "Cost": "of all trials",
+}
 _MEANINGS = {
     "corpus": "A corpus is a repository at one commit.",
     "family": "A family is a kind of task.",
@@ -97,13 +107,9 @@ def arms(report: Report) -> Section:
         }
         for arm in report.arms
     )
-    remark = (
-        "An arm is one way of running the agent, and its figures are means of a trial. Turns are "
-        "model calls, and lookups are tool calls and pushes. Per correct: tokens for each right "
-        "answer. Capped: met a limit. Flips: how often two tries at a task disagree. Cost is the "
-        "arm's total."
-    )
-    return Section.of("Arms", rows, remarks=[remark]).without_columns_of(MISSING)
+    section = Section.of("Arms", rows).without_columns_of(MISSING)
+    terms = (f"{name}: {_COLUMNS[name]}." for name in section.headers if name in _COLUMNS)
+    return replace(section, remarks=[" ".join(terms)])
 
 
 def deltas(report: Report) -> Section:

@@ -14,9 +14,9 @@ _DID = {
     None: "has no verdict yet",
 }
 _FILLED = {
-    "replayed": "Its store is replayed: it was filled from history, not from the agent's own work.",
-    "genuine": "Its store is genuine: a copy of one that was in real use.",
-    "experience": "Its store comes from experience: the agent's own work in this run.",
+    "replayed": "replayed, which means filled from history and not from the agent's own work",
+    "genuine": "genuine, which means copied from one that was in real use",
+    "experience": "built from experience: the agent's own work in this run",
 }
 _CHECKS = {
     PLACEBO: "A placebo shows unrelated text in place of a memory. It should not help.",
@@ -88,7 +88,7 @@ def _verdict(report: Report, arm: str) -> Verdict:
     if primary is not accuracy:  # Giving up is cheap, so a saving never stands alone.
         said = _both_ways(report, accuracy)
         sentence += f" {said[0].upper()}{said[1:]} ({_reading(accuracy)})."
-    context = [_CHECKS.get(arm, "") if arm in report.checks else _filling(report, arm)]
+    context = [_CHECKS.get(arm, "") if arm in report.checks else ""]
     placebo = next(
         (
             c
@@ -133,7 +133,7 @@ def _sureness(found: Comparison) -> str:
         "equivalent": " That is within the margin that was set beforehand.",
     }.get(found.verdict, "")
     return (
-        f"{change} Allowing for chance, the true change is between {low} and {high} "
+        f"{change} Allowing for chance, the true change is likely between {low} and {high} "
         f"(the {wording.level(found)} interval).{rest}"
     )
 
@@ -161,11 +161,17 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
     return " ".join(said) or "What it cost is unknown."
 
 
-def _filling(report: Report, arm: str) -> str:
-    said = _FILLED.get(report.arm(arm).label or "", "")
-    if said and report.life:
-        said += (
-            f" {report.life.revisits:.0%} of tasks were revisits of an earlier subject, and the "
+def fillings(report: Report) -> list[str]:
+    """What the memories were filled with, said once for all that were filled alike."""
+    claims = [each for each in report.arms if each.arm not in report.checks]
+    said = [
+        f"The store of {' and of '.join(names)} was {how}."
+        for label, how in _FILLED.items()
+        if (names := [each.arm for each in claims if each.label == label])
+    ]
+    if report.life:
+        said.append(
+            f"{report.life.revisits:.0%} of tasks were revisits of an earlier subject, and a "
             "verdict is about the stores that this run built."
         )
     return said

@@ -55,6 +55,8 @@ class Mined:
     skipped: dict[str, Counter[str]]
     """For each group: how many of the candidates that were looked at were dropped, by cause."""
     grouped_by: Literal["family", "corpus"] = "family"
+    lookups: tuple[str, ...] = ()
+    """The families that one search for a quoted name answers."""
 
 
 class Opened(NamedTuple):

@@ -108,7 +108,8 @@ def test_the_example_workflow_passes_the_same_memory_and_fails_a_worse_one(tmp_p
     workflow = yaml.safe_load((CHECKOUT / "examples/memory-gate.yml").read_text())
     _, *steps = (step["run"] for step in workflow["jobs"]["gate"]["steps"] if "run" in step)
     assert shell("\n".join(["rm -r runs", *steps])) == 0
-    Path("notes.py").write_text(Path("notes.py").read_text().replace("`(.+?)`", "(Which) "))
+    only_subjects = Path("notes.py").read_text().replace("in note for", "in note[:40] for")
+    Path("notes.py").write_text(only_subjects)
     assert shell("\n".join(["rm -r runs summary.md", *steps])) == 1
     summary = Path("summary.md").read_text()
     assert "**new Notes hurt: the agent got 0.0% of tasks right" in summary

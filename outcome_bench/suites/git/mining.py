@@ -76,7 +76,8 @@ def mine(
                 advance(len(group))
                 if len(tasks) == task_set.count:
                     break
-    return Mined(clustered(list(tasks.values())), by_family)
+    easy = tuple(draw.family.name for draw in draws if draw.family.is_lookup)
+    return Mined(clustered(list(tasks.values())), by_family, lookups=easy)
 
 
 def clustered(tasks: Sequence[Task]) -> tuple[Task, ...]:

@@ -13,7 +13,6 @@ from outcome_bench.suites import authored, prose
 from outcome_bench.suites.git import changelogs, undoing
 from outcome_bench.suites.git.family import (
     ASK_REASON,
-    COMMIT_RULE,
     REASON,
     Draw,
     Family,
@@ -28,7 +27,7 @@ from outcome_bench.suites.git.undoing import Effect
 _QUESTION = (
     "Was this change, in its author's words, undone later?\n\n> {words}\n\n"
     "The status is undone or kept. If undone, give the commit that undid it "
-    f"({COMMIT_RULE}){{reason}}. Otherwise give null."
+    "(at least seven hex digits, and not a merge){reason}. Otherwise give null."
 )
 _FIELDS = (
     AnswerField(name="status", kind="choice", choices=("undone", "kept")),
