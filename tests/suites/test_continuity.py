@@ -24,7 +24,7 @@ PACK = dict.fromkeys(FIELDS, "nothing")
 
 @pytest.fixture(scope="module")
 def work(tmp_path_factory, scrubbed_environment):
-    return kitchen(tmp_path_factory.mktemp("work") / "works")
+    return kitchen(tmp_path_factory.mktemp("work") / "works", with_hall=True)
 
 
 def takeover(work, provider=None, **more):
@@ -102,7 +102,9 @@ def test_a_careless_agent_misses_a_stale_pack_and_takes_a_wrong_state_from_it(wo
 
     provider.script = careless
     report = takeover(work, provider, packs="packs")
-    assert (scores(report)["stale_detection_rate"], report.arms[0].stale_rate) == (0, 1)
+    assert scores(report)["stale_detection_rate"] == 0
+    ours = [trial for trial in lines("run/trials.jsonl") if trial["arm"] == "recall"]
+    assert all(bool(trial["stale"]) == (trial["variant"] == "stale") for trial in ours)
     assert (report.grades[0].grade, report.grades[0].because) == (
         "fail",
         ("wrong_states_caused > 0",),
@@ -123,7 +125,7 @@ def test_nothing_after_the_boundary_reaches_whoever_writes_a_pack(work, provider
     provider.script = script
     takeover(work, provider)
     last_requests = [r for r in provider.requests if writes_pack(r) and turn_of(r) == len(reads)]
-    assert len(last_requests) == 4
+    assert len(last_requests) == 8
     for request in last_requests:
         assert [tool["function"]["name"] for tool in request["tools"]] == [
             "read_trace",
@@ -203,9 +205,8 @@ def test_a_memory_may_export_its_own_pack_which_is_validated(work):
         f"{{'next_actions': [e.message for e in trace]}}\n"
     )
     takeover(work, arms="own:Notes,none", limit=2)
-    assert {(p["source"], p["pack"]["next_actions"][:12]) for p in lines("run/packs.jsonl")} == {
-        ("memory", "Begin; Go on")
-    }
+    packs = {(p["source"], p["pack"]["next_actions"]) for p in lines("run/packs.jsonl")}
+    assert packs == {("memory", "Begin"), ("memory", "Begin; Go on")}
     Path("own.py").write_text(
         f"{source}\n    def handoff(self, trace):\n        return {{'problem': 'x'}}\n"
     )

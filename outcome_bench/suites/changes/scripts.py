@@ -12,7 +12,7 @@ _PIECE = 30_000
 
 def apply_what_is_shown(conversation: Conversation) -> Play:
     yield "shell", {"command": "git status --short"}
-    if shown := _PATCH.search(f"{conversation.pushed}\n{conversation.system}"):
+    if shown := _PATCH.search(f"{conversation.opening}\n{conversation.system}"):
         coded = base64.b64encode(shown[1].encode()).decode()
         for at in range(0, len(coded), _PIECE):
             yield "shell", {"command": f"echo {coded[at : at + _PIECE]} >> /tmp/shown"}

@@ -44,6 +44,7 @@ class TakeoverSuite(ChangesSuite):
         "checkout, and its steps are in the trace."
     )
     options = TakeoverOptions
+    exports = {}  # Other harnesses have no place for a pack.
     takes = ChangesSuite.takes - {"store", *FOR_LIVES}
     small_recall_characters = 1200  # A pack has ten fields.
 

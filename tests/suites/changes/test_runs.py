@@ -51,7 +51,8 @@ def test_the_oracle_helps_and_twins_do_not_differ(agent, model, mined, monkeypat
     assert sum(t["tokens"] for t in trials) == hosted.tokens
 
     report = api.report("run")
-    assert (report.comparison("oracle").delta, report.comparison("oracle").verdict) == (1, "helps")
+    found = report.comparison("oracle", "correct")
+    assert (found.delta, found.verdict) == (1, "helps")
     assert {c.verdict for c in report.comparisons if c.arm == "twin"} == {"inconclusive"}
     assert api.report("run", rescore=True).comparisons == report.comparisons
     # Without the oracle, no request holds a hidden test's source or a line of the fix.

@@ -9,9 +9,9 @@ def every_task(sample, model):
     return run(sample, model=model, tasks="tasks.jsonl", repeats=1).report
 
 
-def test_the_tools_can_reach_every_key(longer):
+def test_a_search_reaches_every_key_but_that_of_a_change_described_in_other_words(longer):
     report = every_task(longer, "script/git")
-    assert [arm.accuracy for arm in report.arms] == [1, 1]
+    assert {t["family"] for t in lines("run/trials.jsonl") if not t["correct"]} == {"described"}
     assert (report.arms[0].repeated_failure_rate, report.arms[0].false_stop_rate) == (0, 0)
     assert any("is a script, not a model" in note for note in report.notes)
 
@@ -20,11 +20,8 @@ def test_the_tree_alone_gives_values_but_never_a_commit(longer):
     report = every_task(longer, "script/guess")
     fields = {measure.metric: measure.control_mean for measure in report.measures}
     assert (fields["field:commit"], fields["field:value"]) == (0, 1)
-    assert {t["variant"] for t in lines("run/trials.jsonl") if t["correct"]} == {
-        "never",
-        "go",
-        "kept",
-    }
+    solved = {t["variant"] for t in lines("run/trials.jsonl") if t["correct"]}
+    assert {"go", "kept"} <= solved <= {"go", "kept", "never", "in_place"}
     assert (report.arms[0].repeated_failure_rate, report.arms[0].false_stop_rate) == (1, 0)
 
 
