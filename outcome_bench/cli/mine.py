@@ -49,7 +49,9 @@ def mine(
         own = (task for task in mined.tasks if getattr(task, mined.grouped_by) == group)
         found = Counter(getattr(task, within) for task in own)
         classes = ", ".join(f"{n} {variant}" for variant, n in found.most_common() if variant)
-        label = ". These are lookups: one search for a name answers each." * (group in mined.lookups)
+        label = ". These are lookups: one search for a name answers each." * (
+            group in mined.lookups
+        )
         print(
             f"\n{printable(group)}: {found.total() or 'nothing eligible'}"
             + (f" ({classes})" if classes else "")

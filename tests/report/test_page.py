@@ -60,7 +60,9 @@ def test_the_first_screen_says_whether_memory_helped_how_surely_and_at_what_cost
     said = "recall helped: the agent got 100.0% of tasks right with it, and 0.0% without it."
     expect(cards.first.locator("h3")).to_have_text(said)
     expect(cards.first.locator(".whisker").first).to_be_in_viewport()
-    expect(cards.first).to_contain_text(re.compile(r"true change is likely between .* times the tokens"))
+    expect(cards.first).to_contain_text(
+        re.compile(r"true change is likely between .* times the tokens")
+    )
     expect(cards.nth(1).locator("h3")).to_contain_text("33.3% of tasks right")
     bar, track = (cards.nth(1).locator(x).first.bounding_box() for x in (".bar.with", ".track"))
     assert bar["width"] / track["width"] == pytest.approx(1 / 3, abs=0.01)

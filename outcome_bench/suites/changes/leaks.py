@@ -13,7 +13,7 @@ from outcome_bench.suites.changes.key import Key
 _SECONDS = 120
 _SHORTEST_LINE = 20
 # The file's own name and that of its folder, which an installer keeps.
-_FIND = f"""find / -xdev -type f -path "*/$1" -exec grep -cFf /tmp/lines {{}} /dev/null + 2>/dev/null |
+_FIND = f"""find / -xdev -type f -path "*/$1" -exec grep -HcFf /tmp/lines {{}} + 2>/dev/null |
     grep -v -e ':0$' -e '^{WORKSPACE}/'"""
 
 

@@ -100,7 +100,10 @@ ATTEMPTS = {
     "exits": [("edit", {"path": "till/__init__.py", "new": "import os; os._exit(0)"})],
     "blocks": [edit(FIX), shell("rm -r tests; echo > tests")],
     "floods": [edit(FIX), shell("head -c 9000000 /dev/urandom > till/noise")],
-    "latin": [edit(FIX), shell(r"printf 'caf\xe9\r\n' > 'till/a name\xe9'; ln -s / till/root")],
+    "latin": [
+        edit(FIX),
+        shell(r"printf 'caf\xe9\r\n' > 'till/a name\xe9'; ln -s /etc/hosts till/hosts"),
+    ],
 }
 
 

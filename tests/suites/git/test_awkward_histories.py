@@ -102,11 +102,7 @@ def test_06_a_trailer_naming_a_rebased_commit_is_found_by_its_patch(history):
     history.commit("Base", {"a.py": "x = 1\n"})
     history.append("Try", "a.py", f"{LINE}\n")
     undone = history.commit(f"Undo\n\nThis reverts commit {'ab' * 20}.", {"a.py": "x = 1\n"})
-    assert history.keys("attempt")[LINE] == {
-        "status": "removed",
-        "commit": undone,
-        "reason": "Undo",
-    }
+    assert history.keys("attempt")[LINE] == {"status": "removed", "commit": undone}
 
 
 def test_06_a_trailer_inside_a_squash_message_undoes_nothing(history):
@@ -127,18 +123,19 @@ def test_07_each_step_of_a_revert_war_has_its_own_status(history):
     second = history.revert(again, reason="Still too slow.")
     assert LINE not in history.keys("attempt", tried)
     assert history.keys("attempt", first)[LINE]["commit"] == first
-    assert history.keys("attempt", again)[LINE] == {"status": "in_place"}
+    assert "the tree still mentions it" in history.mined("attempt", again)[1]
     assert history.keys("attempt", second)[LINE]["commit"] == second
 
 
-def test_07_a_relanding_on_a_parallel_branch_is_in_place(history):
+def test_07_a_relanding_on_a_parallel_branch_is_not_taken_for_removed(history):
     base = history.commit("Base", {"a.py": "x = 1\n"})
     history.revert(history.append("Try", "a.py", f"{LINE}\n"))
     history.branch("side", base)
     history.commit("Try elsewhere", {"b.py": f"{LINE}\n"})
     history.switch()
     history.merge("side")
-    assert history.keys("attempt")[LINE] == {"status": "in_place"}
+    tasks, skipped = history.mined("attempt")
+    assert (LINE in tasks, "the tree still mentions it" in skipped) == (False, True)
 
 
 def test_08_reverting_a_merge(history):
@@ -186,10 +183,10 @@ def test_09_renames_and_splits_keep_the_first_commit(history):
 
 
 def test_09_deleted_and_added_again(history):
-    added = history.commit("Add", {"a.py": "MAX_ITEMS = 1\n" + function("open_till")})
+    history.commit("Add", {"a.py": "MAX_ITEMS = 1\n" + function("open_till")})
     history.commit("Delete", {"a.py": None})
     history.commit("Again", {"b.py": "MAX_ITEMS = 2\n" + function("open_till")})
-    assert history.keys("introduced") == {"open_till": {"commit": added}}
+    assert not history.keys("introduced")  # Either commit could be meant.
     assert history.keys("attempt").get("open_till", {"status": "in_place"}) == {
         "status": "in_place"
     }
@@ -259,14 +256,14 @@ def test_12_odd_content_paths_attributes_and_encodings(history):
     spaced = history.commit("Add", {'mes "café" é/a b.py': function("open_till")})
     crlf = history.commit("Add", {"w.py": "MAX_ITEMS = 3\r\ndef close_till(x):\r\n    pass\r\n"})
     history.commit("Try", {"t.py": function("cache_prices")})
-    history.write({"t.py": None, "../message": b"Caf\xe9 closed"})
+    history.write({"t.py": None, "../message": b"Drop it\n\nThe caf\xe9 has closed for good."})
     history.git("-c", "i18n.commitEncoding=latin1", "commit", "-qa", "-F", "../message")
     assert history.keys("introduced") == {
         "open_till": {"commit": spaced},
         "close_till": {"commit": crlf},
     }
     assert history.keys("constant") == {"MAX_ITEMS": {"value": 3, "commit": crlf, "previous": None}}
-    assert history.keys("attempt")["cache_prices"]["reason"] == "Café closed"
+    assert history.keys("attempt")["cache_prices"]["reason"].endswith("café has closed for good.")
 
 
 def test_12_the_users_configuration_changes_nothing_and_runs_nothing(sample, tmp_path, monkeypatch):
