@@ -9,7 +9,7 @@ run: .venv/installed
 # A real model crawls unless it has the cores to itself, so its tests run apart.
 test: .venv/installed
 	$(BIN)/pytest -q -m alone
-	$(BIN)/pytest -q -m "not alone" -n auto --maxprocesses 8
+	$(BIN)/pytest -q -m "not alone" -n auto --maxprocesses 8 --dist worksteal
 
 check: .venv/installed
 	$(BIN)/ruff check .

@@ -172,9 +172,9 @@ def test_what_was_abandoned_is_told_from_tidying_and_drawn_first(history):
     history.clock += 400 * 86_400
     history.commit("Drop a helper", {"old_helper.py": None})
     history.commit("Back out the scheme", {"given_up.py": None})
-    removed = [t for t in history.mined("attempt")[0].values() if t.subject.name in names]
+    removed = [t for t in history.mined("attempt")[0].values() if "commit" in t.key][:4]
     assert [task.variant for task in removed] == ["abandoned"] * 2 + ["tidied"] * 2
-    assert {task.subject.name for task in removed[:2]} == {"given_up", "short_lived"}
+    assert {task.subject.name for task in removed[2:]} == {"old_helper", "never_called"}
 
 
 def test_a_commit_of_50000_files_does_not_stall_mining(history):

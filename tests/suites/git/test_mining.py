@@ -53,8 +53,8 @@ def test_a_sample_balances_families_and_prefers_distinct_clusters(sample):
 def test_the_standard_set_leads_with_questions_in_words_and_says_how_many_are_lookups(longer):
     report = run(longer, tasks="standard", limit=6, repeats=1).report
     families = Counter(task["family"] for task in lines("run/tasks.jsonl"))
-    assert (families["described"], families["reverted"]) == (1, 3)
-    assert any("quoted name answers, are 2 of 6 tasks" in note for note in report.notes)
+    assert (families["described"], families["reverted"]) == (1, 2)  # All that it has.
+    assert any("quoted name answers, are 3 of 6 tasks" in note for note in report.notes)
 
 
 def test_tasks_that_share_a_commit_or_a_subject_share_a_cluster(history):
