@@ -19,6 +19,7 @@ _CREDIT = re.compile(
     r"(?<=[.\0] )\[[\w ,-]+\]$",
     re.I,
 )
+_CLOSING = re.compile(r"\(fix \0\)|[;,] fix \0(?=\W*$)", re.I)
 _LEFT_BY_A_NUMBER = re.compile(
     r"(?:\b(?:see|in|closes|fixes|refs?|via|issues?|prs?|pull|pull request|and)\b|[-\s,:;(\[])*"
     r"\0[\0\s,;/)\]>]*(?:and \0[\0\s)]*)?:?",
@@ -56,7 +57,8 @@ def entries(text: str) -> Iterator[str]:
 
 def description(entry: str) -> str:
     """What an entry says of the change, without references, credits or markup."""
-    text = _LEFT_BY_A_NUMBER.sub(" ", _CREDIT.sub("", without_numbers(entry)))
+    text = _CLOSING.sub("", _CREDIT.sub("", without_numbers(entry)))
+    text = _LEFT_BY_A_NUMBER.sub(" ", text)
     text = re.sub(r"`|\*\*(?=\w+:?\*\*)|(?<=[\w:])\*\*|\(\s*\)", "", _ROLE.sub("", text))
     text = re.sub(r"\s+(?=[.,;](?:\s|$))|(?<=\w\.)\s*\.+$", "", " ".join(text.split()))
     return re.sub(r"(?<=\w)\.\.$", ".", text).strip(" -,:;")

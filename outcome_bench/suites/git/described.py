@@ -26,6 +26,7 @@ _QUESTION = (
 _FIELDS = (AnswerField(name="commit", kind="commit"),)
 _LEAST_WORDS, _MOST_CHARACTERS = 4, 400
 _PART_OF_MORE = re.compile(r"(finish|complet|continu|start|beg[ia]n|more|wip\b|part \d)", re.I)
+_SEVERAL_THINGS = re.compile(r" and |[.;] \w")
 _HUNK = re.compile(r"\n@@.*")
 
 
@@ -67,6 +68,8 @@ class Described(Family):
             raise Skip("the entry is not after the checkpoint")
         entry, named = _entry(sources, written_by, path, words)
         commit = _resolving(past, written_by, named)
+        if _SEVERAL_THINGS.search(words) and not all(map(sources.by_number.get, named)):
+            raise Skip("it lists several things, and no commit has one of its numbers")
         changed = sources.hints[commit].paths
         if any(map(changelogs.is_changelog, changed)):
             raise Skip("the change came with an entry of its own")

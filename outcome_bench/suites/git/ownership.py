@@ -21,7 +21,7 @@ _HEAD, _LONGEST_LINES = 2500, 300
 _COMMENT = re.compile(r'/\*[\s\S]*?(?:\*/|\Z)|"""[\s\S]*?(?:"""|\Z)|(?://|#(?:\s|!)).*')
 _SAYS_GENERATED = re.compile(
     r"@generated|do not (?:edit|modify)|\b(?:auto(?:matically)?|machine)[ -]?generated"
-    r"|\b(?:code|file)(?: is| was| has been)? generated|^\W*generated (?:by|from|with)"
+    r"|\b(?:code|file)(?: is| was| has been)? generated|(?:^|\. )\W*generated (?:by|from|with)"
     r"|generated automatically|\bmade by gnu bison",
     re.I | re.M,
 )

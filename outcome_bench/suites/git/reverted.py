@@ -34,6 +34,7 @@ _FIELDS = (
     AnswerField(name="commit", kind="commit", nullable=True),
 )
 _IS_BACK = "it came back"
+_IN_PART = re.compile(r"\bpart(?:ial(?:ly)?|ly) revert|\brevert\w* (?:a )?parts? of", re.I)
 _LEAST_CHARACTERS = 10
 _LARGEST_CONTROL = 30
 _MOST = 0.5
@@ -141,6 +142,8 @@ def _undoing(past: Past, effect: Effect, claiming: list[str]) -> str:
     proven = [c for c in claiming if effect.share_undone_by(c) > _MOST and effect.is_gone_after(c)]
     if not proven:
         raise Skip("the trees do not show all of it undone")
+    if _IN_PART.search(past.graph[proven[0]].message):
+        raise Skip("its author says that only a part was undone")
     if len(proven) > 1 or effect.share_in(past.checkpoint) > _MOST:
         raise Skip(_IS_BACK)
     if effect.share_in(past.around_landing(proven[0])[1]) > _MOST:

@@ -136,3 +136,14 @@ def test_it_verifies_and_only_a_memory_that_shows_the_commit_answers_it(history)
 def test_code_in_a_changelog_is_no_entry():
     text = "* One (#1)\n\n  ```\n  * not one (#2)\n  ```\n## 2.0 (#3)\n* Two &#38; #4\n"
     assert [numbers.named_in(entry) for entry in changelogs.entries(text)] == [["1"], ["4"]]
+
+
+def test_an_entry_of_two_changes_needs_a_commit_for_each_number(history):
+    changed(history)
+    tasks, skipped = released(history, "* Tills open sooner and close later. #11 #12\n")
+    assert (tasks, "lists several things" in skipped) == ({}, True)
+
+
+@pytest.mark.parametrize("ending", [" (fix #12)", "; fix #12", " (#12)"])
+def test_nothing_of_a_reference_is_left_in_the_words(ending):
+    assert changelogs.description(f"Open sooner{ending}") == "Open sooner"

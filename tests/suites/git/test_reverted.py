@@ -108,3 +108,8 @@ def test_a_release_that_was_taken_back_is_no_failed_approach(history, family):
 def test_the_key_is_never_the_checkpoint(history, tried, family):
     history.revert(tried)
     assert "the checkpoint itself" in history.mined(family)[1]
+
+
+def test_a_revert_that_calls_itself_partial_is_skipped(history, tried):
+    undo(history, f'Revert "{TRIED} (#7)"\n\nThis partially reverts commit {tried}.')
+    assert "only a part was undone" in history.mined("reverted")[1]
