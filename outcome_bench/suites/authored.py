@@ -32,6 +32,7 @@ _SAYS_NOTHING = re.compile(
 )
 _NOT_PROSE = re.compile(r"```[\s\S]*?```|^(?:[ ]{4}|\t|>|#+ ).*", re.M)
 _SQUASHED = re.compile(r"^\* .*", re.M)
+_NAMES_A_REVERT = re.compile(r'^Revert ".*"$', re.M)
 _OWN_NUMBER = re.compile(r"\(#\d+\)[ \t]*$", re.M)
 _ONLY_A_LINK = re.compile(r"^\W*https?://\S+$", re.M)
 _LEGAL_OR_LINT = re.compile(r"copyright|licen[sc]e|noqa|nolint|eslint|pylint", re.I)
@@ -52,6 +53,7 @@ def says_nothing(sentence: str) -> bool:
 def explains(message: str) -> bool:
     """Whether the body has a sentence of the author's. The subjects of squashed commits are none."""
     subject, _, body = own_words(message).partition("\n\n")
+    body = _NAMES_A_REVERT.sub("", body)
     if _OWN_NUMBER.search(subject):
         body = _SQUASHED.sub("", body)
     return any(

@@ -175,7 +175,7 @@ def test_a_store_outside_a_folder_is_restored_by_its_own_commands(sample, provid
         checkpoints=2,
         jobs=2,
     )
-    assert sorted(answers) == [["17"], ["17"], ["9"], ["9"]]
+    assert sorted(answers) == [["17"], ["17"], ["8"], ["8"]]
     Path("real").write_text('"one"\n')
     _, answers = asking(
         sample, provider, "bare.toml,none", "count", store="bare=real", out="real-run"

@@ -57,7 +57,7 @@ def entries(text: str) -> Iterator[str]:
 
 def description(entry: str) -> str:
     """What an entry says of the change, without references, credits or markup."""
-    text = _CLOSING.sub("", _CREDIT.sub("", without_numbers(entry)))
+    text = _CLOSING.sub("", _CREDIT.sub("", without_numbers(entry.replace("\\#", "#"))))
     text = _LEFT_BY_A_NUMBER.sub(" ", text)
     text = re.sub(r"`|\*\*(?=\w+:?\*\*)|(?<=[\w:])\*\*|\(\s*\)", "", _ROLE.sub("", text))
     text = re.sub(r"\s+(?=[.,;](?:\s|$))|(?<=\w\.)\s*\.+$", "", " ".join(text.split()))

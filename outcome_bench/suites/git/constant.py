@@ -70,8 +70,16 @@ class Constant(Family):
         def others(path: str) -> Iterator[Subject]:
             return (subject for subject in _subjects_in(past, path) if not seems_changed(subject))
 
+        def chosen() -> Iterator[Subject]:
+            """Ordinals are most of some files, and are quicker to rule out than to prove."""
+            for subject in chain(*(draw.by_file(past, each) for each in (changed, others))):
+                if decisions.is_an_ordinal(past, subject):
+                    draw.skipped[decisions.ORDINAL] += 1
+                else:
+                    yield subject
+
         put_off: list[tuple[Task, ...]] = []
-        for group in draw.proven(past, chain(*(draw.by_file(past, f) for f in (changed, others)))):
+        for group in draw.proven(past, chosen()):
             if group[0].variant == "changed" or "source" in group[0].key:
                 yield group
             else:

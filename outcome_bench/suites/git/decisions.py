@@ -1,15 +1,16 @@
 """Tells a value that somebody chose from one that only got a name, a number or a new place."""
 
 import re
-from collections.abc import Sequence
 
-from outcome_bench.records import Task
+from outcome_bench.records import Subject, Task
 from outcome_bench.suites.git.languages import language_of
 from outcome_bench.suites.git.outline import Setting
 from outcome_bench.suites.git.ownership import BULK
 from outcome_bench.suites.git.past import Past
 from outcome_bench.suites.git.trail import assignment, word_of
 from outcome_bench.suites.values import evaluate, same
+
+ORDINAL = "an ordinal or a flag of an enumeration"
 
 _LITERAL = re.compile(r""""[^"\n]*"|'[^'\n]*'|-?\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse)\b""")
 _A_FLAG = re.compile(r"<<|0[xb]", re.I)
@@ -22,8 +23,8 @@ def why_none(past: Past, task: Task) -> str | None:
     sources, subject, commit = past.sources, task.subject, str(task.key["commit"])
     settings = sources.outline(past.checkpoint, subject.path or "").settings
     at = next(index for index, setting in enumerate(settings) if setting.name == subject.name)
-    if subject.kind == "constant" and _is_an_ordinal(settings, at):
-        return "an ordinal or a flag of an enumeration"
+    if is_an_ordinal(past, subject):
+        return ORDINAL
     if len(sources.hints[commit].paths) > BULK:
         return "it came with hundreds of files"
     if task.variant == "changed":
@@ -38,8 +39,10 @@ def why_none(past: Past, task: Task) -> str | None:
     return None
 
 
-def _is_an_ordinal(settings: Sequence[Setting], at: int) -> bool:
+def is_an_ordinal(past: Past, subject: Subject) -> bool:
     """It counts on from a neighbour of its kind, or stands in a row of three that count on."""
+    settings = past.sources.outline(past.checkpoint, subject.path or "").settings
+    at = next(index for index, setting in enumerate(settings) if setting.name == subject.name)
 
     def counts_on(index: int) -> bool:
         if not 0 <= index < len(settings) - 1:
@@ -56,7 +59,7 @@ def _is_an_ordinal(settings: Sequence[Setting], at: int) -> bool:
         )
         return one[:1] == other[:1]
 
-    return any(
+    return subject.kind == "constant" and any(
         counts_on(index) and (is_of_one_kind(index) or counts_on(index - 1) or counts_on(index + 1))
         for index in (at - 1, at)
     )

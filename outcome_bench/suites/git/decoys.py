@@ -21,7 +21,7 @@ def lines_of(past: Past, draw: Draw, path: str) -> list[str]:
 
 
 def _in_own_files(past: Past, draw: Draw, kind: str) -> Iterator[str]:
-    """One from each file in turn. They are proven later, so no file is parsed here."""
+    """One from each file in turn. They are proven, and tests ruled out, only when drawn."""
 
     def of_file(path: str) -> Iterator[str]:
         language = past.sources.language(path)
@@ -33,7 +33,7 @@ def _in_own_files(past: Past, draw: Draw, kind: str) -> Iterator[str]:
             )
         else:
             found = lines_of(past, draw, path)
-        yield from (each for each in found if not past.ownership.why_not(path, each))
+        yield from found
 
     return alternate(*map(of_file, sorted(past.ownership.paths, key=draw.rank)))
 

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from outcome_bench.history.graph import Commit, Graph
 from outcome_bench.records import RULES, AnswerField, Subject, Task
@@ -25,6 +26,8 @@ _QUESTION = (
 )
 _FIELDS = (AnswerField(name="commit", kind="commit"),)
 _LEAST_WORDS, _MOST_CHARACTERS = 4, 400
+_LONGEST_WAIT = timedelta(days=3 * 365)
+"""Past this, the same number is likelier to be that of another tracker."""
 _PART_OF_MORE = re.compile(r"(finish|complet|continu|start|beg[ia]n|more|wip\b|part \d)", re.I)
 _SEVERAL_THINGS = re.compile(r" and |[.;] \w")
 _HUNK = re.compile(r"\n@@.*")
@@ -45,6 +48,8 @@ class Described(Family):
         sources = past.sources
         for path in sorted(filter(changelogs.is_changelog, sources.touching)):
             for commit in past.graph.sorted(sources.touching[path]):
+                if not sources.repository.blob_id(past.graph.landing(commit), path):
+                    continue  # The history of another project, which was merged into a folder.
                 change = next(c for c in sources.all_changes(commit) if c.path == path)
                 before = numbers.named_in(change.removed)
                 for hunk in _HUNK.split(change.body):
@@ -70,6 +75,8 @@ class Described(Family):
         commit = _resolving(past, written_by, named)
         if _SEVERAL_THINGS.search(words) and not all(map(sources.by_number.get, named)):
             raise Skip("it lists several things, and no commit has one of its numbers")
+        if sources.repository.commits[written_by].time - past.graph[commit].time > _LONGEST_WAIT:
+            raise Skip("the commit is years older than the entry")
         changed = sources.hints[commit].paths
         if any(map(changelogs.is_changelog, changed)):
             raise Skip("the change came with an entry of its own")

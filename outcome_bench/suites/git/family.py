@@ -11,6 +11,7 @@ from typing import ClassVar, TypeVar
 from pydantic import JsonValue
 
 from outcome_bench.records import AnswerField, Subject, Task, digest
+from outcome_bench.suites.git.examined import Examined, remembered
 from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.scoring import gives_away
 
@@ -141,16 +142,23 @@ class Draw:
         return alternate(*map(of_file, sorted(past.ownership.paths, key=self.rank)))
 
     def attempt(self, past: Past, subject: Subject) -> Task | None:
+        task, cause = remembered(self.family, past, subject, self._examine)
+        dates = (past.graph[commit].time.date() for commit in task.evidence) if task else ()
+        if self.since and any(day < self.since for day in dates):
+            cause = "from before --since"
+        elif task and not self.objections:
+            cause = None
+        if cause:
+            self.skipped[cause] += 1
+        return None if cause else task
+
+    def _examine(self, past: Past, subject: Subject) -> Examined:
+        task = None
         try:
             task = self.family.task(past, subject)
-            if self.since and any(past.graph[c].time.date() < self.since for c in task.evidence):
-                raise Skip("from before --since")
-            if self.objections and (objection := self.family.objection(past, task)):
-                raise Skip(objection)
-            return task
+            return task, self.family.objection(past, task)
         except Skip as skip:
-            self.skipped[str(skip)] += 1
-            return None
+            return task, str(skip)
 
     def proven(self, past: Past, subjects: Iterable[Subject]) -> Iterator[tuple[Task, ...]]:
         """Prove subjects one by one, only as far as the sample needs."""

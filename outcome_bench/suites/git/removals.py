@@ -53,6 +53,8 @@ def why_none(past: Past, subject: Subject, commit: str) -> str | None:
     name, parent = subject.name, past.parent(commit)
     if len(past.sources.hints[commit].paths) > BULK:
         return "it went with hundreds of files"
+    if re.search(r"version\W+v?\d+\.\d+", name, re.I):
+        return "a version number"
     if any(language_of(change.path) for change in past.adding(commit, name)):
         return "moved out of the source"
     paths = [change.path for change in past.changing(commit, whole(name), name)]

@@ -127,9 +127,9 @@ def test_cortex(shop):
     assert OLD in adopted("cortex-plugin", shop, as_the_users("state/methodology/memory.db", move))
 
 
-def without_its_feature(arm, agent, shop):
+def without_its_feature(arm, agent, shop, replying):
     """A trial on the same state, with the agent set up as in every other arm."""
-    with trials_of(arm, agent, shop, Model(working), history="none") as trial:
+    with trials_of(arm, agent, shop, Model(replying), history="none") as trial:
         trial("state", needs=())
 
 
@@ -146,7 +146,7 @@ def test_claude_codes_own_memory(shop):
     assert (filled.sessions, filled.tokens) == (1, 3 * 20_010)
     assert record.memory.evidence_stored is None
     with pytest.raises(Stopped, match="no request held this line of its file"):
-        without_its_feature("claude-code-memory", "claude-code", shop)
+        without_its_feature("claude-code-memory", "claude-code", shop, reply)
 
 
 def test_codexs_own_memory(shop):
@@ -164,7 +164,7 @@ def test_codexs_own_memory(shop):
     assert filled.tokens > 20_010
     assert not Path("state/config.toml").exists()
     with pytest.raises(Stopped, match="no request held this line of its file"):
-        without_its_feature("codex-memory", "codex", shop)
+        without_its_feature("codex-memory", "codex", shop, reply)
 
 
 SUMMARY = "v1\n\n## User Profile\n\n## User preferences\n\n## General Tips\n\n## What's in Memory"

@@ -147,3 +147,21 @@ def test_an_entry_of_two_changes_needs_a_commit_for_each_number(history):
 @pytest.mark.parametrize("ending", [" (fix #12)", "; fix #12", " (#12)"])
 def test_nothing_of_a_reference_is_left_in_the_words(ending):
     assert changelogs.description(f"Open sooner{ending}") == "Open sooner"
+
+
+def test_the_changelog_of_a_project_that_was_merged_into_a_folder_is_not_ours(history):
+    changed(history)
+    history.git("checkout", "-q", "--orphan", "theirs")
+    history.git("rm", "-rqf", ".")
+    history.commit("Their release", {"CHANGELOG.md": f"* {WORDS} (#12)\n"})
+    history.switch()
+    history.git("merge", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "theirs")
+    history.git("read-tree", "--prefix=lib/", "-u", "theirs")
+    history.commit("Take in a library")
+    assert history.mined("described")[0] == {}
+
+
+def test_a_commit_from_years_before_the_entry_is_not_its_key(history):
+    changed(history)
+    history.clock += 4 * 365 * 86_400
+    assert "years older" in released(history)[1]

@@ -25,6 +25,7 @@ def undo(history, message, more=None):
     [
         "Revert it\n\nThis reverts commit {}.",
         f'Revert "{TRIED} (#7)" (#8)\n\nThis reverts commit {"1234abc" * 5}.',
+        f'Revert "{TRIED}" (#8)\n\nRevert "{TRIED} (#7)"\n\nThis reverts commit {{}}.',
         "Go back\n\nReverts acme/shop#7",
         "Serve in order",
     ],
