@@ -16,7 +16,7 @@ from tests.support.command import COMMAND, bench, flags, lines, run
 
 def test_results_go_to_stdout_and_progress_to_stderr(sample):
     done = bench(*flags(sample))
-    assert done.stdout.startswith("Against none, recall (replayed) changed accuracy by +0.0 points")
+    assert done.stdout.startswith("recall made no clear difference: the agent got 100.0% of tasks")
     assert "only a huge effect" in done.stdout
     assert "Found 6 tasks: 2 introduced, 2 attempt, 2 constant." in done.stderr
     assert "Trials: 24/24, " in done.stderr
@@ -109,5 +109,5 @@ def test_the_installed_wheel_runs_from_another_folder(sample, tmp_path):
     assert not Path(shipped, "analysis/results").exists()
     args = ("run", "--model", "script/git", "--sandbox", "host", "--out", tmp_path / "run")
     assert python(tmp_path / "site/bin/outcome-bench", *args, env=env, cwd=sample.path).startswith(
-        "Against none"
+        "recall made no clear difference"
     )

@@ -87,7 +87,7 @@ def test_compare_lists_differences_and_fails_only_on_shown_harm(sample):
     run(sample, families="introduced", out="bad", model="script/guess", max_turns=9)
     worse = bench("compare", "good", "bad", "--fail-if-worse", status=1).stdout
     assert worse.startswith(
-        "Against old recall, new recall (replayed) changed accuracy by -100.0 points"
+        "new recall hurt: the agent got 0.0% of tasks right with it, and 100.0% with old recall."
     )
     assert "not interleaved" in worse
     assert "is a script, not a model" in worse
