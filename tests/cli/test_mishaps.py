@@ -106,4 +106,4 @@ def test_a_cache_on_a_disk_that_fills_up(sample, size):
     inside = f'{fill} 2>/dev/null; OUTCOME_BENCH_CACHE=disk exec "$@"'
     done = shell(f"unshare -rm sh -c {shlex.quote(inside)} sh {{}}", *flags(sample, limit=1))
     assert (done.returncode, done.stderr.splitlines()[-1][:16]) == (3, "The disk is full")
-    assert "recall (replayed) changed accuracy by +0.0" in bench(*flags(sample, limit=1)).stdout
+    assert "recall made no clear difference" in bench(*flags(sample, limit=1)).stdout

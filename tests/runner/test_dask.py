@@ -49,7 +49,8 @@ def reader(request):
 def findings(report):
     """All of a report but its times and its provenance."""
     times = {"latency_p50", "latency_p95", "ingestion_seconds"}
-    return report.model_dump(exclude={"provenance": True, "memories": {"__all__": times}})
+    timed = {"memories": {"__all__": times}, "arms": {"__all__": {"seconds"}}}
+    return report.model_dump(exclude={"provenance": True, "reproduction": True, **timed})
 
 
 def key_of(headers):

@@ -130,7 +130,7 @@ def test_preflight_is_free_needs_no_key_and_writes_no_run(sample, tmp_path):
     ).stdout
     assert "the keys score 100%, and empty answers 0%" in said
     assert "recall: evidence stored 100%, retrieved 100%, of 5 tasks" in said
-    assert "Cost       $" in said
+    assert "Cost       about $" in said
     assert "Fewer than 30 tasks" in said
     assert "introduced (2)" in said
     assert not (tmp_path / "runs").exists()

@@ -36,7 +36,8 @@ def steady(sample):
 def timeless(report):
     """A report without its clock readings."""
     unsteady = {"memories": {"__all__": {"latency_p50", "latency_p95", "ingestion_seconds"}}}
-    return report.model_dump(exclude={"provenance": True, **unsteady})
+    unsteady["arms"] = {"__all__": {"seconds"}}
+    return report.model_dump(exclude={"provenance": True, "reproduction": True, **unsteady})
 
 
 def start(args):

@@ -15,11 +15,12 @@ Examined = tuple[Task | None, str | None]
 
 
 def remembered(
-    family: object, past: Past, subject: Subject, examine: Callable[[Past, Subject], Examined]
+    family: Any, past: Past, subject: Subject, examine: Callable[[Past, Subject], Examined]
 ) -> Examined:
-    """A family from another package is examined each time, since its code may have changed."""
+    """Code from another package examines it each time, since that code may have changed."""
     kind = type(family)
-    if not kind.__module__.startswith("outcome_bench."):
+    parts = (kind, kind.derive, kind.objection)
+    if not all(part.__module__.startswith("outcome_bench.") for part in parts):
         return examine(past, subject)
 
     def as_data(_: str) -> Any:
