@@ -90,6 +90,7 @@ def analyse(database: Database, study: Study) -> Report:
         categories=tuple(Category(**row) for row in database.rows("categories")),
         judge=summarise_judge(database, study.judgements, study.arms) if study.judgements else None,
         checks=study.checking,
+        against_nothing=study.against_nothing,
         flips=tuple(_flips(database, study)),
         life=summarise_lives(database, study, comparisons) if study.life else None,
     )

@@ -64,7 +64,7 @@ class Database:
 
     def _run(self, name: str, parameters: dict[str, Any]) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(
-            (shipped("analysis") / f"{name}.sql").read_text(), parameters
+            (shipped("analysis") / f"{name}.sql").read_text(encoding="utf-8"), parameters
         )
 
     def column(self, query: str, *parameters: Any) -> list[Any]:

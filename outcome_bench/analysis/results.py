@@ -319,6 +319,8 @@ class Report(Record):
     provenance: dict[str, str] = {}
     checks: tuple[str, ...] = ()
     """The arms that check the instrument, and claim nothing."""
+    against_nothing: bool = True
+    """Whether the control is the arm without a memory."""
     flips: tuple[Flips, ...] = ()
     reproduction: Reproduction | None = None
 

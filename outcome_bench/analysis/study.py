@@ -47,6 +47,10 @@ class Study:
         ]
 
     @property
+    def against_nothing(self) -> bool:
+        return self.control == self._named(NO_MEMORY)
+
+    @property
     def checking(self) -> tuple[str, ...]:
         checks = map(self._named, USUAL_CHECKS) if self.checks is None else self.checks
         return tuple(filter(None, checks))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from outcome_bench.analysis.results import Comparison, Report, is_share
-from outcome_bench.analysis.study import NO_MEMORY, PLACEBO
+from outcome_bench.analysis.study import PLACEBO
 from outcome_bench.report import wording
 
 _DID = {
@@ -71,7 +71,7 @@ class Verdict(NamedTuple):
 
 def sides(report: Report, arm: str) -> tuple[str, str]:
     """What to call the control and the arm."""
-    return ("without", "with") if report.control.casefold() == NO_MEMORY else (report.control, arm)
+    return ("without", "with") if report.against_nothing else (report.control, arm)
 
 
 def verdicts(report: Report) -> list[Verdict]:
@@ -113,7 +113,7 @@ def _verdict(report: Report, arm: str) -> Verdict:
 
 def _both_ways(report: Report, found: Comparison) -> str:
     without, within = (wording.mean(found.metric, x) for x in (found.control_mean, found.arm_mean))
-    other = "without it" if report.control.casefold() == NO_MEMORY else f"with {report.control}"
+    other = "without it" if report.against_nothing else f"with {report.control}"
     if found.metric == "correct":
         return f"the agent got {within} of tasks right with it, and {without} {other}"
     return f"a task took {within} {found.metric} with it, and {without} {other}"

@@ -29,7 +29,7 @@ def test_recall_saves_turns_on_what_is_settled_and_is_misled_by_what_changed(too
     assert (len(tasks), again + changed) == (20, 10)
     assert min(again, changed) >= 3
     assert len({task["cluster"] for task in tasks}) <= 10
-    assert "50% of tasks revisits" in done.stdout
+    assert "50% of tasks were revisits" in done.stdout
     assert "Another life could differ" in done.stdout
 
     arms = {arm.arm: arm for arm in report.life.arms}
