@@ -74,7 +74,7 @@ UNPIVOT (
 CREATE VIEW diagnosis AS
 SELECT task, arm, repeat, CASE
     WHEN status LIKE '%limit' THEN 'out of limits'
-    WHEN stale THEN 'stale'
+    WHEN stale OR life.misled THEN 'stale'
     WHEN NOT memory.evidence_stored THEN 'not stored'
     WHEN len(memory.seconds) = 0 AND coalesce(memory.characters, 0) = 0 THEN 'not asked for'
     WHEN NOT memory.evidence_recalled THEN 'not retrieved'
