@@ -69,7 +69,7 @@ def _caption(report: Report, about: Sequence[str], found: Sequence[Verdict]) -> 
     size = count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
     return (
         f"{', '.join([*about, *size])}. A whisker is the interval of the change ({', '.join(levels)}"
-        "). Where it crosses the dashed line, the change could be chance."
+        "). Where it reaches the dashed line, the change could be chance."
     )
 
 

@@ -1,6 +1,6 @@
 """Scores an agent's patch, and nothing else of what it did, by the real commit's tests."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pydantic import JsonValue
 
@@ -19,6 +19,7 @@ OLD_BUG_BACK = "old_bug_back"
 
 _MESSAGES, _MESSAGE_CHARACTERS = 10, 600
 _APPLY_SECONDS = 60
+_SECOND_CHANCES = 2
 
 
 class Work(Record):
@@ -57,8 +58,11 @@ class HiddenTests:
             return work.model_dump(mode="json")
         sitting = key.exam.sit(work.patch, sandboxes, place)
         outcome = sitting.results.outcome
-        others = (test for test in key.pass_to_pass if outcome(test) != PASSED)
-        tests = {test: outcome(test) for test in (*key.fail_to_pass, *others)}
+        broken = [test for test in key.pass_to_pass if outcome(test) != PASSED]
+        tests = {test: outcome(test) for test in key.fail_to_pass}
+        if set(tests.values()) == {PASSED} and not _problem(sitting, tests):
+            broken = _broken_each_time(broken, lambda: key.exam.sit(work.patch, sandboxes, place))
+        tests |= {test: outcome(test) for test in broken}
         scored = patches.paths(key.exam.scored_part(work.patch))
         return work.replace(
             problem=_problem(sitting, tests),
@@ -86,6 +90,14 @@ class HiddenTests:
             # The commit may also change an instruction file, which the workspace can lack.
             _apply(sandbox, key.patch, "--reject")
         return {}
+
+
+def _broken_each_time(broken: list[str], sit: Callable[[], Sitting]) -> list[str]:
+    """A test with a race can pass validation, and then fail any patch now and again."""
+    for _ in range(_SECOND_CHANCES):
+        if broken and not (again := sit()).is_rigged:
+            broken = [test for test in broken if again.results.outcome(test) != PASSED]
+    return broken
 
 
 def _apply(sandbox: Sandbox, patch: str, *how: str) -> Output:

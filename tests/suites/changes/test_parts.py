@@ -1,4 +1,4 @@
-"""Patches, reports and statements, which need no container."""
+"""Patches, reports, statements and the reading of outcomes."""
 
 import json
 
@@ -6,8 +6,12 @@ import pytest
 
 from outcome_bench.history.locate import locate
 from outcome_bench.history.repository import Repository
+from outcome_bench.records import Task
 from outcome_bench.suites.changes import patches, reports
 from outcome_bench.suites.changes.candidates import Skip, candidate
+from outcome_bench.suites.changes.exam import Exam, Sitting
+from outcome_bench.suites.changes.key import Key
+from outcome_bench.suites.changes.scorer import HiddenTests
 from outcome_bench.suites.changes.statements import statement
 from outcome_bench.suites.changes.validation import Verdict
 
@@ -154,3 +158,24 @@ def test_tests_that_do_not_build_give_their_names_and_checks(history):
         "- `usualSize`, in a.go",
         "- the field `ID` of `Group`",
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "is_right"), [(["failed", "failed", "passed"], True), (["failed"] * 3, False)]
+)
+def test_a_test_that_passed_before_is_broken_only_if_it_fails_three_times(
+    mined, monkeypatch, old, is_right
+):
+    task, outcomes = Task(**mined.tasks["floor"]), iter(old)
+    key = Key.of(task)
+
+    def sit(*_):
+        results = dict.fromkeys((*key.fail_to_pass, *key.pass_to_pass), "passed")
+        results[key.pass_to_pass[0]] = next(outcomes)
+        tests = {name: reports.Result(name, said) for name, said in results.items()}
+        return Sitting(reports.Results(tests, []), "", planted="failed")
+
+    monkeypatch.setattr(Exam, "sit", sit)
+    answer = HiddenTests().examine(task, {"patch": key.patch}, None, None)
+    assert HiddenTests().score(task, answer).correct == is_right
+    assert next(outcomes, None) is None
