@@ -146,7 +146,7 @@ def test_claude_codes_own_memory(shop):
     assert (filled.sessions, filled.tokens) == (1, 3 * 20_010)
     assert record.memory.evidence_stored is None
     with pytest.raises(Stopped, match="no request held this line of its file"):
-        without_its_feature("claude-code-memory", "claude-code", shop, reply)
+        without_its_feature("claude-code-memory", "claude-code", shop, working)
 
 
 def test_codexs_own_memory(shop):
