@@ -74,11 +74,12 @@ def compare(
     chosen = before.arm(old_arm), after.arm(new_arm)
     names = [f"{age} {arm.name}" for age, arm in zip(("old", "new"), chosen, strict=True)]
     repeats = min(side.manifest.design.task_set.repeats for side in sides)
-    clusters = {trial.task: trial.cluster for trial in before.trials(shared)}
+    of_each = [side.trials(shared) for side in sides]
+    clusters = {trial.task: trial.cluster for trial in of_each[0]}
     trials = [
         trial.replace(arm=name, cluster=clusters.get(trial.task, trial.cluster))
-        for side, arm, name in zip(sides, chosen, names, strict=True)
-        for trial in side.trials(shared)
+        for own, arm, name in zip(of_each, chosen, names, strict=True)
+        for trial in own
         if trial.arm == arm.name and trial.task in shared and trial.repeat < repeats
     ]
     study = Study(

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from outcome_bench.models.prices import Spend
 from outcome_bench.options import RunOptions
+from outcome_bench.report.wording import metric_name
 from outcome_bench.runner.power import MOST_TASKS, Power
 from outcome_bench.runner.projection import Projection
 from outcome_bench.text import count, size
@@ -46,8 +47,9 @@ def _effect(power: Power, share: float) -> str:
 def _needed(power: Power) -> str:
     tasks = "over a million tasks" if power.tasks_needed >= MOST_TASKS else None
     wanted = f"{100 * power.wanted:g}" + (" points" if power.metric == "correct" else "%")
-    name = "accuracy" if power.metric == "correct" else power.metric
-    return f"{tasks or count(power.tasks_needed, 'task')} for {wanted} in {name}"
+    return (
+        f"{tasks or count(power.tasks_needed, 'task')} for {wanted} in {metric_name(power.metric)}"
+    )
 
 
 def suggested_cap(ahead: Projection, spent: Spend, reserved: Spend) -> str:

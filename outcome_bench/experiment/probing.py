@@ -1,5 +1,6 @@
 """`probe`: fill one memory, ask it one thing, and show each stage of its answer."""
 
+import json
 import time
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -83,11 +84,15 @@ def probe(
             [action.tool for action in offered],
             memory.instructions() if offered else "",
             lookup.request if lookup else query,
-            lookup.reply if lookup else None,
+            _worded(lookup.reply) if lookup else None,
             result.text,
             room,
             recall.use(()).seconds[0],
         )
+
+
+def _worded(reply: object) -> str:
+    return reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False, indent=1)
 
 
 def _askable(name: str) -> Arm:

@@ -26,7 +26,8 @@ class Exchange(NamedTuple):
     """A lookup as the memory itself saw it."""
 
     request: str
-    reply: str
+    reply: object
+    """Plain data. It is worded only if someone looks, since a lookup is timed."""
 
 
 class HostedMemory(ABC):

@@ -91,8 +91,7 @@ class PythonMemory(HostedMemory):
 
     def _text(self, method: str, *args: Any) -> str:
         said = self._ask(self._seconds.call_seconds, method, *args)
-        raw = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False, indent=1)
-        self.last_lookup = Exchange(f"{method}({', '.join(map(repr, args))})", raw)
+        self.last_lookup = Exchange(f"{method}({', '.join(map(repr, args))})", said)
         return as_text(said, self._room)
 
     def _ask(self, seconds: float, method: str, *args: Any) -> Any:

@@ -13,7 +13,7 @@ from outcome_bench.report import detail, memory_sections, plots, sections, task_
 from outcome_bench.report.life_sections import ALONG_THE_LIFE
 from outcome_bench.report.provenance import setting
 from outcome_bench.report.task_list import TaskList
-from outcome_bench.report.verdicts import fillings, sides, verdicts
+from outcome_bench.report.verdicts import sides, to_keep_in_mind, verdicts
 from outcome_bench.section import Section
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
@@ -52,7 +52,7 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
     return environment.get_template("report.html").render(
         report=report,
         about=[*about, *size],
-        notes=[*fillings(report), *report.notes],
+        notes=to_keep_in_mind(report),
         sides=sides,
         leading=leading,
         checks=[each for each in found if each not in leading],

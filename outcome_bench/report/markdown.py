@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from outcome_bench.analysis.results import Report
 from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.sections import deltas, detail_sections, diagnosis, main_sections
-from outcome_bench.report.verdicts import fillings, verdicts
+from outcome_bench.report.verdicts import to_keep_in_mind, verdicts
 from outcome_bench.section import Section
 from outcome_bench.text import printable
 
@@ -41,8 +41,8 @@ def as_summary(report: Report) -> str:
 def _verdicts(report: Report) -> Iterator[str]:
     for found in verdicts(report):
         yield f"**{escaped(found.sentence)}**"
-        yield escaped(" ".join([found.sureness, found.cost, *found.context]))
-    yield "\n".join(f"- {escaped(note)}" for note in (*fillings(report), *report.notes))
+        yield escaped(found.paragraph)
+    yield "\n".join(f"- {escaped(note)}" for note in to_keep_in_mind(report))
     for title, text in first_errors(report):
         yield from (f"{escaped(title)}:", _code(text))
 

@@ -12,7 +12,7 @@ from rich.text import Text
 from outcome_bench.analysis.results import Report
 from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.sections import detail_sections, main_sections
-from outcome_bench.report.verdicts import fillings, verdicts
+from outcome_bench.report.verdicts import to_keep_in_mind, verdicts
 from outcome_bench.section import Section
 from outcome_bench.text import printable
 
@@ -26,8 +26,8 @@ def plain(text: str, style: str = "") -> Text:
 def print_report(console: Console, report: Report, *, details: bool) -> None:
     for found in verdicts(report):
         print_lines(console, [found.sentence], "bold")
-        print_lines(console, [" ".join([found.sureness, found.cost, *found.context]), ""])
-    print_lines(console, (f"- {note}" for note in (*fillings(report), *report.notes)))
+        print_lines(console, [found.paragraph, ""])
+    print_lines(console, (f"- {note}" for note in to_keep_in_mind(report)))
     print_parts(console, first_errors(report))
     print_sections(console, main_sections(report) + (detail_sections(report) if details else []))
     if details and (again := report.reproduction):

@@ -68,6 +68,11 @@ class Verdict(NamedTuple):
     context: list[str]
     gauges: list[Gauge]
 
+    @property
+    def paragraph(self) -> str:
+        """All that follows the sentence."""
+        return " ".join([self.sureness, self.cost, *self.context])
+
 
 def sides(report: Report, arm: str) -> tuple[str, str]:
     """What to call the control and the arm."""
@@ -88,25 +93,21 @@ def _verdict(report: Report, arm: str) -> Verdict:
     if primary is not accuracy:  # Giving up is cheap, so a saving never stands alone.
         said = _both_ways(report, accuracy)
         sentence += f" {said[0].upper()}{said[1:]} ({_reading(accuracy)})."
-    context = [_CHECKS.get(arm, "") if arm in report.checks else ""]
-    placebo = next(
-        (
-            c
-            for c in report.comparisons
-            if c.arm == arm and c.control != report.control and c.metric == primary.metric
-        ),
-        None,
-    )
-    if placebo and placebo.verdict and arm not in report.checks:
-        context.insert(0, _against_placebo(primary, placebo))
+    is_check, context = arm in report.checks, []
+    if is_check and arm in _CHECKS:
+        context.append(_CHECKS[arm])
+    for other in () if is_check else report.comparisons:
+        is_its_own = (other.arm, other.metric) == (arm, primary.metric)
+        if is_its_own and other.control != report.control and other.verdict:
+            context.append(_against_placebo(primary, other))
     return Verdict(
         arm,
-        arm in report.checks,
+        is_check,
         primary.verdict or "unfinished",
         sentence,
         _sureness(primary),
         _cost(report, arm, found),
-        list(filter(None, context)),
+        context,
         list(map(_gauge, found)),
     )
 
@@ -161,8 +162,8 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
     return " ".join(said) or "What it cost is unknown."
 
 
-def fillings(report: Report) -> list[str]:
-    """What the memories were filled with, said once for all that were filled alike."""
+def to_keep_in_mind(report: Report) -> list[str]:
+    """What the memories were filled with, once for all that were filled alike, and the notes."""
     claims = [each for each in report.arms if each.arm not in report.checks]
     said = [
         f"The store of {' and of '.join(names)} was {how}."
@@ -174,7 +175,7 @@ def fillings(report: Report) -> list[str]:
             f"{report.life.revisits:.0%} of tasks were revisits of an earlier subject, and a "
             "verdict is about the stores that this run built."
         )
-    return said
+    return [*said, *report.notes]
 
 
 def _against_placebo(primary: Comparison, found: Comparison) -> str:

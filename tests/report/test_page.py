@@ -179,7 +179,7 @@ def test_ten_thousand_trials_open_and_filter_at_once(four_arms, page):
     started = time.monotonic()
     opened(page, large)
     expect(page.locator("#shown")).to_have_text("2520 of 2520 tasks")
-    assert time.monotonic() - started < 10  # A busy machine. docs/performance.md has the figure.
+    assert time.monotonic() - started < 10  # With room for a busy machine.
     expect(page.locator("#rows tr")).to_have_count(100)
     took = page.evaluate("""() => Math.min(...["tool_1", "tool_2", "tool_3"].map(search => {
         const started = performance.now();

@@ -21,19 +21,16 @@ def lines_of(past: Past, draw: Draw, path: str) -> list[str]:
 
 
 def _in_own_files(past: Past, draw: Draw, kind: str) -> Iterator[str]:
-    """One from each file in turn. They are proven, and tests ruled out, only when drawn."""
+    """One from each file in turn. They are proven later, so no file is parsed here."""
 
     def of_file(path: str) -> Iterator[str]:
         language = past.sources.language(path)
         if not language or past.ownership.why_not(path):
             return
-        if kind == "definition":
-            found = sorted(
-                filter(is_askable, language.declared(past.files.get(path, ""))), key=draw.rank
-            )
-        else:
-            found = lines_of(past, draw, path)
-        yield from found
+        names = filter(is_askable, language.declared(past.files.get(path, "")))
+        yield from (
+            sorted(names, key=draw.rank) if kind == "definition" else lines_of(past, draw, path)
+        )
 
     return alternate(*map(of_file, sorted(past.ownership.paths, key=draw.rank)))
 

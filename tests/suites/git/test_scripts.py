@@ -21,7 +21,7 @@ def test_the_tree_alone_gives_values_but_never_a_commit(longer):
     fields = {measure.metric: measure.control_mean for measure in report.measures}
     assert (fields["field:commit"], fields["field:value"]) == (0, 1)
     solved = {t["variant"] for t in lines("run/trials.jsonl") if t["correct"]}
-    assert {"go", "kept"} <= solved <= {"go", "kept", "never", "in_place"}
+    assert solved == {"go", "kept"}
     assert (report.arms[0].repeated_failure_rate, report.arms[0].false_stop_rate) == (1, 0)
 
 
