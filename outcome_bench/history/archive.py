@@ -3,9 +3,9 @@
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from filelock import FileLock
@@ -30,6 +30,9 @@ _NOT_OF_ITS_CONTENT = (
     *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY),
 )
 _NOT_ASCII = bytes.maketrans(bytes([0, *range(128, 256)]), b" " * 129)
+
+Reader = Callable[[str, str], None]
+"""Takes a commit and its patch."""
 
 
 class Archive:
@@ -57,30 +60,34 @@ class Archive:
                 Path(f"{path}{end}").unlink(missing_ok=True)
             raise DamagedCache(path) from None
 
-    def fill(self, git: Git, commits: Sequence[str]) -> None:
-        """Add the patches that are missing, in one pass of `git log`."""
+    def fill(self, git: Git, commits: Sequence[str], reader: Reader | None = None) -> None:
+        """Add the patches that are missing.
+
+        `reader` gets each as it arrives, and so works while git does.
+        """
         with self._lock:
             have = {commit for (commit,) in self._db.execute("SELECT id FROM patches")}
             missing = [commit for commit in commits if commit not in have]
             if not missing:
                 return
-            records = git.records(
-                *("log", "--no-walk=unsorted", "--stdin", "--format=%x00%H", "--cc", "-U0", *DIFF),
-                stdin="\n".join(missing).encode(),
-                separator=b"\n\0",
-            )
+            # Two processes keep this one busy. Each takes neighbours, which share their deltas.
+            half = max(len(missing) // 2, _BATCH)
+            passes = (_log(git, part) for part in (missing[:half], missing[half:]) if part)
+            records = filter(None, chain.from_iterable(zip_longest(*passes)))
             with track("Reading history", len(missing)) as advance:
                 for _ in range(0, len(missing), _BATCH):
                     with self._db:
                         for record in islice(records, _BATCH):
-                            self._add(record)
+                            name, _, patch = record.removeprefix(b"\0").partition(b"\n")
+                            commit, patch = name.decode(), patch.strip(b"\n")
+                            self._add(commit, patch)
+                            if reader:
+                                reader(commit, decode(patch))
                             advance()
 
-    def _add(self, record: bytes) -> None:
-        commit, _, patch = record.removeprefix(b"\0").partition(b"\n")
-        patch = patch.strip(b"\n")
+    def _add(self, commit: str, patch: bytes) -> None:
         row = self._db.execute(
-            "INSERT INTO patches VALUES (?, ?)", (commit.decode(), zlib.compress(patch, 1))
+            "INSERT INTO patches VALUES (?, ?)", (commit, zlib.compress(patch, 1))
         ).lastrowid
         words = patch.translate(_NOT_ASCII).decode()
         self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row, words))
@@ -98,3 +105,11 @@ class Archive:
         query = "SELECT id FROM patches WHERE rowid IN (SELECT rowid FROM words(?))"
         rows = self._db.execute(query, (" ".join(f'"{word}"' for word in words),))
         return [commit for (commit,) in rows]
+
+
+def _log(git: Git, commits: Sequence[str]) -> Iterator[bytes]:
+    return git.records(
+        *("log", "--no-walk=unsorted", "--stdin", "--format=%x00%H", "--cc", "-U0", *DIFF),
+        stdin="\n".join(commits).encode(),
+        separator=b"\n\0",
+    )

@@ -27,12 +27,13 @@ NEUTRAL = {
     "LC_ALL": "C",
 }
 
-# Left to itself, each git process maps every pack whole.
+# Left to itself, each git process maps every pack whole, and keeps 96 MB of objects.
 _SETTINGS = (
     "core.quotePath=false",
     "gc.auto=0",
     "core.packedGitWindowSize=4m",
     "core.packedGitLimit=32m",
+    "core.deltaBaseCacheLimit=48m",
 )
 
 MAX_RECORD_BYTES = 512 << 20

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, scratch
-from outcome_bench.history.archive import Archive
+from outcome_bench.history.archive import Archive, Reader
 from outcome_bench.history.git import DIFF, Git, GitError
 from outcome_bench.history.graph import Commit, Graph, read_commits
 from outcome_bench.history.locate import Location
@@ -66,9 +66,13 @@ class Repository:
 
     @cached_property
     def archive(self) -> Archive:
-        with self._complete():
-            self._archive.fill(self.git, list(self.commits))
+        self.read_new_patches()
         return self._archive
+
+    def read_new_patches(self, reader: Reader | None = None) -> None:
+        """Archive those that no earlier command has, and show each to `reader`."""
+        with self._complete():
+            self._archive.fill(self.git, list(self.commits), reader)
 
     def episode(self, commit: str) -> Episode:
         found = self.commits[commit]
