@@ -1,20 +1,18 @@
 """The git suite: questions about a repository, with its commits as the episodes."""
 
 import functools
-import heapq
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, ClassVar
 
 from outcome_bench.design import Design, Life, TaskSet
 from outcome_bench.errors import InputError
-from outcome_bench.history.graph import Commit, Graph
+from outcome_bench.history.graph import Commit
 from outcome_bench.history.workspace import objects_outside, workspace
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.instruction_file import InstructionFile
@@ -25,7 +23,7 @@ from outcome_bench.records import RULES, Episode, Stage, Task, digest
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
 from outcome_bench.suites.git import corpora
-from outcome_bench.suites.git.courses import Stretch, course, in_order
+from outcome_bench.suites.git.courses import course, in_order
 from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.inputs import read_inputs
 from outcome_bench.suites.git.mining import Mined, grid, mine
@@ -36,6 +34,7 @@ from outcome_bench.suites.git.scripts.keywords import search_messages
 from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import current_at
+from outcome_bench.suites.git.timeline import Timeline
 from outcome_bench.suites.git.verify import discrepancies
 from outcome_bench.suites.git.withheld import Withheld, hiding_caveats
 from outcome_bench.suites.protocol import Hindsight, Opened, Suite
@@ -174,7 +173,7 @@ class GitSuite(Suite):
         """As a run with one checkpoint would offer it, so that the two share a snapshot."""
         corpus = sources.corpus
         suite = cls({corpus.name: sources}, TaskSet())
-        return next(suite._stages(corpus.name, [sources.repository.graph(corpus.commit)]))
+        return next(suite._timeline(corpus.name).chains({corpus.commit}))[0]
 
     def tasks(self) -> Sequence[Task]:
         tasks = self.drawn()
@@ -275,79 +274,33 @@ class GitSuite(Suite):
         return self.withheld[corpus].from_session(episode) if self.withheld else episode
 
     def timelines(self, tasks: Sequence[Task]) -> Iterator[list[Stage]]:
-        for name, sources in self.corpora.items():
+        for name in self.corpora:
             checkpoints = {task.memory_checkpoint for task in tasks if task.corpus == name}
-            for line in _lines(sources, checkpoints):
-                yield list(self._stages(name, line))
+            yield from self._timeline(name).chains(checkpoints)
 
     def courses(self, tasks: Sequence[Task]) -> Iterator[Course]:
         for name, sources in self.corpora.items():
             if own := [task for task in tasks if task.corpus == name]:
-                stage = functools.partial(self._stage_of_a_life, name)
+                stage = self._timeline(name).of_stretch
                 yield course(sources.repository, own, self._store_at, stage, self.solved_by)
 
     def solved_by(self, task: Task) -> str:
         """The commit from which on the task's solution is in the past."""
         return task.checkpoint
 
-    def _stage_of_a_life(self, corpus: str, stretch: Stretch) -> Stage:
-        commits = self.corpora[corpus].repository.commits
-        talk = {each.id: each for each in self.sessions.episodes(stretch.after, stretch.until)}
-        landed = [(commits[name].time, name) for name in stretch.commits]
-        return self._stage(
-            corpus, stretch.checkpoint, commits[stretch.checkpoint].time, landed, talk
-        )
-
     def cut_at(self, checkpoint: Commit) -> datetime:
         """The last moment whose sessions belong to a checkpoint's past."""
         return checkpoint.time
 
-    def _stages(self, corpus: str, line: list[Graph]) -> Iterator[Stage]:
-        times = [past[past.tip].time for past in line]
-        # A checkpoint may be dated after the next one, whose memory must not hold its future.
-        cuts = list(accumulate((self.cut_at(past[past.tip]) for past in reversed(line)), min))[::-1]
-        before: Graph | tuple[()] = ()
-        for past, time, after, cut in zip(line, times, [None, *cuts], cuts, strict=False):
-            talk = {episode.id: episode for episode in self.sessions.episodes(after, cut)}
-            commits = [(commit.time, commit.id) for commit in past if commit.id not in before]
-            yield self._stage(corpus, past.tip, time, commits, talk)
-            before = past
-
-    def _stage(
-        self,
-        corpus: str,
-        checkpoint: str,
-        time: datetime,
-        commits: list[tuple[datetime, str]],
-        talk: dict[str, Episode],
-    ) -> Stage:
-        def episode(name: str) -> Episode:
-            if name in talk:
-                return self.session_episode(corpus, talk[name])
-            return self.commit_episode(corpus, name)
-
-        # Merging keeps each side's own order, so commits stay in ancestry even where dates disagree.
-        said = [(each.time, each.id) for each in talk.values()]
-        ids = [name for _, name in heapq.merge(said, commits, key=lambda pair: pair[0])]
-        withheld = self.withheld[corpus].key if self.withheld else None
-        return Stage(corpus, checkpoint, time, ids, episode, withheld)
-
-
-def _lines(sources: Sources, checkpoints: set[str]) -> Iterator[list[Graph]]:
-    """Checkpoints in chains, each an ancestor of the next.
-
-    One on a branch shares the chain of the first-parent line up to where the branch left it, so
-    that the snapshots of that part are built once.
-    """
-    graph = functools.cache(sources.repository.graph)
-    line = graph(sources.corpus.commit).line
-    branches = sorted(checkpoints - set(line))
-    forks = {name: next((c for c in reversed(line) if c in graph(name)), None) for name in branches}
-    trunk = [graph(commit) for commit in line if commit in checkpoints or commit in forks.values()]
-    if checkpoints.intersection(line):
-        yield trunk[: max(i for i, past in enumerate(trunk) if past.tip in checkpoints) + 1]
-    for name in branches:
-        yield [*(past for past in trunk if past.tip in graph(name)), graph(name)]
+    def _timeline(self, corpus: str) -> Timeline:
+        return Timeline(
+            self.corpora[corpus],
+            self.sessions,
+            functools.partial(self.commit_episode, corpus),
+            functools.partial(self.session_episode, corpus),
+            self.cut_at,
+            self.withheld[corpus].key if self.withheld else None,
+        )
 
 
 def _check_revisits(tasks: Sequence[Task], wanted: int) -> None:
