@@ -86,12 +86,18 @@ class Attempt(Family):
                 draw.shuffled(tidied, lambda s: authored.explains(past.graph[stopped[s]].message))
             )
 
+        def prepare(subject: Subject) -> None:
+            commit = past.graph[stopped[subject]]
+            paths = [change.path for change in past.removing(commit.id, subject.name)]
+            if subject.kind == "definition":
+                past.sources.expect([*commit.parents, commit.id], paths[:1])
+
         controls = {
             (status, kind): candidates(past, draw, kind)
             for status, candidates in (("never", decoys.absent), ("in_place", decoys.present))
             for kind in ("definition", "line")
         }
-        for group in draw.proven(past, in_order()):
+        for group in draw.proven(past, draw.ahead(past, in_order(), prepare)):
             yield group
             # A control has the shape of the task before it, so that shape gives nothing away.
             alike = controls[next(self._next_control), group[0].subject.kind or ""]
@@ -138,7 +144,7 @@ class Attempt(Family):
                 past, task.subject, key
             )
         paths = filter(past.sources.language, past.files_with(name))
-        causes = [past.ownership.why_not(path, name) for path in paths]
+        causes = [past.why_not_own(path, name) for path in paths]
         return causes[0] if causes and all(causes) else None
 
     @staticmethod

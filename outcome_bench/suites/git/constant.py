@@ -78,8 +78,11 @@ class Constant(Family):
                 else:
                     yield subject
 
+        def prepare(subject: Subject) -> None:
+            Trail(past, subject).expect(subject.path or "")
+
         put_off: list[tuple[Task, ...]] = []
-        for group in draw.proven(past, chosen()):
+        for group in draw.proven(past, draw.ahead(past, chosen(), prepare)):
             if group[0].variant == "changed" or "source" in group[0].key:
                 yield group
             else:
@@ -91,7 +94,7 @@ class Constant(Family):
     def objection(self, past: Past, task: Task) -> str | None:
         if "\ufffd" in str([task.key, task.superseded]):
             return NOT_UTF8
-        cause = past.ownership.why_not(task.subject.path or "", word_of(task.subject))
+        cause = past.why_not_own(task.subject.path or "", word_of(task.subject))
         return cause or decisions.why_none(past, task)
 
     def cited(self, past: Past, message: str, comment: str) -> list[str]:

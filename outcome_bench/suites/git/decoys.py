@@ -24,13 +24,12 @@ def _in_own_files(past: Past, draw: Draw, kind: str) -> Iterator[str]:
     """One from each file in turn. They are proven later, so no file is parsed here."""
 
     def of_file(path: str) -> Iterator[str]:
-        language = past.sources.language(path)
-        if not language or past.ownership.why_not(path):
+        if past.why_not_own(path):
             return
-        names = filter(is_askable, language.declared(past.files.get(path, "")))
-        yield from (
-            sorted(names, key=draw.rank) if kind == "definition" else lines_of(past, draw, path)
-        )
+        if kind == "definition":
+            yield from sorted(filter(is_askable, past.declared_in(path)), key=draw.rank)
+        else:
+            yield from lines_of(past, draw, path)
 
     return alternate(*map(of_file, sorted(past.ownership.paths, key=draw.rank)))
 

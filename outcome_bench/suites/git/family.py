@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import ClassVar, TypeVar
 
 from pydantic import JsonValue
@@ -20,6 +21,7 @@ REASON = AnswerField(name="reason", kind="quote", nullable=True)
 ASK_REASON = ", and as the reason quote a sentence from the body of that commit's message"
 NOT_UTF8 = "its file is not UTF-8"
 T = TypeVar("T")
+_AHEAD = 3
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class Draw:
         """One from each of the project's own files in turn. A file is read when its turn comes."""
 
         def of_file(path: str) -> Iterator[Subject]:
-            cause = past.ownership.why_not(path)
+            cause = past.why_not_own(path)
             subjects = self.shuffled(subjects_in(path))
             if not cause:
                 yield from subjects
@@ -140,6 +142,19 @@ class Draw:
                 self.skipped[cause] += len(subjects)
 
         return alternate(*map(of_file, sorted(past.ownership.paths, key=self.rank)))
+
+    def ahead(
+        self, past: Past, subjects: Iterable[Subject], prepare: Callable[[Subject], None]
+    ) -> Iterator[Subject]:
+        """The same, each some turns after `prepare` has started its parsing on another core."""
+        waiting: deque[Subject] = deque()
+        for subject in subjects:
+            about = "prepared", self.family.name, past.checkpoint, subject.model_dump()
+            past.sources.kept(about, partial(prepare, subject))  # No later command needs it.
+            waiting.append(subject)
+            if len(waiting) > _AHEAD:
+                yield waiting.popleft()
+        yield from waiting
 
     def attempt(self, past: Past, subject: Subject) -> Task | None:
         task, cause = remembered(self.family, past, subject, self._examine)

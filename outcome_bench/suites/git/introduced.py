@@ -49,7 +49,7 @@ class Introduced(Family):
             return "it came with hundreds of files"
         if any(_drops(past, commit, task.subject) for commit in past.candidates(name)):
             return "it was deleted once, so two commits could be the first"
-        return past.ownership.why_not(task.subject.path or "", name)
+        return past.why_not_own(task.subject.path or "", name)
 
     def derive(self, past: Past, subject: Subject) -> Finding:
         name, outline = subject.name, past.sources.outline

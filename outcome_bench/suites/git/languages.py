@@ -104,7 +104,9 @@ _CPP = f"""{_C}
     (init_declarator declarator: (identifier) @constant value: (_) @value)))
 (optional_parameter_declaration declarator: (identifier) @parameter default_value: (_) @value)
 """
-_C_DECLARES = r"^(?:\w[^(=;\n]*[ *:])?(\w+) ?\([^;\n]*$|\b(?:struct|class) (\w+) *[{:]"
+_C_DECLARES = (
+    r"^(?=\w[^(=;\n]*+\()(?:\w[^(=;\n]*[ *:])?(\w++) ?\([^;\n]*$|\b(?:struct|class) (\w+) *[{:]"
+)
 _C_TESTS = r"^# *if(?:def| +defined) *\(?(?:\w+_|UNIT|SELF)?TEST(?:S|ING)?(?:_MAIN)?\b"
 _C_TEST_FILE = r"""^# *include *[<"](?:gtest/|catch2/|boost/test/|(?:cmocka|unity|doctest)\.h)"""
 

@@ -65,7 +65,7 @@ def mine(
     with ExitStack() as stack:
         for sources in corpora:
             stack.enter_context(sources.outliner.in_parallel())
-            _ = sources.repository.archive  # It shows its own progress.
+            _ = sources.hints  # It shows its own progress.
         advance = stack.enter_context(track("Proving tasks", task_set.count or 0))
         for group in chain(drawn, spare):
             if checkpoints and any(task.memory_checkpoint not in checkpoints for task in group):

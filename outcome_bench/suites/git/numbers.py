@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from outcome_bench.design import Corpus
 from outcome_bench.history.graph import Commit
@@ -60,11 +60,14 @@ def without_numbers(text: str) -> str:
     return _NUMBER.sub("\0", _FOREIGN.sub("\0", re.sub(r"<?https?://[^\s)]+", "\0", text)))
 
 
-def by_number(commits: Iterable[Commit]) -> dict[str, list[Commit]]:
+def by_number(
+    commits: Iterable[Commit],
+    numbers_of: Callable[[Commit], list[str]] = lambda commit: named_in(commit.message),
+) -> dict[str, list[Commit]]:
     """The commits whose messages name each number."""
     found: dict[str, list[Commit]] = {}
     for commit in commits:
-        for number in named_in(commit.message):
+        for number in numbers_of(commit):
             found.setdefault(number, []).append(commit)
     return found
 

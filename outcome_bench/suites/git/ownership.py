@@ -150,9 +150,15 @@ class Ownership:
         }
         by_holder: Counter[str] = Counter()
         for path, number in edits.items():
-            by_holder.update(dict.fromkeys(_holders(self._text(path)[:_HEAD]), number))
+            by_holder.update(dict.fromkeys(self._holders_of(self._blobs[path]), number))
         most = sum(edits.values()) / 2
         return named | {holder for holder, number in by_holder.items() if number > most}
+
+    def _holders_of(self, blob: str) -> list[str]:
+        def read() -> list[str]:
+            return sorted(_holders((self._sources.content(blob) or "")[:_HEAD]))
+
+        return self._sources.kept(("holders", blob), read)
 
 
 def _folders(path: str) -> Iterator[str]:

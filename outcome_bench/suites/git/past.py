@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+from outcome_bench.history.graph import Graph
 from outcome_bench.history.patch import Change
 from outcome_bench.suites.git.outline import Outline
+from outcome_bench.suites.git.outliner import Source
 from outcome_bench.suites.git.ownership import Ownership
 from outcome_bench.suites.git.reverts import Revert, find_reverts
 from outcome_bench.suites.git.sources import Sources
@@ -24,7 +26,10 @@ class Past:
     def __init__(self, sources: Sources, checkpoint: str) -> None:
         self.sources = sources
         self.checkpoint = checkpoint
-        self.graph = sources.repository.graph(checkpoint)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return self.sources.repository.graph(self.checkpoint)
 
     # By tree.
 
@@ -37,8 +42,11 @@ class Past:
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
-        tree = self.sources.tree(self.checkpoint)
-        return {path: self.sources.outliner.of(source) for path, source in tree.items()}
+        return {path: self.sources.outliner.of(source) for path, source in self._tree.items()}
+
+    @cached_property
+    def _tree(self) -> dict[str, Source]:
+        return self.sources.tree(self.checkpoint)
 
     @cached_property
     def definitions(self) -> dict[str, list[str]]:
@@ -55,6 +63,14 @@ class Past:
         paths = (path for path, content in self.files.items() if text in content and language(path))
         return [outline(self.checkpoint, path) for path in paths]
 
+    def declared_in(self, path: str) -> list[str]:
+        """The names that a source file seems to define, without parsing it."""
+        blob, language = self._tree[path]
+        return self.sources.kept(
+            ("declared", blob, language.grammar),
+            lambda: sorted(language.declared(self.sources.content(blob) or "")),
+        )
+
     def defines(self, name: str) -> bool:
         paths = filter(self.sources.language, self.files_with(name))
         return any(name in self.sources.outline(self.checkpoint, p).definitions for p in paths)
@@ -63,13 +79,17 @@ class Past:
     def ownership(self) -> Ownership:
         return Ownership(self.sources, self.graph)
 
+    def why_not_own(self, path: str, words: str = "") -> str | None:
+        """Why the file, or `words` in it, are not the project's own code. None if they are."""
+        about = "ownership", self.checkpoint, path, words
+        return self.sources.kept(about, lambda: self.ownership.why_not(path, words))
+
     def files_with(self, text: str) -> list[str]:
-        pattern = whole(text)
-        return [
-            path
-            for path, content in self.files.items()
-            if text in content and pattern.search(content)
-        ]
+        def search() -> list[str]:
+            pattern, files = whole(text), self.files.items()
+            return [path for path, content in files if text in content and pattern.search(content)]
+
+        return self.sources.kept(("files with", self.checkpoint, text), search)
 
     def has_in_any_spacing(self, text: str) -> bool:
         return _unspaced(text) in self._all_unspaced

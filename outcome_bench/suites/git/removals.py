@@ -1,5 +1,6 @@
 """What the removal of a definition or a line means: given up, tidied away, or only moved."""
 
+import functools
 import re
 from datetime import timedelta
 
@@ -34,10 +35,15 @@ def is_abandoned(past: Past, name: str, commit: str) -> bool:
     message = past.graph[commit].message
     if commit in past.reverts or _GIVES_UP.search(message.partition("\n")[0]):
         return True
-    if _TIDIES.search(authored.own_words(message)):
+    if _speaks_of_tidying(message):
         return False
     born = past.graph[past.candidates(name)[0]].time
     return past.graph[commit].time - born < SHORT_LIVED
+
+
+@functools.lru_cache(4096)
+def _speaks_of_tidying(message: str) -> bool:
+    return bool(_TIDIES.search(authored.own_words(message)))
 
 
 def lost_later(past: Past, name: str, commit: str) -> str | None:
@@ -58,8 +64,8 @@ def why_none(past: Past, subject: Subject, commit: str) -> str | None:
     if any(language_of(change.path) for change in past.adding(commit, name)):
         return "moved out of the source"
     paths = [change.path for change in past.changing(commit, whole(name), name)]
-    before = Past(past.sources, parent).ownership
-    if all(causes := [before.why_not(path, name) for path in paths]):
+    before = Past(past.sources, parent)
+    if all(causes := [before.why_not_own(path, name) for path in paths]):
         return causes[0]
     if subject.kind == "definition" and any(_lives_on(past, name, commit, p) for p in paths):
         return "likely moved and renamed"

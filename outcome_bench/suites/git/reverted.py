@@ -126,7 +126,7 @@ class Reverted(Family):
         files = Effect(past.sources, task.subject.origin or "").code
         is_there = all(past.sources.repository.blob_id(past.checkpoint, f.path) for f in files)
         then = past if is_there else Past(past.sources, task.subject.origin or "")
-        causes = [then.ownership.why_not(file.path) for file in files]
+        causes = [then.why_not_own(file.path) for file in files]
         return causes[0] if causes and all(causes) else is_the_checkpoint(past, task)
 
 

@@ -5,10 +5,15 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+from pydantic import JsonValue
+
+import outcome_bench
 from outcome_bench.design import Corpus
+from outcome_bench.files import file_sha256
 from outcome_bench.history.graph import Commit
 from outcome_bench.history.patch import Change, changes
 from outcome_bench.history.repository import Repository
@@ -19,10 +24,11 @@ from outcome_bench.suites.git.outline import Outline
 from outcome_bench.suites.git.outliner import Outliner, Source
 
 _ASSIGNMENT = re.compile(
-    r"(?:#\s*define\s+(\w+)\s+|\b(\w+)(?: ?:[^=\n]{1,60}?| \w+)? ?= ?)([-+(]*[\d'\"`TtFf][^,;\n]*)"
+    r"(?:#\s*define\s+(\w+)\s+|\b(\w++)(?: ?:[^=\n]{1,60}?| \w++)? ?= ?)([-+(]*[\d'\"`TtFf][^,;\n]*)"
 )
 
 _MOST_TEXTS = 100_000
+T = TypeVar("T")
 
 
 class Hints(NamedTuple):
@@ -46,7 +52,8 @@ class Sources:
         self.repository = repository
         self._excluded = re.compile("|".join(map(path_pattern, corpus.exclude)) or r"(?!)")
         self.language = functools.cache(self._language)
-        self.all_changes = functools.lru_cache(256)(self._all_changes)
+        self.all_changes = functools.lru_cache(32)(self._all_changes)
+        self._of_sources = functools.lru_cache(1024)(self._changes)
         self.content = functools.lru_cache(_MOST_TEXTS)(self._content)
         self.outliner = Outliner(repository)
         self._source = functools.lru_cache(4096)(self._find_source)
@@ -60,6 +67,9 @@ class Sources:
 
     def changes(self, commit: str) -> list[Change]:
         """What `commit` did to source files."""
+        return self._of_sources(commit)
+
+    def _changes(self, commit: str) -> list[Change]:
         return [change for change in self.all_changes(commit) if self.language(change.path)]
 
     def text(self, commit: str, path: str) -> str:
@@ -94,9 +104,20 @@ class Sources:
     @functools.cached_property
     def hints(self) -> dict[str, Hints]:
         """Of every commit but the merges."""
-        commits = (c.id for c in self.repository.commits.values() if len(c.parents) < 2)
+        commits = dict.fromkeys(
+            c.id for c in self.repository.commits.values() if len(c.parents) < 2
+        )
+        fresh: dict[str, Hints] = {}
+
+        def read(commit: str, patch: str) -> None:
+            if commit in commits:
+                fresh[commit] = self._hints(changes(patch))
+
+        self.repository.read_new_patches(read)
         topic = f"hints and paths {outline.VERSION} {digest(*self.corpus.exclude)[:16]}"
-        notes = self.repository.notes.of(topic, commits, self._hints)
+        notes = self.repository.notes.of(
+            topic, commits, lambda c: fresh.pop(c, None) or self._hints(self._all_changes(c))
+        )
         return {commit: Hints(*note) for commit, note in notes.items()}
 
     @functools.cached_property
@@ -111,10 +132,23 @@ class Sources:
     @functools.cached_property
     def by_number(self) -> dict[str, list[Commit]]:
         """The commits that name each issue or pull request."""
-        return numbers.by_number(self.repository.commits.values())
+        commits = self.repository.commits
+        named = self.repository.notes.of(
+            f"numbers {_code()}", commits, lambda c: numbers.named_in(commits[c].message)
+        )
+        return numbers.by_number(commits.values(), lambda commit: named[commit.id])
 
-    def _hints(self, commit: str) -> Hints:
-        files = [(c.path, c.added, c.removed) for c in self.changes(commit)]
+    def kept(self, about: Sequence[JsonValue], work_out: Callable[[], T]) -> T:
+        """Plain data that depends on `about` alone, from an earlier command if one worked it out.
+
+        Name commits in `about` by id. Another version of the program works it out again.
+        """
+        name = digest(self.corpus.name, self.corpus.url, list(self.corpus.exclude), *about)
+        found: T = self.repository.notes.of(f"kept {_code()}", [name], lambda _: work_out())[name]
+        return found
+
+    def _hints(self, changed: list[Change]) -> Hints:
+        files = [(c.path, c.added, c.removed) for c in changed if self.language(c.path)]
         dropped: set[str] = set()
         reassigned: set[str] = set()
         for path, added, removed in files:
@@ -132,8 +166,13 @@ class Sources:
             size=sum(len(lines.splitlines()) for file in files for lines in file[1:]),
             dropped=sorted(dropped),
             reassigned=sorted(reassigned),
-            paths=[change.path for change in self.all_changes(commit)],
+            paths=[change.path for change in changed],
         )
+
+
+@functools.cache
+def _code() -> str:
+    return digest(*map(file_sha256, sorted(Path(outcome_bench.__file__).parent.rglob("*.py"))))[:16]
 
 
 def _assignments(lines: str) -> set[tuple[str, str]]:

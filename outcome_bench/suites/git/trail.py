@@ -54,6 +54,12 @@ class Trail:
     def _paths_touched(self, commit: str) -> list[str]:
         return [change.path for change in self.past.changing(commit, self._assigned, self.word)]
 
+    def expect(self, path: str) -> None:
+        """Start on the outlines that `walk` will read."""
+        for commit in self._commits:
+            if path in self._touched(commit):
+                self.past.sources.expect([commit, *self.past.graph[commit].parents], [path])
+
     def walk(self, path: str) -> Iterator[Step]:
         """The changes of value, newest first. A respelling or a move is not one."""
         self.paths.add(path)

@@ -16,12 +16,15 @@ _TRAILER = re.compile(
 )
 _QUOTED_SUBJECT = re.compile(r'^(?:\* )?(?:\w+: )?Revert:? "(.*)"', re.M | re.I)
 _NUMBER = re.compile(r"\breverts?(?: pr| pull request)? (?:[\w.-]+/[\w.-]+)?#(\d+)", re.I)
-_SAYS_REVERT = re.compile(r"revert|undo", re.I)
 _VERSION = re.compile(r"(?:version|release)\w*\W.*\d|^\W*v?\d+\.\d+\.\d+\S*$", re.I)
 
 
 def claims(past: Past) -> dict[str, list[str]]:
     """For each commit, those that say or seem to have undone it. Nothing here is proven."""
+    return past.sources.kept(("claims", past.checkpoint), lambda: _claims(past))
+
+
+def _claims(past: Past) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = {}
     for commit in past.graph:
         for target in _named_by(past, commit) if says_revert(commit) else ():
@@ -46,7 +49,8 @@ def _named_by(past: Past, commit: Commit) -> Iterator[str]:
 
 
 def says_revert(commit: Commit) -> bool:
-    return bool(_SAYS_REVERT.search(commit.message))
+    message = commit.message.lower()
+    return "revert" in message or "undo" in message
 
 
 def is_a_release(files: list[Change]) -> bool:
@@ -113,8 +117,8 @@ class Effect:
 
     def _counts(self, tree: str) -> Counter[tuple[str, str]]:
         texts = {file.path: self._sources.text(tree, file.path) for file in self.files}
-        places = ((path, line.strip()) for path, text in texts.items() for line in text.split("\n"))
-        return Counter(filter(self.lines.__contains__, places))
+        there = {path: Counter(map(str.strip, text.split("\n"))) for path, text in texts.items()}
+        return Counter({(path, line): there[path][line] for path, line in self.lines})
 
 
 def _lines(text: str) -> list[str]:

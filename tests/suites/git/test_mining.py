@@ -229,3 +229,11 @@ def test_a_second_mining_examines_nothing_again_and_gives_the_same(longer, monke
     first = api.mine(options)
     monkeypatch.setattr("outcome_bench.suites.git.family.Draw._examine", pytest.fail)
     assert api.mine(options) == first
+
+
+def test_a_history_read_by_two_processes_gives_the_same_tasks(longer, monkeypatch, tmp_path):
+    options = api.Options(repo=longer.path, tasks="standard")
+    first = api.mine(options)
+    monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(tmp_path / "another"))
+    monkeypatch.setattr("outcome_bench.history.archive._BATCH", 3)
+    assert api.mine(options) == first
