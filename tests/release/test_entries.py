@@ -10,7 +10,7 @@ from tests.conftest import CHECKOUT
 from tests.support.command import bench, flags, lines, run, write_lines
 from tests.support.histories import kitchen
 from tests.support.provider import chat
-from tests.support.release import using
+from tests.support.release import RELEASES, unpacked, using
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,13 @@ def test_the_first_rules_mine_a_releases_tasks_and_those_verify(
     assert Path("then.jsonl").read_text() == Path("now.jsonl").read_text()
     found = api.verify("then.jsonl", api.Options(repo=history.path))
     assert (found.checked, found.problems) == (len(lines("then.jsonl")), ())
+
+
+def test_todays_rules_mine_the_sample_of_the_latest_release(longer, tmp_path):
+    given = ("mine", "--repo", longer.path, "--tasks", "standard")
+    bench(*given, "--out", "then.jsonl", env=using(unpacked(RELEASES[-1], tmp_path / "release")))
+    bench(*given, "--out", "now.jsonl")
+    assert Path("then.jsonl").read_text() == Path("now.jsonl").read_text()
 
 
 def test_an_entry_is_checked_by_the_rules_that_scored_it(release, sample, provider):

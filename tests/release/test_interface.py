@@ -27,9 +27,9 @@ def test_a_program_that_uses_every_public_name_finds_what_it_found(release, samp
     assert then["run"] == ["old", True, 0, "inconclusive"]
 
 
-def test_every_command_and_flag_is_still_there(release):
-    sections = (release / "docs/commands.md").read_text().split("\n## ")[1:]
-    assert len(sections) == 14
+def test_every_command_and_flag_is_still_there(each_release):
+    sections = (each_release / "docs/commands.md").read_text().split("\n## ")[1:]
+    assert len(sections) >= 14
     for section in sections:
         command = section.partition("\n")[0]
         flags = set(re.findall(r"(?m)^  (--[\w-]+)", section))

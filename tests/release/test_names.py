@@ -50,6 +50,8 @@ GONE_MEMBERS = {
 def definitions(release):
     """Each module, public name and statement that defines it."""
     for path in sorted((release / "outcome_bench").rglob("*.py")):
+        if path.parent.name in ("inside", "programs") or path.name == "grade.py":
+            continue  # These run in a container, and nothing imports them.
         module = ".".join(path.relative_to(release).with_suffix("").parts).removesuffix(".__init__")
         for node in ast.parse(path.read_text()).body:
             yield from ((module, name, node) for name in bound_by(node) if name[0] != "_")
@@ -70,23 +72,24 @@ def imports(module, name):
     return True
 
 
-def test_every_name_imports_but_those_that_went_with_the_code_that_they_served(release):
-    defined = {(module, name) for module, name, _ in definitions(release)}
+def test_every_name_imports_but_those_that_went_with_the_code_that_they_served(each_release):
+    defined = {(module, name) for module, name, _ in definitions(each_release)}
     assert len(defined) > 500
     gone = {(module, name) for module, (names, _) in GONE.items() for name in names}
-    assert {each for each in defined if not imports(*each)} == gone
+    assert {each for each in defined if not imports(*each)} == gone & defined
 
 
-def test_every_class_keeps_its_fields_and_methods_but_for_these(release):
-    gone = {}
-    for module, name, node in definitions(release):
+def test_every_class_keeps_its_fields_and_methods_but_for_these(each_release):
+    gone, expected = {}, {}
+    for module, name, node in definitions(each_release):
         if isinstance(node, ast.ClassDef):
             now = getattr(importlib.import_module(module), name)
             fields = (field for base in now.__mro__ for field in inspect.get_annotations(base))
             then = {each for part in node.body for each in bound_by(part) if each[0] != "_"}
-            if missing := then - {*dir(now), *fields}:
-                gone[f"{module.removeprefix('outcome_bench.')}.{name}"] = missing
-    assert gone == GONE_MEMBERS
+            place = f"{module.removeprefix('outcome_bench.')}.{name}"
+            gone[place] = then - {*dir(now), *fields}
+            expected[place] = then & GONE_MEMBERS.get(place, set())
+    assert gone == expected
 
 
 def takes_the_arguments_of(node, function):

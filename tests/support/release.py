@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
-RELEASES = ("680c365803df4abc212de92ea802177e2ab70909",)
+RELEASES = (
+    "680c365803df4abc212de92ea802177e2ab70909",
+    "2f87cc44997ea6e8ee819f1847401063b1206582",
+)
 
 
 def unpacked(commit, folder):
