@@ -7,6 +7,7 @@ import typer
 
 from outcome_bench import api
 from outcome_bench.cli import flags
+from outcome_bench.errors import InputError
 from outcome_bench.text import printable
 
 
@@ -27,6 +28,9 @@ def publish(
     defect: Annotated[
         str | None, flags.flag("TEXT", "What was wrong with the harness in that one.")
     ] = None,
+    notes: Annotated[
+        Path | None, flags.flag("FILE", "What you saw, in Markdown. RUN may then be an entry.")
+    ] = None,
 ) -> None:
     """Add a run to a ledger, whole and for good.
 
@@ -36,8 +40,12 @@ def publish(
     outcome-bench run --rev v2.0 --tasks standard --predict 0..0.1 --out runs/claim
     outcome-bench publish runs/claim
     """
+    if register and notes:
+        raise InputError("--notes is for a finished run. Register first, and add them afterwards.")
     if register:
         print(printable(f"Registered {api.register(run, ledger)} in {ledger}."))
     else:
-        entry = api.publish(run, ledger, with_text=with_text, supersedes=supersedes, defect=defect)
+        entry = api.publish(
+            run, ledger, with_text=with_text, supersedes=supersedes, defect=defect, notes=notes
+        )
         print(printable(f"Published {entry}."))

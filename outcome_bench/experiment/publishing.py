@@ -6,11 +6,11 @@ from pathlib import Path
 from outcome_bench.analysis.results import Report
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.experiment.reporting import report
-from outcome_bench.files import built_once, file_sha256, scratch, write_atomically
+from outcome_bench.files import built_once, file_sha256, read_text, scratch, write_atomically
 from outcome_bench.report.index import as_index
 from outcome_bench.report.markdown import as_markdown
 from outcome_bench.store import redaction
-from outcome_bench.store.ledger import Ledger, Listing, edits, entry_name, seal
+from outcome_bench.store.ledger import NOTES, Ledger, Listing, edits, entry_name, is_entry, seal
 from outcome_bench.store.run_dir import RunDir, as_lines, read_json, write_json
 from outcome_bench.suites.judging import cases
 
@@ -41,8 +41,36 @@ def publish(
     with_text: bool = False,
     supersedes: str | None = None,
     defect: str | None = None,
+    notes: str | Path | None = None,
 ) -> Path:
-    """Add a finished run to a ledger. Returns the folder of its entry."""
+    """Add a finished run to a ledger. Returns the folder of its entry.
+
+    `notes` is a Markdown file. If `run` is an entry already, only its notes are replaced.
+    """
+    text = _notes(Path(notes)) if notes else None
+    if text and is_entry(Path(run)):
+        if with_text or supersedes or defect:
+            raise InputError(f"{run} is published, so only its notes can change.")
+        entry = Path(run)
+    else:
+        entry = _add(run, ledger, with_text, supersedes, defect)
+    if text:
+        book = _ledger(entry.resolve().parent)
+        with book.writing():
+            write_atomically(entry / NOTES, text)
+            _write_index(book)
+    return entry
+
+
+def _notes(path: Path) -> str:
+    if not (text := read_text(path).strip()):
+        raise InputError(f"{path} is empty. Write the notes there, or leave out --notes.")
+    return "\n".join([*text.splitlines(), ""])
+
+
+def _add(
+    run: str | Path, ledger: str | Path, with_text: bool, supersedes: str | None, defect: str | None
+) -> Path:
     source, book = RunDir.existing(Path(run)), _ledger(ledger)
     manifest = source.manifest()
     if bool(supersedes) != bool(defect):
@@ -59,7 +87,10 @@ def publish(
     with book.writing(), scratch("entry") as draft:
         published = [each.run for each in book.listings() if each.event == "published"]
         if entry.name in published:
-            raise InputError(f"{entry} is published already, and an entry is never overwritten.")
+            raise InputError(
+                f"{entry} is published already, and an entry is never overwritten. "
+                "To add notes, give that folder with --notes."
+            )
         if supersedes and supersedes not in published:
             raise unknown("published run", supersedes, published)
         _write_entry(source, RunDir(draft), with_text)
@@ -131,4 +162,5 @@ def _write_index(book: Ledger) -> None:
     reports = {
         name: read_json(RunDir(book.path / name).report_path("json"), Report) for name in published
     }
-    write_atomically(book.index_path, as_index(listings, reports))
+    with_notes = [name for name in reports if (book.path / name / NOTES).exists()]
+    write_atomically(book.index_path, as_index(listings, reports, with_notes))

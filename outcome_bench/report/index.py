@@ -1,17 +1,19 @@
 """The index of a ledger. Every run gets the same row, in the order in which it was listed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.report import wording
 from outcome_bench.report.markdown import escaped
-from outcome_bench.store.ledger import Listing
+from outcome_bench.store.ledger import NOTES, Listing
 from outcome_bench.text import count
 
 _HEADERS = ("Run", "Model and corpus", "Result", "Prediction", "Standing")
 
 
-def as_index(listings: Sequence[Listing], reports: Mapping[str, Report]) -> str:
+def as_index(
+    listings: Sequence[Listing], reports: Mapping[str, Report], with_notes: Container[str] = ()
+) -> str:
     first = {listing.run: listing for listing in reversed(listings)}
     superseded = {each.supersedes: each for each in listings if each.supersedes}
     tally = f"Predictions: {_tally(r for name, r in reports.items() if name not in superseded)}."
@@ -35,7 +37,9 @@ def as_index(listings: Sequence[Listing], reports: Mapping[str, Report]) -> str:
             _prediction(listing, report),
             standing,
         )
-        rows.append((f"[{name}]({name}/report.md)" if report else name, *map(escaped, cells)))
+        links = f"[{name}]({name}/report.md)" if report else name
+        links += f", [notes]({name}/{NOTES})" if name in with_notes else ""
+        rows.append((links, *map(escaped, cells)))
     return (
         "# Results\n\n"
         "Every run that was registered or published here, whatever it showed. "

@@ -15,6 +15,8 @@ from outcome_bench.store.lines import Appender, read_lines
 from outcome_bench.store.manifest import Manifest
 
 CHECKSUMS = "SHA256SUMS"
+NOTES = "NOTES.md"
+"""What the publisher says of a run. It is no result, so it has no checksum and may be replaced."""
 
 
 class Listing(Record):
@@ -88,7 +90,7 @@ def checksums(entry: Path) -> dict[str, str]:
     return {
         path.relative_to(entry).as_posix(): file_sha256(path)
         for path in files
-        if path.name != CHECKSUMS
+        if path.name != CHECKSUMS and path != entry / NOTES
     }
 
 

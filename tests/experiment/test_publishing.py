@@ -141,3 +141,26 @@ def test_a_short_string_or_a_persons_note_is_not_published_either(history, provi
     assert lines(full / "tasks.jsonl")[0]["recorded_in"] == "[folder]/a; My note"
     (full / "SHA256SUMS").unlink()
     assert "SHA256SUMS was removed" in api.verify(full).problems
+
+
+def test_notes_can_be_added_and_replaced_while_the_result_stays_sealed(sample):
+    Path("seen.md").write_bytes("It guessed café.\r\nTwice.\r\n".encode("utf-8-sig"))
+    entry = api.publish(run(sample, limit=2).path, notes="seen.md")
+    sealed = (entry / "SHA256SUMS").read_text()
+    assert (entry / "NOTES.md").read_bytes() == "It guessed café.\nTwice.\n".encode()
+    assert f"[notes]({entry.name}/NOTES.md)" in INDEX.read_text()
+
+    Path("seen.md").write_text("It read.")
+    bench("publish", entry, "--notes", "seen.md")
+    assert (entry / "NOTES.md").read_text() == "It read.\n"
+    assert ((entry / "SHA256SUMS").read_text(), api.verify(entry).problems) == (sealed, ())
+    with pytest.raises(InputError, match="only its notes can change"):
+        api.publish(entry, notes="seen.md", with_text=True)
+
+
+@pytest.mark.parametrize("name", ["missing.md", "empty.md"])
+def test_nothing_is_published_if_the_notes_cannot_be_read(sample, name):
+    Path("empty.md").write_text("\n")
+    with pytest.raises(InputError, match=name):
+        api.publish(run(sample, limit=2).path, notes=name)
+    assert not INDEX.exists()
