@@ -35,6 +35,8 @@ class Brief(Record):
     tools: ToolSet
     writable: bool = False
     """Whether it may change the checkout."""
+    has_history: bool = True
+    """If not, the checkout is one commit, which git takes for the origin of every line."""
 
 
 class Attempt(NamedTuple):

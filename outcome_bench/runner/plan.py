@@ -83,6 +83,7 @@ class Trial(Record):
             limits=self.design.limits,
             tools=self.design.tools,
             writable=bool(self.sandbox and self.sandbox.writable),
+            has_history=self.design.history == "full",
         )
 
     @property

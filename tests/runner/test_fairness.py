@@ -6,6 +6,8 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from outcome_bench.store.run_dir import RunDir
 from tests.support.command import lines, run
 from tests.support.provider import chat, give_up, question_of, turn_of
@@ -98,3 +100,11 @@ def test_without_history_the_control_cannot_know_and_the_report_says_so(sample):
     report = run(sample, history="none", families="introduced").report
     assert report.arms[1].accuracy == 0
     assert any("cannot know most keys" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("name", ["PAGE_SIZE", "cache_prices"])
+def test_without_history_a_search_says_so_and_does_not_contradict_a_memory(sample, provider, name):
+    provider.script = lambda r: give_up(r) if turn_of(r) else chat("search_history", {"name": name})
+    run(sample, provider, history="none", tools="guided", limit=1, repeats=1)
+    results = {r["messages"][-1]["content"] for r in provider.requests if turn_of(r)}
+    assert results == {"This checkout has no history to search."}

@@ -46,7 +46,8 @@ class BuiltinAgent:
 
 def _repository_tools(brief: Brief, sandbox: Sandbox) -> list[Action]:
     if brief.tools == "guided":
-        return guided_tools(sandbox, brief.limits, by_words=bool(passage(brief.question)))
+        by_words = bool(passage(brief.question))
+        return guided_tools(sandbox, brief.limits, by_words=by_words, has_history=brief.has_history)
     shell = shell_tools(sandbox, brief.limits, writable=brief.writable)
     return [*shell, *edit_tools(sandbox)] if brief.writable else shell
 

@@ -56,16 +56,25 @@ READ_FILE = Tool.taking(
 )
 
 
-def guided_tools(sandbox: Sandbox, limits: Limits, *, by_words: bool = False) -> list[Action]:
+def guided_tools(
+    sandbox: Sandbox, limits: Limits, *, by_words: bool = False, has_history: bool = True
+) -> list[Action]:
     """A question in a person's words has no name to look for, so it can search messages too."""
     tools = _Guided(sandbox, limits)
+    search_messages = tools.search_messages if has_history else _no_history
+    messages = [Action(SEARCH_MESSAGES, search_messages)] if by_words else []
     return [
-        Action(SEARCH_HISTORY, tools.search_history),
-        *[Action(SEARCH_MESSAGES, tools.search_messages)] * by_words,
+        Action(SEARCH_HISTORY, tools.search_history if has_history else _no_history),
+        *messages,
         Action(SHOW_COMMIT, tools.show_commit),
         Action(SEARCH_CODE, tools.search_code),
         Action(READ_FILE, tools.read_file),
     ]
+
+
+def _no_history(arguments: dict[str, Any]) -> ToolResult:
+    """git would answer, and wrongly: that the one commit added all there is, and nothing else ever was."""
+    return ToolResult(text="This checkout has no history to search.")
 
 
 class _Guided:
