@@ -8,7 +8,7 @@ from outcome_bench import api
 from tests.conftest import CHECKOUT
 from tests.support.reference import reference
 
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *(CHECKOUT / "docs").glob("*.md")]
+PAGES = [*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").glob("*.md")]
 REFERENCE = CHECKOUT / "docs/commands.md"
 
 
