@@ -99,7 +99,22 @@ def compare(
         journal = database.folder / "both.jsonl"
         journal.write_text(as_lines(trials), encoding="utf-8")
         database.load_journal(journal)
-        return in_context(with_subjects(analyse(database, study), database, run), None, *notes)
+        report = in_context(with_subjects(analyse(database, study), database, run), None, *notes)
+    return _as_a_baseline_knows(report, names[0]) if old.is_file() else report
+
+
+def _as_a_baseline_knows(report: Report, name: str) -> Report:
+    """What a baseline does not keep is unknown for its arm, and not zero."""
+    return report.replace(
+        arms=tuple(
+            arm.replace(lookups=None, capped=None, seconds=None) if arm.arm == name else arm
+            for arm in report.arms
+        ),
+        memories=tuple(
+            memory.replace(latency_p50=None, latency_p95=None) if memory.arm == name else memory
+            for memory in report.memories
+        ),
+    )
 
 
 def is_worse(report: Report) -> bool:

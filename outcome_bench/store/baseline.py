@@ -17,7 +17,7 @@ from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import public_manifest
 from outcome_bench.store.run_dir import RunDir, read_json
 
-_TRACE = {"pushed", "calls", "characters", "evidence_stored", "evidence_recalled"}
+_TRACE = {"pushed", "calls", "errors", "characters", "cuts", "evidence_stored", "evidence_recalled"}
 
 
 class Outcome(Record):

@@ -121,7 +121,14 @@ def test_a_baseline_compares_as_its_run_does_and_a_damaged_one_is_named(sample):
     run(sample, out="old", **READING)
     run(sample, out="new", **READING | {"model": "script/guess"})
     api.export("old", "baseline.json")
-    assert api.compare("baseline.json", "new").comparisons == api.compare("old", "new").comparisons
+    kept, whole = api.compare("baseline.json", "new"), api.compare("old", "new")
+    assert kept.comparisons == whole.comparisons
+    new, old = kept.arms
+    assert (new, old.lookups, old.capped, old.seconds) == (whole.arms[0], None, None, None)
+    assert [(m.cuts, m.latency_p50 is None) for m in kept.memories] == [
+        (whole.memories[0].cuts, False),
+        (whole.memories[1].cuts, True),
+    ]
     Path("baseline.json").write_text(Path("baseline.json").read_text()[:-20])
     with pytest.raises(InputError, match=r"baseline\.json is damaged"):
         api.compare("baseline.json", "new")
