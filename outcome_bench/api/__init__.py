@@ -7,8 +7,6 @@ agent of your own needs. Each is imported on first use, because the libraries be
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from outcome_bench.moved import is_moved
-
 if TYPE_CHECKING:
     from outcome_bench.agents.memory import AttachedMemory as AttachedMemory
     from outcome_bench.agents.protocol import Agent as Agent
@@ -118,8 +116,6 @@ def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
             return getattr(importlib.import_module(f"outcome_bench.{module}"), name)
-    if is_moved(f"{__name__}.{name}"):
-        return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,11 +1,14 @@
 """Programs that were written against a release keep working."""
 
+import inspect
 import json
 import re
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
+from outcome_bench import api
 from tests.support.command import bench
 from tests.support.release import using
 
@@ -34,3 +37,12 @@ def test_every_command_and_flag_is_still_there(each_release):
         command = section.partition("\n")[0]
         flags = set(re.findall(r"(?m)^  (--[\w-]+)", section))
         assert flags <= set(re.findall(r"--[\w-]+", bench(command, "--help").stdout))
+
+
+def test_api_has_the_type_of_all_that_its_functions_return():
+    functions = [f for name in dir(api) if inspect.isfunction(f := getattr(api, name))]
+    returned = [typing.get_type_hints(function)["return"] for function in functions]
+    kinds = {kind for each in returned for kind in (each, *typing.get_args(each))}
+    ours = {kind for kind in kinds if kind.__module__.startswith("outcome_bench")}
+    assert len(ours) > 6
+    assert all(getattr(api, kind.__name__) is kind for kind in ours)
