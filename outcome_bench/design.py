@@ -182,6 +182,8 @@ class Life(Record):
     feedback: Feedback = "outcome"
     revisit: float = 0
     """The share of tasks that was asked for, whose subject is an earlier one's."""
+    steps: PositiveInt | None = None
+    """The most tasks in one life. A run stored without it has all of a corpus's tasks in one."""
 
 
 class ArmSpec(Record):

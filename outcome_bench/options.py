@@ -55,6 +55,7 @@ Primary = Annotated[Metric, BeforeValidator(lambda name: "correct" if name == "a
 Range = Annotated[tuple[float, float], _split("..", "-0.05..0.15")]
 
 DEFAULT_MODEL = "local/SmolLM2-1.7B-Instruct"
+LIFE_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,10 @@ class RunOptions(Record):
         Field(ge=0, le=0.5),
         _some("SHARE", "Up to 0.5 of a life's tasks bring an earlier subject back."),
     ] = 0
+    life_steps: Annotated[
+        PositiveInt | None,
+        _some("N", f"Tasks in one life, at most. More make several lives. Default: {LIFE_STEPS}."),
+    ] = None
     store: Annotated[
         tuple[str, ...],
         _split("\n"),
@@ -254,8 +259,8 @@ class RunOptions(Record):
             raise ValueError("Give --repo or --corpus, not both")
         if self.rev and len(self.corpus) > 1:
             raise ValueError("One --rev cannot serve several corpora. Leave it out")
-        if not self.life and (self.revisit or self.feedback != "outcome"):
-            raise ValueError("--feedback and --revisit need --memory-from experience")
+        if not self.life and (self.revisit or self.life_steps or self.feedback != "outcome"):
+            raise ValueError("--feedback, --revisit and --life-steps need --memory-from experience")
         if self.transcripts and "history" not in self.memory_from:
             raise ValueError("--transcripts are history. Give --memory-from history,experience")
         if self.predict and self.predict[0] > self.predict[1]:
@@ -272,8 +277,12 @@ class RunOptions(Record):
     def life(self) -> Life | None:
         if "experience" not in self.memory_from:
             return None
-        with_history = "history" in self.memory_from
-        return Life(with_history=with_history, feedback=self.feedback, revisit=self.revisit)
+        return Life(
+            with_history="history" in self.memory_from,
+            feedback=self.feedback,
+            revisit=self.revisit,
+            steps=self.life_steps or LIFE_STEPS,
+        )
 
     @classmethod
     def flags(cls) -> dict[str, Flag]:

@@ -319,6 +319,8 @@ class Lived(Record):
     drew_on: tuple[int, ...] = ()
     """The steps whose episodes the memory showed, as far as it shows ids."""
     intake: Intake | None = None
+    stretch: Annotated[int | None, ONLY_IF_SET] = None
+    """Which part of its corpus's tasks the life covers, from 0. None is the only part."""
 
 
 class TrialRecord(Record):

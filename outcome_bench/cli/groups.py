@@ -4,7 +4,9 @@ GROUPS = {
     "Start here": "arms model tasks repo corpus max_cost config",
     "The agent, and what it is asked to do": "agent agent_version suite history tools sandbox",
     "Choosing tasks": "families limit repeats checkpoints rev since seed rules",
-    "Filling the memories": "memory_from feedback revisit store transcripts transcripts_cwd",
+    "Filling the memories": (
+        "memory_from feedback revisit life_steps store transcripts transcripts_cwd"
+    ),
     "The model": "base_url api_key_env price effort temperature context_tokens",
     "Before paying": "max_tokens pilot detect min_survival",
     "Making a claim": "plan primary predict margin",

@@ -102,7 +102,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
             **agent.in_the_design,
             **settings,
             hidden=opened.hidden,
-            life=options.life,
+            life=earlier.life if earlier else options.life,
             rules=None if options.rules == FIRST_RULES else options.rules or RULES,
             suite_options=_own_options(kind, options),
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {}), options) for arm in arms),
