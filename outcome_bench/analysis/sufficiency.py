@@ -1,0 +1,18 @@
+"""How much a run needs before it can have a verdict."""
+
+import math
+from collections.abc import Sequence
+
+FEWEST_CLUSTERS = 5
+LONG_LIFE = 50
+"""Lives of more steps than this drift further apart, so it takes more of them to tell how far."""
+
+
+def freedom_needed(stretch_sizes: Sequence[int]) -> int:
+    """The degrees of freedom between lives that a verdict needs. Each life after a stretch's first gives one."""
+    return 8 if max(stretch_sizes, default=0) > LONG_LIFE else 4
+
+
+def lives_needed(stretch_sizes: Sequence[int]) -> int:
+    """The fewest lives on each stretch that give a verdict, given the number of steps in each stretch."""
+    return 1 + math.ceil(freedom_needed(stretch_sizes) / max(1, len(stretch_sizes)))
