@@ -60,6 +60,10 @@ class Trial(Record):
     """A handoff pack or a solution, which is pushed in place of what the memory recalls."""
     instruction_file: str = ""
     """The text that is its arm's whole memory, if the arm is such a file."""
+    whole: Path | None = None
+    """The checkout in which its work is examined, if its own has files hidden or added."""
+    set_aside: tuple[str, ...] = ()
+    """The paths of those files. Whatever the agent leaves there is no part of its work."""
     stamps: dict[Path, str] = {}
     """What it reads, as that was when it was found whole."""
 
@@ -127,8 +131,8 @@ class Trial(Record):
 
     @property
     def _cached(self) -> list[Path]:
-        workspace = [self.workspace] if self.workspace else []
-        return workspace + ([self.memory.state] if self.memory else [])
+        checkouts = [path for path in (self.workspace, self.whole) if path]
+        return checkouts + ([self.memory.state] if self.memory else [])
 
     def meter(self, model: Model, halt: threading.Event, account: Account) -> Meter:
         purpose = f"{self.task.id} in {self.arm.name}, repeat {self.repeat}"
@@ -142,6 +146,7 @@ class Trial(Record):
         sandbox, memory, arm = self.sandbox, self.memory, self.arm
         return self.replace(
             sandbox=sandbox and sandbox.replace(workspace=move(sandbox.workspace)),
+            whole=self.whole and move(self.whole),
             memory=memory and memory.replace(state=move(memory.state)),
             arm=arm if arm.settings.builtin else arm.replace(folder=move(arm.folder)),
         )
