@@ -51,12 +51,12 @@ class Laboratory:
 
     def __init__(self, sources: Sources, containers: Containers) -> None:
         self.corpus, self.repository = sources.corpus, sources.repository
-        self.containers, self._toolchain = containers, toolchain_for(sources.corpus)
+        self.containers, self.toolchain = containers, toolchain_for(sources.corpus)
         self._unbuilt: dict[str, str] = {}
 
     def candidate(self, commit: str) -> Candidate:
         """Raises Skip."""
-        return candidate(self.repository, self.repository.commits[commit], self._toolchain)
+        return candidate(self.repository, self.repository.commits[commit], self.toolchain)
 
     def verdict(self, found: Candidate) -> Verdict:
         """An environment that did not build is tried again by the next command."""
@@ -101,7 +101,7 @@ class Laboratory:
         )
 
     def _is_candidate(self, commit: str) -> bool:
-        return is_candidate(self.repository, self.repository.commits[commit], self._toolchain)
+        return is_candidate(self.repository, self.repository.commits[commit], self.toolchain)
 
     def _file(self, kind: str, found: Candidate) -> Path:
         environment, runner = found.project

@@ -1,7 +1,7 @@
 """What the suite needs to know of a language: an environment, and a runner of tests."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
@@ -119,6 +119,11 @@ class Runner(Record, ABC):
 class Project(NamedTuple):
     environment: Environment
     runner: Runner
+    imports: Callable[[], Mapping[str, Packages | None]] = dict
+    """The packages that its code needs, each with its version, and without those for tests alone.
+
+    For each, a layer that adds it to an earlier commit's environment, or None if none can.
+    """
 
 
 Toolchain = Callable[[Tree, Sequence[str]], Project | None]

@@ -18,7 +18,17 @@ def go(tree: Tree, changed: Sequence[str]) -> Project | None:
             borrowed=_borrowed(layout),
             made_up=layout.imports is not None,
         ),
+        lambda: dict.fromkeys(_imported(tree, layout, changed)),
     )
+
+
+def _imported(tree: Tree, layout: Layout, changed: Sequence[str]) -> list[str]:
+    """The modules that the changed code imports. go.mod does not say which are for tests alone."""
+    paths = (path for path in changed if path.endswith(".go") and not path.endswith("_test.go"))
+    code = "".join(map(tree.text, paths))
+    required = (each.words for manifest in layout.modules for each in manifest.all("require"))
+    named = [*required, *((path,) for path in layout.imports or ())]
+    return [" ".join(words) for words in named if f'"{words[0]}' in code]
 
 
 def _borrowed(layout: Layout) -> tuple[str, ...]:

@@ -51,9 +51,7 @@ def layer(tree: Tree, packages: Sequence[Manifest]) -> Packages:
         posixpath.join(folder, MANIFEST): _json({"name": f"checkout-{number}"} | manifest)
         for number, (folder, manifest) in enumerate(manifests.items())
     }
-    changed = tree.last_changed([*files, *map(root.path, locks.READERS)])
-    before = f"{changed.year}-07-01" if changed.month < 7 else f"{changed.year + 1}-01-01"
-    peers = "--force" if changed.year >= _PEERS_SINCE else "--legacy-peer-deps"
+    before, peers = _of_its_time(tree, packages)
     files |= {
         "install": shipped("install-dependencies.sh"),
         "disown.cjs": shipped("disown.cjs"),
@@ -67,6 +65,26 @@ def layer(tree: Tree, packages: Sequence[Manifest]) -> Packages:
             f"PATH={NODE_BIN}:$PATH {DEPENDENCIES}/install {before} {peers}",
         ),
     )
+
+
+def imports(tree: Tree, packages: Sequence[Manifest], package: Manifest) -> dict[str, Packages]:
+    root, own = packages[0], _own(packages)
+    wanted = {name: wish for name, wish in package.texts("dependencies").items() if name not in own}
+    before, peers = _of_its_time(tree, packages)
+    install = (
+        f"cd {shlex.quote(posixpath.join(DEPENDENCIES, root.folder))} && PATH={NODE_BIN}:$PATH "
+        f"npm_config_{peers.lstrip('-').replace('-', '_')}=true {DEPENDENCIES}/install {before}"
+    )
+    named = map("@".join, locks.locked(tree, root, package, wanted).items())
+    return {name: Packages(name=name, run=(f"{install} {shlex.quote(name)}",)) for name in named}
+
+
+def _of_its_time(tree: Tree, packages: Sequence[Manifest]) -> tuple[str, str]:
+    """The day before which versions are taken, and npm's option for peers."""
+    files = [package.path(MANIFEST) for package in packages]
+    changed = tree.last_changed([*files, *map(packages[0].path, locks.READERS)])
+    before = f"{changed.year}-07-01" if changed.month < 7 else f"{changed.year + 1}-01-01"
+    return before, "--force" if changed.year >= _PEERS_SINCE else "--legacy-peer-deps"
 
 
 def setup(packages: Sequence[Manifest]) -> str:

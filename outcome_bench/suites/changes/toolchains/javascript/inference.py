@@ -1,6 +1,7 @@
 """Infers a JavaScript project's environment and runner from a commit's files."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from outcome_bench.suites.changes.toolchains.javascript import (
     arguments,
@@ -36,7 +37,8 @@ def javascript(tree: Tree, changed: Sequence[str]) -> Project | None:
                 layers=(*layers, dependencies.layer(tree, packages)),
                 setup=dependencies.setup(packages),
             )
-            return Project(environment, runner)
+            imports = partial(dependencies.imports, tree, packages, package)
+            return Project(environment, runner, imports)
     return None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.suites.changes.toolchains.protocol import Project, Role, Tree
 from outcome_bench.suites.changes.toolchains.python import installed, interpreter
 from outcome_bench.suites.changes.toolchains.python.declared import PROJECT_FILES, manifest
-from outcome_bench.suites.changes.toolchains.python.environment import environment
+from outcome_bench.suites.changes.toolchains.python.environment import environment, imports
 from outcome_bench.suites.changes.toolchains.python.needs import Needs
 from outcome_bench.suites.changes.toolchains.python.parsing import (
     Table,
@@ -38,7 +38,8 @@ def python(tree: Tree, changed: Sequence[str]) -> Project | None:
     runner = _runner(tree, folder, needs, settings)
     if not project.name and Role.TEST not in map(runner.role, tree.paths):
         return None  # A script or two in a project of another language.
-    return Project(environment(tree, folder, needs, version, day), runner)
+    given = tree, folder, needs, version, day
+    return Project(environment(*given), runner, lambda: imports(*given))
 
 
 def _folder(tree: Tree, changed: Sequence[str]) -> str:
