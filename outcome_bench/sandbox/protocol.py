@@ -29,6 +29,12 @@ class SandboxSpec(Record):
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
     sockets: tuple[str, ...] = ()
     """Absolute paths inside, at each of which the sandbox puts a listening Unix socket."""
+    scored_in: "SandboxSpec | None" = None
+    """Where the work is examined, if that place holds what an agent must not see."""
+
+    @property
+    def for_scoring(self) -> "SandboxSpec":
+        return self.scored_in.replace(workspace=self.workspace) if self.scored_in else self
 
 
 class Output(NamedTuple):

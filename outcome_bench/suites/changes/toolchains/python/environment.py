@@ -1,6 +1,7 @@
 """The layers of a Python project's image: the tools, maybe another Python, and its packages."""
 
 import json
+import shlex
 from collections.abc import Iterable
 from datetime import date
 from importlib import resources
@@ -53,7 +54,7 @@ def environment(tree: Tree, folder: str, needs: Needs, python: str, day: date) -
         "required": _texts(required),
         "wanted": _texts([*wanted, Requirement("pip")]),
         "pins": _texts(each for each in pins if each.specifier and not each.extras),
-        "before": None if is_locked else str(max(_next_quarter(day), _EARLIEST)),
+        "before": None if is_locked else _before(day),
         "projects": [installed.description(tree, project) for project in projects],
     }
     packages = Packages(
@@ -71,6 +72,22 @@ def environment(tree: Tree, folder: str, needs: Needs, python: str, day: date) -
     )
 
 
+def imports(tree: Tree, folder: str, needs: Needs, python: str, day: date) -> dict[str, Packages]:
+    names = {each.name for each in needs.required}
+    pins = [*requirements(locks.pins(tree, folder, names, python)), *needs.pins]
+    layers = {}
+    for name in sorted(names):
+        wanted = _texts(each for each in needs.required if each.name == name)
+        pinned = _texts(each for each in pins if each.name == name and not each.extras)
+        plan = {"required": wanted, "pins": pinned, "before": _before(day)}
+        layers[" ".join(wanted + pinned)] = Packages(
+            name=wanted[0],
+            files={f"{_TOOLS}/add.py": program("add.py")},
+            run=(f"{_TOOLS}/bin/python {_TOOLS}/add.py {shlex.quote(json.dumps(plan))}",),
+        )
+    return layers
+
+
 def _other_python(version: str) -> Packages:
     return Packages(
         name=f"Python {version}",
@@ -86,7 +103,7 @@ def _texts(found: Iterable[Requirement]) -> list[str]:
     return sorted(set(map(str, found)))
 
 
-def _next_quarter(day: date) -> date:
+def _before(day: date) -> str:
     """Late enough for what the commit asks for, and the same for three months of commits."""
     years, quarter = divmod((day.month + 2) // 3, 4)
-    return date(day.year + years, 3 * quarter + 1, 1)
+    return str(max(date(day.year + years, 3 * quarter + 1, 1), _EARLIEST))
