@@ -2,20 +2,11 @@
 
 import ast
 import json
-import os
-import shutil
 from pathlib import Path
 
 from tests.support import outside
 from tests.support.command import bench, lines
-from tests.support.provider import Raw
-
-ENTRY_POINTS = """
-[outcome_bench.suites]
-lockers = gym:Lockers
-[outcome_bench.agents]
-last-word = gym:LastWord
-"""
+from tests.support.packages import echo, outside_package
 
 
 def test_the_package_imports_nothing_of_ours_but_api():
@@ -24,17 +15,8 @@ def test_the_package_imports_nothing_of_ours_but_api():
     assert [i for i in imports if "outcome_bench" in i] == ["from outcome_bench import api"]
 
 
-def echo(request):
-    said = {"role": "assistant", "content": request["messages"][-1]["content"]}
-    return Raw({"choices": [{"message": said}]})
-
-
 def test_its_suite_and_its_agent_run_together_and_give_a_report(provider, tmp_path):
-    (info := tmp_path / "site/gym-1.0.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text("Name: gym\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(ENTRY_POINTS)
-    shutil.copy(outside.__file__, info.parent / "gym.py")
-    installed = os.environ | {"PYTHONPATH": str(info.parent)}
+    installed = outside_package(outside.__file__, tmp_path / "site")
     provider.script = echo
 
     bench(

@@ -9,6 +9,11 @@ def release(tmp_path_factory):
     return unpacked(RELEASES[0], tmp_path_factory.mktemp("release"))
 
 
+@pytest.fixture(scope="session")
+def latest(tmp_path_factory):
+    return unpacked(RELEASES[-1], tmp_path_factory.mktemp("release"))
+
+
 @pytest.fixture(scope="session", params=RELEASES, ids=lambda commit: commit[:7])
 def each_release(request, tmp_path_factory):
     return unpacked(request.param, tmp_path_factory.mktemp("release"))

@@ -1,16 +1,18 @@
 """What a release published still verifies."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from outcome_bench import api
+from outcome_bench.store.ledger import checksums
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, flags, lines, run, write_lines
 from tests.support.histories import kitchen
 from tests.support.provider import chat
-from tests.support.release import RELEASES, unpacked, using
+from tests.support.release import using
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,20 @@ from tests.support.release import RELEASES, unpacked, using
 def test_an_entry_of_our_own_ledger(entry):
     found = api.verify(entry)
     assert (found.is_entry, found.problems) == (True, ())
+
+
+def test_the_ledger_of_the_latest_release_is_still_there_and_takes_an_entry(latest, sample):
+    then, now = (root / "analysis/results" for root in (latest, CHECKOUT))
+    entries = sorted(then.glob("2*"))
+    assert len(entries) == 8
+    assert all(checksums(entry) == checksums(now / entry.name) for entry in entries)
+    listed = (then / "ledger.jsonl").read_text()
+    assert (now / "ledger.jsonl").read_text().startswith(listed)
+
+    ledger = Path(shutil.copytree(then, "ledger"))
+    api.publish(run(sample, limit=1).path, ledger)
+    assert (ledger / "ledger.jsonl").read_text().startswith(listed)
+    assert all(entry.name in (ledger / "README.md").read_text() for entry in entries)
 
 
 def test_an_entry_whose_constant_saving_was_called_inconclusive(release, sample, provider):
@@ -47,9 +63,9 @@ def test_the_first_rules_mine_a_releases_tasks_and_those_verify(
     assert (found.checked, found.problems) == (len(lines("then.jsonl")), ())
 
 
-def test_todays_rules_mine_the_sample_of_the_latest_release(longer, tmp_path):
+def test_todays_rules_mine_the_sample_of_the_latest_release(latest, longer):
     given = ("mine", "--repo", longer.path, "--tasks", "standard")
-    bench(*given, "--out", "then.jsonl", env=using(unpacked(RELEASES[-1], tmp_path / "release")))
+    bench(*given, "--out", "then.jsonl", env=using(latest))
     bench(*given, "--out", "now.jsonl")
     assert Path("then.jsonl").read_text() == Path("now.jsonl").read_text()
 

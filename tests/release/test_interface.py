@@ -9,10 +9,15 @@ import typing
 from pathlib import Path
 
 from outcome_bench import api
-from tests.support.command import bench
+from tests.conftest import CHECKOUT
+from tests.support.command import bench, lines, run
+from tests.support.packages import echo, outside_package
 from tests.support.release import using
 
 PROGRAM = Path(__file__).with_name("program.py")
+SURFACE = Path(__file__).with_name("surface.py")
+GONE = set()
+"""What was removed on purpose. The changelog has an upgrade step for each."""
 
 
 def python(*args, **more):
@@ -30,13 +35,42 @@ def test_a_program_that_uses_every_public_name_finds_what_it_found(release, samp
     assert then["run"] == ["old", True, 0, "inconclusive"]
 
 
+def flags_in(checkout):
+    """By command. Another test holds today's page to the real help."""
+    sections = (checkout / "docs/commands.md").read_text().split("\n## ")[1:]
+    return {s.partition("\n")[0]: set(re.findall(r"(?m)^  (--[\w-]+)", s)) for s in sections}
+
+
 def test_every_command_and_flag_is_still_there(each_release):
-    sections = (each_release / "docs/commands.md").read_text().split("\n## ")[1:]
-    assert len(sections) >= 14
-    for section in sections:
-        command = section.partition("\n")[0]
-        flags = set(re.findall(r"(?m)^  (--[\w-]+)", section))
-        assert flags <= set(re.findall(r"--[\w-]+", bench(command, "--help").stdout))
+    then, now = flags_in(each_release), flags_in(CHECKOUT)
+    assert len(then) >= 14
+    assert all(flags <= now[command] for command, flags in then.items())
+
+
+def test_every_public_name_keeps_its_members_and_arguments(latest):
+    then, now = (json.loads(python(SURFACE, env=env)) for env in (using(latest), None))
+    assert len(then) > 50
+    gone = {f"{name}.{part}" for name in then for part in set(then[name]) - set(now[name])}
+    assert gone == GONE
+
+
+def test_a_suite_and_an_agent_written_for_the_latest_release_run(latest, provider, tmp_path):
+    installed = outside_package(latest / "tests/support/outside.py", tmp_path / "site")
+    provider.script = echo
+    bench(
+        *("run", "--suite", "lockers", "--lockers", 6, "--agent", "last-word"),
+        *("--arms", "oracle,none", "--out", "run", "--max-tokens", 10**9),
+        *("--model", "openai-compatible/m", "--base-url", provider.url),
+        env=installed,
+    )
+    outcomes = [(trial["arm"], trial["correct"]) for trial in lines("run/trials.jsonl")]
+    assert sorted(outcomes) == [("none", False)] * 6 + [("oracle", True)] * 6
+
+
+def test_the_memories_among_the_latest_releases_examples_run(latest, sample):
+    arms = f"class={latest}/examples/notes.py:Notes,server={latest}/examples/notes.toml,none"
+    report = run(sample, arms=arms, model="script/reader", limit=2, repeats=1).report
+    assert (report.finished, [arm.trials for arm in report.arms]) == (True, [2, 2, 2])
 
 
 def test_api_has_the_type_of_all_that_its_functions_return():

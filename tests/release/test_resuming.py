@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from outcome_bench import api
 from outcome_bench.files import file_sha256
 from outcome_bench.store.run_dir import RunDir, tasks_sha256
 from outcome_bench.suites.git import suite
 from tests.conftest import CHECKOUT
 from tests.support.arms import bare_arm
 from tests.support.command import bench, flags, lines, run, write_lines
+from tests.support.lives import episodes_in, final_store, trials_of
 from tests.support.provider import Raw, give_up
 from tests.support.release import using
 
@@ -49,10 +51,26 @@ def transcripts(sample):
     return {"transcripts": Path("sessions")}
 
 
-@pytest.mark.parametrize("given", [lambda sample: {}, a_class, a_server, own_tasks, transcripts])
-def test_a_paid_run_that_was_stopped(release, sample, provider, given):
+def a_price_and_an_effort(sample):
+    return {"price": "3,15", "effort": "high", "max_cost": 100}
+
+
+def an_instruction_file(sample):
+    Path("CLAUDE.md").write_text("Look at the history first.\n")
+    return {"arms": "CLAUDE.md,none"}
+
+
+@pytest.mark.parametrize(
+    ("by", "given"),
+    [
+        *(("release", given) for given in (a_class, a_server, own_tasks, transcripts)),
+        *(("latest", given) for given in (a_price_and_an_effort, an_instruction_file, transcripts)),
+    ],
+)
+def test_a_paid_run_that_was_stopped(request, sample, provider, by, given):
+    release = request.getfixturevalue(by)
     command = flags(sample, provider, out=None, limit=2, **given(sample))
-    provider.script = lambda request: Raw({}, 401) if provider.requests[3:] else give_up(request)
+    provider.script = lambda call: Raw({}, 401) if provider.requests[3:] else give_up(call)
     bench(*command, status=3, env=using(release))
     (folder,) = Path("runs").iterdir()
     before = (folder / "trials.jsonl").read_text()
@@ -67,6 +85,25 @@ def test_a_paid_run_that_was_stopped(release, sample, provider, given):
 
     bench(*command)
     assert len(provider.requests) == planned + 1
+
+
+def test_a_life_that_was_stopped_goes_on_uncut_with_its_store(latest, history, provider):
+    history.commit("Add a limit", {"limits.py": "LIMIT = 1\n"})
+    asked = [{"question": f"How many in box {n + 100}?", "key": {"value": 7}} for n in range(52)]
+    given = {"tasks": write_lines("own.jsonl", asked), "memory_from": "experience", "out": None}
+    command = flags(history, provider, **given)
+    provider.script = lambda call: Raw({}, 401) if provider.requests[99:] else give_up(call)
+    bench(*command, status=3, env=using(latest))
+    (folder,) = Path("runs").iterdir()
+    before = (folder / "trials.jsonl").read_text()
+    provider.script = give_up
+
+    bench(*command)
+    assert list(Path("runs").iterdir()) == [folder]
+    assert (folder / "trials.jsonl").read_text().startswith(before)
+    assert [trial["step"] for trial in trials_of("recall", folder)] == list(range(52))
+    assert len(episodes_in(final_store("recall", run=folder))) == 52
+    assert api.report(folder).finished
 
 
 def test_a_free_run_that_was_killed(release, sample):

@@ -12,6 +12,7 @@ CHECKOUT = Path(__file__).parents[2]
 RELEASES = (
     "680c365803df4abc212de92ea802177e2ab70909",
     "2f87cc44997ea6e8ee819f1847401063b1206582",
+    "08a0b098998779bf0094ef3a7f68e02546f58cfb",
 )
 
 
