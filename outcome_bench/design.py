@@ -227,8 +227,16 @@ class Design(Record):
     """The hash of a suite's own input: LoCoMo's file, or the user's packs."""
     hidden: str | None = None
     """A hash of the places in a repository that the user's own instruction files have."""
+    hides_setup: Literal[True] | None = None
+    """Whether all that a repository has committed for agents is kept from every arm.
+
+    It is unset where there is no such file and no arm is one. It is also unset in a run of an
+    earlier release, which hid only instruction files, and only while it measured one.
+    """
     life: Life | None = None
     arms: tuple[ArmSpec, ...]
+    order: Literal["balanced"] | None = None
+    """Of three or more arms within a group. A run stored without it rotates them."""
     model: ModelSpec
     judge: JudgeSpec | None = None
     sandbox: Literal["docker", "host"]
@@ -237,6 +245,8 @@ class Design(Record):
     registration: Registration = Registration()
     rules: int | None = None
     """None is the first version."""
+    containers: int | None = None
+    """The version of what a trial's container holds, and of its limits. None is the first."""
 
     @property
     def agent_name(self) -> str:

@@ -186,6 +186,12 @@ class Task(Record):
     def memory_checkpoint(self) -> str:
         return self.remembered_at or self.checkpoint
 
+    @property
+    def answered_by(self) -> tuple[str, ...]:
+        """The evidence that holds the answer. The change that a revert undid only leads up to it."""
+        key = self.key.get("commit")
+        return (str(key),) if self.proven and key in self.evidence else self.evidence
+
 
 class Usage(Record):
     """Tokens in disjoint classes. None means that the provider did not say."""
@@ -246,6 +252,8 @@ class MemoryUse(Record):
     """The latency of each lookup."""
     store_size: int | None = None
     """Episodes in the snapshot. Unknown for a genuine store."""
+    evidence: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
+    """The episodes that hold the answer. A trial of an earlier release did not record them."""
     evidence_stored: bool | None = None
     evidence_recalled: bool | None = None
     delivered: bool | None = None
@@ -270,6 +278,8 @@ class Ingestion(Record):
     seconds: float = 0
     tokens: int | None = None
     """None where the memory does not say what it spent."""
+    cost: Annotated[float | None, ONLY_IF_SET] = None
+    """In US dollars, where its tokens went through the gateway and have a price."""
     probed: int = 0
     found: int | None = None
     health: dict[str, JsonValue] = {}

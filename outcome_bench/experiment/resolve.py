@@ -32,7 +32,7 @@ from outcome_bench.providers import traits_of
 from outcome_bench.records import FIRST_RULES, RULES, digest
 from outcome_bench.sandbox.kinds import only_in_a_container
 from outcome_bench.store.run_dir import RUNS, RunDir
-from outcome_bench.suites.protocol import Stores, Suite
+from outcome_bench.suites.protocol import Opened, Stores, Suite
 from outcome_bench.suites.registry import SUITES, owner_of
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,8 @@ _SMALL_TEMPERATURE = 0.3
 _TOKENS_TO_THINK = 16_000
 _CALLS_IN_AN_ALLOWANCE = 7
 _SETTINGS = ("model", "judge", "limits", "sandbox", "tools")
-OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
+_PROCEDURE = ("life", "order", "hides_setup", "containers")
+_OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
 
 
 @dataclass(frozen=True)
@@ -89,20 +90,16 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
                 f"The {options.suite} suite has no repository for the arm {arm.name} to read. "
                 "Name a file instead, as in --arms CLAUDE.md,none."
             )
-    settings = (
-        {name: getattr(earlier, name) for name in _SETTINGS}
-        if earlier
-        else _settings(options, kind, agent)
-    )
+    settings = _kept(earlier, _SETTINGS) if earlier else _settings(options, kind, agent)
     with ExitStack() as stack:
         opened = kind.open(options, arms, stack, earlier)
         design = Design(
-            **{name: getattr(opened, name) for name in OF_THE_SUITE},
+            **{name: getattr(opened, name) for name in _OF_THE_SUITE},
             **options.model_dump(include={"suite", "since", "history"}),
             **agent.in_the_design,
             **settings,
             hidden=opened.hidden,
-            life=earlier.life if earlier else options.life,
+            **(_kept(earlier, _PROCEDURE) if earlier else _procedure(options, kind, arms, opened)),
             rules=None if options.rules == FIRST_RULES else options.rules or RULES,
             suite_options=_own_options(kind, options),
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {}), options) for arm in arms),
@@ -125,6 +122,24 @@ def _own_options(kind: type[Suite], options: Options) -> dict[str, Any] | None:
     own = kind.options.flags().keys() - RunOptions.flags().keys()
     given = options.model_dump(mode="json", include=own, exclude_defaults=True)
     return None if kind.resolves_own_options else given or None
+
+
+def _kept(earlier: Design, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(earlier, name) for name in names}
+
+
+def _procedure(
+    options: Options, kind: type[Suite], arms: list[Arm], opened: Opened
+) -> dict[str, Any]:
+    """How a new run makes its trials. What makes no difference to it stays out of its fingerprint."""
+    has_file = any(arm.traits.is_instruction_file for arm in arms)
+    has_plugin = any(arm.settings.plugin for arm in arms)
+    return {
+        "life": options.life,
+        "order": "balanced" if len(arms) > 2 else None,
+        "hides_setup": opened.hides_setup or has_file or None,
+        "containers": 2 if kind.runs_project_code or has_plugin else None,
+    }
 
 
 def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[str, Any]:

@@ -47,6 +47,16 @@ class Hindsight(NamedTuple):
     """The repository had exactly this text then."""
     later: frozenset[str] = frozenset()
     """The commits that it names from outside the checkpoint's past."""
+    holds_answer: bool = False
+    """It has a part of a solution that is no typed field, and that did not exist yet."""
+
+
+class Lacking(NamedTuple):
+    """What a task's workspace lacks of its commit."""
+
+    paths: tuple[str, ...]
+    whole: Path
+    """A checkout with those files, for tests that read them. No agent works in it."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,7 @@ class Opened(NamedTuple):
     stores: Stores = {}
     repositories: dict[str, str] = {}
     hidden: str | None = None
+    hides_setup: bool = False
 
 
 class Exported(NamedTuple):
@@ -118,7 +129,7 @@ class Suite(ABC):
     usual_turns: ClassVar[tuple[int, int]] = (2, 8)
     """For a projection without a pilot."""
     has_instruction_files: ClassVar[bool] = False
-    """Whether it finds a repository's own, and hides them while an arm is an instruction file."""
+    """Whether it finds a repository's own, and hides them."""
     small_call_tokens: ClassVar[int] = 160
     small_recall_characters: ClassVar[int] = 600
     """The least that its tasks can be done with, for a model that needs small limits."""
@@ -195,11 +206,23 @@ class Suite(ABC):
         """The repository's own, at the task's checkpoint."""
         return None
 
+    def as_found(self, file: InstructionFile, task: Task) -> InstructionFile:
+        """The user's own, with what it imports of the project as the task's workspace has that."""
+        return file
+
+    def lacking(self, task: Task) -> Lacking | None:
+        """Asked where the agent can change the workspace."""
+        return None
+
+    def why_apart(self, task: Task) -> str | None:
+        """Why this run must leave the task out of its verdict, if it must. It follows "because"."""
+        return None
+
     def hindsight(self, text: str, task: Task) -> Hindsight:
         return Hindsight()
 
     def hiding_caveats(self, tasks: Sequence[Task]) -> Iterable[str]:
-        """What was kept from every arm because one of them is an instruction file."""
+        """What was kept from every arm. Asked if the design `hides_setup`, or an arm is such a file."""
         return ["This suite hides no instruction file from any arm."] * self.has_sandboxes
 
     def caveats(self) -> Iterable[str]:
