@@ -104,7 +104,7 @@ class Laboratory:
         return is_candidate(self.repository, self.repository.commits[commit], self.toolchain)
 
     def _file(self, kind: str, found: Candidate) -> Path:
-        environment, runner = found.project
+        environment, runner = found.project.environment, found.project.runner
         setting = digest(validation.VERSION, environment.sha256, runner.model_dump(mode="json"))
         return cache("validations") / f"{found.commit.id}-{setting[:16]}.{kind}.json"
 
