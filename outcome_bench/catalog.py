@@ -13,6 +13,7 @@ from pydantic import BeforeValidator
 
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.files import read_text
+from outcome_bench.parsing import within_limits
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +88,9 @@ def find(shelf: Shelf, name: str) -> Path:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file. Top-level keys may be in any letter case, with - or _."""
+    text = read_text(path)
     try:
-        table = tomllib.loads(read_text(path), parse_float=SpeltFloat.of)
+        table = within_limits(lambda: tomllib.loads(text, parse_float=SpeltFloat.of), path)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     if not table:

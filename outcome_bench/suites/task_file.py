@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from outcome_bench.catalog import SpeltFloat, as_text, read_toml
 from outcome_bench.design import as_list
 from outcome_bench.errors import InputError
 from outcome_bench.files import read_text
+from outcome_bench.parsing import within_limits
 from outcome_bench.records import Task, digest, validated
 from outcome_bench.suites import prose
 from outcome_bench.suites.scoring import perfect_answer, score
@@ -62,7 +64,9 @@ def json_entries(path: Path) -> Iterator[tuple[str, object]]:
         line += text.count("\n", start, found.start())
         start = found.start()
         try:
-            value, end = decoder.raw_decode(text, start)
+            value, end = within_limits(
+                partial(decoder.raw_decode, text, start), f"{path}, line {line}"
+            )
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {error.lineno} is not JSON: {error.msg}.") from None
         value = well_formed_data(value)

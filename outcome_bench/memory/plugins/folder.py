@@ -37,7 +37,7 @@ def _read(read: Callable[[str], bytes | None], watch: Watch, home: str) -> Folde
     def parsed(path: str) -> Any:
         try:
             return json.loads(data) if (data := read(path)) is not None else None
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise Unusable(f"{path} is not JSON ({error})") from None
 
     def places(key: str, usual: str) -> Iterator[tuple[str, dict[str, Any]]]:

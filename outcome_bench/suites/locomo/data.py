@@ -13,6 +13,7 @@ from pydantic import ConfigDict
 
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.files import built_once, cache, file_sha256, read_text
+from outcome_bench.parsing import within_limits
 from outcome_bench.records import Episode, Record, digest, validated
 from outcome_bench.text import count, well_formed_data
 
@@ -64,7 +65,7 @@ class Conversation(NamedTuple):
 
 def load(path: Path) -> list[Conversation]:
     try:
-        samples = well_formed_data(json.loads(read_text(path)))
+        samples = well_formed_data(within_limits(lambda: json.loads(read_text(path)), path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno} is not JSON: {error.msg}.") from None
     if not (isinstance(samples, list) and samples):
