@@ -15,7 +15,15 @@ from pydantic import (
 )
 
 from outcome_bench.providers import TINY_MODELS, Provider, traits_of
-from outcome_bench.records import BUILT_IN_AGENT, FORMAT, Format, Metric, Record, digest
+from outcome_bench.records import (
+    BUILT_IN_AGENT,
+    FORMAT,
+    ONLY_IF_SET,
+    Format,
+    Metric,
+    Record,
+    digest,
+)
 
 T = TypeVar("T")
 
@@ -119,6 +127,19 @@ class TaskSet(Record):
     rule: Rule | None = None
 
 
+def _two_or_four(rates: tuple[float, ...]) -> tuple[float, ...]:
+    if len(rates) not in (2, 4):
+        raise ValueError(
+            "give two numbers, as in 3,15, or four with the cache's rates for a read and a write, "
+            "as in 3,15,0.3,3.75"
+        )
+    return rates
+
+
+Rates = Annotated[Several[NonNegativeFloat], AfterValidator(_two_or_four)]
+"""US dollars per million tokens: input, output, and perhaps cache read and cache write."""
+
+
 class ModelSpec(Record):
     name: str
     base_url: str | None = None
@@ -126,9 +147,11 @@ class ModelSpec(Record):
     effort: str | None = None
     temperature: float | None = None
     max_output_tokens: PositiveInt = 4096
+    output_ceiling: Annotated[PositiveInt | None, ONLY_IF_SET] = None
+    """How far the output cap may be raised after a reply has met it. None: it is fixed."""
     call_seconds: PositiveFloat = 600
-    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
-    """US dollars per million tokens of input and of output, where the user gave them."""
+    price: Rates | None = None
+    """Where the user gave them."""
 
     @property
     def provider(self) -> str:

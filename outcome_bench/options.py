@@ -12,14 +12,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     model_validator,
 )
 
 from outcome_bench.catalog import Word, named, with_home
-from outcome_bench.design import Feedback, Life, ToolSet, shaped
+from outcome_bench.design import Feedback, Life, Rates, ToolSet, shaped
 from outcome_bench.providers import without_path
 from outcome_bench.records import BUILT_IN_AGENT, FIRST_RULES, FORMAT, RULES, Format, Metric, Record
 
@@ -46,7 +45,7 @@ Text = Annotated[
 ]
 NameOrFile = Annotated[Text, AfterValidator(with_home)]
 UserPath = Annotated[Path, AfterValidator(lambda path: Path(with_home(str(path))))]
-Prices = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], _split(",", "3,15")]
+Prices = Annotated[Rates, _split(",")]
 Variable = Annotated[
     str, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "must be the name of a variable, such as MY_KEY")
 ]
@@ -181,7 +180,9 @@ class RunOptions(Record):
     judge_api_key_env: Annotated[
         Variable | None, Flag("NAME", "As --api-key-env, for the judge.")
     ] = None
-    judge_price: Annotated[Prices | None, Flag("IN,OUT", "As --price, for the judge.")] = None
+    judge_price: Annotated[
+        Prices | None, Flag("IN,OUT[,READ,WRITE]", "As --price, for the judge.")
+    ] = None
 
     model: Annotated[str, Flag("PROVIDER/NAME", f"Default: {DEFAULT_MODEL}.")] = DEFAULT_MODEL
     base_url: Annotated[
@@ -192,7 +193,13 @@ class RunOptions(Record):
     temperature: Annotated[
         Temperature | None, Flag("T", "Default: the provider's; 0.3 for local models.")
     ] = None
-    price: Annotated[Prices | None, Flag("IN,OUT", "US dollars per million tokens.")] = None
+    price: Annotated[
+        Prices | None,
+        Flag(
+            "IN,OUT[,READ,WRITE]",
+            "US dollars per million tokens. Without the rates of the cache, the worst is assumed.",
+        ),
+    ] = None
     sandbox: Annotated[
         Literal["auto", "docker", "host"],
         Flag("auto|docker|host", "Default: docker if an engine answers."),

@@ -202,6 +202,8 @@ class Usage(Record):
     output: int | None = None
     reasoning: int | None = None
     """The part of `output` that was spent on reasoning."""
+    long_cache_write: Annotated[int | None, ONLY_IF_SET] = None
+    """The part of `cache_write` that is kept for an hour, at a higher price."""
 
     @property
     def total(self) -> int | None:
@@ -362,6 +364,10 @@ class TrialRecord(Record):
     tokens: Annotated[int, Field(lt=2**63)] | None
     usage: Usage = Usage()
     cost: float | None = None
+    cold_cost: Annotated[float | None, ONLY_IF_SET] = None
+    """What it would have cost if no other trial had filled the prompt cache. Arms are compared by this."""
+    cost_is_bound: Annotated[bool | None, ONLY_IF_SET] = None
+    """Whether both are only the most that it can have cost, for want of the cache's rates."""
     seconds: float = 0
     """Time at work, without waits between retries."""
     retries: int = 0

@@ -26,6 +26,7 @@ from outcome_bench.memory.plugins.version import version_of
 from outcome_bench.memory.sources.registry import source_for
 from outcome_bench.memory.version import Version
 from outcome_bench.models import providers
+from outcome_bench.models.output_caps import CALLS_IN_AN_ALLOWANCE, with_room_to_think
 from outcome_bench.models.scripted import script_named
 from outcome_bench.options import RunOptions
 from outcome_bench.providers import traits_of
@@ -40,8 +41,6 @@ log = logging.getLogger(__name__)
 # A model that reads 40 tokens a second into a context of 8,192 needs everything short.
 _SMALL_LIMITS = Limits(turns=3, output_characters=700)
 _SMALL_TEMPERATURE = 0.3
-_TOKENS_TO_THINK = 16_000
-_CALLS_IN_AN_ALLOWANCE = 7
 _SETTINGS = ("model", "judge", "limits", "sandbox", "tools")
 _PROCEDURE = ("life", "order", "hides_setup", "containers")
 _OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
@@ -146,7 +145,7 @@ def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[s
     usual = Limits(
         **{name: max(n, getattr(kind.least_limits, name)) for name, n in agent.usual_limits}
     )
-    model = model_spec(options, usual)
+    model = model_spec(options)
     agent.require_fit(options, model)
     judge, limits = _judge(options), _limits(options, model, kind, usual)
     sandbox, tools = "host", "guided"
@@ -211,7 +210,7 @@ def _given(options: Options, **fields: str) -> dict[str, Any]:
     return {field: value for field, value in values.items() if value is not None}
 
 
-def model_spec(options: Options, usual: Limits | None = None) -> ModelSpec:
+def model_spec(options: Options) -> ModelSpec:
     kind = SUITES.load(options.suite)
     spec = ModelSpec(
         name=options.model,
@@ -221,17 +220,8 @@ def model_spec(options: Options, usual: Limits | None = None) -> ModelSpec:
         spec = spec.replace(
             temperature=_SMALL_TEMPERATURE, max_output_tokens=kind.small_call_tokens
         )
-    elif spec.effort not in (None, "none", "minimal", "low"):
-        spec = spec.replace(max_output_tokens=_TOKENS_TO_THINK)
-    elif not spec.traits.is_script:
-        # Many models think unasked. A small allowance must still leave room for several calls.
-        room = filter(
-            None, [options.trial_tokens or (usual or Limits()).tokens, options.context_tokens]
-        )
-        share = min(room) // _CALLS_IN_AN_ALLOWANCE
-        spec = spec.replace(
-            max_output_tokens=max(spec.max_output_tokens, min(_TOKENS_TO_THINK, share))
-        )
+    elif not (spec.traits.is_script or options.call_tokens):
+        spec = with_room_to_think(spec, options.trial_tokens, options.context_tokens)
     spec = spec.replace(
         **_given(
             options,
@@ -250,6 +240,9 @@ def model_spec(options: Options, usual: Limits | None = None) -> ModelSpec:
 def _limits(options: Options, model: ModelSpec, kind: type[Suite], limits: Limits) -> Limits:
     if model.traits.needs_small_limits:
         limits = _SMALL_LIMITS.replace(recall_characters=kind.small_recall_characters)
+    elif model.output_ceiling:
+        room = CALLS_IN_AN_ALLOWANCE * model.max_output_tokens
+        limits = limits.replace(tokens=max(limits.tokens, room))
     same_name = {
         name: name for name in ("command_seconds", "output_characters", "recall_characters")
     }
