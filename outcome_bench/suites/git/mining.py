@@ -1,7 +1,7 @@
 """Draws a balanced, seeded sample of tasks, proving only as many as it needs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date
 from itertools import chain
@@ -40,10 +40,12 @@ def mine(
     *,
     objections: bool = True,
     rules: int = RULES,
+    unwanted: Callable[[Task], bool] = lambda task: False,
 ) -> Mined:
     """`checkpoints` replaces the evenly spread ones. `since` keeps only facts from that day on.
 
-    Without `objections`, the sample is that of a release whose families had none.
+    Without `objections`, the sample is that of a release whose families had none. `unwanted` are
+    tasks whose answers a store holds.
     """
     taken: set[str] = set()
     spare: list[tuple[Task, ...]] = []
@@ -70,6 +72,8 @@ def mine(
         for group in chain(drawn, spare):
             if checkpoints and any(task.memory_checkpoint not in checkpoints for task in group):
                 by_family[group[0].family]["no store at its checkpoint"] += 1
+            elif any(map(unwanted, group)):
+                by_family[group[0].family]["a store holds its answer"] += 1
             elif not task_set.count or len(tasks) + len(group) <= task_set.count:
                 tasks |= {task.id: task for task in group}
                 taken.update(*map(links, group))
