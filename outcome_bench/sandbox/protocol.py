@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from outcome_bench.errors import BenchError
+from outcome_bench.files import cache
 from outcome_bench.records import Record
 from outcome_bench.sandbox.packages import Packages
 
@@ -32,9 +33,19 @@ class SandboxSpec(Record):
     scored_in: "SandboxSpec | None" = None
     """Where the work is examined, if that place holds what an agent must not see."""
 
+    @classmethod
+    def empty(cls) -> "SandboxSpec":
+        """With nothing in its workspace."""
+        (folder := cache("empty")).chmod(0o755)
+        return cls(workspace=folder)
+
     @property
     def for_scoring(self) -> "SandboxSpec":
         return self.scored_in.replace(workspace=self.workspace) if self.scored_in else self
+
+    def with_last(self, layer: Packages) -> "SandboxSpec":
+        """With one more layer for the agent. Its work is scored where it was before."""
+        return self.replace(dependencies=(*self.dependencies, layer), scored_in=self.for_scoring)
 
 
 class Output(NamedTuple):
@@ -50,6 +61,10 @@ class TooLarge(BenchError):
 
     def __init__(self, path: str, max_bytes: int) -> None:
         super().__init__(f"The sandbox's file {path} is larger than {max_bytes:,} bytes.")
+        self._given = path, max_bytes
+
+    def __reduce__(self) -> tuple[type[BenchError], tuple[str, int]]:
+        return TooLarge, self._given
 
 
 class InstallFailed(BenchError):
@@ -70,6 +85,10 @@ class FileRefused(BenchError):
 
     def __init__(self, verb: str, path: str, why: object) -> None:
         super().__init__(f"Cannot {verb} {path} in the sandbox: {why}.")
+        self._given = verb, path, str(why)
+
+    def __reduce__(self) -> tuple[type[BenchError], tuple[str, str, str]]:
+        return FileRefused, self._given
 
 
 class Sandbox(Protocol):

@@ -60,7 +60,7 @@ def connected(address: str) -> Iterator[Any]:
 
 def sandbox_of_workers(address: str, required: bool) -> tuple[str, str]:
     with connected(address) as client:
-        sandbox, notice = _Calls(client).task(worker.sandbox, required)
+        sandbox, notice = Calls(client).task(worker.sandbox, required)
     return sandbox, notice
 
 
@@ -98,7 +98,7 @@ def _opener() -> Callable[[bytes], object]:
     return outcome_bench
 
 
-class _Calls:
+class Calls:
     """Dask's failures, as ours."""
 
     def __init__(self, client: Any) -> None:
@@ -144,7 +144,7 @@ class _Calls:
 class DaskExecutor:
     def __init__(self, client: Any, design: Design, jobs: int | None, stack: ExitStack) -> None:
         self.halt = threading.Event()
-        self._calls, self._client, self._stack = _Calls(client), client, stack
+        self._calls, self._client, self._stack = Calls(client), client, stack
         self._packer = Packer(stack.enter_context(scratch("transfers")))
         self._files: dict[str, list[Path]] = {}
         self._deliveries: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
