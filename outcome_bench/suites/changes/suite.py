@@ -34,6 +34,7 @@ from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from outcome_bench.suites.changes.sections import by_family
 from outcome_bench.suites.changes.toolchains.protocol import Environment
 from outcome_bench.suites.changes.tutor import OfChanges
+from outcome_bench.suites.changes.workplace import workplace
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.suite import GitSuite
@@ -56,6 +57,8 @@ class ChangesSuite(GitSuite):
 
     laboratories: Mapping[str, Laboratory] = field(default_factory=dict)
     statements: Mapping[str, str] = field(default_factory=dict)
+    shows_the_commits_environment: bool = False
+    """Only in a run that began so, since its trials must all be alike."""
 
     system = work.SYSTEM
     options: ClassVar[type[RunOptions]] = ChangesOptions
@@ -81,6 +84,7 @@ class ChangesSuite(GitSuite):
             task_set=task_set,
             laboratories=laboratories_for(suite.corpora, options, stack),
             statements=statements,
+            shows_the_commits_environment=bool(earlier and not earlier.containers),
         )
         data = digest(dict(statements)) if statements else None
         return opened._replace(suite=suite, task_set=task_set, data=data)
@@ -150,7 +154,11 @@ class ChangesSuite(GitSuite):
         return restating.with_own(tasks, self.statements)
 
     def sandbox(self, task: Task) -> SandboxSpec:
-        return self._environment(task).around(self.workspace(task))
+        key, laboratory, folder = Key.of(task), self.laboratories[task.corpus], self.workspace(task)
+        if not key.commit or self.shows_the_commits_environment:
+            return self._environment(task).around(folder)
+        found = laboratory.candidate(key.commit)
+        return workplace(laboratory.repository, found, laboratory.toolchain, folder)
 
     def _environment(self, task: Task) -> Environment:
         key, laboratory = Key.of(task), self.laboratories[task.corpus]
@@ -161,7 +169,7 @@ class ChangesSuite(GitSuite):
         return f"This change does it:\n<patch>\n{patch}</patch>"
 
     def copies_of_the_key(self, task: Task, sandbox: Sandbox) -> Iterator[str]:
-        return copies_of_the_fix(task, sandbox)
+        return copies_of_the_fix(task, self.laboratories[task.corpus].repository, sandbox)
 
     def task_caveats(self, tasks: Sequence[Task]) -> Iterator[str]:
         keys, of = [Key.of(task) for task in tasks], f"of {count(len(tasks), 'task')}"
