@@ -2,12 +2,13 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from outcome_bench.history.git import GitError
 from outcome_bench.history.graph import Commit
 from outcome_bench.history.patch import Change, changes
 from outcome_bench.history.repository import Repository
@@ -68,9 +69,19 @@ class CommitTree:
     def paths(self) -> Collection[str]:
         return self.repository.files(self.commit).keys()
 
-    def text(self, path: str) -> str:
+    def content(self, path: str) -> bytes:
         blob = self.repository.files(self.commit).get(path)
-        return _text(self.repository, blob) if blob else ""
+        return _content(self.repository, blob) if blob else b""
+
+    def text(self, path: str) -> str:
+        return decode(self.content(path)).removeprefix("\ufeff")
+
+    def lines(self, pattern: str) -> Iterator[tuple[str, str]]:
+        with suppress(GitError):  # Nothing matches.
+            found = self.repository.git("grep", "-IiEz", "--no-color", "-e", pattern, self.commit)
+            for line in decode(found).split("\n"):
+                place, _, text = line.partition("\0")
+                yield place.partition(":")[2], text
 
     def last_changed(self, paths: Iterable[str]) -> datetime:
         seconds = self.repository.git("log", "-1", "--format=%ct", self.commit, "--", *paths)
@@ -78,8 +89,8 @@ class CommitTree:
 
 
 @functools.lru_cache(256)
-def _text(repository: Repository, blob: str) -> str:
-    return decode(repository.git("cat-file", "blob", blob)).removeprefix("\ufeff")
+def _content(repository: Repository, blob: str) -> bytes:
+    return repository.git("cat-file", "blob", blob)
 
 
 def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inferred) -> Candidate:
@@ -88,8 +99,7 @@ def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inf
         raise Skip("the first commit")
     branch = _brought_in(repository, commit, toolchain) if commit.parents[1:] else []
     parent, tree = commit.parents[0], CommitTree(repository, commit.id)
-    listed = repository.git("diff", "--name-only", "--no-renames", "-z", parent, commit.id)
-    changed = decode(listed).split("\0")[:-1]
+    changed = changed_paths(repository, parent, commit.id)
     if not (project := toolchain(tree, changed)):
         raise Skip(NO_PROJECT)
     roles = {path: project.runner.role(path) for path in changed}
@@ -113,6 +123,11 @@ def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inf
     ):
         raise Skip(f"changes over {MAX_LINES} lines of code, or 1 MB in all")
     return found
+
+
+def changed_paths(repository: Repository, base: str, tip: str) -> list[str]:
+    listed = repository.git("diff", "--name-only", "--no-renames", "-z", base, tip)
+    return decode(listed).split("\0")[:-1]
 
 
 def _brought_in(repository: Repository, merge: Commit, toolchain: Toolchain) -> list[Commit]:

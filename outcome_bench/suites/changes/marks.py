@@ -7,9 +7,10 @@ from outcome_bench.history.git import GitError
 from outcome_bench.history.repository import Repository
 from outcome_bench.records import Record
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.candidates import Candidate
+from outcome_bench.suites.changes.candidates import Candidate, changed_paths, is_code
 from outcome_bench.suites.changes.key import ORDINARY, PRECEDENT, REGRESSION
 from outcome_bench.suites.changes.reports import FAILED, PASSED
+from outcome_bench.suites.changes.toolchains.protocol import Role
 from outcome_bench.suites.changes.validation import Bench, Verdict
 
 RECENT = 100
@@ -33,6 +34,21 @@ class Marks(Record):
     @property
     def evidence(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, [self.cause, *self.precedents])))
+
+
+def precedents(repository: Repository, candidate: Candidate) -> tuple[str, ...]:
+    """Of any size, and whether or not they would make tasks. A first commit changes nothing."""
+    role = candidate.project.runner.role
+
+    def changed_code_and_tests(commit: str) -> bool:
+        if not (parents := repository.commits[commit].parents):
+            return False
+        paths = changed_paths(repository, parents[0], commit)
+        return any(role(path) is Role.TEST for path in paths) and any(
+            role(path) is Role.SOURCE and is_code(path) for path in paths
+        )
+
+    return tuple(filter(changed_code_and_tests, authors(repository, candidate, nearby=False)))
 
 
 def authors(repository: Repository, candidate: Candidate, *, nearby: bool) -> list[str]:
