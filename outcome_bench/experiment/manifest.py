@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
+from outcome_bench.experiment import images
 from outcome_bench.experiment.continuing import refusal
 from outcome_bench.experiment.instructions import check_files, file_caveats, keep_files
 from outcome_bench.experiment.options import Options
@@ -33,7 +34,7 @@ def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
     """Lock the run directory, creating it if need be, and return its frozen tasks."""
     run_dir = setup.run_dir
     # Mining comes first, so that bad input leaves no folder behind.
-    tasks = None if run_dir.exists() else _tasks(setup)
+    chosen = None if run_dir.exists() else _tasks(setup)
     stack.enter_context(run_dir.writing())
     if run_dir.exists():
         manifest = run_dir.manifest()
@@ -45,15 +46,15 @@ def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
             return run_dir.tasks()
         if manifest.frozen or run_dir.trials() or run_dir.packs():
             raise refusal(setup, _described(run_dir.path, *next(iter(differences.items()))))
-    tasks = tasks or _tasks(setup)
-    run_dir.create(_manifest(setup, tasks), tasks)
+    tasks, left_out = chosen or _tasks(setup)
+    run_dir.create(_manifest(setup, tasks, left_out), tasks)
     keep_files(setup, tasks)
     return tasks
 
 
-def _tasks(setup: Setup) -> Sequence[Task]:
+def _tasks(setup: Setup) -> tuple[Sequence[Task], list[str]]:
     check_files(setup, tasks := setup.suite.tasks())
-    return tasks
+    return images.usable(setup, tasks)
 
 
 def _described(run: Path, name: str, values: tuple[object, object]) -> str:
@@ -76,7 +77,7 @@ def _restore_tasks(setup: Setup, manifest: Manifest) -> None:
         return
     if len(setup.run_dir.tasks()) >= manifest.tasks:
         raise refusal(setup, f"{path} was edited. Restore it, or delete it to have it made again.")
-    if tasks_sha256(tasks := setup.suite.tasks()) != manifest.tasks_sha256:
+    if tasks_sha256(tasks := _tasks(setup)[0]) != manifest.tasks_sha256:
         raise refusal(
             setup, f"{path} is damaged, and cannot be made again. Restore it from a copy."
         )
@@ -84,7 +85,7 @@ def _restore_tasks(setup: Setup, manifest: Manifest) -> None:
     write_atomically(path, as_lines(tasks))
 
 
-def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
+def _manifest(setup: Setup, tasks: Sequence[Task], left_out: Sequence[str]) -> Manifest:
     design, shared = setup.design, _pinned(setup).shareable()
     if not shared.corpus and design.corpora:
         shared = shared.replace(repo=design.corpora[0].url or design.corpora[0].name)
@@ -104,7 +105,12 @@ def _manifest(setup: Setup, tasks: Sequence[Task]) -> Manifest:
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
-        caveats=(*caveats(setup), *file_caveats(setup, tasks), *setup.suite.task_caveats(tasks)),
+        caveats=(
+            *caveats(setup),
+            *file_caveats(setup, tasks),
+            *setup.suite.task_caveats(tasks),
+            *left_out,
+        ),
         command=("outcome-bench", "run", *shared.arguments()),
         typed=Typed(command=_typed(setup), folder=str(Path.cwd())),
         rev=setup.options.rev,

@@ -4,11 +4,10 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import again_after_damage
-from outcome_bench.experiment import forecast, plugins
+from outcome_bench.experiment import forecast, images, plugins
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.pilot import pilot_for
@@ -26,7 +25,7 @@ from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.projection import Projection, project, with_lives
 from outcome_bench.runner.rehearsal import Rehearsal, rehearse
-from outcome_bench.runner.services import sandboxes, workplace_of
+from outcome_bench.runner.services import sandboxes
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.text import count
 
@@ -86,11 +85,12 @@ class Preflight(Record):
 def preflight(options: Options) -> Preflight:
     """Check a run without calling a model or writing a run directory."""
     with resolved(options) as setup, scratch("preflight") as folder:
-        prepared = prepare(setup, setup.suite.tasks(), RunDir(folder), identity=str(time.time()))
+        tasks, left_out = images.usable(setup, setup.suite.tasks())
+        prepared = prepare(setup, tasks, RunDir(folder), identity=str(time.time()))
         found = examine(
             setup, prepared, sum(len(group.trials) for group in prepared.groups), thorough=True
         )
-        return found.replace(warnings=(*found.warnings, *caveats(setup)))
+        return found.replace(warnings=(*found.warnings, *caveats(setup), *left_out))
 
 
 def examine(
@@ -152,7 +152,7 @@ def examine(
     ceiling = floor = leaks = None
     if thorough and (not setup.suite.runs_project_code or _has_engine(setup, "scoring")):
         ceiling, floor, wrong = _scoring(setup, one_each)
-        leaked = [*checks.leaks(tasks, setup.suite), *_leaks_of_images(setup, one_each)]
+        leaked = list(checks.leaks(tasks, setup.suite))
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
     rehearsals = _rehearsals(setup, list(by_arm.values())) if thorough else []
     problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
@@ -212,22 +212,6 @@ def _has_engine(setup: Setup, checked: str) -> bool:
         log.warning("This machine has no Docker engine, so preflight cannot check %s.", checked)
         return False
     return True
-
-
-def _leaks_of_images(setup: Setup, trials: Sequence[Trial]) -> Iterator[str]:
-    """An agent, or a tool, may have brought a later release of the project with it."""
-    if not setup.suite.runs_project_code:
-        return
-    with sandboxes(setup.design, 1) as boxes, track("Searching images", len(trials)) as advance:
-        for trial in trials:
-            place = workplace_of(setup.design, trial.sandbox)
-            with boxes.open(place) as sandbox:
-                for path in islice(setup.suite.copies_of_the_key(trial.task, sandbox), 1):
-                    yield (
-                        f"The agent's image has the solution of {trial.task.id}, in {path}. "
-                        "Use another agent or repository, or leave the task out."
-                    )
-            advance()
 
 
 def _rehearsals(setup: Setup, by_arm: Sequence[Sequence[Trial]]) -> list[Rehearsal]:

@@ -20,6 +20,8 @@ from outcome_bench.runner.result import Result, unscored
 from outcome_bench.sandbox.protocol import Container, Sandboxes, SandboxSpec
 from outcome_bench.suites.scorer import Examiner, Scorer
 
+_TIDYING_SECONDS = 60
+
 
 @contextmanager
 def attached(trial: Trial) -> Iterator[AttachedMemory | None]:
@@ -83,6 +85,8 @@ def run_trial(
                 except LimitReached as limit:
                     attempt = cut_short(limit.ending)
             if attempt.ending is not Ending.LOST:
+                if sandbox and trial.set_aside:
+                    sandbox.run(["rm", "-rf", "--", *trial.set_aside], {}, _TIDYING_SECONDS, 10**6)
                 attempt = attempt._replace(answer=services.scorer.collect(task, attempt, sandbox))
                 if plugin and final_state and isinstance(sandbox, Container):
                     plugin.final_state(sandbox, final_state)
@@ -99,8 +103,9 @@ def run_trial(
 def _scored(record: TrialRecord, trial: Trial, services: TrialServices) -> TrialRecord:
     scorer, answer = services.scorer, record.answer
     if isinstance(scorer, Examiner) and trial.sandbox:
+        place = trial.sandbox.for_scoring.replace(workspace=trial.whole or trial.sandbox.workspace)
         try:
-            answer = scorer.examine(trial.task, answer, services.sandboxes, trial.sandbox)
+            answer = scorer.examine(trial.task, answer, services.sandboxes, place)
         except Fault as fault:
             return record.replace(status=Ending.LOST, fault=str(fault))
     return record.replace(answer=answer, **scorer.score(trial.task, answer)._asdict())

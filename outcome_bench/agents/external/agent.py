@@ -16,7 +16,6 @@ from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.chat import Conversation
 from outcome_bench.design import ModelSpec
 from outcome_bench.errors import BenchError, InputError, Stopped
-from outcome_bench.files import cache
 from outcome_bench.gateway.server import Gateway, serving
 from outcome_bench.models.meter import Meter
 from outcome_bench.records import Ending
@@ -32,9 +31,7 @@ class ExternalAgent:
 
     def workplace(self, asked: SandboxSpec | None) -> SandboxSpec:
         """The suite's sandbox, or an empty one, with the program in it and its ways out."""
-        if asked is None:
-            asked = SandboxSpec(workspace=cache("empty"))
-            asked.workspace.chmod(0o755)
+        asked = asked or SandboxSpec.empty()
         return asked.replace(
             layers=asked.layers + self.program.layers,
             sockets=(*asked.sockets, launch.GATEWAY_SOCKET, launch.MCP_SOCKET),
