@@ -14,7 +14,7 @@ import outcome_bench
 from outcome_bench.agents.external import fit
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError
-from outcome_bench.experiment import plugins
+from outcome_bench.experiment import images, plugins
 from outcome_bench.experiment.instructions import check_files, file_for
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
@@ -58,6 +58,7 @@ def prepare(
     Without an `account`, no model is called.
     """
     check_files(setup, tasks)
+    removals = images.removals(setup, tasks)
     timelines = list(setup.suite.timelines(tasks))
     courses = list(setup.suite.courses(tasks)) if setup.design.life else []
     arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
@@ -88,10 +89,13 @@ def prepare(
         trial = trial.replace(memory=source.snapshot(trial.task, trial.repeat))
         return trial.stamped(stamp_of, setup.versions[trial.arm.base].files)
 
-    groups = [
-        group.each(lambda trial: trial if trial.after and not trial.step else with_snapshot(trial))
-        for group in plan(setup.design, setup.suite, tasks, setup.arms, sources)
-    ]
+    def completed(trial: Trial) -> Trial:
+        if trial.sandbox and (removal := removals.get(trial.task.id)):
+            trial = trial.replace(sandbox=trial.sandbox.with_last(removal))
+        return trial if trial.after and not trial.step else with_snapshot(trial)
+
+    planned = plan(setup.design, setup.suite, tasks, setup.arms, sources)
+    groups = [group.each(completed) for group in planned]
     prepared = Prepared(groups, ingestions, versions, with_snapshot, shop.postponed if shop else {})
     if not courses:
         return prepared
