@@ -206,6 +206,10 @@ class Suite(ABC):
         """The repository's own, at the task's checkpoint."""
         return None
 
+    def instruction_file_named(self, name: str, task: Task) -> InstructionFile | None:
+        """The same, for an agent that looks for `name` first."""
+        return self.instruction_file(task)
+
     def as_found(self, file: InstructionFile, task: Task) -> InstructionFile:
         """The user's own, with what it imports of the project as the task's workspace has that."""
         return file
