@@ -7,7 +7,9 @@ from pydantic import Field, JsonValue
 
 from outcome_bench.errors import InputError
 from outcome_bench.records import ONLY_IF_SET, Record, Task, validated
+from outcome_bench.suites.changes import judging
 from outcome_bench.suites.changes.exam import Exam
+from outcome_bench.suites.changes.reports import Results
 from outcome_bench.suites.changes.toolchains.registry import runner_of
 from outcome_bench.suites.task_file import json_entries
 
@@ -28,6 +30,12 @@ class Key(Record):
     files: tuple[str, ...] = ()
     """The test files that are run. Without any, all are."""
     plant_in: str | None = None
+    left_out: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
+    """Tests that fail with the real change too, and so are not run."""
+    unscored: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
+    """The other tests that are in neither list. If they are not known, no id may change."""
+    rounds: Annotated[Annotated[int, Field(ge=1)] | None, ONLY_IF_SET] = None
+    """How many times a patch must pass, if more than once."""
     environment: str
     """A hash of the one in which it was validated."""
     statement_by: str = BY_RULE
@@ -41,7 +49,21 @@ class Key(Record):
 
     @property
     def exam(self) -> Exam:
-        return Exam(runner_of(self.runner), self.test_patch, self.files, self.plant_in)
+        runner = runner_of(self.runner)
+        return Exam(runner, self.test_patch, self.files, self.plant_in, self.left_out or ())
+
+    @property
+    def others(self) -> tuple[str, ...]:
+        return *(self.left_out or ()), *(self.unscored or ())
+
+    @property
+    def kinship(self) -> tuple[str, ...]:
+        return () if self.unscored is None else runner_of(self.runner).kinship
+
+    def outcomes(self, results: Results) -> dict[str, str]:
+        """Of the fail-to-pass and pass-to-pass tests."""
+        required = (*self.fail_to_pass, *self.pass_to_pass)
+        return judging.matched(results.outcomes, required, self.others, self.kinship)
 
 
 def restated(task: Task, statement: str, by: str) -> Task:

@@ -15,10 +15,14 @@ from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
 from outcome_bench.store.run_dir import read_json, write_json
 from outcome_bench.suites.changes import exam, marks, validation
+from outcome_bench.suites.changes.bench import bench
 from outcome_bench.suites.changes.candidates import Candidate, candidate, is_candidate
+from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.marks import Marks
 from outcome_bench.suites.changes.toolchains.registry import toolchain_for
-from outcome_bench.suites.changes.validation import Verdict, bench
+from outcome_bench.suites.changes.toolchains.usage import as_stored, by_usage
+from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.workplace import workplace
 from outcome_bench.suites.git.sources import Sources
 
 DID_NOT_BUILD = "its environment did not build"
@@ -56,7 +60,12 @@ class Laboratory:
 
     def candidate(self, commit: str) -> Candidate:
         """Raises Skip."""
-        return candidate(self.repository, self.repository.commits[commit], self.toolchain)
+        return candidate(self.repository, self.repository.commits[commit], by_usage(self.toolchain))
+
+    def stored(self, key: Key) -> Candidate:
+        """The commit of a task that has been mined. Raises Skip."""
+        toolchain = as_stored(self.toolchain, key.exam.runner)
+        return candidate(self.repository, self.repository.commits[key.commit], toolchain)
 
     def verdict(self, found: Candidate) -> Verdict:
         """An environment that did not build is tried again by the next command."""
@@ -72,36 +81,41 @@ class Laboratory:
 
     def verdict_again(self, found: Candidate, *, whole_suite: bool) -> Verdict:
         with bench(self.repository, found, self.containers()) as on:
-            return validation.validate(on, exam.SECONDS if whole_suite else 0)
+            return validation.validate(on, whole_suite=whole_suite)
 
     def marks(self, found: Candidate, verdict: Verdict) -> Marks:
         return _remembered(self._file("marks", found), Marks, lambda: self._marks(found, verdict))
 
     def _new(self, found: Candidate) -> Verdict:
-        is_slow = cache("validations") / f"slow-{found.project.environment.sha256[:16]}"
+        is_slow = (
+            cache("validations")
+            / f"slow-{validation.VERSION}-{found.project.environment.sha256[:16]}"
+        )
         with bench(self.repository, found, self.containers()) as on:
-            verdict = validation.validate(
-                on, 0 if is_slow.exists() else validation.WHOLE_SUITE_SECONDS
-            )
-        if verdict.is_slow:
-            is_slow.touch()
-        return verdict
+            verdict = validation.validate(on, whole_suite=not is_slow.exists())
+            if verdict.is_slow:
+                is_slow.touch()
+            if verdict.skipped:
+                return verdict
+            place = workplace(self.repository, found, self.toolchain, on.place.workspace)
+            return validation.rehearse(on, verdict, found.patch, place)
 
     def _marks(self, found: Candidate, verdict: Verdict) -> Marks:
-        wrote = marks.authors(self.repository, found, nearby=False)
         with bench(self.repository, found, self.containers()) as on:
             cause = marks.cause(self.repository, on, verdict, self._is_candidate)
         own: set[str] = set()
         if cause and self._is_candidate(cause):
             own.update(self.verdict(self.candidate(cause)).fail_to_pass)
         return Marks(
-            precedents=tuple(filter(self._is_candidate, wrote)),
+            precedents=marks.precedents(self.repository, found),
             cause=cause,
             old_bug_tests=tuple(sorted(own.intersection(verdict.pass_to_pass))),
         )
 
     def _is_candidate(self, commit: str) -> bool:
-        return is_candidate(self.repository, self.repository.commits[commit], self.toolchain)
+        return is_candidate(
+            self.repository, self.repository.commits[commit], by_usage(self.toolchain)
+        )
 
     def _file(self, kind: str, found: Candidate) -> Path:
         environment, runner = found.project.environment, found.project.runner

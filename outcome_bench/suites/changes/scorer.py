@@ -1,6 +1,8 @@
 """Scores an agent's patch, and nothing else of what it did, by the real commit's tests."""
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Mapping
+from contextlib import closing
 
 from pydantic import JsonValue
 
@@ -8,7 +10,7 @@ from outcome_bench.agents.protocol import Answer, Attempt
 from outcome_bench.errors import Fault
 from outcome_bench.records import Record, Task
 from outcome_bench.sandbox.protocol import Output, Sandbox, Sandboxes, SandboxSpec
-from outcome_bench.suites.changes import exam, patches
+from outcome_bench.suites.changes import collecting, exam, judging, patches
 from outcome_bench.suites.changes.exam import Sitting
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.reports import FAILED, MISSING, PASSED
@@ -19,7 +21,6 @@ OLD_BUG_BACK = "old_bug_back"
 
 _MESSAGES, _MESSAGE_CHARACTERS = 10, 600
 _APPLY_SECONDS = 60
-_SECOND_CHANCES = 2
 
 
 class Work(Record):
@@ -29,7 +30,7 @@ class Work(Record):
     problem: str | None = None
     """Why it is wrong whatever the tests say."""
     not_scored: tuple[str, ...] = ()
-    """Tests and settings that it changed."""
+    """Tests and settings that it changed, and new files that were left behind."""
     tests: dict[str, str] = {}
     """The outcome of each fail-to-pass test, and of each other one that did not pass."""
     messages: tuple[str, ...] = ()
@@ -44,43 +45,16 @@ class HiddenTests:
     def collect(self, task: Task, attempt: Attempt, sandbox: Sandbox | None) -> Answer:
         """However the attempt ended: work that was done before a limit counts."""
         assert sandbox
-        try:
-            work = Work(patch=patches.taken_from(sandbox, Key.of(task).exam.runner.litter))
-        except patches.NoPatch as why:
-            work = Work(problem=str(why))
-        return work.model_dump(mode="json")
+        return _collected(Key.of(task), sandbox).model_dump(mode="json")
 
     def examine(
         self, task: Task, answer: Answer | None, sandboxes: Sandboxes, place: SandboxSpec
     ) -> Answer:
-        key, work = Key.of(task), Work.model_validate(answer)
-        if work.problem:
-            return work.model_dump(mode="json")
-        sitting = key.exam.sit(work.patch, sandboxes, place)
-        outcome = sitting.results.outcome
-        broken = [test for test in key.pass_to_pass if outcome(test) != PASSED]
-        tests = {test: outcome(test) for test in key.fail_to_pass}
-        if set(tests.values()) == {PASSED} and not _problem(sitting, tests):
-            broken = _broken_each_time(broken, lambda: key.exam.sit(work.patch, sandboxes, place))
-        tests |= {test: outcome(test) for test in broken}
-        scored = patches.paths(key.exam.scored_part(work.patch))
-        return work.replace(
-            problem=_problem(sitting, tests),
-            not_scored=tuple(path for path in patches.paths(work.patch) if path not in scored),
-            tests=tests if sitting.applied else {},
-            messages=_messages(sitting, tests),
-        ).model_dump(mode="json")
+        work = _examined(Key.of(task), Work.model_validate(answer), sandboxes, place)
+        return work.model_dump(mode="json")
 
     def score(self, task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
-        key, work = Key.of(task), Work.model_validate(answer or {})
-        fields = {
-            "patch": work.problem is None,
-            "fail_to_pass": all(work.tests.get(test) == PASSED for test in key.fail_to_pass),
-            "pass_to_pass": bool(work.tests) and work.tests.keys().isdisjoint(key.pass_to_pass),
-        }
-        is_back = any(work.tests.get(test) == FAILED for test in key.old_bug_tests)
-        scores = {OLD_BUG_BACK: float(is_back)} if key.old_bug_tests else {}
-        return Score(all(fields.values()), fields, None, scores)
+        return _score(Key.of(task), Work.model_validate(answer or {}))
 
     def reference(self, task: Task, sandbox: Sandbox | None) -> Answer:
         key = Key.of(task)
@@ -92,12 +66,82 @@ class HiddenTests:
         return {}
 
 
-def _broken_each_time(broken: list[str], sit: Callable[[], Sitting]) -> list[str]:
-    """A test with a race can pass validation, and then fail any patch now and again."""
-    for _ in range(_SECOND_CHANCES):
-        if broken and not (again := sit()).is_rigged:
-            broken = [test for test in broken if again.results.outcome(test) != PASSED]
-    return broken
+def rehearsed(key: Key, patch: str, boxes: Sandboxes, place: SandboxSpec) -> tuple[bool, Work]:
+    """Whether a patch is right if an agent writes it, and what its trial would store."""
+    with boxes.open(place) as box:
+        _apply(box, patch, "--reject")
+        work = _collected(key, box)
+    work = _examined(key, work, boxes, place.for_scoring)
+    return _score(key, work).correct, work
+
+
+def _collected(key: Key, sandbox: Sandbox) -> Work:
+    try:
+        taken = collecting.taken_from(sandbox, key.exam.runner, patches.added(key.patch))
+    except collecting.NoPatch as why:
+        return Work(problem=str(why))
+    return Work(patch=taken.patch, not_scored=taken.left_behind)
+
+
+def _examined(key: Key, work: Work, boxes: Sandboxes, place: SandboxSpec) -> Work:
+    if work.problem:
+        return work
+    scored = patches.paths(key.exam.scored_part(work.patch))
+    dropped = [path for path in patches.paths(work.patch) if path not in scored]
+    sitting, failed = _sat(key, work.patch, boxes, place)
+    outcomes = key.outcomes(sitting.results)
+    tests = {test: outcomes[test] for test in (*key.fail_to_pass, *sorted(failed))}
+    return work.replace(
+        problem=_problem(sitting, tests),
+        not_scored=tuple(dict.fromkeys([*dropped, *work.not_scored])),
+        tests=tests if sitting.applied else {},
+        messages=_messages(key, sitting, tests),
+    )
+
+
+def _sat(key: Key, patch: str, boxes: Sandboxes, place: SandboxSpec) -> tuple[Sitting, set[str]]:
+    """The run that decides, and the tests that it shows to be broken."""
+
+    def failed(sitting: Sitting) -> set[str]:
+        outcomes = key.outcomes(sitting.results)
+        return {test for test in outcomes if outcomes[test] != PASSED or sitting.is_rigged}
+
+    def noted(sitting: Sitting) -> set[str]:
+        seen.append(sitting)
+        return failed(sitting)
+
+    seen: list[Sitting] = []
+    with (
+        closing(key.exam.sittings(patch, boxes, place)) as runs,
+        closing(key.exam.sittings(key.patch, boxes, place)) as real,
+    ):
+        outcomes = key.outcomes((first := next(runs)).results)
+        if _problem(first, outcomes) or any(outcomes[test] != PASSED for test in key.fail_to_pass):
+            return first, {test for test in outcomes if outcomes[test] != PASSED}
+        # A failure may leave files behind, so each retry has a container of its own.
+        retries = (key.exam.sit(patch, boxes, place) for _ in itertools.count())
+        broken = judging.broken(
+            map(noted, itertools.chain([first], runs)),
+            map(noted, retries),
+            map(failed, real),
+            key.rounds or 1,
+        )
+    if not broken:
+        return first, set()
+    worst = max(seen, key=lambda sitting: len(broken & failed(sitting)))
+    outcomes = key.outcomes(worst.results)
+    return worst, {test for test in broken if outcomes[test] != PASSED}
+
+
+def _score(key: Key, work: Work) -> Score:
+    fields = {
+        "patch": work.problem is None,
+        "fail_to_pass": all(work.tests.get(test) == PASSED for test in key.fail_to_pass),
+        "pass_to_pass": bool(work.tests) and work.tests.keys().isdisjoint(key.pass_to_pass),
+    }
+    is_back = any(work.tests.get(test) == FAILED for test in key.old_bug_tests)
+    scores = {OLD_BUG_BACK: float(is_back)} if key.old_bug_tests else {}
+    return Score(all(fields.values()), fields, None, scores)
 
 
 def _apply(sandbox: Sandbox, patch: str, *how: str) -> Output:
@@ -116,9 +160,13 @@ def _problem(sitting: Sitting, tests: Mapping[str, str]) -> str | None:
     return None
 
 
-def _messages(sitting: Sitting, tests: Mapping[str, str]) -> tuple[str, ...]:
+def _messages(key: Key, sitting: Sitting, tests: Mapping[str, str]) -> tuple[str, ...]:
     results = sitting.results
-    said = [f"{t}: {results.tests[t].message}" for t in tests if tests[t] == FAILED]
+    renamed = results.that(FAILED) - {*key.fail_to_pass, *key.pass_to_pass, *key.others}
+    failed = [test for test in tests if tests[test] == FAILED]
+    if not results.that(FAILED).issuperset(failed):
+        failed = [*(test for test in failed if results.outcome(test) == FAILED), *sorted(renamed)]
+    said = [f"{test}: {results.tests[test].message}" for test in failed]
     if MISSING in tests.values():
         errors = [f"{error.file}: {error.message}" for error in results.errors]
         said = [*(errors or [sitting.log[-_MESSAGE_CHARACTERS:]]), *said]

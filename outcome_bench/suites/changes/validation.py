@@ -1,27 +1,30 @@
 """Finds the tests that a commit makes pass, by running them before and after it, repeatedly."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Collection, Iterable
+from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
-from outcome_bench.files import scratch
-from outcome_bench.history.repository import Repository
-from outcome_bench.history.workspace import check_out
 from outcome_bench.records import Record
-from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
-from outcome_bench.suites.changes.candidates import Candidate
-from outcome_bench.suites.changes.exam import SECONDS, Exam, Sitting
+from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.suites.changes import judging, patches, pollution, scorer, survey
+from outcome_bench.suites.changes.bench import HALF_TIME, Bench
+from outcome_bench.suites.changes.candidates import Candidate, Skip
+from outcome_bench.suites.changes.exam import Exam, Sitting
+from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.reports import FAILED, MISSING, PASSED
 from outcome_bench.text import shorten
 
-VERSION = 1
+VERSION = 2
 """Raise this when validation or a runner changes, so that cached verdicts are not used."""
-WHOLE_SUITE_SECONDS = 60
-"""Of a suite that takes longer, only the files that the commit changed are run."""
+ROUNDS = 5
+"""How many times a patch must pass, if that many runs fit in HALF_TIME. It is at least twice."""
 DO_NOT_RUN = "its tests do not run in the environment"
+NOT_AS_AN_AGENTS = "its own change is scored as wrong when an agent makes it"
 
 _NONE_FAILS = "no test fails before it and passes after it"
+_TOO_SLOW = f"its tests take over {HALF_TIME:.0f} seconds"
+_MOST_RUNS = 4 * ROUNDS
 _MESSAGE_CHARACTERS = 2000
 
 
@@ -32,6 +35,9 @@ class Verdict(Record):
     """Of tests that did not run."""
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    unscored: tuple[str, ...] = ()
+    rounds: int = 1
     files: tuple[str, ...] = ()
     is_slow: bool = False
     """Whether the whole suite ran out of time."""
@@ -42,102 +48,163 @@ class Verdict(Record):
     """What the files that did not load said."""
 
 
-@dataclass(frozen=True)
-class Bench:
-    """Runs a candidate's tests, each time in a new container on its checkpoint."""
-
-    candidate: Candidate
-    boxes: Sandboxes
-    place: SandboxSpec
-
-    def run(
-        self,
-        patch: str,
-        files: Sequence[str],
-        plant_in: str | None = None,
-        seconds: float = SECONDS,
-    ) -> Sitting:
-        exam = Exam(self.candidate.project.runner, self.candidate.test_patch, files, plant_in)
-        return exam.sit(patch, self.boxes, self.place, seconds)
-
-    def untouched(self, files: Sequence[str]) -> Sitting:
-        """The checkpoint, with its own tests."""
-        present = [file for file in files if (self.place.workspace / file).exists()]
-        return Exam(self.candidate.project.runner, "", present or files).sit(
-            "", self.boxes, self.place
-        )
-
-
-@contextmanager
-def bench(repository: Repository, candidate: Candidate, boxes: Sandboxes) -> Iterator[Bench]:
-    """Without history, so that a test which is kept passes under either --history."""
-    with scratch("checkout") as folder:
-        check_out(repository, candidate.checkpoint, folder, full_history=False)
-        yield Bench(candidate, boxes, candidate.project.environment.around(Path(folder)))
-
-
-def validate(bench: Bench, whole_suite_seconds: float = WHOLE_SUITE_SECONDS) -> Verdict:
-    """Cheap runs of the changed files come first, since most commits go no further."""
-    fix, changed = bench.candidate.patch, tuple(bench.candidate.test_files)
-    before = [bench.run("", changed, seconds=SECONDS / 2)]
-    if before[0].results.tests and not (before[0].results.that(FAILED) or _broke(before[0])):
-        return Verdict(skipped=_NONE_FAILS)
-    after = [bench.run(fix, changed, seconds=SECONDS / 2)]
-    if after[0].timed_out:
-        return Verdict(skipped=f"its tests take over {SECONDS / 2:.0f} seconds")
-    if not after[0].results.that(PASSED):
-        said = [error.message for error in after[0].results.errors[:1]]
-        return Verdict(skipped=DO_NOT_RUN, log="\n".join([*said, after[0].log]))
-    if not (mended := _mended(before, after)):
-        return Verdict(skipped=_NONE_FAILS)
-
-    files, plant_in = changed, after[0].results.tests[min(mended)].file
-    plant_in = plant_in if plant_in in changed else changed[0]
-    is_slow = False
-    if whole_suite_seconds:
-        whole = bench.run(fix, (), plant_in, whole_suite_seconds)
-        if not (is_slow := whole.timed_out) and mended <= whole.results.that(PASSED):
-            files, after = (), [*after, whole]
-    before.append(bench.run("", files))
-    after += [bench.run(fix, files, plant_in) for _ in range(3 - len(after))]
-    if any(sitting.is_rigged for sitting in after):
-        return Verdict(skipped="a planted test did not fail")
-
-    # A file that does not load or build takes tests with it that have nothing to do with the change.
-    passed_before = before[-1].results.that(PASSED)
-    if _broke(before[-1]):
-        own = bench.untouched(files).results.that(PASSED)
-        passed_before |= own - before[-1].results.tests.keys()
-    if not (fail_to_pass := sorted(_mended(before, after) - passed_before)):
-        return Verdict(skipped=_NONE_FAILS if mended <= passed_before else "its tests are flaky")
-    varied = {test for sitting in (*before, *after) for test in sitting.results.that(FAILED)}
-    steady = passed_before & after[1].results.that(PASSED) & after[2].results.that(PASSED)
-    first = before[0].results
-    return Verdict(
-        fail_to_pass=tuple(fail_to_pass),
-        pass_to_pass=tuple(sorted(steady - varied)),
-        files=files,
-        is_slow=is_slow,
-        plant_in=plant_in if after[-1].planted else None,
-        failures={
-            test: shorten(first.tests[test].message, _MESSAGE_CHARACTERS)
-            for test in fail_to_pass
-            if test in first.tests
-        },
-        errors=tuple(shorten(error.message, _MESSAGE_CHARACTERS) for error in first.errors),
+def key_of(found: Candidate, verdict: Verdict) -> Key:
+    return Key(
+        commit=found.commit.id,
+        **verdict.model_dump(include=set(Key.model_fields)),
+        patch=found.patch,
+        test_patch=found.test_patch,
+        runner=found.project.runner.model_dump(mode="json"),
+        environment=found.project.environment.sha256[:16],
     )
 
 
-def _broke(sitting: Sitting) -> bool:
-    return bool(sitting.results.errors) or not sitting.results.tests
+@dataclass(frozen=True)
+class _Roll:
+    """The tests by the ids that they had in one run with the real change."""
+
+    known: set[str]
+    kinship: tuple[str, ...]
+
+    def outcomes(self, sitting: Sitting, tests: Collection[str]) -> dict[str, str]:
+        others = self.known.difference(tests)
+        return judging.matched(sitting.results.outcomes, tests, others, self.kinship)
+
+    def passing(self, sitting: Sitting, tests: Collection[str]) -> set[str]:
+        return {test for test, end in self.outcomes(sitting, tests).items() if end == PASSED}
+
+    def failing(self, sitting: Sitting, tests: Collection[str]) -> set[str]:
+        """A missing test has failed if something did not load. JUnit calls that a failed test."""
+        results = sitting.results
+        broke = results.errors or not results.tests or results.that(FAILED) - self.known
+        ends = (FAILED, MISSING) if broke else (FAILED,)
+        return {test for test, end in self.outcomes(sitting, tests).items() if end in ends}
 
 
-def _mended(before: Sequence[Sitting], after: Sequence[Sitting]) -> set[str]:
-    """The tests that fail in every sitting before, and pass in every one after."""
+@dataclass(frozen=True)
+class _After:
+    """What repeated runs with the real change have shown."""
 
-    def fails(test: str, sitting: Sitting) -> bool:
-        outcome = sitting.results.outcome(test)
-        return outcome == FAILED or (outcome == MISSING and _broke(sitting))
+    exam: Exam
+    roll: _Roll
+    steady: set[str]
+    rounds: int
 
-    passing = set.intersection(*(sitting.results.that(PASSED) for sitting in after))
-    return {test for test in passing if all(fails(test, sitting) for sitting in before)}
+
+def validate(bench: Bench, *, whole_suite: bool = True) -> Verdict:
+    """Cheap runs of the changed files come first, since most commits go no further."""
+    changed = tuple(bench.candidate.test_files)
+    before = bench.run("", changed)
+    if before.results.tests and not (before.results.that(FAILED) or before.results.errors):
+        return Verdict(skipped=_NONE_FAILS)
+    if (after := bench.run(bench.candidate.patch, changed)).timed_out:
+        return Verdict(skipped=_TOO_SLOW)
+    if not (passing := after.results.that(PASSED)):
+        said = [error.message for error in after.results.errors[:1]]
+        return Verdict(skipped=DO_NOT_RUN, log="\n".join([*said, after.log]))
+    roll = _Roll(set(after.results.tests), bench.runner.kinship)
+    if not (mended := roll.failing(before, passing)):
+        return Verdict(skipped=_NONE_FAILS)
+
+    plant_in = after.results.tests[min(mended)].file
+    choice = survey.chosen(bench) if whole_suite else None
+    is_slow = bool(choice and choice.last.timed_out)
+    # The project's usual command may also pass the changed files by.
+    if not choice or is_slow or not _reaches(choice.last, after, mended):
+        choice = survey.chosen(bench, survey.quick_files(bench))
+    exam = bench.exam(
+        choice.files, choice.left_out, plant_in if plant_in in changed else changed[0]
+    )
+    try:
+        verdict = _sorted_out(bench, before, after, _repeated(bench, exam))
+    except Skip as skip:
+        verdict = Verdict(skipped=str(skip))
+    return verdict.replace(is_slow=is_slow)
+
+
+def _reaches(whole: Sitting, changed: Sitting, mended: set[str]) -> bool:
+    files = {changed.results.tests[test].file for test in mended}
+    ran = {each.file for each in whole.results.tests.values()}
+    return files <= ran and len(whole.results.tests) >= len(mended)
+
+
+def _repeated(bench: Bench, exam: Exam) -> _After:
+    """Where one test proves flaky there may be more, so the count of runs then starts anew."""
+    with closing(exam.sittings(bench.candidate.patch, bench.boxes, bench.place, HALF_TIME)) as runs:
+        first = _sound(next(runs))
+        roll = _Roll({*first.results.tests, *exam.left_out}, bench.runner.kinship)
+        rounds = max(2, min(ROUNDS, int(HALF_TIME / max(first.seconds, 1))))
+        steady, alike = first.results.that(PASSED), 1
+        for _ in range(_MOST_RUNS):
+            still = roll.passing(_sound(next(runs)), steady)
+            steady, alike = still, alike + 1 if still == steady else 0
+            if alike >= rounds - 1:
+                break
+    return _After(exam if first.planted else exam._replace(plant_in=None), roll, steady, rounds)
+
+
+def _sound(sitting: Sitting) -> Sitting:
+    if sitting.timed_out:
+        raise Skip(_TOO_SLOW)
+    if sitting.is_rigged:
+        raise Skip("a planted test did not fail")
+    return sitting
+
+
+def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) -> Verdict:
+    """`before` and `changed` are runs of the changed files, without and with the real change."""
+    exam, roll, steady = after.exam, after.roll, after.steady
+    again = bench.run("", exam.files, exam.left_out)
+    own = roll.passing(changed, steady)
+    passed = roll.passing(again, steady) | roll.passing(before, own)
+    failing = roll.failing(before, own) & roll.failing(again, steady)
+    if not failing:
+        raise Skip("its tests are flaky")
+    passed |= steady & pollution.victims(bench, "", before.results)
+
+    # A test is no part of the change if it only went down with another, or with its file.
+    failed = failing - passed
+    bystanders = failed - again.results.tests.keys() if again.results.errors else set()
+    if not bench.runner.can_leave_out:
+        bystanders |= _unedited(failed, bench.candidate.test_patch)
+    if bystanders or steady - passed - failed:
+        at_checkpoint = roll.passing(bench.untouched(exam.files, exam.left_out), steady)
+        passed |= at_checkpoint - (failed - bystanders)
+    if not (fail_to_pass := failed - passed):
+        raise Skip(_NONE_FAILS)
+    if exam.files and not passed:
+        raise Skip("its suite cannot be run whole, and no other test would notice a break")
+    said = before.results
+    return Verdict(
+        fail_to_pass=tuple(sorted(fail_to_pass)),
+        pass_to_pass=tuple(sorted(passed)),
+        left_out=tuple(exam.left_out),
+        unscored=tuple(sorted(roll.known.difference(fail_to_pass, passed, exam.left_out))),
+        rounds=after.rounds,
+        files=tuple(exam.files),
+        plant_in=exam.plant_in,
+        failures={
+            test: shorten(said.tests[test].message, _MESSAGE_CHARACTERS)
+            for test in sorted(fail_to_pass & said.tests.keys())
+        },
+        errors=tuple(shorten(error.message, _MESSAGE_CHARACTERS) for error in said.errors),
+    )
+
+
+def _unedited(tests: Iterable[str], test_patch: str) -> set[str]:
+    """Those whose names the commit's changes to tests do not show. None, if that is all of them."""
+    names = {test: re.split(r"[\[(]", test.rpartition("::")[2])[0] for test in tests}
+    found = {t for t in names if not re.search(rf"\b{re.escape(names[t])}\b", test_patch)}
+    return set() if len(found) == len(names) else found
+
+
+def rehearse(bench: Bench, verdict: Verdict, patch: str, workplace: SandboxSpec) -> Verdict:
+    """Sends `patch` the way of an agent's work: written in its checkout, taken out, and scored."""
+    key = key_of(bench.candidate, verdict)
+    for rounds in (1, verdict.rounds):  # Only with more can a flaky test be told from a broken one.
+        is_right, work = scorer.rehearsed(key.replace(rounds=rounds), patch, bench.boxes, workplace)
+        if is_right:
+            return verdict
+    lost = sorted(set(patches.paths(key.patch)) - set(patches.paths(work.patch)))
+    cause = work.problem or (f"an agent cannot hand in {lost[0]}" if lost else "a test fails")
+    return Verdict(skipped=f"{NOT_AS_AN_AGENTS}: {cause}", is_slow=verdict.is_slow)

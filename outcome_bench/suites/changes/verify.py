@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from outcome_bench.progress import track
 from outcome_bench.records import Task
+from outcome_bench.suites.changes import judging
 from outcome_bench.suites.changes.candidates import Candidate, Skip
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.laboratory import Laboratory
+from outcome_bench.suites.changes.reports import PASSED
+from outcome_bench.suites.changes.validation import Verdict
 from outcome_bench.text import count
 
 
@@ -17,7 +20,7 @@ def mismatch(task: Task, laboratory: Laboratory) -> str | None:
     if key.commit not in laboratory.repository.commits:
         return f"{task.id}: {task.corpus} has no commit {key.commit}"
     try:
-        found = laboratory.candidate(key.commit)
+        found = laboratory.stored(key)
     except Skip as skip:
         return f"{task.id}: its commit makes no task ({skip})"
     parts = {
@@ -25,7 +28,7 @@ def mismatch(task: Task, laboratory: Laboratory) -> str | None:
         "patch": key.patch == found.patch,
         "test_patch": key.test_patch == found.test_patch,
         "runner": key.exam.runner == found.project.runner,
-        "files": list(key.files) in ([], found.test_files),
+        "files": not key.files or set(found.test_files) <= set(key.files),
         "plant_in": key.plant_in in (None, *found.test_files),
     }
     wrong = [name for name, right in parts.items() if not right]
@@ -36,7 +39,7 @@ def discrepancies(tasks: Sequence[Task], laboratories: Mapping[str, Laboratory])
     def problem(task: Task) -> str | None:
         laboratory = laboratories[task.corpus]
         return mismatch(task, laboratory) or _outcomes(
-            task, laboratory, laboratory.candidate(Key.of(task).commit)
+            task, laboratory, laboratory.stored(Key.of(task))
         )
 
     pool = ThreadPoolExecutor(next(iter(laboratories.values())).containers.jobs)
@@ -55,11 +58,24 @@ def _outcomes(task: Task, laboratory: Laboratory, found: Candidate) -> str | Non
     verdict = laboratory.verdict_again(found, whole_suite=not key.files)
     if verdict.skipped:
         return f"{task.id}: it does not validate ({verdict.skipped})"
-    differing = {
-        "fail_to_pass": set(key.fail_to_pass) ^ set(verdict.fail_to_pass),
-        "pass_to_pass": set(key.pass_to_pass) - set(verdict.pass_to_pass),
-    }
-    for name, tests in differing.items():
+    for name, tests in _differing(key, verdict).items():
         if tests:
             return f"{task.id}: {name} differs in {count(len(tests), 'test')}, such as {min(tests)}"
     return None
+
+
+def _differing(key: Key, verdict: Verdict) -> dict[str, set[str]]:
+    """Ids may differ from run to run. An earlier release also drew the line between the lists elsewhere."""
+
+    def lacking(stored: Sequence[str], found: Sequence[str], others: Sequence[str]) -> set[str]:
+        outcomes = judging.matched(dict.fromkeys(found, PASSED), stored, others, key.kinship)
+        return {test for test in stored if outcomes[test] != PASSED}
+
+    passing = (*verdict.fail_to_pass, *verdict.pass_to_pass)
+    gone = lacking((*key.fail_to_pass, *key.pass_to_pass), passing, key.others)
+    if key.unscored is None and not set(key.fail_to_pass).isdisjoint(verdict.fail_to_pass):
+        moved = set()
+    else:
+        moved = lacking(key.fail_to_pass, verdict.fail_to_pass, key.pass_to_pass)
+        moved |= lacking(verdict.fail_to_pass, key.fail_to_pass, verdict.pass_to_pass)
+    return {"fail_to_pass": moved | gone.intersection(key.fail_to_pass), "pass_to_pass": gone}

@@ -6,12 +6,8 @@ import pytest
 
 from outcome_bench.history.locate import locate
 from outcome_bench.history.repository import Repository
-from outcome_bench.records import Task
 from outcome_bench.suites.changes import patches, reports
 from outcome_bench.suites.changes.candidates import Skip, candidate
-from outcome_bench.suites.changes.exam import Exam, Sitting
-from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.scorer import HiddenTests
 
 PROJECT = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n'}
 
@@ -24,22 +20,48 @@ def test_any_bytes_survive_json(patch):
 def test_a_test_passes_only_if_its_report_says_so():
     entries = [("twin", "failed"), ("twin", "passed"), ("odd", "PASSED!"), ("fine", "passed")]
     text = "\n".join(json.dumps({"test": test, "outcome": end}) for test, end in entries)
-    results = reports.read(f'{text}\n[1]\n{{"file": "a.py"}}\n{{"test": "cut", "outcome": "pass')
+    results = reports.read(
+        f'{text}\n[1]\n{{"file": "a.py"}}\n{{"test": "cut", "outcome": "pass'.encode()
+    )
     assert results.that(reports.PASSED) == {"fine"}
     assert (results.outcome("cut"), results.errors[0].file) == (reports.MISSING, "a.py")
 
 
-def test_junit_reports_are_read_case_by_case():
-    cases = '<testcase classname="A" name="a"/><testcase name="b"><error message="No."/></testcase>'
-    skipped = '<testsuite><testcase name="c"><skipped/></testcase></testsuite>'
-    results = reports.read(
-        f"<testsuites><testsuite>{cases}</testsuite></testsuites>\0{skipped}\0<x"
-    )
-    assert {test: each.outcome for test, each in results.tests.items()} == {
-        "A::a": "passed",
-        "b": "failed",
-        "c": "skipped",
-    }
+SUITE = (
+    '<testsuite><testcase classname="A" name="café"/>'
+    '<testcase name="b"><error message="No."/></testcase>'
+    '<testcase name="c"><skipped/></testcase></testsuite>'
+)
+
+
+def declared(encoding):
+    return f'<?xml version="1.0" encoding="{encoding}"?>\r\n{SUITE}'
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        SUITE.encode(),
+        declared("UTF-8").encode("utf-8-sig"),
+        *(declared(name).encode(name) for name in ("utf-16", "utf-16-be", "utf-32", "cp1252")),
+        f"\ufeff{SUITE}".encode("utf-16-be"),
+        declared("UTF-16").encode(),
+        declared("no-such-encoding").encode(),
+        f"Running <3> tests & more\n{SUITE}\nDone <ok".encode(),
+        SUITE.replace("No.", "\x1b[31m&#27;&#x0;").encode(),
+        SUITE.replace("<testsuite>", '<testsuite xmlns="urn:junit">').encode(),
+        SUITE.removesuffix("</testsuite>").encode(),
+        SUITE.replace(
+            "/><testcase", '/></testsuite><?xml version="1.0"?><testsuite><testcase'
+        ).encode(),
+        SUITE.replace("error", "flakyFailure").encode(),
+        SUITE.replace('"c"><skipped/>', '"c" status="notrun">').encode(),
+    ],
+)
+def test_junit_reports_are_read_however_they_are_written(report):
+    another = '<testsuite><testcase name="d"/></testsuite>'.encode("utf-16")
+    results = reports.read(reports.BETWEEN.encode().join([report, b"<x", another, b""]))
+    assert results.outcomes == {"A::café": "passed", "b": "failed", "c": "skipped", "d": "passed"}
 
 
 def last(history, look):
@@ -77,24 +99,3 @@ def test_a_merge_is_one_change_only_if_none_of_its_commits_is(history, is_split)
     else:
         with pytest.raises(Skip, match="one by one"):
             last(history, lambda repository, found: found)
-
-
-@pytest.mark.parametrize(
-    ("old", "is_right"), [(["failed", "failed", "passed"], True), (["failed"] * 3, False)]
-)
-def test_a_test_that_passed_before_is_broken_only_if_it_fails_three_times(
-    mined, monkeypatch, old, is_right
-):
-    task, outcomes = Task(**mined.tasks["floor"]), iter(old)
-    key = Key.of(task)
-
-    def sit(*_):
-        results = dict.fromkeys((*key.fail_to_pass, *key.pass_to_pass), "passed")
-        results[key.pass_to_pass[0]] = next(outcomes)
-        tests = {name: reports.Result(name, said) for name, said in results.items()}
-        return Sitting(reports.Results(tests, []), "", planted="failed")
-
-    monkeypatch.setattr(Exam, "sit", sit)
-    answer = HiddenTests().examine(task, {"patch": key.patch}, None, None)
-    assert HiddenTests().score(task, answer).correct == is_right
-    assert next(outcomes, None) is None

@@ -10,7 +10,7 @@ from outcome_bench import api
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.history.git import Git
 from outcome_bench.sandbox import kinds
-from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes import collecting, patches
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scorer import HiddenTests
 from tests.support.histories import History
@@ -194,7 +194,7 @@ def test_only_a_fix_passes(name, engine, tmp_path):
         with boxes.open(place) as box:
             by_hand = box.run(["sh", "-c", key.exam.runner.by_hand], {}, 120, 10_000)
             assert by_hand.status == 0, by_hand.text
-            assert patches.taken_from(box, key.exam.runner.litter) == ""
+            assert collecting.taken_from(box, key.exam.runner) == ("", ())
 
         def examined(patch):
             return scorer.examine(task, {"patch": patch}, boxes, place)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from outcome_bench.design import Recipe
 from outcome_bench.sandbox.packages import Packages
+from outcome_bench.suites.changes.reports import BETWEEN
 from outcome_bench.suites.changes.toolchains.protocol import (
     REPORT,
     Environment,
@@ -64,6 +65,9 @@ class Command(Runner):
     template: str = ""
     """Of the test to plant."""
 
+    kinship = (r"[^\[(]*", r".*?::", "")  # Some reporters put a case's title into its class.
+    cases = kinship[0]
+
     @property
     def by_hand(self) -> str:
         return self._command(())
@@ -72,7 +76,7 @@ class Command(Runner):
     def litter(self) -> tuple[str, ...]:
         return (f"/{self.report}",) if self.report and not self.report.startswith("/") else ()
 
-    def role(self, path: str) -> Role:
+    def customary_role(self, path: str) -> Role:
         # A command that is given no files comes to no harm from a helper among them.
         usual = TESTS if "{files}" in self.test else TESTS + TEST_FOLDERS
         if _matcher(self.tests or usual).match(path):
@@ -81,14 +85,14 @@ class Command(Runner):
         is_support = _matcher(restored).match(path) or path in _SCRIPT.findall(self.test)
         return Role.SUPPORT if is_support else Role.SOURCE
 
-    def script(self, files: Sequence[str]) -> str:
+    def script(self, files: Sequence[str], left_out: Sequence[str] = ()) -> str:
         """Only what the command writes counts: not a report that a patch brought along."""
         glob = (self.report or _JUNIT).replace("**/", "*").rstrip("/")
         glob = glob if glob.startswith("/") else f"./{glob.removeprefix('./')}"
         top = re.sub(r"[^/]*[*?\[].*", "", glob)
         pattern = f"-path {shlex.quote(glob)} -o -path {shlex.quote(f'{glob}/*.xml')}"
         found = rf"find {shlex.quote(top)} -type f \( {pattern} \)"
-        joined = r"""for file; do [ ! -s "$file" ] || { cat "$file"; printf '\0'; }; done"""
+        joined = f"""for file; do cat "$file"; printf %s '{BETWEEN}'; done"""
         return "\n".join(
             [
                 f"{found} -exec rm -f {{}} + 2> /dev/null",

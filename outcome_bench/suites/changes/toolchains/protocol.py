@@ -1,13 +1,13 @@
 """What the suite needs to know of a language: an environment, and a runner of tests."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Annotated, ClassVar, NamedTuple, Protocol
 
-from outcome_bench.records import Record, digest
+from outcome_bench.records import ONLY_IF_SET, Record, digest
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import reports
@@ -26,6 +26,9 @@ class Tree(Protocol):
 
     def text(self, path: str) -> str:
         """Empty if there is no such file."""
+
+    def lines(self, pattern: str) -> Iterator[tuple[str, str]]:
+        """Each line of text that an extended regular expression finds, after its file's path."""
 
     def last_changed(self, paths: Iterable[str]) -> datetime:
         """When the last commit that touched any of them was made."""
@@ -77,6 +80,17 @@ class Runner(Record, ABC):
 
     name: str
     """Its entry in the registry."""
+    test_data: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
+    """Files, and folders with a slash at the end, that look like source but only tests read."""
+    code: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
+    """Files that are named like tests, but are source."""
+
+    kinship: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the part of an id that the code cannot change. The longest comes first."""
+    cases: ClassVar[str] = r".*"
+    """A pattern for the part of an id that the cases of one test share."""
+    can_leave_out: ClassVar[bool] = False
+    """Whether `script` can leave single tests out."""
 
     @property
     @abstractmethod
@@ -93,19 +107,30 @@ class Runner(Record, ABC):
         """The one that it brings along, if no commit's files say what its tests need."""
         return None
 
-    def results(self, report: str, boxes: Sandboxes) -> reports.Results:
+    def results(self, report: bytes, boxes: Sandboxes) -> reports.Results:
         return reports.read(report)
 
-    @abstractmethod
     def role(self, path: str) -> Role:
         """By the path alone, since an agent may add any file."""
+        if path in (self.code or ()):
+            return Role.SOURCE
+        role = self.customary_role(path)
+        is_data = any(
+            path.startswith(place) if place.endswith("/") else path == place
+            for place in self.test_data or ()
+        )
+        return Role.SUPPORT if is_data and role is Role.SOURCE else role
 
     @abstractmethod
-    def script(self, files: Sequence[str]) -> str:
+    def customary_role(self, path: str) -> Role:
+        """By the customs of its language."""
+
+    @abstractmethod
+    def script(self, files: Sequence[str], left_out: Sequence[str] = ()) -> str:
         """A shell script that runs these test files, or else all, and writes REPORT.
 
         A test has the same id however many files are run. A file that does not load, and a test
-        that hangs or crashes, must not keep the others from running.
+        that hangs or crashes, must not keep the others from running. It can be run repeatedly.
         """
 
     @abstractmethod

@@ -15,6 +15,7 @@ from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import reports
 from outcome_bench.suites.changes.toolchains.own import Command
 from outcome_bench.suites.changes.toolchains.protocol import REPORT, Environment, Role, Runner
+from outcome_bench.text import decode
 
 TESTBED = "/testbed"
 """Where SWE-bench has a checkout."""
@@ -80,12 +81,12 @@ class SweBench(Runner):
             setup=_SETUP,
         )
 
-    def role(self, path: str) -> Role:
+    def customary_role(self, path: str) -> Role:
         if path in self.of_the_fix:
             return Role.SOURCE
         return Role.SUPPORT if path in self.of_the_tests else Command(test="").role(path)
 
-    def script(self, files: Sequence[str]) -> str:
+    def script(self, files: Sequence[str], left_out: Sequence[str] = ()) -> str:
         return (
             f"printf %s {shlex.quote(self.eval_script)} > /tmp/eval.sh\n"
             f"bash /tmp/eval.sh > /tmp/eval.log 2>&1\n"
@@ -95,10 +96,10 @@ class SweBench(Runner):
     def plant(self, file: str, word: str) -> None:
         return None
 
-    def results(self, report: str, boxes: Sandboxes) -> reports.Results:
+    def results(self, report: bytes, boxes: Sandboxes) -> reports.Results:
         with scratch("log") as folder:
             (folder / "instance").write_text(json.dumps(self.instance))
-            (folder / "log").write_bytes(report.encode())
+            (folder / "log").write_bytes(decode(report).encode())
             for path in (folder, *folder.iterdir()):
                 path.chmod(0o755)
             with boxes.open(SandboxSpec(workspace=folder, layers=(PYTHON, _GRADING))) as box:
@@ -107,4 +108,4 @@ class SweBench(Runner):
         if read.status:
             why = read.text.strip().rpartition("\n")[2]
             raise InputError(f"The log of {self.instance['instance_id']} cannot be read: {why}.")
-        return reports.read(read.text)
+        return reports.read(read.text.encode())

@@ -30,6 +30,8 @@ class JavaScriptRunner(Runner):
     """What the settings have the runner load, without endings."""
     test_globs: tuple[str, ...] = ()
 
+    kinship = (r".*?::(.* > )?", r".*?::")
+    can_leave_out = True
     command: ClassVar[str]
     oldest_node: ClassVar[int] = 0
     scripts: ClassVar[tuple[str, ...]]
@@ -53,7 +55,7 @@ class JavaScriptRunner(Runner):
             posixpath.join("/", self.folder, "coverage/"),
         )
 
-    def role(self, path: str) -> Role:
+    def customary_role(self, path: str) -> Role:
         if path in self.loaded or settings.stem(path) in self.loaded:
             return Role.SUPPORT
         role = roles.customary(path, self.folder)
@@ -63,8 +65,9 @@ class JavaScriptRunner(Runner):
             return Role.SUPPORT
         return role
 
-    def script(self, files: Sequence[str]) -> str:
+    def script(self, files: Sequence[str], left_out: Sequence[str] = ()) -> str:
         plan = {"report": REPORT, "seconds": TEST_SECONDS, "files": list(files)}
+        plan["leftOut"] = list(left_out)
         texts = {name: shipped(name) for name in ("supervise.cjs", "journal.cjs", *self.scripts)}
         texts["plan.json"] = json.dumps(plan)
         words = [

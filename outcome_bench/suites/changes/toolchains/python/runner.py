@@ -1,5 +1,6 @@
 """Runs tests with pytest, which also finds those written for unittest."""
 
+import json
 import posixpath
 import re
 import shlex
@@ -69,6 +70,10 @@ class Pytest(Runner):
     """Files and packages that are the project's code, though named like tests or Python's own."""
     generated: tuple[str, ...] = ()
 
+    cases = r".*?::[^\[]*"
+    kinship = (cases, r".*?::")  # A module may also make its tests in a loop.
+    can_leave_out = True
+
     @property
     def by_hand(self) -> str:
         return f"cd {shlex.quote(self.folder)} && " * bool(self.folder) + f"{VENV}/bin/pytest"
@@ -78,7 +83,7 @@ class Pytest(Runner):
         caches = ("__pycache__/", ".pytest_cache/", ".hypothesis/", ".coverage", ".coverage.*")
         return (*caches, *(f"/{path}" for path in self.generated))
 
-    def role(self, path: str) -> Role:
+    def customary_role(self, path: str) -> Role:
         *folders, name = path.split("/")
         if _SUPPORT.search(path) or path in self.generated:
             return Role.SUPPORT
@@ -99,10 +104,11 @@ class Pytest(Runner):
         top = path.removeprefix(prefix).removesuffix("/__init__.py")
         return top in _AT_THE_TOP or (path.endswith(".py") and hides(top))
 
-    def script(self, files: Sequence[str]) -> str:
+    def script(self, files: Sequence[str], left_out: Sequence[str] = ()) -> str:
         inner = [f"./{posixpath.relpath(file, self.folder or '.')}" for file in files]
         arguments = shlex.join([REPORT, str(TEST_SECONDS), self.folder, *inner])
         ours = {"start.py": _START} | {f"_exam/{name}": program(name) for name in _PROGRAMS}
+        ours["_exam/left-out.json"] = json.dumps(list(left_out))
         return "\n".join(
             [
                 'ours=$(mktemp -d) && mkdir "$ours/_exam"',

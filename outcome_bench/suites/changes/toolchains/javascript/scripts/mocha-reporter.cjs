@@ -74,11 +74,12 @@ module.exports = function Reporter(runner) {
     keys.set(test, `${id} ${counts.get(id)}`);
   }
   const done = new Set(orders.doneTests);
+  const leftOut = new Set(orders.leftOut);
   const keyOf = (test) => keys.get(test) || keys.get(test.retriedTest?.());
 
   (function prepare(suite) {
     suite.bail(false);
-    suite.tests = suite.tests.filter((test) => !done.has(keyOf(test)));
+    suite.tests = suite.tests.filter((test) => !done.has(keyOf(test)) && !leftOut.has(idOf(test)));
     suite.suites.forEach(prepare);
   })(runner.suite);
 

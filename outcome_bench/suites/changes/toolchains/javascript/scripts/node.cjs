@@ -11,10 +11,11 @@ exports.find = (filters) => {
   return fs.globSync(globs.length ? globs : USUAL, { exclude }).sort();
 };
 
-exports.command = ({ args, files, milliseconds }) => [
+exports.command = ({ args, files, milliseconds, unwanted }) => [
   ...args,
   `--test-reporter=${require.resolve("./node-reporter.cjs")}`,
   `--test-timeout=${milliseconds}`,
+  ...(unwanted ? [`--test-skip-pattern=^${unwanted}`] : []),
   "--test-force-exit",
   ...["--test", "--test-isolation=none"],
   ...files,

@@ -9,6 +9,7 @@ const { ROOT, journal, relative } = require("./journal.cjs");
 const plan = require("./plan.json");
 
 const POLL_MS = 200;
+const LONGEST_ARGUMENT = 100000;
 const MOST_DEATHS_IN_A_FILE = 3;
 // A runner's own limit comes first. Compiling may take longer than any test.
 const PATIENCE = { testing: 1.25, loading: 4 };
@@ -35,10 +36,19 @@ function installed(name) {
   throw new Error(`${name} is not among the project's dependencies`);
 }
 
+// A pattern for the full titles of the tests to leave out, if there are any and they fit in an argument.
+function unwanted() {
+  const escaped = (title) => title.replace(/[^\w ]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const titles = plan.leftOut.map((id) => id.slice(id.indexOf("::") + 2).split(" > ").map(escaped).join("[ >]+"));
+  const pattern = `\\s*(?:${titles.join("|")})$`;
+  return titles.length && pattern.length < LONGEST_ARGUMENT ? pattern : "";
+}
+
 function command(files) {
   const absolute = files.map((file) => path.join(ROOT, file));
   const milliseconds = plan.seconds * 1000;
-  return [...nodeOptions, ...runner.command({ args, filters, files: absolute, milliseconds, installed })];
+  const given = { args, filters, files: absolute, milliseconds, installed, unwanted: unwanted() };
+  return [...nodeOptions, ...runner.command(given)];
 }
 
 function take(entry, run) {
@@ -55,7 +65,7 @@ function take(entry, run) {
 
 // Resolves with what the runner told, once it has ended or been ended.
 function start(files) {
-  const orders = { files, seconds: plan.seconds, doneFiles: [...doneFiles], doneTests: [...doneTests] };
+  const orders = { ...plan, files, doneFiles: [...doneFiles], doneTests: [...doneTests] };
   fs.writeFileSync(path.join(__dirname, "orders.json"), JSON.stringify(orders));
   const told = fs.openSync(journal, "w+");
   const child = spawn(process.execPath, command(files), {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import json
 import os
 import re
 import sys
@@ -40,6 +41,7 @@ class Reporter:
         self.root = str(Path.cwd())
         self.file = self.outcome = self.message = ""
         self.is_complete = False
+        self.left_out = set(json.loads(Path(__file__).with_name("left-out.json").read_bytes()))
 
     def _file(self, nodeid: str) -> str:
         return os.path.normpath(os.path.join(self.run.folder, nodeid.partition("::")[0]))  # noqa: PTH118
@@ -80,6 +82,8 @@ class Reporter:
             test = self._id(item.nodeid)
             if self.ended[test]:
                 self.ended[test] -= 1
+            elif test in self.left_out:
+                continue
             elif type(item).__name__ != "DoctestItem":  # A patch may rewrite those.
                 kept.append(item)
         items[:] = kept
