@@ -13,8 +13,10 @@ from outcome_bench.errors import InputError, unknown
 from outcome_bench.memory.arm import Arm
 from outcome_bench.options import RunOptions
 from outcome_bench.records import Episode, Task, digest
+from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.corpora import Place
+from outcome_bench.suites.git.held import Holdings
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import check_checkpoints, current_at, find_stores
 from outcome_bench.suites.protocol import Stores
@@ -37,6 +39,7 @@ class Inputs(NamedTuple):
     sessions: Sessions
     sessions_sha256: str | None
     repositories: dict[str, str]
+    holdings: Holdings
 
 
 def read_inputs(
@@ -67,6 +70,7 @@ def read_inputs(
         stores,
         *_sessions(options, places, sources, earlier),
         {place.corpus.name: str(place.location.root) for place in places},
+        Holdings.of(stores, RunDir(options.out) if earlier and options.out else None),
     )
 
 
@@ -122,7 +126,8 @@ def _sessions(
         sessions = read_sessions(folder, cwd, rules)
         # Only what precedes the commit is hashed, so a folder that keeps growing still resumes.
         episodes = sessions.episodes(None, commit.time)
-        return sessions, episodes, digest(*(episode.id for episode in episodes))
+        hashed = [*(episode.id for episode in episodes), *["searched"] * sessions.is_searched]
+        return sessions, episodes, digest(*hashed)
 
     def began_with(rules: int) -> bool:
         with suppress(InputError):

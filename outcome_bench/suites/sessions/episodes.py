@@ -1,11 +1,11 @@
 """What was said in sessions, and its division into episodes."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from outcome_bench.records import Episode, digest
 
@@ -23,19 +23,30 @@ class Sessions:
 
     kept: list[list[Said]] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    is_searched: bool = True
+    """For the work of tasks. A run that began without that search must end without it."""
+    held_back: Mapping[int, datetime] = field(default_factory=dict)
+    """By its place in `kept`: a session counts as said just after this time, at the earliest."""
+
+    def holding_back(self, until: Mapping[int, datetime]) -> Self:
+        return replace(self, held_back=until)
 
     def episodes(self, after: datetime | None, until: datetime) -> list[Episode]:
         """What was said in (after, until], one episode per prompt, in order of time."""
         found = {}
-        for session in self.kept:
-            prompts = 0
+        for number, session in enumerate(self.kept):
+            prompts, since = 0, after
+            if held := self.held_back.get(number):
+                if until <= held:
+                    continue
+                since = after if after and after > held else None
 
             def exchange(said: Said) -> int:
                 nonlocal prompts
                 prompts += said.role == "user"
                 return prompts
 
-            within = (s for s in session if (not after or after < s.time) and s.time <= until)
+            within = (s for s in session if (not since or since < s.time) and s.time <= until)
             for _, group in groupby(within, exchange):
                 episode = _episode(list(group))
                 found[episode.id] = episode  # A resumed session repeats what came before it.

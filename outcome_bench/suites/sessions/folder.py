@@ -19,8 +19,8 @@ from outcome_bench.suites.sessions.copies import once
 from outcome_bench.suites.sessions.episodes import Sessions
 from outcome_bench.suites.sessions.transcript import MALFORMED, Transcript
 
-RULES = 2
-"""The number of the current way of reading."""
+RULES = 3
+"""The number of the current way of reading. The third searches the second's sessions for tasks' work."""
 
 
 def read_sessions(folder: Path, repository: Path, rules: int = RULES) -> Sessions:
@@ -28,7 +28,8 @@ def read_sessions(folder: Path, repository: Path, rules: int = RULES) -> Session
     if not folder.is_dir():
         raise InputError(f"--transcripts needs a folder of JSONL files, and {folder} is not one.")
     elsewhere = Counter[str]()
-    sessions = {1: released.read, RULES: _read}[rules](folder, repository, elsewhere)
+    sessions = (released.read if rules == 1 else _read)(folder, repository, elsewhere)
+    sessions.is_searched = rules == RULES
     if not sessions.kept:
         seen = ", ".join(place for place, _ in elsewhere.most_common(3)) or "none"
         skipped = ", ".join(f"{n} {why}" for why, n in sessions.skipped.most_common()) or "nothing"
