@@ -38,6 +38,12 @@ def seal(folder: Path) -> None:
     write_atomically(_seal_of(folder), content_sha256(folder))
 
 
+def move(folder: Path, to: Path) -> Path:
+    """Its seal goes first: a kill in between would else leave it unsealed, to be removed."""
+    write_atomically(_seal_of(to), _seal_of(folder).read_text())
+    return folder.rename(to)
+
+
 def holds(folder: Path) -> bool:
     """Whether `folder` is there and matches its seal. If it does not match, it is removed."""
     if not os.path.lexists(folder):

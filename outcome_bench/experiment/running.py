@@ -1,8 +1,6 @@
 """`run`: the main job, from options to a report. Repeating it resumes."""
 
 import logging
-import os
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
 from outcome_bench.experiment.continuing import found
 from outcome_bench.experiment.identity import require_unchanged, with_identity
+from outcome_bench.experiment.living import lacking_for_a_verdict, store_flags
 from outcome_bench.experiment.manifest import open_run, resume_command
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.preflight import examine
@@ -20,7 +19,6 @@ from outcome_bench.experiment.prepare import Prepared, caveats, prepare
 from outcome_bench.experiment.reporting import write_reports
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import remove_abandoned_scratch
-from outcome_bench.memory.sources.experience import FINAL
 from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key
 from outcome_bench.records import Task
@@ -29,6 +27,7 @@ from outcome_bench.runner.executors.local import local_executor
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.handoff import with_packs
 from outcome_bench.runner.judge import judge, unjudged
+from outcome_bench.runner.mending import mend_lives
 from outcome_bench.runner.plan import TrialGroup
 from outcome_bench.runner.schedule import remaining, run_groups
 from outcome_bench.store.manifest import Manifest, Start
@@ -59,10 +58,13 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
         tasks = open_run(setup, stack)
         require_unchanged(setup)
         run_dir = setup.run_dir
+        if setup.design.life:
+            mend_lives(run_dir, setup.design, tasks)
         budget = stack.enter_context(closing(Budget(run_dir, options.max_cost, options.max_tokens)))
         try:
             _finish(setup, tasks, budget, confirm)
-            _name_a_final_store(setup, tasks)
+            for arm, flag in store_flags(setup.design, setup.suite, tasks, run_dir):
+                log.info("To start another run from a life of %s: --store %s", arm, flag)
             return Run(run_dir.path, _conclude(run_dir))
         except Stopped as stop:
             raise Stopped(f"{stop}\nTo continue: {resume_command(setup)}") from None
@@ -73,6 +75,7 @@ def _finish(setup: Setup, tasks: Sequence[Task], budget: Budget, confirm: Confir
     run_dir, design, manifest = setup.run_dir, setup.design, setup.run_dir.manifest()
     paid = any(model.hosted for model in design.models)
     if not run_dir.is_finished():
+        _warn_of_too_few_lives(setup, tasks)
         prepared = prepare(setup, tasks, run_dir, identity=str(manifest.created))
         if paid:
             _clear_to_pay(setup, prepared, budget, confirm)
@@ -89,7 +92,7 @@ def _finish(setup: Setup, tasks: Sequence[Task], budget: Budget, confirm: Confir
 def plan_run(options: Options) -> Path:
     """Freeze a run's design and tasks without running it, so that it can be registered first."""
     with found(options) as setup, ExitStack() as stack:
-        open_run(setup, stack)
+        _warn_of_too_few_lives(setup, open_run(setup, stack))
         setup.run_dir.save_manifest(setup.run_dir.manifest().replace(frozen=True))
         log.info("To run it: %s", resume_command(setup))
         return setup.run_dir.path
@@ -177,12 +180,9 @@ def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir)
     log.info("Running %s with %s, into %s.", what, manifest.design.model.name, run_dir.path)
 
 
-def _name_a_final_store(setup: Setup, tasks: Sequence[Task]) -> None:
-    last = tasks[-1]
-    for arm in setup.arms:
-        if (store := setup.run_dir.life_path(arm.name, last.corpus, 0) / FINAL).exists():
-            flag = shlex.quote(f"{arm.name}={os.path.relpath(store)}@{last.checkpoint[:12]}")
-            log.info("To start another run from the first life of %s: --store %s", arm.name, flag)
+def _warn_of_too_few_lives(setup: Setup, tasks: Sequence[Task]) -> None:
+    for lack in lacking_for_a_verdict(setup.design, tasks):
+        log.warning("%s", lack)
 
 
 def _conclude(run_dir: RunDir) -> Report:

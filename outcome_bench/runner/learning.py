@@ -56,7 +56,7 @@ def _placed(
 ) -> Lived:
     shown = [conversation.pushed, *(r.text for each in conversation.steps for r in each.results)]
     named = {int(number) for number in re.findall(rf"{step.tag}-(\d{{4,6}})", "\n".join(shown))}
-    lived = Lived(drew_on=tuple(sorted(n for n in named if n < step.number)))
+    lived = Lived(stretch=step.stretch, drew_on=tuple(sorted(n for n in named if n < step.number)))
     if not step.earlier:
         return lived
     task, before = step.earlier

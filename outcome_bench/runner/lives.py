@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from outcome_bench.design import Design
-from outcome_bench.memory.sources.experience import Experience, episode_id, tag_of
+from outcome_bench.memory.sources.experience import Experience, solution_id, tag_of
 from outcome_bench.memory.sources.protocol import Course, MemorySource
 from outcome_bench.records import Episode, Slot, Stage, TrialRecord, episode_label
 from outcome_bench.runner.plan import Step, Trial
@@ -25,7 +25,8 @@ class Lives:
         run: RunDir,
     ) -> None:
         self._design, self._tutor = design, tutor
-        self._courses = {course.origin.corpus: course for course in courses}
+        self._courses = {stop.task.id: course for course in courses for stop in course.stops}
+        self._spare_journal = run.spare_journal
         self._living = {arm: each for arm, each in sources.items() if isinstance(each, Experience)}
         self._scored = {each.slot: each for each in run.trials() if each.correct is not None}
         self._drafts: dict[Slot, Path] = {}
@@ -33,10 +34,10 @@ class Lives:
     def ready(self, trial: Trial) -> Trial:
         """Once the step before it is in the journal."""
         assert trial.step
-        number, course = trial.step.number, self._courses[trial.task.corpus]
-        stop, tag = course.stops[number], tag_of(self._design, trial.task.corpus, trial.repeat)
+        number, course = trial.step.number, self._courses[trial.task.id]
+        stop, tag = course.stops[number], tag_of(self._design, course, trial.repeat)
         # A second for each step, so that a memory which goes by time knows their order.
-        step = Step(number=number, tag=tag, time=stop.landed.time + timedelta(seconds=number))
+        step = trial.step.replace(tag=tag, time=stop.landed.time + timedelta(seconds=number))
         if stop.earlier is not None:
             task = course.stops[stop.earlier].task
             step = step.replace(earlier=(task, self._scored[task.id, trial.arm.name, trial.repeat]))
@@ -59,6 +60,8 @@ class Lives:
             if draft and is_scored
             else nullcontext()
         ):
+            if is_scored:
+                self._spare_journal.add(record)
             yield
         if is_scored:
             self._scored[record.slot] = record
@@ -69,7 +72,7 @@ class Lives:
         is_wanted = self._design.life.feedback == "solution"
         for number in course.stops[step.number].solved if is_wanted else ():
             message, detail = self._tutor.solution(course.stops[number].task)
-            name = f"{episode_id(step.tag, number)}-solution"
+            name = solution_id(step.tag, number)
             yield Episode(id=name, kind="solution", time=step.time, message=message, detail=detail)
 
 

@@ -5,7 +5,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,18 +14,21 @@ from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.protocol import MemorySource, SnapshotRef
+from outcome_bench.memory.sources.stretches import earlier_steps, stretches
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.records import Episode, Intake, Record, Slot, Task, TrialRecord, digest
+from outcome_bench.runner.order import Balanced, rotated
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.protocol import Suite
 
 
 class Step(Record):
-    """A trial's place in its life. All but its number is known only when its turn comes."""
+    """A trial's place in its life. All but its number and stretch is known only when its turn comes."""
 
     number: int
+    stretch: int | None = None
     tag: str = ""
     time: datetime | None = None
     earlier: tuple[Task, TrialRecord] | None = None
@@ -102,7 +104,7 @@ class Trial(Record):
     @property
     def evidence(self) -> tuple[str, ...]:
         own = self.memory.evidence if self.memory else None
-        return self.task.evidence if own is None else own
+        return self.task.answered_by if own is None else own
 
     @property
     def opening(self) -> Opening:
@@ -169,20 +171,22 @@ def plan(
     arms: Sequence[Arm],
     sources: Mapping[str, MemorySource],
 ) -> Iterator[TrialGroup]:
-    """The arm that goes first rotates from group to group."""
-
     def after(turn: _Turn, arm: Arm, repeat: int) -> tuple[Slot, ...]:
         if turn.before:
-            return tuple((turn.before.id, each.name, repeat) for each in arms)
+            return tuple((task.id, each.name, repeat) for task in turn.before for each in arms)
         return tuple(sources[arm.base].depends_on(turn.task, repeat)) if arm.has_memory else ()
 
-    layers = layers_by_arm(arms)
-    turns = _in_order(tasks) if design.life else _shuffled(tasks, design.task_set.seed)
+    layers, balanced, life = layers_by_arm(arms), Balanced(len(arms)), design.life
+    turns = _in_order(tasks, life.steps) if life else _shuffled(tasks, design.task_set.seed)
     for turn in turns:
         task = turn.task
         sandbox, trace = suite.sandbox(task), suite.trace(task)
         for repeat in range(design.task_set.repeats):
-            first = (turn.position + repeat) % len(arms)
+            order = (
+                balanced.next(repeat)
+                if design.order
+                else rotated(len(arms), turn.position + repeat)
+            )
             trials = (
                 Trial(
                     design=design,
@@ -195,9 +199,9 @@ def plan(
                     trace=trace,
                     briefing=suite.solution(task) if arm.traits.is_told_evidence else None,
                     after=after(turn, arm, repeat),
-                    step=Step(number=turn.position) if design.life else None,
+                    step=turn.step,
                 )
-                for arm in (*arms[first:], *arms[:first])
+                for arm in (arms[number] for number in order)
             )
             yield TrialGroup(f"{task.id} repeat {repeat}", tuple(trials))
 
@@ -205,21 +209,23 @@ def plan(
 class _Turn(NamedTuple):
     position: int
     task: Task
-    before: Task | None = None
+    step: Step | None = None
+    before: Sequence[Task] = ()
+    """In its life: the step before, and the last one with its subject."""
 
 
 def _shuffled(tasks: Sequence[Task], seed: int) -> list[_Turn]:
-    return list(starmap(_Turn, enumerate(random.Random(seed).sample(tasks, len(tasks)))))
+    shuffled = random.Random(seed).sample(tasks, len(tasks))
+    return [_Turn(position, task) for position, task in enumerate(shuffled)]
 
 
-def _in_order(tasks: Sequence[Task]) -> list[_Turn]:
-    """Each corpus has lives of its own, and all advance together."""
-    last: dict[str, _Turn] = {}
-    turns = []
-    for task in tasks:
-        before = last.get(task.corpus)
-        last[task.corpus] = (
-            _Turn(before.position + 1, task, before.task) if before else _Turn(0, task)
-        )
-        turns.append(last[task.corpus])
-    return sorted(turns, key=lambda turn: turn.position)
+def _in_order(tasks: Sequence[Task], steps: int | None) -> list[_Turn]:
+    """Each stretch has lives of its own, and all advance together."""
+    turns: dict[tuple[int, int], _Turn] = {}
+    for place, (_, stretch, own) in enumerate(stretches(tasks, steps)):
+        for at, (task, earlier) in enumerate(zip(own, earlier_steps(own), strict=True)):
+            before = [own[n] for n in dict.fromkeys((at - 1, earlier)) if at and n is not None]
+            # Or with an odd number of steps, the same arm would lead once more in every stretch.
+            position = at + (stretch or 0) * len(own)
+            turns[at, place] = _Turn(position, task, Step(number=at, stretch=stretch), before)
+    return [turns[key] for key in sorted(turns)]

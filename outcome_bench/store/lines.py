@@ -41,17 +41,21 @@ def read_lines(path: Path, kind: type[R], *, strict: bool = False) -> Iterator[R
 
 def set_damage_aside(path: Path, kind: type[R], belongs: Callable[[R], bool] = bool) -> None:
     """Move the damaged lines of a file that nobody is writing to NAME.damaged."""
-    whole, damaged = list[bytes](), list[bytes]()
+    if moved := set_lines_aside(path, kind, belongs):
+        log.warning("Moved %s of %s to %s.damaged.", count(moved, "damaged line"), path, path)
+
+
+def set_lines_aside(path: Path, kind: type[R], stays: Callable[[R], bool]) -> int:
+    """Returns how many went: the unreadable ones, and those that `stays` refuses."""
+    kept, moved = list[bytes](), list[bytes]()
     for number, line in enumerate(_complete_lines(path), 1):
         record = _parsed(line, kind, f"{path}, line {number}")
-        (whole if (record and belongs(record)) or not line.strip() else damaged).append(line)
-    if damaged:
+        (kept if (record and stays(record)) or not line.strip() else moved).append(line)
+    if moved:
         with Path(f"{path}.damaged").open("ab") as file:
-            file.writelines(damaged)
-        write_atomically(path, decode(b"".join(whole)))
-        log.warning(
-            "Moved %s of %s to %s.damaged.", count(len(damaged), "damaged line"), path, path
-        )
+            file.writelines(moved)
+        write_atomically(path, decode(b"".join(kept)))
+    return len(moved)
 
 
 @functools.cache  # A file is read several times in one command.

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -23,15 +24,17 @@ from outcome_bench.records import (
     Ingestion,
     R,
     Record,
+    Slot,
     Task,
     TrialRecord,
     digest,
     validated,
 )
 from outcome_bench.store.judgements import Judgement
-from outcome_bench.store.lines import read_lines, set_damage_aside, warn_of_damage
+from outcome_bench.store.lines import read_lines, set_damage_aside, set_lines_aside, warn_of_damage
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.packs import StoredPack
+from outcome_bench.store.spare import SpareJournal, restore
 from outcome_bench.store.spending import Entry
 
 log = logging.getLogger(__name__)
@@ -61,7 +64,7 @@ def tasks_sha256(tasks: Sequence[Task]) -> str:
 def read_json(path: Path, kind: type[R]) -> R:
     try:
         return validated(kind, json.loads(read_text(path)), path)
-    except ValueError:
+    except (ValueError, RecursionError):
         raise InputError(f"{path} is damaged: it is not JSON. Restore it from a copy.") from None
 
 
@@ -77,6 +80,7 @@ class RunDir:
         """Without its manifest, nobody could tell what a journal is of."""
         self.tasks_path = path / "tasks.jsonl"
         self.journal_path = path / "trials.jsonl"
+        self.spare_journal = SpareJournal(path / ".trials.jsonl")
         self.spend_path = path / "spend.jsonl"
         self.ingestion_path = path / "ingestion.jsonl"
         self.packs_path = path / "packs.jsonl"
@@ -84,6 +88,7 @@ class RunDir:
         self.packets_path = path / "packets"
         self.database_path = path / "results.duckdb"
         self.stores_path = path / "stores"
+        self._lives_path = path.absolute() / "lives"
 
     @classmethod
     def existing(cls, path: Path) -> "RunDir":
@@ -103,8 +108,16 @@ class RunDir:
     def store_copy(self, design: Design, arm: str, commit: str) -> Path:
         return self.stores_path / design.fingerprint / arm / commit
 
-    def life_path(self, arm: str, corpus: str, repeat: int) -> Path:
-        return self.path.absolute() / "lives" / arm / f"{quote(corpus, safe='')}-{repeat}"
+    def life_path(self, arm: str, corpus: str, stretch: int | None, repeat: int) -> Path:
+        name = quote(corpus, safe="") + (f"@{stretch}" if stretch else "")
+        return self._lives_path / arm / f"{name}-{repeat}"
+
+    def set_aside(self, path: Path) -> Path:
+        """Move a part of the run out of its way. Nothing reads or removes it afterwards."""
+        inside = path.absolute().relative_to(self.path.absolute())
+        place = self.path / "set-aside" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}" / inside
+        place.parent.mkdir(parents=True, exist_ok=True)
+        return path.rename(place)
 
     def instruction_copy(self, arm: str, checkpoint: str | None = None) -> Path:
         """The text that an arm gave the agent: at every checkpoint, or at one."""
@@ -136,6 +149,8 @@ class RunDir:
             yield
 
     def create(self, manifest: Manifest, tasks: Sequence[Task]) -> None:
+        for left in filter(Path.exists, (self._lives_path, self.spare_journal.path)):
+            log.info("Moved %s, of another run, to %s.", left, self.set_aside(left))
         # Transcripts quote the repository and the user's own sessions: keep them out of commits.
         write_atomically(self.path / ".gitignore", "*\n")
         write_atomically(self.tasks_path, as_lines(tasks))
@@ -156,16 +171,29 @@ class RunDir:
         if not _is_json(self.manifest_path):
             log.warning("%s was lost or damaged. Restored it from its copy.", self.manifest_path)
             self.save_manifest(manifest)
-        design, tasks = manifest.design, {task.id for task in self.tasks()}
-        arms, repeats = {arm.name for arm in design.arms}, range(design.task_set.repeats)
-        set_damage_aside(
-            self.journal_path,
-            TrialRecord,
-            lambda trial: trial.task in tasks and trial.arm in arms and trial.repeat in repeats,
-        )
+        self._mend_journal(manifest.design)
         set_damage_aside(self.spend_path, Entry)
         set_damage_aside(self.packs_path, StoredPack)
         set_damage_aside(self.judgements_path, Judgement)
+
+    def _mend_journal(self, design: Design) -> None:
+        tasks, arms = {task.id for task in self.tasks()}, {arm.name for arm in design.arms}
+        repeats, copies = range(design.task_set.repeats), self.spare_journal.trials()
+
+        def is_whole(trial: TrialRecord) -> bool:
+            is_planned = trial.task in tasks and trial.arm in arms and trial.repeat in repeats
+            return is_planned and (trial.correct is None or copies.get(trial.slot, trial) == trial)
+
+        set_damage_aside(self.journal_path, TrialRecord, is_whole)
+        if design.life:
+            scored = {trial.slot for trial in self.trials() if trial.correct is not None}
+            restore(self.journal_path, [copies[slot] for slot in copies if slot not in scored])
+            self.spare_journal.save(self.trials())
+
+    def withdraw(self, slots: Collection[Slot]) -> None:
+        """Take trials out of the journal, so that they are run again. NAME.damaged keeps them."""
+        self.spare_journal.save(trial for trial in self.trials() if trial.slot not in slots)
+        set_lines_aside(self.journal_path, TrialRecord, lambda trial: trial.slot not in slots)
 
     def tasks(self) -> list[Task]:
         return list(read_lines(self.tasks_path, Task))
@@ -230,7 +258,7 @@ def _is_json(path: Path) -> bool:
     """Whether it holds a record of some release."""
     try:
         return "format" in json.loads(read_text(path))
-    except (InputError, ValueError, TypeError):
+    except (InputError, ValueError, TypeError, RecursionError):
         return False
 
 

@@ -44,7 +44,7 @@ class ByCheckpoint(ABC):
 
 def _reference(snapshot: Snapshot, stage: Stage, task: Task, offered: set[str]) -> SnapshotRef:
     ingestion = snapshot.ingestion
-    stored = any(name in offered and name not in ingestion.dropped for name in task.evidence)
+    stored = any(name in offered and name not in ingestion.dropped for name in task.answered_by)
     known = not ingestion.genuine and ingestion.sessions is None
     return SnapshotRef(
         state=snapshot.state.absolute(),

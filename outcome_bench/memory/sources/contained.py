@@ -15,7 +15,7 @@ from outcome_bench.memory.plugins import archives
 from outcome_bench.memory.plugins.parts import plugin_of
 from outcome_bench.memory.protocol import MemoryFailure
 from outcome_bench.memory.sources.checkpoints import Snapshot
-from outcome_bench.memory.sources.genuine import Genuine, copy_of
+from outcome_bench.memory.sources.genuine import Genuine, copy_of, given_up_if_unusable
 from outcome_bench.memory.sources.protocol import Filling, Workshop
 from outcome_bench.memory.sources.replay import Replay, as_offered, replay
 from outcome_bench.progress import Advance
@@ -90,14 +90,16 @@ class ContainedReplay(Replay):
             raise _Unpaid
         episodes = [episode for episode, _ in batch]
         work = self._shop.ingest if self._plugin.ingest else self._shop.read
-        tokens, dropped, _ = work(arm, episodes, so_far.state, into)
+        tokens, dropped, cost = work(arm, episodes, so_far.state, into)
         advance(len(batch))
         spent = None if tokens is None or before.tokens is None else tokens + before.tokens
+        paid = 0 if before.tokens == 0 else before.cost
         ingestion = before.replace(
             offered=before.offered + len(batch),
             dropped=(*before.dropped, *(each.id for each in episodes if each.id in dropped)),
             cut=before.cut + sum(cut for _, cut in batch),
             tokens=spent,
+            cost=None if cost is None or paid is None else paid + cost,
             seconds=before.seconds + time.monotonic() - started,
             sessions=None if self._plugin.ingest else (before.sessions or 0) + 1,
             health={"bytes": tree_bytes(into)},
@@ -115,12 +117,12 @@ class ContainedGenuine(Genuine):
         for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
             copy = given.run.store_copy(given.design, given.arm.name, stage.checkpoint)
             source = given.stores[stage.checkpoint]
-            copy = copy_of(given.arm, source, copy)
-            try:
-                state = _adopted(given.arm, given.key, stage, copy, given.workshop)
-            except (Stopped, archives.NotMoved) as problem:
-                shutil.rmtree(copy)  # Or the mended store would never be copied.
-                raise InputError(f"The store {source} cannot be used: {problem}") from None
+            with given_up_if_unusable(copy, given.run):
+                copy = copy_of(given.arm, source, copy)
+                try:
+                    state = _adopted(given.arm, given.key, stage, copy, given.workshop)
+                except (Stopped, archives.NotMoved) as problem:
+                    raise InputError(f"The store {source} cannot be used: {problem}") from None
             ingestion = Ingestion(
                 arm=given.arm.name,
                 corpus=stage.corpus,

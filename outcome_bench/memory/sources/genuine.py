@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar
@@ -18,6 +19,7 @@ from outcome_bench.memory.probe import probe_genuine
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.records import Ingestion, Stage
+from outcome_bench.store.run_dir import RunDir
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +31,23 @@ class Genuine(ByCheckpoint):
         given = self.filling
         for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
             copy = given.run.store_copy(given.design, given.arm.name, stage.checkpoint)
-            yield stage, adopt(given.arm, given.stores[stage.checkpoint], stage, copy)
+            with given_up_if_unusable(copy, given.run):
+                snapshot = adopt(given.arm, given.stores[stage.checkpoint], stage, copy)
+            yield stage, snapshot
+
+
+@contextmanager
+def given_up_if_unusable(copy: Path, run: RunDir) -> Iterator[None]:
+    """Or a mended store would never be copied. An older copy may be all that is left of its day."""
+    is_new = not copy.exists()
+    try:
+        yield
+    except InputError:
+        if is_new:
+            shutil.rmtree(copy, ignore_errors=True)
+        elif not run.trials():
+            run.set_aside(copy)
+        raise
 
 
 def check_store(arm: Arm, source: str) -> None:
@@ -52,11 +70,7 @@ def adopt(arm: Arm, source: str, stage: Stage, folder: Path) -> Snapshot:
     if folder.exists():
         log.info("%s continues from the copy of its store that this run made.", arm.name)
     state = copy_of(arm, source, folder)
-    try:
-        health = probe_genuine(arm, Opening(state, stage.time), stage)
-    except InputError:
-        shutil.rmtree(state)  # Or the mended store would never be copied.
-        raise
+    health = probe_genuine(arm, Opening(state, stage.time), stage)
     ingestion = Ingestion(
         arm=arm.name,
         corpus=stage.corpus,

@@ -24,7 +24,7 @@ class SnapshotRef(Record):
 
 
 class Stop(NamedTuple):
-    """One step of the lives in a corpus."""
+    """One step of the lives on a stretch."""
 
     task: Task
     landed: Stage
@@ -36,11 +36,14 @@ class Stop(NamedTuple):
 
 
 class Course(NamedTuple):
-    """The way that every life in one corpus takes."""
+    """The way that every life on one stretch takes."""
 
     origin: Stage
     """The history up to where they start: a store's commit, or else the first task."""
     stops: Sequence[Stop]
+    stretch: int | None
+    end: str
+    """The first commit whose past has all that its lives were asked, and every solution."""
 
 
 class TakenIn(NamedTuple):

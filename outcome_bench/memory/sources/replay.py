@@ -140,9 +140,9 @@ def _build(
             outdated, current = current, _save(part, ingestion)
             if outdated is not start:
                 shutil.rmtree(outdated.state.parent)
-    snapshot = _save(current.state.parent.rename(folder), current.ingestion)
+    state = seals.move(current.state.parent, folder) / "state"
     shutil.rmtree(parts)
-    return snapshot
+    return current.replace(state=state)
 
 
 def _take_in(

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import accumulate
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from outcome_bench.errors import InputError
 from outcome_bench.history.repository import Repository
 from outcome_bench.memory.sources.protocol import Course, Stop
+from outcome_bench.memory.sources.stretches import Stretch, earlier_steps
 from outcome_bench.records import Stage, Task
 from outcome_bench.suites.git.sources import Sources
 
 
-class Stretch(NamedTuple):
+class Span(NamedTuple):
     """A part of history, up to a checkpoint."""
 
     checkpoint: str
@@ -29,7 +31,7 @@ def in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Task
     }
     names = list(corpora)
     ordered = sorted(tasks, key=lambda t: (names.index(t.corpus), depths[t.corpus, t.checkpoint]))
-    for at, earlier in enumerate(_earlier(ordered)):
+    for at, earlier in enumerate(earlier_steps(ordered)):
         task = ordered[at].replace(encounter="first", remembered_at=None)
         if earlier is not None:
             before = ordered[earlier]
@@ -39,49 +41,58 @@ def in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Task
     return ordered
 
 
-def _earlier(tasks: Sequence[Task]) -> Iterator[int | None]:
-    last: dict[object, int] = {}
-    for at, task in enumerate(tasks):
-        # A person's own questions may share a subject, and still ask for different things.
-        subject = task.corpus, task.family, task.subject if task.proven else task.question
-        yield last.get(subject)
-        last[subject] = at
+def course(repository, tasks, *more):  # type: ignore[no-untyped-def]
+    corpus = SimpleNamespace(commit=tasks[-1].checkpoint)
+    sources = SimpleNamespace(repository=repository, corpus=corpus)
+    return course_of(sources, Stretch(tasks[0].corpus, None, tasks), *more)
 
 
-def course(
-    repository: Repository,
-    tasks: Sequence[Task],
+def course_of(
+    sources: Sources,
+    stretch: Stretch,
     store_at: str | None,
-    stage: Callable[[Stretch], Stage],
+    stage: Callable[[Span], Stage],
     solved_by: Callable[[Task], str],
 ) -> Course:
     """`solved_by` gives the commit from which on a task's solution is in the past."""
+    repository, tasks = sources.repository, stretch.tasks
     checkpoints = list(dict.fromkeys(task.checkpoint for task in tasks))
-    stretches = list(_stretches(repository, [*filter(None, [store_at]), *checkpoints]))
-    if store_at and (not stretches[0].commits or stretches[0].commits[-1] != store_at):
+    spans = list(_spans(repository, [*filter(None, [store_at]), *checkpoints]))
+    if store_at and (not spans[0].commits or spans[0].commits[-1] != store_at):
         raise InputError(
             f"The store was current at {store_at[:7]}, which is not in the past of every task. "
             "Give later tasks, or an older store."
         )
-    origin, later = stretches[0], stretches[1:]
+    origin, later = spans[0], spans[1:]
     if not store_at:
         later = [origin._replace(commits=[], after=origin.until), *later]
     by_checkpoint = dict(zip(checkpoints, later, strict=True))
 
     landed, arrives = [], dict.fromkeys(origin.commits, 0)
     for step, task in enumerate(tasks):
-        landed.append(stretch := by_checkpoint[task.checkpoint])
-        arrives |= dict.fromkeys(stretch.commits, step)
-        by_checkpoint[task.checkpoint] = stretch._replace(commits=[], after=stretch.until)
+        landed.append(span := by_checkpoint[task.checkpoint])
+        arrives |= dict.fromkeys(span.commits, step)
+        by_checkpoint[task.checkpoint] = span._replace(commits=[], after=span.until)
     solved: list[list[int]] = [[] for _ in tasks]
     for step, task in enumerate(tasks):
         if task.encounter != "again" and (past_from := arrives.get(solved_by(task))) is not None:
             solved[max(step, past_from - 1)].append(step)
-    stops = zip(tasks, map(stage, landed), _earlier(tasks), map(tuple, solved), strict=True)
-    return Course(stage(origin), [Stop(*stop) for stop in stops])
+    stops = zip(tasks, map(stage, landed), earlier_steps(tasks), map(tuple, solved), strict=True)
+    end = _first_after(sources, [*checkpoints, *filter(None, map(solved_by, tasks))])
+    return Course(stage(origin), [Stop(*stop) for stop in stops], stretch.number, end)
 
 
-def _stretches(repository: Repository, checkpoints: Sequence[str]) -> Iterator[Stretch]:
+def _first_after(sources: Sources, commits: Sequence[str]) -> str:
+    """The last of them or, if some are on another branch, the merge that has them all."""
+    graph = sources.repository.graph(sources.corpus.commit)
+    if not all(commit in graph for commit in commits):
+        return commits[-1]
+    last = graph.sorted(commits)[-1]
+    is_after_all = all(graph.is_ancestor(commit, last) for commit in commits)
+    return last if is_after_all else graph.landing(last)
+
+
+def _spans(repository: Repository, checkpoints: Sequence[str]) -> Iterator[Span]:
     """A commit counts once it is in the past of a checkpoint and of all later ones.
 
     So a task on a branch never meets a memory that has seen another branch.
@@ -96,4 +107,4 @@ def _stretches(repository: Repository, checkpoints: Sequence[str]) -> Iterator[S
         commits[arrives[name]].append(name)
     times = [repository.commits[name].time for name in checkpoints]
     cuts = list(accumulate(reversed(times), min))[::-1]
-    yield from map(Stretch, checkpoints, commits, [None, *cuts], cuts)
+    yield from map(Span, checkpoints, commits, [None, *cuts], cuts)

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from outcome_bench.history.graph import Commit, Graph
 from outcome_bench.records import Episode, Stage
-from outcome_bench.suites.git.courses import Stretch
+from outcome_bench.suites.git.courses import Span
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.sessions import Sessions
 
@@ -29,19 +29,21 @@ class Timeline:
         """In each, a stage has what the stages before it lack."""
         return (list(self._stages(line)) for line in _lines(self.sources, checkpoints))
 
-    def of_stretch(self, stretch: Stretch) -> Stage:
+    def of_span(self, span: Span) -> Stage:
         commits = self.sources.repository.commits
-        talk = {each.id: each for each in self.sessions.episodes(stretch.after, stretch.until)}
+        talk = {each.id: each for each in self.sessions.episodes(span.after, span.until)}
 
         def episode(name: str) -> Episode:
             return self.session_episode(talk[name]) if name in talk else self.commit_episode(name)
 
         # Merging keeps each side's own order, so commits stay in ancestry even where dates disagree.
         said = [(each.time, each.id) for each in talk.values()]
-        landed = [(commits[name].time, name) for name in stretch.commits]
+        landed = [(commits[name].time, name) for name in span.commits]
         ids = [name for _, name in heapq.merge(said, landed, key=lambda pair: pair[0])]
-        corpus, time = self.sources.corpus.name, commits[stretch.checkpoint].time
-        return Stage(corpus, stretch.checkpoint, time, ids, episode, self.withheld)
+        corpus, time = self.sources.corpus.name, commits[span.checkpoint].time
+        return Stage(corpus, span.checkpoint, time, ids, episode, self.withheld)
+
+    of_stretch = of_span
 
     def _stages(self, line: list[Graph]) -> Iterator[Stage]:
         # A checkpoint may be dated after the next one, whose memory must not hold its future.
@@ -49,7 +51,7 @@ class Timeline:
         before: Graph | tuple[()] = ()
         for past, after, cut in zip(line, [None, *cuts], cuts, strict=False):
             commits = [name for name in past.order if name not in before]
-            yield self.of_stretch(Stretch(past.tip, commits, after, cut))
+            yield self.of_span(Span(past.tip, commits, after, cut))
             before = past
 
 

@@ -1,0 +1,85 @@
+"""How many lives a run has, and what it says of them before and after."""
+
+import logging
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+
+from outcome_bench import catalog
+from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, LONG_LIFE, lives_needed
+from outcome_bench.design import Design, Life
+from outcome_bench.memory.sources.states import FINAL
+from outcome_bench.memory.sources.stretches import stretches
+from outcome_bench.options import RunOptions
+from outcome_bench.records import Task
+from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.protocol import Opened, Suite
+from outcome_bench.suites.task_file import is_task_set
+from outcome_bench.suites.task_sets import task_source
+from outcome_bench.text import count
+
+log = logging.getLogger(__name__)
+
+
+def with_enough_lives(opened: Opened, options: RunOptions, earlier: Design | None) -> Opened:
+    """The fewest repeats that give a verdict, unless the user chose a number.
+
+    They depend on how many tasks there turn out to be, so a new run finds its tasks here.
+    """
+    if not options.life or _has_own_repeats(options):
+        return opened
+    if earlier:
+        repeats = earlier.task_set.repeats
+    else:
+        sizes = _sizes(options.life, opened.suite.tasks())
+        repeats = lives_needed(sizes)
+        log.info("Each arm has %d lives on %s: the fewest for a verdict.", repeats, _on(sizes))
+    return opened._replace(task_set=opened.task_set.replace(repeats=repeats))
+
+
+def lacking_for_a_verdict(design: Design, tasks: Sequence[Task]) -> Iterator[str]:
+    if not design.life:
+        return
+    sizes, repeats = _sizes(design.life, tasks), design.task_set.repeats
+    if repeats < (needed := lives_needed(sizes)):
+        shorter = f", or --life-steps {LONG_LIFE}" if max(sizes) > LONG_LIFE else ""
+        yield (
+            f"This run will give no verdict: lives differ, and it has {repeats} in each arm on "
+            f"{_on(sizes)}. For one, give --repeats {needed}{shorter}."
+        )
+    if (clusters := len({task.cluster for task in tasks})) < FEWEST_CLUSTERS:
+        yield (
+            f"This run will give no verdict: its tasks form {count(clusters, 'cluster')} of related "
+            f"ones, and a verdict needs {FEWEST_CLUSTERS}. Give more tasks."
+        )
+
+
+def store_flags(
+    design: Design, suite: Suite, tasks: Sequence[Task], run: RunDir
+) -> Iterator[tuple[str, str]]:
+    """For each arm, the value of --store that starts from its first life on the last stretch."""
+    for course in list(suite.courses(tasks))[-1:] if design.life else ():
+        for arm in design.arms:
+            store = run.life_path(arm.name, course.origin.corpus, course.stretch, 0) / FINAL
+            if store.exists():
+                flag = f"{arm.name}={os.path.relpath(store)}@{course.end[:12]}"
+                yield arm.name, shlex.quote(flag)
+
+
+def _has_own_repeats(options: RunOptions) -> bool:
+    """By the flag, or in a task set of the user's. Those of a shipped one are only a default."""
+    if options.repeats or not options.tasks:
+        return bool(options.repeats)
+    source = task_source(options, options.tasks)
+    is_own_set = source.parent != catalog.shipped("tasks") and is_task_set(source)
+    return is_own_set and "repeats" in catalog.read_toml(source)
+
+
+def _sizes(life: Life, tasks: Sequence[Task]) -> list[int]:
+    return [len(stretch.tasks) for stretch in stretches(tasks, life.steps)]
+
+
+def _on(sizes: Sequence[int]) -> str:
+    if len(sizes) == 1:
+        return f"one stretch of {count(sizes[0], 'task')}"
+    return f"each of {len(sizes)} stretches of up to {count(max(sizes), 'task')}"
