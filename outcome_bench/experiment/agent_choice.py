@@ -1,6 +1,6 @@
 """What `--agent` means for the rest of a run's design."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from outcome_bench import catalog
@@ -32,7 +32,9 @@ class AgentChoice(NamedTuple):
             return cls(options.agent, None)
         if earlier and earlier.program and path.parent == catalog.shipped("agents"):
             return cls(path.stem, program_of(earlier))
-        return cls(path.stem, read_program(path, options.agent_version))
+        program, before = read_program(path, options.agent_version), earlier and program_of(earlier)
+        is_same = before and _differs_only_by_its_base(program, before, catalog.read_toml(path))
+        return cls(path.stem, before if is_same else program)
 
     @property
     def usual_limits(self) -> Limits:
@@ -55,3 +57,15 @@ class AgentChoice(NamedTuple):
         for arm in arms:
             fit.require_features(self.name, self.program, arm)
         return [fit.as_taken(self.name, self.program, arm) if self.program else arm for arm in arms]
+
+
+def _differs_only_by_its_base(now: Program, before: Program, own: Mapping[str, Any]) -> bool:
+    """Whether the shipped file that a user's own extends has gained settings, and that is all."""
+    if "extends" not in own:
+        return False
+    gained = now.env.keys() - before.env.keys() - own.get("env", {}).keys()
+    now = now.replace(env={name: now.env[name] for name in now.env if name not in gained})
+    if now.instructions and not (before.instructions or "instructions" in own):
+        replaced = {name: each for name, each in before.features.items() if name == "instructions"}
+        now = now.replace(instructions=None, features=replaced | now.features)
+    return now.replace(description="") == before

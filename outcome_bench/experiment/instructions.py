@@ -1,8 +1,10 @@
 """The instruction files that a run measures: what each task is given, and what a reader must know."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from outcome_bench.agents.external.placement import placed
+from outcome_bench.agents.external.program import ProjectFile, program_of
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.files import write_atomically
@@ -10,16 +12,25 @@ from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.models.context_window import check_prompt_fits
 from outcome_bench.records import Task
-from outcome_bench.suites.scoring import keys_in
-from outcome_bench.text import count, whole
+from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
+
+
+def project_file(setup: Setup) -> ProjectFile | None:
+    """How the run's agent reads an instruction file from the project, if it does."""
+    program = program_of(setup.design)
+    return program.project_file if program else None
 
 
 def file_for(setup: Setup, arm: Arm, task: Task) -> InstructionFile | None:
     if not arm.traits.is_instruction_file:
         return None
-    return arm.file or setup.suite.instruction_file(task)
+    if arm.file:
+        return setup.suite.as_found(arm.file, task)
+    if way := project_file(setup):
+        return setup.suite.instruction_file_named(way.file, task)
+    return setup.suite.instruction_file(task)
 
 
 def check_files(setup: Setup, tasks: Sequence[Task]) -> None:
@@ -30,15 +41,18 @@ def check_files(setup: Setup, tasks: Sequence[Task]) -> None:
                 f"The arm {arm.name} found no CLAUDE.md or AGENTS.md at any checkpoint. Commit "
                 "one and give a --rev that has it, or name a file, as in --arms CLAUDE.md,none."
             )
-        longest = max((file.text for file in files.values()), key=len)
+        way = project_file(setup)
+        longest = max((placed(f, way).loaded if way else f.text for f in files.values()), key=len)
         check_prompt_fits(setup.design, setup.options.context_tokens, longest, arm.name)
 
 
 def keep_files(setup: Setup, tasks: Sequence[Task]) -> None:
     for arm in _arms(setup):
+        if arm.file:
+            write_atomically(setup.run_dir.instruction_copy(arm.name), arm.file.text)
         for checkpoint, file in _files(setup, arm, tasks).items():
-            path = setup.run_dir.instruction_copy(arm.name, None if arm.file else checkpoint)
-            write_atomically(path, file.text)
+            if not (arm.file and arm.file.text == file.text):
+                write_atomically(setup.run_dir.instruction_copy(arm.name, checkpoint), file.text)
         if arm.file and arm.file.imports:
             log.info("%s imports %s.", arm.name, ", ".join(arm.file.imports))
 
@@ -48,37 +62,51 @@ def file_caveats(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
     for arm in _arms(setup):
         files = _files(setup, arm, tasks)
         if left_out := {name for file in files.values() for name in file.left_out}:
-            log.warning("%s: could not import %s.", arm.name, ", ".join(sorted(left_out)))
+            log.warning("%s does not import %s.", arm.name, ", ".join(sorted(left_out)))
             yield (
-                f"{arm.name} ran without {count(len(left_out), 'file')} that it imports: missing, "
-                "outside its project, or a dotfile."
+                f"{arm.name} names {count(len(left_out), 'file')} with @ and does not import "
+                f"{'it' if len(left_out) == 1 else 'them'}. The file must be in its project, and "
+                "the path must have a space on each side and none within."
             )
+        yield from _unread(setup, arm.name, list(files.values()))
         if arm.file:
-            yield _leaks(setup, arm.name, arm.file.text, tasks)
+            yield _age(setup, arm.name, files, tasks)
         elif without := [task for task in tasks if task.checkpoint not in files]:
             checkpoints = len({task.checkpoint for task in tasks})
             yield (
                 f"{arm.name} had no file at {checkpoints - len(files)} of {checkpoints} checkpoints, "
                 f"so on {len(without)} of {len(tasks)} tasks it was no different from no memory."
             )
-    if _arms(setup):
+    if _arms(setup) or setup.design.hides_setup:
         yield from setup.suite.hiding_caveats(tasks)
-        if setup.stores:
-            yield "A genuine store is taken as it is, and may hold the text of an instruction file."
+    if _arms(setup) and setup.stores:
+        yield "A genuine store is taken as it is, and may hold the text of an instruction file."
 
 
-def _leaks(setup: Setup, name: str, text: str, tasks: Sequence[Task]) -> str:
-    hindsight = {task.id: setup.suite.hindsight(text, task) for task in tasks}
-    if not (exposed := [task for task in tasks if not hindsight[task.id].is_of_its_time]):
+def _unread(setup: Setup, name: str, files: Sequence[InstructionFile]) -> Iterator[str]:
+    if not (way := project_file(setup)):
+        return
+    agent = setup.design.agent_name
+    if unread := max((placed(file, way).unread_bytes for file in files), default=0):
+        yield (
+            f"As in any project, {agent} loads only the first {way.max_bytes:,} bytes of {name}, "
+            f"and not the other {unread:,}."
+        )
+    if not way.imports and any(file.imports and way.file not in file.imports for file in files):
+        yield f"As in any project, {agent} does not load what {name} imports, but can open it."
+
+
+def _age(
+    setup: Setup, name: str, files: Mapping[str, InstructionFile], tasks: Sequence[Task]
+) -> str:
+    hindsight = [setup.suite.hindsight(files[task.checkpoint].text, task) for task in tasks]
+    if not (exposed := [each for each in hindsight if not each.is_of_its_time]):
         return f"{name} is exactly what the repository had at each checkpoint, so it cannot know the future."
-    named = [task for task in exposed if whole(task.subject.name).search(text)]
-    keyed = [task for task in exposed if keys_in(text, task)]
-    later = {commit for task in exposed for commit in hindsight[task.id].later}
+    later = {commit for each in exposed for commit in each.later}
     return (
         f"{name} may have been written after the checkpoint of {len(exposed)} of "
-        f"{count(len(tasks), 'task')}, and so may know the future. Of those, it holds a key of "
-        f"{len(keyed)} and names the subject of {len(named)}. It names "
-        f"{count(len(later), 'commit')} from outside their past. A leak in other words cannot be seen."
+        f"{count(len(tasks), 'task')}, and names {count(len(later), 'commit')} from outside their "
+        "past. It was searched for each task's answer, but a hint in other words cannot be seen."
     )
 
 

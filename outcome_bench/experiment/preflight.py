@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment import forecast, images, plugins
+from outcome_bench.experiment.held import held_caveats, nothing_left
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.pilot import pilot_for
@@ -146,6 +147,7 @@ def examine(
     ]
     if options.min_survival:
         problems, failures = [*problems, *failures], []
+    problems += nothing_left(setup, tasks)
     output = design.model.max_output_tokens
     a_call = round(projection.likely_tokens / max(1, trials_left)) + output
     under_way = worst_case(design.model, a_call, output).times(options.jobs)
@@ -171,6 +173,7 @@ def examine(
             *unfit,
             *_warnings(setup, tasks, survival),
             *file_caveats(setup, tasks),
+            *held_caveats(setup, tasks),
             *plugins.warnings(setup, prepared.unfilled),
             *setup.suite.task_caveats(tasks),
         ),

@@ -79,11 +79,11 @@ class Git:
             *options,
         )
 
-    def __call__(self, *args: str, stdin: bytes = b"") -> bytes:
+    def __call__(self, *args: str, stdin: bytes = b"", passing: tuple[int, ...] = (0,)) -> bytes:
         done = subprocess.run(
             _argv(args), input=stdin, capture_output=True, env=self._env, cwd=self.dir.parent
         )
-        if done.returncode:
+        if done.returncode not in passing:
             raise GitError(args[0], done.stderr)
         return done.stdout
 

@@ -13,7 +13,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -21,9 +21,10 @@ from outcome_bench.history.git import Git
 from outcome_bench.history.patch import path_of, sections
 from outcome_bench.history.repository import Repository
 from outcome_bench.records import digest
+from outcome_bench.text import decode
 
 LINK = "120000"
-_TREE = 2
+_TREE, _FOLDER = 2, b"40000"
 _CHANGE = re.compile(rb":+((?:\d{6} )+)((?:[0-9a-f]+ )+)[A-Z]+\0([^\0]*)\0")
 
 
@@ -57,17 +58,21 @@ class Hidden:
     def key(self) -> str:
         return digest(*sorted(f"{v.blob} {p}" for p in self.versions for v in self.versions[p]))
 
+    @cached_property
+    def _as_patches_say(self) -> set[str]:
+        return {decode(os.fsencode(path)) for path in self.versions}
+
     def from_patch(self, patch: str) -> str:
         """A patch without the sections of these files."""
         parts = sections(patch)
-        kept = [each for each in parts if path_of(each) not in self.versions]
+        kept = [each for each in parts if path_of(each) not in self._as_patches_say]
         return patch if len(kept) == len(parts) else "".join(kept).removesuffix("\n")
 
     def copy_past(self, repository: Repository, git: Git, commit: str, *, whole: bool) -> None:
         """Fill the new repository `git` with `commit`, and with its ancestors if `whole`."""
         walk = ("rev-list", "--objects", *(() if whole else ("--no-walk",)), commit)
-        trees = repository.git(*walk, "--filter=object:type=tree", "--no-object-names").split()
-        stand_ins = dict(self._stand_ins(repository, [tree.decode() for tree in trees]))
+        roots = repository.git("log", "--format=%T", *walk[2:]).decode().split()
+        stand_ins = dict(self._stand_ins(repository, set(roots)))
         packs = git.dir / "objects/pack"
         new = {tree: object_id(repository, "tree", rest) for tree, rest in stand_ins.items()}
         # There is one for each commit, and git's own commands would write a file for each.
@@ -87,21 +92,30 @@ class Hidden:
             path.unlink()
         git("config", "gc.auto", "0")
 
-    def _stand_ins(self, repository: Repository, trees: list[str]) -> Iterator[tuple[str, bytes]]:
-        """Each tree that holds a hidden file, and the rest of it as git stores that."""
-        hidden = {
-            (os.fsencode(PurePosixPath(path).name), bytes.fromhex(version.blob))
-            for path, versions in self.versions.items()
-            for version in versions
-        }
-        names = {b" %s\0" % name for name, _ in hidden}
-        entry = re.compile(rb"(\d+ ([^\0]+)\0(.{%d}))" % (len(trees[0]) // 2), re.S)
-        for tree in trees:
-            content = repository.tree(tree)
-            entries = entry.findall(content) if any(name in content for name in names) else []
-            kept = [whole for whole, name, blob in entries if (name, blob) not in hidden]
-            if len(kept) < len(entries):
-                yield tree, b"".join(kept)
+    def _stand_ins(self, repository: Repository, roots: set[str]) -> Iterator[tuple[str, bytes]]:
+        """Each tree that holds a hidden file or a folder of them, and the rest as git stores that."""
+        files = {os.fsencode(path) for path in self.versions}
+        folders = {os.fsencode(up) for path in self.versions for up in PurePosixPath(path).parents}
+        entry = re.compile(rb"((\d+) ([^\0]+)\0(.{%d}))" % (len(min(roots)) // 2), re.S)
+        kept: dict[str, list[bytes]] = {}
+
+        def is_hidden(mode: bytes, path: bytes, name: bytes) -> bool:
+            if mode != _FOLDER:
+                return path in files
+            return path in folders and not keeps_any(name.hex(), path + b"/")
+
+        @cache
+        def keeps_any(tree: str, folder: bytes) -> bool:
+            entries = entry.findall(repository.tree(tree))
+            rest = [e for e, mode, name, to in entries if not is_hidden(mode, folder + name, to)]
+            # A folder that is hidden whole needs none, and may be the very tree of one that stays.
+            if len(rest) < len(entries) and (rest or not folder):
+                kept[tree] = [e for e in rest if e in kept[tree]] if tree in kept else rest
+            return bool(rest)
+
+        for root in roots:
+            keeps_any(root, b"")
+        return ((tree, b"".join(rest)) for tree, rest in kept.items())
 
 
 def object_id(repository: Repository, kind: str, content: bytes) -> str:

@@ -29,7 +29,7 @@ class Repository:
         self, location: Location, tips: Sequence[str], folder: Path, archive: Archive
     ) -> None:
         self.location = location
-        self._tips = tips
+        self.tips = tips
         self._archive = archive
         self.notes = archive.notes
         self.files = lru_cache(16)(self._files)
@@ -59,7 +59,7 @@ class Repository:
     @cached_property
     def commits(self) -> dict[str, Commit]:
         with self._complete():
-            return read_commits(self.git, self._tips)
+            return read_commits(self.git, self.tips)
 
     def graph(self, tip: str) -> Graph:
         return Graph(self.commits, tip)
@@ -89,6 +89,11 @@ class Repository:
             if details.startswith("100"):
                 files[path] = details.split()[2]
         return files
+
+    def files_with(self, commit: str, text: str) -> list[str]:
+        """The paths of the files that have `text`, which is a line or a part of one."""
+        found = self.git("grep", "-lzF", "-e", text, commit, passing=(0, 1))
+        return [decode(name).removeprefix(f"{commit}:") for name in found.split(b"\0")[:-1]]
 
     def blob(self, name: str) -> tuple[str, bytes] | None:
         """The id and content of a blob named by its id or as COMMIT:PATH, if there is one."""

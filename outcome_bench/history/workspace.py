@@ -1,13 +1,19 @@
 """The checkout that an agent works in, holding nothing from after its checkpoint."""
 
+import os
+import re
+import shutil
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 
+from outcome_bench.errors import InputError
 from outcome_bench.files import cache
 from outcome_bench.history.git import Git
 from outcome_bench.history.hiding import Hidden
 from outcome_bench.history.repository import Repository
-from outcome_bench.seals import kept_whole
+from outcome_bench.records import digest
+from outcome_bench.seals import kept_whole, stamp
 
 
 def workspace(
@@ -22,6 +28,44 @@ def workspace(
             repository, checkpoint, folder, full_history=full_history, hidden=hidden
         ),
     )
+
+
+def with_files(base: Path, files: Mapping[str, str]) -> Path:
+    """A workspace with these texts added by their paths, of which git takes no notice."""
+
+    def build(folder: Path) -> None:
+        shutil.copytree(base, folder, symlinks=True, copy_function=_share, dirs_exist_ok=True)
+        ignored = "".join("/" + re.sub(r"[][\\*? ]", r"\\\g<0>", path) + "\n" for path in files)
+        excludes = {".git/info/exclude": ignored} if (folder / ".git").is_dir() else {}
+        for path, text in {**files, **excludes}.items():
+            _add(folder, path, text)
+        _open_to_all(folder)
+
+    return kept_whole(
+        cache("workspaces") / f"with-{digest(str(base), stamp(base), dict(files))[:32]}", build
+    )
+
+
+def _share(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def _add(folder: Path, path: str, text: str) -> None:
+    """Never through a link that leads outside, nor into a file that another workspace shares."""
+    file = Path(os.path.realpath((folder / path).parent), Path(path).name)
+    try:
+        file.relative_to(folder.resolve())
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+    except (ValueError, FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise InputError(
+            f"A task's checkout has something else in the way of {path}, which an arm's "
+            "instruction file needs. Move that file."
+        ) from None
+    file.write_bytes(text.encode())
 
 
 def objects_outside(folder: Path, checkpoint: str) -> set[str]:
@@ -57,7 +101,12 @@ def check_out(
     )
     git("config", "core.logAllRefUpdates", "false")
     git("reset", "--quiet", "--hard", checkpoint)
-    for path in (folder, *folder.rglob("*")):  # A container's user is not the one who built this.
+    _open_to_all(folder)
+
+
+def _open_to_all(folder: Path) -> None:
+    """A container's user is not the one who built this."""
+    for path in (folder, *folder.rglob("*")):
         mode = path.lstat().st_mode
         if not stat.S_ISLNK(mode):
             path.chmod(mode | (0o555 if mode & stat.S_IXUSR else 0o444))

@@ -104,7 +104,7 @@ class ExternalAgent:
             brief,
             at_home(program.answer.ask),
             memory.pushed if memory else "",
-            "" if "instructions" in program.features else instructions,
+            "" if program.project_file or "instructions" in program.features else instructions,
         )
         started = Launch.of(program)
         for feature, addition in program.features.items():

@@ -87,6 +87,22 @@ class AnswerPlace(Record):
     """The sentence of the prompt that says how to hand the answer in."""
 
 
+class ProjectFile(Record):
+    """How it reads a project's instruction file by itself."""
+
+    file: Annotated[
+        str,
+        shaped(
+            r"(?!(.*/)?\.(\.?|git)(/|$))[\w.-]+(/[\w.-]+)*",
+            'must be a path inside the project, such as "AGENTS.md"',
+        ),
+    ]
+    imports: bool = False
+    """Whether it loads what that names by `@path`."""
+    max_bytes: PositiveInt | None = None
+    """Where it stops reading."""
+
+
 class Shell(Record):
     """How a script, in place of a model, gets the agent to run a command."""
 
@@ -129,6 +145,7 @@ class Program(Settings):
     prompt_tokens: PositiveInt = 1000
     """About how long its own prompt and tools are, for the projection of a run's cost."""
     answer: AnswerPlace = AnswerPlace()
+    instructions: ProjectFile | None = None
     script: Shell | None = None
     features: dict[Feature, Addition] = Field({}, alias="with")
 
@@ -151,6 +168,13 @@ class Program(Settings):
     @property
     def layers(self) -> tuple[Packages, ...]:
         return _FORWARDER, self.install
+
+    @property
+    def project_file(self) -> ProjectFile | None:
+        """None if it has no such file, or if [with.instructions] takes the text elsewhere."""
+        own_way = self.features.get("instructions", Addition())
+        is_taken = any("{instructions" in text for text in (*own_way.arguments, *own_way.texts()))
+        return None if is_taken else self.instructions
 
     def protocol_for(self, model: ModelSpec) -> Protocol | None:
         return next((each for each in self.protocol if each in model.traits.speaks), None)

@@ -3,9 +3,9 @@
 import io
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 
 from outcome_bench.errors import InputError
@@ -15,19 +15,13 @@ from outcome_bench.history.repository import Repository
 from outcome_bench.memory.instruction_file import (
     MAX_BYTES,
     InstructionFile,
+    Project,
     too_long,
-    with_imports,
 )
 from outcome_bench.suites.protocol import Hindsight
 
 PLACES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 """The first of these that has any text is the repository's instruction file."""
-LOADED = re.compile(
-    r"(.*/)?(CLAUDE(\.local)?\.md|AGENTS(\.override)?\.md|\.claude/rules/.*\.md)"
-    r"|(?i:(\.claude/)?CLAUDE\.md|AGENTS\.md)",  # As a disk that ignores letter case finds them.
-    re.S,
-)
-"""The paths that coding agents read without being asked."""
 _MOST_LINKS = 40
 _HASH = re.compile(r"\b[0-9a-fA-F]{7,64}\b")
 
@@ -43,8 +37,11 @@ def link_target(repository: Repository, path: str, link: Version) -> str:
 
 
 class AtCheckpoint:
-    def __init__(self, repository: Repository, commit: str) -> None:
-        self._repository, self._commit = repository, commit
+    def __init__(
+        self, repository: Repository, commit: str, read: Callable[[Project, str], InstructionFile]
+    ) -> None:
+        self._repository, self._commit, self._read = repository, commit, read
+        self._own_files: dict[str | None, InstructionFile | None] = {}
         self._hindsight: dict[str, Hindsight] = {}
         self._entries: dict[str, Version] = {}
         for entry in repository.git("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
@@ -53,13 +50,22 @@ class AtCheckpoint:
             if kind == "blob":
                 self._entries[path] = Version(mode, blob)
 
-    @cached_property
-    def own_file(self) -> InstructionFile | None:
-        for place in PLACES:
+    @property
+    def paths(self) -> Iterable[str]:
+        return self._entries
+
+    def own_file(self, first: str | None = None) -> InstructionFile | None:
+        """`first` is the name that the agent looks for."""
+        if first not in self._own_files:
+            self._own_files[first] = self._first_of((first, *PLACES) if first else PLACES)
+        return self._own_files[first]
+
+    def _first_of(self, places: Iterable[str]) -> InstructionFile | None:
+        for place in places:
             alike = (path for path in self._entries if path.lower() == place.lower())
             for path in filter(None, map(self.find, (place, *alike))):
                 if self.text(path).strip():
-                    return with_imports(self, path)
+                    return self._read(self, path)
         return None
 
     def hindsight(self, text: str, paths: Iterable[str]) -> Hindsight:
@@ -75,7 +81,7 @@ class AtCheckpoint:
 
     def _gives(self, path: str, text: str) -> bool:
         with suppress(InputError):  # Then it differs from a text that could be read.
-            return bool((real := self.find(path)) and with_imports(self, real).text == text)
+            return bool((real := self.find(path)) and self._read(self, real).text == text)
         return False
 
     def find(self, path: str) -> str | None:
@@ -93,3 +99,23 @@ class AtCheckpoint:
         if len(text := text_of(self._repository, self._entries[path].blob)) > MAX_BYTES:
             raise too_long(f"{path} at {self._commit[:7]}")
         return text
+
+
+@dataclass(frozen=True)
+class Overlaid:
+    """The user's own files, amid those of a checkpoint."""
+
+    own: InstructionFile
+    checkpoint: AtCheckpoint
+    is_committed: Callable[[str], bool]
+    """Whether a path is the checkpoint's to fill, even if it has no such file."""
+
+    def find(self, path: str) -> str | None:
+        real = self.own.real_paths.get(path)
+        if self.is_committed(real or path):
+            real = self.checkpoint.find(real or path)
+            return real if real and (self.is_committed(real) or real in self.own.files) else None
+        return real
+
+    def text(self, path: str) -> str:
+        return self.checkpoint.text(path) if self.is_committed(path) else self.own.files[path]

@@ -3,7 +3,7 @@
 import functools
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -25,6 +25,7 @@ from outcome_bench.store.run_dir import tasks_sha256
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.courses import course, in_order
 from outcome_bench.suites.git.families import family_named, family_names
+from outcome_bench.suites.git.first_withheld import as_first_withheld
 from outcome_bench.suites.git.inputs import read_inputs
 from outcome_bench.suites.git.mining import Mined, grid, mine
 from outcome_bench.suites.git.revisits import Revisits
@@ -36,8 +37,8 @@ from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import current_at
 from outcome_bench.suites.git.timeline import Timeline
 from outcome_bench.suites.git.verify import discrepancies
-from outcome_bench.suites.git.withheld import Withheld, hiding_caveats
-from outcome_bench.suites.protocol import Hindsight, Opened, Suite
+from outcome_bench.suites.git.withheld import Withheld, hiding_caveats, withheld_in
+from outcome_bench.suites.protocol import Hindsight, Lacking, Opened, Suite
 from outcome_bench.suites.sessions import Sessions
 from outcome_bench.suites.task_file import read_tasks
 from outcome_bench.suites.task_sets import chosen_task_set, task_source
@@ -63,7 +64,9 @@ class GitSuite(Suite):
     """The tasks of a task file. Without them, tasks are mined."""
     sessions: Sessions = field(default_factory=Sessions)
     withheld: Mapping[str, Withheld] = field(default_factory=dict)
-    """By corpus, if an instruction file is measured."""
+    """By corpus. Empty in a run of release 0.2 that measures no instruction file."""
+    hides_setup: bool = True
+    """False in any run of that release."""
     life: Life | None = None
     rules: int = RULES
     _workspaces: dict[tuple[str, str], Path] = field(default_factory=dict, init=False)
@@ -101,14 +104,12 @@ class GitSuite(Suite):
     ) -> Opened:
         inputs = read_inputs(options, arms, stack, earlier, cls.usual_tasks, cls.read_tasks)
         cls.check_tasks(inputs.task_set, inputs.given)
-        withheld = {
-            name: Withheld(sources, [arm.file for arm in arms if arm.file])
-            for name, sources in inputs.corpora.items()
-            if any(arm.traits.is_instruction_file for arm in arms)
-        }
+        hides_setup = not earlier or bool(earlier.hides_setup)
+        withheld = (withheld_in if hides_setup else as_first_withheld)(inputs.corpora, arms)
         own_paths = [path for each in withheld.values() for path in each.given_paths]
         suite = cls(
             withheld=withheld,
+            hides_setup=hides_setup,
             corpora=inputs.corpora,
             task_set=inputs.task_set,
             since=options.since,
@@ -128,6 +129,7 @@ class GitSuite(Suite):
             stores=inputs.stores,
             repositories=inputs.repositories,
             hidden=digest(*own_paths) if own_paths else None,
+            hides_setup=any(each.files.versions for each in withheld.values()),
         )
 
     @classmethod
@@ -172,7 +174,7 @@ class GitSuite(Suite):
     def whole_history(cls, sources: Sources) -> Stage:
         """As a run with one checkpoint would offer it, so that the two share a snapshot."""
         corpus = sources.corpus
-        suite = cls({corpus.name: sources}, TaskSet())
+        suite = cls({corpus.name: sources}, TaskSet(), withheld={corpus.name: Withheld(sources)})
         return next(suite._timeline(corpus.name).chains({corpus.commit}))[0]
 
     def tasks(self) -> Sequence[Task]:
@@ -257,7 +259,28 @@ class GitSuite(Suite):
                 )
 
     def instruction_file(self, task: Task) -> InstructionFile | None:
-        return self.withheld[task.corpus].at(task.checkpoint).own_file
+        return self.withheld[task.corpus].at(task.checkpoint).own_file()
+
+    def instruction_file_named(self, name: str, task: Task) -> InstructionFile | None:
+        return self.withheld[task.corpus].at(task.checkpoint).own_file(name)
+
+    def as_found(self, file: InstructionFile, task: Task) -> InstructionFile:
+        return self.withheld[task.corpus].as_found(file, self.checked_out(task))
+
+    def hidden_paths(self, task: Task) -> Collection[str]:
+        """What must be taken out of its solution, before an arm is shown that."""
+        return self.withheld[task.corpus].files.versions if self.hides_setup else ()
+
+    def lacking(self, task: Task) -> Lacking | None:
+        commit, repository = self.checked_out(task), self.corpora[task.corpus].repository
+        if not (paths := self.hides_setup and self.withheld[task.corpus].paths_at(commit)):
+            return None
+        return Lacking(paths, workspace(repository, commit, full_history=False))
+
+    def why_apart(self, task: Task) -> str | None:
+        if self.hides_setup and task.fields and self.withheld[task.corpus].is_subject_of(task):
+            return "the question is about a hidden file"
+        return None
 
     def hindsight(self, text: str, task: Task) -> Hindsight:
         withheld = self.withheld[task.corpus]

@@ -1,16 +1,19 @@
-"""What no arm may find while an instruction file is measured, in a workspace or in an episode."""
+"""What no arm may find, in a workspace or in an episode: the repository's set-up for agents."""
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 from outcome_bench.history.hiding import LINK, Hidden, Version, every_version, object_id
-from outcome_bench.memory.instruction_file import InstructionFile, imported_by, is_markdown
+from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.instruction_file import MAX_BYTES, InstructionFile, with_imports
 from outcome_bench.records import Episode, Task, digest
-from outcome_bench.suites.git.instructions import LOADED, AtCheckpoint, link_target, text_of
+from outcome_bench.suites.git import setup_files
+from outcome_bench.suites.git.instructions import AtCheckpoint, Overlaid, text_of
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.text import count, shorten
 
@@ -22,13 +25,20 @@ _WORD = re.compile(r"[^\W\d_]+")
 
 
 class Withheld:
-    def __init__(self, sources: Sources, given: Sequence[InstructionFile]) -> None:
+    with_imports = staticmethod(with_imports)
+    is_guidance = staticmethod(setup_files.is_guidance)
+
+    def __init__(self, sources: Sources, given: Sequence[InstructionFile] = ()) -> None:
         """`given` are the user's own files, which the repository may hold under any name."""
         self._sources, self._repository, self._given = sources, sources.repository, given
-        self.at = cache(partial(AtCheckpoint, sources.repository))
-        self._on_disk = [
-            Path(path) for file in given for path in (file.path, *filter(is_markdown, file.imports))
+        self.at = cache(partial(AtCheckpoint, sources.repository, read=self.with_imports))
+        self._imports = [
+            (file.root, path)
+            for file in given
+            for path in file.files
+            if path != file.path and self.is_guidance(path)
         ]
+        self._on_disk = [Path(f.root, f.path) for f in given] + [Path(*i) for i in self._imports]
 
     @property
     def given_paths(self) -> list[str]:
@@ -38,46 +48,77 @@ class Withheld:
 
     @cached_property
     def files(self) -> Hidden:
-        """Instruction files, what they link to, the Markdown that they import, and exact copies."""
-        ever = every_version(self._repository)
-        given = self.given_paths
-        paths = [path for path in ever if LOADED.fullmatch(path) or path in given]
-        for path in paths:
-            named = {each for version in ever[path] for each in self._named(path, version)}
-            paths += [each for each in named if each in ever and each not in paths]
-        blobs = {version.blob for path in paths for version in ever[path]}
-        blobs = {blob for blob in blobs if text_of(self._repository, blob).strip()}
-        blobs.update(self._given_blobs())
-        paths += [p for p, versions in ever.items() if any(v.blob in blobs for v in versions)]
-        # Mined tasks are about source files, and must stay answerable.
-        return Hidden({path: ever[path] for path in paths if not self._sources.language(path)})
+        # An import from elsewhere will take the same place in the workspace.
+        places = sorted({*self.given_paths, *(path for _, path in self._imports)})
+        blobs = sorted(self._given_blobs())
+
+        def search(_: str) -> dict[str, list[Version]]:
+            paths = setup_files.SetupFiles(self._repository, self._ever).paths(places, blobs)
+            return {path: sorted(self._ever[path]) for path in paths}
+
+        name = digest(setup_files.VERSION, *self._repository.tips, *places, *blobs)
+        found = self._repository.notes.of("set-up", [name], search)[name]
+        return Hidden({path: {Version(*each) for each in found[path]} for path in found})
 
     @cached_property
-    def key(self) -> str:
-        """Stands for all that is taken out of episodes."""
-        return digest(self.files.key, *sorted(file.sha256 for file in self._given))
+    def key(self) -> str | None:
+        """Stands for all that is taken out of episodes, if anything is."""
+        given = sorted(file.sha256 for file in self._given)
+        return digest(self.files.key, *given) if given or self.files.versions else None
+
+    def paths_at(self, commit: str) -> tuple[str, ...]:
+        """The files of a commit that its workspace lacks."""
+        hidden = self.files.versions
+        return tuple(path for path in self.at(commit).paths if path in hidden) if hidden else ()
+
+    def as_found(self, file: InstructionFile, commit: str) -> InstructionFile:
+        """Today's README or source file may know the future, and the agent imports the checkout's."""
+
+        def is_committed(path: str) -> bool:
+            return path != file.path and path in self._ever and path not in self.files.versions
+
+        found = with_imports(Overlaid(file, self.at(commit), is_committed), file.path)
+        return found.replace(root=file.root, committed=tuple(filter(is_committed, found.files)))
 
     def from_commit(self, episode: Episode) -> Episode:
+        if not self.files.versions:
+            return episode
         return episode.replace(detail=self.files.from_patch(episode.detail))
 
     def from_session(self, episode: Episode) -> Episode:
         """Without the lines of those files that a tool read or wrote. What people said stays."""
+        if not self._phrases:
+            return episode
         lines = (
             line if self._phrases.isdisjoint(_phrases(line)) else "[withheld]"
             for line in _LINE_END.split(episode.detail)
         )
         return episode.replace(detail="".join(lines))
 
+    def is_subject_of(self, task: Task) -> bool:
+        """Whether a question was mined from hidden code, such as a hook's."""
+        if not (task.proven and any(map(self._sources.language, paths := self.files.versions))):
+            return False
+        if task.subject.path:
+            return task.subject.path in paths
+        commits = filter(self._repository.commits.__contains__, task.evidence)
+        changes = [change for commit in commits for change in self._sources.changes(commit)]
+        naming = [change for change in changes if task.subject.name in change.body] or changes
+        return bool(naming) and all(change.path in paths for change in naming)
+
     def holds_evidence(self, task: Task) -> bool:
         """Whether a person's own task points to one of these files, or to a change in one."""
-        if task.proven:
+        if task.proven or not (paths := self.files.versions):
             return False
-        paths, commits = self.files.versions, self._repository.commits
         return any(path in (task.recorded_in or "") for path in paths) or any(
             change.path in paths
-            for commit in filter(commits.__contains__, task.evidence)
+            for commit in filter(self._repository.commits.__contains__, task.evidence)
             for change in self._sources.all_changes(commit)
         )
+
+    @cached_property
+    def _ever(self) -> dict[str, set[Version]]:
+        return every_version(self._repository)
 
     @cached_property
     def _phrases(self) -> set[tuple[str, ...]]:
@@ -86,12 +127,17 @@ class Withheld:
         lines = {
             line for text in (*texts, *(f.text for f in self._given)) for line in text.split("\n")
         }
-        return {phrase for line in lines for phrase in _phrases(line)}
+        phrases = {phrase for line in lines for phrase in _phrases(line)}
+        for line in self._common_lines() if phrases else ():
+            phrases -= _phrases(line)
+        return phrases
 
-    def _named(self, path: str, version: Version) -> Iterable[str]:
-        if version.mode == LINK:
-            return [link_target(self._repository, path, version)]
-        return filter(is_markdown, imported_by(path, text_of(self._repository, version.blob)))
+    def _common_lines(self) -> Iterable[str]:
+        """Those of the files that stay. A hook's `import json` says nothing about the hook."""
+        for path, blob in self._repository.files(self._sources.corpus.commit).items():
+            text = "" if path in self.files.versions else text_of(self._repository, blob)
+            if len(text) <= MAX_BYTES and "\0" not in text:
+                yield from set(text.split("\n"))
 
     def _given_blobs(self) -> Iterator[str]:
         for path in self._on_disk:
@@ -101,13 +147,22 @@ class Withheld:
                     yield object_id(self._repository, "blob", data)
 
 
+def withheld_in(corpora: Mapping[str, Sources], arms: Sequence[Arm]) -> dict[str, Withheld]:
+    given = [arm.file for arm in arms if arm.file]
+    return {name: Withheld(sources, given) for name, sources in corpora.items()}
+
+
 def hiding_caveats(corpora: Mapping[str, Withheld], tasks: Sequence[Task]) -> Iterator[str]:
+    """They are published, so they name only what agents' makers have named."""
     if paths := sorted(path for each in corpora.values() for path in each.files.versions):
         log.info("Hidden from every arm: %s.", shorten(", ".join(paths), 1000))
+        kinds = Counter(map(setup_files.known_as, paths))
+        others = kinds.pop(None, 0)
+        names = [f"{name} ({n})" if n > 1 else str(name) for name, n in kinds.items()]
+        names += [f"{count(others, 'file')} of instructions under other names"] * bool(others)
         yield (
-            f"Every arm's workspace and episodes lacked {count(len(paths), 'file')} of the "
-            "repository: its instruction files, and their imports and copies. An arm was given "
-            "only its own."
+            f"Every arm's workspace and episodes lacked {count(len(paths), 'file')} that the "
+            f"repository has had for coding agents: {', '.join(names)}."
         )
     if pointing := sum(corpora[task.corpus].holds_evidence(task) for task in tasks):
         yield (

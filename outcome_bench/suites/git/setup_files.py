@@ -1,0 +1,170 @@
+"""Which files of a repository were committed for a coding agent: its set-up."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from outcome_bench.history.hiding import LINK, Version
+from outcome_bench.history.repository import Repository
+from outcome_bench.memory.imports import beside, imported, meant
+from outcome_bench.memory.instruction_file import is_prose
+from outcome_bench.suites.git.instructions import link_target, text_of
+from outcome_bench.suites.git.languages import language_of
+
+VERSION = 1
+"""Of the rules in this file, since what they find is cached."""
+
+_FOLDERS = """.agent .agents .aiassistant .amazonq .amp .augment .claude .claude-plugin .cline
+    .clinerules .codeium .codex .codex-plugin .continue .copilot .crush .cursor .devin .factory
+    .gemini .goose .junie .kilocode .kiro .opencode .openhands .qodo .qwen .roo .ruler .rulesync
+    .serena .specstory .tabnine .trae .warp .windsurf
+    .github/agents .github/chatmodes .github/copilot .github/instructions .github/prompts
+    .github/skills"""
+_FILES = """AGENT.md AGENTS.md AGENTS.local.md AGENTS.override.md CLAUDE.md CLAUDE.local.md CRUSH.md
+    GEMINI.md QWEN.md WARP.md .aiexclude .aiignore .augment-guidelines .claude.json .claudeignore
+    .clineignore .codeiumignore .continuerc.json .continuerules .crush.json .cursorignore
+    .cursorindexingignore .cursorrules .geminiignore .goosehints .kilocodemodes .kilocoderules
+    .mcp.json .opencode.json .rooignore .roomodes .roorules .rules .windsurfrules crush.json
+    opencode.json opencode.jsonc .github/copilot-instructions.md .github/git-commit-instructions.md
+    .github/mcp.json .github/workflows/copilot-setup-steps.yml .idx/airules.md .vs/mcp.json
+    .vscode/mcp.json"""
+
+
+def _any_of(names: str) -> str:
+    return "|".join(map(re.escape, names.split()))
+
+
+_KNOWN = re.compile(
+    rf"(?P<project>(?:.*?/)??)(?:(?P<folder>(?i:{_any_of(_FOLDERS)}))(?:/.*)?"
+    rf"|(?P<file>{_any_of(_FILES)})"
+    r"|(?P<aider>\.aider).*|(?P<roo>\.roorules)-[^/]*"
+    r"|(?P<hooks>\.github/hooks/)[^/]*\.json|(?P<bank>memory-bank/).*\.md)"
+    # As a disk that ignores letter case finds them. Further down, agents.md is a page of a manual.
+    r"|(?P<any_case>(?i:(?:AGENTS|CLAUDE|GEMINI)\.md))",
+    re.S,
+)
+_SETTINGS = re.compile(
+    r"(.*/)?([^/]*(settings|config|conf\.|hooks|mcp|opencode|crush)[^/]*|hooks/[^/]*)"
+    r"(json|jsonc|toml|yml|yaml)",
+    re.S,
+)
+_OF_THE_PROJECT = re.compile(
+    r"(readme|changelog|changes|history|news|contributing|licen[cs]e|copying|notice|authors|version"
+    r"|.*requirements.*|constraints.*|cmakelists)([.-].*)?",
+    re.I | re.S,
+)
+"""The names of documents that are there for people and for the build, whoever else reads them."""
+_SCRIPT = re.compile(r".*\.(sh|bash|zsh|fish|ps1)", re.S)
+_PERMISSION_OR_VARIABLE = re.compile(r'"[A-Z]\w+\([^\n]*?\)"|\$\{?\w+\}?')
+_NAME = re.compile(r"""(?=["']([^"'\n]+)["'])|([\w.+@/-]+)""")
+_GLOBS = re.compile(r'"instructions"\s*:\s*\[(.*?)\]', re.S)
+
+
+def known_as(path: str) -> str | None:
+    """The name by which an agent would find this path, such as `.claude/`, if any would."""
+    if not (found := _KNOWN.fullmatch(path)):
+        return None
+    is_inside = found["folder"] and found.end("folder") < len(path)
+    return found[found.lastgroup or 0] + ("/" if is_inside else "")
+
+
+def is_guidance(path: str) -> bool:
+    """Whether a file that the set-up names becomes a part of it."""
+    return is_prose(path) and not _is_the_projects(path)
+
+
+class SetupFiles:
+    """Searches all that each path of a history has ever been."""
+
+    def __init__(self, repository: Repository, ever: Mapping[str, set[Version]]) -> None:
+        self._repository, self._ever = repository, ever
+
+    def paths(self, given: Iterable[str], given_blobs: Iterable[str]) -> set[str]:
+        """`given` are the places of the user's own instruction files, and then their contents."""
+        found = {path for path in self._ever if known_as(path)} | (self._ever.keys() & given)
+        # Each goes with the path under which an agent opens it, which differs behind a link.
+        queue = [(path, path, bool(_SETTINGS.fullmatch(path))) for path in sorted(found)]
+        seen = set(queue)
+        for entry in queue:
+            for further in set(self._further(*entry, found)) - seen:
+                found.add(further[0])
+                seen.add(further)
+                queue.append(further)
+        return found | self._copies(found, given_blobs)
+
+    def _further(
+        self, path: str, opened_as: str, is_run: bool, found: set[str]
+    ) -> Iterator[tuple[str, str, bool]]:
+        """`is_run` says that it is a file of settings, or a script that one of those starts."""
+        for version in self._ever[path]:
+            if version.mode == LINK:
+                for target, rest in self._behind(path, version):
+                    name = opened_as + rest if rest.count("/") and opened_as == path else opened_as
+                    yield target, name, is_run or bool(_SETTINGS.fullmatch(name))
+            elif is_run:
+                for named in self._named(opened_as, text_of(self._repository, version.blob)):
+                    if is_guidance(named):
+                        yield named, named, False
+                    elif known_as(named) or self._is_only_a_hook(named, found):
+                        yield named, opened_as, not is_prose(named)
+            elif is_prose(path) or not PurePosixPath(path).suffix:
+                text = text_of(self._repository, version.blob)
+                for written in (*imported(text), *(way for ways in meant(text) for way in ways)):
+                    for named in {beside(at, written) for at in (path, *_starts(opened_as))}:
+                        if named in self._ever and is_guidance(named):
+                            yield named, named, False
+
+    def _behind(self, path: str, link: Version) -> Iterator[tuple[str, str]]:
+        """What a link leads to, and for each file of a folder its path from there."""
+        target = link_target(self._repository, path, link)
+        if not path.startswith(f"{target}/"):
+            for each in self._ever:
+                if f"{each}/".startswith(f"{target}/") and not _is_the_projects(each):
+                    yield each, each.removeprefix(target)
+
+    def _named(self, settings: str, text: str) -> Iterator[str]:
+        words = {
+            quoted or bare for quoted, bare in _NAME.findall(_PERMISSION_OR_VARIABLE.sub("", text))
+        }
+        paths = {beside(at, word.lstrip("/")) for word in words for at in _starts(settings)}
+        globs = [
+            beside(settings, glob.replace("**/", "*"))
+            for listed in _GLOBS.findall(text)
+            for glob in re.findall(r'"(.*?)"', listed)
+        ]
+        for path in self._ever:
+            # A bare name may be one that the agent is told to look for in every folder.
+            is_sought = path.rpartition("/")[2] in words and is_prose(path)
+            if path in paths or is_sought or any(fnmatchcase(path, glob) for glob in globs):
+                yield path
+
+    def _is_only_a_hook(self, path: str, found: set[str]) -> bool:
+        """A hook may also start a script that the project itself uses, such as its test runner."""
+        if not _SCRIPT.fullmatch(path):
+            return False
+        users = self._repository.files_with(self._repository.tips[0], PurePosixPath(path).name)
+        return found.issuperset(set(users) - {path})
+
+    def _copies(self, paths: set[str], given_blobs: Iterable[str]) -> set[str]:
+        """Only of text for a model: many a file is a copy of empty settings, or of a licence."""
+        told = (path for path in paths if is_guidance(path) or path.endswith("rules"))
+        blobs = {v.blob for path in told for v in self._ever[path] if v.mode != LINK}
+        blobs = {blob for blob in blobs if text_of(self._repository, blob).strip()}
+        blobs.update(given_blobs)
+        return {
+            path
+            for path, versions in self._ever.items()
+            if any(version.blob in blobs for version in versions) and not _is_the_projects(path)
+        }
+
+
+def _is_the_projects(path: str) -> bool:
+    return bool(language_of(path) or _OF_THE_PROJECT.fullmatch(path.rpartition("/")[2]))
+
+
+def _starts(path: str) -> tuple[str, str]:
+    """A path in this file starts beside it, or at the top of the project that it is for."""
+    found = _KNOWN.fullmatch(path)
+    return path, os.path.join((found and found["project"]) or "", "_")  # noqa: PTH118
