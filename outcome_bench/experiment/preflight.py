@@ -10,6 +10,7 @@ from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment import forecast, images, plugins
 from outcome_bench.experiment.held import held_caveats, nothing_left
 from outcome_bench.experiment.instructions import file_caveats
+from outcome_bench.experiment.living import lacking_for_a_verdict
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.pilot import pilot_for
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
@@ -66,7 +67,7 @@ class Preflight(Record):
 
         if self.ceiling is not None:
             yield f"Ceiling    the keys score {share(self.ceiling)}, and empty answers {share(self.floor)}"
-            yield f"Leaks      {self.leaks or 'none'} in questions and workspaces"
+            yield f"Leaks      {self.leaks or 'none'} in questions, workspaces and sessions"
         for each in self.survival:
             yield (
                 f"Survival   {each.arm}: evidence stored {share(each.stored)}, "
@@ -91,7 +92,8 @@ def preflight(options: Options) -> Preflight:
         found = examine(
             setup, prepared, sum(len(group.trials) for group in prepared.groups), thorough=True
         )
-        return found.replace(warnings=(*found.warnings, *caveats(setup), *left_out))
+        lacking = lacking_for_a_verdict(setup.design, tasks)
+        return found.replace(warnings=(*lacking, *found.warnings, *caveats(setup), *left_out))
 
 
 def examine(

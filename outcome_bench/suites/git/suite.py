@@ -17,15 +17,18 @@ from outcome_bench.history.workspace import objects_outside, workspace
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.memory.sources.protocol import Course
+from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.models.scripted import Script
 from outcome_bench.options import RunOptions
 from outcome_bench.records import RULES, Episode, Stage, Task, digest
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
 from outcome_bench.suites.git import corpora
-from outcome_bench.suites.git.courses import course, in_order
+from outcome_bench.suites.git.courses import course_of, in_order
+from outcome_bench.suites.git.embargo import Ahead, Embargo, session_leaks
 from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.first_withheld import as_first_withheld
+from outcome_bench.suites.git.held import Holdings
 from outcome_bench.suites.git.inputs import read_inputs
 from outcome_bench.suites.git.mining import Mined, grid, mine
 from outcome_bench.suites.git.revisits import Revisits
@@ -36,6 +39,7 @@ from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import current_at
 from outcome_bench.suites.git.timeline import Timeline
+from outcome_bench.suites.git.unlanded import Unlanded
 from outcome_bench.suites.git.verify import discrepancies
 from outcome_bench.suites.git.withheld import Withheld, hiding_caveats, withheld_in
 from outcome_bench.suites.protocol import Hindsight, Lacking, Opened, Suite
@@ -63,6 +67,7 @@ class GitSuite(Suite):
     given: Sequence[Task] = ()
     """The tasks of a task file. Without them, tasks are mined."""
     sessions: Sessions = field(default_factory=Sessions)
+    holdings: Holdings = field(default_factory=Holdings)
     withheld: Mapping[str, Withheld] = field(default_factory=dict)
     """By corpus. Empty in a run of release 0.2 that measures no instruction file."""
     hides_setup: bool = True
@@ -117,6 +122,7 @@ class GitSuite(Suite):
             full_history=options.history == "full",
             given=inputs.given,
             sessions=inputs.sessions,
+            holdings=inputs.holdings,
             life=options.life,
             rules=options.rules or RULES,
         )
@@ -175,9 +181,13 @@ class GitSuite(Suite):
         """As a run with one checkpoint would offer it, so that the two share a snapshot."""
         corpus = sources.corpus
         suite = cls({corpus.name: sources}, TaskSet(), withheld={corpus.name: Withheld(sources)})
-        return next(suite._timeline(corpus.name).chains({corpus.commit}))[0]
+        return next(suite._timeline(corpus.name, ()).chains({corpus.commit}))[0]
 
     def tasks(self) -> Sequence[Task]:
+        return self._chosen
+
+    @functools.cached_property
+    def _chosen(self) -> Sequence[Task]:
         tasks = self.drawn()
         if not self.life:
             return [task.replace(encounter=None) if task.encounter else task for task in tasks]
@@ -189,11 +199,9 @@ class GitSuite(Suite):
 
     def revisited(self, tasks: Sequence[Task], wanted: int) -> Sequence[Task]:
         """As many tasks, of which up to `wanted` bring the subject of another back."""
-        sources, seed = list(self.corpora.values()), self.task_set.seed
+        seed = self.task_set.seed
         at_the_end = self.task_set.replace(checkpoints=1, count=_DRAWN_FOR_A_CHANGE * wanted)
-        changes = (
-            () if self.given else mine(sources, at_the_end, self.since, rules=self.rules).tasks
-        )
+        changes = () if self.given else self._mined(at_the_end).tasks
         grids = {name: self._grid(each) for name, each in self.corpora.items()}
         pool = sorted(tasks, key=lambda task: digest(seed, task.id))
         return Revisits(self.corpora, grids, seed).among(pool, changes, wanted, self._store_at)
@@ -219,14 +227,19 @@ class GitSuite(Suite):
             return self.given
         sources = list(self.corpora.values())
         checkpoints = self._grid(sources[0]) if self.life and self.checkpoints else self.checkpoints
-        mined = mine(sources, self.task_set, self.since, checkpoints, rules=self.rules)
+        mined = self._mined(self.task_set, checkpoints)
         require_tasks(mined, sources)
         found = Counter(task.family for task in mined.tasks)
         families = ", ".join(f"{found[name]} {name}" for name in mined.skipped)
         log.info("Found %s: %s.", count(len(mined.tasks), "task"), families)
         return mined.tasks
 
+    def _mined(self, task_set: TaskSet, checkpoints: Sequence[str] = ()) -> Mined:
+        sources, held = list(self.corpora.values()), self.holdings.has_lived
+        return mine(sources, task_set, self.since, checkpoints, rules=self.rules, unwanted=held)
+
     def task_caveats(self, tasks: Sequence[Task]) -> Iterator[str]:
+        yield from self.caveats_of_sessions(tasks)
         mined = Counter(task.family for task in tasks if task.proven)
         lookups = {name: n for name, n in mined.items() if family_named(name).is_lookup}
         if lookups:
@@ -234,6 +247,9 @@ class GitSuite(Suite):
                 f"Lookups, which one search of history for the quoted name answers, are "
                 f"{sum(lookups.values())} of {count(len(tasks), 'task')} ({', '.join(lookups)})."
             )
+
+    def caveats_of_sessions(self, tasks: Sequence[Task]) -> Iterator[str]:
+        return self.embargo.caveats(self._aheads(tasks))
 
     def sandbox(self, task: Task) -> SandboxSpec:
         return SandboxSpec(workspace=self.workspace(task))
@@ -257,6 +273,10 @@ class GitSuite(Suite):
                     f"The workspace of {checkpoint[:7]} has {len(later)} objects from outside its "
                     "past. Rebuild it with `outcome-bench clean --cache`."
                 )
+        if aheads := self._aheads(tasks):
+            for timeline in self.timelines(tasks):
+                commits = self.corpora[timeline[0].corpus].repository.commits
+                yield from session_leaks(aheads, timeline, commits)
 
     def instruction_file(self, task: Task) -> InstructionFile | None:
         return self.withheld[task.corpus].at(task.checkpoint).own_file()
@@ -280,6 +300,12 @@ class GitSuite(Suite):
     def why_apart(self, task: Task) -> str | None:
         if self.hides_setup and task.fields and self.withheld[task.corpus].is_subject_of(task):
             return "the question is about a hidden file"
+        if task.id in self.holdings.counted:
+            return None
+        if self.holdings.stores and (arm := self.holdings.holder(task, self.unlanded(task))):
+            return f"the store of {arm} already holds their answers"
+        if any(map(self.embargo.gives_away, self._aheads([task]))):
+            return "a session of --transcripts holds their solutions"
         return None
 
     def hindsight(self, text: str, task: Task) -> Hindsight:
@@ -299,13 +325,31 @@ class GitSuite(Suite):
     def timelines(self, tasks: Sequence[Task]) -> Iterator[list[Stage]]:
         for name in self.corpora:
             checkpoints = {task.memory_checkpoint for task in tasks if task.corpus == name}
-            yield from self._timeline(name).chains(checkpoints)
+            yield from self._timeline(name, tasks).chains(checkpoints)
 
     def courses(self, tasks: Sequence[Task]) -> Iterator[Course]:
-        for name, sources in self.corpora.items():
-            if own := [task for task in tasks if task.corpus == name]:
-                stage = self._timeline(name).of_stretch
-                yield course(sources.repository, own, self._store_at, stage, self.solved_by)
+        assert self.life
+        for stretch in stretches(tasks, self.life.steps):
+            sources, stage = (
+                self.corpora[stretch.corpus],
+                self._timeline(stretch.corpus, tasks).of_span,
+            )
+            yield course_of(sources, stretch, self._store_at, stage, self.solved_by)
+
+    def unlanded(self, task: Task) -> Unlanded | None:
+        """The work that gives the task away. A question about the past has none."""
+        return None
+
+    @functools.cached_property
+    def embargo(self) -> Embargo:
+        return Embargo(self.sessions)
+
+    def _aheads(self, tasks: Sequence[Task]) -> list[Ahead]:
+        def cut(task: Task) -> datetime:
+            return self.cut_at(self.corpora[task.corpus].repository.commits[task.memory_checkpoint])
+
+        works = ((task, self.unlanded(task)) for task in tasks if self.sessions.kept)
+        return [Ahead(task, work, cut(task)) for task, work in works if work]
 
     def solved_by(self, task: Task) -> str:
         """The commit from which on the task's solution is in the past."""
@@ -315,10 +359,10 @@ class GitSuite(Suite):
         """The last moment whose sessions belong to a checkpoint's past."""
         return checkpoint.time
 
-    def _timeline(self, corpus: str) -> Timeline:
+    def _timeline(self, corpus: str, tasks: Sequence[Task]) -> Timeline:
         return Timeline(
             self.corpora[corpus],
-            self.sessions,
+            self.embargo.sessions(self._aheads(tasks)),
             functools.partial(self.commit_episode, corpus),
             functools.partial(self.session_episode, corpus),
             self.cut_at,
