@@ -1,6 +1,5 @@
 """The life of a memory that runs outside this process: its start, its restarts and its stop."""
 
-import logging
 import signal
 import threading
 from abc import ABC, abstractmethod
@@ -11,11 +10,11 @@ from typing import NamedTuple
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import MemoryFailure
 from outcome_bench.processes.child import Child, Clock
-
-log = logging.getLogger(__name__)
+from outcome_bench.seals import stamp
 
 _BRIEF_SECONDS = 2
 _LEAST_FLUSH_SECONDS = 5
+_NOT_KEPT = "so its state may be incomplete and is not kept"
 
 
 class Lost(Exception):
@@ -138,24 +137,24 @@ class HostedMemory(ABC):
     def _flushed(self, child: Child) -> None:
         """MCP's steps for a shutdown: its input is closed, then it gets SIGTERM, then SIGKILL."""
         quarter = max(self._seconds.call_seconds / 4, _LEAST_FLUSH_SECONDS)
-        by_itself = child.status(quarter) is not None
-        if not (alone := by_itself and child.all_ended(_BRIEF_SECONDS)):
+        is_writing = self._goes_on_writing(child, quarter)
+        if not child.all_ended(0):
             child.terminate()
         status = child.status(max(self._seconds.call_seconds - quarter, _LEAST_FLUSH_SECONDS))
         if status is None:
-            raise self.failure(
-                "it stopped neither when its input was closed nor on SIGTERM, so its state may be "
-                "incomplete and is not kept. If it needs longer to save, raise call_seconds."
-            )
-        if not child.all_ended(quarter) or (by_itself and not alone):
-            how = "left processes running, which were ended. If they were still saving"
-        elif status == 128 + signal.SIGTERM:
-            how = (
-                f"was ended {quarter:g} seconds after its input was closed (a higher call_seconds "
-                "gives it longer). If it was still saving"
-            )
-        elif status:
-            how = f"stopped with status {status}. If it failed to save"
+            how = "it stopped neither when its input was closed nor on SIGTERM"
+        elif is_writing or self._goes_on_writing(child, quarter):
+            how = "it was still writing its store when its time ran out"
+        elif status not in (0, 128 + signal.SIGTERM):
+            raise self.failure(f"it stopped with status {status}, {_NOT_KEPT}.")
         else:
             return
-        log.warning("The memory %s %s, its snapshot is incomplete.", self._launch.arm.name, how)
+        raise self.failure(f"{how}, {_NOT_KEPT}. If it needs longer to save, raise call_seconds.")
+
+    def _goes_on_writing(self, child: Child, quarter: float) -> bool:
+        """Wait until all its processes have ended, or have written nothing for a `quarter`."""
+        for _ in range(4):
+            before = stamp(self._launch.state)
+            if child.all_ended(quarter) or stamp(self._launch.state) == before:
+                return False
+        return True

@@ -8,12 +8,18 @@ from pathlib import Path
 
 import pytest
 
+from outcome_bench.memory import hosted
 from outcome_bench.memory.protocol import MemoryFailure
 from tests.conftest import CHECKOUT
 from tests.support.arms import EPISODE, bare_arm, class_arm, opened, processes_using
 
 pytestmark = pytest.mark.timeout(60)
 either_kind = pytest.mark.parametrize("arm", [bare_arm, class_arm])
+
+
+@pytest.fixture
+def brief_flush(monkeypatch):
+    monkeypatch.setattr(hosted, "_LEAST_FLUSH_SECONDS", 1)
 
 
 @either_kind
@@ -106,7 +112,7 @@ def test_a_class_has_time_to_flush_as_its_process_ends():
     assert Path("s/flushed").exists()
 
 
-def test_the_state_of_a_server_that_had_to_be_killed_is_not_kept(scratch_cache):
+def test_the_state_of_a_server_that_had_to_be_killed_is_not_kept(scratch_cache, brief_flush):
     arms = bare_arm("never stops", "call_seconds = 1")
     with pytest.raises(MemoryFailure, match="raise call_seconds"), opened(arms, save_to="saved"):
         pass
@@ -114,19 +120,38 @@ def test_the_state_of_a_server_that_had_to_be_killed_is_not_kept(scratch_cache):
     assert not processes_using(scratch_cache, patience=0)
 
 
-@pytest.mark.parametrize(
-    ("mode", "query", "said"),
-    [
-        ("stays", "x", "was ended 5 seconds after"),
-        ("fails to flush", "x", "stopped with status 1"),
-        ("", "daemon", "left processes running"),
-    ],
-)
-def test_a_stop_that_may_have_cut_a_flush_short_is_announced(mode, query, said, caplog):
-    with opened(bare_arm(mode, "call_seconds = 5"), save_to="saved") as memory:
+def test_the_state_of_a_server_that_failed_to_save_is_not_kept():
+    arms = bare_arm("fails to flush")
+    with pytest.raises(MemoryFailure, match="status 1"), opened(arms, save_to="saved"):
+        pass
+    assert not Path("saved").exists()
+
+
+@pytest.mark.parametrize(("mode", "query"), [("stays", "x"), ("", "daemon")])
+def test_a_process_that_stays_and_writes_nothing_is_ended(mode, query, brief_flush):
+    with opened(bare_arm(mode, "call_seconds = 4"), save_to="saved") as memory:
         memory.push(query)
-    assert said in caplog.text
     assert Path("saved").exists()
+
+
+def writing_daemon(seconds):
+    """A class that leaves its saving to a process which outlives it."""
+    saves = f"for n in $(seq {10 * seconds}); do echo $n >>log; sleep 0.1; done; touch done"
+    spawn = f"__import__('subprocess').Popen({saves!r}, shell=True, cwd=self.state)"
+    return class_arm(f"def close(self): {spawn}", "call_seconds = 8")
+
+
+def test_a_daemon_that_is_still_saving_is_waited_for(brief_flush):
+    with opened(writing_daemon(3), save_to="saved"):
+        pass
+    assert Path("saved/done").exists()
+
+
+def test_the_state_of_a_daemon_that_never_finishes_saving_is_not_kept(brief_flush):
+    arms = writing_daemon(60)
+    with pytest.raises(MemoryFailure, match="still writing"), opened(arms, save_to="saved"):
+        pass
+    assert not Path("saved").exists()
 
 
 @either_kind
