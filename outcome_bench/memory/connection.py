@@ -25,6 +25,8 @@ _GOODBYE_SECONDS = 0.5
 class Connection:
     def __init__(self, transport: Callable[[], Transport], mode: Mode) -> None:
         self.tools: dict[str, Tool] = {}
+        self.read_only: set[str] = set()
+        """The tools that say that they change nothing."""
         self._client: Future[Client] = Future()
         self._replies: list[Reply] = []
         self._stack = ExitStack()
@@ -84,6 +86,8 @@ class Connection:
         name, schema = tool["name"], tool.get("inputSchema") or {}
         description = (tool.get("description") or name).strip()
         self.tools[name] = Tool(name=name, description=description, parameters=schema)
+        if (tool.get("annotations") or {}).get("readOnlyHint") is True:
+            self.read_only.add(name)
         # The SDK needs the properties, because some of them may have to be sent as headers.
         given = schema.get("properties") or {}
         properties = {key: given[key] for key in given if isinstance(given[key], dict)}

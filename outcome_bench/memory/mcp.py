@@ -54,7 +54,7 @@ class McpMemory(HostedMemory):
                 if not _is_an_answer(error):
                     break
             else:
-                self._tools = self._chosen(self._connection.tools)
+                self._tools = self._chosen(self._connection)
                 return
         raise Lost(f"the server did not start ({'; '.join(dict.fromkeys(reasons))})")
 
@@ -68,11 +68,19 @@ class McpMemory(HostedMemory):
         if self._web and self._web.status in _MAY_SPEAK_SSE:
             yield self._web.sse, "legacy"
 
-    def _chosen(self, offered: dict[str, Tool]) -> list[Tool]:
-        server = self._server
+    def _chosen(self, connection: Connection) -> list[Tool]:
+        server, offered = self._server, connection.tools
         calls = (server.ingest, server.search, server.consolidate, server.health, server.handoff)
         if missing := {*server.tools, *(call.tool for call in calls if call)} - offered.keys():
             raise self.failure(f"it has no tool {min(missing)}, only: {', '.join(offered)}")
+        may_write = set(server.tools) - connection.read_only - {server.search.tool}
+        if may_write and not self._launch.arm.isolated:
+            raise self.failure(
+                f"with its tool {min(may_write)}, one trial could leave an answer for the next, "
+                "because a server at a URL is not put back between trials. Give the arm file a "
+                "[store] table, take the tool out of mcp.tools, or have the server mark it with "
+                "readOnlyHint."
+            )
         return [offered[name] for name in server.tools]
 
     def _take_leave(self, clock: Clock) -> None:

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from outcome_bench import api
-from outcome_bench.errors import InputError
+from outcome_bench.errors import BenchError, InputError
 from outcome_bench.memory.protocol import MemoryFailure
 from tests.conftest import CHECKOUT
 from tests.support.arms import asking, bare_arm, processes_using
@@ -206,6 +206,13 @@ def test_a_server_at_a_url_runs_but_is_marked_as_not_isolated(sample, tmp_path):
             next(line for line in server.stderr if b"running on" in line)
             with pytest.raises(InputError, match="would know the future"):
                 run(sample, arms="web.toml,none", checkpoints=2)
+            Path("writes.toml").write_text(
+                Path("web.toml")
+                .read_text()
+                .replace('["find_notes"]', '["find_notes", "save_note"]')
+            )
+            with pytest.raises(BenchError, match="save_note, one trial could leave an answer"):
+                run(sample, arms="writes.toml,none", out="writes")
             small = {"arms": "web.toml,none", "families": "introduced", "limit": 1, "repeats": 1}
             api.preflight(options(sample, **small))
             written = {path: path.stat().st_mtime_ns for path in Path("notes").iterdir()}
