@@ -118,7 +118,13 @@ class RunOptions(Record):
     ] = None
     families: Annotated[Names, Flag("A,B", "Kinds of task. `list families` shows them.")] = ()
     limit: Annotated[PositiveInt | None, Flag("N", "The number of tasks.")] = None
-    repeats: Annotated[PositiveInt | None, Flag("R", "Trials of each task in each arm.")] = None
+    repeats: Annotated[
+        PositiveInt | None,
+        Flag(
+            "R",
+            "Trials of each task in each arm. For lives, by default the fewest that give a verdict.",
+        ),
+    ] = None
     checkpoints: Annotated[
         PositiveInt | None, _some("K", "Spread so many along the first-parent line.")
     ] = None
