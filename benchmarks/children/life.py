@@ -36,6 +36,7 @@ questions = (
 Path("tasks.json").write_text(json.dumps(list(questions)))
 progress.show_with(clocked)
 given = {"memory_from": "experience", "model": "script/guess", "sandbox": "host", "repeats": 1}
+given |= {"life_steps": STEPS}
 api.run(api.Options.gathered(given | {"repo": sys.argv[1], "tasks": "tasks.json", "out": "run"}))
 
 trials = RunDir(Path("run")).trials()

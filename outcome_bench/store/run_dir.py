@@ -103,7 +103,8 @@ class RunDir:
         return self.manifest_path.is_file() or self._spare_manifest_path.is_file()
 
     def is_finished(self) -> bool:
-        return sum(trial.correct is not None for trial in self.trials()) >= self.manifest().trials
+        lines = read_lines(self.journal_path, TrialRecord)  # Two of one trial may yet be mended.
+        return len({t.slot for t in lines if t.correct is not None}) >= self.manifest().trials
 
     def store_copy(self, design: Design, arm: str, commit: str) -> Path:
         return self.stores_path / design.fingerprint / arm / commit
@@ -182,7 +183,11 @@ class RunDir:
 
         def is_whole(trial: TrialRecord) -> bool:
             is_planned = trial.task in tasks and trial.arm in arms and trial.repeat in repeats
-            return is_planned and (trial.correct is None or copies.get(trial.slot, trial) == trial)
+            others = (trial.replace(repeat=n) for n in repeats if n != trial.repeat)
+            is_as_written = copies.get(trial.slot, trial) == trial and not any(
+                copies.get(other.slot) == other for other in others
+            )
+            return is_planned and (trial.correct is None or is_as_written)
 
         set_damage_aside(self.journal_path, TrialRecord, is_whole)
         if design.life:

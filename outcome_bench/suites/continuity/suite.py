@@ -25,7 +25,9 @@ from outcome_bench.suites.continuity.packet import as_packet, grades_section
 from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taking_over
 from outcome_bench.suites.continuity.slices import chain, origin
 from outcome_bench.suites.git.corpora import check_families
+from outcome_bench.suites.git.embargo import Ahead
 from outcome_bench.suites.git.suite import FOR_LIVES, GitSuite
+from outcome_bench.suites.git.unlanded import Unlanded
 from outcome_bench.suites.packs import PackOptions
 from outcome_bench.suites.protocol import Handoff, Opened
 
@@ -110,6 +112,14 @@ class ContinuitySuite(GitSuite):
         trace = self._trace(task, boundary)
         return Handoff(boundary=boundary, trace=trace, later=tuple(later), files=self.packs)
 
+    def unlanded(self, task: Task) -> Unlanded:
+        return self._rest(task, task.memory_checkpoint)
+
+    def _rest(self, task: Task, done: str) -> Unlanded:
+        """The slice after a commit. All of it may have been written before any was committed."""
+        repository, tip = self.corpora[task.corpus].repository, origin(task.subject)[-1]
+        return Unlanded(repository, done, repository.diff(done, tip, context=3))
+
     def cut_at(self, checkpoint: Commit) -> datetime:
         # A rebase stamps every commit of a slice after the sessions that wrote all of it.
         return checkpoint.written
@@ -121,8 +131,8 @@ class ContinuitySuite(GitSuite):
         sources, base = self.corpora[task.corpus], origin(task.subject)[0]
         repository = sources.repository
         commits = (self.commit_episode(task.corpus, name) for name in chain(sources, base, until))
-        said = self.sessions.episodes(
-            repository.commits[base].written, repository.commits[until].written
-        )
+        start, end = (repository.commits[name].written for name in (base, until))
+        ahead = [Ahead(task, self._rest(task, until), end)] if self.sessions.kept else []
+        said = self.embargo.sessions(ahead).episodes(start, end)
         talk = (self.session_episode(task.corpus, episode) for episode in said)
         return tuple(heapq.merge(talk, commits, key=lambda episode: episode.time))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import accumulate
-from types import SimpleNamespace
 from typing import NamedTuple
 
 from outcome_bench.errors import InputError
@@ -41,13 +40,7 @@ def in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Task
     return ordered
 
 
-def course(repository, tasks, *more):  # type: ignore[no-untyped-def]
-    corpus = SimpleNamespace(commit=tasks[-1].checkpoint)
-    sources = SimpleNamespace(repository=repository, corpus=corpus)
-    return course_of(sources, Stretch(tasks[0].corpus, None, tasks), *more)
-
-
-def course_of(
+def course(
     sources: Sources,
     stretch: Stretch,
     store_at: str | None,

@@ -24,7 +24,7 @@ from outcome_bench.records import RULES, Episode, Stage, Task, digest
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
 from outcome_bench.suites.git import corpora
-from outcome_bench.suites.git.courses import course_of, in_order
+from outcome_bench.suites.git.courses import course, in_order
 from outcome_bench.suites.git.embargo import Ahead, Embargo, session_leaks
 from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.first_withheld import as_first_withheld
@@ -334,7 +334,7 @@ class GitSuite(Suite):
                 self.corpora[stretch.corpus],
                 self._timeline(stretch.corpus, tasks).of_span,
             )
-            yield course_of(sources, stretch, self._store_at, stage, self.solved_by)
+            yield course(sources, stretch, self._store_at, stage, self.solved_by)
 
     def unlanded(self, task: Task) -> Unlanded | None:
         """The work that gives the task away. A question about the past has none."""

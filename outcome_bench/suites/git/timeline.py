@@ -43,8 +43,6 @@ class Timeline:
         corpus, time = self.sources.corpus.name, commits[span.checkpoint].time
         return Stage(corpus, span.checkpoint, time, ids, episode, self.withheld)
 
-    of_stretch = of_span
-
     def _stages(self, line: list[Graph]) -> Iterator[Stage]:
         # A checkpoint may be dated after the next one, whose memory must not hold its future.
         cuts = list(accumulate((self.cut_at(past[past.tip]) for past in reversed(line)), min))[::-1]
