@@ -18,7 +18,7 @@ MAX_BYTES = 5 << 20
 
 _SECONDS, _LISTING_BYTES = 300, 64 << 20
 _HEADER_BYTES = 400
-_MOST_NAMED = 50
+_MANY = 20
 _INSTALLED = re.compile(
     r"(.*/)(?:pyvenv\.cfg$|conda-meta/|CACHEDIR\.TAG$)|((?:.*?/)?(?:node_modules|site-packages)/)"
 )
@@ -151,7 +151,7 @@ def _within(sizes: Mapping[str, int], room: int) -> list[str]:
                 name, slash, _ = path.removeprefix(place).partition("/")
                 parts[place + name + slash] += kept[path]
             heaviest, weight = parts.most_common(1)[0]
-            if place and len(parts) > _MOST_NAMED and 2 * weight < parts.total():
+            if place and len(parts) > _MANY and 2 * weight < parts.total():
                 break
             place = heaviest
         is_folder = place not in kept
@@ -159,13 +159,12 @@ def _within(sizes: Mapping[str, int], room: int) -> list[str]:
     return list(kept)
 
 
-def _in_short(paths: Collection[str], folders: Sequence[str]) -> tuple[str, ...]:
-    """Many files are named by the folders that they are in."""
-    short = {next((f for f in folders if path.startswith(f)), path) for path in paths}
-    for depth in (3, 2, 1):
-        if len(short) > _MOST_NAMED:
-            short = {re.sub(rf"(?s)^((?:[^/]*/){{{depth}}}).*", r"\1", path) for path in short}
-    return tuple(sorted(short))
+def _in_short(paths: Collection[str], folders: tuple[str, ...]) -> tuple[str, ...]:
+    """Many files are named by the folder at the top that they are in."""
+    short = {next(filter(path.startswith, folders), path) for path in paths}
+    tops = {path: "".join(path.partition("/")[:2]) for path in short}
+    held = Counter(tops.values())
+    return tuple(sorted({top if held[top] > _MANY else path for path, top in tops.items()}))
 
 
 def _git(box: Sandbox, script: str, *arguments: str) -> str:

@@ -12,7 +12,6 @@ from outcome_bench.suites.changes.judging import kin_of
 from outcome_bench.suites.changes.reports import FAILED, PASSED
 from outcome_bench.suites.changes.toolchains.protocol import Role
 
-_TRIES = 3
 _FILES_SECONDS, _FILE_SECONDS = 180, 30
 
 
@@ -28,13 +27,12 @@ class Choice(NamedTuple):
 def chosen(bench: Bench, files: tuple[str, ...] = ()) -> Choice:
     """A run that ends too late is tried again without the tests that it has seen fail."""
     fix, left_out = bench.candidate.patch, frozenset[str]()
-    for _ in range(_TRIES):
+    while True:
         sitting = bench.run(fix, files, left_out)
         hopeless = _hopeless(bench, sitting, left_out) - left_out
         left_out |= hopeless
         if not (sitting.timed_out and hopeless):
-            break
-    return Choice(files, left_out, sitting)
+            return Choice(files, left_out, sitting)
 
 
 def _hopeless(bench: Bench, sitting: Sitting, left_out: frozenset[str]) -> set[str]:

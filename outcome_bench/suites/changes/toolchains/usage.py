@@ -26,6 +26,8 @@ _FOR_TESTS = re.compile(
     re.IGNORECASE,
 )
 _SAMPLES = re.compile(r"(example|sample|case|input)s?|corpus", re.IGNORECASE)
+_LOADED_UNNAMED = re.compile(r"(^|/)(templates?|views|static|public|locales?|migrations)(/|$)")
+"""Frameworks look in these folders by themselves."""
 _EXPECTED = re.compile(r"\.(golden|snap|ambr|expected|approved|verified)(\.\w+)?$")
 _HELPER = re.compile(r"util|help|base|common|support|setup|lib|tool|case|fixture|mock|data")
 _CHECKS = re.compile(r"\b(import|from) +(pytest|unittest)\b|\b(describe|it|test)\(\s*['\"`]")
@@ -40,7 +42,7 @@ _OF_PATHS = "/|path|dir|folder|root|file|open|read|load|join|glob|resource|fixtu
 _NAMES_A_PATH = re.compile(rf"(?i){_OF_PATHS}|\w\.\w+['\"`]")
 _WORTH_READING = rf"{_OF_PATHS}|{_IMPORTING}|\.[a-z0-9]+['\"`]|^ *\. "
 _COMMENT = re.compile(r"\s*(#(?! *include)|//(?!go:embed)|/?\*|--)")
-_PATH = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`|(\S+/\S*)|go:embed (.*)""")
+_PATH = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`|//go:embed (.*)|(\S+/\S*)""")
 
 
 def module(path: str) -> str:
@@ -131,7 +133,7 @@ class _Usage:
         if name in self._source.names:
             return False
         if folder not in self._above_code:
-            return is_usual or (is_named and not self._is_a_package(parent))
+            return is_usual or (is_named and not self._may_be_loaded(folder))
         # The inputs of a compiler or a linter are code. So is a package that is called `snapshots`.
         return (
             (is_usual or (is_named and bool(_SAMPLES.fullmatch(name))))
@@ -145,15 +147,16 @@ class _Usage:
         folder, name = posixpath.split(path)
         if name in self._source.names:
             return False
-        is_in_reach = (
-            not folder or folder in self._above_tests or module(folder) in self._tests.names
-        )
+        is_in_reach = not folder or folder in self._above_tests
+        is_in_reach |= module(folder) in self._tests.names and not self._may_be_loaded(folder)
         is_read = is_in_reach and name in self._tests.names and "." in name
         return bool(_EXPECTED.search(name)) or (is_read and not _CODE.search(name))
 
-    def _is_a_package(self, folder: str) -> bool:
-        """Its code may load the data in it without naming that, as it would `templates/`."""
-        return bool(folder) and folder in self._above_code and folder not in self._above_tests
+    def _may_be_loaded(self, folder: str) -> bool:
+        """A package may read the folders in it without spelling out their names."""
+        parent = posixpath.dirname(folder)
+        is_in_a_package = parent in self._above_code and parent not in self._above_tests
+        return is_in_a_package or bool(_LOADED_UNNAMED.search(folder))
 
     def _with(self, role: Role) -> Iterator[str]:
         return (path for path in self._roles if self._roles[path] is role)
