@@ -12,8 +12,8 @@ from outcome_bench.text import count, printable
 
 OPTIONS = (
     *("repo", "corpus", "rev", "suite", "families", "checkpoints", "limit", "seed", "since"),
-    "rules",
-    *("statements", "jobs", "model", "base_url", "api_key_env", "price", "max_cost", "max_tokens"),
+    *("rules", "statements", "hints"),
+    *("jobs", "model", "base_url", "api_key_env", "price", "max_cost", "max_tokens"),
 )
 
 

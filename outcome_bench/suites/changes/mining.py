@@ -4,7 +4,7 @@ import logging
 import math
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from datetime import date
@@ -14,13 +14,14 @@ from outcome_bench.design import TaskSet
 from outcome_bench.errors import InputError
 from outcome_bench.progress import Advance, track
 from outcome_bench.records import Subject, Task
+from outcome_bench.suites.changes import replays
 from outcome_bench.suites.changes.candidates import Candidate, Skip
-from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.laboratory import Laboratory
 from outcome_bench.suites.changes.marks import Marks
-from outcome_bench.suites.changes.statements import statement
 from outcome_bench.suites.changes.toolchains.registry import LINES_TO_FILL_IN
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.validation import Verdict, key_of
+from outcome_bench.suites.changes.wording.statement import Statement
+from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
 from outcome_bench.suites.protocol import Mined
 from outcome_bench.text import count
 
@@ -35,8 +36,20 @@ _FILL_IN = (
 )
 
 
+_SAY_MORE = (
+    "Where a commit says too little, give your own words with --statements, or add --hints.\n"
+)
+
+
+class Wording(NamedTuple):
+    hinted: bool = False
+    own: Mapping[str, str] = {}
+    """The user's statements, each by the start of a commit's hash."""
+
+
 class Wanted(NamedTuple):
     families: Sequence[str]
+    wording: Wording
     since: date | None = None
     stores_at: Sequence[str] = ()
     """Commits at which real stores were current, oldest first. A task must come after one."""
@@ -105,6 +118,8 @@ class _Search:
                     raise Skip("not after the store's commit")
                 if (edits := tuple((c.path, c.added, c.removed) for c in found.code)) in seen:
                     raise Skip("the same change as a later commit")
+                if replays.is_in_the_past(laboratory.repository, found):
+                    raise Skip(replays.IN_THE_PAST)
             except Skip as skip:
                 self.skipped[str(skip)] += 1
             else:
@@ -120,21 +135,26 @@ class _Search:
     def _try(self, found: Candidate) -> _Tried:
         if (verdict := self.laboratory.verdict(found)).skipped:
             return _Tried(verdict)
+        hinted, own = self.wanted.wording
+        statement = Statement(self.laboratory.repository, found, verdict, hinted=hinted)
+        if not found.commit.id.startswith(tuple(own)) and (flaw := statement.flaw):
+            return _Tried(Verdict(skipped=flaw))
         marks = self.laboratory.marks(found, verdict)
         if marks.family not in self.wanted.families:
             return _Tried(verdict.replace(skipped="of another family"))
-        task = as_task(self.laboratory, found, verdict, marks)
+        task = as_task(self.laboratory, found, verdict, marks, statement.text)
         return _Tried(verdict, task.replace(remembered_at=self._store_before(found)))
 
 
 def mine(
     laboratories: Sequence[Laboratory],
     task_set: TaskSet,
+    wording: Wording,
     since: date | None = None,
     stores_at: Sequence[str] = (),
 ) -> Mined:
     """An equal share from each corpus, as far as each has one."""
-    wanted = Wanted(task_set.families, since, stores_at)
+    wanted = Wanted(task_set.families, wording, since, stores_at)
     searches = [_Search(laboratory, wanted) for laboratory in laboratories]
     pool = ThreadPoolExecutor(laboratories[0].containers.jobs)
     try:
@@ -170,6 +190,7 @@ def _explain(searches: Sequence[_Search], mined: Mined) -> None:
         skipped = (
             "; ".join(f"{n} skipped: {cause}" for cause, n in causes) or "none is recent enough"
         )
+        advice = _SAY_MORE * any(search.skipped[TOO_LITTLE] for search in searches) + advice
         raise InputError(f"No commit makes a task ({skipped}).\n{advice}".strip())
     if broken:
         log.warning("%s", advice)
@@ -179,18 +200,11 @@ def _explain(searches: Sequence[_Search], mined: Mined) -> None:
             log.warning("Stopped in %s after %d commits in a row made no task.", name, PATIENCE)
 
 
-def as_task(laboratory: Laboratory, found: Candidate, verdict: Verdict, marks: Marks) -> Task:
+def as_task(
+    laboratory: Laboratory, found: Candidate, verdict: Verdict, marks: Marks, statement: str
+) -> Task:
     commits, commit = laboratory.repository.commits, found.commit
-    environment, runner = found.project
-    key = Key(
-        commit=commit.id,
-        **verdict.model_dump(include={"fail_to_pass", "pass_to_pass", "files", "plant_in"}),
-        old_bug_tests=marks.old_bug_tests,
-        patch=found.patch,
-        test_patch=found.test_patch,
-        runner=runner.model_dump(mode="json"),
-        environment=environment.sha256[:16],
-    )
+    key = key_of(found, verdict).replace(old_bug_tests=marks.old_bug_tests)
     now = commits[found.checkpoint].time
     ages = [(now - commits[name].time).total_seconds() / 86_400 for name in marks.evidence]
     return Task(
@@ -201,7 +215,7 @@ def as_task(laboratory: Laboratory, found: Candidate, verdict: Verdict, marks: M
         checkpoint_time=now,
         # A regression and its cause are about the same behaviour, so their outcomes go together.
         cluster=f"change-{(marks.cause or commit.id)[:10]}",
-        question=statement(laboratory.repository, found, verdict),
+        question=statement,
         subject=Subject(
             name=commit.message.partition("\n")[0] or commit.id,
             origin=f"{found.checkpoint}..{commit.id}",
@@ -212,7 +226,8 @@ def as_task(laboratory: Laboratory, found: Candidate, verdict: Verdict, marks: M
         age_days=round(max(0, min(ages)), 2) if ages else None,
         proof=(
             f"{count(len(key.fail_to_pass), 'test')} failed twice before {commit.id[:7]}, and "
-            f"passed three times after it. {len(key.pass_to_pass):,} more passed on both sides.",
+            f"passed at least three times after it. {len(key.pass_to_pass):,} more passed on both "
+            "sides.",
             *([f"They began to fail with {marks.cause[:7]}."] if marks.cause else []),
         ),
         proven=True,

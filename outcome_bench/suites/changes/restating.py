@@ -9,13 +9,16 @@ from outcome_bench.errors import InputError
 from outcome_bench.history.patch import changes
 from outcome_bench.records import Task
 from outcome_bench.suites.changes.key import BY_THE_USER, Key, restated
-from outcome_bench.suites.changes.statements import HIDDEN_TESTS, without
+from outcome_bench.suites.changes.wording.hints import has_hints
+from outcome_bench.suites.changes.wording.redaction import Redactor, without
+from outcome_bench.suites.changes.wording.statement import HIDDEN_TESTS
 from outcome_bench.text import clip
 
 _TEST_CHARACTERS = 12_000
 _PROMPT = """Below are notes on a change to a project, and the tests that came with the change.
-Write the issue that a user could have filed before it: what is wrong or wanted, with an example
-of each behaviour that the tests check. Do not say how to implement it, and do not copy the tests.
+Write the issue that a user could have filed before it: what is wrong or wanted, with each
+behaviour that the tests check as a general rule. Do not say how to implement it. Do not name or
+quote a test, an assertion or a failure, and do not use the tests' own inputs and results as examples.
 Reply with the issue alone.
 
 <notes>
@@ -55,17 +58,18 @@ def with_own(tasks: Sequence[Task], statements: Mapping[str, str]) -> list[Task]
 
 
 def rewritten(task: Task, ask: Callable[[str], str], model: str) -> Task:
-    """The model is not shown the fix. If it replies with nothing, the statement stays."""
+    """The model is not shown the fix. If nothing of its reply can be used, the statement stays."""
     key = Key.of(task)
     if key.statement_by == BY_THE_USER:
         return task
     tests = clip(key.test_patch.replace("\0", ""), _TEST_CHARACTERS).text
-    if not (issue := ask(_PROMPT.format(notes=task.question, tests=tests)).strip()):
+    issue = ask(_PROMPT.format(notes=task.question, tests=tests)).strip()
+    if not has_hints(task.question):
+        issue = Redactor(key.fail_to_pass, key.test_patch)(issue)
+    if not issue:
         return task
     # It may know the project by heart.
     added = {line.strip() for change in changes(key.patch) for line in change.added.split("\n")}
-    issue = without(
-        sorted((line for line in added if len(line) > 30), key=len, reverse=True), issue
-    )
+    issue = without((line for line in added if len(line) > 30), issue)
     facts = task.question.rpartition(HIDDEN_TESTS)[2]
     return restated(task, f"{issue}\n\n{HIDDEN_TESTS}{facts}", model)

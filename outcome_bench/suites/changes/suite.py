@@ -34,6 +34,7 @@ from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from outcome_bench.suites.changes.sections import by_family
 from outcome_bench.suites.changes.toolchains.protocol import Environment
 from outcome_bench.suites.changes.tutor import OfChanges
+from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.changes.workplace import workplace
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.sources import Sources
@@ -49,6 +50,9 @@ class ChangesOptions(RunOptions):
     statements: Annotated[
         UserPath | None, Flag("FILE", "Changes: your own statements, by commit.")
     ] = None
+    hints: Annotated[
+        bool, Flag("", "Changes: let statements name the failing tests and quote their failures.")
+    ] = False
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class ChangesSuite(GitSuite):
     """Real commits to make again, judged by their own tests."""
 
     laboratories: Mapping[str, Laboratory] = field(default_factory=dict)
-    statements: Mapping[str, str] = field(default_factory=dict)
+    wording: mining.Wording = field(default_factory=mining.Wording)
     shows_the_commits_environment: bool = False
     """Only in a run that began so, since its trials must all be alike."""
 
@@ -75,18 +79,24 @@ class ChangesSuite(GitSuite):
     def open(
         cls, options: Any, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
     ) -> Opened:
-        statements = restating.read_statements(options.statements) if options.statements else {}
+        wording = _wording(options)
         opened = super().open(instances.adopted(options), arms, stack, earlier)
         suite = cast(Self, opened.suite)
+        if suite.given and wording.hinted:
+            raise InputError(
+                "Tasks in a file keep their statements. Leave out --hints here, or make the file "
+                "again with `mine --suite changes --hints`."
+            )
         task_set = suite.task_set if suite.given else _for_changes(suite.task_set, options)
         suite = replace(
             suite,
             task_set=task_set,
             laboratories=laboratories_for(suite.corpora, options, stack),
-            statements=statements,
+            wording=wording,
             shows_the_commits_environment=bool(earlier and not earlier.containers),
         )
-        data = digest(dict(statements)) if statements else None
+        chosen = [dict(wording.own), *["hints"] * wording.hinted]
+        data = digest(*chosen) if any(chosen) else None
         return opened._replace(suite=suite, task_set=task_set, data=data)
 
     @classmethod
@@ -103,16 +113,17 @@ class ChangesSuite(GitSuite):
 
     @classmethod
     def mine(cls, options: Any, *, everything: bool) -> Mined:
-        statements = restating.read_statements(options.statements) if options.statements else {}
+        wording = _wording(options)
         task_set = _for_changes(chosen_task_set(options, task_source(options, "standard")), options)
         with ExitStack() as stack:
             sources = stack.enter_context(corpora.opened(corpora.find_places(options)))
             mined = mining.mine(
                 list(laboratories_for(sources, options, stack).values()),
                 task_set.replace(count=None) if everything else task_set,
+                wording,
                 options.since,
             )
-        return replace(mined, tasks=tuple(restating.with_own(mined.tasks, statements)))
+        return replace(mined, tasks=tuple(restating.with_own(mined.tasks, wording.own)))
 
     @classmethod
     def rewritten(cls, task: Task, ask: Callable[[str], str], model: str) -> Task:
@@ -148,21 +159,23 @@ class ChangesSuite(GitSuite):
                 raise InputError(f"{problem}. Mine it again.")
         if not (tasks := self.given):
             laboratories = list(self.laboratories.values())
-            tasks = mining.mine(laboratories, self.task_set, self.since, self.checkpoints).tasks
+            tasks = mining.mine(
+                laboratories, self.task_set, self.wording, self.since, self.checkpoints
+            ).tasks
             found = ", ".join(f"{n} {name}" for name, n in Counter(t.family for t in tasks).items())
             log.info("Found %s: %s.", count(len(tasks), "task"), found)
-        return restating.with_own(tasks, self.statements)
+        return restating.with_own(tasks, self.wording.own)
 
     def sandbox(self, task: Task) -> SandboxSpec:
         key, laboratory, folder = Key.of(task), self.laboratories[task.corpus], self.workspace(task)
         if not key.commit or self.shows_the_commits_environment:
             return self._environment(task).around(folder)
-        found = laboratory.candidate(key.commit)
+        found = laboratory.stored(key)
         return workplace(laboratory.repository, found, laboratory.toolchain, folder)
 
     def _environment(self, task: Task) -> Environment:
         key, laboratory = Key.of(task), self.laboratories[task.corpus]
-        return key.exam.runner.environment or laboratory.candidate(key.commit).project.environment
+        return key.exam.runner.environment or laboratory.stored(key).project.environment
 
     def solution(self, task: Task) -> str:
         patch = decode(patches.as_bytes(Key.of(task).patch))
@@ -176,8 +189,15 @@ class ChangesSuite(GitSuite):
         for by, number in Counter(key.statement_by for key in keys).items():
             if by != BY_RULE:
                 yield f"{'The user' if by == BY_THE_USER else by} wrote the statements of {number} {of}."
+        if hinted := sum(has_hints(task.question) for task in tasks):
+            yield f"The statements of {hinted} {of} have hints: they name and quote the failing tests."
         if narrow := sum(bool(key.files) for key in keys):
-            yield f"For {narrow} {of}, only the test files that the commit changed were run."
+            yield f"For {narrow} {of}, only some test files were run, as the suite cannot be run whole."
+        if earlier := sum(bool(key.commit) and key.rounds is None for key in keys):
+            yield (
+                f"{earlier} {of} were validated by an earlier release, and are scored by its rules. "
+                "Mine them again to get today's."
+            )
         if open_to_rigging := sum(key.plant_in is None for key in keys):
             yield (
                 f"No failing test could be planted in {open_to_rigging} {of}, so a patch that rigs "
@@ -192,6 +212,11 @@ class ChangesSuite(GitSuite):
     @classmethod
     def reported(cls, report: Report, database: Database, design: Design) -> Report:
         return report.replace(sections=(by_family(report, database),))
+
+
+def _wording(options: ChangesOptions) -> mining.Wording:
+    own = restating.read_statements(options.statements) if options.statements else {}
+    return mining.Wording(options.hints, own)
 
 
 def _for_changes(task_set: TaskSet, options: RunOptions) -> TaskSet:

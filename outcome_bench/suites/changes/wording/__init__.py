@@ -1,0 +1,1 @@
+"""What an agent is told of a change: all that it needs, and nothing of the fix or the tests."""

@@ -1,0 +1,125 @@
+"""Takes out of a text what it quotes of a fix, of the hidden tests, and of their failures."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from outcome_bench.history.patch import changes
+from outcome_bench.suites.changes.wording.substance import telling_words
+
+CUT = "[…]"
+
+_CHECK = (
+    r"assert(?: +(?=not |.*(?:[=!<>]=|[(\[<>]| is | in )|[\w.]+$)|(?=[(.]\w*\W))|(?:self\.)?assert[A-Z_]\w*\("
+    r"|expect\(|(?:with )?(?:pytest\.)(?:raises|warns)\(|require\.[A-Z]\w*\(|t\.(?:Error|Fatal)f?\("
+)
+_ASSERTION = re.compile(rf"\s*(?:[-*>+] +)?(?:await |\.)?(?:{_CHECK})|.*\.should\.\w")
+_INLINE_ASSERTION = re.compile(rf"`+(?:{_CHECK})[^`]*`+|\b(?:{_CHECK})(?=[^\n]*(?:[=!<>]=|\))).*")
+_OUTPUT = re.compile(
+    r"""\s*(?:>\ *)?(?:
+        Traceback\ \(most|File\ ".*",\ line\ \d|E\ {2,}\S|(?:FAILED|ERROR)\ +\S+(?:::|\.py)
+      | [=_]{3,}\ .*\ [=_]{3,}$|\S+\.py:\d+:\ |AssertionError\b|\d+\ (?:failed|failing|passing)\b
+      | ---\ FAIL|===\ RUN|FAIL\b|panic:\ |goroutine\ \d|\S+\.go:\d+|Error\ Trace:
+      | at\ .*:\d+:\d+\)?$|not\ ok\ \d|[●✕✖✗]\ |\+\ expected\ -\ actual
+      | (?i:expected|received|actual|got|want)\ *:\ +\S
+    )""",
+    re.X,
+)
+_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[ \t]*$|\Z)")
+_TEST_NAME = re.compile(r"\b(?:def|func|class) +([Tt]est\w+|Example\w+)")
+_TEST_TITLE = re.compile(r"""\b(?:it|test|Run)(?:\.\w+)?\(\s*(['"`])(.+?)\1""")
+_ERROR_KIND = re.compile(
+    r"^(?:E\s+)?(?:[\w.]+(?:Error|Exception|Warning)\b[^:]*: *|\S+\.go:[\d:]+ *)?"
+)
+_SHORTEST_QUOTE = 12
+"""A shorter line, such as `return None`, gives nothing away."""
+
+
+def without(lines: Iterable[str], text: str) -> str:
+    """Each of `lines` is cut wherever it is quoted, however it is wrapped."""
+    for line in sorted(lines, key=lambda line: (-len(line), line)):
+        if len(line) >= _SHORTEST_QUOTE:
+            text = re.sub(r"\s+".join(map(re.escape, line.split())), CUT, text)
+    return text
+
+
+def assertions(test_patch: str) -> list[str]:
+    """The new lines of tests that check something."""
+    lines = (line.strip() for change in changes(test_patch) for line in change.added.split("\n"))
+    checks = re.compile(r"(check|want)|if .*[!=]= *[\"`\d]")
+    return list(dict.fromkeys(n for n in lines if _ASSERTION.match(n) or checks.match(n)))
+
+
+class Redactor:
+    """Of one commit's hidden tests."""
+
+    def __init__(self, tests: Sequence[str], test_patch: str, failures: Iterable[str] = ()) -> None:
+        names = sorted({*_names(tests, test_patch)}, key=lambda name: (-len(name), name))
+        spelt = (r"\s+".join(map(re.escape, name.split())) for name in names)
+        self._names = re.compile(
+            rf"`*(?:[\w./-]+(?:::\w+)*::)?(?<!\w)(?:{'|'.join(spelt) or '(?!)'})(?!\w)"
+            r"(?:\[[^\]\n]*\]|(?:/|::)[\w/:-]*\w|\(\))?`*"
+        )
+        checks = assertions(test_patch)
+        said = (line.strip() for failure in failures for line in failure.split("\n"))
+        self._quotes = {
+            *checks,
+            *(claim for line in checks for claim in _claims(line)),
+            *(line for each in said if " " in (line := _ERROR_KIND.sub("", each))),
+        }
+
+    def __call__(self, text: str) -> str:
+        text = _FENCED.sub(lambda block: "" if _is_of_tests(block[0]) else block[0], text)
+        paragraphs = (self._paragraph(each) for each in re.split(r"\n\s*\n", _without_output(text)))
+        return "\n\n".join(filter(None, paragraphs))
+
+    def _paragraph(self, paragraph: str) -> str:
+        """A sentence goes too, if it said no more than what was cut from it."""
+        cut = without(self._quotes, _INLINE_ASSERTION.sub(CUT, self._names.sub(CUT, paragraph)))
+        if cut == paragraph:
+            return paragraph.strip("\n")
+        sentences = re.split(r"(?<=[.!?] )|(?<=[.!?]\n)|(?<=\n)(?=\s*[-*] )", cut)
+        kept = (each for each in sentences if CUT not in each or len(telling_words(each)) > 1)
+        return "".join(kept).strip()
+
+
+def _names(tests: Sequence[str], test_patch: str) -> Iterator[str]:
+    """A test's file and function, or its title, where that is more than a word or two of prose."""
+    changed = changes(test_patch)
+    added = "\n".join(change.added for change in changed)
+    parts = [part for test in tests for part in re.split(r"::| > ", re.sub(r"\[.*", "", test))]
+    titles = [title for _, title in _TEST_TITLE.findall(added)]
+    for name in (*parts, *_TEST_NAME.findall(added), *(c.path for c in changed)):
+        for each in (name, *name.split("/")):
+            if re.fullmatch(r"\S*([Tt]est|[._]spec)\S+|Example[A-Z_]\w*", each) and each != "tests":
+                yield each
+    leaves = (re.split(r"::| > ", test)[-1] for test in tests if " > " in test)
+    yield from (title for title in (*titles, *leaves) if len(title.split()) > 2)
+
+
+def _claims(check: str) -> Iterator[str]:
+    """What an assertion compares, which a message may quote without the word `assert`."""
+    if compared := re.fullmatch(r"(?:assert|if) +(.*(?:[=!<>]=| is | in ).*?)(?: \{)?", check):
+        yield compared[1]
+
+
+def _is_of_tests(block: str) -> bool:
+    return any(_OUTPUT.match(line) or _ASSERTION.match(line) for line in block.split("\n"))
+
+
+def _without_output(text: str) -> str:
+    """Output runs from its first line to the next unindented paragraph. A subject is prose."""
+    kept: list[str] = []
+    is_output, previous, open_brackets = False, "", 0
+    for row, line in enumerate(text.split("\n")):
+        begins_prose = not previous.strip() and line[:1].strip()
+        if not is_output and row and _OUTPUT.match(line):
+            while kept and kept[-1].strip() and kept[-1][0].isspace():
+                kept.pop()
+        is_output = bool(row and _OUTPUT.match(line)) or (is_output and not begins_prose)
+        if line.strip() and (open_brackets > 0 or _ASSERTION.match(line)):
+            open_brackets += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        else:
+            open_brackets = 0
+            kept += [line] * (not is_output or not line.strip())
+        previous = line
+    return "\n".join(kept)

@@ -1,0 +1,108 @@
+"""Words a task as an issue would: the problem, and what its tests need that nobody could guess."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from outcome_bench.history.repository import Repository
+from outcome_bench.suites.changes.candidates import Candidate
+from outcome_bench.suites.changes.parsed import Parsed
+from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.wording import account, shapes, substance, texts
+from outcome_bench.suites.changes.wording.hints import hints
+from outcome_bench.suites.changes.wording.names import Name, Names
+from outcome_bench.suites.changes.wording.redaction import Redactor, without
+from outcome_bench.text import clip, printable, shorten, whole
+
+HIDDEN_TESTS = "Hidden tests will check your change."
+"""What follows this sentence is the same whoever wrote what comes before it."""
+
+_ACCOUNT_CHARACTERS, _SUMMARY_CHARACTERS = 2000, 300
+
+
+class Statement:
+    def __init__(
+        self, repository: Repository, candidate: Candidate, verdict: Verdict, *, hinted: bool
+    ) -> None:
+        self._parsed, self._verdict, self._hinted = Parsed(repository, candidate), verdict, hinted
+        self._complaints = (*verdict.failures.values(), *verdict.errors)
+        self._redact = Redactor(verdict.fail_to_pass, candidate.test_patch, self._complaints)
+
+    @property
+    def flaw(self) -> str | None:
+        """Why it would not be fair to ask. Hints make up for few words."""
+        words = "\n".join([*self._account, *self._summaries.values()])
+        names = [name.word for name in self._names]
+        if not (self._hinted or substance.says_enough(words, names, self._parsed)):
+            return substance.TOO_LITTLE
+        if shapes.demands_an_untold_shape(self._parsed, self.text):
+            return shapes.UNTOLD_SHAPE
+        return None
+
+    @cached_property
+    def text(self) -> str:
+        candidate, (message, entry) = self._parsed.candidate, self._account
+        of_tests = "The tests that pass now must go on passing."
+        if self._hinted:
+            of_tests = without(self._fix, hints(self._verdict, candidate.test_patch))
+        names = [
+            ": ".join(filter(None, [name.said, self._summaries[name]])) for name in self._names
+        ]
+        quoted = [f"`{text}`" if "`" not in text else text for text in texts.texts(self._parsed)]
+        parts = [
+            message,
+            entry and f"For the changelog: {entry}",
+            f"{HIDDEN_TESTS} {of_tests}",
+            _listed("They use these names, which you must add:", names),
+            _listed("They expect these texts, word for word:", quoted),
+        ]
+        parts += [
+            _listed("They also rely on this:", list(self._choices("\n".join(parts)))),
+            f"To run the tests that you can see: {candidate.project.runner.by_hand}",
+        ]
+        return printable("\n\n".join(filter(None, parts)))
+
+    def _choices(self, told: str) -> Iterator[str]:
+        """Where another solution could well have chosen otherwise."""
+        for error in texts.errors(self._parsed):
+            if not whole(error).search(told):
+                yield f"the kind of error or warning is `{error}`"
+        for name, number in texts.numbers(self._parsed):
+            if not whole(number).search(told):
+                yield f"the value of `{name}` is {number}"
+        for name in texts.replaced(self._parsed):
+            if not whole(name.rpartition(".")[2]).search(told):
+                yield f"the code uses `{name}`, which they replace with a fake"
+
+    @cached_property
+    def _account(self) -> list[str]:
+        parts = (account.message(self._parsed), account.changelog(self._parsed))
+        return [clip(self._told(part), _ACCOUNT_CHARACTERS).text for part in parts]
+
+    @cached_property
+    def _names(self) -> list[Name]:
+        return Names(self._parsed).needed("\n".join(self._complaints))
+
+    @cached_property
+    def _summaries(self) -> dict[Name, str]:
+        said = {n: account.summary(n.edit, n.word) if n.edit else "" for n in self._names}
+        return {name: shorten(self._told(each), _SUMMARY_CHARACTERS) for name, each in said.items()}
+
+    def _told(self, words: str) -> str:
+        return without(self._fix, words if self._hinted else self._redact(words))
+
+    @cached_property
+    def _fix(self) -> set[str]:
+        """The lines of code that the commit wrote, and did not only move."""
+        parsed = self._parsed
+        written = {change.path: change.added.split("\n") for change in parsed.candidate.code}
+        written |= {edit.path: edit.lines for edit in parsed.code}
+        return {
+            line
+            for path, lines in written.items()
+            for line in map(str.strip, lines)
+            if line not in parsed.before.text(path)
+        }
+
+
+def _listed(heading: str, items: list[str]) -> str:
+    return "\n".join([heading, *(f"- {item}" for item in items)]) if items else ""

@@ -1,0 +1,75 @@
+"""Whether a commit's words say enough for somebody to make its change."""
+
+import re
+from collections.abc import Sequence
+
+from outcome_bench.suites import prose
+from outcome_bench.suites.changes.parsed import Parsed
+from outcome_bench.text import decode
+
+TOO_LITTLE = "says too little to be solved"
+
+LINES_FOR_A_WORD = 6
+"""Each word that tells something can account for so many new lines of code."""
+
+_STEM = 5
+_PLENTY = 4
+"""Fewer words than these could be about anything, unless the code or its tests have one of them."""
+_ANY_COMMIT = frozenset(
+    """
+    a about after again all also an and any are as at be because been before but by can could did
+    do does doesn don for from had has have if in into is isn it its just may more no not now of on
+    only or other our out per should so some still than that the their them then there these they
+    this those to too up us via was way we were what when which while will with would you
+    actually add address adjust apply attempt bad behavior behaviour better broke broken bug bugfix
+    case change changelog check chore ci clean cleanup code comment commit correct correctly cover
+    coverage close discussed doc documentation edge error fail failure feat feature feedback few
+    final finally first fix fixup follow followup get handle hopefully hotfix implement
+    implementation improve improvement initial issue last lint little logic made make merge minor
+    misc miss new nit oops pass patch pr problem progress proper properly quick really refactor
+    regression report request resolve review reviewer rework right see several simplify small
+    solution stuff suggestion support test thing ticket tidy try tweak typo unit update use various
+    wip work wrong
+    """.split()  # noqa: SIM905
+)
+
+
+def telling_words(text: str) -> set[str]:
+    """The beginnings of those that not just any commit could have. Code counts by its parts."""
+    text = re.sub(r"\b[0-9a-f]{7,}\b|\b[A-Z]+-\d+\b", "", prose.REFERENCE.sub("", text))
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d{3,}", text))
+    # Without a list of any commit's words in its language, each two letters count as a word.
+    others = re.findall(r"[^\W\d_a-zA-Z]{2}", text)
+    return {*(_stem(word) for word in words if len(word) > 1 and not _is_empty(word)), *others}
+
+
+def _is_empty(word: str) -> bool:
+    bare = re.sub(r"(ing|ed|es|s|d)$", "", word)
+    return not _ANY_COMMIT.isdisjoint(
+        (word, word[:-1], bare, f"{bare}e", bare[:-1] * (len(bare) > 3))
+    )
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word)[:_STEM]
+
+
+def says_enough(account: str, new_names: Sequence[str], parsed: Parsed) -> bool:
+    """`account` is all that the statement has of the commit's own words."""
+    words = telling_words(account)
+    if len(words) < _PLENTY:
+        edits = (*parsed.code, *parsed.tests)
+        known = "\n".join(f"{edit.path}\n{decode(edit.new)}" for edit in edits)
+        if len(words) < 2:  # One word is enough only as the name of what is to be added.
+            known = " ".join(new_names)
+        elif not parsed.code:
+            return True
+        if words.isdisjoint(telling_words(known)):
+            return False
+    return len(words) * LINES_FOR_A_WORD >= _new_lines(parsed)
+
+
+def _new_lines(parsed: Parsed) -> int:
+    """Those with a name or a value, that were not just moved or indented."""
+    old = {line.strip() for edit in parsed.code for line in decode(edit.old).split("\n")}
+    return len({line for edit in parsed.code for line in edit.lines} - old)
