@@ -1,18 +1,25 @@
--- Each arm by itself, over all its scored trials.
-WITH flips AS (
-    SELECT arm, round(avg(2 * k * (r - k) / (r * (r - 1))), 12) AS flip_rate
-    FROM (SELECT arm, task, count(*) AS r, count_if(correct) AS k
-        FROM scored WHERE apart IS NOT TRUE GROUP BY ALL)
-    WHERE r > 1 GROUP BY arm
+-- Each arm by itself. As in a comparison, a mean gives every task the same weight.
+WITH means AS (
+    SELECT arm, round(avg(correct), 12) AS accuracy, round(avg(turns), 12) AS turns,
+        round(avg(tokens), 9) AS tokens,
+        round(avg(2 * correct * (1 - correct) * repeats / (repeats - 1)) FILTER (repeats > 1), 12) AS flip_rate
+    FROM arm_means WHERE task NOT IN (FROM tasks_apart) GROUP BY arm
 ), losses AS (
     SELECT arm, count(*) AS lost FROM trials WHERE correct IS NULL GROUP BY arm
+), counted AS (
+    SELECT scored.*, coalesce(intake_tokens, 0) + fillings.tokens AS all_intake,
+        coalesce(intake_cost, 0) + fillings.cost AS all_intake_cost,
+        fillings.is_metered AND (life.intake IS NULL OR intake_tokens IS NOT NULL) AS is_metered,
+        fillings.is_priced AND (intake_cost IS NOT NULL OR coalesce(intake_tokens, 0) = 0) AS is_priced
+    FROM scored JOIN fillings USING (arm) WHERE task NOT IN (FROM tasks_apart)
 ), totals AS (
-    SELECT arm, count(*) AS trials, count_if(correct) AS correct, avg(correct::INTEGER) AS accuracy,
-        avg(turns) AS turns, avg(tokens) AS tokens, avg(lookups) AS lookups,
-        sum(tokens) / nullif(count_if(correct AND tokens IS NOT NULL), 0) AS tokens_per_correct,
+    SELECT arm, count(*) AS trials, count_if(correct) AS correct, avg(lookups) AS lookups,
+        round(sum(tokens + all_intake) / nullif(count_if(correct AND tokens IS NOT NULL), 0), 6) AS tokens_per_correct,
+        round(avg(all_intake), 6) AS intake_tokens, bool_and(is_metered) AS is_metered,
+        bool_and(is_priced) AS is_priced,
         avg(capped::INTEGER) AS capped, coalesce(sum(cuts), 0) AS cuts,
         coalesce(sum(retries), 0) AS retries,
-        CASE WHEN count(cost) = count(*) THEN round(sum(cost), 9) END AS cost,
+        CASE WHEN count(cost) = count(*) THEN round(sum(cost + all_intake_cost), 9) END AS cost,
         round(avg(seconds), 6) AS seconds,
         avg(stale::INTEGER) AS stale_rate,
         avg(coalesce(lower(answer ->> 'decision') = 'go', false)::INTEGER)
@@ -23,7 +30,6 @@ WITH flips AS (
          cache_write: sum(usage.cache_write), output: sum(usage.output),
          reasoning: sum(usage.reasoning)} AS usage,
         coalesce(histogram(status), MAP {}) AS endings
-    FROM scored WHERE apart IS NOT TRUE GROUP BY arm
+    FROM counted GROUP BY arm
 )
-SELECT totals.*, flip_rate, coalesce(lost, 0) AS lost FROM totals
-LEFT JOIN flips USING (arm) LEFT JOIN losses USING (arm);
+SELECT * REPLACE (coalesce(lost, 0) AS lost) FROM totals JOIN means USING (arm) LEFT JOIN losses USING (arm);

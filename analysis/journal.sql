@@ -1,5 +1,6 @@
 -- Every line of a run's journal, lost attempts included.
 CREATE TABLE attempts AS
+SELECT *, life.stretch AS stretch, life.intake.tokens::DOUBLE AS intake_tokens, life.intake.cost AS intake_cost
 FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longest, columns = {
     format: 'INTEGER', task: 'VARCHAR', cluster: 'VARCHAR', family: 'VARCHAR', variant: 'VARCHAR',
     corpus: 'VARCHAR', checkpoint: 'VARCHAR', age_days: 'DOUBLE', apart: 'BOOLEAN',
@@ -11,10 +12,10 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
     cost: 'DOUBLE', seconds: 'DOUBLE', retries: 'INTEGER', model_ids: 'VARCHAR[]',
     adjustments: 'VARCHAR[]',
     memory: 'STRUCT(pushed BOOLEAN, calls INTEGER, errors INTEGER, characters BIGINT, cuts INTEGER,
-        seconds DOUBLE[], store_size BIGINT, evidence_stored BOOLEAN, evidence_recalled BOOLEAN,
-        tokens BIGINT, cost DOUBLE, first_error VARCHAR)',
+        seconds DOUBLE[], store_size BIGINT, evidence VARCHAR[], evidence_stored BOOLEAN,
+        evidence_recalled BOOLEAN, tokens BIGINT, cost DOUBLE, first_error VARCHAR)',
     fault: 'VARCHAR', step: 'INTEGER', encounter: 'VARCHAR',
     life: 'STRUCT(earlier INTEGER, was_settled BOOLEAN, repeated BOOLEAN, misled BOOLEAN,
         drew_on INTEGER[], intake STRUCT(offered BIGINT, dropped VARCHAR[], cut BIGINT, seconds DOUBLE,
-        tokens BIGINT, cost DOUBLE, store_bytes BIGINT))'
+        tokens BIGINT, cost DOUBLE, store_bytes BIGINT), stretch INTEGER)'
 });

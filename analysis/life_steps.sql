@@ -1,17 +1,24 @@
--- Each arm beside its control, step by step. Amounts are those of one life in every corpus.
-WITH spent AS (
-    SELECT *, tokens + coalesce(life.intake.tokens, 0) AS all_tokens,
-        cost + coalesce(life.intake.cost, 0) AS all_cost
+-- Each arm step by step, beside the control's mean on the same tasks. Amounts are those of one life
+-- on every stretch.
+WITH steps AS (
+    SELECT task, arm, repeat, step, correct::INTEGER AS correct,
+        tokens + coalesce(intake_tokens, 0) AS tokens, cost + coalesce(intake_cost, 0) AS cost,
+        life.intake.store_bytes AS store_bytes, list_avg(memory.seconds) AS latency,
+        stretch_name(corpus, stretch) AS stretch
     FROM scored
+), controls AS (
+    SELECT task, avg(correct) AS correct, avg(tokens) AS tokens, avg(cost) AS cost
+    FROM steps WHERE arm = $control GROUP BY task
+), means AS (
+    SELECT arm, step, avg(x.correct - y.correct) AS accuracy,
+        avg(x.tokens) AS tokens, avg(y.tokens) AS control_tokens, avg(x.cost) AS cost, avg(y.cost) AS control_cost,
+        avg(store_bytes) AS store_bytes, avg(latency) AS latency
+    FROM steps AS x JOIN controls AS y USING (task)
+    WHERE arm <> $control AND step IS NOT NULL GROUP BY arm, step, stretch
 )
-SELECT x.arm, x.step, count(DISTINCT x.repeat) AS lives,
-    avg(x.correct::INTEGER - y.correct::INTEGER) AS accuracy,
-    if(count(x.all_tokens + y.all_tokens) = count(*), sum(x.all_tokens) / lives, NULL) AS tokens,
-    sum(y.all_tokens) / lives AS control_tokens,
-    if(count(x.all_cost + y.all_cost) = count(*), round(sum(x.all_cost) / lives, 9), NULL) AS cost,
-    round(sum(y.all_cost) / lives, 9) AS control_cost,
-    avg(x.life.intake.store_bytes) AS store_bytes,
-    avg(list_avg(x.memory.seconds)) AS latency
-FROM spent AS x JOIN spent AS y ON (y.task, y.repeat) = (x.task, x.repeat)
-WHERE y.arm = $control AND x.arm != y.arm
-GROUP BY x.arm, x.step ORDER BY x.arm, x.step;
+SELECT arm, step, round(avg(accuracy), 12) AS accuracy,
+    if(count(tokens + control_tokens) = count(*), round(sum(tokens), 6), NULL) AS tokens,
+    round(sum(control_tokens), 6) AS control_tokens,
+    if(count(cost + control_cost) = count(*), round(sum(cost), 9), NULL) AS cost,
+    round(sum(control_cost), 9) AS control_cost, avg(store_bytes) AS store_bytes, avg(latency) AS latency
+FROM means GROUP BY ALL ORDER BY arm, step;

@@ -1,4 +1,11 @@
--- The variance of the accuracy difference between repeats of one task.
-SELECT arm, control, round(avg(repeat_variance), 12) AS between_repeats,
-    round(avg(1 / repeats), 12) AS mean_inverse_repeats, max(repeats) AS repeats
-FROM task_means WHERE metric = 'correct' AND task NOT IN (FROM tasks_apart) GROUP BY ALL;
+-- The variance of the accuracy difference between repeats: that of one repeat in each arm, and what
+-- is left of it in a task's mean. Both are null unless both arms have repeats.
+SELECT arm, control,
+    round(avg(x) + avg(y), 12) AS between_repeats,
+    round(avg(x) * avg(1 / repeats) + avg(y) * avg(1 / control_repeats), 12) AS in_a_mean
+FROM (
+    SELECT *, arm_mean * (1 - arm_mean) * repeats / nullif(repeats - 1, 0) AS x,
+        control_mean * (1 - control_mean) * control_repeats / nullif(control_repeats - 1, 0) AS y
+    FROM task_means WHERE metric = 'correct' AND task NOT IN (FROM tasks_apart)
+)
+GROUP BY ALL;

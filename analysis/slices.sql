@@ -7,14 +7,15 @@ SELECT row_number() OVER (ORDER BY arm, control, metric, dimension, label)::INTE
 FROM (SELECT DISTINCT arm, control, metric FROM task_means),
     (SELECT DISTINCT dimension, label FROM grouped UNION ALL SELECT '', '');
 
--- Rows of numbers, which can move to disk when they are many. Lists cannot.
+-- Rows of numbers, which can move to disk when they are many. Lists cannot. Only lives need the task.
 CREATE TEMP TABLE sliced AS
-SELECT slice, number AS clusters, arm_mean AS arm_means, control_mean AS control_means
+SELECT slice, number AS clusters, arm_mean AS arm_means, control_mean AS control_means,
+    if(EXISTS (FROM living), task, NULL) AS task
 FROM task_means JOIN cluster_numbers USING (cluster) JOIN slices USING (arm, control, metric)
 WHERE dimension = '' AND (metric NOT IN ('correct', 'turns', 'tokens') OR task NOT IN (FROM tasks_apart));
 
 INSERT INTO sliced
-SELECT slice, number, arm_mean, control_mean
+SELECT slice, number, arm_mean, control_mean, if(EXISTS (FROM living), task, NULL)
 FROM task_means JOIN cluster_numbers USING (cluster) JOIN grouped USING (task)
 JOIN slices USING (arm, control, metric, dimension, label)
 WHERE metric IN ('correct', 'turns', 'tokens');

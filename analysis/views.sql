@@ -9,7 +9,11 @@ WHERE correct IS NULL AND NOT EXISTS (
 
 CREATE VIEW scored AS FROM attempts WHERE correct IS NOT NULL;
 
--- Each arm beside its control on the same (task, repeat). Only complete pairs are here.
+-- Tasks that are reported by themselves, and left out of the headline, unless that leaves it none.
+CREATE TABLE tasks_apart AS SELECT DISTINCT task FROM attempts WHERE attempts.apart;
+DELETE FROM tasks_apart WHERE NOT EXISTS (FROM scored WHERE task NOT IN (FROM tasks_apart));
+
+-- The trials that ran back to back, on the same (task, repeat). Estimates pair by task alone.
 CREATE VIEW pairs AS
 SELECT c.arm, c.control, x.task, x.cluster, x.repeat,
     x.correct::INTEGER AS arm_correct, y.correct::INTEGER AS control_correct,
@@ -23,37 +27,52 @@ JOIN scored AS y ON (y.arm, y.task, y.repeat) = (c.control, x.task, x.repeat);
 CREATE VIEW measures AS
 SELECT task, cluster, arm, repeat,
     'field:' || unnest(map_keys(fields)) AS metric, unnest(map_values(fields))::DOUBLE AS value
-FROM scored WHERE apart IS NOT TRUE
+FROM scored WHERE task NOT IN (FROM tasks_apart)
 UNION ALL
 SELECT task, cluster, arm, repeat, unnest(map_keys(scores)), unnest(map_values(scores)) FROM scored
 UNION ALL
-SELECT task, cluster, arm, repeat, metric, seconds / 60 FROM scored, timed_as WHERE metric IS NOT NULL
+SELECT task, cluster, arm, repeat, timed_as, seconds / 60 FROM scored, settings WHERE timed_as IS NOT NULL
 UNION ALL
 SELECT task, cluster, arm, repeat, 'judge_score', avg(accepted::INTEGER)
 FROM scored JOIN judgements USING (task, arm, repeat)
 WHERE purpose = 'score' AND accepted IS NOT NULL GROUP BY ALL;
 
--- Tasks that are reported by themselves, and left out of the headline.
-CREATE VIEW tasks_apart AS SELECT DISTINCT task FROM attempts WHERE attempts.apart;
+-- Repeats averaged within a task. Tokens and cost have all that the arm's memory spent.
+CREATE VIEW arm_means AS
+SELECT means.* REPLACE (means.tokens + fillings.tokens AS tokens, means.cost + fillings.cost AS cost)
+FROM (
+    SELECT arm, task, cluster, count(*)::INTEGER AS repeats, avg(correct::INTEGER) AS correct,
+        avg(turns) AS turns, avg(tokens + coalesce(intake_tokens, 0)) AS tokens,
+        avg(cost + coalesce(intake_cost, 0)) AS cost
+    FROM scored GROUP BY ALL
+) AS means JOIN fillings USING (arm);
 
--- Repeats averaged within a task. A pair with an unreported count is left out of that metric.
+-- Each arm beside its control, task by task. A task that one has no value for is left out of that metric.
 CREATE TABLE task_means AS
-WITH paired AS (
-    SELECT arm, control, task, cluster, unnest(['correct', 'turns', 'tokens']) AS metric,
-        unnest([arm_correct, arm_turns, arm_tokens]) AS x,
-        unnest([control_correct, control_turns, control_tokens]) AS y
-    FROM pairs
-    UNION ALL
-    SELECT c.arm, c.control, x.task, x.cluster, x.metric, x.value, y.value
+WITH measure_means AS (
+    SELECT arm, task, cluster, metric, count(*)::INTEGER AS repeats, avg(value) AS mean
+    FROM measures WHERE value IS NOT NULL GROUP BY ALL
+), paired AS (
+    SELECT c.arm, c.control, unnest(['correct', 'turns', 'tokens']) AS metric, x.task, x.cluster,
+        x.repeats, y.repeats AS control_repeats,
+        unnest([x.correct, x.turns, x.tokens]) AS arm_mean, unnest([y.correct, y.turns, y.tokens]) AS control_mean
     FROM contrasts AS c
-    JOIN measures AS x ON x.arm = c.arm
-    JOIN measures AS y ON (y.arm, y.task, y.repeat, y.metric) = (c.control, x.task, x.repeat, x.metric)
+    JOIN arm_means AS x ON x.arm = c.arm
+    JOIN arm_means AS y ON (y.arm, y.task) = (c.control, x.task)
+    UNION ALL
+    SELECT c.arm, c.control, x.metric, x.task, x.cluster, x.repeats, y.repeats, x.mean, y.mean
+    FROM contrasts AS c
+    JOIN measure_means AS x ON x.arm = c.arm
+    JOIN measure_means AS y ON (y.arm, y.task, y.metric) = (c.control, x.task, x.metric)
 )
-SELECT arm, control, metric, task, cluster, count(*) AS repeats,
-    sum(x) / count(*) AS arm_mean, sum(y) / count(*) AS control_mean,
-    round(var_samp(x - y), 12) AS repeat_variance
-FROM paired WHERE x IS NOT NULL AND y IS NOT NULL
-GROUP BY ALL;
+FROM paired WHERE arm_mean IS NOT NULL AND control_mean IS NOT NULL;
+
+-- A life is one repeat of an arm on one stretch of tasks.
+CREATE MACRO stretch_name(corpus, stretch) AS
+    concat(if((SELECT lives_span_corpora FROM settings), '', corpus), ' ', coalesce(stretch::VARCHAR, '0'));
+
+CREATE VIEW life_trials AS
+SELECT task, arm, repeat, stretch_name(corpus, stretch) AS stretch FROM trials WHERE arm IN (FROM living);
 
 -- Numbers take less room than names.
 CREATE TABLE cluster_numbers AS
@@ -70,14 +89,22 @@ UNPIVOT (
     FROM scored WHERE family IS NOT NULL OR corpus IS NOT NULL
 ) ON COLUMNS(* EXCLUDE task) INTO NAME dimension VALUE label;
 
--- One mechanical cause for each wrong trial of an arm with a memory. The first that fits is taken.
+-- How far the evidence got in each trial of an arm with a memory. NULL is unknown.
+CREATE VIEW traces AS
+SELECT task, arm, repeat, status, correct, memory, life, stale OR life.misled AS stale,
+    memory.evidence_stored OR (memory.evidence_stored IS NOT NULL AND memory.evidence_recalled IS TRUE) AS was_stored,
+    len(memory.seconds) > 0 OR memory.calls > 0 OR coalesce(memory.characters, 0) > 0 AS was_asked,
+    memory.evidence_recalled AS was_shown
+FROM scored WHERE memory IS NOT NULL;
+
+-- One mechanical cause for each wrong trial among them. The first that fits is taken.
 CREATE VIEW diagnosis AS
 SELECT task, arm, repeat, CASE
     WHEN status LIKE '%limit' THEN 'out of limits'
-    WHEN stale OR life.misled THEN 'stale'
-    WHEN NOT memory.evidence_stored THEN 'not stored'
-    WHEN len(memory.seconds) = 0 AND coalesce(memory.characters, 0) = 0 THEN 'not asked for'
-    WHEN NOT memory.evidence_recalled THEN 'not retrieved'
-    WHEN memory.evidence_recalled THEN 'retrieved but not used'
+    WHEN stale AND (was_shown OR (life.misled AND list_contains(life.drew_on, life.earlier))) THEN 'stale'
+    WHEN was_shown THEN 'retrieved but not used'
+    WHEN NOT was_stored THEN 'not stored'
+    WHEN NOT was_asked THEN 'not asked for'
+    WHEN NOT was_shown THEN 'not retrieved'
     ELSE 'unknown' END AS cause
-FROM scored WHERE NOT correct AND memory IS NOT NULL;
+FROM traces WHERE NOT correct;

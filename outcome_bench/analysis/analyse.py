@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, get_args
+from typing import NamedTuple, get_args
 
 from outcome_bench.analysis import estimators
+from outcome_bench.analysis.comparisons import Referee, Stretches, described
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.estimators import ALPHA, Clusters
+from outcome_bench.analysis.estimators import Clusters, Lives
 from outcome_bench.analysis.judge import summarise_judge
 from outcome_bench.analysis.lives import summarise_lives
 from outcome_bench.analysis.results import (
+    METHOD,
     ArmSummary,
     Category,
     Comparison,
@@ -19,43 +21,60 @@ from outcome_bench.analysis.results import (
     MemorySummary,
     Noise,
     Prediction,
+    Price,
     Report,
     Slice,
-    is_share,
 )
 from outcome_bench.analysis.slices import each_slice
 from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.trend import age_trend
 from outcome_bench.errors import InputError
 from outcome_bench.records import Metric
+from outcome_bench.store.filling import Filling, whole_ingestions
 
 METRICS: tuple[str, ...] = get_args(Metric)
 _LISTED_FLIPS = 5
+_Contrast = tuple[str, str]
+
+
+class _Spread(NamedTuple):
+    """What planning needs of an accuracy comparison, without its value for each task."""
+
+    tasks: int
+    variance: float
+    typical_size: float
 
 
 def analyse(database: Database, study: Study) -> Report:
     if len(study.arms) < 2:
         raise InputError(f"{study.source} has fewer than two arms, so there is nothing to compare.")
-    database.pair(study.contrasts, study.source, study.judgements, study.timed_as)
+    database.pair(study)
     (trials,) = database.column("SELECT count(*) FROM trials")
     finished = study.planned is None or trials >= study.planned
-    judged, spreads, measures, slices = {}, {}, [], []
-    for (arm, control, metric, dimension, label), clusters in each_slice(database):
+    (apart,) = database.column("SELECT count(*) FROM tasks_apart")
+    referee = _referee(database, study, finished=finished, apart=apart)
+    judged, spreads, lives, measures, slices = {}, {}, {}, [], []
+    for key, clusters in each_slice(database, has_lives=bool(study.living)):
+        arm, control, metric, dimension, label = key
         if not dimension and metric in METRICS:
-            judged[arm, control, metric] = _judged(study, arm, control, metric, clusters, finished)
-            if metric == "correct" and clusters.variance is not None:
-                spreads[arm, control] = clusters.tasks, clusters.variance, clusters.typical_size
+            judged[arm, control, metric] = referee.judged(arm, control, metric, clusters)
         elif control == study.control:
-            described = _described(arm, control, metric, clusters)
+            found = described(arm, control, metric, clusters)
             if dimension:
-                slices.append(Slice(**described, dimension=dimension, label=label))
+                slices.append(Slice(**dict(found), dimension=dimension, label=label))
             else:
-                measures.append(Comparison(**described))
+                measures.append(found)
+        if not dimension and metric == "correct":
+            lives[arm, control] = clusters.lives
+            if clusters.variance is not None and not referee.lack_of_lives(arm, control, clusters):
+                spreads[arm, control] = _Spread(
+                    clusters.tasks, clusters.variance, clusters.typical_size
+                )
         del clusters  # Before the next are made: they can be as long as the run.
     for arm, control in study.contrasts:
         if control == study.control and (arm, control, "correct") not in judged:
             raise InputError(
-                f"{study.source} has no complete pair of {arm} and {control} on one task and repeat."
+                f"{study.source} has no complete pair: no task was scored in both {arm} and {control}."
             )
     comparisons = [
         judged[arm, control, metric]
@@ -65,20 +84,23 @@ def analyse(database: Database, study: Study) -> Report:
     ]
     accuracies = [c for c in comparisons if c.metric == "correct"]
     return Report(
+        method=METHOD,
         comparisons=tuple(comparisons),
         control=study.control,
         primary=study.registration.primary,
         finished=finished,
         trials=trials,
         planned=study.planned,
+        apart=apart,
         arms=tuple(_arms(database, study)),
+        prices=tuple(Price(**row) for row in database.rows("prices", control=study.control)),
         memories=tuple(_memories(database, study, comparisons)),
         measures=tuple(measures),
         slices=tuple(slices),
         checkpoints=study.checkpoints,
         age_trends=tuple(filter(None, (age_trend(**row) for row in database.arrays("ages")))),
-        noise=tuple(_noise(database, study, spreads)),
-        losses=tuple(_losses(database, study, accuracies)) if finished else (),
+        noise=tuple(_noise(database, study, spreads, lives)),
+        losses=tuple(_losses(database, referee, accuracies, lives)) if finished else (),
         predictions=tuple(_predictions(study, comparisons)) if finished else (),
         unsolved=tuple(database.columns("unsolved")["task"]),
         model_ids=tuple(
@@ -92,43 +114,23 @@ def analyse(database: Database, study: Study) -> Report:
         checks=study.checking,
         against_nothing=study.against_nothing,
         flips=tuple(_flips(database, study)),
-        life=summarise_lives(database, study, comparisons) if study.life else None,
+        life=summarise_lives(database, study) if _has_steps(database, study) else None,
     )
 
 
-def _described(
-    arm: str, control: str, metric: str, clusters: Clusters, comparisons: int = 1
-) -> dict[str, Any]:
-    estimate = (estimators.accuracy if is_share(metric) else estimators.cost)(clusters, comparisons)
-    return estimate._asdict() | {
-        "arm": arm,
-        "control": control,
-        "metric": metric,
-        "verdict": None,
-        "tasks": clusters.tasks,
-        "clusters": len(clusters.sizes),
-        "arm_mean": clusters.mean(clusters.arm),
-        "control_mean": clusters.mean(clusters.control),
-        "level": 1 - ALPHA / comparisons,
-    }
+def _referee(database: Database, study: Study, *, finished: bool, apart: int) -> Referee:
+    rows = database.rows("stretches") if study.living else []
+    stretches = {row["arm"]: Stretches(row["sizes"], row["lives"]) for row in rows}
+    if not finished:  # Stopping when it looks good more than doubles the false verdicts.
+        return Referee(study, stretches, "the run is unfinished")
+    if not apart and database.column("SELECT 1 FROM scored WHERE apart LIMIT 1"):
+        return Referee(study, stretches, "every task is set apart, so none counts for a verdict")
+    return Referee(study, stretches)
 
 
-def _judged(
-    study: Study, arm: str, control: str, metric: str, clusters: Clusters, finished: bool
-) -> Comparison:
-    found = Comparison(
-        **_described(arm, control, metric, clusters, study.sharing(arm, control, metric))
-    )
-    if not finished:
-        # Stopping when it looks good more than doubles the false verdicts.
-        return found.replace(reason="the run is unfinished")
-    margin = study.registration.margin if metric == study.registration.primary else None
-    if not found.interval and found.p is not None:
-        return found.replace(verdict=estimators.verdict_by_sign(found.delta, found.p))
-    return found.replace(
-        verdict=estimators.verdict(
-            found.interval, lower_is_better=metric != "correct", margin=margin
-        )
+def _has_steps(database: Database, study: Study) -> bool:
+    return bool(
+        study.life or database.column("SELECT 1 FROM scored WHERE step IS NOT NULL LIMIT 1")
     )
 
 
@@ -144,17 +146,11 @@ def _memories(
     deltas = {(c.arm, c.metric): c.delta for c in comparisons if c.control == study.control}
     for arm in filter(rows.__contains__, study.arms):
         summary = MemorySummary(**rows[arm])
-        # An ingestion includes those before it, so each corpus counts once, at its largest.
-        replayed = (each for each in study.ingestions if each.arm == arm and not each.genuine)
-        last = {
-            each.corpus: each for each in sorted(replayed, key=lambda each: each.offered)
-        }.values()
-        if last:
+        if last := whole_ingestions(arm, study.ingestions):
             packs = [stored for stored in study.packs if stored.arm == arm]
-            spent = [each.tokens for each in last] + [stored.tokens for stored in packs]
-            tokens = None if None in spent else sum(filter(None, spent))
-            is_as_accurate = deltas.get((arm, "correct"), 0) >= 0
-            saving = -deltas.get((arm, "tokens"), 0) if is_as_accurate else 0
+            filling = Filling.of([*last, *packs])
+            tokens = round(filling.tokens) if filling.is_metered else None
+            saving = _saving(study, arm, deltas) if deltas.get((arm, "correct"), 0) >= 0 else 0
             summary = summary.replace(
                 offered=sum(each.offered for each in last),
                 stored=None
@@ -173,31 +169,41 @@ def _memories(
         yield summary
 
 
+def _saving(study: Study, arm: str, deltas: dict[tuple[str, str], float]) -> float:
+    """The tokens that a task saves once both memories are filled."""
+    ours, theirs = (study.fillings.get(name, Filling()).tokens for name in (arm, study.control))
+    return round(ours - theirs - deltas.get((arm, "tokens"), ours - theirs), 6)
+
+
 def _flips(database: Database, study: Study) -> Iterator[Flips]:
     rows = database.rows("flips", control=study.control, most=_LISTED_FLIPS)
     return (Flips(**row) for row in sorted(rows, key=lambda row: study.arms.index(row["arm"])))
 
 
 def _noise(
-    database: Database, study: Study, spreads: dict[tuple[str, str], tuple[int, float, float]]
+    database: Database,
+    study: Study,
+    spreads: dict[_Contrast, _Spread],
+    lives: dict[_Contrast, Lives],
 ) -> Iterator[Noise]:
     rows = {(row["arm"], row["control"]): row for row in database.rows("noise")}
     for arm, control in study.contrasts:
         if control != study.control or (arm, control) not in spreads:
             continue
         row, (tasks, variance, typical_size) = rows[arm, control], spreads[arm, control]
-        within, repeats = row["between_repeats"], row["repeats"]
-        between = max(0.0, tasks * variance - (within or 0) * row["mean_inverse_repeats"])
+        within, in_a_mean = row["between_repeats"], row["in_a_mean"] or 0
+        between = max(0.0, tasks * variance - in_a_mean)
         now, more_tasks, more_repeats = (
             estimators.detectable(
                 between,
-                within or 0,
-                n,
+                in_a_mean,
+                n * tasks,
                 r,
                 typical_size,
                 study.sharing(arm, control, "correct"),
+                [each.times(n * r) for each in lives[arm, control]],
             )
-            for n, r in ((tasks, repeats), (2 * tasks, repeats), (tasks, 2 * repeats))
+            for n, r in ((1, 1), (2, 1), (1, 2))
         )
         yield Noise(
             arm=arm,
@@ -210,27 +216,28 @@ def _noise(
         )
 
 
-def _losses(database: Database, study: Study, accuracies: list[Comparison]) -> Iterator[Losses]:
-    dropped = {
-        (row["arm"], row["control"]): row["dropped"] for row in database.rows("dropped_pairs")
-    }
+def _losses(
+    database: Database,
+    referee: Referee,
+    accuracies: list[Comparison],
+    lives: dict[_Contrast, Lives],
+) -> Iterator[Losses]:
+    rows = {(row["arm"], row["control"]): row for row in database.rows("losses")}
     for found in accuracies:
-        if pairs := dropped.get((found.arm, found.control)):
-            contrast = {"arm": found.arm, "control": found.control}
-            worst, best = (
-                _judged(
-                    study,
-                    found.arm,
-                    found.control,
-                    "correct",
-                    Clusters.of_tasks(**database.columns("lost_bounds", **contrast, fill=fill)),
-                    finished=True,
-                )
+        arm, control = found.arm, found.control
+        if row := rows.get((arm, control)):
+            filled = (
+                database.columns("lost_bounds", arm=arm, control=control, fill=fill)
                 for fill in (False, True)
             )
+            worst, best = (
+                referee.judged(
+                    arm, control, "correct", Clusters.of_tasks(**tasks, lives=lives[arm, control])
+                )
+                for tasks in filled
+            )
             yield Losses(
-                **contrast,
-                dropped_pairs=pairs,
+                **row,
                 bounds=(worst.delta, best.delta),
                 verdict_survives=worst.verdict == best.verdict == found.verdict,
             )

@@ -8,11 +8,12 @@ from typing import Any
 
 import duckdb
 
+from outcome_bench.analysis.study import Study
 from outcome_bench.catalog import shipped
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.files import require_room, scratch
 from outcome_bench.records import FORMAT, Record, TrialRecord
-from outcome_bench.store.judgements import Judgement
+from outcome_bench.store.filling import Filling
 from outcome_bench.store.lines import complete_length, read_lines
 from outcome_bench.store.run_dir import RunDir, as_lines
 
@@ -115,22 +116,32 @@ class Database:
         self.load_journal(run.journal_path)
         self._load("tasks", run.tasks())
 
-    def pair(
-        self,
-        contrasts: Sequence[tuple[str, str]],
-        source: object,
-        judgements: Sequence[Judgement] = (),
-        timed_as: str | None = None,
-    ) -> None:
+    def pair(self, study: Study) -> None:
         """Check the trials, and make the views that set each arm beside its control."""
         for found in self.rows("conflicts"):
-            raise InputError(f"{source}: {found['problem']}. Correct or remove one of the two.")
-        self.connection.execute("CREATE TABLE contrasts (arm VARCHAR, control VARCHAR)")
-        for contrast in contrasts:
-            self.connection.execute("INSERT INTO contrasts VALUES (?, ?)", contrast)
-        self.connection.execute("CREATE TABLE timed_as AS SELECT ?::VARCHAR AS metric", [timed_as])
-        self._load("judgements", judgements)
+            raise InputError(
+                f"{study.source}: {found['problem']}. Correct or remove one of the two."
+            )
+        self._table("contrasts", "arm VARCHAR, control VARCHAR", study.contrasts)
+        self._table("living", "arm VARCHAR", [(arm,) for arm in study.living])
+        self._table(
+            "settings",
+            "timed_as VARCHAR, lives_span_corpora BOOLEAN",
+            [(study.timed_as, study.lives_span_corpora)],
+        )
+        fillings = ((arm, study.fillings.get(arm, Filling())) for arm in study.arms)
+        self._table(
+            "fillings",
+            "arm VARCHAR, tokens DOUBLE, cost DOUBLE, is_metered BOOLEAN, is_priced BOOLEAN",
+            [(arm, f.tokens, f.cost, f.is_metered, f.is_priced) for arm, f in fillings],
+        )
+        self._load("judgements", study.judgements)
         self.rows("views")
+
+    def _table(self, name: str, columns: str, rows: Sequence[Sequence[object]]) -> None:
+        self.connection.execute(f"CREATE TABLE {name} ({columns})")
+        for row in rows:
+            self.connection.execute(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row))})", row)
 
     def _load(self, name: str, records: Sequence[Record]) -> None:
         copy = self.folder / f"{name}.jsonl"

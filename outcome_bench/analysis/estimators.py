@@ -4,6 +4,7 @@ docs/method.md gives the formulas, and why these were chosen.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -12,13 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from outcome_bench.analysis.between_lives import BetweenLives
+
 ALPHA = 0.05
 POWER = 0.8
-_ROUNDING = 1e-12
+_ROUNDING, _SMALLEST_P = 1e-12, 1e-100
 
 Interval = tuple[float, float]
 Verdict = Literal["helps", "hurts", "equivalent", "inconclusive"]
 Vector = NDArray[np.float64]
+Lives = tuple[BetweenLives, BetweenLives]
+"""Of the arm, and of its control."""
+NO_LIVES: Lives = BetweenLives(), BetweenLives()
 
 
 @dataclass(frozen=True)
@@ -28,10 +34,15 @@ class Clusters:
     sizes: Vector
     arm: Vector
     control: Vector
+    lives: Lives = NO_LIVES
 
     @classmethod
     def of_tasks(
-        cls, clusters: NDArray[np.int32], arm_means: Vector, control_means: Vector
+        cls,
+        clusters: NDArray[np.int32],
+        arm_means: Vector,
+        control_means: Vector,
+        lives: Lives = NO_LIVES,
     ) -> "Clusters":
         """Each sum goes from small to large, so that the order of the tasks changes no digit."""
 
@@ -40,7 +51,7 @@ class Clusters:
             return np.bincount(clusters[order], means[order])[sizes > 0].astype(np.float64)
 
         sizes = np.bincount(clusters)
-        return cls(sizes[sizes > 0].astype(np.float64), sums(arm_means), sums(control_means))
+        return cls(sizes[sizes > 0].astype(np.float64), sums(arm_means), sums(control_means), lives)
 
     @cached_property
     def tasks(self) -> int:
@@ -65,11 +76,16 @@ class Clusters:
 
     @cached_property
     def variance(self) -> float | None:
-        """Of the delta. One cluster gives none."""
+        """Of the delta, over tasks. One cluster gives none."""
         if len(self.sizes) < 2:
             return None
         variance = self.covariance(self.differences, self.differences)
         return 0.0 if self.is_negligible(math.sqrt(variance)) else variance
+
+    @property
+    def se(self) -> float:
+        """Of the delta, over tasks and lives."""
+        return math.sqrt((self.variance or 0) + sum(each.variance for each in self.lives))
 
     def is_negligible(self, amount: float) -> bool:
         """Whether rounding alone could have made it."""
@@ -101,12 +117,16 @@ def accuracy(clusters: Clusters, comparisons: int = 1) -> Estimate:
     centre = float(clusters.differences.sum() / total)
     squares = ((clusters.differences - clusters.sizes * centre) ** 2).sum()
     spread = math.sqrt(squares + 2 * pseudo**2 * (1 + centre**2)) / total
-    reach = _z(comparisons) * spread
+
+    def reach_at(error_rate: float) -> float:
+        return _with_lives(_z(error_rate) * spread, clusters.lives, error_rate)
+
+    reach, p = reach_at(ALPHA / comparisons), 2 * float(ndtr(-abs(centre) / spread))
     return Estimate(
         delta,
-        se=math.sqrt(clusters.variance),
+        se=clusters.se,
         interval=(max(-1.0, centre - reach), min(1.0, centre + reach)),
-        p=min(1.0, comparisons * 2 * float(ndtr(-abs(centre) / spread))),
+        p=min(1.0, comparisons * _p_with_lives(p, centre, reach_at, clusters.lives)),
     )
 
 
@@ -116,7 +136,7 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
     ratio = clusters.mean(clusters.arm) / control if control else None
     if clusters.variance is None:
         return Estimate(delta, ratio=ratio, reason=_ONE_CLUSTER)
-    if not clusters.variance:
+    if not clusters.se:
         constant = Estimate(delta, 0.0, ratio=ratio, reason=_NEVER_VARIED)
         if clusters.is_negligible(delta):
             return constant
@@ -125,14 +145,24 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
     share = clusters.sizes / clusters.tasks
     q = share**2 / (1 - share)
     freedom = float(1 / ((share**2).sum() + q.sum() ** 2 - (q**2).sum()))
-    t, se = float(stdtrit(freedom, 1 - ALPHA / comparisons / 2)), math.sqrt(clusters.variance)
+    spread = math.sqrt(clusters.variance)
+
+    def t(error_rate: float) -> float:
+        return -float(stdtrit(freedom, error_rate / 2))
+
+    def reach_at(error_rate: float) -> float:
+        return _with_lives(t(error_rate) * spread, clusters.lives, error_rate)
+
+    error_rate = ALPHA / comparisons
+    reach = reach_at(error_rate)
+    p = 2 * float(stdtr(freedom, -abs(delta) / spread)) if spread else 0.0
     return Estimate(
         delta,
-        se=se,
-        interval=(delta - t * se, delta + t * se),
-        p=min(1.0, comparisons * 2 * float(stdtr(freedom, -abs(delta) / se))),
+        se=clusters.se,
+        interval=(delta - reach, delta + reach),
+        p=min(1.0, comparisons * _p_with_lives(p, delta, reach_at, clusters.lives)),
         ratio=ratio,
-        ratio_interval=_fieller(clusters, t),
+        ratio_interval=_fieller(clusters, t(error_rate), error_rate),
     )
 
 
@@ -160,22 +190,43 @@ def detectable(
     repeats: int,
     cluster_size: float,
     comparisons: int = 1,
+    lives: Sequence[BetweenLives] = (),
 ) -> float:
     """The smallest true accuracy delta that a design finds four times in five."""
-    variance = (between_tasks + between_repeats / repeats) / tasks
-    adjusted = variance + 2 * (cluster_size / tasks) ** 2
-    return _z(comparisons) * math.sqrt(adjusted) + float(ndtri(POWER)) * math.sqrt(variance)
+    variance, error_rate = (between_tasks + between_repeats / repeats) / tasks, ALPHA / comparisons
+    over_tasks = _z(error_rate) * math.sqrt(variance + 2 * (cluster_size / tasks) ** 2)
+    spread = math.sqrt(variance + sum(each.variance for each in lives))
+    return _with_lives(over_tasks, lives, error_rate) + float(ndtri(POWER)) * spread
 
 
-def _z(comparisons: int) -> float:
-    return float(ndtri(1 - ALPHA / comparisons / 2))
+def _z(error_rate: float) -> float:
+    return -float(ndtri(error_rate / 2))
 
 
-def _fieller(clusters: Clusters, t: float) -> Interval | None:
+def _with_lives(reach: float, lives: Sequence[BetweenLives], error_rate: float) -> float:
+    """The half width of an interval, from its half width over tasks."""
+    return math.sqrt(reach**2 + sum(each.squared_reach(error_rate) for each in lives))
+
+
+def _p_with_lives(
+    p: float, centre: float, reach_at: Callable[[float], float], lives: Lives
+) -> float:
+    """The error rate at which the interval just reaches zero. `p` is that over tasks alone."""
+    if not any(each.variance for each in lives):
+        return p
+    low, high = max(p, _SMALLEST_P), 1.0
+    while high > low * (1 + _ROUNDING):
+        middle = math.sqrt(low * high)
+        low, high = (middle, high) if reach_at(middle) > abs(centre) else (low, middle)
+    return high
+
+
+def _fieller(clusters: Clusters, t: float, error_rate: float) -> Interval | None:
     x, y = clusters.arm, clusters.control
+    of_x, of_y = (each.squared_reach(error_rate) for each in clusters.lives)
     a, b, c = (
-        clusters.mean(one) * clusters.mean(other) - t**2 * clusters.covariance(one, other)
-        for one, other in ((y, y), (x, y), (x, x))
+        clusters.mean(one) * clusters.mean(other) - t**2 * clusters.covariance(one, other) - lives
+        for one, other, lives in ((y, y, of_y), (x, y, 0), (x, x, of_x))
     )
     if a <= 0:
         return None

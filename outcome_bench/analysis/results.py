@@ -2,10 +2,15 @@
 
 from typing import Literal
 
+from pydantic import ConfigDict
+
 from outcome_bench.analysis.estimators import Interval, Verdict
 from outcome_bench.design import Life
 from outcome_bench.records import FORMAT, Format, Record, Usage
 from outcome_bench.section import Section
+
+FIRST_METHOD, METHOD = 1, 2
+"""Versions of how trials become comparisons. A report that states none has the first."""
 
 
 def is_share(metric: str) -> bool:
@@ -28,7 +33,7 @@ class Comparison(Record):
     ratio_interval: Interval | None
     p: float | None
     verdict: Verdict | None
-    """None for a slice, and for a run that is unfinished."""
+    """None for a slice, and wherever the trials cannot bear one."""
     tasks: int
     clusters: int
     arm_mean: float
@@ -36,6 +41,7 @@ class Comparison(Record):
     level: float
     """The confidence level of the intervals, after Bonferroni's correction."""
     reason: str | None
+    """Why it has no verdict, or else why it has no interval."""
 
 
 class Slice(Comparison):
@@ -54,7 +60,14 @@ class ArmSummary(Record):
     turns: float | None
     lookups: float | None
     tokens: float | None
+    """With all that its memory spent, as are `tokens_per_correct` and `cost`."""
     tokens_per_correct: float | None
+    intake_tokens: float = 0
+    """The part of `tokens` that its memory spent outside the trials, on taking things in."""
+    is_metered: bool = True
+    """Whether its memory said what that took."""
+    is_priced: bool = True
+    """Whether `cost` covers those tokens."""
     capped: float | None
     flip_rate: float | None
     lost: int
@@ -69,6 +82,14 @@ class ArmSummary(Record):
     stale_rate: float | None
     repeated_failure_rate: float | None
     false_stop_rate: float | None
+
+
+class Price(Record):
+    """US dollars for a task, in an arm and in the control."""
+
+    arm: str
+    arm_mean: float
+    control_mean: float
 
 
 class Funnel(Record):
@@ -118,6 +139,7 @@ class Flip(Record):
     subject: str = ""
     repeats: int
     arm_right: int
+    control_repeats: int | None = None
     control_right: int
     causes: tuple[str, ...] = ()
 
@@ -153,7 +175,9 @@ class Losses(Record):
 
     arm: str
     control: str
+    lost_trials: int = 0
     dropped_pairs: int
+    """Tasks that are left out, because one of the two arms never scored them."""
     bounds: Interval
     verdict_survives: bool
 
@@ -264,30 +288,21 @@ class Curve(Record):
     """The step from which on it has used fewer tokens than the control."""
 
 
-class BetweenLives(Record):
-    """A t interval over the means of whole lives. It is about any life of this memory."""
-
-    arm: str
-    metric: str
-    lives: int
-    interval: Interval | None
-    """None if every life gave the same."""
-    verdict: Verdict | None
-    agrees: bool
-
-
 class LifeSummary(Record):
-    settings: Life
+    model_config = ConfigDict(extra="ignore")  # A stored report may have a second interval.
+
+    settings: Life | None
+    """None for another harness's table."""
     revisits: float
     """Their share of the tasks."""
     repeats: int
     arms: tuple[ArmInLife, ...]
     curves: tuple[Curve, ...]
-    between: tuple[BetweenLives, ...]
 
 
 class Report(Record):
     format: Format = FORMAT
+    method: int = FIRST_METHOD
     summary: str = ""
     comparisons: tuple[Comparison, ...]
     control: str
@@ -295,8 +310,11 @@ class Report(Record):
     finished: bool
     trials: int
     planned: int | None
+    apart: int = 0
+    """Tasks that are set apart, and so in no comparison."""
     notes: tuple[str, ...] = ()
     arms: tuple[ArmSummary, ...]
+    prices: tuple[Price, ...] = ()
     memories: tuple[MemorySummary, ...]
     measures: tuple[Comparison, ...]
     """Each answer field, and each of a suite's own scores. They get no verdict."""

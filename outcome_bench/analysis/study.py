@@ -1,11 +1,12 @@
 """Which arms are compared with which, and what else an analysis must know beside the trials."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from outcome_bench.design import Life, Registration
 from outcome_bench.errors import unknown
 from outcome_bench.records import Ingestion
+from outcome_bench.store.filling import Filling
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.packs import StoredPack
 
@@ -30,6 +31,11 @@ class Study:
     checks: Sequence[str] | None = None
     """The arms that check the instrument, and claim nothing. None goes by their usual names."""
     life: Life | None = None
+    living: Sequence[str] = ()
+    """The arms whose repeats are lives."""
+    lives_span_corpora: bool = False
+    fillings: Mapping[str, Filling] = field(default_factory=dict)
+    """By arm: each trial's share of what it took to fill its memory."""
 
     @property
     def control(self) -> str:

@@ -9,10 +9,10 @@ LONG_LIFE = 50
 
 
 def freedom_needed(stretch_sizes: Sequence[int]) -> int:
-    """The degrees of freedom between lives that a verdict needs. Each life after a stretch's first gives one."""
+    """The degrees of freedom between lives for a verdict. All lives but one of a stretch give one."""
     return 8 if max(stretch_sizes, default=0) > LONG_LIFE else 4
 
 
 def lives_needed(stretch_sizes: Sequence[int]) -> int:
-    """The fewest lives on each stretch that give a verdict, given the number of steps in each stretch."""
+    """The fewest lives on each stretch that give a verdict, given the steps of each stretch."""
     return 1 + math.ceil(freedom_needed(stretch_sizes) / max(1, len(stretch_sizes)))

@@ -1,8 +1,8 @@
 """Has DuckDB read the columns that we use from a CSV, JSON or Parquet file, as text."""
 
-import csv
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,18 +10,16 @@ from typing import Any
 
 import duckdb
 
+from outcome_bench.analysis.columns import MEASURED, REQUIRED, USED, Columns, plain
+from outcome_bench.analysis.csv_header import Header, find_header
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.unpacking import PARQUET, mend_json, start_of, unpack
+from outcome_bench.analysis.unpacking import is_parquet, mend_json, start_of, unpack
 from outcome_bench.errors import InputError
 
-REQUIRED = ("task", "arm", "correct")
-USED = (*REQUIRED, "repeat", "cluster", "turns", "tokens", "family", "corpus", "apart")
-MEASURED = ("cost", "seconds")
-"""Taken only if they can be read, since a table is of use without them."""
-_TITLE_ROWS = 50
 _SPACES = " \t\u00a0"
 # In bytes. DuckDB sizes its buffers by the longest row that it must expect.
 _USUAL_ROW, _LONGEST_ROW = 2 << 20, 1 << 30
+_JSON = re.compile(rb'\s*(\[\s*[{\]]|\{\s*["}])')
 _END = "the end of the table"
 _OTHER_QUOTING = ({"escape": "\\"}, {"quote": "", "escape": ""})
 
@@ -33,6 +31,7 @@ class TableFile:
     reader: str
     options: Mapping[str, object]
     header: Sequence[str]
+    columns: Columns
 
     @property
     def decimal_point(self) -> bool:
@@ -41,7 +40,16 @@ class TableFile:
 
     @property
     def names(self) -> list[str]:
-        return list(map(_plain, self.header))
+        """Ours, for each column that the file has once."""
+        return [
+            name for name in USED + MEASURED if len(self.columns.places(name, self.header)) == 1
+        ]
+
+    @property
+    def others(self) -> dict[str, int]:
+        """Where each column is that we do not use."""
+        used = set(map(self.columns.source, self.names))
+        return {plain(each): at for at, each in enumerate(self.header) if plain(each) not in used}
 
     @property
     def call(self) -> str:
@@ -49,22 +57,21 @@ class TableFile:
         return f"{self.reader}($path{named})"
 
     def cell(self, name: str) -> str:
-        return _trimmed(self.names.index(name))
+        return _trimmed(*self.columns.places(name, self.header))
 
     def but(self, **options: object) -> "TableFile":
         return replace(self, options={**self.options, **options})
 
-    def rows_of(self, database: Database, task: str) -> list[dict[str, Any]]:
+    def rows_of(self, database: Database, task: str) -> list[tuple[Any, ...]]:
         """The first rows of one task, with the start of each cell in every column."""
         cells = ", ".join(f"left(#{at}::VARCHAR, 80)" for at in range(1, len(self.header) + 1))
-        rows = database.connection.execute(
+        return database.connection.execute(
             f"SELECT {cells} FROM {self.call} WHERE {self.cell('task')} = $task LIMIT 500",
             {**self.options, "task": task},
         ).fetchall()
-        return [dict(zip(self.names, row, strict=True)) for row in rows]
 
 
-def read_table(database: Database, path: Path) -> TableFile:
+def read_table(database: Database, path: Path, columns: Columns) -> TableFile:
     """Make the table `given`, with those of the columns that we use which the file has."""
     local = database.folder / "table"  # DuckDB would take * or [ in a user's path for a pattern.
     try:
@@ -72,52 +79,67 @@ def read_table(database: Database, path: Path) -> TableFile:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     start = start_of(local)
-    is_json = start.lstrip().startswith((b"{", b"["))
-    read = _parquet if start.startswith(PARQUET) else _json if is_json else _csv
     try:
-        return read(database, path, local)
+        if is_parquet(start):
+            return _parquet(database, path, local, columns)
+        header = find_header(local, columns)
+        # A title may start as JSON does, so a header below it decides.
+        if _JSON.match(start) and not header.is_whole:
+            return _json(database, path, local, columns)
+        return _csv(database, path, local, columns, header)
     except duckdb.Error as error:
         said = re.split(r"\n\n|\nPossible", str(error))[0].replace(str(local), path.name)
         reason = " ".join(re.sub(r"(?s)Original Line:.*\n", "", said).split())
         raise InputError(f"Cannot read {path}: {reason[:300]}") from None
 
 
-def _parquet(database: Database, path: Path, local: Path) -> TableFile:
+def _parquet(database: Database, path: Path, local: Path, columns: Columns) -> TableFile:
     header = database.column("DESCRIBE FROM read_parquet(?)", str(local))
-    return _load(database, path, TableFile("read_parquet", {"path": str(local)}, header))
+    return _load(database, path, TableFile("read_parquet", {"path": str(local)}, header, columns))
 
 
-def _json(database: Database, path: Path, local: Path) -> TableFile:
+def _json(database: Database, path: Path, local: Path, columns: Columns) -> TableFile:
     with suppress(duckdb.InvalidInputException):
-        return _json_within(database, path, local, _USUAL_ROW)
+        return _json_within(database, path, local, columns, _USUAL_ROW)
     mend_json(local)
-    return _json_within(database, path, local, _whole(local))
+    return _json_within(database, path, local, columns, _whole(local))
 
 
-def _json_within(database: Database, path: Path, local: Path, longest: int) -> TableFile:
+def _json_within(
+    database: Database, path: Path, local: Path, columns: Columns, longest: int
+) -> TableFile:
     """Any row may bring a new key. Asking for keys is much faster than having types guessed."""
     options = {"path": str(local), "format": "auto", "maximum_object_size": longest}
-    objects = TableFile("read_json_objects", options, ())
+    objects = TableFile("read_json_objects", options, (), columns)
     found = database.connection.execute(
         f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects.call} ORDER BY 1", options
     ).fetchall()
-    used = [key for (key,) in found if _plain(key) in USED + MEASURED]
+    sources = set(map(columns.source, USED + MEASURED)) - {""}
+    used = [key for (key,) in found if plain(key) in sources]
     # The others serve only to explain duplicates, so those that DuckDB might refuse are left out.
     others = {key.lower(): key for (key,) in found[:200] if re.fullmatch(r"\w[\w .-]*", key)}
     header = list(dict.fromkeys([*used, *others.values()]))
     options |= {"records": "true", "columns": dict.fromkeys(header, "VARCHAR")}
-    return _load(database, path, TableFile("read_json", options, header))
+    return _load(database, path, TableFile("read_json", options, header, columns))
 
 
-def _csv(database: Database, path: Path, local: Path) -> TableFile:
-    skip, delimiter, header = _csv_header(path, local)
-    with local.open("a") as copy:  # DuckDB drops all that follows a quote which is never closed.
-        copy.write(f"\n{delimiter * len(header)}{_END}\n")
+def _csv(database: Database, path: Path, local: Path, columns: Columns, found: Header) -> TableFile:
+    header, delimiter = found.names, found.delimiter
+    if found.among_records and not found.is_whole:
+        raise InputError(
+            f"{path} looks like JSON Lines, but does not start with JSON. Remove every line that "
+            "is not a record, such as a comment or a code fence."
+        )
+    columns.check(path, header)
+    with local.open("r+b") as copy:
+        copy.write(b"\n" * found.end)  # Whatever a title holds, DuckDB never sees it.
+        # DuckDB drops all that follows a quote which is never closed.
+        copy.seek(0, os.SEEK_END)
+        copy.write(f"\n{delimiter * len(header)}{_END}\n".encode())
     options = {
         "path": str(local),
         "auto_detect": False,
         "header": False,
-        "skip": skip,
         "delim": delimiter,
         "quote": '"',
         "escape": '"',
@@ -125,7 +147,7 @@ def _csv(database: Database, path: Path, local: Path) -> TableFile:
         "null_padding": True,
         "parallel": False,
     }
-    usual = TableFile("read_csv", options, header)
+    usual = TableFile("read_csv", options, header, columns)
     with suppress(duckdb.InvalidInputException, InputError):
         return _load_csv(database, path, usual)
     roomy = usual.but(max_line_size=_whole(local), buffer_size=_whole(local))
@@ -168,38 +190,9 @@ def _load_csv(database: Database, path: Path, file: TableFile) -> TableFile:
     return file
 
 
-def _csv_header(path: Path, local: Path) -> tuple[int, str, list[str]]:
-    """The header is the first row that, split by some delimiter, names the required columns.
-
-    DuckDB's sniffer goes by the shape of the rows alone, and takes a padded title for the header.
-    """
-    with local.open(encoding="utf-8") as file:
-        lines = file.read(_USUAL_ROW).replace("\0", "").split("\n")
-
-    def rows() -> Iterator[tuple[int, str, list[str]]]:
-        for delimiter in ",;\t|":
-            reader = csv.reader(lines, delimiter=delimiter)
-            with suppress(csv.Error):  # A huge cell, which comes after any header.
-                for skip, row in zip(range(1, _TITLE_ROWS + 1), reader, strict=False):
-                    yield skip, delimiter, row
-
-    best = max(
-        rows(),
-        key=lambda row: (len(set(map(_plain, row[2])) & set(REQUIRED)), -row[0]),
-        default=(0, ",", []),
-    )
-    if set(REQUIRED) - set(map(_plain, best[2])) and any(x.startswith('{"') for x in lines):
-        raise InputError(
-            f"{path} looks like JSON Lines, but does not start with JSON. Remove every line that "
-            "is not a record, such as a comment or a code fence."
-        )
-    return best
-
-
 def _load(database: Database, path: Path, file: TableFile, **more: str) -> TableFile:
-    _check_header(path, file.header)
-    wanted = (name for name in USED + MEASURED if file.names.count(name) == 1)
-    cells = {name: file.cell(name) for name in wanted} | more
+    file.columns.check(path, file.header)
+    cells = {name: file.cell(name) for name in file.names} | more
     selected = ", ".join(f'{cell} AS "{name}"' for name, cell in cells.items())
     database.connection.execute("DROP TABLE IF EXISTS given")
     database.connection.execute(
@@ -210,23 +203,9 @@ def _load(database: Database, path: Path, file: TableFile, **more: str) -> Table
     return file
 
 
-def _check_header(path: Path, header: Sequence[str]) -> None:
-    names = list(map(_plain, header))
-    if missing := [name for name in REQUIRED if name not in names]:
-        raise InputError(
-            f"{path} has no column {' or '.join(missing)}. It needs {', '.join(REQUIRED)}."
-        )
-    if twice := [name for name in USED if names.count(name) > 1]:
-        raise InputError(f"{path} has two columns named {twice[0]}. Keep one.")
-
-
 def _whole(local: Path) -> int:
     """Room for a row that is as long as the file."""
     return min(local.stat().st_size + _USUAL_ROW, _LONGEST_ROW)
-
-
-def _plain(header: str) -> str:
-    return header.strip().strip("\"'").strip().lower()
 
 
 def _trimmed(index: int) -> str:

@@ -17,7 +17,6 @@ from outcome_bench.errors import InputError
 from outcome_bench.files import OR_WINDOWS_1252, decoded
 
 MAX_BYTES = 8 << 30
-PARQUET = b"PAR1"
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xfd7zXZ", b"BZh91AY")
 _NOT_STRICT_JSON = re.compile(
@@ -28,6 +27,11 @@ _NOT_STRICT_JSON = re.compile(
 def start_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(65_536)
+
+
+def is_parquet(start: bytes) -> bool:
+    """A title may start with the same letters, but is text."""
+    return start.startswith(b"PAR1") and b"\0" in start
 
 
 def unpack(path: Path, target: Path) -> None:
@@ -42,7 +46,7 @@ def unpack(path: Path, target: Path) -> None:
         raise InputError(
             f"{path} is a spreadsheet or an archive. Save it as CSV, or as CSV in .gz or .zst."
         )
-    if start.startswith(PARQUET):
+    if is_parquet(start):
         target.symlink_to(plain.absolute())
         return
     with (

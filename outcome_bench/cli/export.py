@@ -27,6 +27,7 @@ def export(
         ),
     ] = None,
     control: flags.Control = None,
+    columns: flags.Columns = None,
 ) -> None:
     """Write a run as a figure, a page, a baseline for `compare`, or data for another tool.
 
@@ -37,5 +38,6 @@ def export(
     """
     from outcome_bench.experiment.exporting import format_of, noun_of
 
-    written = api.export(run, out, format, api.Options.gathered(context.obj), control=control)
+    options = api.Options.gathered(context.obj)
+    written = api.export(run, out, format, options, control=control, columns=columns)
     print(printable(f"Wrote {count(written, noun_of(format_of(out, format)))} to {out}."))

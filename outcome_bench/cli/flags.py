@@ -20,6 +20,10 @@ RunOrTable = Annotated[Path, argument("RUN_DIR|TABLE", "A run, or a CSV, JSONL o
 Control = Annotated[
     str | None, flag("ARM", "The arm to compare with. Default: none, or else the last arm.")
 ]
+Columns = Annotated[
+    list[str] | None,
+    flag("OURS=THEIRS,...", "What a table calls our columns, as in correct=reward,cost=cost_usd."),
+]
 Markdown = Annotated[
     bool, typer.Option("--markdown", help="Print a summary in Markdown, as for a pull request.")
 ]

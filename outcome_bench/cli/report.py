@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 def report(
     path: flags.RunOrTable,
     control: flags.Control = None,
+    columns: flags.Columns = None,
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Grade the stored answers again first.")
     ] = False,
@@ -25,10 +26,10 @@ def report(
     \b
     outcome-bench report runs/3f9c2a71b0de
     outcome-bench report trials.csv --control baseline --json
+    outcome-bench report trials.csv --columns correct=reward,cost=cost_usd
     """
-    print_found(
-        api.report(path, control, rescore=rescore), as_json, details=True, markdown=markdown
-    )
+    found = api.report(path, control, rescore=rescore, columns=columns)
+    print_found(found, as_json, details=True, markdown=markdown)
 
 
 def print_found(found: "Report", as_json: bool, *, details: bool, markdown: bool = False) -> None:

@@ -31,6 +31,9 @@ def verify(
         raise BenchError(f"Verification failed: {count(len(found.problems), 'problem')}.")
     if found.is_entry:
         print("The entry matches its checksums, and its scores and figures follow from its trials.")
+    if found.rereading:
+        print("Its report is by an earlier method, which no longer stands. Today its trials show:")
+        print(printable(found.rereading))
     if found.unchecked:
         print(f"The keys were not checked: {found.unchecked}.")
     else:

@@ -1,6 +1,6 @@
 """`compare`: one arm of a later run against one of an earlier run, on the tasks that they share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,15 +10,20 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.analysis.study import Study
 from outcome_bench.design import ArmSpec
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.experiment.reporting import suite_of, with_subjects
+from outcome_bench.experiment.reporting import has_lives, suite_of, with_subjects
 from outcome_bench.records import Task, TrialRecord
 from outcome_bench.report.provenance import design_notes, in_context, reproduction
 from outcome_bench.store.baseline import Baseline, sameness
+from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
-from outcome_bench.store.redaction import public_manifest
+from outcome_bench.store.redaction import is_hashed, public_manifest
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.text import count, shorten
 
+_NO_FILLING = (
+    "This baseline lacks what it took to fill its memory, so that is left out of both arms' tokens "
+    "and cost. Export it again from its run to count it."
+)
 _NOT_INTERLEAVED = (
     "These runs were not interleaved, so any drift of the model or the machine between them is in "
     "the delta. One run with --arms new.toml,old.toml is stronger."
@@ -33,11 +38,14 @@ class _Side(NamedTuple):
     tasks: dict[str, str]
     """By id, a hash of each."""
     trials: Callable[[dict[str, Task]], list[TrialRecord]]
+    fillings: dict[str, Filling] | None
+    """None if it kept nothing of what its memories spent outside the trials."""
 
     @classmethod
     def of_run(cls, run: RunDir) -> "_Side":
         tasks = {task.id: sameness(task) for task in run.tasks()}
-        return cls(run.path, run.manifest(), tasks, lambda _: run.trials())
+        filled = fillings(manifest := run.manifest(), run.ingestions(), run.packs())
+        return cls(run.path, manifest, tasks, lambda _: run.trials(), filled)
 
     @classmethod
     def of_baseline(cls, path: Path) -> "_Side":
@@ -47,7 +55,12 @@ class _Side(NamedTuple):
             shared = (result for result in kept.results if result.task in tasks)
             return [trial for each in shared for trial in each.as_trials(tasks[each.task])]
 
-        return cls(path, kept.manifest, {r.task: r.sha256 for r in kept.results}, trials)
+        tasks = {result.task: result.sha256 for result in kept.results}
+        return cls(path, kept.manifest, tasks, trials, kept.fillings)
+
+    @property
+    def repeats(self) -> int:
+        return self.manifest.design.task_set.repeats
 
     def arm(self, name: str | None) -> ArmSpec:
         arms = {arm.name: arm for arm in self.manifest.design.arms}
@@ -65,22 +78,16 @@ def compare(
     sides = before, (after := _Side.of_run(run))
     shared = {t.id: t for t in run.tasks() if before.tasks.get(t.id) == after.tasks[t.id]}
     if not shared:
-        advice = (
-            f"The baseline was made by: {reproduction(before.manifest).command}"
-            if old.is_file()
-            else f"Run both with --tasks {RunDir(old).tasks_path}."
-        )
-        raise InputError(f"{old} and {new} share no task. {advice}")
+        raise InputError(f"{old} and {new} share no task. {_how_to_share(before)}")
     chosen = before.arm(old_arm), after.arm(new_arm)
     names = [f"{age} {arm.name}" for age, arm in zip(("old", "new"), chosen, strict=True)]
-    repeats = min(side.manifest.design.task_set.repeats for side in sides)
     of_each = [side.trials(shared) for side in sides]
     clusters = {trial.task: trial.cluster for trial in of_each[0]}
     trials = [
-        trial.replace(arm=name, cluster=clusters.get(trial.task, trial.cluster))
+        trial.replace(arm=name, cluster=clusters.get(trial.task, trial.cluster), step=None)
         for own, arm, name in zip(of_each, chosen, names, strict=True)
         for trial in own
-        if trial.arm == arm.name and trial.task in shared and trial.repeat < repeats
+        if trial.arm == arm.name and trial.task in shared
     ]
     study = Study(
         source=f"{old} with {new}",
@@ -88,19 +95,48 @@ def compare(
         registration=after.manifest.design.registration.replace(predict=None),
         labels={name: arm.label for arm, name in zip(chosen, names, strict=True)},
         timed_as=None if old.is_file() else suite_of(after.manifest).timed_as,
-        planned=2 * len(shared) * repeats,
+        planned=len(shared) * (before.repeats + after.repeats),
+        living=[name for arm, name in zip(chosen, names, strict=True) if has_lives(arm)],
+        fillings=dict(zip(names, _fillings(sides, chosen), strict=True)),
     )
     later = public_manifest(after.manifest) if old.is_file() else after.manifest
     inherited = (note for side in sides for note in design_notes(side.manifest))
     notes = [_NOT_INTERLEAVED, *_differences(before.manifest, later), *inherited]
     if left_out := len(before.tasks.keys() | after.tasks.keys()) - len(shared):
         notes.append(f"Left out: {count(left_out, 'task')} that the runs do not share.")
+    if before.fillings is None and _took_tokens(after, chosen[1]):
+        trials = [t.replace(life=t.life and t.life.replace(intake=None)) for t in trials]
+        notes.append(_NO_FILLING)
     with Database.open() as database:
         journal = database.folder / "both.jsonl"
         journal.write_text(as_lines(trials), encoding="utf-8")
         database.load_journal(journal)
         report = in_context(with_subjects(analyse(database, study), database, run), None, *notes)
     return _as_a_baseline_knows(report, names[0]) if old.is_file() else report
+
+
+def _how_to_share(before: _Side) -> str:
+    """A baseline has no questions, and a published entry may have only their hashes."""
+    run = RunDir(before.path)
+    if before.path.is_file() or any(is_hashed(task.question) for task in run.tasks()):
+        kind = "baseline" if before.path.is_file() else "entry"
+        return f"The {kind} was made by: {reproduction(before.manifest).command}"
+    return f"Run both with --tasks {run.tasks_path}."
+
+
+def _fillings(sides: Sequence[_Side], arms: Sequence[ArmSpec]) -> list[Filling]:
+    """Spread over as many repeats in both, or a memory would seem cheaper for having run oftener."""
+    most = max(side.repeats for side in sides)
+    known = [
+        side.fillings.get(arm.name, Filling()).times(side.repeats / most)
+        for side, arm in zip(sides, arms, strict=True)
+        if side.fillings is not None
+    ]
+    return known if len(known) == len(sides) else [Filling()] * len(sides)
+
+
+def _took_tokens(side: _Side, arm: ArmSpec) -> bool:
+    return has_lives(arm) or bool(side.fillings and side.fillings[arm.name].tokens)
 
 
 def _as_a_baseline_knows(report: Report, name: str) -> Report:
@@ -121,9 +157,13 @@ def is_worse(report: Report) -> bool:
     """Whether an interval shows harm, to accuracy or to the primary metric."""
     if not report.finished:
         raise InputError("A run is unfinished, so there is no verdict. Finish it first.")
-    return any(
-        c.verdict == "hurts" and c.metric in ("correct", report.primary) for c in report.comparisons
-    )
+    gates = [c for c in report.comparisons if c.metric in ("correct", report.primary)]
+    if any(each.verdict == "hurts" for each in gates):
+        return True
+    for each in gates:
+        if not each.verdict:  # A gate that cannot fail must not pass.
+            raise InputError(f"There is no verdict: {each.reason}.")
+    return False
 
 
 def _differences(before: Manifest, after: Manifest) -> Iterator[str]:

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 def load_paired(database: Database, run: RunDir) -> None:
     study = study_of(run, run.manifest())
     database.load_run(run)
-    database.pair(study.contrasts, study.source, study.judgements, study.timed_as)
+    database.pair(study)
 
 
 def show(run: str | Path, task: str | None = None, step: int | None = None) -> Shown:
@@ -34,7 +34,7 @@ def show(run: str | Path, task: str | None = None, step: int | None = None) -> S
     directory = RunDir.existing(Path(run))
     tasks = directory.tasks() if step is None else _at_step(directory, step)
     if task is None and (step is None or len(tasks) > 1):
-        raise InputError(f"Name a task, such as {tasks[0].id}.")
+        raise InputError(_name_one(tasks, step))
     task = task or tasks[0].id
     found = [t for t in tasks if t.id == task] or [
         t for t in tasks if task in t.id or task == t.subject.name
@@ -51,8 +51,14 @@ def show(run: str | Path, task: str | None = None, step: int | None = None) -> S
     return Shown(found[0], detail.attempts(directory, trials, arms, why))
 
 
+def _name_one(tasks: list[Task], step: int | None) -> str:
+    if step is None:
+        return f"Name a task, such as {tasks[0].id}."
+    return f"Each stretch has a step {step}. Name a task: {', '.join(task.id for task in tasks)}."
+
+
 def _at_step(run: RunDir, step: int) -> list[Task]:
-    """One for each corpus."""
+    """One for each stretch."""
     steps = {trial.task: trial.step for trial in run.trials() if trial.step is not None}
     if step not in steps.values():
         has = f"has steps 0 to {max(steps.values())}" if steps else "has no lives"

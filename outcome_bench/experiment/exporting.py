@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import duckdb
 
+from outcome_bench.analysis.columns import Renaming
 from outcome_bench.analysis.database import Database, quoted
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.experiment.exchanging import export_as, suites_formats
 from outcome_bench.experiment.exploring import load_paired
 from outcome_bench.experiment.options import Options
-from outcome_bench.experiment.reporting import html_of, report
+from outcome_bench.experiment.reporting import columns_of, html_of, report
 from outcome_bench.files import write_atomically
 from outcome_bench.report.atif import trajectory
 from outcome_bench.report.provenance import setting
@@ -21,9 +22,16 @@ from outcome_bench.store.baseline import Baseline
 from outcome_bench.store.run_dir import RunDir, file_stem
 
 
+class Reading(NamedTuple):
+    """How a source is to be read."""
+
+    control: str | None
+    columns: Renaming
+
+
 class Writer(NamedTuple):
-    write: Callable[[Path, Path, str | None], int]
-    """From a source, to a place, with a chosen control. It returns how many it wrote."""
+    write: Callable[[Path, Path, Reading], int]
+    """From a source, to a place. It returns how many it wrote."""
     noun: str = "trial"
     is_folder: bool = False
 
@@ -46,6 +54,7 @@ def export(
     options: Options | None = None,
     *,
     control: str | None = None,
+    columns: Renaming = None,
 ) -> int:
     """Write a run in a format, by default that of the ending of `out`. Returns how many were written.
 
@@ -56,12 +65,13 @@ def export(
     is_folder = (others[format][1] if format in others else WRITERS[format]).is_folder
     if out.exists() and not (out.is_dir() and is_folder and not any(out.iterdir())):
         raise InputError(f"{out} exists. Remove it, or choose another --out.")
+    columns_of(Path(run), columns)
     if format in others:
         return export_as(format, Path(run), out, options or Options())
-    return WRITERS[format].write(Path(run), out, control)
+    return WRITERS[format].write(Path(run), out, Reading(control, columns))
 
 
-def _table(format: str, source: Path, out: Path, _: str | None) -> int:
+def _table(format: str, source: Path, out: Path, _: Reading) -> int:
     with Database.open() as database:
         load_paired(database, RunDir.existing(source))
         database.rows("export")
@@ -83,7 +93,7 @@ def _table(format: str, source: Path, out: Path, _: str | None) -> int:
         return int(written)
 
 
-def _trajectories(source: Path, folder: Path, _: str | None) -> int:
+def _trajectories(source: Path, folder: Path, _: Reading) -> int:
     run = RunDir.existing(source)
     manifest, written = run.manifest(), 0
     for trial in run.trials():
@@ -98,22 +108,22 @@ def _trajectories(source: Path, folder: Path, _: str | None) -> int:
     return written
 
 
-def _figure(format: str, source: Path, out: Path, control: str | None) -> int:
+def _figure(format: str, source: Path, out: Path, reading: Reading) -> int:
     from outcome_bench.report.figure import as_figure  # Plotting is slow to import.
 
-    found = report(source, control)
+    found = report(source, reading.control, columns=reading.columns)
     about = setting(RunDir(source).manifest().design) if source.is_dir() else [source.name]
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(as_figure(found, about, format))
     return 1
 
 
-def _page(source: Path, out: Path, control: str | None) -> int:
-    write_atomically(out, html_of(source, control))
+def _page(source: Path, out: Path, reading: Reading) -> int:
+    write_atomically(out, html_of(source, *reading))
     return 1
 
 
-def _baseline(source: Path, out: Path, _: str | None) -> int:
+def _baseline(source: Path, out: Path, _: Reading) -> int:
     run = RunDir.existing(source)
     if not run.is_finished():
         raise InputError(f"{source} is unfinished. Repeat its command to finish it.")

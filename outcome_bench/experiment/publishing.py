@@ -5,6 +5,7 @@ from pathlib import Path
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.errors import InputError, unknown
+from outcome_bench.experiment.auditing import rereading
 from outcome_bench.experiment.reporting import report
 from outcome_bench.files import built_once, file_sha256, read_text, scratch, write_atomically
 from outcome_bench.report.index import as_index
@@ -163,4 +164,5 @@ def _write_index(book: Ledger) -> None:
         name: read_json(RunDir(book.path / name).report_path("json"), Report) for name in published
     }
     with_notes = [name for name in reports if (book.path / name / NOTES).exists()]
-    write_atomically(book.index_path, as_index(listings, reports, with_notes))
+    today = {name: text for name in reports if (text := rereading(RunDir(book.path / name)))}
+    write_atomically(book.index_path, as_index(listings, reports, with_notes, today))

@@ -4,16 +4,19 @@ import shutil
 from pathlib import Path
 
 from outcome_bench.analysis.analyse import analyse
+from outcome_bench.analysis.columns import Columns, Renaming
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Flip, Report
 from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.table import study_table
+from outcome_bench.design import ArmSpec
 from outcome_bench.errors import InputError
 from outcome_bench.files import cache, write_atomically
 from outcome_bench.records import digest
 from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.markdown import as_markdown
 from outcome_bench.report.provenance import in_context
+from outcome_bench.store.filling import fillings
 from outcome_bench.store.ledger import entry_name, is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed
@@ -25,12 +28,16 @@ from outcome_bench.text import count
 _MOST_LISTED = 10_000
 
 
-def report(path: str | Path, control: str | None = None, *, rescore: bool = False) -> Report:
+def report(
+    path: str | Path, control: str | None = None, *, rescore: bool = False, columns: Renaming = None
+) -> Report:
     """Analyse a run directory, or a CSV, JSONL or Parquet table. Nothing is written.
 
     With `rescore`, a run's stored answers are first graded again by this release's rules.
+    `columns` says what a table calls our columns, as in {"correct": "reward"}.
     """
     path = Path(path)
+    names = columns_of(path, columns)
     with Database.open() as database:
         if path.is_dir():
             run = RunDir.existing(path)
@@ -40,11 +47,17 @@ def report(path: str | Path, control: str | None = None, *, rescore: bool = Fals
             return _of_run(database, run, control)
         if rescore:
             raise InputError("--rescore needs a run directory: a table has no answers.")
-        return _of_table(database, path, control)
+        return _of_table(database, path, control, names)
 
 
-def _of_table(database: Database, path: Path, control: str | None) -> Report:
-    study, notes = study_table(database, path, control)
+def columns_of(path: Path, given: Renaming) -> Columns:
+    if given and path.is_dir():
+        raise InputError(f"--columns is for a table, and {path} is a folder. Leave it out.")
+    return Columns.of(given)
+
+
+def _of_table(database: Database, path: Path, control: str | None, columns: Columns) -> Report:
+    study, notes = study_table(database, path, control, columns)
     return in_context(analyse(database, study), None, *notes)
 
 
@@ -103,7 +116,12 @@ def _load_rescored(database: Database, run: RunDir) -> str:
     return f"The stored answers were graded again, which changed {count(changed, 'trial')} in this report."
 
 
+def has_lives(arm: ArmSpec) -> bool:
+    return arm.label == "experience"
+
+
 def study_of(run: RunDir, manifest: Manifest, control: str | None = None) -> Study:
+    ingestions, packs = run.ingestions(), run.packs()
     return Study(
         source=str(run.journal_path),
         arms=[arm.name for arm in manifest.design.arms],
@@ -111,12 +129,14 @@ def study_of(run: RunDir, manifest: Manifest, control: str | None = None) -> Stu
         registration=manifest.design.registration,
         planned=manifest.trials,
         labels={arm.name: arm.label for arm in manifest.design.arms},
-        ingestions=run.ingestions(),
-        packs=run.packs(),
+        ingestions=ingestions,
+        packs=packs,
+        fillings=fillings(manifest, ingestions, packs),
         judgements=run.judgements(),
         timed_as=suite_of(manifest).timed_as,
         checks=manifest.checks or (),
         life=manifest.design.life,
+        living=[arm.name for arm in manifest.design.arms if has_lives(arm)],
         checkpoints=tuple(f"{corpus} {commit[:7]}" for corpus, commit in manifest.checkpoints),
     )
 
@@ -146,15 +166,16 @@ def write_reports(path: str | Path) -> Report:
     return found
 
 
-def html_of(path: Path, control: str | None = None) -> str:
+def html_of(path: Path, control: str | None = None, columns: Renaming = None) -> str:
     """The page of a run or of a table."""
     from outcome_bench.report import html, task_list
 
+    names = columns_of(path, columns)
     with Database.open() as database:
         if path.is_dir():
             database.load_run(run := RunDir.existing(path))
             return html.as_html(_of_run(database, run, control), run, causes(database))
-        found = _of_table(database, path, control)
+        found = _of_table(database, path, control, names)
         trials = database.rows("task_scores", most=_MOST_LISTED + 1)
     tasks = task_list.of_table(trials, [arm.arm for arm in found.arms])
     if tasks.rows[_MOST_LISTED:]:
@@ -164,12 +185,12 @@ def html_of(path: Path, control: str | None = None) -> str:
     return html.page(found, [path.name], tasks)
 
 
-def page(path: str | Path, control: str | None = None) -> Path:
+def page(path: str | Path, control: str | None = None, *, columns: Renaming = None) -> Path:
     """The up-to-date HTML report of a run. Any other page is written to the cache."""
     path = Path(path)
-    if control or not path.is_dir():
-        file = cache("views") / f"{digest(str(path.resolve()), control)[:16]}.html"
-        write_atomically(file, html_of(path, control))
+    if control or columns or not path.is_dir():
+        file = cache("views") / f"{digest(str(path.resolve()), control, str(columns))[:16]}.html"
+        write_atomically(file, html_of(path, control, columns))
         return file
     run = RunDir.existing(path)
     if not is_entry(run.path):

@@ -32,6 +32,8 @@ class Verification:
     """Why keys that claim a proof were not derived."""
     is_entry: bool = False
     """Whether checksums, scores and figures were checked too."""
+    rereading: str | None = None
+    """What its trials show today, if its report is by an earlier method and says otherwise."""
 
 
 @again_after_damage
@@ -82,10 +84,14 @@ def _keys(
 
 
 def _entry(entry: RunDir, options: Options) -> Verification:
-    from outcome_bench.experiment.auditing import entry_problems
+    from outcome_bench.experiment.auditing import entry_problems, rereading
 
     if problems := tuple(entry_problems(entry)):
         return Verification(0, 0, problems, is_entry=True)
+    return replace(_keys_of_entry(entry, options), rereading=rereading(entry))
+
+
+def _keys_of_entry(entry: RunDir, options: Options) -> Verification:
     manifest, tasks = entry.manifest(), entry.tasks()
     intact = Verification(0, sum(not task.proven for task in tasks), (), is_entry=True)
     if intact.unproven == len(tasks):

@@ -12,8 +12,12 @@ _HEADERS = ("Run", "Model and corpus", "Result", "Prediction", "Standing")
 
 
 def as_index(
-    listings: Sequence[Listing], reports: Mapping[str, Report], with_notes: Container[str] = ()
+    listings: Sequence[Listing],
+    reports: Mapping[str, Report],
+    with_notes: Container[str] = (),
+    rereadings: Mapping[str, str] = {},
 ) -> str:
+    """`rereadings` are today's results of the entries whose own reports no longer stand."""
     first = {listing.run: listing for listing in reversed(listings)}
     superseded = {each.supersedes: each for each in listings if each.supersedes}
     tally = f"Predictions: {_tally(r for name, r in reports.items() if name not in superseded)}."
@@ -29,9 +33,11 @@ def as_index(
         )
         if later := superseded.get(name):
             standing += f"; superseded by {later.run}: {later.defect}"
+        if name in rereadings:
+            standing += "; its report is by an earlier method, and this result by today's"
         cells = (
             f"{listing.model} on {listing.corpora}, {count(listing.tasks, 'task')}",
-            report.summary
+            rereadings.get(name, report.summary)
             if report
             else f"No result has been published ({', '.join(listing.arms)}).",
             _prediction(listing, report),

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from outcome_bench.analysis.lives import FEWEST_LIVES
-from outcome_bench.analysis.results import ArmInLife, BetweenLives, Curve, LifeSummary, Rate, Report
-from outcome_bench.report import wording
+from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary, Rate, Report
 from outcome_bench.report.wording import MISSING, figure
 from outcome_bench.section import Row, Section
 from outcome_bench.text import size
@@ -17,51 +15,18 @@ ALONG_THE_LIFE = "step"
 def sections(report: Report) -> list[Section]:
     if not (life := report.life):
         return []
-    return [_between(report, life), _revisits(life), _along(report, life)]
+    return [_revisits(life), _along(report, life)]
 
 
 def notes(report: Report) -> Iterator[str]:
     if not (life := report.life):
         return
-    if life.repeats < FEWEST_LIVES:
-        yield (
-            "Another life could differ, since an early mistake stays in a memory. "
-            f"--repeats {FEWEST_LIVES} gives an interval between lives."
-        )
-    for found in (each for each in life.between if not each.agrees):
-        over_tasks = report.comparison(found.arm, found.metric)
-        yield (
-            f"The two intervals for the {wording.metric_name(found.metric)} of {found.arm} "
-            f"disagree: {over_tasks and over_tasks.verdict} for the stores that this run built, "
-            f"and {found.verdict} for any life of this memory."
-        )
     for arm in life.arms:
         if arm.store_bytes == 0:
             yield (
                 f"The state folder of {arm.arm} stayed empty. It kept nothing, or kept it elsewhere, "
                 "where its lives are not kept apart."
             )
-
-
-def _between(report: Report, life: LifeSummary) -> Section:
-    def row(found: BetweenLives) -> Row:
-        over_tasks = report.comparison(found.arm, found.metric)
-        assert over_tasks
-        return {
-            "Arm": found.arm,
-            "Metric": wording.metric_name(found.metric),
-            "Verdict": found.verdict or MISSING,
-            "Between lives": wording.span(found.metric, found.interval)
-            if found.interval
-            else "every life the same",
-            "Over tasks": wording.span(found.metric, over_tasks.interval),
-        }
-
-    remark = (
-        "The interval over tasks is about the stores that this run built. The one between its "
-        f"{life.repeats} lives is about any life of this memory."
-    )
-    return Section.of("Between lives", map(row, life.between), words=3, remarks=[remark])
 
 
 def _revisits(life: LifeSummary) -> Section:
@@ -80,7 +45,8 @@ def _revisits(life: LifeSummary) -> Section:
         for arm in life.arms
         if life.revisits
     )
-    told = "was not told so" if life.settings.feedback == "none" else "its memory was told so"
+    is_told = life.settings and life.settings.feedback != "none"
+    told = "its memory was told so" if is_told else "was not told so"
     remarks = [
         "Settled: trials of a subject that the arm had got right before, with the turns and tokens "
         "that each took this time.",
@@ -93,26 +59,28 @@ def _revisits(life: LifeSummary) -> Section:
 def _along(report: Report, life: LifeSummary) -> Section:
     arms = {arm.arm: arm for arm in life.arms}
     remarks = [
-        "Tokens and cost are those of one life, with what its memory spent. Pays back: the step from "
-        f"which on it has used fewer tokens than {report.control}. Read it with the accuracy, since "
-        "giving up is cheap. Later tasks are also different tasks, so this only describes."
+        "Tokens and cost are those of one pass over all the tasks, with what its memory spent. Pays "
+        f"back: the step from which on it has used fewer tokens than {report.control}. Read it with "
+        "the accuracy, since giving up is cheap. Later tasks are also different tasks, so this only "
+        "describes."
     ]
-    rows = (_life_row(curve, arms[curve.arm], report.control) for curve in life.curves)
-    section = Section.of("Along the life", rows, remarks=remarks)
+    rows = (_life_row(curve, arms[curve.arm], report) for curve in life.curves)
+    section = Section.of("Along the life", rows, remarks=remarks).without_columns_of(MISSING)
     return replace(section, dimension=ALONG_THE_LIFE)
 
 
-def _life_row(curve: Curve, arm: ArmInLife, control: str) -> Row:
+def _life_row(curve: Curve, arm: ArmInLife, report: Report) -> Row:
     tokens, cost = (values[-1] if values else None for values in (curve.tokens, curve.cost))
     pays_back = "no" if curve.pays_back is None else f"step {curve.pays_back}"
     if arm.offered and arm.tokens is None and curve.pays_back is not None:
         pays_back += ", if its memory spent nothing"
+    over = "" if report.arm(arm.arm).is_priced else "over "
     return {
         "Arm": arm.arm,
         "Steps": figure(len(curve.accuracy)),
         "Tokens": figure(tokens and tokens[0]),
-        f"Of {control}": figure(tokens and tokens[1]),
-        "Cost": f"${cost[0]:,.2f}" if cost else "unknown",
+        f"Of {report.control}": figure(tokens and tokens[1]),
+        "Cost": f"{over}${cost[0]:,.2f}" if cost else "unknown",
         "Pays back": pays_back if tokens else "unknown",
         "Stored": f"{arm.offered - (arm.dropped or 0):,} of {arm.offered:,}"
         if arm.offered

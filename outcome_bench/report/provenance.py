@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from outcome_bench.analysis.results import Report, Reproduction
+from outcome_bench.analysis.results import Losses, Report, Reproduction
 from outcome_bench.design import Design
 from outcome_bench.records import FIRST_RULES, Ending
 from outcome_bench.report import life_sections, wording
@@ -70,12 +70,9 @@ def _from_results(report: Report) -> Iterator[str]:
             "Each transcript ends with what it printed."
         )
     yield from life_sections.notes(report)
-    for losses in report.losses:
-        yield (
-            f"{losses.arm} against {losses.control} lacks {count(losses.dropped_pairs, 'pair')}. Filled "
-            f"in both ways, the accuracy delta is {wording.span('correct', losses.bounds)} points, "
-            f"and its verdict {'survives' if losses.verdict_survives else 'does not survive'}."
-        )
+    if report.apart:
+        yield f"Set apart, and so in no verdict: {count(report.apart, 'task')}."
+    yield from (_lost(report, losses) for losses in report.losses)
     for memory in report.memories:
         if memory.errors:
             yield f"{count(memory.errors, 'call')} to the memory {memory.arm} failed."
@@ -91,6 +88,19 @@ def _from_results(report: Report) -> Iterator[str]:
     yield from report.adjustments
     if len(report.model_ids) > 1:
         yield f"The model that answered changed: {', '.join(report.model_ids)}."
+
+
+def _lost(report: Report, losses: Losses) -> str:
+    gaps = [f"lost {count(losses.lost_trials, 'trial')}"] * bool(losses.lost_trials)
+    if tasks := losses.dropped_pairs:
+        gaps.append(f"leaves out {count(tasks, 'task')} that one of them never scored")
+    found = report.comparison(losses.arm, "correct", losses.control)
+    survives = "survives" if losses.verdict_survives else "does not survive"
+    return (
+        f"{losses.arm} against {losses.control} {', and '.join(gaps)}. Filled in both ways, the "
+        f"accuracy delta is {wording.span('correct', losses.bounds)} points"
+        + (f", and its verdict {survives}." if found and found.verdict else ".")
+    )
 
 
 def design_notes(manifest: Manifest) -> Iterator[str]:

@@ -19,6 +19,7 @@ _COLUMNS = {
     "Trials": "tries at a task",
     "Turns": "model calls in a trial",
     "Lookups": "tool calls, and texts that a memory showed unasked",
+    "Tokens": "in a trial, with all that its memory spent",
     "Per correct": "tokens for each right answer",
     "Capped": "met a limit",
     "Flips": "how often two tries at a task disagree",
@@ -31,6 +32,12 @@ _MEANINGS = {
     "checkpoint": "A checkpoint is the commit at which a task is set. Nothing later can be seen.",
     "encounter": "A subject is met first, again with the same answer, or changed.",
 }
+_OF_LIVES = "An interval includes how far the lives of a memory differed, if it had more than one."
+_OF_RATIOS = (
+    "Ratio is the arm's mean over the control's. Its interval can look much wider than the delta's, "
+    "because the control's mean is uncertain too, most of all when a few tasks cost far more than "
+    "the rest. It leaves out 1 only when the delta's leaves out 0."
+)
 
 
 def main_sections(report: Report) -> list[Section]:
@@ -133,7 +140,14 @@ def deltas(report: Report) -> Section:
         "less the control on the same tasks, in points for accuracy. SE is its standard error, and "
         f"the interval is where the true delta may lie: {_levels(report)}."
     )
-    remarks = [scope, *filter(None, map(wording.ruled_out, report.comparisons))]
+    withheld = dict.fromkeys(found.reason for found in report.comparisons if not found.verdict)
+    remarks = [
+        scope,
+        *[_OF_LIVES] * bool(report.life),
+        *[_OF_RATIOS] * any(found.ratio_interval for found in report.comparisons),
+        *(f"No verdict: {reason}." for reason in withheld),
+        *filter(None, map(wording.ruled_out, report.comparisons)),
+    ]
     title = f"Paired deltas against {report.control}"
     return Section.of(title, map(row, report.comparisons), words=3, remarks=remarks)
 
@@ -266,4 +280,6 @@ def _tokens(report: Report) -> Section:
         for arm in report.arms
         if arm.usage.total is not None
     )
-    return Section.of("Tokens by class", rows)
+    remark = "Tokens are those of the trials. Cost also has that of filling a memory."
+    is_filled = any(arm.intake_tokens for arm in report.arms)
+    return Section.of("Tokens by class", rows, remarks=[remark] * is_filled)

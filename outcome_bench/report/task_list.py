@@ -53,6 +53,7 @@ def of_run(run: RunDir, arms: Sequence[str], causes: detail.Causes) -> TaskList:
             "kind": f"{kind}, step {step}, {task.encounter}" if step is not None else kind,
             "corpus": task.corpus,
             "step": step,
+            "stretch": next((trial.life.stretch for trial in trials if trial.life), None),
             "subject": shorten(printable(detail.subject_of(task)), _LONGEST_SUBJECT),
             "text": " ".join(text[:_LONGEST_TO_SEARCH] for text in searched),
             "arms": [

@@ -1,8 +1,9 @@
 """What each arm did, in words that need no statistics. A loss gets the same words as a gain."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from outcome_bench.analysis.results import Comparison, Report, is_share
+from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
 from outcome_bench.analysis.study import PLACEBO
 from outcome_bench.report import wording
 
@@ -11,7 +12,6 @@ _DID = {
     "hurts": "hurt",
     "equivalent": "made no difference that matters",
     "inconclusive": "made no clear difference",
-    None: "has no verdict yet",
 }
 _FILLED = {
     "replayed": "replayed, which means filled from history and not from the agent's own work",
@@ -89,10 +89,10 @@ def _verdict(report: Report, arm: str) -> Verdict:
     metrics = dict.fromkeys([report.primary, "correct", "tokens", "turns"])
     found = [each for metric in metrics if (each := report.comparison(arm, metric))]
     primary, accuracy = found[0], next(each for each in found if each.metric == "correct")
-    sentence = f"{arm} {_DID[primary.verdict]}: {_both_ways(report, primary)}."
+    did = _DID[primary.verdict] if primary.verdict else f"has {wording.no_verdict(report)}"
+    sentence = f"{arm} {did}: {_both_ways(report, primary)}."
     if primary is not accuracy:  # Giving up is cheap, so a saving never stands alone.
-        said = _both_ways(report, accuracy)
-        sentence += f" {said[0].upper()}{said[1:]} ({_reading(accuracy)})."
+        sentence += " " + wording.sentence(f"{_both_ways(report, accuracy)} ({_reading(accuracy)})")
     is_check, context = arm in report.checks, []
     if is_check and arm in _CHECKS:
         context.append(_CHECKS[arm])
@@ -103,7 +103,7 @@ def _verdict(report: Report, arm: str) -> Verdict:
     return Verdict(
         arm,
         is_check,
-        primary.verdict or "unfinished",
+        primary.verdict or "undecided",
         sentence,
         _sureness(primary),
         _cost(report, arm, found),
@@ -124,10 +124,10 @@ def _sureness(found: Comparison) -> str:
     metric = found.metric
     change = f"That is {wording.change(metric, found.delta)} {wording.unit(metric)}."
     if not found.verdict:
-        return f"{change} The run is unfinished."
+        return f"{change} {wording.sentence(found.reason or '')}"
     if not found.interval:
         chance = f" Chance alone gives that with p = {found.p:.2g}." if found.p is not None else ""
-        return f"{change} {(found.reason or '').capitalize()}.{chance}"
+        return f"{change} {wording.sentence(found.reason or '')}{chance}"
     low, high = (wording.change(metric, end) for end in found.interval)
     rest = {
         "inconclusive": " That includes zero, so it may help, hurt or do nothing.",
@@ -143,7 +143,7 @@ def _reading(found: Comparison) -> str:
     if found.verdict in ("helps", "hurts"):
         more, less = ("higher", "lower") if is_share(found.metric) else ("more", "fewer")
         return f"clearly {more if found.delta > 0 else less}"
-    return {None: "no verdict yet", "equivalent": "as good as equal"}.get(
+    return {None: "no verdict", "equivalent": "as good as equal"}.get(
         found.verdict, "no clear change"
     )
 
@@ -152,14 +152,31 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
     ratios = [f"{c.ratio:.2f} times the {c.metric} ({_reading(c)})" for c in found if c.ratio]
     said = [f"It used {' and '.join(ratios)}."] if ratios else []
     ours, theirs = report.arm(arm), report.arm(report.control)
-    if ours.cost and theirs.cost:
-        prices = (
-            wording.dollars(each) for each in (ours.cost / ours.trials, theirs.cost / theirs.trials)
+    price = next((each for each in report.prices if each.arm == arm), None)
+    if price and price.arm_mean and price.control_mean:
+        said.append(
+            f"A task cost {_price(ours, price.arm_mean)}, against {_price(theirs, price.control_mean)}."
         )
-        said.append("A task cost {}, against {}.".format(*prices))
+    for each in (ours, theirs) if said else ():
+        said += _intake(each, has_price=bool(price and price.control_mean))
     if ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:
         said.append(f"A task took {ours.seconds:,.1f} seconds, against {theirs.seconds:,.1f}.")
     return " ".join(said) or "What it cost is unknown."
+
+
+def _price(arm: ArmSummary, dollars: float) -> str:
+    return f"{'' if arm.is_priced else 'over '}{wording.dollars(dollars)}"
+
+
+def _intake(arm: ArmSummary, *, has_price: bool) -> Iterator[str]:
+    if arm.intake_tokens:
+        unpriced = ", whose price is unknown" if has_price and not arm.is_priced else ""
+        yield (
+            f"That includes {wording.figure(arm.intake_tokens)} tokens a task that {arm.arm} spent "
+            f"on filling its memory{unpriced}."
+        )
+    if not arm.is_metered:
+        yield f"Filling {arm.arm} may have taken more tokens, which it does not report."
 
 
 def to_keep_in_mind(report: Report) -> list[str]:
@@ -170,11 +187,8 @@ def to_keep_in_mind(report: Report) -> list[str]:
         for label, how in _FILLED.items()
         if (names := [each.arm for each in claims if each.label == label])
     ]
-    if report.life:
-        said.append(
-            f"{report.life.revisits:.0%} of tasks were revisits of an earlier subject, and a "
-            "verdict is about the stores that this run built."
-        )
+    if report.life and report.life.revisits:
+        said.append(f"{report.life.revisits:.0%} of tasks were revisits of an earlier subject.")
     return [*said, *report.notes]
 
 

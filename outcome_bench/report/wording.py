@@ -69,8 +69,8 @@ def summary(report: Report) -> str:
         c.arm for c in report.comparisons if (c.metric, c.control) == ("correct", report.control)
     ]
     scope = f"Against {report.control}"
-    if report.life:
-        scope += f", with the stores that this run built and {report.life.revisits:.0%} of tasks revisits"
+    if report.life and report.life.revisits:
+        scope += f", with {report.life.revisits:.0%} of tasks revisits"
     return f"{scope}, " + "; ".join(_clause(report, arm) for arm in arms) + "."
 
 
@@ -87,11 +87,23 @@ def _clause(report: Report, arm: str) -> str:
         if primary.p is None
         else f"the same in every cluster, sign test p = {primary.p:.2g}"
     )
+    if primary.interval and not primary.verdict and report.finished:
+        interval = "too little to go on"
     name = f"{arm} ({label})" if label else arm
-    text = f"{name} changed {_effect(primary)} ({interval}: {primary.verdict or 'no verdict yet'})"
+    text = (
+        f"{name} changed {_effect(primary)} ({interval}: {primary.verdict or no_verdict(report)})"
+    )
     if other is accuracy:
         return f"{text} and {_effect(accuracy)}"
     return f"{text} and used {other.ratio:.2f} times the tokens" if other and other.ratio else text
+
+
+def no_verdict(report: Report) -> str:
+    return "no verdict" if report.finished else "no verdict yet"
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
 
 
 def _effect(found: Comparison) -> str:

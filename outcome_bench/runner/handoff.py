@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from outcome_bench.agents.builtin.agent import BuiltinAgent
@@ -14,6 +15,8 @@ from outcome_bench.errors import InputError, Stopped
 from outcome_bench.files import read_text
 from outcome_bench.memory.protocol import Memory
 from outcome_bench.memory.session import open_memory
+from outcome_bench.models.meter import Meter
+from outcome_bench.parsing import within_limits
 from outcome_bench.progress import track
 from outcome_bench.records import AnswerField, validated
 from outcome_bench.runner.budget import Budget
@@ -68,7 +71,7 @@ def with_packs(
 
 
 def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) -> StoredPack:
-    started, tokens = time.monotonic(), None
+    started, meter = time.monotonic(), None
     where = f"The pack of {trial.arm.base} at {handoff.boundary[:7]}"
     pack: Pack | None
     if handoff.files:
@@ -78,12 +81,14 @@ def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) ->
             if (exported := memory.handoff(handoff.trace)) is not None:
                 source, pack = "memory", _checked(exported, handoff, where)
             else:
-                source, (pack, tokens) = "model", _written(trial, handoff, memory, executor, budget)
+                meter = executor.meter(trial, budget)
+                source, pack = "model", _written(trial, handoff, memory, meter)
     made = {
         "source": source,
         "pack": pack,
         "valid": pack is not None,
-        "tokens": tokens,
+        "tokens": meter and meter.usage.total,
+        "cost": meter and meter.cost,
         "seconds": round(time.monotonic() - started, 3),
     }
     return StoredPack.model_validate({"arm": trial.arm.base, "task": trial.task.id, **made})
@@ -110,7 +115,9 @@ def pack_from_file(folder: Path, arm: str, handoff: Handoff) -> Pack:
 
 def _checked(given: object, handoff: Handoff, where: str) -> Pack:
     try:
-        given = json.loads(given) if isinstance(given, str) else given
+        given = (
+            within_limits(partial(json.loads, given), where) if isinstance(given, str) else given
+        )
     except json.JSONDecodeError as error:
         raise InputError(f"{where} is not JSON: {error.msg}, at line {error.lineno}.") from None
     if isinstance(given, dict):
@@ -123,9 +130,7 @@ def _checked(given: object, handoff: Handoff, where: str) -> Pack:
     return pack
 
 
-def _written(
-    trial: Trial, handoff: Handoff, memory: Memory, executor: Executor, budget: Budget
-) -> tuple[Pack | None, int | None]:
+def _written(trial: Trial, handoff: Handoff, memory: Memory, meter: Meter) -> Pack | None:
     """The run's own model writes the pack, seeing only the trace up to the boundary and the memory."""
     limits = trial.design.limits
     subjects = "\n".join(f"{e.heading} {e.subject[:100]}" for e in handoff.trace)
@@ -139,12 +144,11 @@ def _written(
     attached = AttachedMemory.asked(
         memory, trial.arm, subjects, room=limits.recall_characters, seconds=limits.seconds
     )
-    meter = executor.meter(trial, budget)
     with meter.timing(since=attached.seconds):
         attempt = BuiltinAgent().solve(brief, None, meter, attached)
     if attempt.fault:
         raise Stopped(f"A pack could not be written: {attempt.fault}")
     try:
-        return _checked(attempt.answer, handoff, ""), meter.usage.total
+        return _checked(attempt.answer, handoff, "")
     except InputError:
-        return None, meter.usage.total
+        return None

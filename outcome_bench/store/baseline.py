@@ -7,12 +7,15 @@ from outcome_bench.records import (
     FORMAT,
     Ending,
     Format,
+    Intake,
+    Lived,
     MemoryUse,
     Record,
     Task,
     TrialRecord,
     digest,
 )
+from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import public_manifest
 from outcome_bench.store.run_dir import RunDir, read_json
@@ -30,6 +33,7 @@ class Outcome(Record):
     tokens: int | None
     cost: float | None = None
     memory: MemoryUse | None = None
+    life: Lived | None = None
 
 
 class Result(Record):
@@ -38,11 +42,13 @@ class Result(Record):
     task: str
     sha256: str
     cluster: str
+    apart: bool = False
     trials: tuple[Outcome, ...]
 
     def as_trials(self, task: Task) -> list[TrialRecord]:
         """`task` is the same one, from a run that has it whole."""
-        about = task.model_dump(include={"family", "variant", "corpus", "checkpoint", "apart"})
+        about = task.model_dump(include={"family", "variant", "corpus", "checkpoint"})
+        about["apart"] = self.apart or task.apart
         return [
             TrialRecord(task=self.task, cluster=self.cluster, **about, **dict(each))
             for each in self.trials
@@ -52,18 +58,33 @@ class Result(Record):
 class Baseline(Record):
     format: Format = FORMAT
     manifest: Manifest
+    fillings: dict[str, Filling] | None = None
+    """By arm. None if it kept nothing of what its memories spent outside the trials."""
     results: tuple[Result, ...]
 
     @classmethod
     def of(cls, run: RunDir) -> "Baseline":
         outcomes: dict[str, list[Outcome]] = {}
+        manifest, apart = run.manifest(), set()
         for trial in sorted(run.trials(), key=lambda trial: trial.slot):
             outcomes.setdefault(trial.task, []).append(_outcome(trial))
+            if trial.apart:
+                apart.add(trial.task)
         results = (
-            Result(task=t.id, sha256=sameness(t), cluster=t.cluster, trials=(*outcomes[t.id],))
+            Result(
+                task=t.id,
+                sha256=sameness(t),
+                cluster=t.cluster,
+                apart=t.id in apart,
+                trials=(*outcomes[t.id],),
+            )
             for t in run.tasks()
         )
-        return cls(manifest=public_manifest(run.manifest()), results=tuple(results))
+        return cls(
+            manifest=public_manifest(manifest),
+            fillings=fillings(manifest, run.ingestions(), run.packs()),
+            results=tuple(results),
+        )
 
     @classmethod
     def read(cls, path: Path) -> "Baseline":
@@ -73,8 +94,10 @@ class Baseline(Record):
         """A line for each task, so that a new baseline gives a diff that can be read."""
         results = ",\n".join(each.model_dump_json(exclude_defaults=True) for each in self.results)
         manifest = json.dumps(self.manifest.model_dump(mode="json"))
+        filled = json.dumps(self.model_dump(mode="json", include={"fillings"})["fillings"])
         return (
-            f'{{"format": {self.format},\n"manifest": {manifest},\n"results": [\n{results}\n]}}\n'
+            f'{{"format": {self.format},\n"manifest": {manifest},\n"fillings": {filled},\n'
+            f'"results": [\n{results}\n]}}\n'
         )
 
 
@@ -89,4 +112,14 @@ def _outcome(trial: TrialRecord) -> Outcome:
         seconds=(0,) * bool(trial.memory.seconds),  # That it was asked, and not how long that took.
     )
     given = {name: getattr(trial, name) for name in Outcome.model_fields}
-    return Outcome(**given | {"memory": use, "cost": trial.cost or None})
+    return Outcome(
+        **given | {"memory": use, "cost": trial.cost or None, "life": _spent(trial.life)}
+    )
+
+
+def _spent(life: Lived | None) -> Lived | None:
+    """Which life it was, and what its memory spent."""
+    if not life:
+        return None
+    intake = life.intake and Intake(tokens=life.intake.tokens, cost=life.intake.cost)
+    return Lived(stretch=life.stretch, intake=intake)

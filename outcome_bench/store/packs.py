@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, StringConstraints
 
-from outcome_bench.records import FORMAT, Format, Record
+from outcome_bench.records import FORMAT, ONLY_IF_SET, Format, Record
 from outcome_bench.text import fit_together
 
 
@@ -50,4 +50,5 @@ class StoredPack(Record):
     """None where the model wrote no valid one, or where it was published without its text."""
     valid: bool
     tokens: int | None
+    cost: Annotated[float | None, ONLY_IF_SET] = None
     seconds: float

@@ -153,7 +153,7 @@ def test_more_memories_widen_the_intervals_and_a_placebo_is_compared_with_too():
     assert three.comparison("recall", "correct", "placebo").delta == two.comparisons[0].delta
 
 
-def test_lost_trials_drop_their_pair_and_bound_the_verdict():
+def test_a_task_whose_only_trial_was_lost_is_left_out_and_bounds_the_verdict():
     rows = [{"task": n, "arm": "none", "correct": False} for n in range(20)]
     rows += [{"task": n, "arm": "recall", "correct": True if n < 10 else None} for n in range(20)]
     rows[10:20] = [{"task": n, "arm": "none", "correct": True} for n in range(10, 20)]

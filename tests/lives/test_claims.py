@@ -1,12 +1,10 @@
 """A life finds the effects that are there, and no others."""
 
-import math
 from itertools import accumulate
 
 import pytest
 
 from outcome_bench import api
-from outcome_bench.analysis.lives import over_lives
 from outcome_bench.models.scripted import ScriptedModel
 from tests.support.command import bench, flags, lines, run, write_lines
 from tests.support.hosted import Hosted
@@ -30,7 +28,7 @@ def test_recall_saves_turns_on_what_is_settled_and_is_misled_by_what_changed(too
     assert min(again, changed) >= 3
     assert len({task["cluster"] for task in tasks}) <= 10
     assert "50% of tasks were revisits" in done.stdout
-    assert "Another life could differ" in done.stdout
+    assert "recall has no verdict" in done.stdout
 
     arms = {arm.arm: arm for arm in report.life.arms}
     assert (arms["recall"].settled, arms["recall"].settled_turns) == (again, 1)
@@ -81,9 +79,6 @@ def test_a_memory_pays_back_from_the_step_after_which_it_stays_ahead(tools):
     assert not ahead[recall.pays_back - 1]
     assert all(ahead[recall.pays_back :])
     assert placebo.pays_back is None
-    assert {(e.lives, e.interval) for e in report.life.between if e.metric == "turns"} == {
-        (3, None)
-    }
     assert "Tokens so far" in api.page("run").read_text()
 
     trials = lines("run/trials.jsonl")
@@ -91,27 +86,5 @@ def test_a_memory_pays_back_from_the_step_after_which_it_stays_ahead(tools):
         trial["life"]["intake"]["tokens"] = 10_000
     write_lines("run/trials.jsonl", trials)
     dearer = api.report("run").life.curves[0]
-    assert (dearer.tokens[-1][0], dearer.pays_back) == (recall.tokens[-1][0] + 120_000, None)
-
-
-def test_the_interval_between_lives_is_students():
-    reach = 4.302652729749462 * 0.1 / math.sqrt(3)
-    assert over_lives([0.1, 0.2, 0.3], 0.95, is_share=True) == pytest.approx(
-        (0.2 - reach, 0.2 + reach)
-    )
-    assert over_lives([-1, 0, 1], 0.95, is_share=True) == (-1, 1)
-
-
-def test_a_report_says_when_its_two_intervals_disagree(tools):
-    run(tools, **LIFE | {"families": "introduced", "limit": 12, "repeats": 3, "jobs": 2})
-    trials = lines("run/trials.jsonl")
-    for trial in trials:  # Two lives of three were poisoned.
-        trial["correct"] = trial["arm"] == "none" or trial["repeat"] == 0
-    write_lines("run/trials.jsonl", trials)
-    report = api.report("run")
-    assert report.comparison("recall", "correct").verdict == "hurts"
-    assert (report.life.between[0].verdict, report.life.between[0].agrees) == (
-        "inconclusive",
-        False,
-    )
-    assert any("two intervals for the accuracy of recall disagree" in n for n in report.notes)
+    assert dearer.tokens[-1][0] == pytest.approx(recall.tokens[-1][0] + 120_000)
+    assert dearer.pays_back is None

@@ -38,7 +38,7 @@ function spoken([who, text], marks) {
 }
 
 function earlier(task, step) {
-  const found = data.rows.find((each) => each.corpus === task.corpus && each.step === step);
+  const found = data.rows.find((each) => each.corpus === task.corpus && each.stretch === task.stretch && each.step === step);
   return found ? taskLink(found, "earlier", `Drew on step ${step}: ${found.subject}`) : "";
 }
 

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator, Sequence
 
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.results import Grade, Report
+from outcome_bench.analysis.results import Comparison, Grade, Report
 from outcome_bench.design import ABLATED, Rule
 from outcome_bench.suites.continuity.measures import DIMENSIONS
 
@@ -24,9 +24,8 @@ def grades(database: Database, report: Report, rule: Rule) -> Iterator[Grade]:
         if ABLATED not in memory.arm and memory.arm in harms
     ):
         changes = [round(deltas[arm, f"field:{name}"].delta, 9) for name in DIMENSIONS]
-        cost = deltas.get((arm, rule.cost))
         found = harms[arm] | {
-            "cost_ratio": cost.ratio if cost else None,
+            "cost_ratio": _replay_ratio(report, deltas.get((arm, rule.cost))),
             "dimensions_improved": sum(change > 0 for change in changes),
             "dimensions_regressed": sum(change < 0 for change in changes),
         }
@@ -53,6 +52,15 @@ def grades(database: Database, report: Report, rule: Rule) -> Iterator[Grade]:
                 if other.startswith(arm + ABLATED)
             },
         )
+
+
+def _replay_ratio(report: Report, cost: Comparison | None) -> float | None:
+    """A rule is about taking the work over, and so leaves out the tokens of making the pack."""
+    if not cost or cost.metric != "tokens":
+        return cost.ratio if cost else None
+    ours = cost.arm_mean - report.arm(cost.arm).intake_tokens
+    theirs = cost.control_mean - report.arm(cost.control).intake_tokens
+    return round(ours / theirs, 6) if theirs else None
 
 
 def _holding(conditions: Sequence[str], found: dict[str, float | None]) -> list[str]:

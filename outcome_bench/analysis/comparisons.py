@@ -1,0 +1,101 @@
+"""One metric of an arm against its control: its estimate, and its verdict or why it has none."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from outcome_bench.analysis import estimators
+from outcome_bench.analysis.between_lives import BetweenLives
+from outcome_bench.analysis.estimators import ALPHA, Clusters
+from outcome_bench.analysis.results import Comparison, is_share
+from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.sufficiency import (
+    FEWEST_CLUSTERS,
+    LONG_LIFE,
+    freedom_needed,
+    lives_needed,
+)
+from outcome_bench.text import count
+
+
+class Stretches(NamedTuple):
+    """Of one arm: the steps of each, and the fewest lives on any."""
+
+    sizes: Sequence[int]
+    lives: int
+
+
+def described(
+    arm: str, control: str, metric: str, clusters: Clusters, comparisons: int = 1
+) -> Comparison:
+    estimate = (estimators.accuracy if is_share(metric) else estimators.cost)(clusters, comparisons)
+    return Comparison(
+        **estimate._asdict(),
+        arm=arm,
+        control=control,
+        metric=metric,
+        verdict=None,
+        tasks=clusters.tasks,
+        clusters=len(clusters.sizes),
+        arm_mean=clusters.mean(clusters.arm),
+        control_mean=clusters.mean(clusters.control),
+        level=1 - ALPHA / comparisons,
+    )
+
+
+def with_verdict(found: Comparison, study: Study) -> Comparison:
+    if not found.interval and found.p is not None:
+        return found.replace(verdict=estimators.verdict_by_sign(found.delta, found.p))
+    margin = study.registration.margin if found.metric == study.registration.primary else None
+    is_cost = not is_share(found.metric)
+    return found.replace(
+        verdict=estimators.verdict(found.interval, lower_is_better=is_cost, margin=margin)
+    )
+
+
+@dataclass(frozen=True)
+class Referee:
+    """Gives a verdict only where the trials can bear one."""
+
+    study: Study
+    stretches: Mapping[str, Stretches]
+    """Of each arm that has lives."""
+    objection: str | None = None
+    """Why no comparison of this run gets a verdict."""
+
+    def judged(self, arm: str, control: str, metric: str, clusters: Clusters) -> Comparison:
+        found = described(arm, control, metric, clusters, self.study.sharing(arm, control, metric))
+        reason = (
+            self.objection or self.lack_of_lives(arm, control, clusters) or _few_clusters(found)
+        )
+        return found.replace(reason=reason) if reason else with_verdict(found, self.study)
+
+    def lack_of_lives(self, arm: str, control: str, clusters: Clusters) -> str | None:
+        for name, between in zip((arm, control), clusters.lives, strict=True):
+            if name in self.stretches and (lack := _few_lives(name, self.stretches[name], between)):
+                return lack
+        return None
+
+
+def _few_clusters(found: Comparison) -> str | None:
+    """One cluster has no interval, and so can only be inconclusive."""
+    if not 1 < found.clusters < FEWEST_CLUSTERS:
+        return None
+    return (
+        f"a verdict needs {FEWEST_CLUSTERS} unrelated tasks or groups of tasks (clusters), "
+        f"and there are {found.clusters}"
+    )
+
+
+def _few_lives(arm: str, stretches: Stretches, between: BetweenLives) -> str | None:
+    sizes, lives = stretches
+    if between.freedom >= freedom_needed(sizes):
+        return None
+    if lives >= (needed := lives_needed(sizes)):
+        return f"too many trials of {arm} are missing or left out to tell how its lives differ"
+    where = f" on each of {len(sizes)} stretches of tasks" if len(sizes) > 1 else ""
+    long = f" of over {LONG_LIFE} steps" if max(sizes) > LONG_LIFE else ""
+    return (
+        f"one life of a memory can go very differently from the next, so a verdict needs "
+        f"{count(needed, 'life', 'lives')}{long}{where}, and {arm} has {lives}"
+    )

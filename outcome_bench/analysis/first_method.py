@@ -1,0 +1,24 @@
+"""The comparisons that a report of the first method must have, so that its entry can be checked.
+
+That method paired trials by their repeat's number, left out what a memory spent outside a trial,
+and gave a verdict from any number of lives and clusters. Nothing new is reported by it.
+"""
+
+from collections.abc import Iterator
+
+from outcome_bench.analysis.analyse import METRICS
+from outcome_bench.analysis.comparisons import described, with_verdict
+from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.estimators import Clusters
+from outcome_bench.analysis.results import Comparison
+from outcome_bench.analysis.study import Study
+
+
+def comparisons_by_the_first_method(database: Database, study: Study) -> Iterator[Comparison]:
+    database.pair(study)
+    for arm, control in study.contrasts:
+        for metric in METRICS:
+            tasks = database.columns("first_method", arm=arm, control=control, metric=metric)
+            if len(tasks["clusters"]):
+                clusters, sharing = Clusters.of_tasks(**tasks), study.sharing(arm, control, metric)
+                yield with_verdict(described(arm, control, metric, clusters, sharing), study)

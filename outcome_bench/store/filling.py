@@ -1,0 +1,50 @@
+"""What it took to fill a memory before its trials, as a share of each trial."""
+
+from collections.abc import Iterable, Sequence
+
+from outcome_bench.design import ABLATED
+from outcome_bench.records import Ingestion, Record
+from outcome_bench.store.manifest import Manifest
+from outcome_bench.store.packs import StoredPack
+
+
+class Filling(Record):
+    """Tokens and US dollars, as far as they are known."""
+
+    tokens: float = 0
+    cost: float = 0
+    is_metered: bool = True
+    """Whether the memory said how many tokens it spent."""
+    is_priced: bool = True
+    """Whether `cost` covers all of `tokens`."""
+
+    @classmethod
+    def of(cls, parts: Sequence[Ingestion | StoredPack]) -> "Filling":
+        return cls(
+            tokens=sum(part.tokens or 0 for part in parts),
+            cost=sum(part.cost or 0 for part in parts),
+            is_metered=all(part.tokens is not None for part in parts),
+            is_priced=all(part.cost is not None for part in parts if part.tokens),
+        )
+
+    def times(self, factor: float) -> "Filling":
+        return self.replace(tokens=self.tokens * factor, cost=self.cost * factor)
+
+
+def whole_ingestions(arm: str, ingestions: Iterable[Ingestion]) -> list[Ingestion]:
+    """An ingestion includes those before it, so each corpus counts once, at its largest."""
+    own = (each for each in ingestions if each.arm == arm and not each.genuine)
+    return list({each.corpus: each for each in sorted(own, key=lambda e: e.offered)}.values())
+
+
+def fillings(
+    manifest: Manifest, ingestions: Sequence[Ingestion], packs: Sequence[StoredPack]
+) -> dict[str, Filling]:
+    """By arm. A memory is filled once in a run, so all the arm's trials share that equally."""
+    trials = manifest.tasks * manifest.design.task_set.repeats
+
+    def of(arm: str) -> Filling:
+        own_packs = (stored for stored in packs if stored.arm == arm)
+        return Filling.of([*whole_ingestions(arm, ingestions), *own_packs]).times(1 / trials)
+
+    return {arm.name: of(arm.name.partition(ABLATED)[0]) for arm in manifest.design.arms}
