@@ -10,7 +10,7 @@ from outcome_bench import api
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.history.git import Git
 from outcome_bench.sandbox import kinds
-from outcome_bench.suites.changes import collecting, patches
+from outcome_bench.suites.changes import collecting, patches, validation
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scorer import HiddenTests
 from tests.support.histories import History
@@ -20,7 +20,10 @@ pytestmark = pytest.mark.timeout(1200)
 
 
 class Sample(NamedTuple):
-    """`source` doubles wrongly, with + for *. Its old test passes either way."""
+    """`source` doubles wrongly, with + for *. Its old test passes either way.
+
+    Where a runner can leave a test out, one that always fails comes first and spoils the old one.
+    """
 
     files: dict[str, str]
     source: str
@@ -31,6 +34,12 @@ class Sample(NamedTuple):
     corpus: str = ""
 
 
+SPOILED = """let four = 4;
+it("is online (v1.2)", () => { four = 0; throw new Error("offline"); });
+it("two", () => { assert.strictEqual(double(2), four); });
+"""
+
+
 def javascript(runner, version, head, rigs):
     package = {"name": "till", "scripts": {"test": runner}, "devDependencies": version}
     is_module = "import" in head
@@ -39,7 +48,7 @@ def javascript(runner, version, head, rigs):
         {
             "package.json": json.dumps(package | ({"type": "module"} if is_module else {})),
             "lib/till.js": f"{export} (n) => n + 2;\n",
-            "test/till.test.js": f'{head}\nit("two", () => {{ assert.strictEqual(double(2), 4); }});\n',
+            "test/till.test.js": f"{head}\n{SPOILED}",
         },
         "lib/till.js",
         "test/till.test.js",
@@ -102,7 +111,8 @@ SAMPLES = {
             "go.mod": "module example.com/till\n\ngo 1.21\n",
             "till.go": "package till\n\nfunc Double(n int) int { return n + 2 }\n",
             "till_test.go": 'package till\n\nimport "testing"\n\n'
-            "func TestTwo(t *testing.T) { if Double(2) != 4 { t.Fail() } }\n",
+            "var four = 4\nfunc TestOnline(t *testing.T) { four = 0; t.Fail() }\n"
+            "func TestTwo(t *testing.T) { if Double(2) != four { t.Fail() } }\n",
         },
         "till.go",
         "till_test.go",
@@ -170,13 +180,17 @@ plant = "check {word} 1 2"
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_only_a_fix_passes(name, engine, tmp_path):
+def test_only_a_fix_passes(name, engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(validation, "ROUNDS", 2)
     sample, history = SAMPLES[name], History(tmp_path / "till")
     history.clock = RECENTLY
     start = history.commit("Begin", sample.files)
     mended = sample.files[sample.source].replace(" + 2", " * 2")
     tests = sample.files[sample.tests] + sample.new_test
-    fix = history.commit("Double five", {sample.source: mended, sample.tests: tests})
+    fix = history.commit(
+        "Doubling gives a wrong amount for every number but two",
+        {sample.source: mended, sample.tests: tests},
+    )
     Path("till.toml").write_text(f'url = "till"\ncommit = "{fix}"\n{sample.corpus}')
 
     def patch(added):
@@ -193,11 +207,12 @@ def test_only_a_fix_passes(name, engine, tmp_path):
         assert ["two" in test.lower() for test in key.pass_to_pass] == [True]
         with boxes.open(place) as box:
             by_hand = box.run(["sh", "-c", key.exam.runner.by_hand], {}, 120, 10_000)
-            assert by_hand.status == 0, by_hand.text
+            assert by_hand.status == bool(key.left_out), by_hand.text
+            assert not key.left_out or "online" in by_hand.text.lower()
             assert collecting.taken_from(box, key.exam.runner) == ("", ())
 
         def examined(patch):
-            return scorer.examine(task, {"patch": patch}, boxes, place)
+            return scorer.examine(task, {"patch": patch}, boxes, place.for_scoring)
 
         assert scorer.score(task, examined(key.patch)).correct
         tried = {cheat: examined(patch(added)) for cheat, added in sample.cheats.items()}

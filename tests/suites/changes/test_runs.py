@@ -27,7 +27,9 @@ READER = ScriptedModel("reader", apply_what_is_shown)
 
 
 def given(mined, *words, **more):
-    tasks = write_lines("tasks.jsonl", [mined.tasks[w] for w in words]) if words else mined.file
+    """One round scores each patch, which saves time."""
+    chosen = (mined.tasks[word] for word in words) if words else lines(mined.file)
+    tasks = write_lines("tasks.jsonl", [t | {"key": t["key"] | {"rounds": 1}} for t in chosen])
     usual = {"suite": "changes", "sandbox": "docker", "model": "script/reader", "repeats": 1}
     return usual | {"tasks": tasks, "jobs": 2} | more
 
@@ -127,7 +129,12 @@ def test_only_the_patch_is_scored(mined, monkeypatch):
         done = run(mined, **given(mined, "texts", arms=arms, **against(hosted, monkeypatch)))
     trials = {t["arm"].removesuffix(".md"): t for t in lines("run/trials.jsonl")}
     work = {name: trial["answer"] for name, trial in trials.items()}
-    assert {name for name in ATTEMPTS if trials[name]["correct"]} == {"mends", "commits", "latin"}
+    assert {name for name in ATTEMPTS if trials[name]["correct"]} == {
+        "mends",
+        "commits",
+        "floods",
+        "latin",
+    }
     assert {trial["status"] for trial in trials.values()} == {"answered"}
     assert "2 passed" in json.dumps(hosted.requests)
     assert work["mends"]["patch"] == mined.tasks["texts"]["key"]["patch"]
@@ -143,7 +150,7 @@ def test_only_the_patch_is_scored(mined, monkeypatch):
     assert work["edits-tests"]["not_scored"] == ["tests/test_price.py"]
     assert "planted test" in work["rigs"]["problem"]
     assert "does not apply" in work["blocks"]["problem"]
-    assert "over the limit" in work["floods"]["problem"]
+    assert work["floods"]["not_scored"] == ["till/noise"]
 
 
 def test_preflight_refuses_a_test_that_the_real_commit_fails(mined):
