@@ -39,6 +39,7 @@ from outcome_bench.suites.changes.workplace import workplace
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.suite import GitSuite
+from outcome_bench.suites.git.unlanded import Unlanded
 from outcome_bench.suites.protocol import Mined, Opened
 from outcome_bench.suites.task_sets import chosen_task_set, task_source
 from outcome_bench.text import count, decode
@@ -151,6 +152,10 @@ class ChangesSuite(GitSuite):
     def solved_by(self, task: Task) -> str:
         return Key.of(task).commit
 
+    def unlanded(self, task: Task) -> Unlanded:
+        key, repository = Key.of(task), self.corpora[task.corpus].repository
+        return Unlanded(repository, task.checkpoint, key.patch + key.test_patch)
+
     @cached_property
     def _tasks(self) -> list[Task]:
         for task in self.given:
@@ -185,6 +190,7 @@ class ChangesSuite(GitSuite):
         return copies_of_the_fix(task, self.laboratories[task.corpus].repository, sandbox)
 
     def task_caveats(self, tasks: Sequence[Task]) -> Iterator[str]:
+        yield from self.caveats_of_sessions(tasks)
         keys, of = [Key.of(task) for task in tasks], f"of {count(len(tasks), 'task')}"
         for by, number in Counter(key.statement_by for key in keys).items():
             if by != BY_RULE:
