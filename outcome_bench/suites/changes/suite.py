@@ -14,11 +14,13 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.design import Design, TaskSet
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.options import Flag, RunOptions, UserPath
 from outcome_bench.records import Task, digest
 from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
 from outcome_bench.suites.changes import mining, patches, restating, verify, work
 from outcome_bench.suites.changes.exchange import exports, instances
+from outcome_bench.suites.changes.foreknowledge import holds_the_fix
 from outcome_bench.suites.changes.key import (
     BY_RULE,
     BY_THE_USER,
@@ -40,7 +42,7 @@ from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.suite import GitSuite
 from outcome_bench.suites.git.unlanded import Unlanded
-from outcome_bench.suites.protocol import Mined, Opened
+from outcome_bench.suites.protocol import Hindsight, Mined, Opened
 from outcome_bench.suites.task_sets import chosen_task_set, task_source
 from outcome_bench.text import count, decode
 
@@ -182,8 +184,21 @@ class ChangesSuite(GitSuite):
         key, laboratory = Key.of(task), self.laboratories[task.corpus]
         return key.exam.runner.environment or laboratory.stored(key).project.environment
 
+    def courses(self, tasks: Sequence[Task]) -> Iterator[Course]:
+        return super().courses([t.replace(key=t.key | {"patch": self._patch(t)}) for t in tasks])
+
+    def _patch(self, task: Task) -> str:
+        """The real one, as far as an arm may see it."""
+        hidden = self.hidden_paths(task)
+        return patches.only(Key.of(task).patch, lambda path: path not in hidden)
+
+    def hindsight(self, text: str, task: Task) -> Hindsight:
+        repository, hidden = self.corpora[task.corpus].repository, self.hidden_paths(task)
+        holds = holds_the_fix(text, task, repository, hidden)
+        return super().hindsight(text, task)._replace(holds_answer=holds)
+
     def solution(self, task: Task) -> str:
-        patch = decode(patches.as_bytes(Key.of(task).patch))
+        patch = decode(patches.as_bytes(self._patch(task)))
         return f"This change does it:\n<patch>\n{patch}</patch>"
 
     def copies_of_the_key(self, task: Task, sandbox: Sandbox) -> Iterator[str]:
