@@ -50,7 +50,7 @@ from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 
-FOR_LIVES = frozenset({"memory_from", "feedback", "revisit"})
+FOR_LIVES = frozenset({"memory_from", "feedback", "revisit", "life_steps"})
 _DRAWN_FOR_A_CHANGE = 8
 
 

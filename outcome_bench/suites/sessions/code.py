@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt]))")
 _MARGIN = re.compile(r"(?m)^ *(?:\d+[\t→:|-])?[+-]?")
-_TOKEN = re.compile(r"""\w+|[^\w\s\\'"`,;]""")  # Formatters add and change the rest.
+_TOKEN = re.compile(r"""\w+|[<>=!]=+|[^\w\s\\'"`,;]""")  # Formatters add and change the rest.
 _SED = re.compile(r"\bs([/|#])(.+?)(?<!\\)\1(.*?)(?<!\\)\1|/([^/\n]+)/d\b")
 _OLD_AND_NEW = (("old_string", "new_string"), ("old_str", "new_str"), ("oldText", "newText"))
 
