@@ -13,17 +13,14 @@ import docker
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.files import cache, scratch
 from outcome_bench.sandbox import images
+from outcome_bench.sandbox.allowance import AGENTS, Allowance
 from outcome_bench.sandbox.copies import COPY_SECONDS, SETTLE_GIT
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
-from outcome_bench.sandbox.mounts import MAX_MEMORY as MAX_MEMORY
 from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, storage
-from outcome_bench.sandbox.mounts import SCRATCH_SIZE as SCRATCH_SIZE
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Output, SandboxSpec
 from outcome_bench.sandbox.sockets import listening
-
-MAX_PROCESSES = 256
 
 _PROBE_SECONDS = 60
 _SETUP_BYTES = 1 << 20
@@ -75,6 +72,7 @@ class DockerSandboxes:
             sockets=spec.sockets,
             env=(AS_SHIPPED if spec.image or spec.dockerfile else _UTC) | spec.env,
             setup=spec.setup,
+            for_plugin=spec.for_plugin,
         )
 
     def image(self, spec: SandboxSpec) -> str:
@@ -112,6 +110,7 @@ def container(
     sockets: Sequence[str] = (),
     env: Mapping[str, str] = _UTC,
     setup: str = "",
+    for_plugin: Allowance | None = None,
 ) -> Iterator[DockerSandbox]:
     """The container ends with this block, with this process, or after `lifetime` seconds."""
     listeners: dict[str, socket.socket] = {}
@@ -119,9 +118,10 @@ def container(
     with ExitStack() as stack:
         for path in sockets:
             listeners[path], files[path] = stack.enter_context(listening())
-        mounts = storage(workspace, writable, files)
-        created = stack.enter_context(_running(engine, image, lifetime, env, mounts))
-        box = DockerSandbox(engine, created, listeners)
+        allowance = AGENTS.plus(for_plugin)
+        room = storage(workspace, writable, files, allowance) | {"pids_limit": allowance.processes}
+        created = stack.enter_context(_running(engine, image, lifetime, env, room))
+        box = DockerSandbox(engine, created, listeners, for_plugin)
         if writable:
             _copy_workspace(box, workspace, setup)
         yield box
@@ -129,7 +129,7 @@ def container(
 
 @contextmanager
 def _running(
-    engine: Engine, image: str, lifetime: float, env: Mapping[str, str], mounts: Mapping[str, Any]
+    engine: Engine, image: str, lifetime: float, env: Mapping[str, str], room: Mapping[str, Any]
 ) -> Iterator[str]:
     api = engine.api
     host_config = api.create_host_config(
@@ -137,10 +137,9 @@ def _running(
         cap_drop=["ALL"],
         init=True,
         network_mode="none",
-        pids_limit=MAX_PROCESSES,
         read_only=True,
         security_opt=["no-new-privileges"],
-        **mounts,
+        **room,
     )
     with faults(engine), _mounting(engine):
         created: str = api.create_container(

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from typing import Any, NamedTuple
 
 from outcome_bench.errors import Fault
+from outcome_bench.sandbox.allowance import REPORT, Allowance, Strain, watch
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine
 from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE
 from outcome_bench.sandbox.protocol import FileRefused, Output, TooLarge
@@ -22,12 +23,15 @@ PROGRAMS = ("sh", "timeout", "cat", "head", "cp", "mkdir", "true")
 """What every image must have."""
 
 _KILL_ALL = "kill -9 -1 2>/dev/null"
-_TIMED = 'exec 2>/dev/null; (exec timeout -s KILL "$@" 2>&1)'
-_TIMED_AND_SWEPT = f"{_TIMED}; status=$?; {_KILL_ALL}; exit $status"
+# All of a command's output goes to the first stream, which leaves the second for the report.
+_START = 'exec 3>&2 2>/dev/null; (exec timeout -s KILL "$@" 2>&1 3>&-); status=$?'
+_END = f"{{ {REPORT}; }} >&3; exit $status"
+_TIMED, _TIMED_AND_SWEPT = f"{_START}; {_END}", f"{_START}; {_KILL_ALL}; {_END}"
+_OUTPUT_STREAM = 1
 _KILLED = 137
 _GRACE_SECONDS = 5
 _KILL_AGAIN_SECONDS = 1
-_FRAME = struct.Struct(">4xL")  # Before each piece of output: its stream, and its length.
+_FRAME = struct.Struct(">B3xL")  # Before each piece of output: its stream, and its length.
 
 # The engine's own copying sees no tmpfs, and writes to no read-only container.
 _ABSENT = 44
@@ -51,21 +55,34 @@ class _Ended(NamedTuple):
 
 class DockerSandbox:
     def __init__(
-        self, engine: Engine, container_id: str, listeners: Mapping[str, socket.socket] = {}
+        self,
+        engine: Engine,
+        container_id: str,
+        listeners: Mapping[str, socket.socket] = {},
+        for_plugin: Allowance | None = None,
     ) -> None:
         self._engine, self._api = engine, engine.api
-        self._listeners = listeners
+        self._listeners, self.for_plugin = listeners, for_plugin
+        self._strain, self._is_watched = Strain(), False
         self._stop = threading.Event()
         self.id = container_id
 
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
+        self._is_watched = False  # The sweep ends the watch too.
         return self._run(_TIMED_AND_SWEPT, command, env, seconds, max_bytes)
 
     def run_and_leave(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
+        if self.for_plugin and not self._is_watched:
+            with faults(self._engine):
+                job = self._api.exec_create(
+                    self.id, ["bash", "-c", watch(self.for_plugin)], user=_AGENT
+                )
+                self._api.exec_start(job["Id"], detach=True)
+            self._is_watched = True
         return self._run(_TIMED, command, env, seconds, max_bytes)
 
     def _run(
@@ -77,8 +94,10 @@ class DockerSandbox:
         max_bytes: int,
     ) -> Output:
         stop = self._stop = threading.Event()
+        before = self._strain
         output, status, late = self._execute(wrapper, command, env, seconds, max_bytes, stop)
-        return Output(decode(output[:max_bytes]), status or 0, len(output) > max_bytes, late)
+        text, exhausted = decode(output[:max_bytes]), self._strain.since(before)
+        return Output(text, status or 0, len(output) > max_bytes, late, exhausted)
 
     def interrupt(self) -> None:
         self._stop.set()
@@ -126,15 +145,16 @@ class DockerSandbox:
         sent: bytes = b"",
     ) -> _Ended:
         started, data, ended = time.monotonic(), bytearray(), threading.Event()
+        report = bytearray()
 
-        def watch() -> None:
+        def kill_when_due() -> None:
             # In a thread, because the engine takes no other command while output is left unread.
             stop.wait(seconds + _GRACE_SECONDS)
             while not ended.is_set():  # The first kill may come before the command has started.
                 self._kill_commands(ended)
                 ended.wait(_KILL_AGAIN_SECONDS)
 
-        watcher = threading.Thread(target=watch, daemon=True)
+        watcher = threading.Thread(target=kill_when_due, daemon=True)
         with faults(self._engine):
             timed = ["sh", "-c", wrapper, "sh", str(seconds), *command]
             job = self._api.exec_create(
@@ -143,8 +163,11 @@ class DockerSandbox:
             watcher.start()
             try:
                 with closing(self._exchange(job, sent)) as chunks:
-                    for chunk in chunks:
-                        data += chunk[: max_bytes + 1 - len(data)]
+                    for stream, chunk in chunks:
+                        if stream == _OUTPUT_STREAM:
+                            data += chunk[: max_bytes + 1 - len(data)]
+                        else:
+                            report += chunk[: _MESSAGE_BYTES - len(report)]
                         if len(data) > max_bytes:
                             stop.set()
             finally:
@@ -154,11 +177,15 @@ class DockerSandbox:
             status = self._api.exec_inspect(job)["ExitCode"]
             if status and not self._is_alive():
                 raise Fault("the container vanished")
+        if report:  # A command that we killed gives none, and the next one makes up for that.
+            self._strain = Strain.read(decode(bytes(report)))
+            if fault := self._strain.fault(self.for_plugin):
+                raise Fault(fault)
         timed_out = status == _KILLED and time.monotonic() - started >= seconds
         return _Ended(bytes(data), status, timed_out)
 
-    def _exchange(self, job: str, sent: bytes) -> Generator[bytes, None, None]:
-        """Start `job`, give it its input, and yield its output."""
+    def _exchange(self, job: str, sent: bytes) -> Generator[tuple[int, bytes], None, None]:
+        """Start `job`, give it its input, and yield its output with the number of each stream."""
         stream: Any = self._api.exec_start(job, socket=True)
         with closing(stream._response) as response:
             connection = getattr(stream, "_sock", stream)  # Only TLS gives a bare socket.
@@ -168,7 +195,8 @@ class DockerSandbox:
             # The SDK reads past this buffer, and so loses output that came with the headers.
             buffer = response.raw._fp.fp
             while len(header := buffer.read(_FRAME.size)) == _FRAME.size:
-                yield buffer.read(*_FRAME.unpack(header))
+                number, length = _FRAME.unpack(header)
+                yield number, buffer.read(length)
 
     def _is_alive(self) -> bool:
         """A dying container still reports that it runs, so ask it to do something."""

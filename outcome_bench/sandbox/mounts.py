@@ -8,21 +8,21 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from docker.types import Mount
-from docker.utils import parse_bytes
 
 from outcome_bench.errors import Fault, InputError
+from outcome_bench.sandbox.allowance import Allowance
 
 WORKSPACE = "/repo"
 ORIGINAL = "/.workspace"
 """Where the shared checkout is, in a container that works on a copy of it."""
 AGENT_ID = 65534
 
-MAX_MEMORY = "2g"
-SCRATCH_SIZE = "512m"
 ROOM_FOR_EDITS = 1 << 30
 
 
-def storage(workspace: Path, writable: bool, sockets: Mapping[str, Path]) -> dict[str, Any]:
+def storage(
+    workspace: Path, writable: bool, sockets: Mapping[str, Path], allowance: Allowance
+) -> dict[str, Any]:
     """The settings for mounts and for memory, which is where all that a trial writes is kept."""
     if not workspace.is_dir():  # The engine would make an empty one.
         raise Fault(f"the workspace {workspace} is missing")
@@ -30,7 +30,7 @@ def storage(workspace: Path, writable: bool, sockets: Mapping[str, Path]) -> dic
     for inside, socket in sockets.items():
         _check_place(inside)
         shared[inside] = socket
-    tmpfs, memory = {"/tmp": f"exec,size={SCRATCH_SIZE}"}, int(parse_bytes(MAX_MEMORY))
+    tmpfs, memory = {"/tmp": f"exec,size={allowance.scratch}"}, allowance.memory
     if writable:
         copied = _size_in_memory(workspace)
         owner = f"uid={AGENT_ID},gid={AGENT_ID},mode=755"

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from outcome_bench.errors import BenchError
 from outcome_bench.files import cache
 from outcome_bench.records import Record
+from outcome_bench.sandbox.allowance import Allowance, Exhausted
 from outcome_bench.sandbox.packages import Packages
 
 
@@ -30,6 +31,8 @@ class SandboxSpec(Record):
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
     sockets: tuple[str, ...] = ()
     """Absolute paths inside, at each of which the sandbox puts a listening Unix socket."""
+    for_plugin: Allowance | None = None
+    """What a plugin may use there, on top of the agent's allowance."""
     scored_in: "SandboxSpec | None" = None
     """Where the work is examined, if that place holds what an agent must not see."""
 
@@ -54,6 +57,8 @@ class Output(NamedTuple):
     status: int
     overflowed: bool
     timed_out: bool
+    exhausted: Exhausted | None = None
+    """What it wanted more of than its allowance, so that a process was killed or not started."""
 
 
 class TooLarge(BenchError):
@@ -115,6 +120,8 @@ class Sandbox(Protocol):
 @runtime_checkable
 class Container(Sandbox, Protocol):
     """A sandbox in which a process can outlive the command that started it."""
+
+    for_plugin: Allowance | None
 
     def run_and_leave(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int

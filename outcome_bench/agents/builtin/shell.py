@@ -34,5 +34,7 @@ def shown(output: Output, limits: Limits) -> ToolResult:
         text += f"\n[cut: the command was stopped after {limits.command_seconds:g} seconds]"
     elif output.status:
         text += f"\n[exit status {output.status}]"
+    if output.exhausted:
+        text += f"\n[the container ran out of {output.exhausted}]"
     cut = cut or output.overflowed or output.timed_out
     return ToolResult(text=text.lstrip("\n") or "[no output]", error=bool(output.status), cut=cut)

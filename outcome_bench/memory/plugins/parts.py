@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from outcome_bench.design import Design
 from outcome_bench.errors import InputError
 from outcome_bench.files import read_text
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.settings import Plugin
+from outcome_bench.sandbox.allowance import Allowance
 from outcome_bench.sandbox.packages import Packages, installers
 
 MAX_OWN_BYTES = 50 << 20
@@ -21,6 +23,12 @@ _LEFT_BEHIND = (".git", "__pycache__")
 def plugin_of(arm: Arm) -> Plugin:
     assert arm.settings.plugin
     return arm.settings.plugin
+
+
+def allowance_of(arm: Arm, design: Design) -> Allowance | None:
+    """None if the arm is no plugin, and in a run that began when a plugin shared the agent's."""
+    plugin = arm.settings.plugin
+    return plugin.allowance if plugin and design.containers else None
 
 
 def folder_of(plugin: Plugin) -> str | None:

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from outcome_bench.errors import InputError, Stopped
+from outcome_bench.errors import Fault, InputError, Stopped
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import filled
 from outcome_bench.memory.plugins import archives, hooks, parts
 from outcome_bench.memory.plugins.folder import COPY, Unusable, read_folder
 from outcome_bench.memory.plugins.hooks import ENV, ROOT, Firing, Table, Watch
+from outcome_bench.sandbox.allowance import MARK_AS_PLUGIN
 from outcome_bench.sandbox.protocol import Container, FileRefused, TooLarge
 from outcome_bench.text import printable
 
@@ -22,6 +23,10 @@ HERE = f"{ROOT}/here"
 _LOG = f"{ROOT}/log"
 _LOG_BYTES = 1500
 _MAX_MANIFEST_BYTES = 1 << 20
+_TOOK_TOO_MUCH = 28
+_MAKE_ROOM = f"""(($(stat -f -c '%a * %S' /tmp) > 16 << 20)) && exit
+(($(du -skc "$2" "$3" | tail -n 1 | cut -f 1) > $1)) && exit {_TOOK_TOO_MUCH}
+find /tmp -path "$2" -prune -o -path "$3" -prune -o -type f -size +8M -exec truncate -s 0 {{}} +"""
 
 
 class Wiring(NamedTuple):
@@ -65,7 +70,8 @@ class Session:
             files[f"{HERE}/{file.relative_to(self.arm.folder)}"] = file
         files |= {self._path(path): self.text(text) for path, text in plugin.files.items()}
         env = {"HOME": values["home"]} | {name: self.text(v) for name, v in plugin.env.items()}
-        files[ENV] = "".join(f"export {name}={shlex.quote(v)}\n" for name, v in env.items())
+        exports = "".join(f"export {name}={shlex.quote(v)}\n" for name, v in env.items())
+        files[ENV] = f"{MARK_AS_PLUGIN}\n{exports}"
         files[hooks.WATCHER] = hooks.WATCH
         folders = shlex.join([self._values["state"], values["home"]])
         self._must(box, "restoring its state", f"{archives.put(box, files)} && mkdir -p {folders}")
@@ -105,6 +111,7 @@ class Session:
 
     def finish(self, box: Container, *, killed: bool) -> None:
         """Let it store what it has seen, unless its processes were `killed` with the agent."""
+        self._make_room(box)
         if not killed:
             if any(hook.in_background for hook in self.watch.hooks):
                 self.run(box, "background hooks", hooks.WAIT)
@@ -129,6 +136,20 @@ class Session:
         if command:
             script = f". {ENV}\n{self._prelude}\nset -e\n{self._shell(command)}"
             self._must(box, f"`{name}`", script, seconds)
+
+    def _make_room(self, box: Container) -> None:
+        """If /tmp is full, either the plugin took the agent's part, or the agent took the plugin's."""
+        if room := box.for_plugin:
+            own = [str(room.scratch >> 10), self._values["state"], ROOT]
+            seconds = self.arm.settings.call_seconds
+            ran = box.run_and_leave(
+                ["bash", "-c", _MAKE_ROOM, "bash", *own], {}, seconds, _LOG_BYTES
+            )
+            if ran.status == _TOOK_TOO_MUCH:
+                raise Fault(
+                    f"the plugin filled /tmp, with more than its {room.scratch >> 20} MB of files. "
+                    "If it needs more, set `gigabytes` under [plugin]"
+                )
 
     def _read_log(self, box: Container) -> None:
         said = box.run(["sh", "-c", f"tail -c {_LOG_BYTES} {_LOG} 2>/dev/null"], {}, 60, _LOG_BYTES)

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 from outcome_bench.catalog import Word
 from outcome_bench.design import Names, Several, shaped
 from outcome_bench.records import Record
+from outcome_bench.sandbox.allowance import Allowance
 from outcome_bench.sandbox.packages import Packages
 
 NOT_WITH_A_PLUGIN = {
@@ -69,6 +70,8 @@ class Plugin(Record):
     """For its own commands, hooks and servers. The agent does not get it."""
     files: dict[Writable, str] = {}
     state: Writable = "/tmp/state"
+    gigabytes: Annotated[float, Field(gt=0, le=1024)] = 2
+    """Of memory for its processes, on top of the agent's. It gets a quarter as much for files."""
     before: Shell | None = None
     after: Shell | None = None
     consolidate: Shell | None = None
@@ -95,6 +98,11 @@ class Plugin(Record):
             if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
                 raise ValueError(f"env: {name!r} cannot be the name of a variable")
         return self
+
+    @property
+    def allowance(self) -> Allowance:
+        memory = round(self.gigabytes * (1 << 30))
+        return Allowance(memory=memory, scratch=memory // 4)
 
     @property
     def features(self) -> list[str]:
