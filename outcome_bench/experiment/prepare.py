@@ -15,7 +15,8 @@ from outcome_bench.agents.external import fit
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import InputError
 from outcome_bench.experiment import images, plugins
-from outcome_bench.experiment.instructions import check_files, file_for
+from outcome_bench.experiment.furnishing import Furnisher
+from outcome_bench.experiment.instructions import check_files
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
@@ -79,11 +80,10 @@ def prepare(
             ingestions += source.prepare()
     for ingestion in ingestions:
         _warn_if_forgetful(ingestion)
-    stamp_of = functools.cache(stamp)
+    stamp_of, furnisher = functools.cache(stamp), Furnisher(setup)
 
     def with_snapshot(trial: Trial) -> Trial:
-        if file := file_for(setup, trial.arm, trial.task):
-            trial = trial.replace(instruction_file=file.text)
+        trial = furnisher.furnished(trial)
         if not (source := sources.get(trial.arm.base)):
             return trial.stamped(stamp_of)
         trial = trial.replace(memory=source.snapshot(trial.task, trial.repeat))
