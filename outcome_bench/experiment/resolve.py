@@ -21,6 +21,7 @@ from outcome_bench.experiment.agent_choice import AgentChoice
 from outcome_bench.experiment.living import with_enough_lives
 from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm, load_arm
+from outcome_bench.memory.first_imports import as_first_read
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
 from outcome_bench.memory.plugins.version import version_of
@@ -83,7 +84,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
     refuse_what_is_not_for(kind, options)
     if options.tasks and (owner := owner_of(Path(options.tasks))) not in (None, options.suite):
         raise InputError(f"The tasks in {options.tasks} need --suite {owner}.")
-    arms = kind.arms(options, agent.taking(_arms(options)))
+    arms = kind.arms(options, agent.taking(_arms(options, earlier)))
     for arm in arms:
         if arm.traits.is_instruction_file and not (arm.file or kind.has_instruction_files):
             raise InputError(
@@ -161,8 +162,10 @@ def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[s
     return dict(zip(_SETTINGS, (model, judge, limits, sandbox, tools), strict=True))
 
 
-def _arms(options: Options) -> list[Arm]:
+def _arms(options: Options, earlier: Design | None) -> list[Arm]:
     arms = [load_arm(name) for name in options.arms]
+    if earlier and not earlier.hides_setup:
+        arms = [arm.replace(file=as_first_read(arm.file)) if arm.file else arm for arm in arms]
     by_name: dict[str, str] = {}
     for given, arm in zip(options.arms, arms, strict=True):
         if (other := by_name.setdefault(arm.name, given)) != given:
