@@ -1,11 +1,11 @@
 """A conversation with a model, in no provider's dialect."""
 
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import JsonValue
 
-from outcome_bench.records import Record, Usage
+from outcome_bench.records import ONLY_IF_SET, Record, Usage
 from outcome_bench.text import well_formed
 
 ANSWER = "answer"
@@ -97,6 +97,8 @@ class Conversation(Record):
     steps: tuple[Step, ...] = ()
     seed: int | None = None
     last_turn: bool = False
+    output_cap: Annotated[int | None, ONLY_IF_SET] = None
+    """For this call, where it is not the model's usual one. Only the meter sets it."""
 
     @property
     def opening(self) -> str:

@@ -15,6 +15,10 @@ class Provider(NamedTuple):
     costs_money: bool = True
     has_listed_prices: bool = False
     """Whether genai-prices knows it by this name."""
+    bills_cache_writes: bool = False
+    """Whether, for every model, all that is read from its cache was once billed as a write."""
+    service_tier: str | None = None
+    """The one with the usual price, where an account may have a dearer one as its default."""
     takes_temperature: bool = True
     may_cut_prompts: bool = False
     """At its usual address. Any server may be behind a --base-url."""
@@ -43,6 +47,7 @@ PROVIDERS = {
         "https://api.openai.com/v1",
         "OPENAI_API_KEY",
         has_listed_prices=True,
+        service_tier="default",
         speaks=("responses", "chat"),
     ),
     "anthropic": Provider(
@@ -50,6 +55,7 @@ PROVIDERS = {
         "https://api.anthropic.com",
         "ANTHROPIC_API_KEY",
         has_listed_prices=True,
+        bills_cache_writes=True,
         takes_temperature=False,
         speaks=("messages",),
     ),

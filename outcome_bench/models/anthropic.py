@@ -37,6 +37,7 @@ class MessagesModel(SdkModel):
 
         return self.exchange(
             marked,
+            conversation.output_cap,
             system=conversation.system,
             messages=list(_messages(conversation)),
             tools=[

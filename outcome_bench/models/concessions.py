@@ -14,6 +14,7 @@ _OPTIONAL = {
     "seed": NO_SEED,
     "prompt_cache_key": "The server refused the prompt cache key, so calls were made without one.",
     "cache_control": "The server refused cache_control, so calls did not ask for caching.",
+    "service_tier": "The server refused the usual service tier, so calls did not name one.",
     "include": "The server refused to return encrypted reasoning, so calls did not ask for it.",
 }
 """The fields that we add unasked. What the user asked for is never given up."""
@@ -39,26 +40,26 @@ class Offer(NamedTuple):
 class Concessions:
     """Shared by all the trials that call one model."""
 
-    def __init__(self, cap_names: tuple[str, ...], cap: int) -> None:
-        self._cap_names, self._cap = cap_names, cap
+    def __init__(self, cap_names: tuple[str, ...]) -> None:
+        self._cap_names = cap_names
         self._lock = threading.Lock()
         self._refused_fields: set[str] = set()
         self._refused_caps: dict[int, int] = {}
         """The size of request from which each cap is too large. One long prompt must not lower
         the cap of other trials."""
 
-    def offer(self, request: dict[str, Any]) -> Offer:
-        """The request with its output cap, and without what is known to be refused."""
+    def offer(self, request: dict[str, Any], wanted: int) -> Offer:
+        """The request with the output cap that is `wanted`, and without what is known to be refused."""
         with self._lock:
             refused, refused_caps = set(self._refused_fields), dict(self._refused_caps)
         adjustments = [said for name, said in _OPTIONAL.items() if name in refused & set(request)]
         request = {name: value for name, value in request.items() if name not in refused}
-        cap, size = self._cap, _size(request) if refused_caps else 0
+        cap, size = wanted, _size(request) if refused_caps else 0
         while size >= refused_caps.get(cap, math.inf):
             cap = max(cap // 2, LOWEST_CAP)
-        if cap < self._cap:
+        if cap < wanted:
             adjustments.append(
-                f"The server refused an output cap of {self._cap:,} tokens, so calls were made "
+                f"The server refused an output cap of {wanted:,} tokens, so calls were made "
                 f"with one of {cap:,}."
             )
         name = next(name for name in self._cap_names if name not in refused)

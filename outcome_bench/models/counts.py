@@ -31,7 +31,20 @@ def anthropic_usage(body: dict[str, Any]) -> Usage:
         output=_count(body, "output_tokens"),
         reasoning=_count(body, "output_tokens_details", "thinking_tokens"),
     )
+    if long := _count(body, "cache_creation", "ephemeral_1h_input_tokens"):
+        usage = usage.replace(long_cache_write=long, cache_write=max(long, usage.cache_write or 0))
     return _with_the_rest(usage, _count(body, "total_tokens"))
+
+
+def updated(counts: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """A stream's counts are totals so far. Some servers put 0 for those that they do not repeat."""
+    merged = dict(counts)
+    for name, value in later.items():
+        if isinstance(value, dict) and isinstance(merged.get(name), dict):
+            merged[name] = updated(merged[name], value)
+        elif value or merged.get(name) is None:
+            merged[name] = value
+    return merged
 
 
 def _with_the_rest(usage: Usage, total: int | None) -> Usage:

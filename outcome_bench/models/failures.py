@@ -24,25 +24,38 @@ _CONTEXT = (
     r"|tokens \+ .?max_new_tokens|max_tokens must be at least 1, got -"
 )
 _CAP_ALONE = r"max_(completion_)?tokens.? must be less than"
-_POLICY = r"content[_ ](policy|filter|exists risk)|invalid_prompt|bio_policy|policy_violation"
-_MODERATED = r"requires moderation"
+_POLICY = (
+    r"content[_ ](policy|filter|exists risk|management policy)|policy_?violation|usage polic"
+    r"|safety (system|reasons|filter|polic|check)|prohibited_content|guardrail_intervened"
+)
+_REFUSED = (
+    r"\b(cyber|bio|chem|safety|misalignment)\w*_policy|invalid_prompt|requires moderation"
+    r'|"(code|type)": "(?!\w*(data|retention|billing|access|org|project|network|ip_))'
+    r'(\w+_policy(_violation)?|moderation_blocked|data_inspection_failed)"'
+    r"|flagged for possible \w+ risk"
+)
+"""What is a refusal under any status. The words of `_POLICY` may also be about an account."""
 _BAD_KEY = r"api[_ ]key[_ ](not valid|invalid|expired)|(incorrect|invalid)[_ ]api[_ ]key"
 _BAD_CALL = r"tool_use_failed|output_parse_failed"
 
 _LONG_LIMIT = r"per[-_ ]?(day|month)|(daily|monthly) [\w ]{0,20}(limit|quota)|limit: 0\b"
 _SHORT_LIMIT = r"per[-_ ]?(min|sec)|\b[RT]PM\b"
 _SPENT = (
-    r"insufficient[_ ](quota|balance|credits)|credit balance|credits are depleted|usage[_ ]limit"
-    r"|spend(ing)?[_ ](limit|cap)|billing_|budget.{0,12}exceeded"
+    r"insufficient[_ ](quota|balance|credit|funds)|credit[_ ]balance|usage[_ ]limit"
+    r"|(credits?|balance)([_ ](is|are))?[_ ](depleted|exhausted)|out[_ ]of[_ ]credits"
+    r"|spend(ing)?[_ ](limit|cap)|budget.{0,12}exceeded|usage_not_included|payment[_ ]required"
+    r"|billing_(hard_limit|not_active|required|error)"
 )
 _RATE = r"rate[_ ]?limit"
+_BUSY = rf"{_RATE}|overload|slow_down|capacity|too many requests|high demand|\bbusy\b"
 _DAY = 86_400
 
 _TWINS = (
-    (401, r"authentication|unauthenticated|permission|invalid_api_key"),
-    (402, r"insufficient_quota|billing|spend_limit|usage_limit"),
+    (401, r"authentication|unauthenticated|permission|invalid_api_key|deactivated|on_hold"),
+    (402, rf"{_SPENT}|billing"),
     (404, r"^(model_)?not_found"),
-    (429, r"rate_?limit|resource_exhausted|too_many_requests"),
+    (429, r"rate_?limit|resource_exhausted|too_many_requests|quota"),
+    (529, r"overload|slow_down|unavailable"),
     (400, r"invalid|unsupported|context|content_filter|policy|mismatch|image|bad_?request"),
 )
 """The status that goes with the name of an error. Any other name is the server's own fault."""
@@ -105,13 +118,15 @@ class Failure(Exception):
     @property
     def ending(self) -> Reply | None:
         """The reply that this amounts to, if it is an outcome of the trial."""
-        usage = self._usage if self._usage and self.billed else _UNBILLED
+        usage = self._counted or _UNBILLED
+        if self.status not in (401, 402, 429) and self.says(_REFUSED):
+            return Reply(stop="refusal", usage=usage)
         full = self.status == 413 or (self.says(_CONTEXT) and not self.says(_CAP_ALONE))
         if self.of_request and full:
             return Reply(stop="context", usage=usage)
         if self.status == 500 and self.says(_OVERFLOW):
             return Reply(stop="context", usage=usage)
-        if (self.of_request and self.says(_POLICY)) or self.says(_MODERATED):
+        if self.of_request and self.says(_POLICY):
             return Reply(stop="refusal", usage=usage)
         return None
 
@@ -127,6 +142,10 @@ class Failure(Exception):
             return Stopped(f"The provider refused the key. Check it. {reason}")
         if self.over_a_minutes_limit:
             reason = f"Lower --call-tokens, or raise the provider's limit for a minute. {reason}"
+        elif self._busy:
+            return Transient(
+                reason, maybe_billed=False, retry_after=self._delay, busy=True, usage=self._counted
+            )
         if self.status in (408, 409, 413, 429) or self.status >= 500 or self.says(_BAD_CALL):
             begun = self.status in (408, 502, 504, 524) or self.says(_BAD_CALL)
             begun |= self.billed or (self._usage is not None and self.status != 429)
@@ -137,17 +156,34 @@ class Failure(Exception):
         return InputError(f"{model} rejected the request. Check --model and {advice}. {reason}")
 
     @property
+    def _counted(self) -> Usage | None:
+        """A stream that fails at its start has counted the prompt, and no output yet."""
+        usage = self._usage and self._usage.replace(output=self._usage.output or 0)
+        return usage if usage and usage.total else None
+
+    @property
+    def _busy(self) -> bool:
+        """Whether the server turned the call away for now, before the model wrote anything."""
+        if (self._usage and self._usage.output) or self.says(_BAD_CALL):
+            return False
+        if self.status in (408, 502, 504, 524) and self._usage is None:  # It may have been begun.
+            return False
+        return self.status in (429, 503, 529) or self.says(_BUSY if self.status >= 498 else _RATE)
+
+    @property
     def _used_up(self) -> bool:
         """Whether a limit was met that no wait within a run will lift."""
         if self.status == 402:
             return True
         if self.status >= 500:
-            return self.says("spend_limit_reached|insufficient_quota")
+            return self.says(_SPENT) and not self.says(_SHORT_LIMIT)
         if self.says(_LONG_LIMIT):
             return True
         if self.says(_SHORT_LIMIT):
             return False
-        return self.says(_SPENT) or (self.says("billing") and not (self._delay or self.says(_RATE)))
+        if self.says(f"{_SPENT}|billing_"):
+            return True
+        return self.says("billing") and not (self._delay or self.says(_RATE))
 
 
 def _without_echoes(fields: dict[str, Any]) -> dict[str, Any]:

@@ -36,8 +36,7 @@ class Line:
         self._concessions: dict[tuple[str, ...], Concessions] = {}
 
     def concessions(self, cap_names: tuple[str, ...]) -> Concessions:
-        fresh = Concessions(cap_names, self._spec.max_output_tokens)
-        return self._concessions.setdefault(cap_names, fresh)
+        return self._concessions.setdefault(cap_names, Concessions(cap_names))
 
     def key_headers(self, path: str) -> dict[str, str]:
         """A server of many dialects may look for the key of Messages in either header."""

@@ -3,33 +3,31 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
-
-import tenacity
+from typing import Protocol, TypeVar
 
 from outcome_bench.chat import Conversation, Reply
 from outcome_bench.clock import GLANCE, OutOfTime, Stopwatch, within
 from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.errors import BenchError, Fault, InputError
-from outcome_bench.models import prices
+from outcome_bench.models import patience, prices
+from outcome_bench.models.cold import Call, cold
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model, Transient
-from outcome_bench.records import Ending, Record, Usage
+from outcome_bench.models.size import Size, is_in_range
+from outcome_bench.records import Ending, Usage
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-ATTEMPTS = 7
-LONGEST_WAIT = 60
-_BACKOFF = tenacity.wait_exponential(0.5, max=LONGEST_WAIT) + tenacity.wait_random(0, 0.5)
-FRAMING_TOKENS = 1000  # What a provider may add around messages and tools.
-# No tokenizer comes near either, so a count beyond them is a server's mistake.
-_MOST_BYTES_A_TOKEN, _MOST_TOKENS_A_CALL = 500, 100_000_000
+_RAISED = (
+    "A reply met the output cap of {:,} tokens, so the call was made again with a higher one. "
+    "The cut reply counts under the run's caps, and not in its trial."
+)
 
 
 class Account(Protocol):
@@ -49,22 +47,58 @@ class LimitReached(Exception):
         self.ending = ending
 
 
-class Size(NamedTuple):
-    """What is known of a call's input before it is made."""
+class Way(Protocol):
+    """How one call reaches the model."""
 
-    most_tokens: int
-    least_bytes: int
+    def attempt(self, cap: int) -> Reply:
+        """With at most `cap` tokens of output. Raises LimitReached if time runs out."""
+
+    def check(self) -> None:
+        """Called before each attempt and during pauses. It raises to give the call up."""
+
+    @property
+    def can_repeat(self) -> bool:
+        """Whether the agent has seen nothing of the last attempt."""
+
+
+@dataclass
+class _Direct:
+    """The way of an agent in this process."""
+
+    meter: "Meter"
+    conversation: Conversation
+    can_repeat = True
+
+    def attempt(self, cap: int) -> Reply:
+        meter, asked = self.meter, self.conversation
+        meter.last_sent = asked
+        if cap != meter.spec.max_output_tokens:
+            asked = asked.replace(output_cap=cap)
+        return meter.in_time(partial(meter.model.reply, asked))
+
+    def check(self) -> None:
+        """The meter's own checks are all that it needs."""
+
+
+@dataclass(eq=False)
+class _Held:
+    """The most tokens that a call under way can send, and get back."""
+
+    sent: int
+    cap: int
 
 
 @dataclass
 class _Tally:
     """The calls of one party: the agent, or a memory's own model."""
 
+    cap: int
+    """On a call's output. It rises once a reply has met it."""
     replies: list[Reply] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
     used: int = 0
     """Of the trial's tokens. Failed attempts are left out, so that they cannot become an outcome."""
-    under_way: list[int] = field(default_factory=list)
-    """The most tokens of each."""
+    under_way: list[_Held] = field(default_factory=list)
     watch: Stopwatch = field(default_factory=Stopwatch)
 
 
@@ -85,7 +119,7 @@ class Meter:
     ) -> None:
         self.model, self.spec, self.limits, self.halt = model, spec, limits, halt
         self._account, self._purpose = account, purpose
-        self._agent, self._memory = _Tally(), _Tally()
+        self._agent, self._memory = (_Tally(spec.max_output_tokens) for _ in range(2))
         self.replies, self.watch = self._agent.replies, self._agent.watch
         self.last_sent: Conversation | None = None
         self.retries = 0
@@ -114,44 +148,56 @@ class Meter:
         return Usage.sum(reply.usage for reply in self.replies)
 
     @property
-    def cost(self) -> float | None:
-        return self._cost_of(self.replies)
-
-    @property
     def memory_usage(self) -> Usage:
         """Of a memory's own calls to the model, which are no part of `usage`."""
         return Usage.sum(reply.usage for reply in self._memory.replies)
 
     @property
+    def cost(self) -> float | None:
+        return self._cost_of(reply.usage for reply in self.replies)
+
+    @property
     def memory_cost(self) -> float | None:
-        return self._cost_of(self._memory.replies)
+        return self._cost_of(reply.usage for reply in self._memory.replies)
+
+    @property
+    def cold_cost(self) -> float | None:
+        """Of the agent's calls and a memory's, if no other trial had filled the prompt cache."""
+        return self._cost_of(cold(self.spec, self._agent.calls + self._memory.calls))
+
+    @property
+    def cost_is_bound(self) -> bool:
+        calls = self._agent.calls + self._memory.calls
+        return any(prices.is_bound(self.spec, call.usage) for call in calls)
 
     def reply(self, conversation: Conversation) -> Reply:
         """Raises LimitReached instead of making a call that could pass a limit."""
-        size = Size(_most_input(conversation), len(conversation.system + conversation.opening))
-        with self._admitted(self._agent, size):
-            self.last_sent = conversation
-            make = partial(self.in_time, partial(self.model.reply, conversation))
-            return self._retried(self._agent, make, size, lambda: None)
+        return self.call(_Direct(self, conversation), Size.of(conversation), of_memory=False)
 
-    def call(
-        self, make: Callable[[], Reply], size: Size, check: Callable[[], None], *, of_memory: bool
-    ) -> Reply:
-        """As `reply`, where `make` makes an attempt, and raises LimitReached if time runs out.
-
-        `check` is called before each attempt and during pauses, and raises to give the call up.
-        A memory's calls are no turns, and have the trial's limit of tokens to themselves.
-        """
+    def call(self, way: Way, size: Size, *, of_memory: bool) -> Reply:
+        """A memory's calls are no turns, and have the trial's limit of tokens to themselves."""
         tally = self._memory if of_memory else self._agent
-        with self._admitted(tally, size):
-            return self._retried(tally, make, size, check)
+        with self._admitted(tally, size) as held:
+            try:
+                reply = self._uncut(tally, way, size, held)
+            except LimitReached:
+                self._count(tally, Reply(), size, 0)  # A turn all the same, of unknown size.
+                raise
+            self._count(tally, reply, size, size.used_by(reply))
+        return reply
+
+    def _count(self, tally: _Tally, reply: Reply, size: Size, used: int) -> None:
+        with self._changed:
+            tally.used += used
+            tally.replies.append(reply)
+            tally.calls.append(Call(reply.usage, size.overlap))
 
     @contextmanager
-    def _admitted(self, tally: _Tally, size: Size) -> Iterator[None]:
-        most = size.most_tokens + self.spec.max_output_tokens
+    def _admitted(self, tally: _Tally, size: Size) -> Iterator[_Held]:
+        held = _Held(size.most_tokens, self.spec.max_output_tokens)
         with self._changed:
             # Calls mostly take far less than their most, so there may be room when one ends.
-            while ending := self._limit_in_the_way(tally, most):
+            while ending := self._limit_in_the_way(tally, held):
                 if tally.under_way:
                     self._changed.wait()
                 elif ending is Ending.TOKEN_LIMIT and tally is self._agent and not tally.replies:
@@ -161,75 +207,87 @@ class Meter:
                     )
                 else:
                     raise LimitReached(ending)
-            tally.under_way.append(most)
+            tally.under_way.append(held)
+            self._widen(tally, held)
         try:
-            yield
+            yield held
         finally:
             with self._changed:
-                tally.under_way.remove(most)
+                tally.under_way.remove(held)
                 self._changed.notify_all()
 
-    def _limit_in_the_way(self, tally: _Tally, most: int) -> Ending | None:
+    def _limit_in_the_way(self, tally: _Tally, held: _Held) -> Ending | None:
         if tally is self._agent:
             if len(tally.replies) + len(tally.under_way) >= self.limits.turns:
                 return Ending.TURN_LIMIT
             if self.seconds >= self.limits.seconds:
                 return Ending.TIME_LIMIT
-        too_many = tally.used + sum(tally.under_way) + most > self.limits.tokens
-        return Ending.TOKEN_LIMIT if too_many else None
+        return Ending.TOKEN_LIMIT if held.sent + held.cap > self._room(tally) else None
 
-    def _retried(
-        self, tally: _Tally, make: Callable[[], Reply], size: Size, check: Callable[[], None]
-    ) -> Reply:
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(Transient),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            wait=_pause,
-            sleep=partial(self._sleep, tally, check),
-            before_sleep=self._announce,
-            reraise=True,
-        )
-        return retrying(self._attempt, tally, make, size, check)
+    def _room(self, tally: _Tally) -> int:
+        return self.limits.tokens - tally.used - sum(h.sent + h.cap for h in tally.under_way)
 
-    def _attempt(
-        self, tally: _Tally, make: Callable[[], Reply], size: Size, check: Callable[[], None]
-    ) -> Reply:
-        sent, output = size.most_tokens, self.spec.max_output_tokens
+    def _widen(self, tally: _Tally, held: _Held) -> bool:
+        """To the party's cap, as far as the trial's tokens allow. False if it stays as it is."""
+        with self._changed:
+            more = max(0, min(tally.cap - held.cap, self._room(tally)))
+            held.cap += more
+        return more > 0
+
+    def _uncut(self, tally: _Tally, way: Way, size: Size, held: _Held) -> Reply:
+        """A cap that the user did not set must decide no trial, so a reply that meets it raises it."""
+        first, ceiling = held.cap, self.spec.output_ceiling or 0
+        while True:
+            began = tally.watch.seconds
+            reply = self._retried(tally, way, size, held.cap)
+            output = reply.usage.output
+            # One that is cut far below our cap has met the server's, or the agent's own.
+            if reply.stop != "length" or (output is not None and 2 * output <= held.cap):
+                break
+            tally.cap = max(tally.cap, min(2 * held.cap, ceiling))
+            if not (way.can_repeat and self._widen(tally, held)):
+                break
+            tally.watch.put_back(began)
+            self._announce(f"Retrying with an output cap of {held.cap:,} tokens: a reply was cut.")
+        if held.cap == first:
+            return reply
+        return reply.replace(adjustments=(*reply.adjustments, _RAISED.format(first)))
+
+    def _retried(self, tally: _Tally, way: Way, size: Size, cap: int) -> Reply:
+        retrying = patience.retrying(partial(self._sleep, tally, way.check), self._announce)
+        return retrying(self._attempt, tally, way, size, cap)
+
+    def _attempt(self, tally: _Tally, way: Way, size: Size, cap: int) -> Reply:
         with tally.watch.stopped():
-            worst = prices.worst_case(self.spec, sent + output, output)
+            worst = prices.worst_case(self.spec, size.most_tokens + cap, cap)
             if self.halt.is_set():
                 raise Fault("the run was stopped")
-            check()
+            way.check()
             number = self._account.reserve(self._purpose, worst)
         began = tally.watch.seconds
         charge = worst if self.spec.hosted else Spend()  # Until the provider says otherwise.
         try:
-            check()
-            reply = make()
-            if not _is_credible(reply, size):
+            way.check()
+            reply = way.attempt(cap)
+            if not size.agrees_with(reply):
                 reply = reply.replace(usage=Usage())
-            total = reply.usage.total
-            charge = worst if total is None else Spend(total, prices.cost(self.spec, reply.usage))
-        except LimitReached:
-            tally.replies.append(Reply())  # A turn all the same, of which nothing is known.
-            raise
+            charge = worst if reply.usage.total is None else prices.charge(self.spec, reply.usage)
         except BenchError as failure:
             if not failure.maybe_billed:
                 charge = Spend()
             if isinstance(failure, Transient):
                 tally.watch.put_back(began)
+                if failure.usage and is_in_range(failure.usage) and not failure.maybe_billed:
+                    charge = prices.charge(self.spec, failure.usage)
             raise
         finally:
             self._account.settle(number, charge)
             with self._changed:
                 self.spend = self.spend.plus(charge)
-        with self._changed:
-            tally.used += sent + _size(reply, "native") if total is None else total
-            tally.replies.append(reply)
         return reply
 
-    def _cost_of(self, replies: list[Reply]) -> float | None:
-        return Spend.sum(Spend(0, prices.cost(self.spec, r.usage)) for r in replies).cost
+    def _cost_of(self, usages: Iterable[Usage]) -> float | None:
+        return Spend.sum(Spend(0, prices.cost(self.spec, usage)) for usage in usages).cost
 
     def _sleep(self, tally: _Tally, check: Callable[[], None], seconds: float) -> None:
         end = time.monotonic() + seconds
@@ -237,41 +295,7 @@ class Meter:
             while (left := end - time.monotonic()) > 0 and not self.halt.wait(min(left, GLANCE)):
                 check()
 
-    def _announce(self, state: tenacity.RetryCallState) -> None:
+    def _announce(self, retry: str) -> None:
         with self._changed:
             self.retries += 1
-        failure = state.outcome and state.outcome.exception()
-        log.warning(
-            "Retrying in %.1f s (attempt %d of %d): %s",
-            *(state.upcoming_sleep, state.attempt_number + 1, ATTEMPTS, failure),
-        )
-
-
-def _most_input(conversation: Conversation) -> int:
-    """The most tokens that a call can send. A token is never shorter than a byte."""
-    last = conversation.steps[-1] if conversation.steps else None
-    if last and last.reply.usage.total is not None:
-        return last.reply.usage.total + _size(last, "reply") + FRAMING_TOKENS
-    return _size(conversation) + FRAMING_TOKENS
-
-
-def _size(record: Record, *without: str) -> int:
-    return len(record.model_dump_json(exclude=set(without)).encode())
-
-
-def _is_credible(reply: Reply, size: Size) -> bool:
-    """Whether the usage can be true. Servers that do not count report 0, -1, or anything."""
-    usage = reply.usage
-    if usage.total is None or usage.output is None:
-        return False
-    if not all(0 <= (tokens or 0) <= _MOST_TOKENS_A_CALL for _, tokens in usage):
-        return False
-    turned_away = reply.stop != "done" and not (reply.native or reply.text)
-    least = size.least_bytes + FRAMING_TOKENS
-    return turned_away or (usage.total - usage.output) * _MOST_BYTES_A_TOKEN >= least
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    failure = state.outcome and state.outcome.exception()
-    asked = failure.retry_after if isinstance(failure, Transient) else 0
-    return min(asked, LONGEST_WAIT) or _BACKOFF(state)
+        log.warning("%s", retry)

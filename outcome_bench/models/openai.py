@@ -31,6 +31,7 @@ class ResponsesModel(_OpenAIModel):
     def send(self, conversation: Conversation) -> Reply:
         return self.exchange(
             self.client.responses.with_raw_response.create,
+            conversation.output_cap,
             instructions=conversation.system,
             input=list(self._items(conversation)),
             store=False,
@@ -44,6 +45,7 @@ class ResponsesModel(_OpenAIModel):
                 ],
                 reasoning=given(effort=self.spec.effort) or None,
                 temperature=self.spec.temperature,
+                service_tier=self.spec.traits.service_tier,
             ),
         )
 
@@ -68,11 +70,15 @@ class ChatModel(_OpenAIModel):
 
     def send(self, conversation: Conversation) -> Reply:
         tools = [{"type": "function", "function": t.model_dump()} for t in conversation.tools]
-        return self.complete(list(self._messages(conversation)), conversation.seed, tools=tools)
+        messages = list(self._messages(conversation))
+        return self.complete(messages, conversation.seed, conversation.output_cap, tools=tools)
 
-    def complete(self, messages: list[Any], seed: int | None, **options: Any) -> Reply:
+    def complete(
+        self, messages: list[Any], seed: int | None, cap: int | None = None, **options: Any
+    ) -> Reply:
         return self.exchange(
             self.client.chat.completions.with_raw_response.create,
+            cap,
             messages=messages,
             **given(
                 reasoning_effort=self.spec.effort,

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from outcome_bench.chat import Conversation, Reply
 from outcome_bench.errors import Fault
+from outcome_bench.records import Usage
 
 
 class Model(Protocol):
@@ -14,7 +15,19 @@ class Model(Protocol):
 class Transient(Fault):
     """A call failed for a reason that may pass."""
 
-    def __init__(self, reason: str, *, maybe_billed: bool, retry_after: float = 0) -> None:
+    def __init__(
+        self,
+        reason: str,
+        *,
+        maybe_billed: bool,
+        retry_after: float = 0,
+        busy: bool = False,
+        usage: Usage | None = None,
+    ) -> None:
+        """`busy`: an overload or a rate limit, before the model wrote anything.
+
+        `usage` is what the provider had counted by then, if anything.
+        """
         super().__init__(reason)
         self.maybe_billed = maybe_billed
-        self.retry_after = retry_after
+        self.retry_after, self.busy, self.usage = retry_after, busy, usage

@@ -46,7 +46,7 @@ class SdkModel(ABC):
 
     def __init__(self, endpoint: Endpoint, spec: ModelSpec, portal: BlockingPortal) -> None:
         self.endpoint, self.spec, self._portal = endpoint, spec, portal
-        self._concessions = Concessions(self.cap_names, spec.max_output_tokens)
+        self._concessions = Concessions(self.cap_names)
         # A proxy from the environment cannot reach this machine's own loopback.
         self._http = self.sdk.DefaultAsyncHttpxClient(trust_env=not endpoint.on_this_machine)
         self.line = Line(endpoint, spec, self.api_root, self._http, portal)
@@ -87,11 +87,12 @@ class SdkModel(ABC):
             truncation.check(conversation, reply.usage)
         return reply
 
-    def exchange(self, create: Create, **request: Any) -> Reply:
+    def exchange(self, create: Create, cap: int | None, **request: Any) -> Reply:
         """Post the request, and again with less for as long as that is what the server refuses."""
         deadline = time.monotonic() + self.spec.call_seconds
+        request = {"model": self.endpoint.model, **request}
         while True:
-            offer = self._concessions.offer({"model": self.endpoint.model, **request})
+            offer = self._concessions.offer(request, cap or self.spec.max_output_tokens)
             try:
                 reply = self._reply_to(create, offer.request, deadline)
             except Failure as failure:

@@ -21,7 +21,6 @@ from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.sources.protocol import TakenIn
 from outcome_bench.models.meter import Account, Meter
-from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model
 from outcome_bench.records import Ending, Episode, Usage
 from outcome_bench.runner.services import sandboxes, started_model
@@ -106,8 +105,7 @@ class ContainerWorkshop:
                 raise Fault(attempt.fault or attempt.conversation.steps[-1].notice)
             use_of(session, attempt, ())
             session.final_state(box, into)
-        cost = Spend.sum([Spend(0, meter.cost), Spend(0, meter.memory_cost)]).cost
-        return TakenIn(Usage.sum([meter.usage, meter.memory_usage]).total, cost=cost)
+        return TakenIn(Usage.sum([meter.usage, meter.memory_usage]).total, cost=meter.cold_cost)
 
     def adopt(self, arm: Arm, corpus: str, state: Path, into: Path) -> None:
         session = Session(arm, state)

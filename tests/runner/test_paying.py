@@ -10,7 +10,7 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import BenchError, InputError, Stopped
-from outcome_bench.models import meter
+from outcome_bench.models import patience
 from outcome_bench.seals import seal
 from tests.support.arms import bare_arm
 from tests.support.command import bench, flags, lines, options, run, write_lines
@@ -57,7 +57,7 @@ def test_a_timeout_is_retried_and_its_wait_is_not_the_trials_time(sample, provid
 
 
 def test_a_retry_after_of_weeks_is_not_obeyed(sample, provider, monkeypatch):
-    monkeypatch.setattr(meter, "LONGEST_WAIT", 0.01)
+    monkeypatch.setattr(patience, "LONGEST_WAIT", 0.01)
     provider.script = lambda r: (
         give_up(r) if provider.requests[1:] else Raw({}, 429, {"Retry-After": 2_000_000})
     )
@@ -66,7 +66,9 @@ def test_a_retry_after_of_weeks_is_not_obeyed(sample, provider, monkeypatch):
 
 def test_a_lost_trial_is_never_scored_and_is_run_again_on_resume(sample, provider):
     script = knowing(sample)
-    provider.script = lambda r: busy(503) if len(provider.requests) <= meter.ATTEMPTS else script(r)
+    provider.script = lambda r: (
+        busy(500) if len(provider.requests) <= patience.ATTEMPTS else script(r)
+    )
     report = run(sample, provider, families="introduced").report
     assert [(arm.lost, arm.accuracy) for arm in report.arms] == [(1, 1), (0, 1)]
     assert report.losses[0].dropped_pairs == 1
@@ -75,7 +77,7 @@ def test_a_lost_trial_is_never_scored_and_is_run_again_on_resume(sample, provide
 
 
 def test_a_provider_that_is_down_stops_the_run(sample, provider):
-    provider.replies(busy(503))
+    provider.replies(busy(500))
     with pytest.raises(Stopped, match="4 trials in a row were lost"):
         run(sample, provider)
 
@@ -110,13 +112,13 @@ def test_a_key_is_in_no_stored_file_even_if_the_provider_echoes_it(
     sample, provider, monkeypatch, scratch_cache
 ):
     monkeypatch.setenv("DUMMY", "dummy-key-123456")
-    echo = Raw({"error": "dummy-key-123456 is busy"}, 503, {"Retry-After": "0.01"})
+    echo = Raw({"error": "dummy-key-123456 is down"}, 500, {"Retry-After": "0.01"})
     provider.script = lambda request: (
-        echo if len(provider.requests) <= meter.ATTEMPTS else give_up(request)
+        echo if len(provider.requests) <= patience.ATTEMPTS else give_up(request)
     )
     done = bench(*flags(sample, provider, api_key_env="DUMMY", limit=2))
     assert "dummy-key-123456" in provider.headers[0]
-    assert "[key] is busy" in lines("run/trials.jsonl")[0]["fault"]
+    assert "[key] is down" in lines("run/trials.jsonl")[0]["fault"]
     stored = [
         path for folder in (Path("run"), scratch_cache / "snapshots") for path in folder.rglob("*")
     ]

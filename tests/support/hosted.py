@@ -63,7 +63,7 @@ class Hosted:
             mishap = self.mishaps.pop(0) if self.mishaps else None
         time.sleep(self.delay)
         if mishap not in (None, CUT):
-            status, message = mishap if isinstance(mishap, tuple) else (mishap, "Busy.")
+            status, message = mishap if isinstance(mishap, tuple) else (mishap, "Try later.")
             soon = JSON | {"retry-after": "0.01"}
             return client.respond(status, error_body(status, message), soon)
         dialect = DIALECTS[client.path]

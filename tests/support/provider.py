@@ -16,7 +16,7 @@ class Raw:
 
 
 def busy(status=429):
-    return Raw({"error": {"message": "busy"}}, status, {"Retry-After": "0.01"})
+    return Raw({"error": {"message": "Try later."}}, status, {"Retry-After": "0.01"})
 
 
 def chat(name, arguments, tokens=(100, 10), model="scripted-1"):
