@@ -34,6 +34,11 @@ def data_of(event: bytes) -> Json:
     return dict(decoded(data)) if data else {}
 
 
+def of_error(body: bytes) -> bytes:
+    """The body of an error's response, as the event that ends a stream."""
+    return b"event: error\n" + b"".join(b"data: %s\n" % line for line in body.splitlines()) + b"\n"
+
+
 def encoded(event: Json) -> bytes:
     name = f"event: {event['type']}\n".encode() if "type" in event else b""
     return name + b"data: " + (b"[DONE]" if event is DONE else to_json(event)) + b"\n\n"

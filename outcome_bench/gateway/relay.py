@@ -11,14 +11,16 @@ from outcome_bench.design import ModelSpec
 from outcome_bench.errors import BenchError, Fault, InputError
 from outcome_bench.gateway import events
 from outcome_bench.gateway.connections import JSON, Exchange
-from outcome_bench.gateway.dialects.protocol import Dialect
+from outcome_bench.gateway.dialects.protocol import Dialect, Progress
+from outcome_bench.gateway.outlet import Outlet
 from outcome_bench.gateway.request import Json, Request, decoded
 from outcome_bench.models import truncation
 from outcome_bench.models.concessions import Offer
 from outcome_bench.models.failures import Failure
 from outcome_bench.models.line import Line, Response
 from outcome_bench.models.protocol import Transient
-from outcome_bench.models.sdk import GARBLED
+from outcome_bench.models.sdk import GARBLED, given
+from outcome_bench.records import Usage
 from outcome_bench.text import decode
 
 _OF_ONE_HOP = (
@@ -35,64 +37,101 @@ class Rejected(InputError):
 
 
 class _Cut(Fault):
-    """The agent has seen part of a reply and may have acted on it, so no retry would be clean."""
-
-    maybe_billed = True
+    """The agent has seen the start of a response, so no retry would be clean."""
 
 
 class Relay:
-    """One call. The end of its response is held until `finish`, so that it is counted first."""
+    """One call. A stream is held until it has content, so that an early failure can be tried again
+    unseen. The end of any response is held until `finish`, so that it is counted first."""
 
     def __init__(
         self, line: Line, spec: ModelSpec, dialect: Dialect, request: Request, client: Exchange
     ) -> None:
         self._line, self._spec, self._dialect = line, spec, dialect
         self._request, self._client = request, client
-        self._status, self._headers, self._held = 200, JSON, b""
+        self._outlet = Outlet(client, request.streamed, dialect.ping)
+        self._status, self._headers, self._held = 200, JSON, bytearray()
+        self._progress, self._is_holding = Progress.NOTHING, False
 
-    def attempt(self, check: Callable[[], None]) -> Reply:
+    @property
+    def can_repeat(self) -> bool:
+        return not self._outlet.shown
+
+    def keep_waiting(self) -> None:
+        """Only where the agent would have heard something by now, without the gateway."""
+        if self._is_holding:
+            self._outlet.keep_waiting()
+
+    def attempt(self, cap: int, check: Callable[[], None]) -> Reply:
+        try:
+            reply = self._conceding(cap, check)
+        except BenchError as error:
+            error.maybe_billed |= bool(self._progress)
+            raise self._final(error) from None
+        finally:
+            self._is_holding = True
+        if reply.stop != "refusal" and not self._can_be_given:
+            raise self._too_late(f"HTTP {self._status}")
+        if self._line.endpoint.may_cut_prompts and truncation.is_near_a_window(reply.usage):
+            truncation.check(self._request.conversation(), reply.usage)
+        return reply
+
+    def finish(self) -> None:
+        self._outlet.end(self._status, bytes(self._held), self._headers)
+
+    @property
+    def _can_be_given(self) -> bool:
+        return self._outlet.can_give(self._status, _is_stream(self._headers))
+
+    def _conceding(self, cap: int, check: Callable[[], None]) -> Reply:
         concessions = self._line.concessions(self._dialect.cap_names)
         body = {k: v for k, v in self._request.body.items() if k not in self._dialect.cap_names}
+        body |= given(service_tier=self._spec.traits.service_tier)
         while True:
-            offer = concessions.offer(body)
+            offer = concessions.offer(body, cap)
             try:
                 reply = self._post(offer, check)
             except Failure as failure:
-                if not self._client.begun and concessions.make(offer, failure):
+                if not self._progress and concessions.make(offer, failure):
                     continue
                 if not (ending := failure.ending):
-                    error = failure.error(self._spec.name, self._line.endpoint)
-                    raise self._final(error) from None
-                reply = ending
-            except Transient as error:
-                raise self._final(error) from None
-            if self._line.endpoint.may_cut_prompts and truncation.is_near_a_window(reply.usage):
-                truncation.check(self._request.conversation(), reply.usage)
+                    raise failure.error(self._spec.name, self._line.endpoint) from None
+                is_uncounted = self._progress and not ending.usage.output
+                reply = ending.replace(usage=Usage()) if is_uncounted else ending
             return reply.replace(adjustments=offer.adjustments)
 
-    def finish(self) -> None:
-        if self._client.begun:
-            self._client.end(self._held)
-        else:
-            self._client.respond(self._status, self._held, self._headers)
-
     def _final(self, error: BenchError) -> BenchError:
-        if not self._client.begun:
-            rejected = isinstance(error, InputError) and self._status >= 400
-            return Rejected(str(error)) if rejected else error
-        if isinstance(error, Transient):
-            return _Cut(f"a reply broke off in the middle: {error}")
-        error.maybe_billed = True
+        final: BenchError
+        if isinstance(error, Transient) and self._outlet.shown:
+            final = _Cut(f"a reply broke off in the middle: {error}")
+        elif isinstance(error, InputError) and not self._can_be_given:
+            final = self._too_late(str(error))
+        elif isinstance(error, InputError) and not 300 <= self._status < 400:
+            final = Rejected(str(error))
+        else:
+            return error
+        final.maybe_billed = error.maybe_billed
+        return final
+
+    def _too_late(self, what: str) -> _Cut:
+        error = _Cut(f"after a long wait, a response could no longer be passed on: {what}")
+        error.maybe_billed = self._status == 200
         return error
 
     def _post(self, offer: Offer, check: Callable[[], None]) -> Reply:
         dialect, client = self._dialect, self._client
-        asked = [self._request.body.get(name) for name in dialect.cap_names]
-        cap = min([offer.cap, *(each for each in asked if type(each) is int and each > 0)])
+        cap = min([offer.cap, *self._own_caps])
         settings = dialect.settings(offer.request, self._spec, cap)
         body = to_json(offer.request | settings | {offer.cap_name: cap})
         path = dialect.path + (f"?{client.query}" if _QUERY.fullmatch(client.query) else "")
-        with self._line.post(path, _outward(self._line, dialect, client), body, check) as response:
+        self._held, self._progress = bytearray(), Progress.NOTHING
+
+        def waiting() -> None:
+            check()
+            self.keep_waiting()
+
+        headers = _outward(self._line, dialect, client)
+        with self._line.post(path, headers, body, waiting) as response:
             self._status, self._headers = response.status, self._inward(response.headers)
             try:
                 return dialect.read(self._whole(response))
@@ -100,39 +139,52 @@ class Relay:
                 reason = f"unreadable response ({type(error).__name__})"
                 raise Transient(reason, maybe_billed=True) from None
 
+    @property
+    def _own_caps(self) -> list[int]:
+        """An agent that asks for just the run's cap has been told it, and would take a higher one."""
+        asked = (self._request.body.get(name) for name in self._dialect.cap_names)
+        return [n for n in asked if type(n) is int and 0 < n != self._spec.max_output_tokens]
+
     def _whole(self, response: Response) -> Json:
-        streamed = response.headers.get("content-type", "").startswith(events.CONTENT_TYPE)
-        if response.status == 200 and streamed:
-            return self._stream(response)
-        self._held = self._line.without_key(b"".join(response.chunks))
+        if response.status == 200 and _is_stream(response.headers):
+            return self._streamed(response)
+        data = self._line.without_key(b"".join(response.chunks))
         if response.status != 200:
-            self._held = self._held.replace(self._line.endpoint.api_key.encode(), b"[key]")
-            raise Failure(response.status, decode(self._held), response.headers)
-        body = decoded(self._held)
+            data = data.replace(self._line.endpoint.api_key.encode(), b"[key]")
+        self._held += data
+        if response.status != 200:
+            raise Failure(response.status, decode(data), response.headers)
+        body = decoded(data)
         return dict(body[0] if isinstance(body, list) else body)
 
-    def _stream(self, response: Response) -> Json:
+    def _streamed(self, response: Response) -> Json:
         """It is read to its end even if the agent hangs up, as only the end tells what it cost."""
         seen: list[Json] = []
+        self._is_holding = True
+        try:
+            self._pass_on(response, seen)
+        except (Transient, *GARBLED):
+            # A reply may be whole, although what should follow it never comes.
+            if (body := self._dialect.assembled(seen)) is None:
+                raise
+            return body
+        if (body := self._dialect.assembled(seen)) is None:
+            raise Transient("the stream ended early", maybe_billed=True)
+        return body
+
+    def _pass_on(self, response: Response, seen: list[Json]) -> None:
         for batch in events.batches(response.chunks):
-            passed = []
             for raw in map(self._line.without_key, batch):
                 if event := events.data_of(raw):
                     seen.append(event)
                 if not self._dialect.is_unasked(event, self._request):
-                    passed.append(raw)
-                if last := self._dialect.is_last(event):
-                    break
-            self._held = b"".join(passed)
-            if last:
-                break
-            if not self._client.begun:
-                self._client.begin(response.status, self._headers)
-            self._client.write(self._held)
-            self._held = b""
-        if (body := self._dialect.assembled(seen)) is None:
-            raise Transient("the stream ended early", maybe_billed=True)
-        return body
+                    self._held += raw
+                if self._dialect.is_last(event):
+                    return
+                self._progress = max(self._progress, self._dialect.progress(event))
+            if self._progress is Progress.CONTENT:
+                self._outlet.show(bytes(self._held), self._headers)
+                self._held.clear()
 
     def _inward(self, headers: Mapping[str, str]) -> dict[str, str]:
         key = self._line.endpoint.api_key
@@ -150,6 +202,10 @@ def counted_tokens(
     ):
         return int(decoded(b"".join(response.chunks))["input_tokens"])
     return None
+
+
+def _is_stream(headers: Mapping[str, str]) -> bool:
+    return headers.get("content-type", "").startswith(events.CONTENT_TYPE)
 
 
 def _outward(line: Line, dialect: Dialect, client: Exchange) -> dict[str, str]:

@@ -5,6 +5,7 @@ import secrets
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 
 from pydantic_core import to_json
@@ -32,6 +33,35 @@ _NO_CONTEXT = (
     "The model's context is too small for a trial's first call. Give the model a larger one, or "
     "lower --recall-characters or --call-tokens."
 )
+
+
+@dataclass
+class _Call:
+    """An agent's call as the meter makes it: for as long as the trial and the agent still want it."""
+
+    way: Relay | Translation
+    standing: Standing
+    client: Exchange
+    of_memory: bool
+    attempted: bool = False
+
+    @property
+    def can_repeat(self) -> bool:
+        return self.way.can_repeat
+
+    def check(self) -> None:
+        self.standing.require_open(self.of_memory)
+        if self.attempted and self.client.hung_up:
+            raise GivenUp
+        self.way.keep_waiting()
+
+    def attempt(self, cap: int) -> Reply:
+        self.attempted = True
+        try:
+            return self.way.attempt(cap, partial(self.standing.require_time, self.of_memory))
+        except (Fault, Rejected) as failure:
+            self.standing.stumbled(failure, self.of_memory)
+            raise
 
 
 class Gateway:
@@ -121,33 +151,16 @@ class Gateway:
             if self._line
             else Translation(model, dialect, request, client)
         )
-        attempted = False
-
-        def check() -> None:
-            standing.require_open(of_memory)
-            if attempted and client.hung_up:
-                raise GivenUp
-
-        def attempt() -> Reply:
-            nonlocal attempted
-            attempted = True
-            try:
-                return way.attempt(partial(standing.require_time, of_memory))
-            except LimitReached:
-                if not of_memory:
-                    self._transcript.add(request, Reply(), arrived=True)
-                raise
-            except (Fault, Rejected) as failure:
-                standing.stumbled(failure, of_memory)
-                raise
-
+        call = _Call(way, standing, client, of_memory)
         try:
-            check()
-            reply = meter.call(attempt, sizes.of(request), check, of_memory=of_memory)
+            call.check()
+            reply = meter.call(call, sizes.of(request), of_memory=of_memory)
         except Rejected:
             return way.finish()
         except LimitReached as limit:
             if not of_memory:
+                if call.attempted:
+                    self._transcript.add(request, Reply(), arrived=True)
                 return standing.reach(limit.ending)
             what = "more than the trial's limits allow"
             return self._refuse(client, of_memory, self._stop_status, what)

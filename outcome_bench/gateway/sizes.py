@@ -1,9 +1,12 @@
 """The most input tokens that a request can come to, without a tokenizer."""
 
 from collections import deque
+from typing import NamedTuple
 
 from outcome_bench.gateway.request import Mark, Part, Request
-from outcome_bench.models.meter import FRAMING_TOKENS, Size
+from outcome_bench.models.cold import Overlap
+from outcome_bench.models.prices import prompt_tokens
+from outcome_bench.models.size import FRAMING_TOKENS, Size
 from outcome_bench.records import Usage
 
 _KEPT = 16  # Enough for the latest call of each of many subagents.
@@ -11,32 +14,43 @@ _AN_IMAGE = 50_000  # Providers scale an image down, so its bytes say nothing ei
 _AROUND_A_PART = 12  # Tokens for a role, and for the tags around a call or a result.
 
 
+class _Counted(NamedTuple):
+    parts: dict[Mark, int]
+    """The most tokens of each."""
+    usage: Usage
+
+
 class Sizes:
     """A token is never shorter than a byte. So a request is at most what an earlier one was counted
     as, plus the bytes of whatever that one lacked."""
 
     def __init__(self) -> None:
-        self._counted: deque[tuple[frozenset[Mark], int]] = deque(maxlen=_KEPT)
+        self._counted: deque[_Counted] = deque(maxlen=_KEPT)
 
     def of(self, request: Request) -> Size:
-        parts = request.marked
-        most = min(
-            tokens + sum(_most(parts[mark]) for mark in parts.keys() - marks)
-            for marks, tokens in self._closest(request)
-        )
+        parts = _measured(request)
+        most, overlap = sum(parts.values()), Overlap()
+        if earlier := self._closest(parts):
+            shared = sum(parts[mark] for mark in parts.keys() & earlier.parts.keys())
+            # After compaction, the request by itself is less.
+            most = min(most, prompt_tokens(earlier.usage) + most - shared)
+            goes_on = any(part.kind in ("assistant", "call") for part in request.parts)
+            overlap = Overlap(earlier.usage, 1 if goes_on else shared / sum(earlier.parts.values()))
         prompt = sum(len(part.text) for part in request.parts if part.kind == "system")
-        return Size(most + FRAMING_TOKENS, prompt)
+        return Size(most + FRAMING_TOKENS, prompt, overlap)
 
     def learn(self, request: Request, usage: Usage) -> None:
-        if usage.total and (tokens := usage.total - (usage.output or 0)):
-            self._counted.append((frozenset(request.marked), tokens))
+        if usage.total and prompt_tokens(usage):
+            self._counted.append(_Counted(_measured(request), usage))
 
-    def _closest(self, request: Request) -> list[tuple[frozenset[Mark], int]]:
-        """The earlier request with most in common, and none at all: after compaction that is less."""
-        marks = frozenset(request.marked)
+    def _closest(self, parts: dict[Mark, int]) -> _Counted | None:
+        """The earlier request with most in common, and of several such the latest."""
         earlier = list(self._counted)[::-1]
-        best = [max(earlier, key=lambda each: len(each[0] & marks))] if earlier else []
-        return [*best, (frozenset(), 0)]
+        return max(earlier, key=lambda each: len(each.parts.keys() & parts.keys()), default=None)
+
+
+def _measured(request: Request) -> dict[Mark, int]:
+    return {mark: _most(part) for mark, part in request.marked.items()}
 
 
 def _most(part: Part) -> int:

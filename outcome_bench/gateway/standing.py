@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from outcome_bench.clock import GLANCE
 from outcome_bench.errors import BenchError, Fault, InputError
-from outcome_bench.models.meter import ATTEMPTS, LimitReached, Meter
+from outcome_bench.models.meter import LimitReached, Meter
+from outcome_bench.models.patience import ATTEMPTS
 from outcome_bench.records import Ending
 
 BACKSTOP_SECONDS = 2

@@ -48,12 +48,18 @@ def rendered(reply: Reply, dialect: Dialect, request: Request) -> Rendered:
 
 
 class Translation:
-    """One call."""
+    """One call. Nothing reaches the agent before `finish`."""
+
+    can_repeat = True
 
     def __init__(self, model: Model, dialect: Dialect, request: Request, client: Exchange) -> None:
         self._model, self._dialect, self._request, self._client = model, dialect, request, client
 
-    def attempt(self, check: Callable[[], None]) -> Reply:
+    def keep_waiting(self) -> None:
+        """A model of this kind is never overloaded."""
+
+    def attempt(self, cap: int, check: Callable[[], None]) -> Reply:
+        """Such a model keeps to its own output cap, which is never raised."""
         outcome = begun(partial(self._model.reply, self._request.conversation()))
         while not wait([outcome], GLANCE).done:
             check()

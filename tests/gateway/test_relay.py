@@ -8,7 +8,7 @@ from outcome_bench.chat import ToolCall
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.gateway import events
 from outcome_bench.gateway.dialects.registry import DIALECTS
-from outcome_bench.models import meter
+from outcome_bench.models import patience
 from outcome_bench.providers import PROTOCOLS
 from tests.support.gateways import PATHS, STOP, body, post, served
 from tests.support.hosted import CUT, KEY
@@ -57,11 +57,11 @@ def test_a_busy_provider_is_tried_again_unseen_and_unpaid(hosted):
     assert trial.gateway.fault is None
 
 
-def test_a_provider_that_stays_busy_loses_the_trial(hosted):
-    hosted.mishaps = [429] * meter.ATTEMPTS
+def test_a_provider_that_stays_broken_loses_the_trial(hosted):
+    hosted.mishaps = [500] * patience.ATTEMPTS
     with served(hosted=hosted) as trial:
         assert [post(trial).status_code for _ in range(2)] == [STOP, STOP]
-    assert "HTTP 429" in trial.gateway.fault
+    assert "HTTP 500" in trial.gateway.fault
     assert hosted.calls == 0
 
 

@@ -10,6 +10,7 @@ from outcome_bench.gateway.dialects.protocol import (
     DONE,
     RUN_THERE,
     Dialect,
+    Progress,
     listed,
     new_id,
     provider_tool,
@@ -17,6 +18,7 @@ from outcome_bench.gateway.dialects.protocol import (
 )
 from outcome_bench.gateway.dialects.responses import ROLES, usage_body
 from outcome_bench.gateway.request import Json, Refused, Request
+from outcome_bench.models.counts import updated
 from outcome_bench.models.replies import chat_reply
 from outcome_bench.models.sdk import given
 
@@ -62,6 +64,13 @@ class Chat(Dialect):
     def is_last(self, event: Json) -> bool:
         return event is DONE or bool(event.get("error")) or event.get("object") == "error"
 
+    def progress(self, event: Json) -> Progress:
+        deltas = (each.get("delta") or {} for each in event.get("choices") or ())
+        said = {name for delta in deltas for name, piece in delta.items() if piece} - {"role"}
+        if said & {"content", "tool_calls", "refusal"}:
+            return Progress.CONTENT
+        return Progress.THOUGHT if said else Progress.NOTHING
+
     def is_unasked(self, event: Json, request: Request) -> bool:
         return bool(event.get("usage")) and not (event.get("choices") or _wants_usage(request))
 
@@ -73,7 +82,7 @@ class Chat(Dialect):
         for event in events:
             if self.is_last(event) and event is not DONE:
                 return event
-            body |= given(model=event.get("model") or None, usage=event.get("usage"))
+            body |= given(model=event.get("model") or None)
             for each in event.get("choices") or ():
                 choice |= given(finish_reason=each.get("finish_reason"), error=each.get("error"))
                 delta = each.get("delta") or {}
@@ -86,7 +95,21 @@ class Chat(Dialect):
             return None
         message: Json = {name: "".join(pieces) for name, pieces in texts.items()}
         message |= given(tool_calls=[_joined(pieces) for pieces in calls.values()] or None)
-        return body | {"choices": [choice | {"message": message}]}
+        return body | {"choices": [choice | {"message": message}], "usage": self._usage(events)}
+
+    def _usage(self, events: list[Json]) -> Json:
+        """Empty unless the last count is the final one. Some servers count in every chunk."""
+        usage: Json = {}
+        counts, is_current, is_after, finished = 0, False, False, False
+        for event in events:
+            is_current &= not self.progress(event)
+            if isinstance(later := event.get("usage"), dict):
+                usage = updated(usage, later)
+                if later.get("completion_tokens"):
+                    counts, is_current, is_after = counts + 1, True, finished
+            finished |= any(each.get("finish_reason") for each in event.get("choices") or ())
+        is_final = events[-1] is DONE or counts == 1 or is_after
+        return usage if is_current and is_final else {}
 
     def response(self, reply: Reply, request: Request) -> Json:
         calls = [

@@ -14,11 +14,13 @@ from outcome_bench.gateway.dialects.protocol import (
     RUN_THERE,
     STORED,
     Dialect,
+    Progress,
     listed,
     new_id,
     provider_tool,
 )
 from outcome_bench.gateway.request import Json, Kind, Refused, Request
+from outcome_bench.models.counts import updated
 from outcome_bench.models.replies import messages_reply
 from outcome_bench.models.sdk import given
 
@@ -37,6 +39,7 @@ class Messages(Dialect):
         **dict.fromkeys(("thread", "resumption", "fallback_credit_token"), STORED),
         "billing_policy": "another payer",
     }
+    ping = b'event: ping\ndata: {"type": "ping"}\n\n'
 
     def take_apart(self, request: Request) -> None:
         body = request.body
@@ -46,7 +49,6 @@ class Messages(Dialect):
         for edit in (body.get("context_management") or {}).get("edits") or ():
             if edit["type"].startswith("compact"):  # Its tokens are left out of the usage.
                 raise provider_tool(edit["type"])
-        _uncached(body)
         for tool in body.get("tools") or ():
             _take_tool(request, tool)
         for block in listed(body.get("system")):
@@ -71,6 +73,13 @@ class Messages(Dialect):
     def is_last(self, event: Json) -> bool:
         return event.get("type") == "message_stop" or bool(event.get("error"))
 
+    def progress(self, event: Json) -> Progress:
+        piece = event.get("content_block") or event.get("delta") or {}
+        if piece.get("text") or piece.get("partial_json"):
+            return Progress.CONTENT
+        is_blank = "index" not in event or not piece or "text" in piece
+        return Progress.NOTHING if is_blank else Progress.THOUGHT
+
     def assembled(self, events: list[Json]) -> Json | None:
         if not (events and self.is_last(events[-1])):
             return None
@@ -86,18 +95,21 @@ class Messages(Dialect):
                 case "content_block_start":
                     blocks[event["index"]] = dict(event["content_block"])
                 case "content_block_delta":
+                    usage.pop("output_tokens", None)  # A running count is now out of date.
                     for name, piece in event["delta"].items():
                         if name != "type" and isinstance(piece, str):
                             pieces.setdefault((event["index"], name), []).append(piece)
                 case "message_delta":
                     body |= event["delta"]
-                    usage |= given(**event.get("usage") or {})  # Totals, not additions.
+                    usage = updated(usage, event.get("usage") or {})
         for (index, name), written in pieces.items():
             if name == "partial_json":
                 call = ToolCall(id="", name="", arguments="".join(written))
                 blocks[index]["input"] = call.parsed() or {}
             else:
                 blocks[index][name] = (blocks[index].get(name) or "") + "".join(written)
+        if pieces and not usage.get("output_tokens"):
+            usage.pop("output_tokens", None)
         whole = {"content": list(blocks.values()), "usage": usage}
         return body | whole | given(error=events[-1].get("error"))
 
@@ -184,9 +196,5 @@ def _require_inline(value: Any) -> None:
 
 
 def _uncached(block: Json) -> Json:
-    """Without its cache mark, which moves from call to call. The mark itself loses its lifetime:
-    a longer one has a higher price than the one that is counted."""
-    if not (mark := block.get("cache_control")):
-        return block
-    mark.pop("ttl", None)
+    """Without its cache mark, which moves from call to call."""
     return {name: value for name, value in block.items() if name != "cache_control"}

@@ -3,6 +3,7 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from enum import IntEnum
 from typing import Any
 
 from pydantic_core import to_json
@@ -22,6 +23,15 @@ _USUAL_TIERS = (None, "auto", "default", "standard_only")
 _ERRORS = {401: "authentication_error", 402: "billing_error", 404: "not_found_error"}
 
 
+class Progress(IntEnum):
+    """How far an event shows a reply to have come."""
+
+    NOTHING = 0
+    THOUGHT = 1
+    """Output that is billed, and that an agent does not act on."""
+    CONTENT = 2
+
+
 class Dialect(ABC):
     path: str
     """After /v1."""
@@ -31,6 +41,8 @@ class Dialect(ABC):
     """Those that `take_apart` goes through."""
     forbidden: Mapping[str, str]
     """Fields that change the price or reach beyond the trial, and what each asks for."""
+    ping = b": waiting\n\n"
+    """An event that says nothing."""
 
     def request(self, body: Json) -> Request:
         """Raises Refused for what must not reach the provider."""
@@ -39,6 +51,7 @@ class Dialect(ABC):
                 raise Refused(f"{what} ({name})")
         if body.get("service_tier") not in _USUAL_TIERS:
             raise Refused(f"{DEARER} (service_tier)")
+        _drop_lifetimes(body)
         request = Request(body)
         self.take_apart(request)
         request.carry({k: v for k, v in body.items() if k not in self.prompt_fields})
@@ -60,6 +73,10 @@ class Dialect(ABC):
     def is_last(self, event: Json) -> bool:
         """Whether a stream ends with this, well or badly."""
 
+    @abstractmethod
+    def progress(self, event: Json) -> Progress:
+        """Events that only open a reply, or a part of it, show nothing."""
+
     def is_unasked(self, event: Json, request: Request) -> bool:
         """Whether only the gateway asked for this event."""
         return False
@@ -75,6 +92,19 @@ class Dialect(ABC):
     @abstractmethod
     def events(self, response: Json, request: Request) -> Iterator[Json]:
         """The same as a stream."""
+
+
+def _drop_lifetimes(value: Any) -> None:
+    """A cache that is kept for longer has a higher price. Routers take its mark in any dialect."""
+    if isinstance(value, dict):
+        for name in ("cache_control", "prompt_cache_options"):
+            if isinstance(mark := value.get(name), dict) and isinstance(mark.get("ttl"), str):
+                del mark["ttl"]
+        # A call's arguments are the model's own words.
+        value = [] if value.get("type") == "tool_use" else list(value.values())
+    for each in value if isinstance(value, list) else ():
+        if not isinstance(each, str):
+            _drop_lifetimes(each)
 
 
 def error_body(status: int, message: str, code: str | None = None) -> bytes:

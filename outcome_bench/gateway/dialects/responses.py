@@ -12,6 +12,7 @@ from outcome_bench.gateway.dialects.protocol import (
     RUN_THERE,
     STORED,
     Dialect,
+    Progress,
     listed,
     new_id,
     provider_tool,
@@ -67,6 +68,13 @@ class Responses(Dialect):
 
     def is_last(self, event: Json) -> bool:
         return event.get("type") in _ENDS or bool(event.get("error"))
+
+    def progress(self, event: Json) -> Progress:
+        kind, item = event.get("type") or "", (event.get("item") or {}).get("type")
+        if item == "reasoning" or "reasoning" in kind:
+            return Progress.THOUGHT
+        is_content = event.get("delta") or kind == "response.output_item.done"
+        return Progress.CONTENT if is_content else Progress.NOTHING
 
     def assembled(self, events: list[Json]) -> Json | None:
         if not (events and self.is_last(last := events[-1])):
