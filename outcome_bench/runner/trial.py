@@ -10,6 +10,7 @@ from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.protocol import Agent, Attempt
 from outcome_bench.chat import Conversation
 from outcome_bench.errors import Fault
+from outcome_bench.memory.plugins.parts import allowance_of
 from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Account, LimitReached
@@ -72,7 +73,10 @@ def run_trial(
     with ExitStack() as stack:
         try:
             if workplace := services.workplace(trial.sandbox):
-                workplace = workplace.replace(layers=workplace.layers + trial.layers)
+                workplace = workplace.replace(
+                    layers=workplace.layers + trial.layers,
+                    for_plugin=allowance_of(trial.arm, trial.design),
+                )
                 sandbox = stack.enter_context(services.sandboxes.open(workplace))
                 if isinstance(services.scorer, Examiner):
                     services.scorer.set_out(task, sandbox)
