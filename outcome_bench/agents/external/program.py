@@ -14,7 +14,7 @@ from outcome_bench.design import Design, ModelSpec, Several, shaped
 from outcome_bench.errors import InputError
 from outcome_bench.files import read_text
 from outcome_bench.memory.arm import Command
-from outcome_bench.providers import Protocol
+from outcome_bench.providers import PROTOCOLS, Protocol
 from outcome_bench.records import FORMAT, Format, Record, validated
 from outcome_bench.sandbox.packages import Packages
 
@@ -177,7 +177,10 @@ class Program(Settings):
         return None if is_taken else self.instructions
 
     def protocol_for(self, model: ModelSpec) -> Protocol | None:
-        return next((each for each in self.protocol if each in model.traits.speaks), None)
+        """In the provider's order if it has one, since its newer models may need the first."""
+        speaks = model.traits.speaks
+        order = self.protocol if speaks == PROTOCOLS else speaks
+        return next((each for each in order if each in speaks and each in self.protocol), None)
 
 
 def program_of(design: Design) -> Program | None:

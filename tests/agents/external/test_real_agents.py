@@ -7,6 +7,7 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.chat import Reply, ToolCall
+from outcome_bench.gateway.dialects.responses import Responses
 from outcome_bench.records import Usage
 from outcome_bench.suites.free_text import ABSTENTIONS
 from tests.conftest import CHECKOUT
@@ -127,6 +128,27 @@ def test_an_agent_with_two_protocols_speaks_the_providers(sample, monkeypatch):
     assert [t["correct"] for t in trials] == [True] * 2
     assert {headers["x-api-key"] for headers in hosted.headers} == {KEY}
     assert sum(t["tokens"] for t in trials) == hosted.tokens
+
+
+def test_an_openai_model_is_called_through_responses_with_its_reasoning(sample, monkeypatch):
+    """OpenAI refuses function tools in Chat Completions for its newer models."""
+    agent, thought = "mini-swe-agent", {"type": "reasoning", "id": "rs_1", "encrypted_content": "x"}
+
+    class Reasoning(Responses):
+        def response(self, reply, request):
+            body = super().response(reply, request)
+            return body | {"output": [thought | {"summary": []}, *body["output"]]}
+
+    monkeypatch.setattr("tests.support.hosted.DIALECTS", {"/v1/responses": Reasoning()})
+    with Hosted(script_for(agent)) as hosted:
+        given = ONE | against(hosted, monkeypatch, MODELS["codex"]) | {"effort": "low"}
+        run(sample, agent=agent, arms="oracle,none", **given)
+    trials, last = lines("run/trials.jsonl"), hosted.requests[-1]
+    assert [t["correct"] for t in trials] == [True] * 2
+    assert sum(t["tokens"] for t in trials) == hosted.tokens
+    assert (last["model"], last["reasoning"]["effort"]) == ("gpt-6.2-sol", "low")
+    assert last["include"] == ["reasoning.encrypted_content"]
+    assert any(thought.items() <= item.items() for item in last["input"])
 
 
 def test_a_script_solves_every_family_through_a_shell(sample):
