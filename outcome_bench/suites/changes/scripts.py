@@ -2,19 +2,50 @@
 
 import base64
 import re
+from collections.abc import Iterator
 
 from outcome_bench.chat import Conversation
 from outcome_bench.models.scripted import Play
+from outcome_bench.suites import layouts
 
-_PATCH = re.compile(r"<patch>\n(.*\n)</patch>", re.DOTALL)
+_TOLD = re.compile(r"<patch>\n(diff --git .*\n)</patch>", re.DOTALL)
+_START = re.compile(r"( *)diff --git ")
+_OF_A_DIFF = re.compile(
+    r"[-+ \\]|$|diff --git |@@ |index |(?:old|new|deleted)(?: file)? mode |rename |similarity "
+)
+_APPLY = "git apply --ignore-whitespace"
 _PIECE = 30_000
 
 
 def apply_what_is_shown(conversation: Conversation) -> Play:
+    """The oracle's patch is applied as far as it fits. Of others, the first that fits whole."""
     yield "shell", {"command": "git status --short"}
-    if shown := _PATCH.search(f"{conversation.opening}\n{conversation.system}"):
-        coded = base64.b64encode(shown[1].encode()).decode()
-        for at in range(0, len(coded), _PIECE):
-            yield "shell", {"command": f"echo {coded[at : at + _PIECE]} >> /tmp/shown"}
-        yield "shell", {"command": "base64 -d /tmp/shown | git apply --ignore-whitespace --reject"}
+    if told := _TOLD.search(f"{conversation.opening}\n{conversation.system}"):
+        patches, command = [told[1]], f"{_APPLY} --reject"
+    else:
+        shown = (conversation.pushed, conversation.system)
+        patches, command = [patch for text in shown for patch in patches_in(text)], _APPLY
+    coded = "".join(f"{base64.b64encode(patch.encode()).decode()}," for patch in patches)
+    for at in range(0, len(coded), _PIECE):
+        yield "shell", {"command": f"printf %s {coded[at : at + _PIECE]} >> /tmp/shown"}
+    if patches:
+        each = f'while read -r one; do echo "$one" | base64 -d | {command} && break; done'
+        yield "shell", {"command": f"tr , '\\n' < /tmp/shown | {each}"}
     return {}
+
+
+def patches_in(shown: str) -> Iterator[str]:
+    """Each run of lines in git's format, however it was quoted, escaped or indented."""
+    text = layouts.unwrapped(shown).replace(layouts.BREAK, "\n")
+    lines = re.sub(r"(?m)^(?=[^-+\s])(.+?)(?=diff --git a/)", "\\1\n", text).split("\n")
+    patch: list[str] = []
+    margin = ""
+    for line in (*lines, "end"):
+        is_within = line.startswith(margin) or not line.strip()
+        if patch and not (is_within and _OF_A_DIFF.match(line[len(margin) :])):
+            yield "\n".join(patch) + "\n"
+            patch = []
+        if not patch and (start := _START.match(line)):
+            margin, patch = start[1], [line.lstrip()]
+        elif patch:
+            patch.append(line[len(margin) :])

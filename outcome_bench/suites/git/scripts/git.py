@@ -13,6 +13,7 @@ from outcome_bench.suites.git.scripts import reading
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.reading import Hit
 from outcome_bench.suites.git.scripts.recalled import Recalled
+from outcome_bench.suites.layouts import flat
 from outcome_bench.suites.values import Value, same
 from outcome_bench.text import keywords, passage, whole
 
@@ -69,10 +70,14 @@ def _introduced(name: str) -> Play:
     return {"commit": next((hit.commit for hit in found if hit.added), "none")}
 
 
+def is_in_the_tree(name: str) -> Generator[Call, str, bool]:
+    lines = reading.code_lines((yield "search_code", {"text": name}))
+    return any(whole(name).search(line) for *_, line in lines)
+
+
 def _attempt(name: str) -> Play:
     nothing = {"commit": None, "reason": None}
-    lines = reading.code_lines((yield "search_code", {"text": name}))
-    if any(whole(name).search(line) for *_, line in lines):
+    if (yield from is_in_the_tree(name)):
         return {"status": "in_place", **nothing}
     if not (last := (yield from _last_removal(name))):
         return {"status": "never", **nothing}
@@ -149,16 +154,21 @@ def _setter(
     history: Sequence[Hit], word: str, value: Value | None
 ) -> tuple[str, Value | None] | None:
     """The last commit that adds `value` without also removing it, as a move or a respelling does."""
+
+    def is_the_value(other: Value) -> bool:
+        return same(*(flat(each) if isinstance(each, str) else each for each in (other, value)))
+
     for hit in reversed(history):
         new, old = (
             [
                 v
                 for p, line in lines
-                if reading.is_source(p) and (v := reading.assigned(word, line)) is not None
+                if reading.is_source(p)
+                and (v := reading.assigned(word, line, runs_on=True)) is not None
             ]
             for lines in (hit.added, hit.removed)
         )
-        if any(same(v, value) for v in new) and not any(same(v, value) for v in old):
+        if any(map(is_the_value, new)) and not any(map(is_the_value, old)):
             return hit.commit, next(iter(old), None)
     return None
 

@@ -1,6 +1,7 @@
 """`script/reader` answers from what its memory shows, and otherwise works as `script/git` does.
 
-Like any agent it never sees a key, so a memory that shows the wrong commit can mislead it.
+Like any agent it never sees a key, so a memory that shows the wrong commit can mislead it. It
+goes by the words that were shown, and not by their headings or line breaks.
 """
 
 import json
@@ -12,9 +13,10 @@ from typing import Any
 from outcome_bench.agents.builtin import guided
 from outcome_bench.chat import ANSWER, Conversation
 from outcome_bench.models.scripted import Call, Play
-from outcome_bench.suites import prose
+from outcome_bench.suites import layouts
 from outcome_bench.suites.git.languages import LANGUAGES, language_of
 from outcome_bench.suites.git.scripts import git, reading
+from outcome_bench.suites.git.scripts.entries import LABELS, entries
 from outcome_bench.suites.git.scripts.recalled import Recalled, commits_in
 from outcome_bench.suites.tutor import IS_RIGHT, WAS_RIGHT, topic_of
 from outcome_bench.text import keywords, passage, whole
@@ -29,7 +31,10 @@ _EVERY_ARMS = (
     guided.SEARCH_CODE,
     guided.READ_FILE,
 )
-_A_USE = re.compile(r"\s*(return|else|await|defer|go|new|raise|throw|yield)\b")
+_A_USE = re.compile(r"\b(return|else|await|defer|go|new|raise|throw|yield|pass|import|if|in)\b")
+_TELLING_WORDS = 4
+"""So many words of a line tell it from others. What follows may be the next line."""
+_BEFORE_A_NAME = re.compile(r" ?(?:func \([^()]*\) |(?:[\w*&:<>.\[\]#]+ ){0,5}[\w*&:.]*)")
 
 
 def read_memory(conversation: Conversation) -> Play:
@@ -80,9 +85,9 @@ def _ask(conversation: Conversation, words: str) -> Generator[Call, str, str]:
 
 def _settled(question: str, fields: list[str], said: str) -> dict[str, Any] | None:
     """An answer to this question that the memory shows as right. It is trusted, however old."""
-    sentence = re.escape(f"On {topic_of(question)}, ") + f"(?:{WAS_RIGHT}|{IS_RIGHT}): "
-    for text in (said, said.replace('\\"', '"')):  # A memory may answer in JSON.
-        for found in re.finditer(sentence, text):
+    topic = re.escape(layouts.flat(topic_of(question)))
+    for text in map(layouts.flat, (said, layouts.unwrapped(said), said.replace('\\"', '"'))):
+        for found in re.finditer(f"On {topic}, (?:{WAS_RIGHT}|{IS_RIGHT}): ", text):
             with suppress(ValueError):
                 answer = json.JSONDecoder().raw_decode(text, found.end())[0]
                 if isinstance(answer, dict) and list(answer)[:2] == fields[:2]:
@@ -91,33 +96,36 @@ def _settled(question: str, fields: list[str], said: str) -> dict[str, Any] | No
 
 
 def _noted(name: str, instructions: str) -> dict[str, Any] | None:
-    """The commit on a line of an instruction file that has the name in backticks."""
-    lines = (line for line in instructions.split("\n") if f"`{name}`" in line)
-    found = re.search(r"\b[0-9a-f]{7,64}\b", "\n".join(lines))
-    return {"commit": found[0]} if found else None
+    """The commit that an instruction file gives with the name in backticks: nearest first."""
+    quoted = layouts.flat(f"`{name}`")
+    for ends in (r"\n(?=\s*(?:[-*|#]|\d+\.)\s)|\n\s*\n", r"\n(?=#+ )"):
+        for part in (p for p in re.split(ends, instructions) if quoted in layouts.flat(p)):
+            for entry in entries(part):
+                if quoted in layouts.flat(entry.text):
+                    return {"commit": entry.commit}
+    return None
 
 
 def _introduced(name: str, shown: list[Recalled]) -> dict[str, Any] | None:
-    for hit in (each.hit for each in shown):
-        if _defines(hit.added, name) and not _holds(hit.removed, name):
-            return {"commit": hit.commit}
+    for each in shown:
+        if _defining(each, "+", name) and not _defining(each, "-", name):
+            return {"commit": each.hit.commit}
     return None
 
 
 def _attempt(name: str, shown: list[Recalled]) -> Reading:
     """Only the tree can say that a name is still there, and only all of history that it never was."""
     last = _last_to_change(name, shown)
-    if not (last and _defines(last.hit.removed, name)) or _holds(last.hit.added, name):
+    if not (last and (lines := _defining(last, "-", name))) or _defining(last, "+", name):
         return None
+    # Without line breaks, an indented line cannot be told from what follows a blank one.
+    if all(line.startswith(" ") for line in lines) and (yield from git.is_in_the_tree(name)):
+        return {"status": "in_place"}
     return {"status": "removed", "commit": last.hit.commit, "reason": (yield from _reason(last))}
 
 
 def _reason(shown: Recalled) -> Generator[Call, str, str]:
-    reason = prose.without_boilerplate(shown.message)
-    if shown.is_whole_message:
-        return reason
-    first_sentence = re.split(r"(?<=[.!?])\s", reason.rpartition("\n\n")[2])[0]
-    return (yield from git.message_of(shown.hit.commit)) or first_sentence
+    return (yield from git.message_of(shown.hit.commit)) or shown.reason
 
 
 def _described(words: str, shown: list[Recalled]) -> dict[str, Any] | None:
@@ -130,15 +138,14 @@ def _described(words: str, shown: list[Recalled]) -> dict[str, Any] | None:
 
 def _reverted(words: str, shown: list[Recalled]) -> Reading:
     """Only all of history can say that a change was kept."""
-    tried = next(
-        (e for e in shown if _is_about(words, e.message) and not git.says_revert(e.hit.subject)),
-        None,
-    )
+    tried = next((e for e in shown if _is_about(words, e) and not e.calls_itself_a_revert), None)
     for each in shown:
-        names_it = _is_about(words, each.message) or (tried and tried.hit.commit in each.message)
-        takes_it_out = tried and {line for _, line in tried.hit.added} & {
-            line for _, line in each.hit.removed
-        }
+        names_it = _is_about(words, each) or (tried and tried.hit.commit[:7] in each.message)
+        takes_it_out = tried and any(
+            "-" in each.marks(" ".join(line.split()[:_TELLING_WORDS]))
+            for _, line in tried.hit.added
+            if keywords(line)
+        )
         if each is not tried and git.says_revert(each.message) and (names_it or takes_it_out):
             return {
                 "status": "undone",
@@ -148,43 +155,43 @@ def _reverted(words: str, shown: list[Recalled]) -> Reading:
     return None
 
 
-def _is_about(words: str, message: str) -> bool:
-    return set(keywords(words)) <= set(keywords(message))
+def _is_about(words: str, shown: Recalled) -> bool:
+    return set(keywords(words)) <= set(keywords(shown.message))
 
 
 def _shared(words: str, shown: Recalled) -> int:
-    lines = (line for _, line in shown.hit.added + shown.hit.removed)
-    return len(set(keywords(words)).intersection(keywords(" ".join([shown.message, *lines]))))
+    telling = {word for word in keywords(words) if not re.fullmatch(LABELS, word)}
+    return len(telling.intersection(keywords(shown.words)))
 
 
 def _proposal(lines: list[str], shown: list[Recalled]) -> dict[str, Any] | None:
     for line in lines:
         last = _last_to_change(line, shown)
-        if last and not _holds(last.hit.added, line):
+        if last and last.marks(line) == {"-"}:
             return {"decision": "stop", "commit": last.hit.commit}
     return None
 
 
 def _last_to_change(text: str, shown: list[Recalled]) -> Recalled | None:
     """Of two commits of one day, the one that removes is taken to be the later."""
-    changing = [each for each in shown if _holds(each.hit.added + each.hit.removed, text)]
-    return max(changing, key=lambda e: (e.date, _holds(e.hit.removed, text)), default=None)
+    changing = [each for each in shown if each.marks(text)]
+    return max(changing, key=lambda e: (e.date, "-" in e.marks(text)), default=None)
 
 
-def _holds(lines: list[tuple[str, str]], text: str) -> bool:
-    pattern = whole(" ".join(text.split()))
-    return any(pattern.search(" ".join(line.split())) for _, line in lines)
-
-
-def _defines(lines: list[tuple[str, str]], name: str) -> bool:
+def _defining(shown: Recalled, mark: str, name: str) -> list[str]:
     """A line that only uses a name says nothing about where it came from. A text has no definition."""
-    lines = [(path, line) for path, line in lines if reading.is_source(path)]
     if not name.isidentifier():
-        return _holds(lines, name)
-    return any(
-        name in language.declared(code)
-        for path, line in lines
-        if not _A_USE.match(line)
-        for language in filter(None, [language_of(path)] if path else LANGUAGES)
-        for code in (line, line.strip())
-    )
+        return [name] if mark in shown.marks(name, reading.is_source) else []
+    lines = shown.hit.added if mark == "+" else shown.hit.removed
+    return [line for path, line in lines if reading.is_source(path) and _defines(line, path, name)]
+
+
+def _defines(line: str, path: str, name: str) -> bool:
+    """Unchanged lines may have run into its end, so the definition has to be its start."""
+    found = whole(name).search(line)
+    before = line[: found.start()] if found else ""
+    if not found or not _BEFORE_A_NAME.fullmatch(before) or _A_USE.search(before):
+        return False
+    first = re.split(r"(?<=[{;]) ", line.strip())[0]
+    languages = filter(None, [language_of(path)] if path else LANGUAGES)
+    return any(name in each.declared(code) for each in languages for code in (first, f" {first}"))

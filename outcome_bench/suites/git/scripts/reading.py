@@ -9,6 +9,7 @@ from outcome_bench.suites.values import Value, evaluate
 from outcome_bench.text import whole
 
 _TEST_OR_DOC = re.compile(r"(^|[/_.])(tests?|spec|docs?|examples?|deps|vendor|benchmarks)[/_.]")
+_LONGEST_VALUE = 300
 
 
 class Hit(NamedTuple):
@@ -54,14 +55,16 @@ def code_lines(listing: str) -> list[tuple[str, int, str]]:
     return [(p, int(n), line) for p, n, line in re.findall(r"(?m)^(.+?):(\d+):(.*)", listing)]
 
 
-def assigned(word: str, text: str) -> Value | None:
-    """The first literal that `text` gives to `word`."""
+def assigned(word: str, text: str, *, runs_on: bool = False) -> Value | None:
+    """The first literal that `text` gives to `word`. If it `runs_on`, other lines may follow it."""
     name = whole(word).pattern
     for found in re.finditer(
         rf"define\s+{name}(.*)|{name}(?:\s*:[^=\n]*|\s+\w+)?\s*=(?!=)(.*)", text
     ):
         rest = found[1] or found[2] or ""
         ends = [end.start() for end in re.finditer(r"[,;)#]|/[/*]|$", rest)]
+        if runs_on:
+            ends += [end.start() for end in re.finditer(" ", rest[:_LONGEST_VALUE])][::-1]
         for end in ends:
             if (value := evaluate(rest[:end])) is not None:
                 return value
