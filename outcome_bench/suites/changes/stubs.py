@@ -25,7 +25,7 @@ from outcome_bench.suites.changes.parsed import (
     text,
     walk,
 )
-from outcome_bench.suites.changes.reports import PASSED
+from outcome_bench.suites.changes.reports import MISSING, PASSED
 from outcome_bench.suites.changes.validation import Verdict
 
 BARELY_CHECKED = "its tests pass with most of the change left out"
@@ -60,8 +60,11 @@ def is_barely_checked(repository: Repository, bench: Bench, verdict: Verdict) ->
 
     @functools.cache
     def is_noticed(*cuts: _Cut) -> bool:
-        sitting = bench.run(candidate.patch + _patch(cuts), candidate.test_files)
-        return not sitting.results.that(PASSED).issuperset(verdict.fail_to_pass)
+        patch = candidate.patch + _patch(cuts)
+        results = bench.run(patch, candidate.test_files, verdict.left_out).results
+        # A test is missing if its id varies, or if it is in a file that the commit left alone.
+        outcomes = {results.outcome(test) for test in verdict.fail_to_pass} - {MISSING}
+        return outcomes != {PASSED} or bool(results.errors)
 
     if (stub := _stub(parsed)) and not is_noticed(*stub):
         return True

@@ -131,15 +131,14 @@ class Names:
 
     def _member(self, member: Declared, file: _File, *, is_of_a_new_owner: bool) -> Iterator[Name]:
         name, owner = member.name, member.owner.rpartition(".")[2]
-        is_a_key = any(
-            use[:2] == (name, How.AS_A_KEY) and use.of in (owner, "") for use in self.uses
+        # Without a constructor, a type takes its fields by name, and its typed ones in their order.
+        takes_fields = not any(f"{member.owner}.{each}" in file.new for each in CONSTRUCTORS)
+        is_used = Use(name, How.AS_A_MEMBER) in self.uses or (
+            takes_fields and Use(name, How.AS_A_KEY, owner) in self.uses
         )
-        is_used = is_a_key or Use(name, How.AS_A_MEMBER) in self.uses
         if is_of_a_new_owner and owner in self._used:
-            # Without a constructor, a class takes its typed fields in their order.
-            is_built = owner in self._called
-            is_an_argument = member.type.startswith(":") and f"{owner}.__init__" not in file.new
-            is_used |= is_built and (name in CONSTRUCTORS or is_an_argument)
+            is_an_argument = takes_fields and member.type.startswith(":")
+            is_used |= owner in self._called and (name in CONSTRUCTORS or is_an_argument)
         elif is_of_a_new_owner and member.owner in file.new and file.edit.after.type != "program":
             # It may stand in for a type that the tests know, and then the name is that type's.
             is_used = is_used and not files_with(self._parsed, name, as_words=True)
@@ -221,4 +220,4 @@ def _shape(function: Declared, edit: Edit) -> object:
     parameters, result, _ = function.signature
     if edit.path.endswith(".go"):
         return [each.split()[-1] for each in parameters], result
-    return len(_by_name(function))
+    return sum(bool(_WORD.match(each) or each.startswith("{")) for each in parameters)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from outcome_bench.suites.changes.parsed import (
-    CALLS,
     MEMBERS,
     Parsed,
     callee,
@@ -21,6 +20,7 @@ UNTOLD_SHAPE = "its tests demand a nested result that it does not describe"
 
 _NESTING = re.compile(r"(?i)\b(nest|recursive|hierarch|tree\b|chain)")
 _BINDINGS = ("assignment", "variable_declarator", "assignment_expression")
+_GROUP = "RaisesGroup"
 _LOOPS = ("for_statement", "for_in_statement", "for_in_clause")
 
 
@@ -58,9 +58,8 @@ def _nested(root: Node) -> Iterator[str]:
             *earlier, name = way_to(node)
             if name in earlier:
                 yield name
-        elif node.type in CALLS and callee(node) == "RaisesGroup":
-            if sum(callee(each) == "RaisesGroup" for each in walk(node)) > 1:
-                yield "exceptions"
+        elif callee(node) == _GROUP and sum(callee(each) == _GROUP for each in walk(node)) > 1:
+            yield "exceptions"
 
 
 def _is_called(node: Node) -> bool:

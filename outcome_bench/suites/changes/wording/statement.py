@@ -1,17 +1,18 @@
 """Words a task as an issue would: the problem, and what its tests need that nobody could guess."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from outcome_bench.history.repository import Repository
 from outcome_bench.suites.changes.candidates import Candidate
 from outcome_bench.suites.changes.parsed import Parsed
 from outcome_bench.suites.changes.validation import Verdict
-from outcome_bench.suites.changes.wording import account, shapes, substance, texts
+from outcome_bench.suites.changes.wording import account, shapes, substance
+from outcome_bench.suites.changes.wording.choices import choices
 from outcome_bench.suites.changes.wording.hints import hints
 from outcome_bench.suites.changes.wording.names import Name, Names
 from outcome_bench.suites.changes.wording.redaction import Redactor, without
-from outcome_bench.text import clip, printable, shorten, whole
+from outcome_bench.suites.changes.wording.texts import Texts
+from outcome_bench.text import clip, printable, shorten
 
 HIDDEN_TESTS = "Hidden tests will check your change."
 """What follows this sentence is the same whoever wrote what comes before it."""
@@ -47,31 +48,18 @@ class Statement:
         names = [
             ": ".join(filter(None, [name.said, self._summaries[name]])) for name in self._names
         ]
-        quoted = [f"`{text}`" if "`" not in text else text for text in texts.texts(self._parsed)]
         parts = [
             message,
             entry and f"For the changelog: {entry}",
             f"{HIDDEN_TESTS} {of_tests}",
-            _listed("They use these names, which you must add:", names),
-            _listed("They expect these texts, word for word:", quoted),
+            _listed("They use these names, which you must add or change:", names),
+            _listed("They expect these texts, word for word:", Texts(self._parsed).needed()),
         ]
         parts += [
-            _listed("They also rely on this:", list(self._choices("\n".join(parts)))),
+            _listed("They also rely on this:", list(choices(self._parsed, "\n".join(parts)))),
             f"To run the tests that you can see: {candidate.project.runner.by_hand}",
         ]
         return printable("\n\n".join(filter(None, parts)))
-
-    def _choices(self, told: str) -> Iterator[str]:
-        """Where another solution could well have chosen otherwise."""
-        for error in texts.errors(self._parsed):
-            if not whole(error).search(told):
-                yield f"the kind of error or warning is `{error}`"
-        for name, number in texts.numbers(self._parsed):
-            if not whole(number).search(told):
-                yield f"the value of `{name}` is {number}"
-        for name in texts.replaced(self._parsed):
-            if not whole(name.rpartition(".")[2]).search(told):
-                yield f"the code uses `{name}`, which they replace with a fake"
 
     @cached_property
     def _account(self) -> list[str]:

@@ -1,10 +1,12 @@
 """Whether a commit's words say enough for somebody to make its change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+from tree_sitter import Node
 
 from outcome_bench.suites import prose
-from outcome_bench.suites.changes.parsed import Parsed
+from outcome_bench.suites.changes.parsed import FUNCTIONS, Parsed, field, text, walk
 from outcome_bench.text import decode
 
 TOO_LITTLE = "says too little to be solved"
@@ -21,12 +23,12 @@ _ANY_COMMIT = frozenset(
     do does doesn don for from had has have if in into is isn it its just may more no not now of on
     only or other our out per should so some still than that the their them then there these they
     this those to too up us via was way we were what when which while will with would you
-    actually add address adjust apply attempt bad behavior behaviour better broke broken bug bugfix
+    actually add address adjust apply attempt bad based behavior behaviour better broke broken bug bugfix
     case change changelog check chore ci clean cleanup code comment commit correct correctly cover
-    coverage close discussed doc documentation edge error fail failure feat feature feedback few
-    final finally first fix fixup follow followup get handle hopefully hotfix implement
-    implementation improve improvement initial issue last lint little logic made make merge minor
-    misc miss new nit oops pass patch pr problem progress proper properly quick really refactor
+    coverage close discussed doc documentation edge enhance error fail failure feat feature feedback few
+    final finally first fix fixup file follow followup function get handle hopefully hotfix implement
+    implementation improve improvement initial issue last lint little logic made make merge method minor
+    misc miss module new nit oops pass patch polish pr problem progress proper properly quick really refactor
     regression report request resolve review reviewer rework right see several simplify small
     solution stuff suggestion support test thing ticket tidy try tweak typo unit update use various
     wip work wrong
@@ -34,12 +36,12 @@ _ANY_COMMIT = frozenset(
 )
 
 
-def telling_words(text: str) -> set[str]:
+def telling_words(said: str) -> set[str]:
     """The beginnings of those that not just any commit could have. Code counts by its parts."""
-    text = re.sub(r"\b[0-9a-f]{7,}\b|\b[A-Z]+-\d+\b", "", prose.REFERENCE.sub("", text))
-    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d{3,}", text))
+    said = re.sub(r"\b[0-9a-f]{7,}\b|\b[A-Z]+-\d+\b", "", prose.REFERENCE.sub("", said))
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d{3,}", said))
     # Without a list of any commit's words in its language, each two letters count as a word.
-    others = re.findall(r"[^\W\d_a-zA-Z]{2}", text)
+    others = re.findall(r"[^\W\d_a-zA-Z]{2}", said)
     return {*(_stem(word) for word in words if len(word) > 1 and not _is_empty(word)), *others}
 
 
@@ -57,16 +59,26 @@ def _stem(word: str) -> str:
 def says_enough(account: str, new_names: Sequence[str], parsed: Parsed) -> bool:
     """`account` is all that the statement has of the commit's own words."""
     words = telling_words(account)
-    if len(words) < _PLENTY:
-        edits = (*parsed.code, *parsed.tests)
-        known = "\n".join(f"{edit.path}\n{decode(edit.new)}" for edit in edits)
-        if len(words) < 2:  # One word is enough only as the name of what is to be added.
-            known = " ".join(new_names)
-        elif not parsed.code:
-            return True
-        if words.isdisjoint(telling_words(known)):
-            return False
-    return len(words) * LINES_FOR_A_WORD >= _new_lines(parsed)
+    if words <= telling_words(" ".join(_places(parsed))):
+        return False
+    if len(words) * LINES_FOR_A_WORD < _new_lines(parsed):
+        return False
+    if len(words) == 1:  # That is enough only as the name of what is to be added.
+        return words <= telling_words(" ".join(new_names))
+    files = (f"{edit.path}\n{decode(edit.new)}" for edit in (*parsed.code, *parsed.tests))
+    return len(words) >= _PLENTY or not parsed.code or bool(words & telling_words("\n".join(files)))
+
+
+def _places(parsed: Parsed) -> Iterator[str]:
+    """The old files and definitions that it changes. Their names say where, and not what."""
+    for edit in parsed.code:
+        yield edit.path if edit.old else ""
+        yield from _defined(edit.written) & _defined(walk(edit.before))
+
+
+def _defined(nodes: Iterable[Node]) -> set[str]:
+    functions = (node for node in nodes if node.type in FUNCTIONS or "class" in node.type)
+    return {text(field(each, "name") or field(each.parent, "left", "name")) for each in functions}
 
 
 def _new_lines(parsed: Parsed) -> int:

@@ -70,7 +70,7 @@ def keys(nodes: list[Node] | Iterator[Node]) -> Iterator[Use]:
             given_to = next(
                 (n for n in around(node) if n.type in (*CALLS, "composite_literal")), None
             )
-            of = callee(given_to) or text(field(given_to, "type")).rpartition(".")[2]
+            of = callee(given_to) or re.split(r"\W", text(field(given_to, "type")))[-1]
             yield Use(word, How.AS_A_KEY, of)
 
 

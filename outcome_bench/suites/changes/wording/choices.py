@@ -1,0 +1,89 @@
+"""Where a commit chose among things that exist, and its tests accept no other choice."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from outcome_bench.suites.changes.parsed import CALLS, Parsed, around, callee, field, text, walk
+from outcome_bench.suites.changes.wording.templates import STRINGS
+from outcome_bench.suites.git.outline import parse
+from outcome_bench.text import whole
+
+_ERROR = re.compile(r"[A-Z]\w*(Error|Warning)|\w*Exception\w*|Err[A-Z]\w+")
+_PATCHERS = ("setattr", "patch", "object", "spyOn", "stub", "spy", "method")
+
+
+def choices(parsed: Parsed, told: str) -> Iterator[str]:
+    """Those that `told` does not mention."""
+    for error in _errors(parsed):
+        if not whole(error).search(told):
+            yield f"the kind of error or warning is `{error}`"
+    for name, number in _numbers(parsed):
+        if not whole(number).search(told):
+            yield f"the value of `{name}` is {number}"
+    for name in _replaced(parsed):
+        if not whole(name.rpartition(".")[2]).search(told):
+            yield f"the code uses `{name}`, which they replace with a fake"
+
+
+def _errors(parsed: Parsed) -> list[str]:
+    """The kinds of error and warning that the commit newly gives, and its tests name."""
+    named = {text(node) for edit in parsed.tests for node in edit.written if _is_a_name(node)}
+    given = (
+        text(node)
+        for edit in parsed.code
+        for node in edit.written
+        if _is_a_name(node) and _is_given(node)
+    )
+    # A group of exceptions has two names, and is either by what it holds.
+    found = (each for name in given for each in (name, name.removeprefix("Base")) if each in named)
+    return list(dict.fromkeys(found))
+
+
+def _is_a_name(node: Node) -> bool:
+    return node.type.endswith("identifier")
+
+
+def _is_given(name: Node) -> bool:
+    call = next((each for each in around(name) if each.type in CALLS), None)
+    is_called = callee(call) == text(name)
+    giving = ("raise_statement", "throw_statement")
+    if is_called and call and call.parent and call.parent.type in giving:
+        return text(name)[0].isupper() and text(name) != "Error"
+    if not _ERROR.fullmatch(text(name)):
+        return False
+    is_passed_on = name.parent and name.parent.type in (*giving, "expression_list")
+    return bool(is_called or is_passed_on or callee(call) in ("warn", "Errorf"))
+
+
+def _numbers(parsed: Parsed) -> Iterator[tuple[str, str]]:
+    """Each constant or default that gets a new number, which the tests have too, with that number."""
+    literals = {text(node) for edit in parsed.tests for node in edit.written}
+    for edit in parsed.code:
+        old = {(each.name, each.text) for each in parse(edit.old, edit.language).settings}
+        for name, written, value, _ in parse(edit.new, edit.language).settings:
+            is_chosen = type(value) in (int, float) and value not in (0, 1, -1)
+            if is_chosen and (name, written) not in old and literals & {written, str(value)}:
+                yield name, written
+
+
+def _replaced(parsed: Parsed) -> list[str]:
+    """What the tests put a fake in place of, and the commit begins to use."""
+    used: set[str] = set()
+    for edit in parsed.code:
+        old = {text(node) for node in walk(edit.before) if _is_a_name(node)}
+        used |= {text(node) for node in edit.written if _is_a_name(node)} - old
+    found = []
+    for edit in parsed.tests:
+        for call in edit.written:
+            if (
+                call.type in CALLS
+                and callee(call) in _PATCHERS
+                and (given := field(call, "arguments"))
+            ):
+                first = given.named_children[:2]
+                at = next((at for at, each in enumerate(first) if each.type in STRINGS), None)
+                if at is not None:
+                    found.append(".".join(text(each).strip("'\"") for each in first[: at + 1]))
+    return [name for name in dict.fromkeys(found) if name.rpartition(".")[2] in used]
