@@ -2,14 +2,16 @@
 
 import bisect
 import math
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import mean, variance
 from typing import NamedTuple, get_args
 
+from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import detectable
 from outcome_bench.analysis.study import Study
 from outcome_bench.design import Design
+from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.records import Metric, Record, Task, TrialRecord
 
 MOST_TASKS = 1_000_000
@@ -27,6 +29,8 @@ ASSUMED: dict[Metric, Spread] = {
     "turns": Spread(0.09, 0.25),
     "tokens": Spread(0.16, 0.5),
 }
+ASSUMED_BETWEEN_LIVES: dict[Metric, float] = {"correct": 0.02, "turns": 0.04, "tokens": 0.15}
+"""The variance of a life's true mean. docs/method.md says where these are from."""
 
 
 class Power(Record):
@@ -50,6 +54,7 @@ def power(
     typical = sum(size**2 for size in sizes) / len(tasks)
     arms = [arm.name for arm in design.arms]
     study = Study("", arms, registration=design.registration, checks=checks)
+    first_has_lives = design.arms[arms.index(study.contrasts[0][0])].label == Experience.label
 
     def of(metric: Metric) -> Power:
         comparisons = study.sharing(*study.contrasts[0], metric)
@@ -57,7 +62,8 @@ def power(
 
         def found_with(count: int) -> float:
             repeats = design.task_set.repeats
-            return detectable(*spreads[metric], count, repeats, pseudo, comparisons)
+            lives = [_between_lives(design, tasks, count, metric)] if first_has_lives else []
+            return detectable(*spreads[metric], count, repeats, pseudo, comparisons, lives)
 
         counts = range(2, MOST_TASKS)
         needed = 2 + bisect.bisect(counts, False, key=lambda count: found_with(count) <= wanted)
@@ -68,22 +74,33 @@ def power(
     return tuple(map(of, get_args(Metric)))
 
 
+def _between_lives(
+    design: Design, tasks: Sequence[Task], count: int, metric: Metric
+) -> BetweenLives:
+    """If there were `count` tasks, shared among the corpora as these are."""
+    steps, lives = design.life and design.life.steps, design.task_set.repeats
+    sizes = Counter(task.corpus for task in tasks).values()
+    stretches = sum(math.ceil(size * count / len(tasks) / steps) if steps else 1 for size in sizes)
+    variance = ASSUMED_BETWEEN_LIVES[metric] / (stretches * lives)
+    return BetweenLives(variance, max(1, stretches * (lives - 1)))
+
+
 def spread_of_a_cost(
     trials: Sequence[TrialRecord], arm: str, control: str, metric: Metric
 ) -> Spread | None:
     """None where the trials cannot show it: they are too few, or never varied."""
-    values = {trial.slot: getattr(trial, metric) for trial in trials}
-    controls = [value for (_, name, _), value in values.items() if name == control]
-    if not any(controls):
+    values: dict[str, dict[str, list[float]]] = {arm: defaultdict(list), control: defaultdict(list)}
+    for trial in (trial for trial in trials if trial.arm in values):
+        values[trial.arm][trial.task].append(getattr(trial, metric))
+    tasks = [task for task in values[arm] if task in values[control]]
+    ours, theirs = ([values[name][task] for task in tasks] for name in (arm, control))
+    if len(tasks) < 2 or not (scale := mean(map(mean, theirs)) ** 2):
         return None
-    mean, by_task = statistics.mean(controls), defaultdict(list)
-    for (task, name, repeat), value in values.items():
-        if name == arm and (task, control, repeat) in values:
-            by_task[task].append((value - values[task, control, repeat]) / mean)
-    if len(by_task) < 2:
-        return None
-    repeated = [statistics.variance(each) for each in by_task.values() if len(each) > 1]
-    within = statistics.mean(repeated or [0])
-    total = statistics.variance(map(statistics.mean, by_task.values()))
-    between = max(0, total - within * statistics.mean(1 / len(x) for x in by_task.values()))
+    of_each = [mean([variance(x) for x in own if len(x) > 1] or [0]) for own in (ours, theirs)]
+    in_a_mean = sum(
+        each * mean(1 / len(x) for x in own)
+        for each, own in zip(of_each, (ours, theirs), strict=True)
+    )
+    total = variance(mean(x) - mean(y) for x, y in zip(ours, theirs, strict=True))
+    between, within = max(0, total - in_a_mean) / scale, sum(of_each) / scale
     return None if math.isclose(between + within, 0, abs_tol=1e-12) else Spread(between, within)

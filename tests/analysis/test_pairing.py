@@ -1,0 +1,80 @@
+"""Every scored trial counts, however many repeats each arm has."""
+
+import pytest
+
+from outcome_bench import api
+from outcome_bench.report.markdown import as_summary
+from outcome_bench.report.verdicts import verdicts
+from tests.support.command import write_lines
+
+
+def report(**arms):
+    """Each arm's trials, task by task: 1 is right, 0 is wrong, and ? is lost."""
+    rows = [
+        {"task": task, "arm": arm, "repeat": f"{arm} {repeat}", "family": "ab"[task % 2]}
+        | {"correct": {"1": True, "0": False}.get(mark), "tokens": 100 * (repeat + 1)}
+        | {"cost": task + 1}
+        for arm, tasks in arms.items()
+        for task, marks in enumerate(tasks.split())
+        for repeat, mark in enumerate(marks.strip("-"))
+    ]
+    return api.report(write_lines("trials.jsonl", rows))
+
+
+def test_arms_are_paired_by_task_and_every_figure_is_of_all_their_trials():
+    found = report(mine="011 0111 01 0 011111 011", none="1 1 0 10 1 0")
+    mine, none = (2 / 3 + 3 / 4 + 1 / 2 + 0 + 5 / 6 + 2 / 3) / 6, 3.5 / 6
+    accuracy, tokens = found.comparisons
+    assert (accuracy.arm_mean, accuracy.control_mean) == pytest.approx((mine, none))
+    assert [arm.accuracy for arm in found.arms] == pytest.approx([mine, none])
+    assert tokens.arm_mean == pytest.approx(found.arm("mine").tokens) == pytest.approx(1250 / 6)
+    by_family = [s.arm_mean for s in found.slices if s.metric == "correct"]
+    assert by_family == pytest.approx([2 / 3, 17 / 36])
+    assert found.losses == ()
+    widest = found.flips[0].examples[0]
+    assert (widest.task, widest.arm_right, widest.repeats, widest.control_repeats) == ("3", 0, 1, 2)
+
+
+def test_a_task_that_one_arm_never_scored_is_left_out_and_counted():
+    found = report(mine="1 1 1 1 1? ?? 1", none="0 0 0 0 0 0 - 1")
+    (losses,) = found.losses
+    assert (found.comparisons[0].tasks, losses.dropped_pairs, losses.lost_trials) == (5, 3, 3)
+    assert losses.bounds == (3.5 / 8, 7 / 8)
+    assert "leaves out 3 tasks that one of them never scored" in as_summary(found)
+    assert "A task cost $3.00, against $3.00." in verdicts(found)[0].cost
+
+
+def test_the_noise_of_each_arm_is_its_own():
+    (noise,) = report(mine="1100 1111 0000 1111", none="10 00 11 00").noise
+    mine, none, between_means = (1 / 3) / 4, (1 / 2) / 4, 11 / 12
+    assert noise.between_repeats == pytest.approx(mine + none)
+    assert noise.between_tasks == pytest.approx(between_means - mine / 4 - none / 2)
+
+
+@pytest.mark.parametrize("tasks", [2, 4, 5])
+def test_no_verdict_rests_on_fewer_than_five_clusters(tasks):
+    rows = [
+        {"task": f"{n} {twin}", "cluster": n, "arm": arm, "correct": True, "tokens": tokens}
+        for n in range(tasks)
+        for twin in range(3)
+        for arm, tokens in (("mine", 100 + n), ("none", 900))
+    ]
+    found = api.report(write_lines("trials.jsonl", rows))
+    tokens, (said,) = found.comparisons[1], verdicts(found)
+    assert tokens.interval[1] < 0
+    assert tokens.verdict == ("helps" if tasks == 5 else None)
+    assert ("clearly fewer" in said.cost) == (tasks == 5)
+    assert (f"and there are {tasks}." in said.sureness) == (tasks < 5)
+
+
+@pytest.mark.parametrize(("apart", "tasks", "verdict"), [(2, 10, "helps"), (12, 12, None)])
+def test_tasks_that_are_set_apart_are_counted_and_in_no_verdict(apart, tasks, verdict):
+    rows = [
+        {"task": n, "arm": arm, "correct": arm == "mine", "apart": n < apart and arm == "mine"}
+        for n in range(12)
+        for arm in ("mine", "none")
+    ]
+    found = api.report(write_lines("trials.jsonl", rows))
+    assert (found.comparisons[0].tasks, found.comparisons[0].verdict) == (tasks, verdict)
+    assert [arm.trials for arm in found.arms] == [tasks] * 2
+    assert "set apart" in as_summary(found).lower()

@@ -1,0 +1,105 @@
+"""Tokens and dollars in every headline include all that a memory spent."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from outcome_bench import api
+from outcome_bench.errors import InputError
+from outcome_bench.report.markdown import as_summary
+from outcome_bench.report.verdicts import verdicts
+from tests.conftest import CHECKOUT
+from tests.support.command import lines, write_lines
+
+LIFE = CHECKOUT / "analysis/results/20261229-131806-4ec7838a2f6e"
+TASKS, REPEATS = 14, 3
+
+
+def life(name, intake=(0, 0), filling=(0, 0), repeats=REPEATS):
+    """A run in which each trial takes 1,000 tokens and a dollar, or 850 and $0.85 with a memory."""
+    Path(name).mkdir()
+    shutil.copy(LIFE / "tasks.jsonl", name)
+    manifest = json.loads((LIFE / "manifest.json").read_text())
+    manifest["design"]["task_set"]["repeats"] = repeats
+    Path(name, "manifest.json").write_text(json.dumps(manifest))
+    once = [trial for trial in lines(LIFE / "trials.jsonl") if trial["repeat"] == 0]
+    for trial in once:
+        trial["tokens"] = 1000 if trial["arm"] == "none" else 850
+        trial["cost"] = trial["tokens"] / 1000
+        if trial["arm"] != "none":
+            trial["life"]["intake"] |= dict(zip(("tokens", "cost"), intake, strict=True))
+    write_lines(f"{name}/trials.jsonl", [t | {"repeat": r} for r in range(repeats) for t in once])
+    ingestion = {"arm": "recall", "corpus": once[0]["corpus"], "checkpoint": "c"}
+    write_lines(
+        f"{name}/ingestion.jsonl",
+        [
+            ingestion | {"offered": 1, "tokens": 1},  # The next one includes it.
+            ingestion | {"offered": 2, "tokens": filling[0], "cost": filling[1]},
+        ],
+    )
+    return Path(name)
+
+
+def said_of_recall(report):
+    return next(each.cost for each in verdicts(report) if each.arm == "recall")
+
+
+def test_what_a_memory_took_in_is_in_every_headline():
+    run = life("run", intake=(120, 0.12), filling=(50 * TASKS * REPEATS, 0.05 * TASKS * REPEATS))
+    report = api.report(run)
+    assert report.comparison("recall", "tokens").ratio == pytest.approx(1.02)
+    arm = report.arm("recall")
+    assert (arm.tokens, arm.intake_tokens) == pytest.approx((1020, 170))
+    assert arm.cost == pytest.approx(1.02 * TASKS * REPEATS)
+    assert "A task cost $1.02, against $1.00." in said_of_recall(report)
+    index = api.publish(run, "ledger").parent / "README.md"
+    for text in (as_summary(report), index.read_text(), api.page(run).read_text()):
+        assert "1.02 times the tokens" in text
+
+    api.export(run, "trials.csv")
+    table = api.report("trials.csv")
+    for metric in ("correct", "tokens"):
+        assert table.comparison("recall", metric) == report.comparison("recall", metric)
+    assert table.prices == report.prices
+
+
+@pytest.mark.parametrize(
+    ("intake", "words"),
+    [((120, None), "cost over $0.85"), ((None, None), "which it does not report")],
+)
+def test_what_is_not_known_of_it_is_not_given_as_nothing(intake, words):
+    assert words in said_of_recall(api.report(life("run", intake)))
+
+
+def test_compare_counts_it_and_all_repeats_of_both_runs():
+    old, new = life("old", (100, 0), (7000, 0), repeats=5), life("new", (300, 0), (7000, 0), 7)
+    api.export(old, "baseline.json")
+    for before in (old, "baseline.json"):
+        found = api.compare(before, new, "recall", "recall")
+        assert [arm.trials for arm in found.arms] == [7 * TASKS, 5 * TASKS]
+        tokens = found.comparison("new recall", "tokens")
+        assert (tokens.delta, tokens.verdict) == (pytest.approx(200), "hurts")
+
+    baseline = json.loads(Path("baseline.json").read_text())
+    del baseline["fillings"]
+    for trial in (trial for result in baseline["results"] for trial in result["trials"]):
+        trial.pop("life", None)
+    Path("earlier.json").write_text(json.dumps(baseline))
+    found = api.compare("earlier.json", new, "recall", "recall")
+    assert found.comparison("new recall", "tokens").delta == 0
+    assert any("left out of both" in note for note in found.notes)
+
+
+def test_a_gate_with_too_few_lives_does_not_pass():
+    found = api.compare(life("old"), life("new", repeats=5))
+    with pytest.raises(InputError, match="needs 5 lives, and old cortex has 3"):
+        api.is_worse(found)
+
+
+def test_compare_does_not_advise_the_hashed_questions_of_an_entry():
+    other = life("run")
+    write_lines("run/tasks.jsonl", [t | {"question": "?"} for t in lines("run/tasks.jsonl")])
+    with pytest.raises(InputError, match="The entry was made by: outcome-bench run"):
+        api.compare(LIFE, other)
