@@ -1,7 +1,7 @@
 """What a container may use, and whose doing it is when that runs out.
 
-An agent, or a patch, that uses up its own allowance has met a limit, and that is an outcome. If
-the machine or a plugin leaves it less than its allowance, the trial is lost.
+A command, or a patch, that uses up the agent's allowance has met a limit that every arm has. If the
+machine or a plugin leaves it less than that, the trial is lost.
 """
 
 import mmap
@@ -24,7 +24,8 @@ class Allowance(NamedTuple):
 
 AGENTS = Allowance()
 
-MARK_AS_PLUGIN = "echo 1 > /proc/self/oom_score_adj"
+_MARK = 999  # Without privileges the number can only rise, and an engine may start it above 0.
+MARK_AS_PLUGIN = f"echo {_MARK} > /proc/self/oom_score_adj"
 """For a shell. All that it starts inherits the mark, whatever becomes of its parent or variables."""
 
 _CGROUP, _NOTES = "/sys/fs/cgroup", "/dev/shm/.allowance"
@@ -53,7 +54,7 @@ while read -r -t 0.1 -u 9; [ $? -gt 128 ]; do
     for process in /proc/[0-9]*; do
         read -r mark < $process/oom_score_adj && read -r _ pages shared _ < $process/statm || continue
         threads=($process/task/*) size=$(((pages - shared) * {mmap.PAGESIZE})) pid=${{process##*/}}
-        if ((mark == 1)); then
+        if ((mark == {_MARK})); then
             ((used -= size, theirs += ${{#threads[@]}}))
         elif ((pid != $$)); then
             ours[pid]=${{#threads[@]}}
@@ -96,7 +97,7 @@ class Strain(NamedTuple):
         """Why the trial is lost, if it is."""
         if self.kills and not self.was_full:
             return "the machine ran out of memory, and killed a process. Lower --jobs"
-        if plugin and self.kills and not self.agent_went_over:
+        if plugin and self.kills:  # The watch stops an agent long before the kernel has to.
             return (
                 f"the plugin used more than its {plugin.memory / (1 << 30):g} GB of memory, and a "
                 "process was killed. If it needs more, set `gigabytes` under [plugin]"

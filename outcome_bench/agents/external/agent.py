@@ -23,6 +23,7 @@ from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, Sandbox
 from outcome_bench.text import decode, printable
 
 _UNTIL_THE_GATEWAY_ENDS_IT = 10**6
+_OUT_OF_MEMORY = "the container ran out of memory, and the agent's program was killed"
 
 
 class ExternalAgent:
@@ -51,6 +52,8 @@ class ExternalAgent:
             conversation = with_its_push(conversation, memory.plugin, gateway)
         if gateway.fault:
             return Attempt(conversation, Ending.LOST, fault=gateway.fault)
+        if output.status and output.exhausted == "memory" and not gateway.ending:
+            return Attempt(conversation, Ending.LOST, fault=_OUT_OF_MEMORY)
         if not model.replies:
             raise _never_began(sandbox, gateway, output)
         ending, answer = self._ending(brief, sandbox, gateway, output)

@@ -3,11 +3,13 @@
 import json
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from outcome_bench import api
+from outcome_bench.sandbox.allowance import Allowance
 from tests.support.command import COMMAND, bench, flags, lines, run
 from tests.support.hosted import CUT, KEY, Hosted
 from tests.support.programs import Saying, against, bash_agent, twins
@@ -61,6 +63,15 @@ def test_a_crash_is_an_outcome_and_its_last_words_are_kept(sample):
     assert {t["status"] for t in found} == {"crashed"}
     assert "status 7: out of cheese" in transcripts()
     assert "2 of 2 trials the agent crashed" in bench("report", "run").stdout
+
+
+def test_a_program_that_is_killed_for_lack_of_memory_is_not_scored(sample, monkeypatch):
+    monkeypatch.setattr("outcome_bench.sandbox.docker.AGENTS", Allowance(memory=64 << 20))
+    with suppress(api.Stopped):
+        trials(sample, "ask; exec dd if=/dev/zero of=/dev/null bs=200M count=1")
+    found = lines("run/trials.jsonl")
+    assert {(t["status"], t["correct"]) for t in found} == {("lost", None)}
+    assert "out of memory" in found[0]["fault"]
 
 
 def test_a_program_that_does_not_start_stops_the_run(sample):

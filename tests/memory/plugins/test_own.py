@@ -10,6 +10,7 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import BenchError, InputError, Stopped
+from outcome_bench.sandbox import allowance, docker
 from outcome_bench.store.run_dir import RunDir
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, flags, lines, options, run
@@ -135,6 +136,22 @@ def test_what_does_not_arrive_stops_the_run(agent, change, plugin, said, shop):
         pytest.raises(Stopped, match=said),
     ):
         trial()
+
+
+def test_it_has_memory_of_its_own_and_a_kill_is_not_scored(shop, monkeypatch):
+    for module in (allowance, docker):
+        monkeypatch.setattr(module, "AGENTS", allowance.Allowance(memory=100 << 20))
+    hold = "dd if=/dev/zero bs={}M count=1 | {{ head -c 1; {}; }} > /dev/null"
+    worker = hold.format(80, "touch /tmp/held; sleep 60")
+    mine = arm(f"""{KEEP}expect = "Task."
+        gigabytes = 0.1
+        before = "({worker}) & until [ -e /tmp/held ]; do sleep .1; done"
+        """)
+    agent = bash_agent(f"{READER}\n{hold.format(70, 'sleep 1')}")
+    with trials_of(mine, "codex", shop, Saying(), agent=agent) as trial:
+        fits, too_large = trial(), trial(before=hold.format(300, "true"))
+    assert (fits.status, too_large.status, too_large.correct) == ("answered", "lost", None)
+    assert "more than its 0.1 GB" in too_large.fault
 
 
 def asking(name):
