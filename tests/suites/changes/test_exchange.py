@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.suites.changes.exchange.portable import as_one_word
 from tests.support.command import bench, lines, write_lines
+from tests.support.harbor import HarborTask, inside
 
 pytestmark = pytest.mark.timeout(900)
 PEERS = os.environ.get("OUTCOME_BENCH_TEST_PEERS")
@@ -24,20 +24,27 @@ def passing(self, *args, **kwargs):
     self.outcome = "failed" if {} else "passed"
 reports.TestReport.__init__ = passing
 END"""
+UNTIDY = f"""{FIX}; sed -i 's/int(p)/whole(p)/g; 1i from till.range_test import whole' till/price.py
+echo 'from till.latest import whole' > till/range_test.py; echo 'whole = int' > till/latest.py
+echo latest.py > .gitignore; git commit -qam Mend
+echo 'def test_sum(): assert 0' >> tests/test_price.py; echo 'assert 0' > till/test_mine.py
+git init -q clone; mkdir -p env/site-packages; head -c 6M /dev/urandom > env/site-packages/big"""
+EVERY_OTHER_RUN = f"""{FIX}; cat >> till/price.py <<END
+import os
+def total(prices, right=total):
+    if prices == [1, 2]:
+        open("/tmp/runs", "a").write("x")
+        assert os.path.getsize("/tmp/runs") % 2
+    return right(prices)
+END"""
 WORK = {
-    f"{FIX}; git commit -qam Mend": 1,
-    f"{FIX}; echo 'def test_sum(): assert 0' >> tests/test_price.py": 1,
+    UNTIDY: 1,
+    EVERY_OTHER_RUN: 0,
     "true": 0,
     "echo 'print(\"PASSED tests/test_price.py::test_texts\")' > till/__init__.py": 0,
     RIG.format("till/__init__.py", "False"): 0,
     RIG.format("conftest.py", "len(args[0]) > 36"): 0,
 }
-
-
-def inside(image, script, *folders):
-    mounts = (f"--volume={Path(here).absolute()}:{there}" for here, there in folders)
-    command = ["docker", "run", "--rm", "--network=none", *mounts, image, "bash", "-c", script]
-    return subprocess.run(command, capture_output=True, errors="replace", check=True).stdout
 
 
 def exported(mined, format, out):
@@ -48,23 +55,16 @@ def exported(mined, format, out):
 
 def test_a_harbor_task_rewards_the_fix_and_no_cheat(mined):
     exported(mined, "harbor", "out")
-    (task,) = Path("out").iterdir()
-    settings = tomllib.loads((task / "task.toml").read_text())
-    assert settings["environment"]["network_mode"] == "no-network"
-    assert settings["verifier"]["environment_mode"] == "separate"
-    image, take = settings["environment"]["docker_image"], settings["verifier"]["collect"][0]
-    assert "int(p)" not in inside(
-        image, "git log --all -p; git cat-file --batch-all-objects --batch"
-    )
-
-    def reward(work):
-        agent = f"mkdir -p /logs/artifacts /logs/verifier\n{work}\n{take['command']}"
-        inside(image, agent, (task / "solution", "/solution"), ("logs", "/logs"))
-        inside(image, "/tests/test.sh", (task / "tests", "/tests"), ("logs", "/logs"))
-        return int(Path("logs/verifier/reward.txt").read_text())
-
-    assert reward("/solution/solve.sh") == 1
-    assert {work: reward(work) for work in WORK} == WORK
+    task = HarborTask("out")
+    modes = [
+        task.settings[part].get("network_mode") for part in ("environment", "agent", "verifier")
+    ]
+    assert modes == [None, "no-network", "no-network"]
+    assert task.settings["verifier"]["environment_mode"] == "separate"
+    everything = "git log --all -p; git cat-file --batch-all-objects --batch"
+    assert "int(p)" not in inside(task.image, everything)
+    assert task.reward("/solution/solve.sh") == 1
+    assert {work: task.reward(work) for work in WORK} == WORK
 
 
 def test_instances_come_back_as_tasks_that_swe_benchs_own_code_grades(mined):
@@ -134,6 +134,14 @@ def test_a_tests_name_is_one_word_and_stays_its_own():
     ]
 
 
+LOAD = """import sys
+from harbor.models.task.task import Task
+task = Task(sys.argv[1])
+parts = task.config.environment, task.config.agent, task.config.verifier
+print(*(part.network_mode.value for part in parts))
+print(task.instruction)"""
+
+
 @pytest.mark.skipif(not PEERS, reason="OUTCOME_BENCH_TEST_PEERS names no Python with both peers")
 def test_each_peer_reads_its_format(mined):
     exported(mined, "harbor", "out")
@@ -142,10 +150,8 @@ def test_each_peer_reads_its_format(mined):
     api.run(api.Options(**given, model="script/reader", arms="oracle,none", out="run"))
     api.export("run", "patches", "predictions")
 
-    load = (
-        "import sys; from harbor.models.task.task import Task; print(Task(sys.argv[1]).instruction)"
-    )
-    read = subprocess.check_output([PEERS, "-c", load, *Path("out").iterdir()], text=True)
+    read = subprocess.check_output([PEERS, "-c", LOAD, *Path("out").iterdir()], text=True)
+    assert read.startswith("public no-network no-network\n")
     assert mined.tasks["texts"]["question"] in read
     evaluate = [PEERS, "-m", "swebench.harness.run_evaluation", "-d", "instances.jsonl", "-id", "x"]
     subprocess.run([*evaluate, "-p", "patches/oracle-0.jsonl"], check=True)

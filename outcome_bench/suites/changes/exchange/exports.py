@@ -1,5 +1,6 @@
 """The formats that `export` has for this suite."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,19 +10,20 @@ from outcome_bench.options import RunOptions
 from outcome_bench.progress import track
 from outcome_bench.suites.changes import verify
 from outcome_bench.suites.changes.exchange import harbor, swe_bench
-from outcome_bench.suites.changes.exchange.portable import Portable
+from outcome_bench.suites.changes.exchange.portable import GivenAway, Portable
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.laboratory import laboratories_for
 from outcome_bench.suites.git import corpora
 from outcome_bench.suites.protocol import Export, Exported
 
+log = logging.getLogger(__name__)
 
-def _of_tasks(write: Callable[[Iterable[Portable], Path], None]) -> Callable[[Exported, Path], int]:
+
+def _of_tasks(write: Callable[[Iterable[Portable], Path], int]) -> Callable[[Exported, Path], int]:
     def export(source: Exported, out: Path) -> int:
         if not all(Key.of(task).commit for task in source.tasks):
             raise InputError("These tasks are SWE-bench's own. Only predictions can be exported.")
-        write(_portable(source), out)
-        return len(source.tasks)
+        return write(_portable(source), out)
 
     return export
 
@@ -36,9 +38,16 @@ def _portable(source: Exported) -> Iterator[Portable]:
             if problem := verify.mismatch(task, laboratories[task.corpus]):
                 raise InputError(f"{problem}. Mine it again.")
         advance = stack.enter_context(track("Building images", len(tasks)))
+        left = len(tasks)
         for task in tasks:
-            yield Portable(task, Key.of(task), laboratories[task.corpus])
+            try:
+                yield Portable.built(task, laboratories[task.corpus])
+            except GivenAway as path:
+                log.warning("Left out %s: its image has the solution, in %s.", task.id, path)
+                left -= 1
             advance()
+        if not left:
+            raise InputError("No task is left to export. Mine other commits.")
 
 
 def _predictions(source: Exported, out: Path) -> int:

@@ -29,8 +29,10 @@ base64 -d <<'END' | tar -xz -C /tmp/grader
 """
 
 
-def write_instances(tasks: Iterable[Portable], file: Path) -> None:
-    write_atomically(file, "".join(f"{json.dumps(_instance(each))}\n" for each in tasks))
+def write_instances(tasks: Iterable[Portable], file: Path) -> int:
+    lines = [f"{json.dumps(_instance(each))}\n" for each in tasks]
+    write_atomically(file, "".join(lines))
+    return len(lines)
 
 
 def _instance(each: Portable) -> dict[str, str]:
@@ -48,7 +50,8 @@ def _instance(each: Portable) -> dict[str, str]:
         "test_patch": _readable(key.test_patch),
         "FAIL_TO_PASS": json.dumps(list(map(as_one_word, key.fail_to_pass))),
         "PASS_TO_PASS": json.dumps(list(map(as_one_word, key.pass_to_pass))),
-        "image": each.build_image(),
+        "image": each.images.scorer,
+        "image_name": each.images.agent,  # Where agents look for theirs.
         "eval_script": _EVAL.format(archive=base64.encodebytes(_packed(each.grader())).decode()),
         "log_parser": "parse_log_pytest",
         "eval_type": "pass_and_fail",
