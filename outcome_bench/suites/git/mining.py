@@ -6,7 +6,9 @@ from contextlib import ExitStack
 from datetime import date
 from itertools import chain
 
+from outcome_bench import text
 from outcome_bench.design import TaskSet
+from outcome_bench.errors import InputError
 from outcome_bench.progress import track
 from outcome_bench.records import FIRST_RULES, RULES, Task
 from outcome_bench.suites.git.families import family_named
@@ -30,6 +32,15 @@ def grid(line: Sequence[str], count: int, rules: int = RULES) -> list[str]:
         return spread(line, count)
     step = 1 << max(0, len(line).bit_length() - 3)
     return [*spread(line[: len(line) // step * step], count)[:-1], line[-1]]
+
+
+def grid_after(start: str | None, sources: Sources, count: int, rules: int) -> list[str]:
+    """A life's checkpoints: spread along all history, or along what came after its store."""
+    graph = sources.repository.graph(sources.corpus.commit)
+    if not start:
+        return grid(graph.line, count, rules)
+    later = graph.line[graph.line.index(graph.landing(start)) :] if start in graph else [start]
+    return grid(later, count, rules)
 
 
 def mine(
@@ -82,6 +93,17 @@ def mine(
                     break
     easy = tuple(draw.family.name for draw in draws if draw.family.is_lookup)
     return Mined(clustered(list(tasks.values())), by_family, lookups=easy)
+
+
+def require_tasks(mined: Mined, corpora: Sequence[Sources]) -> None:
+    if not mined.tasks:
+        commits = sum(len(sources.repository.commits) for sources in corpora)
+        causes = sum(mined.skipped.values(), Counter[str]()).most_common(2)
+        skipped = "; ".join(f"{n} skipped: {cause}" for cause, n in causes) or "no candidates"
+        raise InputError(
+            f"Found no eligible task in {text.count(commits, 'commit')} ({skipped}). Try a longer history in "
+            "Python, JavaScript, TypeScript, Go, Rust, C, C++ or Java, or --corpus cobra."
+        )
 
 
 def clustered(tasks: Sequence[Task]) -> tuple[Task, ...]:

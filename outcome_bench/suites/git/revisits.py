@@ -1,15 +1,19 @@
 """Brings earlier subjects back at later checkpoints, with the keys that history gives them there."""
 
 import functools
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 
+from outcome_bench.errors import InputError
 from outcome_bench.records import FIRST_RULES, Task, digest
 from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.mining import clustered
 from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.git.sources import Sources
+
+log = logging.getLogger(__name__)
 
 Pair = tuple[Task, Task]
 
@@ -74,3 +78,14 @@ class Revisits:
                 derived = family.task(past, task.subject)
                 if not family.objection(past, derived):
                     yield derived
+
+
+def check_revisits(tasks: Sequence[Task], wanted: int) -> None:
+    found = sum(task.encounter != "first" for task in tasks)
+    if not found:
+        raise InputError(
+            "No subject can come back at a later checkpoint. Give --checkpoints 2 or more, with "
+            "mined tasks and a store from before the last commit, or leave out --revisit."
+        )
+    if found < wanted:
+        log.warning("Only %d of the %d revisits that were asked for could be made.", found, wanted)

@@ -30,8 +30,8 @@ from outcome_bench.suites.git.families import family_named, family_names
 from outcome_bench.suites.git.first_withheld import as_first_withheld
 from outcome_bench.suites.git.held import Holdings
 from outcome_bench.suites.git.inputs import read_inputs
-from outcome_bench.suites.git.mining import Mined, grid, mine
-from outcome_bench.suites.git.revisits import Revisits
+from outcome_bench.suites.git.mining import Mined, grid_after, mine, require_tasks
+from outcome_bench.suites.git.revisits import Revisits, check_revisits
 from outcome_bench.suites.git.scripts.git import use_git
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.keywords import search_messages
@@ -194,7 +194,7 @@ class GitSuite(Suite):
         tasks = in_order(tasks, self.corpora)
         if wanted := min(round(self.life.revisit * len(tasks)), len(tasks) // 2):
             tasks = in_order(self.revisited(tasks, wanted), self.corpora)
-            _check_revisits(tasks, wanted)
+            check_revisits(tasks, wanted)
         return tasks
 
     def revisited(self, tasks: Sequence[Task], wanted: int) -> Sequence[Task]:
@@ -211,12 +211,7 @@ class GitSuite(Suite):
         return next(iter(self.checkpoints), None)
 
     def _grid(self, sources: Sources) -> list[str]:
-        """A life's checkpoints: spread along all history, or along what came after its store."""
-        graph = sources.repository.graph(sources.corpus.commit)
-        if not (start := self._store_at):
-            return grid(graph.line, self.task_set.checkpoints, self.rules)
-        later = graph.line[graph.line.index(graph.landing(start)) :] if start in graph else [start]
-        return grid(later, self.task_set.checkpoints, self.rules)
+        return grid_after(self._store_at, sources, self.task_set.checkpoints, self.rules)
 
     def drawn(self) -> Sequence[Task]:
         if self.given:
@@ -303,9 +298,9 @@ class GitSuite(Suite):
         if task.id in self.holdings.counted:
             return None
         if self.holdings.stores and (arm := self.holdings.holder(task, self.unlanded(task))):
-            return f"the store of {arm} already holds their answers"
+            return f"the store of {arm} already holds the answer"
         if any(map(self.embargo.gives_away, self._aheads([task]))):
-            return "a session of --transcripts holds their solutions"
+            return "a session of --transcripts holds the solution"
         return None
 
     def hindsight(self, text: str, task: Task) -> Hindsight:
@@ -330,11 +325,10 @@ class GitSuite(Suite):
     def courses(self, tasks: Sequence[Task]) -> Iterator[Course]:
         assert self.life
         for stretch in stretches(tasks, self.life.steps):
-            sources, stage = (
-                self.corpora[stretch.corpus],
-                self._timeline(stretch.corpus, tasks).of_span,
+            stage = self._timeline(stretch.corpus, tasks).of_span
+            yield course(
+                self.corpora[stretch.corpus], stretch, self._store_at, stage, self.solved_by
             )
-            yield course(sources, stretch, self._store_at, stage, self.solved_by)
 
     def unlanded(self, task: Task) -> Unlanded | None:
         """The work that gives the task away. A question about the past has none."""
@@ -367,26 +361,4 @@ class GitSuite(Suite):
             functools.partial(self.session_episode, corpus),
             self.cut_at,
             self.withheld[corpus].key if self.withheld else None,
-        )
-
-
-def _check_revisits(tasks: Sequence[Task], wanted: int) -> None:
-    found = sum(task.encounter != "first" for task in tasks)
-    if not found:
-        raise InputError(
-            "No subject can come back at a later checkpoint. Give --checkpoints 2 or more, with "
-            "mined tasks and a store from before the last commit, or leave out --revisit."
-        )
-    if found < wanted:
-        log.warning("Only %d of the %d revisits that were asked for could be made.", found, wanted)
-
-
-def require_tasks(mined: Mined, corpora: Sequence[Sources]) -> None:
-    if not mined.tasks:
-        commits = sum(len(sources.repository.commits) for sources in corpora)
-        causes = sum(mined.skipped.values(), Counter[str]()).most_common(2)
-        skipped = "; ".join(f"{n} skipped: {cause}" for cause, n in causes) or "no candidates"
-        raise InputError(
-            f"Found no eligible task in {count(commits, 'commit')} ({skipped}). Try a longer history in "
-            "Python, JavaScript, TypeScript, Go, Rust, C, C++ or Java, or --corpus cobra."
         )
