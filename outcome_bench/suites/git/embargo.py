@@ -25,7 +25,7 @@ class Ahead(NamedTuple):
 class Embargo:
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
-        self._searched = [_Session(said) for said in sessions.kept]
+        self._searched = [_Session(said) for said in (*sessions.kept, *sessions.delegated)]
         self._found: dict[tuple[str, str, datetime], set[int]] = {}
 
     def sessions(self, aheads: Sequence[Ahead]) -> Sessions:
@@ -50,8 +50,15 @@ class Embargo:
     def _holders(self, ahead: Ahead) -> set[int]:
         key = ahead.work.base, ahead.work.patch, ahead.until
         if key not in self._found:
-            self._found[key] = set(self._search(ahead.work, ahead.until))
+            found = set(self._search(ahead.work, ahead.until))
+            self._found[key] = {each for number in found for each in self._told_by(number)}
         return self._found[key]
+
+    def _told_by(self, number: int) -> list[int]:
+        """A subagent does not always name its session, so any that was open may tell of its work."""
+        if number < (kept := len(self._sessions.kept)):
+            return [number]
+        return [n for n in range(kept) if self._searched[n].overlaps(self._searched[number])]
 
     def _search(self, work: Unlanded, until: datetime) -> Iterator[int]:
         """A short line may be chance. It is not if the session names the file, or the rest is there."""
@@ -92,6 +99,10 @@ class _Session:
     def length(self, until: datetime) -> int:
         """How much of it covers all that was said by then."""
         return max((at for at, said in enumerate(self._said, 1) if said.time <= until), default=0)
+
+    def overlaps(self, other: "_Session") -> bool:
+        ours, theirs = ([said.time for said in each._said] for each in (self, other))
+        return min(ours) <= max(theirs) and min(theirs) <= max(ours)
 
     def edits(self, length: int) -> Iterator[Edit]:
         return (edit for at, edit in self._edits if at < length)

@@ -45,7 +45,9 @@ class Holdings:
 
     def holder(self, task: Task, work: Unlanded | None) -> str | None:
         """The first arm whose store has the task's answer."""
-        return next((store.arm for store in self.stores if store.holds(task, work)), None)
+        # A life has one store for all its tasks. Any other run has one for each checkpoint.
+        own = [store for store in self.stores if store.commit == task.memory_checkpoint]
+        return next((store.arm for store in own or self.stores if store.holds(task, work)), None)
 
 
 class _Store:
@@ -58,9 +60,7 @@ class _Store:
         return bool(answer) and answer <= self._lived
 
     def holds(self, task: Task, work: Unlanded | None) -> bool:
-        if work and task.memory_checkpoint == self.commit and work.is_in(self._texts):
-            return True
-        return self.has_lived(task)
+        return self.has_lived(task) or bool(work and work.is_in(self._texts))
 
     @cached_property
     def _lived(self) -> set[str]:

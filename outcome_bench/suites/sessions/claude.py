@@ -6,7 +6,14 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from outcome_bench.suites.sessions.transcript import Entry, Injections, Line, Transcript, text_of
+from outcome_bench.suites.sessions.transcript import (
+    Entry,
+    Injections,
+    Line,
+    Transcript,
+    said_in,
+    text_of,
+)
 
 _INJECTED = Injections(
     tags=r"command-\w+ local-command-\w+ bash-\w+ ide_\w+ system-reminder task-notification "
@@ -17,12 +24,7 @@ _INJECTED = Injections(
         "This session is being continued from a previous",
     ),
 )
-_FLAGS = {
-    "isSidechain": "of a subagent",
-    "isCompactSummary": "written by the client",
-    "isMeta": "written by the client",
-    "isApiErrorMessage": "written by the client",
-}
+_OF_THE_CLIENT = ("isCompactSummary", "isMeta", "isApiErrorMessage")
 _QUEUED_COMMAND = re.compile(r"!|/[\w:-]+(\s|$)")
 _PLAIN_COMMAND = re.compile(r"/compact(\s|$)")
 
@@ -46,8 +48,11 @@ class Claude:
         if not (attached or kind in ("user", "assistant")):
             return f"of type {kind}"
         message = line["attachment" if attached else "message"]
-        if why := next((why for flag, why in _FLAGS.items() if line.get(flag)), None):
-            return why
+        if line.get("isSidechain"):
+            self._transcript.delegated += said_in(line, [*parts(kind, message.get("content", ()))])
+            return "of a subagent"
+        if any(map(line.get, _OF_THE_CLIENT)):
+            return "written by the client"
         content = message["prompt" if attached else "content"]
         found = list(parts("assistant" if kind == "assistant" else "user", content))
         texts = [text for role, text in found if role == "user"]

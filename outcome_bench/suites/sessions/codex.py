@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from outcome_bench.suites.sessions.transcript import Injections, Line, Transcript, text_of
+from outcome_bench.suites.sessions.transcript import Injections, Line, Transcript, said_in, text_of
 
 _INJECTED = Injections(
     tags=r"environment_context user_instructions INSTRUCTIONS skill user_shell_command user_action "
@@ -33,14 +33,14 @@ class Codex:
             self._begin(item)
             return None
         if self._of_a_subagent:
+            if kind == "response_item":
+                self._transcript.delegated += said_in(line, list(_all_parts(item)))
             return "of a subagent"
         if kind != "response_item":
             return f"of type {kind}"
-        if item["type"] in ("local_shell_call", "web_search_call"):
-            found = [("call", f"{item['type'].removesuffix('_call')} {text_of(item['action'])}")]
-        elif not (found := list(parts(item))):
+        if not (found := list(_all_parts(item))):
             return f"of type {item['type']}"
-        elif found[0][0] == "user":
+        if found[0][0] == "user":
             blocks = item["content"] if isinstance(item["content"], list) else [item["content"]]
             texts = [text_of([block] if isinstance(block, dict) else block) for block in blocks]
             if not (typed := _INJECTED.typed(texts)):
@@ -59,6 +59,13 @@ class Codex:
         transcript.lineage += [str(name) for name in names if name]
         if transcript.cwd and (commit := (header.get("git") or {}).get("commit_hash")):
             transcript.commits[transcript.cwd] = str(commit)
+
+
+def _all_parts(item: Line) -> Iterator[tuple[str, str]]:
+    """With the calls of the tools that are built into Codex."""
+    if item["type"] in ("local_shell_call", "web_search_call"):
+        yield "call", f"{item['type'].removesuffix('_call')} {text_of(item['action'])}"
+    yield from parts(item)
 
 
 def parts(item: Line) -> Iterator[tuple[str, str]]:

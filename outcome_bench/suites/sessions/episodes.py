@@ -23,6 +23,8 @@ class Sessions:
 
     kept: list[list[Said]] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    delegated: Sequence[Sequence[Said]] = ()
+    """The work of subagents. No memory gets it, but the sessions that began them tell of it."""
     is_searched: bool = True
     """For the work of tasks. A run that began without that search must end without it."""
     held_back: Mapping[int, datetime] = field(default_factory=dict)

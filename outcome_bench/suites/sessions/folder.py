@@ -70,7 +70,12 @@ def _read(folder: Path, repository: Path, elsewhere: Counter[str]) -> Sessions:
             else:
                 elsewhere[cwd or "an unknown folder"] += 1
         transcripts.append(transcript)
-    return Sessions(once(transcripts, skipped), skipped)
+    delegated = [
+        each.delegated
+        for each in transcripts
+        if each.delegated and (not each.cwd or is_ours(each.cwd, each.commits.get(each.cwd)))
+    ]
+    return Sessions(once(transcripts, skipped), skipped, delegated)
 
 
 def _transcripts(folder: Path, skipped: Counter[str]) -> Iterator[Transcript]:

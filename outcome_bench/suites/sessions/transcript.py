@@ -40,6 +40,8 @@ class Transcript:
     """The id of its conversation, then of those that it was forked from, if it names them."""
     commits: dict[str, str] = field(default_factory=dict)
     """What was checked out in each folder, if it says."""
+    delegated: list[Said] = field(default_factory=list)
+    """What subagents said and did."""
 
     def add(self, line: Line, parts: Parts, ids: tuple[str, ...] = ()) -> Entry:
         entry = Entry(said_in(line, parts), self.cwd, ids)
