@@ -31,9 +31,7 @@ def test_toml_is_refused_by_name(sample, given, text, said):
     "read",
     [
         lambda sample: run(sample, tasks="x.json"),
-        lambda sample: run(
-            sample, repo=None, sandbox="auto", suite="locomo", data="x.json", model="script/reader"
-        ),
+        lambda sample: run(sample, repo=None, sandbox="auto", suite="locomo", data="x.json"),
     ],
     ids=["tasks", "locomo"],
 )
@@ -44,8 +42,9 @@ def test_json_is_refused_by_name(sample, read, value, said):
         read(sample)
 
 
-def test_a_manifest_that_deep_is_damaged():
+@pytest.mark.parametrize("name", ["lists", "digits"])
+def test_such_a_manifest_is_damaged(name):
     Path("run").mkdir()
-    Path("run/manifest.json").write_text(VALUES["lists"][0])
-    with pytest.raises(InputError, match=r"manifest\.json"):
+    Path("run/manifest.json").write_text(f'{{"format": 1, "design": {VALUES[name][0]}}}')
+    with pytest.raises(InputError, match=r"manifest\.json is damaged"):
         api.report("run")
