@@ -23,6 +23,9 @@ PYTHON = {
         "shop/defaults.py": 'open(HERE / "baseline" / name)\n# See fixtures/order.json\n',
         "shop/baseline/euro.json": "",
         "sign_test.py": "def signs(values): pass\n",
+        "till/__init__.py": 'files("till.words")\n',
+        "till/words/en.txt": "",
+        "till/logo.txt": "",
         "data/rates.json": "",
         "scripts/renew.py": 'open("fixtures/order.json", "w")\n',
     },
@@ -30,6 +33,8 @@ PYTHON = {
         "tests/test_shop.py": (
             'import sign_test, test_helpers\nCASES = ROOT / "orders"\nread("data/totals.csv")\n'
             'load("bill.txt")\nopen("shop/templates/bill.html")\nopen("data/rates.json")\n'
+            'open("till/expected_bill.txt", "till/sheets/sums.csv", "till/words/en.txt")\n'
+            'import till\nopen("till/logo.txt")\n'
         ),
         "test_helpers.py": "def make(): pass\n",
         "shop/cart_test.py": "def test_cart(): assert 1\n",
@@ -44,6 +49,8 @@ PYTHON = {
         "bill.txt": "",
         "shop/cassettes/pay.yaml": "",
         "shop/bill.approved.txt": "",
+        "till/expected_bill.txt": "",
+        "till/sheets/sums.csv": "",
     },
 }
 GO = {

@@ -29,6 +29,7 @@ _SAMPLES = re.compile(r"(example|sample|case|input)s?|corpus", re.IGNORECASE)
 _LOADED_UNNAMED = re.compile(r"(^|/)(templates?|views|static|public|locales?|migrations)(/|$)")
 """Frameworks look in these folders by themselves."""
 _EXPECTED = re.compile(r"\.(golden|snap|ambr|expected|approved|verified)(\.\w+)?$")
+_TO_COMPARE_WITH = re.compile(r"(?i)(^|[-_.])(expected|golden|fixture|snapshot)s?[-_.]")
 _HELPER = re.compile(r"util|help|base|common|support|setup|lib|tool|case|fixture|mock|data")
 _CHECKS = re.compile(r"\b(import|from) +(pytest|unittest)\b|\b(describe|it|test)\(\s*['\"`]")
 _ASSERTS = re.compile(r"(?i)assert|expect|should|check|fail")
@@ -147,10 +148,25 @@ class _Usage:
         folder, name = posixpath.split(path)
         if name in self._source.names:
             return False
-        is_in_reach = not folder or folder in self._above_tests
-        is_in_reach |= module(folder) in self._tests.names and not self._may_be_loaded(folder)
-        is_read = is_in_reach and name in self._tests.names and "." in name
-        return bool(_EXPECTED.search(name)) or (is_read and not _CODE.search(name))
+        if _EXPECTED.search(name):
+            return True
+        if name not in self._tests.names or "." not in name or _CODE.search(name):
+            return False
+        return (
+            not folder
+            or folder in self._above_tests
+            or bool(_TO_COMPARE_WITH.search(name))
+            or self._is_read_by_tests_alone(folder)
+        )
+
+    def _is_read_by_tests_alone(self, folder: str) -> bool:
+        name, source = module(folder), self._source
+        is_a_package = folder in self._above_code and name in source.imports | self._tests.imports
+        if is_a_package or name not in self._tests.names:
+            return False
+        # Code may ask for a package's data as "shop.words".
+        is_known = name in source.imports or any(name in each.split(".") for each in source.names)
+        return not (self._may_be_loaded(folder) and (is_known or _LOADED_UNNAMED.search(folder)))
 
     def _may_be_loaded(self, folder: str) -> bool:
         """A package may read the folders in it without spelling out their names."""
