@@ -71,7 +71,7 @@ def broken(
         failures.update(next(runs))
         made += 1
     for _ in range(2 * rounds):
-        if not failures or (max(failures.values()) >= STRIKES and made >= rounds):
+        if not failures or max(failures.values()) >= STRIKES:
             break
         failures.update(next(retries))
         made += 1

@@ -31,7 +31,7 @@ class Key(Record):
     """The test files that are run. Without any, all are."""
     plant_in: str | None = None
     left_out: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
-    """Tests that fail with the real change too, and so are not run."""
+    """Tests that are not run, since a right patch may fail them and they could spoil others."""
     unscored: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
     """The other tests that are in neither list. If they are not known, no id may change."""
     rounds: Annotated[Annotated[int, Field(ge=1)] | None, ONLY_IF_SET] = None

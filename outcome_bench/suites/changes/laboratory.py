@@ -87,10 +87,8 @@ class Laboratory:
         return _remembered(self._file("marks", found), Marks, lambda: self._marks(found, verdict))
 
     def _new(self, found: Candidate) -> Verdict:
-        is_slow = (
-            cache("validations")
-            / f"slow-{validation.VERSION}-{found.project.environment.sha256[:16]}"
-        )
+        suite = digest(validation.VERSION, self.corpus.commit, found.project.environment.sha256)
+        is_slow = cache("validations") / f"{suite[:16]}.slow"
         with bench(self.repository, found, self.containers()) as on:
             verdict = validation.validate(on, whole_suite=not is_slow.exists())
             if verdict.is_slow:

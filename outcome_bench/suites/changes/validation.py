@@ -17,14 +17,14 @@ from outcome_bench.text import shorten
 
 VERSION = 2
 """Raise this when validation or a runner changes, so that cached verdicts are not used."""
-ROUNDS = 5
-"""How many times a patch must pass, if that many runs fit in HALF_TIME. It is at least twice."""
+ROUNDS, MOST_ROUNDS = 5, 8
+"""How many times a patch must pass. It is more than ROUNDS if they fit in _QUICK_SECONDS."""
 DO_NOT_RUN = "its tests do not run in the environment"
 NOT_AS_AN_AGENTS = "its own change is scored as wrong when an agent makes it"
 
 _NONE_FAILS = "no test fails before it and passes after it"
 _TOO_SLOW = f"its tests take over {HALF_TIME:.0f} seconds"
-_MOST_RUNS = 4 * ROUNDS
+_QUICK_SECONDS = 15
 _MESSAGE_CHARACTERS = 2000
 
 
@@ -133,9 +133,9 @@ def _repeated(bench: Bench, exam: Exam) -> _After:
     with closing(exam.sittings(bench.candidate.patch, bench.boxes, bench.place, HALF_TIME)) as runs:
         first = _sound(next(runs))
         roll = _Roll({*first.results.tests, *exam.left_out}, bench.runner.kinship)
-        rounds = max(2, min(ROUNDS, int(HALF_TIME / max(first.seconds, 1))))
+        rounds = max(ROUNDS, min(MOST_ROUNDS, int(_QUICK_SECONDS / max(first.seconds, 1))))
         steady, alike = first.results.that(PASSED), 1
-        for _ in range(_MOST_RUNS):
+        for _ in range(4 * rounds):
             still = roll.passing(_sound(next(runs)), steady)
             steady, alike = still, alike + 1 if still == steady else 0
             if alike >= rounds - 1:
@@ -163,13 +163,24 @@ def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) 
     passed |= steady & pollution.victims(bench, "", before.results)
 
     # A test is no part of the change if it only went down with another, or with its file.
+    unedited = _unedited(failing - passed, bench.candidate.test_patch)
+    if unedited and bench.runner.can_leave_out:
+        others = {*exam.left_out, *(failing - passed - unedited)}
+        passed |= roll.passing(bench.run("", bench.candidate.test_files, others), unedited)
     failed = failing - passed
     bystanders = failed - again.results.tests.keys() if again.results.errors else set()
     if not bench.runner.can_leave_out:
-        bystanders |= _unedited(failed, bench.candidate.test_patch)
+        bystanders |= unedited
     if bystanders or steady - passed - failed:
         at_checkpoint = roll.passing(bench.untouched(exam.files, exam.left_out), steady)
         passed |= at_checkpoint - (failed - bystanders)
+
+    # Tests of other files may fail at the checkpoint too. No statement asks to mend those.
+    if unasked := (steady - passed - failed) & again.results.that(FAILED):
+        if not bench.runner.can_leave_out:
+            raise Skip("it mends tests that it does not change, which may spoil others")
+        passed |= unasked & pollution.victims(bench, "", again.results, exam.left_out)
+        exam = exam._replace(left_out=sorted({*exam.left_out, *(unasked - passed)}))
     if not (fail_to_pass := failed - passed):
         raise Skip(_NONE_FAILS)
     if exam.files and not passed:
@@ -193,7 +204,7 @@ def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) 
 
 def _unedited(tests: Iterable[str], test_patch: str) -> set[str]:
     """Those whose names the commit's changes to tests do not show. None, if that is all of them."""
-    names = {test: re.split(r"[\[(]", test.rpartition("::")[2])[0] for test in tests}
+    names = {test: re.split(r"[\[(/]", re.split("::| > ", test)[-1])[0] for test in tests}
     found = {t for t in names if not re.search(rf"\b{re.escape(names[t])}\b", test_patch)}
     return set() if len(found) == len(names) else found
 

@@ -181,7 +181,8 @@ plant = "check {word} 1 2"
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_only_a_fix_passes(name, engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(validation, "ROUNDS", 2)
+    for rounds in ("ROUNDS", "MOST_ROUNDS"):
+        monkeypatch.setattr(validation, rounds, 2)
     sample, history = SAMPLES[name], History(tmp_path / "till")
     history.clock = RECENTLY
     start = history.commit("Begin", sample.files)

@@ -1,0 +1,75 @@
+"""Validation of suites whose tests spoil each other. The runs are simulated, so they can be many."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from outcome_bench.suites.changes import validation
+from outcome_bench.suites.changes.bench import Bench
+from outcome_bench.suites.changes.exam import Exam, Sitting
+from outcome_bench.suites.changes.reports import Result, Results
+from outcome_bench.suites.changes.toolchains.own import Command
+from outcome_bench.suites.changes.toolchains.python.runner import Pytest
+
+
+def victims(file, number, word="victim"):
+    return [f"{file}::{word}_{n}" for n in range(number)]
+
+
+def validated(tests, runner, monkeypatch, tmp_path):
+    """The commit adds the `new` tests to a.py. Those, and `old` ones, need its fix.
+
+    Any test that fails leaves a mess, in which each later one fails.
+    """
+
+    def sittings(exam, patch, *_):
+        results, is_dirty = Results({}, []), False
+        for test in tests:
+            file, name = test.split("::")
+            is_chosen = file in (exam.files or [file]) and test not in exam.left_out
+            if is_chosen and (exam.test_patch or not name.startswith("new")):
+                is_dirty |= name.startswith(("new", "old")) and not patch
+                results.tests[test] = Result(test, "failed" if is_dirty else "passed", file)
+        while True:
+            yield Sitting(results, "")
+
+    monkeypatch.setattr(Exam, "sittings", sittings)
+    candidate = SimpleNamespace(
+        patch="the fix",
+        test_patch="".join(f"+def {test[6:]}():\n" for test in tests if "::new" in test),
+        test_files=["a.py"],
+        project=SimpleNamespace(runner=runner),
+    )
+    return validation.validate(Bench(candidate, None, SimpleNamespace(workspace=tmp_path), ()))
+
+
+SUITES = {
+    "in its file": ["a.py::new", *victims("a.py", 200)],
+    "in other files": ["a.py::new", *victims("b.py", 200), *victims("c.py", 52)],
+    "after many": [*victims("a.py", 30, "new"), *victims("a.py", 200)],
+    "among many": [t for n in range(30) for t in (f"a.py::new_{n}", *victims("a.py", 5, f"v{n}"))],
+}
+
+
+@pytest.mark.parametrize("runner", [Pytest(), Command(test="check {files}")], ids=lambda r: r.name)
+@pytest.mark.parametrize("suite", SUITES)
+def test_what_a_new_test_spoils_is_pass_to_pass(suite, runner, monkeypatch, tmp_path):
+    tests = SUITES[suite]
+    verdict = validated(tests, runner, monkeypatch, tmp_path)
+    new = {test for test in tests if "::new" in test}
+    assert (set(verdict.fail_to_pass), set(verdict.pass_to_pass)) == (new, set(tests) - new)
+
+
+@pytest.mark.parametrize(
+    ("old", "to_mend", "left_out"),
+    [("a.py::old", ("a.py::old",), ()), ("b.py::old", (), ("b.py::old",))],
+)
+def test_what_an_old_test_spoils_is_pass_to_pass_or_there_is_no_task(
+    old, to_mend, left_out, monkeypatch, tmp_path
+):
+    spoiled = [*victims("b.py", 100), *victims("c.py", 100)]
+    tests = ["a.py::new", old, *spoiled]
+    verdict = validated(tests, Pytest(), monkeypatch, tmp_path)
+    assert set(verdict.pass_to_pass) == set(spoiled)
+    assert (verdict.fail_to_pass, verdict.left_out) == (("a.py::new", *to_mend), left_out)
+    assert "may spoil" in validated(tests, Command(test="check"), monkeypatch, tmp_path).skipped
