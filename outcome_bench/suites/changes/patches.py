@@ -1,5 +1,7 @@
 """Patches as text, and their parts."""
 
+import difflib
+import io
 import re
 from collections.abc import Callable
 
@@ -25,6 +27,17 @@ def as_bytes(patch: str) -> bytes:
 
 def between(git: Git, base: str, tip: str) -> str:
     return as_text(git("diff", *FORM, base, tip))
+
+
+def from_to(path: str, old: bytes, new: bytes) -> str:
+    """Of one text file that is there before and after."""
+    names = f"a/{path}".encode(), f"b/{path}".encode()
+    sides = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
+    body = b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+        for line in difflib.diff_bytes(difflib.unified_diff, *sides, *names)
+    )
+    return as_text(body and b"diff --git %s %s\n" % names + body)
 
 
 def only(patch: str, keep: Callable[[str], bool]) -> str:
