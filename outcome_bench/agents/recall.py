@@ -13,6 +13,9 @@ from outcome_bench.memory.protocol import Memory, MemoryFailure
 from outcome_bench.records import MemoryUse, episode_label
 from outcome_bench.text import clip, shorten, well_formed
 
+_ANOTHERS_MENTION = re.compile(r"(?:this\s+reverts|cherry\s+picked\s+from)\s+commit\s+[0-9a-f]+")
+"""What git writes into another commit's message shows nothing of the one that it names."""
+
 
 class Recall:
     def __init__(self, memory: Memory, limit: int) -> None:
@@ -81,7 +84,7 @@ class Recall:
 
 
 def shows_any(text: str, episodes: Sequence[str]) -> bool:
-    """Whether `text` names one of `episodes`, by its short form or any longer one."""
-    return any(
-        re.search(rf"(?<![0-9a-f]){re.escape(episode_label(name))}", text) for name in episodes
-    )
+    """Whether `text` has the id of one of `episodes`, in its short form or any longer one."""
+    text = _ANOTHERS_MENTION.sub("", text.lower())
+    labels = (re.escape(episode_label(name).lower()) for name in episodes)
+    return any(re.search(rf"(?<![0-9a-f]){label}", text) for label in labels)

@@ -62,7 +62,7 @@ def subject_of(task: Task) -> str:
 
 def evidence_marks(task: Task) -> list[str]:
     """What shows that a text holds the task's evidence."""
-    return list(map(episode_label, task.evidence))
+    return list(map(episode_label, task.answered_by))
 
 
 def facts(task: Task) -> list[tuple[str, str]]:

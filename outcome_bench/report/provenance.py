@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Losses, Report, Reproduction
 from outcome_bench.design import Design
-from outcome_bench.records import FIRST_RULES, Ending
+from outcome_bench.records import FIRST_RULES, RULES, Ending
 from outcome_bench.report import life_sections, wording
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.text import count
@@ -43,8 +43,8 @@ def reproduction(manifest: Manifest) -> Reproduction:
             command=shlex.join(typed.command), advice=f"Run it in {typed.folder}. {anew}"
         )
     command, design = list(manifest.command), manifest.design
-    if design.rules is None and design.corpora and "--rules" not in command:
-        command += ["--rules", str(FIRST_RULES)]
+    if design.rules != RULES and design.corpora and "--rules" not in command:
+        command += ["--rules", str(design.rules or FIRST_RULES)]
     advice = ["Run it in a folder that holds any file or repository that it names."]
     if private := sorted(set(_PRIVATE.findall(" ".join(command)))):
         advice.append(f"Put your own in place of {' and '.join(private)}, which are not published.")

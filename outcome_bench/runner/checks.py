@@ -118,7 +118,7 @@ def solved_by(
 def survival(trials: Sequence[Trial], *, retrieve: bool) -> Survival:
     """How much of the evidence one arm stored and, apart from that, gives back for the question."""
     arm = trials[0].arm
-    traced = [trial for trial in trials if trial.task.evidence and trial.memory]
+    traced = [trial for trial in trials if trial.evidence and trial.memory]
     stored = [trial.memory.evidence_stored for trial in traced if trial.memory]
     can_be_asked = retrieve and not arm.settings.plugin
     uses = list(_asked([trial for trial in trials if trial.memory])) if can_be_asked else []
@@ -148,7 +148,7 @@ def _asked(trials: Sequence[Trial]) -> Iterator[MemoryUse]:
                 for trial in group:
                     recall = Recall(memory, trial.recall_limit)
                     recall.push(trial.task.question)
-                    use = recall.use(trial.task.evidence if settings.shows_ids else ())
+                    use = recall.use(trial.evidence if settings.shows_ids else ())
                     if has_recall and settings.delivery != "push":
                         recall.actions()[0].perform({"query": trial.task.question})
                     yield use.replace(first_error=recall.first_failure)

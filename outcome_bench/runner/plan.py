@@ -107,6 +107,11 @@ class Trial(Record):
         return self.task.answered_by if own is None else own
 
     @property
+    def is_told_the_solution(self) -> bool:
+        """The oracle of a change is shown the change itself, which no episode holds."""
+        return self.arm.traits.is_told_evidence and not self.task.fields
+
+    @property
     def opening(self) -> Opening:
         assert self.memory
         return Opening(
@@ -118,8 +123,7 @@ class Trial(Record):
 
     @property
     def recall_limit(self) -> int:
-        traits = self.arm.traits
-        unlimited = traits.shows_everything or (traits.is_told_evidence and not self.task.fields)
+        unlimited = self.arm.traits.shows_everything or self.is_told_the_solution
         return sys.maxsize if unlimited else self.design.limits.recall_characters
 
     @property
