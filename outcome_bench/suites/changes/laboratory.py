@@ -14,7 +14,7 @@ from outcome_bench.records import Record, digest
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
 from outcome_bench.store.run_dir import read_json, write_json
-from outcome_bench.suites.changes import exam, marks, validation
+from outcome_bench.suites.changes import exam, marks, stubs, validation
 from outcome_bench.suites.changes.bench import bench
 from outcome_bench.suites.changes.candidates import Candidate, candidate, is_candidate
 from outcome_bench.suites.changes.key import Key
@@ -95,6 +95,8 @@ class Laboratory:
                 is_slow.touch()
             if verdict.skipped:
                 return verdict
+            if stubs.is_barely_checked(self.repository, on, verdict):
+                return verdict.replace(skipped=stubs.BARELY_CHECKED)
             place = workplace(self.repository, found, self.toolchain, on.place.workspace)
             return validation.rehearse(on, verdict, found.patch, place)
 
