@@ -365,9 +365,7 @@ class TrialRecord(Record):
     usage: Usage = Usage()
     cost: float | None = None
     cold_cost: Annotated[float | None, ONLY_IF_SET] = None
-    """What it would have cost if no other trial had filled the prompt cache. Arms are compared by this."""
-    cost_is_bound: Annotated[bool | None, ONLY_IF_SET] = None
-    """Whether both are only the most that it can have cost, for want of the cache's rates."""
+    """Where it differs: the cost if no other trial had filled the prompt cache. Reports use this."""
     seconds: float = 0
     """Time at work, without waits between retries."""
     retries: int = 0

@@ -51,8 +51,9 @@ _BUSY = rf"{_RATE}|overload|slow_down|capacity|too many requests|high demand|\bb
 _DAY = 86_400
 
 _TWINS = (
-    (401, r"authentication|unauthenticated|permission|invalid_api_key|deactivated|on_hold"),
+    (401, r"authentication|unauthenticated|invalid_api_key|deactivated|on_hold"),
     (402, rf"{_SPENT}|billing"),
+    (403, r"permission"),
     (404, r"^(model_)?not_found"),
     (429, r"rate_?limit|resource_exhausted|too_many_requests|quota"),
     (529, r"overload|slow_down|unavailable"),

@@ -14,7 +14,7 @@ from outcome_bench.clock import GLANCE, OutOfTime, Stopwatch, within
 from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.errors import BenchError, Fault, InputError
 from outcome_bench.models import patience, prices
-from outcome_bench.models.cold import Call, cold
+from outcome_bench.models.cold import Call, Overlap, cold
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model, Transient
 from outcome_bench.models.size import Size, is_in_range
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _RAISED = (
     "A reply met the output cap of {:,} tokens, so the call was made again with a higher one. "
-    "The cut reply counts under the run's caps, and not in its trial."
+    "The cut reply counts in its trial's tokens and dollars, and is no turn."
 )
 
 
@@ -96,6 +96,7 @@ class _Tally:
     """On a call's output. It rises once a reply has met it."""
     replies: list[Reply] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
+    """Those of `replies`, and those that were cut at the cap and made again."""
     used: int = 0
     """Of the trial's tokens. Failed attempts are left out, so that they cannot become an outcome."""
     under_way: list[_Held] = field(default_factory=list)
@@ -145,30 +146,40 @@ class Meter:
 
     @property
     def usage(self) -> Usage:
-        return Usage.sum(reply.usage for reply in self.replies)
+        return Usage.sum(call.usage for call in self._agent.calls)
 
     @property
     def memory_usage(self) -> Usage:
         """Of a memory's own calls to the model, which are no part of `usage`."""
-        return Usage.sum(reply.usage for reply in self._memory.replies)
+        return Usage.sum(call.usage for call in self._memory.calls)
 
     @property
     def cost(self) -> float | None:
-        return self._cost_of(reply.usage for reply in self.replies)
+        """Of `usage`, as it was billed."""
+        return self._cost_of(call.usage for call in self._agent.calls)
 
     @property
-    def memory_cost(self) -> float | None:
-        return self._cost_of(reply.usage for reply in self._memory.replies)
+    def whole_cost(self) -> float | None:
+        """Of the agent's calls and a memory's, as they were billed."""
+        return self._cost_of(call.usage for call in self._calls)
 
     @property
     def cold_cost(self) -> float | None:
-        """Of the agent's calls and a memory's, if no other trial had filled the prompt cache."""
-        return self._cost_of(cold(self.spec, self._agent.calls + self._memory.calls))
+        """The same, if no other trial had filled the prompt cache."""
+        return self._cost_of(cold(self.spec, self._calls))
+
+    @property
+    def memory_cost(self) -> float | None:
+        """A memory's part of `cold_cost`."""
+        return self._cost_of(cold(self.spec, self._calls)[len(self._agent.calls) :])
 
     @property
     def cost_is_bound(self) -> bool:
-        calls = self._agent.calls + self._memory.calls
-        return any(prices.is_bound(self.spec, call.usage) for call in calls)
+        return any(prices.is_bound(self.spec, call.usage) for call in self._calls)
+
+    @property
+    def _calls(self) -> list[Call]:
+        return self._agent.calls + self._memory.calls
 
     def reply(self, conversation: Conversation) -> Reply:
         """Raises LimitReached instead of making a call that could pass a limit."""
@@ -180,17 +191,12 @@ class Meter:
         with self._admitted(tally, size) as held:
             try:
                 reply = self._uncut(tally, way, size, held)
-            except LimitReached:
-                self._count(tally, Reply(), size, 0)  # A turn all the same, of unknown size.
+            except LimitReached:  # A turn all the same, of unknown size.
+                tally.calls.append(Call(Usage(), size.overlap))
+                tally.replies.append(Reply())
                 raise
-            self._count(tally, reply, size, size.used_by(reply))
-        return reply
-
-    def _count(self, tally: _Tally, reply: Reply, size: Size, used: int) -> None:
-        with self._changed:
-            tally.used += used
             tally.replies.append(reply)
-            tally.calls.append(Call(reply.usage, size.overlap))
+        return reply
 
     @contextmanager
     def _admitted(self, tally: _Tally, size: Size) -> Iterator[_Held]:
@@ -240,7 +246,10 @@ class Meter:
         while True:
             began = tally.watch.seconds
             reply = self._retried(tally, way, size, held.cap)
-            output = reply.usage.output
+            with self._changed:
+                tally.used += size.used_by(reply)
+                tally.calls.append(Call(reply.usage, size.overlap))
+            size, output = size._replace(overlap=Overlap(reply.usage)), reply.usage.output
             # One that is cut far below our cap has met the server's, or the agent's own.
             if reply.stop != "length" or (output is not None and 2 * output <= held.cap):
                 break
@@ -254,7 +263,7 @@ class Meter:
         return reply.replace(adjustments=(*reply.adjustments, _RAISED.format(first)))
 
     def _retried(self, tally: _Tally, way: Way, size: Size, cap: int) -> Reply:
-        retrying = patience.retrying(partial(self._sleep, tally, way.check), self._announce)
+        retrying = patience.retrying(partial(self._sleep, way.check), self._announce)
         return retrying(self._attempt, tally, way, size, cap)
 
     def _attempt(self, tally: _Tally, way: Way, size: Size, cap: int) -> Reply:
@@ -289,9 +298,10 @@ class Meter:
     def _cost_of(self, usages: Iterable[Usage]) -> float | None:
         return Spend.sum(Spend(0, prices.cost(self.spec, usage)) for usage in usages).cost
 
-    def _sleep(self, tally: _Tally, check: Callable[[], None], seconds: float) -> None:
+    def _sleep(self, check: Callable[[], None], seconds: float) -> None:
+        """The trial's clock stops for a memory's call too, as the agent may be waiting for it."""
         end = time.monotonic() + seconds
-        with tally.watch.stopped():
+        with self.watch.stopped():
             while (left := end - time.monotonic()) > 0 and not self.halt.wait(min(left, GLANCE)):
                 check()
 

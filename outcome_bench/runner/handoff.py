@@ -88,7 +88,7 @@ def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) ->
         "pack": pack,
         "valid": pack is not None,
         "tokens": meter and meter.usage.total,
-        "cost": meter and meter.cost,
+        "cost": meter and meter.cold_cost,
         "seconds": round(time.monotonic() - started, 3),
     }
     return StoredPack.model_validate({"arm": trial.arm.base, "task": trial.task.id, **made})

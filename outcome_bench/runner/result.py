@@ -8,10 +8,12 @@ from outcome_bench.agents.plugin_use import use_of
 from outcome_bench.agents.protocol import Attempt
 from outcome_bench.chat import NO_SEED, Conversation
 from outcome_bench.models.meter import Meter
-from outcome_bench.models.prices import Spend
 from outcome_bench.records import Ending, Episode, MemoryUse, TrialRecord, Usage
 from outcome_bench.runner.plan import Trial
 
+_AT_MOST = (
+    "Dollars are upper bounds: the provider's cache was used, and --price gave no rates for it."
+)
 _LIMITS = (
     Ending.OUTPUT_LIMIT,
     Ending.TURN_LIMIT,
@@ -46,10 +48,8 @@ def unscored(
     turns, use = len(meter.replies), _use_of(memory, trial, attempt, meter)
     results = [result for step in attempt.conversation.steps for result in step.results]
     adjustments = [each for reply in meter.replies for each in reply.adjustments]
-    usage, cost = meter.usage, meter.cost
-    if memory and memory.plugin:
-        usage = Usage.sum([usage, meter.memory_usage])
-        cost = Spend.sum([Spend(0, cost), Spend(0, meter.memory_cost)]).cost
+    adjustments += [_AT_MOST] * meter.cost_is_bound
+    usage, cost = Usage.sum([meter.usage, meter.memory_usage]), meter.whole_cost
     return TrialRecord(
         **trial.task.model_dump(include=_OF_THE_TASK),
         task=trial.task.id,
@@ -67,6 +67,7 @@ def unscored(
         tokens=usage.total,
         usage=usage,
         cost=cost,
+        cold_cost=None if meter.cold_cost == cost else meter.cold_cost,
         seconds=round(meter.seconds, 3),
         retries=meter.retries,
         seed=None if NO_SEED in adjustments or trial.design.program else trial.seed,

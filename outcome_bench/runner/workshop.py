@@ -17,7 +17,7 @@ from outcome_bench.design import Design
 from outcome_bench.errors import Fault, InputError, Stopped
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.archives import MAX_STATE_BYTES
-from outcome_bench.memory.plugins.parts import layers_by_arm
+from outcome_bench.memory.plugins.parts import allowance_of, layers_by_arm
 from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.sources.protocol import TakenIn
 from outcome_bench.models.meter import Account, Meter
@@ -64,7 +64,7 @@ class ContainerWorkshop:
         self.postponed[arm.name] = before[0] + characters, before[1] + sessions
 
     def ingest(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
-        session, tokens = Session(arm, state), Usage(input=0, output=0)
+        session, taken = Session(arm, state), TakenIn(0, cost=0)
         lines = (json.dumps(e.model_dump(mode="json") | {"text": e.text}) + "\n" for e in episodes)
         with self._container(arm) as box:
             box.put(_FILES["episodes"], "".join(lines).encode())
@@ -81,10 +81,10 @@ class ContainerWorkshop:
                     raise Fault(gateway.fault)
                 if gateway.refused:
                     raise Stopped(f"{arm.name} could not be filled. {gateway.refused[0]}")
-                tokens = meter.memory_usage
+                taken = TakenIn(meter.memory_usage.total, cost=meter.cold_cost)
             dropped = decode(box.get(_FILES["dropped"], MAX_STATE_BYTES) or b"").splitlines()
             session.final_state(box, into)
-        return TakenIn(tokens.total, {line.strip() for line in dropped})
+        return taken._replace(dropped={line.strip() for line in dropped})
 
     def read(
         self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path, system: str = _READ
@@ -117,7 +117,7 @@ class ContainerWorkshop:
     @contextmanager
     def _container(self, arm: Arm) -> Iterator[Container]:
         """On the image of the arm's trials, so that nothing is installed twice."""
-        place = self._agent.workplace(None)
+        place = self._agent.workplace(None).replace(for_plugin=allowance_of(arm, self._design))
         try:
             with (
                 self._boxes() as boxes,

@@ -112,9 +112,8 @@ def _outcome(trial: TrialRecord) -> Outcome:
         seconds=(0,) * bool(trial.memory.seconds),  # That it was asked, and not how long that took.
     )
     given = {name: getattr(trial, name) for name in Outcome.model_fields}
-    return Outcome(
-        **given | {"memory": use, "cost": trial.cost or None, "life": _spent(trial.life)}
-    )
+    cost = trial.cold_cost or trial.cost or None
+    return Outcome(**given | {"memory": use, "cost": cost, "life": _spent(trial.life)})
 
 
 def _spent(life: Lived | None) -> Lived | None:

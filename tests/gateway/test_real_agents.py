@@ -1,4 +1,4 @@
-"""The real programs' subagents and compaction pass through the gateway, and are counted."""
+"""The real programs' subagents, compaction and mishaps pass through the gateway, and are counted."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,8 @@ from outcome_bench.chat import Reply, ToolCall
 from outcome_bench.records import Usage
 from outcome_bench.store.run_dir import RunDir
 from tests.support.command import bench, flags
-from tests.support.hosted import Hosted
+from tests.support.dialects import cap_of
+from tests.support.hosted import Hosted, Inside
 from tests.support.programs import against, twins
 
 pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.timeout(1200)]
@@ -70,3 +71,35 @@ def test_a_subagent_and_compaction_are_turns_like_any_other(agent, model, sample
     assert steps[said.index(FOUND) - 1].notice.startswith("[Conversation 2 begins")
     assert any(step.notice.startswith("[Conversation 3 begins") for step in steps[-3:])
     assert all(len(step.results) == len(step.reply.calls) for step in steps)
+
+
+class Wordy:
+    """Meets the output cap in the middle of its first reply, and then answers."""
+
+    def __init__(self, hosted):
+        self.hosted = hosted
+
+    def reply(self, conversation):
+        if self.hosted.calls:
+            return Reply(text='{"commit": "0000000"}', usage=USUAL)
+        return Reply(text="Let me see", stop="length", usage=USUAL.replace(output=16_000))
+
+
+@pytest.mark.parametrize(
+    ("agent", "model"),
+    [("claude-code", "anthropic/claude-sonnet-5-5"), ("codex", "openai/gpt-6.2-sol")],
+)
+def test_a_trial_outlives_an_overload_and_a_reply_that_met_the_cap(
+    agent, model, sample, monkeypatch
+):
+    one = {"sandbox": "docker", "families": "introduced", "limit": 1, "repeats": 1}
+    with Hosted(None) as hosted:
+        hosted.model, hosted.pause = Wordy(hosted), 0.05
+        hosted.mishaps = [Inside("overloaded_error"), 529]
+        bench(
+            *flags(sample, agent=agent, arms=twins(), **one, **against(hosted, monkeypatch, model))
+        )
+    trials = list(RunDir(Path("run")).trials())
+    assert [trial.status for trial in trials] == ["answered"] * 2
+    assert sum(trial.tokens for trial in trials) == hosted.tokens
+    assert [cap_of(request) for request in hosted.requests] == [16_000] * 3 + [32_000, 16_000]

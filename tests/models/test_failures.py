@@ -136,3 +136,21 @@ def test_a_call_that_reached_no_server_was_not_billed(dialect):
         with pytest.raises(Transient) as caught:
             ask(SimpleNamespace(url=f"http://127.0.0.1:{deaf.getsockname()[1]}"), dialect)
     assert not caught.value.maybe_billed
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("status", [200, 400, 403])
+@pytest.mark.parametrize("code", ["cyber_policy", "bio_policy", "invalid_prompt"])
+def test_a_refusal_by_policy_is_an_outcome_under_any_status(provider, dialect, status, code):
+    provider.replies(error(status, "No.", code=code, type="permission_error"))
+    assert ask(provider, dialect).stop == "refusal"
+
+
+@pytest.mark.parametrize("status", [200, 400, 429])
+@pytest.mark.parametrize(
+    "code", ["credit_balance_exhausted", "billing_hard_limit_reached", "usage_limit_reached"]
+)
+def test_an_empty_account_is_not_tried_again_under_any_status(provider, status, code):
+    provider.replies(error(status, "No.", code=code))
+    with pytest.raises(Stopped, match="quota is used up"):
+        ask(provider, CHAT)

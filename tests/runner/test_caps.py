@@ -116,3 +116,36 @@ def test_an_interruption_costs_the_cap_one_call(sample, provider):
             assert held.wait(120)
             process.send_signal(signal.SIGTERM)
     assert provider.billed + 2 * 100 < counted() < provider.billed + 2 * 5000
+
+
+@pytest.mark.parametrize("price", ["3,15", "3,15,0.3,3.75"])
+def test_writes_to_the_cache_never_pass_a_cap(sample, provider, price):
+    bill = []
+
+    def script(request):
+        written = len(json.dumps(request))
+        bill.append((written * 3.75 + 10 * 15) / 1e6)
+        reply = chat("answer", {"commit": "0000000"}, (written, 10))
+        reply.body["usage"]["prompt_tokens_details"] = {"cache_write_tokens": written}
+        return reply
+
+    provider.script = script
+    with pytest.raises(Stopped, match="The cap is reached"):
+        run(sample, provider, max_tokens=None, max_cost=0.15, price=price, call_tokens=100)
+    assert 0.05 < sum(bill) <= 0.15
+
+
+def test_a_report_compares_arms_as_if_each_trial_had_met_a_cold_cache(sample, provider):
+    def script(request):
+        reply = chat("answer", {"commit": "0000000"}, (2000, 0))
+        read = 2000 * (len(provider.requests) > 1)
+        reply.body["usage"]["prompt_tokens_details"] = {"cached_tokens": read}
+        return reply
+
+    provider.script = script
+    report = run(sample, provider, price="10,10,1,10", limit=1, repeats=1).report
+    assert [trial["cost"] for trial in lines("run/trials.jsonl")] == pytest.approx([0.02, 0.002])
+    assert [arm.cost for arm in report.arms] == pytest.approx([0.02, 0.02])
+    assert not any("upper bounds" in note for note in report.notes)
+    report = run(sample, provider, price="10,10", limit=1, repeats=1, out="bound").report
+    assert any("upper bounds" in note for note in report.notes)

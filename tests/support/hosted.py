@@ -5,7 +5,9 @@ import socket
 import threading
 import time
 from contextlib import ExitStack
+from dataclasses import dataclass
 
+from outcome_bench.gateway import events
 from outcome_bench.gateway.connections import JSON, accepting
 from outcome_bench.gateway.dialects.protocol import error_body
 from outcome_bench.gateway.dialects.registry import DIALECTS
@@ -15,10 +17,24 @@ KEY = "sk-dummy-key-of-the-provider"
 CUT = "break the response off halfway"
 
 
+@dataclass
+class Inside:
+    """An error in a stream of status 200, after so many of its events."""
+
+    code: str
+    after: int = 1
+
+    def event(self, path):
+        error = {"type": self.code, "code": self.code, "message": "Try again in 10ms."}
+        if path == "/v1/responses":
+            return {"type": "response.failed", "response": {"status": "failed", "error": error}}
+        return {"type": "error", "error": error} if path == "/v1/messages" else {"error": error}
+
+
 class Hosted:
     """`address` is the base URL for anthropic/, and `url` for the others.
 
-    Each of `mishaps` befalls one call, in order: CUT, a status, (status, message), or None.
+    Each of `mishaps` befalls one call, in order: CUT, Inside, a status, (status, message), or None.
     `delay` is the seconds before a response, and `pause` those between its events.
     """
 
@@ -62,16 +78,20 @@ class Hosted:
             self.headers.append(headers)
             mishap = self.mishaps.pop(0) if self.mishaps else None
         time.sleep(self.delay)
-        if mishap not in (None, CUT):
+        if isinstance(mishap, int | tuple):
             status, message = mishap if isinstance(mishap, tuple) else (mishap, "Try later.")
             soon = JSON | {"retry-after": "0.01"}
             return client.respond(status, error_body(status, message), soon)
         dialect = DIALECTS[client.path]
         request = dialect.request(body)
         answer = rendered(self.model.reply(request.conversation()), dialect, request)
-        self.usages.append(answer.reply.usage)
+        pieces = answer.pieces
+        if isinstance(mishap, Inside):
+            pieces = [*pieces[: mishap.after], events.encoded(mishap.event(client.path))]
+        else:
+            self.usages.append(answer.reply.usage)
         client.begin(answer.status, answer.headers)
-        for piece in answer.pieces[: len(answer.pieces) // 2 if mishap else None]:
+        for piece in pieces[: len(pieces) // 2 if mishap == CUT else None]:
             client.write(piece)
             time.sleep(self.pause)
-        return time.sleep(0.05) if mishap else client.end()
+        return time.sleep(0.05) if mishap == CUT else client.end()

@@ -100,16 +100,19 @@ class Chat(Dialect):
     def _usage(self, events: list[Json]) -> Json:
         """Empty unless the last count is the final one. Some servers count in every chunk."""
         usage: Json = {}
-        counts, is_current, is_after, finished = 0, False, False, False
-        for event in events:
-            is_current &= not self.progress(event)
+        counted: list[int] = []
+        written, finished = 0, len(events)
+        for at, event in enumerate(events):
+            written = at if self.progress(event) else written
+            if any(each.get("finish_reason") for each in event.get("choices") or ()):
+                finished = min(finished, at)
             if isinstance(later := event.get("usage"), dict):
                 usage = updated(usage, later)
-                if later.get("completion_tokens"):
-                    counts, is_current, is_after = counts + 1, True, finished
-            finished |= any(each.get("finish_reason") for each in event.get("choices") or ())
-        is_final = events[-1] is DONE or counts == 1 or is_after
-        return usage if is_current and is_final else {}
+                counted += [at] * bool(later.get("completion_tokens"))
+        if not counted or counted[-1] < written:
+            return {}
+        is_final = events[-1] is DONE or counted[-1] > finished or counted == [finished]
+        return usage if is_final else {}
 
     def response(self, reply: Reply, request: Request) -> Json:
         calls = [
