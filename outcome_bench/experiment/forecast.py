@@ -27,6 +27,9 @@ def lines(ahead: Projection) -> Iterator[str]:
         )
     else:
         yield "Cost       unknown (give --price IN,OUT)"
+    if ahead.filling_tokens:
+        part = Spend(round(ahead.filling_tokens), ahead.filling_cost)
+        yield f"Filling    about {part} of that, before the first trial"
     yield "Time       about {} ({} to {})".format(
         *map(time, (ahead.likely_seconds, *ahead.seconds))
     )
@@ -68,13 +71,16 @@ def _rounded_up(amount: float) -> float:
 
 
 def cap_warnings(ahead: Projection, options: RunOptions, spent: Spend) -> Iterator[str]:
-    for flag, cap, used, ends, likely in (
-        ("--max-cost", options.max_cost, spent.cost or 0, ahead.cost, ahead.likely_cost),
-        ("--max-tokens", options.max_tokens, spent.tokens, ahead.tokens, ahead.likely_tokens),
+    dollars = ahead.cost, ahead.likely_cost, ahead.filling_cost
+    tokens = ahead.tokens, ahead.likely_tokens, ahead.filling_tokens
+    for flag, cap, used, (ends, likely, filling) in (
+        ("--max-cost", options.max_cost, spent.cost or 0, dollars),
+        ("--max-tokens", options.max_tokens, spent.tokens, tokens),
     ):
         if cap and ends and likely and cap - used < likely:
             how = "cannot" if cap - used < ends[0] else "will probably not"
-            trials = math.floor(ahead.trials * max(0, cap - used) / likely)
+            left = cap - used - filling
+            trials = math.floor(ahead.trials * left / (likely - filling)) if left > 0 else 0
             yield (
                 f"{flag} {cap:.12g} {how} finish the run: it pays for about {trials:,} of "
                 f"{count(ahead.trials, 'trial')}, and an unfinished run has no verdict."

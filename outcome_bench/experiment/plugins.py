@@ -43,12 +43,9 @@ def caveats(setup: Setup) -> Iterator[str]:
             yield f"{arm.name} was filled by sessions in which the agent read {part}, to remember them."
 
 
-def warnings(setup: Setup, unfilled: Mapping[str, tuple[int, int]]) -> Iterator[str]:
+def warnings(unfilled: Mapping[str, tuple[int, int]]) -> Iterator[str]:
     for name, (characters, sessions) in unfilled.items():
         yield (
-            f"{name} is still empty. To fill it, the model first reads {characters:,} characters, "
-            f"enough for {count(sessions, 'session')}. The projection leaves that out, and the cap holds."
+            f"{name} is still empty. Before any trial, the model is paid to read {characters:,} "
+            f"characters for it, in {count(sessions, 'session')}."
         )
-    for arm in setup.arms:
-        if arm.settings.plugin and "{memory_token}" in arm.settings.plugin.model_dump_json():
-            yield f"{arm.name} calls the model itself. The projection leaves that out, and the cap holds."

@@ -1,6 +1,7 @@
 """`preflight`: what can be known about a run before paying for it."""
 
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,10 +23,10 @@ from outcome_bench.progress import track
 from outcome_bench.records import Record, Task
 from outcome_bench.report.provenance import FEW_TASKS
 from outcome_bench.report.wording import percent
-from outcome_bench.runner import checks
+from outcome_bench.runner import checks, side_work
 from outcome_bench.runner.checks import Survival
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.projection import Projection, project, with_lives
+from outcome_bench.runner.projection import Projection, project, with_lives, with_side_work
 from outcome_bench.runner.rehearsal import Rehearsal, rehearse
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.store.run_dir import RunDir
@@ -128,8 +129,12 @@ def examine(
         living = {arm.name for arm in design.arms if arm.label == Experience.label}
         begun = (t for group in prepared.groups for t in group.trials if not t.after)
         starts = [tree_bytes(t.memory.state) for t in begun if t.memory and t.arm.name in living]
-        with_hooks = sum(bool(arm.settings.plugin) for arm in setup.arms)
-        projection = with_lives(projection, design, len(tasks), starts, with_hooks)
+        projection = with_lives(projection, design, len(tasks), starts)
+    output = design.model.max_output_tokens
+    a_call = round(projection.likely_tokens / max(1, trials_left)) + output
+    under_way = worst_case(design.model, a_call, output).times(options.jobs)
+    for work in _side_work(setup, prepared, tasks, trials_left, piloted=bool(pilot)):
+        projection = with_side_work(projection, work)
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
         for arm in setup.arms
@@ -150,9 +155,6 @@ def examine(
     if options.min_survival:
         problems, failures = [*problems, *failures], []
     problems += nothing_left(setup, tasks)
-    output = design.model.max_output_tokens
-    a_call = round(projection.likely_tokens / max(1, trials_left)) + output
-    under_way = worst_case(design.model, a_call, output).times(options.jobs)
     ceiling = floor = leaks = None
     if thorough and (not setup.suite.runs_project_code or _has_engine(setup, "scoring")):
         ceiling, floor, wrong = _scoring(setup, one_each)
@@ -176,11 +178,23 @@ def examine(
             *_warnings(setup, tasks, survival),
             *file_caveats(setup, tasks),
             *held_caveats(setup, tasks),
-            *plugins.warnings(setup, prepared.unfilled),
+            *plugins.warnings(prepared.unfilled),
             *setup.suite.task_caveats(tasks),
         ),
         problems=tuple(problems),
     )
+
+
+def _side_work(
+    setup: Setup, prepared: Prepared, tasks: Sequence[Task], trials: int, *, piloted: bool
+) -> Iterator[side_work.SideWork]:
+    design, of_an_arm = setup.design, math.ceil(trials / len(setup.arms))
+    for arm in (arm for arm in setup.arms if arm.settings.plugin):
+        unread = prepared.unfilled.get(arm.name, (0, 0))
+        yield from side_work.of_plugin(design, arm, of_an_arm, unread, piloted=piloted)
+    unwritten = [each for each in map(setup.suite.handoff, tasks) if each and not each.files]
+    yield from side_work.of_packs(design, setup.arms, len(unwritten))
+    yield from side_work.of_judge(design, len(tasks))
 
 
 def _scoring(setup: Setup, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:
@@ -240,8 +254,6 @@ def _warnings(setup: Setup, tasks: Sequence[Task], survival: Sequence[Survival])
         if sizes[name] < FEW_IN_A_FAMILY
     ]:
         yield f"Fewer than {FEW_IN_A_FAMILY} tasks in a family say nothing about it: {', '.join(few)}."
-    if setup.design.judge or setup.suite.handoff(tasks[0]):
-        yield "The projection leaves out judging and writing packs. Both count against the cap."
     decoys = {arm.name for arm in setup.arms if arm.traits.avoids_evidence}
     for each in survival:
         if each.arm in setup.stores:

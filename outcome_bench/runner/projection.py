@@ -14,10 +14,10 @@ from outcome_bench.models import prices
 from outcome_bench.records import Metric, Record, Task, TrialRecord, Usage
 from outcome_bench.report.wording import metric_name
 from outcome_bench.runner.power import ASSUMED, Power, Spread, power
+from outcome_bench.runner.side_work import CHARACTERS_PER_TOKEN, SideWork
 from outcome_bench.text import count, size
 
-_CHARACTERS_PER_TOKEN = 4
-_PROMPT_TOKENS = 900
+_PROMPT_TOKENS, _SECONDS_A_CALL = 900, 5
 _SHORTEST_EPISODE, _TURNS_IN_AN_EPISODE = 2000, 20
 _COPIES_OF_A_STORE = 2
 """A step works on a copy."""
@@ -38,6 +38,9 @@ class Projection(Record):
     likely_cost: float | None = None
     likely_seconds: float = 0
     power: tuple[Power, ...] = ()
+    filling_tokens: float = 0
+    """The part of `likely_tokens` that is spent before the first trial."""
+    filling_cost: float = 0
 
 
 class Pilot(NamedTuple):
@@ -106,9 +109,9 @@ def _assumed(
     program = program_of(design)
     own = program.prompt_tokens if program else _PROMPT_TOKENS
     asked = carried + statistics.mean(len(task.question) for task in tasks)
-    opening = own + asked / _CHARACTERS_PER_TOKEN
-    pushed = limits.recall_characters / _CHARACTERS_PER_TOKEN
-    longest = limits.output_characters // _CHARACTERS_PER_TOKEN
+    opening = own + asked / CHARACTERS_PER_TOKEN
+    pushed = limits.recall_characters / CHARACTERS_PER_TOKEN
+    longest = limits.output_characters // CHARACTERS_PER_TOKEN
 
     def trial(turns: int, prompt: float, result: int, reply: int, seconds: int) -> _PerTrial:
         sent = sum(prompt + turn * (result + reply) for turn in range(turns))
@@ -151,12 +154,9 @@ def _measured(pilot: Pilot) -> tuple[list[_PerTrial], str]:
     return [_PerTrial(*side) for side in zip(*measures, strict=True)], basis
 
 
-def with_lives(
-    projection: Projection, design: Design, steps: int, starts: Sequence[int], plugins: int
-) -> Projection:
+def with_lives(ahead: Projection, design: Design, steps: int, starts: Sequence[int]) -> Projection:
     """`starts` has, for each life, the bytes of the store that it begins with."""
     assert design.life
-    ahead, program = projection, program_of(design)
     episodes = steps * len(starts) / len(design.corpora)
     longest = design.limits.output_characters * _TURNS_IN_AN_EPISODE
     grown = (sum(starts) + episodes * each for each in (_SHORTEST_EPISODE, longest))
@@ -164,16 +164,32 @@ def with_lives(
     basis = (
         f"A step adds {size(_SHORTEST_EPISODE)} to {size(longest)} to a store, beside any commits."
     )
-    ahead = ahead.replace(disk=(low, high), assumptions=(*ahead.assumptions, basis))
-    if not (program and plugins and design.life.feedback != "none"):
-        return ahead
-    sessions = plugins * ahead.trials / len(design.arms)
-    told = Usage(input=round(sessions * program.prompt_tokens), output=round(100 * sessions))
-    cost, tokens = prices.cost(design.model, told) or 0, told.total or 0
+    return ahead.replace(disk=(low, high), assumptions=(*ahead.assumptions, basis))
+
+
+def with_side_work(ahead: Projection, work: SideWork) -> Projection:
+    def plus(low: float, likely: float, high: float, a_call: float) -> tuple[Interval, float]:
+        least, usual, most = (work.times * calls * a_call for calls in work.calls)
+        return (low + least, high + most), likely + usual
+
+    each, price = work.usage.total or 0, prices.cost(work.model, work.usage)
+    tokens, likely_tokens = plus(ahead.tokens[0], ahead.likely_tokens, ahead.tokens[1], each)
+    seconds, likely_seconds = plus(
+        ahead.seconds[0], ahead.likely_seconds, ahead.seconds[1], _SECONDS_A_CALL
+    )
+    cost = likely_cost = None
+    if ahead.cost and ahead.likely_cost is not None and price is not None:
+        cost, likely_cost = plus(ahead.cost[0], ahead.likely_cost, ahead.cost[1], price)
+    filling = work.times * work.calls[1] if work.is_filling else 0
+    unpriced = f" The price of {work.model.name} is unknown." if price is None else ""
     return ahead.replace(
-        tokens=(ahead.tokens[0] + tokens, ahead.tokens[1] + 3 * tokens),
-        likely_tokens=ahead.likely_tokens + 2 * tokens,
-        likely_cost=ahead.likely_cost and ahead.likely_cost + 2 * cost,
-        cost=ahead.cost and (ahead.cost[0] + cost, ahead.cost[1] + 3 * cost),
-        assumptions=(*ahead.assumptions, "Feedback to a plugin takes one to three more calls."),
+        tokens=tokens,
+        likely_tokens=likely_tokens,
+        seconds=seconds,
+        likely_seconds=likely_seconds,
+        cost=cost,
+        likely_cost=likely_cost,
+        filling_tokens=ahead.filling_tokens + filling * each,
+        filling_cost=ahead.filling_cost + filling * (price or 0),
+        assumptions=(*ahead.assumptions, work.assumption + unpriced),
     )

@@ -1,6 +1,7 @@
 """What preflight says of cost and power before anything is paid."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from outcome_bench.cli.groups import GROUPS
 from outcome_bench.options import RunOptions
 from outcome_bench.runner.power import ASSUMED
 from tests.support.command import bench, options, run
+from tests.support.histories import function
+from tests.support.programs import bash_agent
 
 
 def ahead(sample, provider, **more):
@@ -30,6 +33,22 @@ def test_the_suggested_cap_is_above_the_estimate_and_a_low_one_gets_a_warning(sa
     for given, said in ((cap, []), (0.9 * likely, ["will probably not"]), (low / 2, ["cannot"])):
         warnings = "\n".join(ahead(sample, provider, max_cost=given).warnings)
         assert re.findall(r"--max-cost \S+ (.*) finish the run", warnings) == said
+
+
+def test_the_sessions_that_fill_a_plugin_are_priced(history, provider, engine):
+    for n in range(4):  # No two of these fit into one session.
+        history.commit(f"Add step {n}\n\n{'Words. ' * 2300}", {f"s{n}.py": function(f"step_{n}")})
+    history.commit("Tidy", {"README": "Tidy.\n"})
+    Path("mine.toml").write_text('[plugin]\nexpect = "Task."')
+    agent = bash_agent("ask; answer", "prompt_tokens = 20000")
+    given = {"agent": agent, "arms": "mine.toml,none", "sandbox": "docker", "max_cost": 0.5}
+    found = ahead(history, provider, families="introduced", limit=1, repeats=1, **given)
+    said, projection = "\n".join(found.lines()), found.projection
+    sessions = int(re.search(r"in (\d+) sessions", said)[1])
+    assert sessions >= 4
+    assert sessions * 20_000 * 3e-6 < min(projection.filling_cost, projection.cost[0])
+    assert projection.filling_cost < projection.likely_cost < float(found.cap.split()[1])
+    assert "it pays for about 0 of 2 trials" in said
 
 
 def test_so_many_tasks_as_it_asks_for_find_the_effect_four_times_in_five(sample, provider):

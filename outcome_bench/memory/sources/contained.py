@@ -1,7 +1,6 @@
 """Fills a plugin's state, which only its own programs in a container can do."""
 
 import logging
-import math
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -49,7 +48,7 @@ class ContainedReplay(Replay):
         except _Unpaid:
             for stage in timeline[made:]:
                 sizes = [len(episode.text) for episode, _ in self._offered(stage, 0)]
-                self._shop.postpone(arm, sum(sizes), math.ceil(sum(sizes) / SESSION_CHARACTERS))
+                self._shop.postpone(arm, sum(sizes), _sessions(sizes))
                 place = {"corpus": stage.corpus, "checkpoint": stage.checkpoint}
                 ingestion = Ingestion(arm=arm.name, sessions=0, **place)
                 yield stage, Snapshot(state=cache("empty"), ingestion=ingestion)
@@ -108,6 +107,16 @@ class ContainedReplay(Replay):
         if first + len(batch) == len(stage.ids) and not (ingestion.stored and tree_bytes(into)):
             _report_empty(arm, ingestion)
         return ingestion
+
+
+def _sessions(sizes: Sequence[int]) -> int:
+    """How many it takes to read episodes of these sizes, none of them in parts."""
+    sessions = room = 0
+    for size in sizes:
+        if size > room:
+            sessions, room = sessions + 1, SESSION_CHARACTERS
+        room -= size
+    return sessions
 
 
 class ContainedGenuine(Genuine):
