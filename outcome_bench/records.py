@@ -254,8 +254,6 @@ class MemoryUse(Record):
     """The latency of each lookup."""
     store_size: int | None = None
     """Episodes in the snapshot. Unknown for a genuine store."""
-    evidence: Annotated[tuple[str, ...] | None, ONLY_IF_SET] = None
-    """The episodes that hold the answer. A trial of an earlier release did not record them."""
     evidence_stored: bool | None = None
     evidence_recalled: bool | None = None
     delivered: bool | None = None

@@ -96,4 +96,7 @@ def _use_of(
         use = use.replace(delivered=require_delivered(memory, requests))
     if not trial.memory:
         return use
-    return use.replace(store_size=trial.memory.size, evidence_stored=trial.memory.evidence_stored)
+    use = use.replace(store_size=trial.memory.size, evidence_stored=trial.memory.evidence_stored)
+    if trial.is_told_the_solution:
+        return use.replace(evidence_stored=True, evidence_recalled=use.pushed)
+    return use
