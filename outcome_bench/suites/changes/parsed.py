@@ -83,14 +83,14 @@ class Parsed:
                 language,
                 self.before.content(change.path),
                 self.after.content(change.path),
-                frozenset(added_rows(change)),
+                frozenset(_added_rows(change)),
             )
             for change in changed
             if (language := language_of(change.path))
         ]
 
 
-def added_rows(change: Change) -> Iterator[int]:
+def _added_rows(change: Change) -> Iterator[int]:
     _, *parts = _HUNK.split(change.body)
     for start, hunk in zip(parts[::2], parts[1::2], strict=True):
         lines = (line for line in hunk.split("\n") if line[:1] in ("+", " "))

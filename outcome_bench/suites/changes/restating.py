@@ -65,7 +65,7 @@ def rewritten(task: Task, ask: Callable[[str], str], model: str) -> Task:
     tests = clip(key.test_patch.replace("\0", ""), _TEST_CHARACTERS).text
     issue = ask(_PROMPT.format(notes=task.question, tests=tests)).strip()
     if not has_hints(task.question):
-        issue = Redactor(key.fail_to_pass, key.test_patch)(issue)
+        issue = Redactor((*key.fail_to_pass, *key.pass_to_pass), key.test_patch)(issue)
     if not issue:
         return task
     # It may know the project by heart.

@@ -3,10 +3,9 @@
 A patch that leaves most of such a change out would be scored as right.
 """
 
-import difflib
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -92,8 +91,8 @@ def _stub(parsed: Parsed) -> list[_Cut]:
             body, was = field(function, "body"), old.get(name)
             if not body or edit.rows.isdisjoint(rows_of(function)):
                 continue
-            if text(field(function, "parameters")) != text(field(was, "parameters")):
-                is_called |= name[0] in called
+            if len({text(field(each, "parameters", "parameter")) for each in (function, was)}) > 1:
+                is_called |= not called.isdisjoint(filter(None, name))
             if not was:
                 cuts.append(_emptied(edit, function, body))
             elif (before := text(field(was, "body"))) != text(body):
@@ -175,21 +174,8 @@ def _patch(cuts: Sequence[_Cut]) -> str:
     """To be applied after the commit's own."""
     sections = []
     for edit in dict.fromkeys(cut.edit for cut in cuts):
-        source, path = edit.new, edit.path.encode()
+        source = edit.new
         for cut in sorted((c for c in cuts if c.edit is edit), key=lambda c: -c.start):
             source = source[: cut.start] + cut.instead.encode() + source[cut.end :]
-        lines = difflib.diff_bytes(
-            difflib.unified_diff, _split(edit.new), _split(source), b"a/" + path, b"b/" + path
-        )
-        sections += [b"diff --git a/%s b/%s\n" % (path, path), *_ended(lines)]
-    return patches.as_text(b"".join(sections))
-
-
-def _split(source: bytes) -> list[bytes]:
-    *lines, last = source.split(b"\n")
-    return [line + b"\n" for line in lines] + [last] * bool(last)
-
-
-def _ended(lines: Iterable[bytes]) -> Iterator[bytes]:
-    for line in lines:
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+        sections.append(patches.from_to(edit.path, edit.new, source))
+    return "".join(sections)

@@ -2,63 +2,68 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from tree_sitter import Node
 
 from outcome_bench.history.patch import changes
 from outcome_bench.suites import prose
-from outcome_bench.suites.changes.parsed import Edit, Parsed, added_rows, field, is_prose, text
+from outcome_bench.suites.changes.parsed import Edit, Parsed, field, is_prose, text
 from outcome_bench.suites.git.languages import language_of
 
 _CHANGELOG = re.compile(r"(?i)(^|/)(changes|changelog|history|news|release.?notes)\b|\.changeset/")
 _HEADING = re.compile(r"(?i)\W*$|#|(version |v)?\d+\.\d+|unreleased|released |\.\. ")
-_BULLET = re.compile(r"\s*[-*+]\s+")
+_BULLET = re.compile(r"^\s*[-*+]\s+")
 _LINKS = re.compile(
     r"(?im)^(closes?|fix(es)?|refs?|resolves?|see|pr-url)\b:? *(\S*#\d+|https?://\S+|[ ,]|and)+\W*$"
     r"|^Merge (pull request #\d+ from|branch) .*"
-    r"| ?\(\[?#\d+(\]\(\S*\))?\)|(?<=[.`)]) ?( by )?([:{](issue|pr)[:}]`[^`]*`[ ,]*)+"
+    r"| (- )?by \[@?[\w-]+\]\(\S*\)( in \[#\d+\]\(\S*\))?"
+    r"| ?\(((closes|fixes) )?\[?#\d+(\]\(\S*\))?\)|(?<=[.`)]) ?( by )?([:{](issue|pr)[:}]`[^`]*`[ ,]*)+"
 )
+_ASIDE = re.compile(r"(?i)\* (tests?|docs?|chore|ci|style)(\(.*\))?: .*")
 _TRACKED = re.compile(r"[:{](?:issue|pr)[:}]`#?([^`]*)`")
 _ROLE = re.compile(r"[:{](?:py:)?[a-z]+[:}]`~?([^`]*)`")
 
 
 def message(parsed: Parsed) -> str:
-    return prose.without_boilerplate(_LINKS.sub("", parsed.candidate.message))
+    """A squashed branch lists its commits, of which some repeat the subject or are about no code."""
+    paragraphs: dict[str, str] = {}
+    for each in prose.without_boilerplate(_LINKS.sub("", parsed.candidate.message)).split("\n\n"):
+        if not _ASIDE.fullmatch(each):
+            paragraphs.setdefault(each.removeprefix("* "), each)
+    return "\n\n".join(paragraphs.values())
 
 
 def changelog(parsed: Parsed) -> str:
-    """Each entry that it wrote in, whole. One that it only moved or wrapped anew is not its own."""
-    found = []
+    """Each entry that it wrote, whole. One that it only touched up counts if there is no other."""
+    new, touched = list[str](), list[str]()
     for change in changes(parsed.candidate.patch):
         if _CHANGELOG.search(change.path) and not language_of(change.path):
-            old = {entry for entry, _ in _entries(parsed.before.text(change.path))}
-            added = set(added_rows(change))
-            found += [
-                entry
-                for entry, rows in _entries(parsed.after.text(change.path))
-                if entry not in old and not added.isdisjoint(rows)
-            ]
-    return "\n".join(found)
+            old = set(_entries(parsed.before.text(change.path)))
+            now = dict.fromkeys(_entries(parsed.after.text(change.path)))
+            for entry in (entry for entry in now if entry not in old):
+                (touched if get_close_matches(entry, old - now.keys(), 1) else new).append(entry)
+    return "\n".join(new or touched)
 
 
-def _entries(log: str) -> Iterator[tuple[str, list[int]]]:
-    lines, entries, is_open = log.split("\n"), list[list[int]](), False
-    for row, line in enumerate(lines):
+def _entries(log: str) -> Iterator[str]:
+    """Each on one line, so that wrapping it anew does not make it another."""
+    entries, is_open = list[str](), False
+    for line in log.split("\n"):
         goes_on = is_open and line[:1].isspace() and line.strip()
         if not goes_on and _HEADING.match(line.strip()):
             is_open = False
         elif is_open and not _BULLET.match(line):
-            entries[-1].append(row)
+            entries[-1] += f" {line.strip()}"
         else:
-            entries.append([row])
+            entries.append(_BULLET.sub("", line).strip())
             is_open = True
-    for rows in entries:
-        entry = " ".join(lines[row].strip() for row in rows)
-        entry = _TRACKED.sub(
-            r"#\1",
-            _LINKS.sub("", entry[bullet.end() :] if (bullet := _BULLET.match(entry)) else entry),
-        )
-        yield _ROLE.sub(r"`\1`", entry).replace("``", "`").strip(), rows
+    for entry in entries:
+        yield _as_markdown(_TRACKED.sub(r"#\1", _LINKS.sub("", entry))).strip()
+
+
+def _as_markdown(line: str) -> str:
+    return re.sub(r"```\w* *| *```|``", "`", _ROLE.sub(r"`\1`", line))
 
 
 def summary(edit: Edit, name: str) -> str:
@@ -69,7 +74,7 @@ def summary(edit: Edit, name: str) -> str:
             bare = (
                 re.sub(r"""^\s*(r?["']{3}|/\*+|//+|\*(?!/))|["']{3}|\*/""", "", n) for n in lines
             )
-            if said := prose.sentences(_ROLE.sub(r"`\1`", "\n".join(bare)).replace("``", "`")):
+            if said := prose.sentences(_as_markdown("\n".join(bare))):
                 return "" if said[0].startswith(("@", ":")) else said[0]
     return ""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -38,6 +39,8 @@ class Declared(NamedTuple):
     type: str = ""
     """As it would follow the name."""
     bases: tuple[str, ...] = ()
+    origin: str = ""
+    """Of an import, the last word of the module that it is from."""
 
     @property
     def full(self) -> str:
@@ -92,9 +95,13 @@ def _declared_by(node: Node) -> Iterator[Declared]:
             yield Declared(owner, text(name), Kind.FIELD, type=rest)
     elif kind in ("import_statement", "import_from_statement") and _is_outside_functions(node):
         for name in node.children_by_field_name("name"):
-            yield Declared("", text(field(name, "alias") or name).partition(".")[0], Kind.IMPORT)
+            word = text(field(name, "alias") or name).partition(".")[0]
+            origin = text(field(node, "module_name")).rpartition(".")[2]
+            yield Declared("", word, Kind.IMPORT, origin=origin)
     elif kind == "export_specifier":
-        yield Declared("", text(field(node, "alias", "name")), Kind.IMPORT)
+        source = next(filter(None, (field(each, "source") for each in around(node))), None)
+        origin = PurePosixPath(text(source)[1:-1]).stem
+        yield Declared("", text(field(node, "alias", "name")), Kind.IMPORT, origin=origin)
     elif kind == "export_statement" and any(child.type == DEFAULT for child in node.children):
         value = field(node, "value") or field(field(node, "declaration"), "name")
         yield Declared("", DEFAULT, Kind.VARIABLE, type=_name_of(value))

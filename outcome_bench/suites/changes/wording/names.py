@@ -107,7 +107,7 @@ class Names:
         )
         if home in sought or passed_on or is_a_method:
             also = "".join(f", and exported by {each}" for each in passed_on if each != ANYWHERE)
-            yield Name(name, f"{_shown(declared)}, in {path}{also}", file.edit)
+            yield Name(name, _placed(declared, file.edit) + also, file.edit)
 
     def _passes_on(self, other: str, name: str, definer: _File) -> bool:
         """Whether the module `other` has `name` from `definer`, and did not have it before."""
@@ -116,18 +116,20 @@ class Names:
         if other == ANYWHERE:
             return True
         own = self._at(other, after=True).get(name)
-        is_defined_there = own and own.kind is Kind.DEFINITION
+        is_anothers = own and own.kind is Kind.DEFINITION
+        if own and (sources := [f for f in self._defining(name) if own.origin in _parts(f.edit)]):
+            is_anothers = definer not in sources
         return (
             home_of(definer.edit.path) == definer.edit.path
-            and not is_defined_there
+            and not is_anothers
             and name not in self._at(other, after=False)
         )
 
     def _is_defined_anew(self, name: str) -> bool:
-        is_old = any(name in file.old for file in self._files)
-        return not is_old and any(
-            name in file.new and file.new[name].kind is not Kind.IMPORT for file in self._files
-        )
+        return bool(self._defining(name)) and not any(name in file.old for file in self._files)
+
+    def _defining(self, name: str) -> list[_File]:
+        return [f for f in self._files if name in f.new and f.new[name].kind is not Kind.IMPORT]
 
     def _member(self, member: Declared, file: _File, *, is_of_a_new_owner: bool) -> Iterator[Name]:
         name, owner = member.name, member.owner.rpartition(".")[2]
@@ -147,7 +149,7 @@ class Names:
         if is_used and member.kind is Kind.FIELD:
             yield Name(name, f"the field `{name}{member.type}` of `{member.owner}`", file.edit)
         elif is_used:
-            yield Name(name, f"{_shown(member)}, in {file.edit.path}", file.edit)
+            yield Name(name, _placed(member, file.edit), file.edit)
 
     def _parameters(self, was: Declared, now: Declared, file: _File) -> Iterator[Name]:
         had, has = _by_name(was), _by_name(now)
@@ -160,7 +162,7 @@ class Names:
                 Name(word, f"the parameter `{has[word]}` of `{now.full}`") for word in added
             )
         elif called in self._called and _shape(was, file.edit) != _shape(now, file.edit):
-            yield Name(now.name, f"{_shown(now)}, in {file.edit.path}")
+            yield Name(now.name, _placed(now, file.edit))
 
     def _inherited(self, member: Declared, file: _File) -> Declared | None:
         owner = file.new.get(member.owner)
@@ -207,8 +209,15 @@ class Names:
         return declarations(syntax_tree(source, language), source, language) if language else {}
 
 
-def _shown(declared: Declared) -> str:
-    return f"`{declared.full}{declared.signature}{declared.type}`"
+def _parts(edit: Edit) -> list[str]:
+    return re.split("[/.]", edit.path)
+
+
+def _placed(declared: Declared, edit: Edit) -> str:
+    signature = str(declared.signature)
+    if edit.path.endswith(".go"):
+        signature = signature.replace(" -> ", " ")
+    return f"`{declared.full}{signature}{declared.type}`, in {edit.path}"
 
 
 def _by_name(function: Declared) -> dict[str, str]:

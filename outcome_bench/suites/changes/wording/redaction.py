@@ -50,15 +50,10 @@ def assertions(test_patch: str) -> list[str]:
 
 
 class Redactor:
-    """Of one commit's hidden tests."""
+    """Of one commit's hidden tests, which are given by their ids."""
 
     def __init__(self, tests: Sequence[str], test_patch: str, failures: Iterable[str] = ()) -> None:
-        names = sorted({*_names(tests, test_patch)}, key=lambda name: (-len(name), name))
-        spelt = (r"\s+".join(map(re.escape, name.split())) for name in names)
-        self._names = re.compile(
-            rf"`*(?:[\w./-]+(?:::\w+)*::)?(?<!\w)(?:{'|'.join(spelt) or '(?!)'})(?!\w)"
-            r"(?:\[[^\]\n]*\]|(?:/|::)[\w/:-]*\w|\(\))?`*"
-        )
+        self._names = sorted({*_names(tests, test_patch)}, key=lambda name: (-len(name), name))
         checks = assertions(test_patch)
         said = (line.strip() for failure in failures for line in failure.split("\n"))
         self._quotes = {
@@ -74,12 +69,21 @@ class Redactor:
 
     def _paragraph(self, paragraph: str) -> str:
         """A sentence goes too, if it said no more than what was cut from it."""
-        cut = without(self._quotes, _INLINE_ASSERTION.sub(CUT, self._names.sub(CUT, paragraph)))
+        cut = without(self._quotes, _INLINE_ASSERTION.sub(CUT, self._unnamed(paragraph)))
         if cut == paragraph:
             return paragraph.strip("\n")
         sentences = re.split(r"(?<=[.!?] )|(?<=[.!?]\n)|(?<=\n)(?=\s*[-*] )", cut)
         kept = (each for each in sentences if CUT not in each or len(telling_words(each)) > 1)
         return "".join(kept).strip()
+
+    def _unnamed(self, paragraph: str) -> str:
+        line = " ".join(paragraph.split())
+        spelt = (r"\s+".join(map(re.escape, name.split())) for name in self._names if name in line)
+        named = (
+            rf"`*(?:[\w./-]+(?:::\w+)*::)?(?<!\w)(?:{'|'.join(spelt) or '(?!)'})(?!\w)"
+            r"(?:\[[^\]\n]*\]|(?:/|::)[\w/:-]*\w|\(\))?`*"
+        )
+        return re.sub(named, CUT, paragraph)
 
 
 def _names(tests: Sequence[str], test_patch: str) -> Iterator[str]:
@@ -92,8 +96,10 @@ def _names(tests: Sequence[str], test_patch: str) -> Iterator[str]:
         for each in (name, *name.split("/")):
             if re.fullmatch(r"\S*([Tt]est|[._]spec)\S+|Example[A-Z_]\w*", each) and each != "tests":
                 yield each
-    leaves = (re.split(r"::| > ", test)[-1] for test in tests if " > " in test)
-    yield from (title for title in (*titles, *leaves) if len(title.split()) > 2)
+    leaves = (test.rpartition(" > ")[2] for test in tests if " > " in test)
+    for title in (*titles, *leaves):
+        if len(title.split()) > 2:
+            yield " ".join(title.split())
 
 
 def _claims(check: str) -> Iterator[str]:

@@ -17,6 +17,9 @@ from outcome_bench.text import clip, printable, shorten
 HIDDEN_TESTS = "Hidden tests will check your change."
 """What follows this sentence is the same whoever wrote what comes before it."""
 
+_STILL_PASS = (
+    "The tests that pass now must go on passing, unless they expect what you are asked to change."
+)
 _ACCOUNT_CHARACTERS, _SUMMARY_CHARACTERS = 2000, 300
 
 
@@ -26,40 +29,48 @@ class Statement:
     ) -> None:
         self._parsed, self._verdict, self._hinted = Parsed(repository, candidate), verdict, hinted
         self._complaints = (*verdict.failures.values(), *verdict.errors)
-        self._redact = Redactor(verdict.fail_to_pass, candidate.test_patch, self._complaints)
+        tests = (*verdict.fail_to_pass, *verdict.pass_to_pass)
+        self._redact = Redactor(tests, candidate.test_patch, self._complaints)
 
     @property
     def flaw(self) -> str | None:
         """Why it would not be fair to ask. Hints make up for few words."""
-        words = "\n".join([*self._account, *self._summaries.values()])
-        names = [name.word for name in self._names]
-        if not (self._hinted or substance.says_enough(words, names, self._parsed)):
+        parsed, tests = self._parsed, self._verdict.fail_to_pass
+        words = "\n\n".join([*self._account, *self._summaries.values()])
+        told = "\n".join([words, *self._facts])
+        if not self._hinted and (
+            not substance.says_enough(words, [name.word for name in self._names], parsed)
+            or (not self._facts and substance.overturns_vaguely(words, parsed))
+            or substance.leaves_a_test_out(told, tests, parsed)
+        ):
             return substance.TOO_LITTLE
-        if shapes.demands_an_untold_shape(self._parsed, self.text):
-            return shapes.UNTOLD_SHAPE
-        return None
+        return shapes.UNTOLD_SHAPE if shapes.demands_an_untold_shape(parsed, told) else None
 
     @cached_property
     def text(self) -> str:
         candidate, (message, entry) = self._parsed.candidate, self._account
-        of_tests = "The tests that pass now must go on passing."
+        of_tests = _STILL_PASS
         if self._hinted:
             of_tests = without(self._fix, hints(self._verdict, candidate.test_patch))
-        names = [
-            ": ".join(filter(None, [name.said, self._summaries[name]])) for name in self._names
-        ]
         parts = [
             message,
             entry and f"For the changelog: {entry}",
             f"{HIDDEN_TESTS} {of_tests}",
-            _listed("They use these names, which you must add or change:", names),
-            _listed("They expect these texts, word for word:", Texts(self._parsed).needed()),
-        ]
-        parts += [
-            _listed("They also rely on this:", list(choices(self._parsed, "\n".join(parts)))),
+            *self._facts,
             f"To run the tests that you can see: {candidate.project.runner.by_hand}",
         ]
         return printable("\n\n".join(filter(None, parts)))
+
+    @cached_property
+    def _facts(self) -> list[str]:
+        """What the tests need, as lists under headings."""
+        names = [": ".join(filter(None, [n.said, self._summaries[n]])) for n in self._names]
+        lists = [
+            _listed("They use these names, which you must add or change:", names),
+            _listed("They expect these texts, word for word:", Texts(self._parsed).needed()),
+        ]
+        chosen = choices(self._parsed, "\n".join([*self._account, *lists]))
+        return list(filter(None, [*lists, _listed("They also rely on this:", list(chosen))]))
 
     @cached_property
     def _account(self) -> list[str]:

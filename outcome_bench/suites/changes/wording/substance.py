@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
+from outcome_bench.history.patch import changes
 from outcome_bench.suites import prose
 from outcome_bench.suites.changes.parsed import FUNCTIONS, Parsed, field, text, walk
 from outcome_bench.text import decode
@@ -17,6 +18,16 @@ LINES_FOR_A_WORD = 6
 _STEM = 5
 _PLENTY = 4
 """Fewer words than these could be about anything, unless the code or its tests have one of them."""
+_OF_NO_CODE = re.compile(
+    r"(?i)(add|more|new|write|update|improve|extend)\w* ((?!and )[\w-]+ ){0,3}(tests?|docs)\b"
+    r"(?!.*(\b(and|fix)|[,;:]))"
+)
+_EXPECTATION = re.compile(r"(?i)(assert|expect|want|should|[=!]=).*[\"'`\d]")
+_VAGUE = re.compile(
+    r"(?i)(\w+(\(.*\))?: )?"
+    r"(adjust|change|correct|enhance|fix|improve|polish|resolve|review|revise|rework|tweak|update)"
+    r"\w* (?!.*\b(to|so|by|instead|not|no|when)\b)"
+)
 _ANY_COMMIT = frozenset(
     """
     a about after again all also an and any are as at be because been before but by can could did
@@ -58,7 +69,8 @@ def _stem(word: str) -> str:
 
 def says_enough(account: str, new_names: Sequence[str], parsed: Parsed) -> bool:
     """`account` is all that the statement has of the commit's own words."""
-    words = telling_words(account)
+    about_code = (each for each in prose.sentences(account) if not _OF_NO_CODE.match(each))
+    words = telling_words(" ".join(about_code))
     if words <= telling_words(" ".join(_places(parsed))):
         return False
     if len(words) * LINES_FOR_A_WORD < _new_lines(parsed):
@@ -67,6 +79,31 @@ def says_enough(account: str, new_names: Sequence[str], parsed: Parsed) -> bool:
         return words <= telling_words(" ".join(new_names))
     files = (f"{edit.path}\n{decode(edit.new)}" for edit in (*parsed.code, *parsed.tests))
     return len(words) >= _PLENTY or not parsed.code or bool(words & telling_words("\n".join(files)))
+
+
+def overturns_vaguely(account: str, parsed: Parsed) -> bool:
+    """Whether it rewrites what tests expected, and says only that something is to be different."""
+    for change in changes(parsed.candidate.test_patch):
+        kept = "".join(change.added.split())
+        gone = (line for line in change.removed.split("\n") if "".join(line.split()) not in kept)
+        if any(map(_EXPECTATION.search, gone)):
+            return all(map(_VAGUE.match, prose.sentences(account)))
+    return False
+
+
+def leaves_a_test_out(told: str, tests: Iterable[str], parsed: Parsed) -> bool:
+    """Whether a new test is named for a part of the change, and `told` has no word of that name."""
+    code, said = parsed.candidate.code, telling_words(told)
+    brought = telling_words(" ".join(line for edit in parsed.code for line in edit.lines))
+    brought -= telling_words(" ".join(change.removed for change in code))
+    for test in tests:
+        title = re.sub(r"\[.*", "", test).split("::", 1)[-1]
+        own = re.split(r"::| > ", title)[-1].partition("/")[0]
+        is_new = not any(own in decode(edit.old) for edit in parsed.tests)
+        words = telling_words(title)
+        if is_new and words.isdisjoint(said) and len(words & brought) > 1:
+            return True
+    return False
 
 
 def _places(parsed: Parsed) -> Iterator[str]:

@@ -40,7 +40,7 @@ class Texts:
                     found += map(_quoted, self._in_a_script(template))
                 elif example := self._example(template):
                     found.append(f"{_quoted(str(template))}, as in {_quoted(example)}")
-                elif template.pieces in new and self._is_expected(template):
+                elif new.pop(template.pieces, 0) and self._is_expected(template):
                     found.append(_quoted(str(template)))
         return list(dict.fromkeys(found))
 
