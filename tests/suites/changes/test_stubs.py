@@ -1,0 +1,98 @@
+"""A change whose tests would accept a stub makes no task."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from outcome_bench.suites.changes import reports
+from outcome_bench.suites.changes.exam import Sitting
+from outcome_bench.suites.changes.stubs import is_barely_checked
+from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.git.languages import language_of
+from outcome_bench.suites.git.outline import syntax_tree
+from tests.support.commits import GO, JAVASCRIPT, PYTHON, newest
+from tests.support.histories import History
+
+
+class Desk:
+    """A bench without a container. `passes` judges the checkout with each patch in it."""
+
+    def __init__(self, history, candidate, passes):
+        self.history, self.candidate, self.passes = history, candidate, passes
+
+    def run(self, patch, files, left_out):
+        self.history.git("reset", "-q", "--hard", self.candidate.checkpoint)
+        self.history.git("clean", "-qfd")
+        self.history.git("apply", stdin=self.candidate.test_patch + patch)
+        outcome = "passed" if self.passes(self.history.path) else "failed"
+        return Sitting(reports.read(json.dumps({"test": "t", "outcome": outcome}).encode()), "")
+
+
+def barely_checked(folder, before, after, passes):
+    history = History(folder / "shop")
+    history.commit("Begin", before)
+    history.commit("Change", after)
+    with newest(history) as (repository, found):
+        desk = Desk(history, found, passes)
+        return is_barely_checked(repository, desk, Verdict(fail_to_pass=("t",)))
+
+
+def python_passes(folder):
+    command = [sys.executable, "-BS", "-m", "tests.test_fee"]
+    ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert not ran.returncode or "AssertionError" in ran.stderr
+    return not ran.returncode
+
+
+def fee(zones):
+    steps = "".join(f"    if zone == {n}:\n        return {n + 5}\n" for n in range(zones))
+    return f"def fee(zone):\n{steps}    return 0\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "zones", "check", "expected"),
+    [
+        ("", 2, "fee(1)", True),
+        ("", 2, "assert fee(1) == 6", False),
+        ("", 80, "assert fee(1) == 6", True),
+        (fee(0), 80, "assert fee(1) == 6", True),
+        ("", 80, "assert all(fee(n) == n + 5 for n in range(80))", False),
+    ],
+    ids=["only called", "short", "long and new", "long in an old function", "long and tested"],
+)
+def test_the_tests_must_notice_what_is_left_out(tmp_path, old, zones, check, expected):
+    before = PYTHON | {"shop/fee.py": old, "tests/test_fee.py": ""}
+    after = {"shop/fee.py": fee(zones), "tests/test_fee.py": f"from shop.fee import fee\n{check}\n"}
+    assert barely_checked(tmp_path, before, after, python_passes) is expected
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "stub"),
+    [
+        (
+            GO | {"fee.go": "package shop\n"},
+            {
+                "fee.go": "package shop\n\nfunc Fee(zone int) (int, error) {\n\treturn 5, nil\n}\n",
+                "fee_test.go": "package shop\n\nfunc TestFee(t *testing.T) { Fee(1) }\n",
+            },
+            "return *new(int), *new(error)",
+        ),
+        (
+            JAVASCRIPT | {"fee.js": "\n"},
+            {
+                "fee.js": "exports.fee = zone => zone + 5\n",
+                "test/fee.js": "it('is', () => fee(1))\n",
+            },
+            "zone => undefined",
+        ),
+    ],
+    ids=["go", "javascript"],
+)
+def test_a_stub_is_sound_code_in_other_languages(tmp_path, before, after, stub):
+    def is_the_stub(folder):
+        source = (folder / (path := next(iter(after)))).read_text()
+        return stub in source and not syntax_tree(source.encode(), language_of(path)).has_error
+
+    assert barely_checked(tmp_path, before, after, is_the_stub)
