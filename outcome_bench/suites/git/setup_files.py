@@ -2,34 +2,36 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from outcome_bench.history.hiding import LINK, Version
+from outcome_bench.history.hiding import LINK, Hidden, Version, every_version
 from outcome_bench.history.repository import Repository
 from outcome_bench.memory.imports import beside, imported, meant
 from outcome_bench.memory.instruction_file import is_prose
+from outcome_bench.records import digest
 from outcome_bench.suites.git.instructions import link_target, text_of
 from outcome_bench.suites.git.languages import language_of
 
-VERSION = 1
+_VERSION = 2
 """Of the rules in this file, since what they find is cached."""
 
-_FOLDERS = """.agent .agents .aiassistant .amazonq .amp .augment .claude .claude-plugin .cline
-    .clinerules .codeium .codex .codex-plugin .continue .copilot .crush .cursor .devin .factory
-    .gemini .goose .junie .kilocode .kiro .opencode .openhands .qodo .qwen .roo .ruler .rulesync
-    .serena .specstory .tabnine .trae .warp .windsurf
+_FOLDERS = """.agent .agents .aiassistant .amazonq .amp .augment .claude .claude-mem .claude-plugin
+    .cline .clinerules .codebuddy .codeium .codex .codex-plugin .continue .copilot .crush .cursor
+    .cursor-plugin .devin .factory .gemini .goose .iflow .junie .kilo .kilocode .kimi .kiro .opencode
+    .openhands .pi .qoder .qodo .qwen .roo .ruler .rulesync .serena .specify .specstory .tabnine
+    .taskmaster .trae .vibe .warp .windsurf .zencoder
     .github/agents .github/chatmodes .github/copilot .github/instructions .github/prompts
     .github/skills"""
-_FILES = """AGENT.md AGENTS.md AGENTS.local.md AGENTS.override.md CLAUDE.md CLAUDE.local.md CRUSH.md
-    GEMINI.md QWEN.md WARP.md .aiexclude .aiignore .augment-guidelines .claude.json .claudeignore
-    .clineignore .codeiumignore .continuerc.json .continuerules .crush.json .cursorignore
-    .cursorindexingignore .cursorrules .geminiignore .goosehints .kilocodemodes .kilocoderules
-    .mcp.json .opencode.json .rooignore .roomodes .roorules .rules .windsurfrules crush.json
-    opencode.json opencode.jsonc .github/copilot-instructions.md .github/git-commit-instructions.md
-    .github/mcp.json .github/workflows/copilot-setup-steps.yml .idx/airules.md .vs/mcp.json
-    .vscode/mcp.json"""
+_FILES = """AGENT.md AGENTS.md AGENTS.local.md AGENTS.override.md CLAUDE.md CLAUDE.local.md
+    CODEBUDDY.md CRUSH.md GEMINI.md IFLOW.md MEMORY.md QWEN.md SKILL.md WARP.md replit.md
+    .aiexclude .aiignore .augment-guidelines .claude.json .claudeignore .clineignore .codeiumignore
+    .continuerc.json .continuerules .crush.json .cursorignore .cursorindexingignore .cursorrules
+    .geminiignore .goosehints .kilocodemodes .kilocoderules .mcp.json .opencode.json .rooignore
+    .roomodes .roorules .rules .windsurfrules crush.json opencode.json opencode.jsonc
+    .github/copilot-instructions.md .github/git-commit-instructions.md .github/mcp.json
+    .github/workflows/copilot-setup-steps.yml .idx/airules.md .vs/mcp.json .vscode/mcp.json"""
 
 
 def _any_of(names: str) -> str:
@@ -56,7 +58,13 @@ _OF_THE_PROJECT = re.compile(
     re.I | re.S,
 )
 """The names of documents that are there for people and for the build, whoever else reads them."""
-_SCRIPT = re.compile(r".*\.(sh|bash|zsh|fish|ps1)", re.S)
+_SCRIPT_OR_STORE = re.compile(
+    r".*\.(sh|bash|zsh|fish|ps1)"
+    r"|(.*/)?(bin|hooks|mcp|scripts|tools)/.*\.(py|[cm]?js|ts|rb|pl)"
+    r"|.*(hook|mcp|memor|knowledge|session)[^/]*\.(py|[cm]?js|ts|rb|pl|jsonl?|db|sqlite3?)",
+    re.I | re.S,
+)
+"""Unlike the sources and settings that a project's tools find without being told their names."""
 _PERMISSION_OR_VARIABLE = re.compile(r'"[A-Z]\w+\([^\n]*?\)"|\$\{?\w+\}?')
 _NAME = re.compile(r"""(?=["']([^"'\n]+)["'])|([\w.+@/-]+)""")
 _GLOBS = re.compile(r'"instructions"\s*:\s*\[(.*?)\]', re.S)
@@ -75,14 +83,34 @@ def is_guidance(path: str) -> bool:
     return is_prose(path) and not _is_the_projects(path)
 
 
-class SetupFiles:
-    """Searches all that each path of a history has ever been."""
+def in_history(
+    repository: Repository, given: Sequence[str] = (), given_blobs: Sequence[str] = ()
+) -> Hidden:
+    """`given` are the places of the user's own instruction files, and then their contents."""
+
+    def search(_: str) -> dict[str, list[Version]]:
+        ever = every_version(repository)
+        paths = _Search(repository, ever).paths(given, given_blobs)
+        return {path: sorted(ever[path]) for path in paths}
+
+    name = digest(_VERSION, *repository.tips, *given, *given_blobs)
+    found = repository.notes.of("set-up", [name], search)[name]
+    return Hidden({path: {Version(*each) for each in found[path]} for path in found})
+
+
+def is_work_on(setup: Hidden, changed: Sequence[str]) -> bool:
+    """Whether a change to these paths is one to the set-up's own code, or to nothing else."""
+    inside = [path for path in changed if path in setup.versions]
+    return any(map(language_of, inside)) or 0 < len(inside) == len(changed)
+
+
+class _Search:
+    """Through all that each path of a history has ever been."""
 
     def __init__(self, repository: Repository, ever: Mapping[str, set[Version]]) -> None:
         self._repository, self._ever = repository, ever
 
     def paths(self, given: Iterable[str], given_blobs: Iterable[str]) -> set[str]:
-        """`given` are the places of the user's own instruction files, and then their contents."""
         found = {path for path in self._ever if known_as(path)} | (self._ever.keys() & given)
         # Each goes with the path under which an agent opens it, which differs behind a link.
         queue = [(path, path, bool(_SETTINGS.fullmatch(path))) for path in sorted(found)]
@@ -107,7 +135,7 @@ class SetupFiles:
                 for named in self._named(opened_as, text_of(self._repository, version.blob)):
                     if is_guidance(named):
                         yield named, named, False
-                    elif known_as(named) or self._is_only_a_hook(named, found):
+                    elif known_as(named) or self._serves_only(found, named):
                         yield named, opened_as, not is_prose(named)
             elif is_prose(path) or not PurePosixPath(path).suffix:
                 text = text_of(self._repository, version.blob)
@@ -140,12 +168,15 @@ class SetupFiles:
             if path in paths or is_sought or any(fnmatchcase(path, glob) for glob in globs):
                 yield path
 
-    def _is_only_a_hook(self, path: str, found: set[str]) -> bool:
+    def _serves_only(self, found: set[str], path: str) -> bool:
         """A hook may also start a script that the project itself uses, such as its test runner."""
-        if not _SCRIPT.fullmatch(path):
+        if not _SCRIPT_OR_STORE.fullmatch(path):
             return False
-        users = self._repository.files_with(self._repository.tips[0], PurePosixPath(path).name)
-        return found.issuperset(set(users) - {path})
+        file, tip = PurePosixPath(path), self._repository.tips[0]
+        users = set(self._repository.files_with(tip, file.name))
+        if language_of(path):  # An import leaves the ending out.
+            users.update(filter(language_of, self._repository.files_with(tip, file.stem)))
+        return all(user == path or user in found for user in users)
 
     def _copies(self, paths: set[str], given_blobs: Iterable[str]) -> set[str]:
         """Only of text for a model: many a file is a copy of empty settings, or of a licence."""

@@ -50,15 +50,7 @@ class Withheld:
     def files(self) -> Hidden:
         # An import from elsewhere will take the same place in the workspace.
         places = sorted({*self.given_paths, *(path for _, path in self._imports)})
-        blobs = sorted(self._given_blobs())
-
-        def search(_: str) -> dict[str, list[Version]]:
-            paths = setup_files.SetupFiles(self._repository, self._ever).paths(places, blobs)
-            return {path: sorted(self._ever[path]) for path in paths}
-
-        name = digest(setup_files.VERSION, *self._repository.tips, *places, *blobs)
-        found = self._repository.notes.of("set-up", [name], search)[name]
-        return Hidden({path: {Version(*each) for each in found[path]} for path in found})
+        return setup_files.in_history(self._repository, places, sorted(self._given_blobs()))
 
     @cached_property
     def key(self) -> str | None:
@@ -103,8 +95,9 @@ class Withheld:
             return task.subject.path in paths
         commits = filter(self._repository.commits.__contains__, task.evidence)
         changes = [change for commit in commits for change in self._sources.changes(commit)]
-        naming = [change for change in changes if task.subject.name in change.body] or changes
-        return bool(naming) and all(change.path in paths for change in naming)
+        if naming := [change for change in changes if task.subject.name in change.body]:
+            return all(change.path in paths for change in naming)
+        return any(change.path in paths for change in changes)
 
     def holds_evidence(self, task: Task) -> bool:
         """Whether a person's own task points to one of these files, or to a change in one."""
