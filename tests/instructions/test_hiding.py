@@ -1,4 +1,4 @@
-"""While an instruction file is measured, no arm can find it, and git works as it did."""
+"""No arm can find an instruction file that it was not given, and git works as it did."""
 
 import json
 import shutil
@@ -86,20 +86,6 @@ def test_a_file_that_comes_after_the_checkpoint_takes_nothing_away(guided):
     assert not objects_outside(folder, guided.marks["before"])
 
 
-def test_a_run_without_such_an_arm_has_the_files_and_shares_no_snapshot(guided, provider):
-    whole = SMALL | {"limit": 1, "context_tokens": 100_000}
-    assert (workspace_of(guided, arms="recall,none") / "AGENTS.md").exists()
-    run(guided, provider, arms="full-context,none", out="plain", **whole)
-    assert "quokka" in str(provider.requests)
-
-    provider.requests.clear()
-    run(guided, provider, arms="full-context,instructions", **whole)
-    (opening,) = (r["messages"] for r in provider.requests if "your memory" in str(r["messages"]))
-    assert "+def print_label" in opening[1]["content"]
-    assert "Rule 59" in opening[1]["content"]
-    assert "quokka" not in str(opening)
-
-
 @pytest.mark.parametrize("sandbox", ["host", "docker"])
 def test_the_agents_tools_find_nothing_in_any_arm(guided, provider, sandbox, request):
     blob = guided.git("rev-parse", "HEAD:AGENTS.md")
@@ -148,10 +134,7 @@ def test_the_trace_of_a_takeover_lacks_it_too(tmp_path):
             return super().commit(message, (files or {}) | {"CLAUDE.md": f"quokka {self.clock}"})
 
     history = kitchen(tmp_path / "kitchen", Noting)
-    shown = {}
-    for arms in ("recall,none", "instructions,none"):
-        with resolved(options(history, arms=arms, suite="continuity")) as setup:
-            task = setup.suite.tasks()[0]
-            text = str([setup.suite.trace(task), setup.suite.handoff(task).trace])
-            shown[arms] = "+def start_" in text, "quokka" in text
-    assert shown == {"recall,none": (True, True), "instructions,none": (True, False)}
+    with resolved(options(history, suite="continuity")) as setup:
+        task = setup.suite.tasks()[0]
+        text = str([setup.suite.trace(task), setup.suite.handoff(task).trace])
+    assert ("+def start_" in text, "quokka" in text) == (True, False)

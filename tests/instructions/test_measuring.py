@@ -17,28 +17,41 @@ def systems(provider):
     return {request["messages"][0]["content"] for request in provider.requests}
 
 
-def test_a_file_that_holds_the_answers_helps_and_is_called_out_for_it(history):
+def test_a_task_whose_answer_a_file_holds_is_left_out_of_the_verdict(history):
     names = [f"polish_{letter}_handle" for letter in "abcdefghijkl"]
     added = {name: history.append("Add", "shop.py", function(name)) for name in names}
     checkpoint, later = history.commit("Rest"), history.commit("Go on")
-    text = "".join(f"- `{name}` came in {commit[:8]}.\n" for name, commit in added.items())
-    Path("new.md").write_text(text + f"See {later[:7]}, and not deadbeef.\n")
+    text = "".join(f"- `{name}` came in {added[name][:8]}.\n" for name in names[:7])
+    Path("new.md").write_text(text + f"See {later[:7]}, {names[7]}, and not deadbeef.\n")
     Path("old.md").write_text("Be brief.\n")
     given = SMALL | {"model": "script/reader", "history": "none", "rev": checkpoint, "limit": 12}
-    command = flags(history, arms="new.md,old.md", **given)
+    given["arms"] = "new.md,old.md"
 
-    checked = bench("preflight", *command[1:]).stdout
-    bench(*command)
-    report = json.loads(bench("report", "run", "--json").stdout)
+    checked, report = api.preflight(options(history, **given)), run(history, **given).report
 
-    accuracy = next(each for each in report["comparisons"] if each["metric"] == "correct")
-    assert (accuracy["control"], accuracy["delta"], accuracy["verdict"]) == ("old.md", 1, "helps")
-    for said in (" ".join(checked.split()), " ".join(report["notes"])):
-        assert "key of 12 and names the subject of 12. It names 1 commit from outside" in said
-        assert "key of 0 and names the subject of 0. It names 0 commits from outside" in said
+    trials = lines("run/trials.jsonl")
+    assert [t["apart"] for t in trials if t["correct"]] == [True] * 7
+    assert sum(t["apart"] for t in trials) == 2 * 7
+    accuracy = report.comparison("new.md", "correct")
+    assert (accuracy.control, accuracy.delta, accuracy.verdict) == ("old.md", 0, "inconclusive")
+    for said in (" ".join(checked.warnings), " ".join(report.notes)):
+        assert "verdict: 7 of 12 tasks, because new.md already holds the answer" in said
+        assert "and names 1 commit from outside" in said
         assert "never consulted" not in said
-    use = {each["arm"]: (each["characters"], each["pushed"]) for each in report["memories"]}
+    use = {each.arm: (each.characters, each.pushed) for each in report.memories}
     assert use == {name: (len(Path(name).read_text()), 0) for name in ("new.md", "old.md")}
+    assert checked.problems == api.verify("run").problems == ()
+
+
+def test_a_file_that_the_checkpoint_had_may_hold_answers_and_helps(history):
+    names = [f"polish_{letter}_handle" for letter in "abcdefghijkl"]
+    added = {name: history.append("Add", "shop.py", function(name)) for name in names}
+    text = "".join(f"- `{name}` came in {commit[:8]}.\n" for name, commit in added.items())
+    history.commit("Remember", {"CLAUDE.md": text})
+    given = SMALL | {"model": "script/reader", "history": "none", "limit": 12}
+    report = run(history, arms=f"{history.path}/CLAUDE.md,none", **given).report
+    accuracy = report.comparison("CLAUDE.md", "correct")
+    assert (accuracy.delta, accuracy.verdict) == (1, "helps")
 
 
 def test_the_text_is_whole_and_is_all_that_differs_between_the_requests(sample, provider):
@@ -127,7 +140,7 @@ def test_a_suite_without_a_repository_takes_a_file_but_has_none_of_its_own(provi
     given |= {"base_url": provider.url, "max_tokens": 10**9, "families": "single-hop"}
     notes = " ".join(api.run(api.Options(arms="pets.md,none", **given)).report.notes)
     assert sum("tortoise" in system for system in systems(provider)) == 1
-    assert "it holds a key of 1 " in notes
-    assert "pets.md ran without 1 file that it imports" in notes
+    assert "because pets.md already holds the answer" in notes
+    assert "pets.md names 1 file with @ and does not import it" in notes
     with pytest.raises(api.InputError, match="locomo suite has no repository"):
         api.run(api.Options(arms="instructions,none", **given))

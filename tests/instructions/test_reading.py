@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from outcome_bench.agents.external.placement import placed
+from outcome_bench.agents.external.program import ProjectFile
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import load_arm
 
@@ -53,7 +55,39 @@ def test_imports_follow_once_and_none_comes_from_outside_the_project():
         "\n\nThe file docs/a.md:\n\nThen c.md. Back to ../CLAUDE.md"
         "\n\nThe file docs/c.md:\n\nThe end."
     )
-    assert file.left_out == ("gone.md", "../secret.md", "link.md")
+    assert set(file.left_out) == {"gone.md", "../secret.md", "link.md"}
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("See @docs/style guide.md first", ["docs/style guide.md"]),
+        ("See @docs/old guide.md first", ["docs/old guide.md"]),
+        ("见 @docs/a.md。然后", ["docs/a.md"]),
+        ("见@docs/a.md", ["docs/a.md"]),
+        ('(@docs/a.md) and @"docs/style guide.md"', ["docs/a.md", "docs/style guide.md"]),
+        ("<important>\n@docs/a.md\n</important>", ["docs/a.md"]),
+        ("Types are in @src/types.ts, rules in @docs/b.mdc.", ["docs/b.mdc", "src/types.ts"]),
+        ("Ask @bob about notes.md. Use @scope/name, @pytest.fixture and me@example.org", []),
+        ("`@docs/a.md`\n\n    @docs/a.md\n\n<!-- @docs/a.md -->", []),
+    ],
+)
+def test_a_path_that_claude_code_would_not_import_is_named(text, named):
+    saved({"a.md": text} | {f"docs/{n}": "Unseen." for n in ("a.md", "b.mdc", "style guide.md")})
+    file = load_arm("a.md").file
+    assert (file.text, sorted(file.left_out)) == (text, named)
+
+
+def test_a_draft_is_put_at_the_top_of_the_project_and_still_finds_its_imports():
+    saved({".git/HEAD": "", "drafts/new.md": "@a.md @../AGENTS.md", "drafts/a.md": "A."})
+    saved({"AGENTS.md": "Shared."})
+    file = load_arm("drafts/new.md").file
+    assert placed(file, ProjectFile(file="CLAUDE.md", imports=True)).files == {
+        "CLAUDE.md": "@./drafts/a.md @./AGENTS.md",
+        "drafts/a.md": "A.",
+        "AGENTS.md": "Shared.",
+    }
+    assert placed(file, ProjectFile(file="AGENTS.md")).files["AGENTS.md"] == file.text
 
 
 def test_no_dotfile_is_imported_unless_it_is_markdown():

@@ -56,9 +56,10 @@ def against(hosted, monkeypatch, model="openai-compatible/m"):
     return {"model": model, "base_url": url, "api_key_env": "DUMMY_KEY", "max_tokens": 10**9}
 
 
-def steps(path, count):
+def steps(path, count, files=None):
     """One definition in each commit, so that every task is a cluster of its own."""
     history = History.started(path)
+    history.write(files or {})
     for n in range(10, 10 + count):
         history.commit(f"Add step {n}", {f"step{n}.py": function(f"do_step_{n}")})
     history.commit("Tidy", {"README": "Steps.\n"})

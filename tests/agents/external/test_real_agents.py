@@ -1,15 +1,20 @@
 """The real programs, from their makers' packages, against a script on loopback."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from outcome_bench import api
+from outcome_bench.agents.external.scripted import ScriptThroughAgent
 from outcome_bench.chat import Reply, ToolCall
 from outcome_bench.gateway.dialects.responses import Responses
+from outcome_bench.history.hiding import Hidden
+from outcome_bench.memory.arm import load_arm
 from outcome_bench.records import Usage
 from outcome_bench.suites.free_text import ABSTENTIONS
+from outcome_bench.suites.git.withheld import Withheld
 from tests.conftest import CHECKOUT
 from tests.support.arms import scripted_arm
 from tests.support.command import bench, flags, lines, options, run
@@ -18,6 +23,7 @@ from tests.support.dask import Cluster
 from tests.support.histories import kitchen
 from tests.support.hosted import CUT, KEY, Hosted
 from tests.support.programs import against, script_for, steps, twins
+from tests.support.setups import FOR_CLAUDE_CODE_AND_CODEX
 
 pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.timeout(1200)]
 
@@ -78,12 +84,85 @@ test "$1" = STDIO || exec /usr/bin/socat "$@"
 """
 
 
-@pytest.mark.parametrize("agent", MODELS)
-def test_a_long_instruction_file_and_a_servers_odd_tools_arrive_whole(agent, sample, provider):
+class Searching:
+    """Looks once for what the repository has committed, and gives up."""
+
+    def __init__(self, shell):
+        self.shell = shell
+
+    def reply(self, conversation):
+        if conversation.steps:
+            return Reply(text="No idea.", usage=Usage(input=900, output=9))
+        command = 'echo "Its pet: $PET."; cat .mcp.json; git log -p --all -- .claude .codex "*.md"'
+        tool, arguments = self.shell.running(command, [t.name for t in conversation.tools])
+        call = ToolCall(id="call_0", name=tool, arguments=json.dumps(arguments))
+        return Reply(calls=(call,), usage=Usage(input=900, output=9))
+
+
+# What the agent loads by itself from a plain checkout, and what its shell then shows.
+UNASKED = {
+    "claude-code": (
+        *("A quokka.", "A local quokka.", "Name no quokka twice.", "Test the quokka."),
+        *("The lore of the quokka.", "quokka, as feed.", "quokka, as keeper.", "quokka, as groom."),
+        "/memory/",  # Its own memory, which the settings turn on.
+    ),
+    "codex": ("Agents feed the quokka.", "Developers feed the quokka.", "quokka, as brush."),
+}
+FOUND = {"claude-code": ("Its pet: quokka.", "serve notes.sh"), "codex": ("serve notes.sh",)}
+
+
+@pytest.mark.parametrize("agent", UNASKED)
+def test_the_control_sends_nothing_of_the_repositorys_set_up_as_a_plain_checkout_would(
+    agent, tmp_path, monkeypatch
+):
+    history = steps(tmp_path / "shop", 1, FOR_CLAUDE_CODE_AND_CODEX)
+
+    def sent(out):
+        with Hosted(Searching(script_for(agent).shell)) as hosted:
+            given = ONE | against(hosted, monkeypatch, MODELS[agent]) | {"out": Path(out)}
+            run(history, agent=agent, arms=twins(), jobs=2, **given)
+        return sorted(map(json.dumps, hosted.requests), key=len)
+
+    hidden = sent("hidden")
+    assert "Its pet: ." in hidden[-1]
+    assert not re.search("quokka|serve notes|/memory/", "".join(hidden))
+
+    monkeypatch.setattr(Withheld, "files", Hidden({}))
+    first, *_, last = sent("plain")
+    assert [each for each in UNASKED[agent] if each not in first] == []
+    assert [each for each in FOUND[agent] if each not in last] == []
+
+
+MENTIONS = (
+    *("@{}", "See @{}.", "(see @{}),", "**@{}**", "@./{}#part", "> @{}", "- a `b @{} c`", "@{}。"),
+    *("见@{}", "(@{})", "`a @{} b`", "```\n@{}\n```", "    @{}", "<!-- @{} -->", "<p>\n@{}\n</p>"),
+    *("me@{}", "\\@{}", "@{}'s", "@{}:12", "[a]({})", "| a |\n|---|\n| @{} |", "<!-- a --> @{}"),
+)
+ODD_NAMES = ("a b.md", "a\\ c.md", "文.md", "a/文.md", "a/__b__.py", "a.ts", "a.mdc", "Makefile")
+
+
+def rules_with_imports():
+    """More than Codex reads, and each way to name a file. Every file says `Begins PATH:`."""
+    names = {f"m{n}.md": mention for n, mention in enumerate(MENTIONS)}
+    names |= dict.fromkeys(ODD_NAMES, "@{}") | {f"d{n}.md": "" for n in range(1, 7)}
+    for name in (each.replace("\\", "") for each in names):
+        Path(name).parent.mkdir(exist_ok=True)
+        further = f"@d{int(name[1]) + 1}.md" if name[0] == "d" else ""
+        Path(name).write_text(f"Begins {name}: {further}\n")
+    mentions = "\n\nNext.\n\n".join(mention.format(name) for name, mention in names.items())
     rules = "".join(f"- Rule {n}: say “é” before `{{prompt}}` & <b>.\n" for n in range(1000))
     Path("rules.md").write_text(
-        f"---\ntitle: Rules\n---\n# Rules\n<!-- To the author. -->\n{rules}"
+        f"---\ntitle: Rules\n---\n# Rules\n<!-- To the author. -->\n\n@d1.md\n\n{mentions}\n\n{rules}"
     )
+    return load_arm("rules.md").file
+
+
+@pytest.mark.parametrize("agent", MODELS)
+def test_an_instruction_file_and_a_servers_odd_tools_arrive_by_the_agents_own_rules(
+    agent, sample, provider, monkeypatch
+):
+    file, sent, reply = rules_with_imports(), [], ScriptThroughAgent.reply
+    monkeypatch.setattr(ScriptThroughAgent, "reply", lambda *a: sent.append(a[1]) or reply(*a))
     schema = {"type": "object", "properties": {"a": {"type": ["string", "null"]}}}
     tools = [{"name": name, "inputSchema": schema} for name in ("a.b", "look-up", "x" * 64)]
     arms = scripted_arm(tools).replace("none", "rules.md")
@@ -92,6 +171,13 @@ def test_a_long_instruction_file_and_a_servers_odd_tools_arrive_whole(agent, sam
     )
     assert [(each.problem, each.delivered) for each in checked.rehearsals] == [(None, True)] * 2
     assert not provider.requests
+
+    text, is_codex = str(sent), agent == "codex"
+    assert len(file.imports) == 17
+    assert set(re.findall("Begins (.*?):", text)) == set(() if is_codex else file.imports)
+    assert ("Rule 500:" in text, "Rule 999:" in text) == (True, not is_codex)
+    assert ("only the first 32,768 bytes" in " ".join(checked.warnings)) == is_codex
+    assert ("/repo/CLAUDE.md (project instructions" in text) == (agent == "claude-code")
 
 
 class Looping:
