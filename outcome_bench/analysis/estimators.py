@@ -119,7 +119,7 @@ def accuracy(clusters: Clusters, comparisons: int = 1) -> Estimate:
     spread = math.sqrt(squares + 2 * pseudo**2 * (1 + centre**2)) / total
 
     def reach_at(error_rate: float) -> float:
-        return _with_lives(_z(error_rate) * spread, clusters.lives, error_rate)
+        return _with_lives(z_at(error_rate) * spread, clusters.lives, error_rate)
 
     reach, p = reach_at(ALPHA / comparisons), 2 * float(ndtr(-abs(centre) / spread))
     return Estimate(
@@ -194,12 +194,12 @@ def detectable(
 ) -> float:
     """The smallest true accuracy delta that a design finds four times in five."""
     variance, error_rate = (between_tasks + between_repeats / repeats) / tasks, ALPHA / comparisons
-    over_tasks = _z(error_rate) * math.sqrt(variance + 2 * (cluster_size / tasks) ** 2)
+    over_tasks = z_at(error_rate) * math.sqrt(variance + 2 * (cluster_size / tasks) ** 2)
     spread = math.sqrt(variance + sum(each.variance for each in lives))
     return _with_lives(over_tasks, lives, error_rate) + float(ndtri(POWER)) * spread
 
 
-def _z(error_rate: float) -> float:
+def z_at(error_rate: float) -> float:
     return -float(ndtri(error_rate / 2))
 
 

@@ -43,6 +43,11 @@ class Comparison(Record):
     reason: str | None
     """Why it has no verdict, or else why it has no interval."""
 
+    @property
+    def is_decidable(self) -> bool:
+        """Whether its trials could have shown a gain or a loss. One cluster is always inconclusive."""
+        return bool(self.verdict) and self.clusters > 1
+
 
 class Slice(Comparison):
     """A comparison within one family, class, corpus, checkpoint or age. It only describes."""
@@ -246,9 +251,13 @@ class JudgeSummary(Record):
     disagreements: tuple[Disagreement, ...]
 
 
+Mark = Literal["pass", "partial", "fail"]
+
+
 class Grade(Record):
     arm: str
-    grade: Literal["pass", "partial", "fail"]
+    grade: Mark | None
+    """None where a comparison would have no verdict."""
     because: tuple[str, ...]
     quantities: dict[str, float | None]
     field_effects: dict[str, float]

@@ -24,7 +24,7 @@ PACK = dict.fromkeys(FIELDS, "nothing")
 
 @pytest.fixture(scope="module")
 def work(tmp_path_factory, scrubbed_environment):
-    return kitchen(tmp_path_factory.mktemp("work") / "works", with_hall=True)
+    return kitchen(tmp_path_factory.mktemp("work") / "works", with_hall=True, more=["sink"])
 
 
 def takeover(work, provider=None, **more):
@@ -46,9 +46,10 @@ def writes_pack(request):
 
 def test_half_the_tasks_are_stale_and_one_later_commit_follows_in_each(work):
     tasks = keys(work).values()
-    assert Counter(task.key["stale"] for task in tasks) == {"yes": 4, "no": 4}
+    assert Counter(task.key["stale"] for task in tasks) == {"yes": 5, "no": 5}
     assert all(work.git("rev-parse", f"{t.checkpoint}^") == t.remembered_at for t in tasks)
-    assert (api.verify("plan").checked, api.verify("plan").problems) == (8, ())
+    verified = api.verify("plan")
+    assert (verified.checked, verified.problems) == (10, ())
 
 
 def test_a_small_sample_takes_each_task_from_another_slice(work):
@@ -125,7 +126,7 @@ def test_nothing_after_the_boundary_reaches_whoever_writes_a_pack(work, provider
     provider.script = script
     takeover(work, provider)
     last_requests = [r for r in provider.requests if writes_pack(r) and turn_of(r) == len(reads)]
-    assert len(last_requests) == 8
+    assert len(last_requests) == 10
     for request in last_requests:
         assert [tool["function"]["name"] for tool in request["tools"]] == [
             "read_trace",
@@ -195,6 +196,8 @@ def test_leaving_each_field_out_finds_the_one_that_helps(work, provider):
     provider.script = script
     (grade,) = takeover(work, provider, ablate=True, limit=2).grades
     assert grade.field_effects == pytest.approx(dict.fromkeys(FIELDS, 0) | {"problem": 0.2})
+    assert (grade.grade, "a verdict needs 5" in grade.because[0]) == (None, True)
+    assert Path("run/packets/recall.md").read_text().startswith("# recall: no grade")
     assert sum(map(writes_pack, provider.requests)) == 2
 
 

@@ -121,12 +121,12 @@ def project(path):
     return shop
 
 
-def kitchen(path, kind=History, with_hall=False):
+def kitchen(path, kind=History, with_hall=False, more=()):
     """Four slices of four commits, two of them merged branches. Each third commit changes a signature."""
     history = kind.started(path)
     if with_hall:  # A file that no slice touches.
         history.commit("Build a hall", {"hall.py": function("sweep_hall")})
-    for name in ("oven", "mixer", "fridge", "scales"):
+    for name in ("oven", "mixer", "fridge", "scales", *more):
         file = f"{name}.py"
         history.commit("Lay out", {file: function(f"clean_{name}") + function(f"plug_{name}")})
         history.commit("Pause", {"README": name})

@@ -1,18 +1,28 @@
 """Grades a handoff pack as pass, partial or fail, by the rule that its task set declares."""
 
+import math
 import operator
 from collections.abc import Iterator, Sequence
 
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.results import Comparison, Grade, Report
+from outcome_bench.analysis.estimators import ALPHA, z_at
+from outcome_bench.analysis.results import Comparison, Grade, Mark, Report
 from outcome_bench.design import ABLATED, Rule
 from outcome_bench.suites.continuity.measures import DIMENSIONS
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_HARMS = {"wrong_states_caused": "state", "unsafe_next_actions_caused": "next_action"}
 
 
 def grades(database: Database, report: Report, rule: Rule) -> Iterator[Grade]:
-    harms = {row.pop("arm"): row for row in database.rows("harms", control=report.control)}
+    rows = database.rows("field_changes", control=report.control)
+    fields = {(row["arm"], row["field"]): row for row in rows}
+
+    def beyond_chance(arm: str, field: str, amount: str) -> float:
+        """Zero, if the chance between repeats could have made it."""
+        value, variance = (fields[arm, field][name] for name in (amount, f"{amount}_variance"))
+        return value if abs(value) > z_at(ALPHA) * math.sqrt(variance) else 0
+
     deltas = {
         (m.arm, m.metric): m
         for m in (*report.measures, *report.comparisons)
@@ -21,30 +31,23 @@ def grades(database: Database, report: Report, rule: Rule) -> Iterator[Grade]:
     for arm in (
         memory.arm
         for memory in report.memories
-        if ABLATED not in memory.arm and memory.arm in harms
+        if ABLATED not in memory.arm and (memory.arm, "state") in fields
     ):
-        changes = [round(deltas[arm, f"field:{name}"].delta, 9) for name in DIMENSIONS]
-        found = harms[arm] | {
+        changes = [beyond_chance(arm, field, "change") for field in DIMENSIONS]
+        found: dict[str, float | None] = {
+            **{name: max(0, beyond_chance(arm, field, "harm")) for name, field in _HARMS.items()},
             "cost_ratio": _replay_ratio(report, deltas.get((arm, rule.cost))),
             "dimensions_improved": sum(change > 0 for change in changes),
             "dimensions_regressed": sum(change < 0 for change in changes),
         }
-        failed, passed = _holding(rule.fail_if_any, found), _holding(rule.pass_if_all, found)
         clarity = {
             a: m.arm_mean for (a, metric), m in deltas.items() if metric == "restart_clarity_score"
         }
+        grade, because = _graded(rule, found, deltas[arm, "correct"])
         yield Grade(
             arm=arm,
-            grade="fail"
-            if failed
-            else "pass"
-            if len(passed) == len(rule.pass_if_all)
-            else "partial",
-            because=tuple(
-                failed
-                or [f"not {test}" for test in rule.pass_if_all if test not in passed]
-                or passed
-            ),
+            grade=grade,
+            because=tuple(because),
             quantities=found,
             field_effects={
                 other.removeprefix(arm + ABLATED): clarity[arm] - without
@@ -52,6 +55,19 @@ def grades(database: Database, report: Report, rule: Rule) -> Iterator[Grade]:
                 if other.startswith(arm + ABLATED)
             },
         )
+
+
+def _graded(
+    rule: Rule, found: dict[str, float | None], accuracy: Comparison
+) -> tuple[Mark | None, list[str]]:
+    """A grade is a verdict, and needs as much to rest on."""
+    if not accuracy.is_decidable:
+        return None, [accuracy.reason or ""]
+    if failed := _holding(rule.fail_if_any, found):
+        return "fail", failed
+    passed = _holding(rule.pass_if_all, found)
+    lacking = [f"not {test}" for test in rule.pass_if_all if test not in passed]
+    return ("partial", lacking) if lacking else ("pass", passed)
 
 
 def _replay_ratio(report: Report, cost: Comparison | None) -> float | None:

@@ -13,6 +13,8 @@ from outcome_bench.section import Section
 from outcome_bench.store.packs import FIELDS, StoredPack
 from outcome_bench.store.run_dir import RunDir
 
+_UNGRADED = "no grade"
+
 
 def as_packet(grade: Grade, report: Report, run: RunDir) -> str:
     return "\n\n".join(_blocks(grade, report, run)) + "\n"
@@ -23,7 +25,7 @@ def _blocks(grade: Grade, report: Report, run: RunDir) -> Iterator[str]:
         comparisons=tuple(c for c in report.comparisons if c.arm == grade.arm),
         measures=tuple(m for m in report.measures if m.arm == grade.arm),
     )
-    yield f"# {escaped(grade.arm)}: {grade.grade}"
+    yield f"# {escaped(grade.arm)}: {grade.grade or _UNGRADED}"
     yield escaped(f"Because: {'; '.join(grade.because)}.")
     yield escaped(f"The field that helped most: {best_field(grade)}.")
     yield "\n".join(f"- {escaped(note)}" for note in report.notes)
@@ -87,13 +89,15 @@ def grades_section(report: Report) -> Section:
     rows = (
         {
             "Arm": grade.arm,
-            "Grade": grade.grade,
+            "Grade": grade.grade or _UNGRADED,
             "Because": "; ".join(grade.because),
             "Field that helped most": best_field(grade),
         }
         for grade in report.grades
     )
-    remark = "The rule reads point estimates. The intervals above say how far those can be trusted."
+    remark = (
+        "A harm, or a change in a question, counts only if it is beyond the chance between repeats."
+    )
     return Section.of("Grade of each pack", rows, words=4, remarks=[remark])
 
 
