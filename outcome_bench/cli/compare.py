@@ -8,7 +8,7 @@ import typer
 from outcome_bench import api
 from outcome_bench.cli import flags
 from outcome_bench.cli.report import print_found
-from outcome_bench.errors import BenchError
+from outcome_bench.errors import BenchError, InputError
 
 
 def compare(
@@ -21,7 +21,7 @@ def compare(
         bool,
         typer.Option(
             "--fail-if-worse",
-            help="Exit 1 if an interval shows harm to accuracy or the primary metric.",
+            help="Exit 1 on harm to accuracy or the primary metric, and 2 with no verdict.",
         ),
     ] = False,
     as_json: flags.Json = False,
@@ -38,3 +38,7 @@ def compare(
     print_found(found, as_json, details=False, markdown=markdown)
     if fail_if_worse and api.is_worse(found):
         raise BenchError(f"{new} is worse than {old}.")
+    if fail_if_worse and not (accuracy := found.comparisons[0]).is_decidable:
+        raise InputError(
+            f"These runs could not have shown harm, so they do not pass: {accuracy.reason}."
+        )

@@ -16,7 +16,7 @@ from outcome_bench.report.provenance import design_notes, in_context, reproducti
 from outcome_bench.store.baseline import Baseline, sameness
 from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
-from outcome_bench.store.redaction import is_hashed, public_manifest
+from outcome_bench.store.redaction import is_hashed, public_manifest, public_task
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.text import count, shorten
 
@@ -35,15 +35,15 @@ class _Side(NamedTuple):
 
     path: Path
     manifest: Manifest
-    tasks: dict[str, str]
-    """By id, a hash of each."""
+    tasks: dict[str, set[str]]
+    """By id, a hash of each: as it is, and as a ledger would publish it."""
     trials: Callable[[dict[str, Task]], list[TrialRecord]]
     fillings: dict[str, Filling] | None
     """None if it kept nothing of what its memories spent outside the trials."""
 
     @classmethod
     def of_run(cls, run: RunDir) -> "_Side":
-        tasks = {task.id: sameness(task) for task in run.tasks()}
+        tasks = {task.id: {sameness(task), sameness(public_task(task))} for task in run.tasks()}
         filled = fillings(manifest := run.manifest(), run.ingestions(), run.packs())
         return cls(run.path, manifest, tasks, lambda _: run.trials(), filled)
 
@@ -55,7 +55,7 @@ class _Side(NamedTuple):
             shared = (result for result in kept.results if result.task in tasks)
             return [trial for each in shared for trial in each.as_trials(tasks[each.task])]
 
-        tasks = {result.task: result.sha256 for result in kept.results}
+        tasks = {result.task: {result.sha256} for result in kept.results}
         return cls(path, kept.manifest, tasks, trials, kept.fillings)
 
     @property
@@ -76,7 +76,7 @@ def compare(
     old, run = Path(old), RunDir.existing(Path(new))
     before = _Side.of_baseline(old) if old.is_file() else _Side.of_run(RunDir.existing(old))
     sides = before, (after := _Side.of_run(run))
-    shared = {t.id: t for t in run.tasks() if before.tasks.get(t.id) == after.tasks[t.id]}
+    shared = {t.id: t for t in run.tasks() if before.tasks.get(t.id, set()) & after.tasks[t.id]}
     if not shared:
         raise InputError(f"{old} and {new} share no task. {_how_to_share(before)}")
     chosen = before.arm(old_arm), after.arm(new_arm)
@@ -154,16 +154,11 @@ def _as_a_baseline_knows(report: Report, name: str) -> Report:
 
 
 def is_worse(report: Report) -> bool:
-    """Whether an interval shows harm, to accuracy or to the primary metric."""
+    """Whether a verdict shows harm, to accuracy or to the primary metric."""
     if not report.finished:
         raise InputError("A run is unfinished, so there is no verdict. Finish it first.")
-    gates = [c for c in report.comparisons if c.metric in ("correct", report.primary)]
-    if any(each.verdict == "hurts" for each in gates):
-        return True
-    for each in gates:
-        if not each.verdict:  # A gate that cannot fail must not pass.
-            raise InputError(f"There is no verdict: {each.reason}.")
-    return False
+    gates = (c for c in report.comparisons if c.metric in ("correct", report.primary))
+    return any(each.verdict == "hurts" for each in gates)
 
 
 def _differences(before: Manifest, after: Manifest) -> Iterator[str]:

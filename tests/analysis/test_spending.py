@@ -11,7 +11,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.report.markdown import as_summary
 from outcome_bench.report.verdicts import verdicts
 from tests.conftest import CHECKOUT
-from tests.support.command import lines, write_lines
+from tests.support.command import bench, lines, write_lines
 
 LIFE = CHECKOUT / "analysis/results/20261229-131806-4ec7838a2f6e"
 TASKS, REPEATS = 14, 3
@@ -93,13 +93,13 @@ def test_compare_counts_it_and_all_repeats_of_both_runs():
 
 
 def test_a_gate_with_too_few_lives_does_not_pass():
-    found = api.compare(life("old"), life("new", repeats=5))
-    with pytest.raises(InputError, match="needs 5 lives, and old cortex has 3"):
-        api.is_worse(found)
+    said = bench("compare", life("old"), life("new", repeats=5), "--fail-if-worse", status=2)
+    assert "needs 5 lives, and old cortex has 3" in said.stderr
 
 
-def test_compare_does_not_advise_the_hashed_questions_of_an_entry():
-    other = life("run")
+def test_an_entry_with_hashed_questions_is_compared_with_a_run_of_its_command():
+    entry = api.publish(same := life("run"), "ledger")
+    assert api.compare(entry, same).comparisons[0].tasks == TASKS
     write_lines("run/tasks.jsonl", [t | {"question": "?"} for t in lines("run/tasks.jsonl")])
-    with pytest.raises(InputError, match="The entry was made by: outcome-bench run"):
-        api.compare(LIFE, other)
+    with pytest.raises(InputError, match=r"no task\. The entry was made by: outcome-bench run"):
+        api.compare(entry, same)
