@@ -1,6 +1,7 @@
--- Every line of a run's journal, lost attempts included.
+-- Every line of a run's journal, lost attempts included. A cost is without another trial's warm cache.
 CREATE TABLE attempts AS
-SELECT *, life.stretch AS stretch, life.intake.tokens::DOUBLE AS intake_tokens, life.intake.cost AS intake_cost
+SELECT * EXCLUDE (cold_cost) REPLACE (coalesce(cold_cost, cost) AS cost),
+    life.stretch AS stretch, life.intake.tokens::DOUBLE AS intake_tokens, life.intake.cost AS intake_cost
 FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longest, columns = {
     format: 'INTEGER', task: 'VARCHAR', cluster: 'VARCHAR', family: 'VARCHAR', variant: 'VARCHAR',
     corpus: 'VARCHAR', checkpoint: 'VARCHAR', age_days: 'DOUBLE', apart: 'BOOLEAN',
@@ -9,7 +10,7 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
     scores: 'MAP(VARCHAR, DOUBLE)', answer: 'JSON', stale: 'BOOLEAN', turns: 'DOUBLE',
     lookups: 'INTEGER', capped: 'BOOLEAN', cuts: 'INTEGER', tokens: 'DOUBLE',
     usage: 'STRUCT(input BIGINT, cache_read BIGINT, cache_write BIGINT, output BIGINT, reasoning BIGINT)',
-    cost: 'DOUBLE', seconds: 'DOUBLE', retries: 'INTEGER', model_ids: 'VARCHAR[]',
+    cost: 'DOUBLE', cold_cost: 'DOUBLE', seconds: 'DOUBLE', retries: 'INTEGER', model_ids: 'VARCHAR[]',
     adjustments: 'VARCHAR[]',
     memory: 'STRUCT(pushed BOOLEAN, calls INTEGER, errors INTEGER, characters BIGINT, cuts INTEGER,
         seconds DOUBLE[], store_size BIGINT, evidence VARCHAR[], evidence_stored BOOLEAN,
