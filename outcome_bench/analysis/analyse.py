@@ -1,7 +1,7 @@
 """From trials in DuckDB to a Report."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
@@ -27,6 +27,7 @@ from outcome_bench.analysis.results import (
 )
 from outcome_bench.analysis.slices import each_slice
 from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.sufficiency import LONG_LIFE
 from outcome_bench.analysis.trend import age_trend
 from outcome_bench.errors import InputError
 from outcome_bench.records import Metric
@@ -99,7 +100,7 @@ def analyse(database: Database, study: Study) -> Report:
         slices=tuple(slices),
         checkpoints=study.checkpoints,
         age_trends=tuple(filter(None, (age_trend(**row) for row in database.arrays("ages")))),
-        noise=tuple(_noise(database, study, spreads, lives)),
+        noise=tuple(_noise(database, referee, spreads, lives)),
         losses=tuple(_losses(database, referee, accuracies, lives)) if finished else (),
         predictions=tuple(_predictions(study, comparisons)) if finished else (),
         unsolved=tuple(database.columns("unsolved")["task"]),
@@ -182,10 +183,11 @@ def _flips(database: Database, study: Study) -> Iterator[Flips]:
 
 def _noise(
     database: Database,
-    study: Study,
+    referee: Referee,
     spreads: dict[_Contrast, _Spread],
     lives: dict[_Contrast, Lives],
 ) -> Iterator[Noise]:
+    study = referee.study
     rows = {(row["arm"], row["control"]): row for row in database.rows("noise")}
     for arm, control in study.contrasts:
         if control != study.control or (arm, control) not in spreads:
@@ -193,6 +195,7 @@ def _noise(
         row, (tasks, variance, typical_size) = rows[arm, control], spreads[arm, control]
         within, in_a_mean = row["between_repeats"], row["in_a_mean"] or 0
         between = max(0.0, tasks * variance - in_a_mean)
+        sizes = referee.stretches[arm].sizes if arm in referee.stretches else [tasks]
         now, more_tasks, more_repeats = (
             estimators.detectable(
                 between,
@@ -201,7 +204,7 @@ def _noise(
                 r,
                 typical_size,
                 study.sharing(arm, control, "correct"),
-                [each.times(n * r) for each in lives[arm, control]],
+                [each.times(r * _more_stretches(sizes, n)) for each in lives[arm, control]],
             )
             for n, r in ((1, 1), (2, 1), (1, 2))
         )
@@ -214,6 +217,12 @@ def _noise(
             with_twice_the_tasks=more_tasks,
             with_twice_the_repeats=None if within is None else more_repeats,
         )
+
+
+def _more_stretches(sizes: Sequence[int], factor: int) -> float:
+    """By what factor the stretches grow at least, if the tasks do. A longer life is still one life."""
+    needed = math.ceil(factor * sum(sizes) / max(LONG_LIFE, *sizes))
+    return max(1, needed / len(sizes))
 
 
 def _losses(

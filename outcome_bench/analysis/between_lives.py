@@ -47,9 +47,9 @@ class BetweenLives(NamedTuple):
         tables = [table(stretches == stretch) for stretch in np.unique(stretches)]
         return cls.of_stretches(tables) if tables else cls()
 
-    def times(self, factor: int) -> "BetweenLives":
+    def times(self, factor: float) -> "BetweenLives":
         """With so many times as many lives."""
-        return BetweenLives(self.variance / factor, self.freedom * factor)
+        return BetweenLives(self.variance / factor, round(self.freedom * factor))
 
     def squared_reach(self, error_rate: float) -> float:
         """What it adds to the square of an interval's half width."""

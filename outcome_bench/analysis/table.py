@@ -48,7 +48,13 @@ def study_table(
             f"No arm is named {NO_MEMORY}, so the last one, {study.control}, was taken as the "
             "control. If that is the wrong way round, name the control with --control."
         )
-    return _with_lives(database, study, arms.get(NO_MEMORY)), notes
+    study = _with_lives(database, study, arms.get(NO_MEMORY))
+    if study.living and study.control in study.living:
+        notes.append(
+            f"The repeats of {study.control} have steps, so they were taken as lives too. If it has "
+            f"no memory, name it {NO_MEMORY}, or leave its steps empty."
+        )
+    return study, notes
 
 
 def _with_lives(database: Database, study: Study, no_memory: str | None) -> Study:

@@ -58,11 +58,14 @@ def _revisits(life: LifeSummary) -> Section:
 
 def _along(report: Report, life: LifeSummary) -> Section:
     arms = {arm.arm: arm for arm in life.arms}
+    pays_back = (
+        f"Pays back: the step from which on it has used fewer tokens than {report.control}. Read it "
+        "with the accuracy, since giving up is cheap."
+    )
     remarks = [
-        "Tokens and cost are those of one pass over all the tasks, with what its memory spent. Pays "
-        f"back: the step from which on it has used fewer tokens than {report.control}. Read it with "
-        "the accuracy, since giving up is cheap. Later tasks are also different tasks, so this only "
-        "describes."
+        "Amounts are those of one pass over all the tasks, with what its memory spent. Later tasks "
+        "are also different tasks, so this only describes.",
+        *[pays_back] * any(curve.tokens for curve in life.curves),
     ]
     rows = (_life_row(curve, arms[curve.arm], report) for curve in life.curves)
     section = Section.of("Along the life", rows, remarks=remarks).without_columns_of(MISSING)
@@ -81,7 +84,8 @@ def _life_row(curve: Curve, arm: ArmInLife, report: Report) -> Row:
         "Tokens": figure(tokens and tokens[0]),
         f"Of {report.control}": figure(tokens and tokens[1]),
         "Cost": f"{over}${cost[0]:,.2f}" if cost else "unknown",
-        "Pays back": pays_back if tokens else "unknown",
+        f"Cost of {report.control}": f"${cost[1]:,.2f}" if cost and cost[1] else MISSING,
+        "Pays back": pays_back if tokens else MISSING,
         "Stored": f"{arm.offered - (arm.dropped or 0):,} of {arm.offered:,}"
         if arm.offered
         else MISSING,

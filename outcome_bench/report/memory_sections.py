@@ -93,7 +93,7 @@ def flips(report: Report) -> Section:
             "Subject": shorten(flip.subject or flip.task, _LONGEST_SUBJECT),
             "Cause": ", ".join(flip.causes),
             "Right": f"{flip.arm_right}/{flip.repeats}",
-            "Control": f"{flip.control_right}/{flip.repeats}",
+            "Control": f"{flip.control_right}/{flip.control_repeats or flip.repeats}",
         }
         for found in claims
         for flip in found.examples

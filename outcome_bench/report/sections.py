@@ -241,8 +241,10 @@ def _noise(report: Report) -> Section:
     )
     remark = (
         "The variance of the accuracy difference, then the points that a next run would detect "
-        "four times in five. More tasks always buy at least as much as more repeats."
+        "four times in five."
     )
+    if not report.life:
+        remark += " More tasks always buy at least as much as more repeats."
     return Section.of("Noise, and what a next run should buy", rows, remarks=[remark])
 
 

@@ -152,13 +152,13 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
     ratios = [f"{c.ratio:.2f} times the {c.metric} ({_reading(c)})" for c in found if c.ratio]
     said = [f"It used {' and '.join(ratios)}."] if ratios else []
     ours, theirs = report.arm(arm), report.arm(report.control)
-    price = next((each for each in report.prices if each.arm == arm), None)
-    if price and price.arm_mean and price.control_mean:
+    prices = (each for each in report.prices if each.arm_mean or each.control_mean)
+    if price := next((each for each in prices if each.arm == arm), None):
         said.append(
             f"A task cost {_price(ours, price.arm_mean)}, against {_price(theirs, price.control_mean)}."
         )
     for each in (ours, theirs) if said else ():
-        said += _intake(each, has_price=bool(price and price.control_mean))
+        said += _intake(each, has_price=bool(price))
     if ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:
         said.append(f"A task took {ours.seconds:,.1f} seconds, against {theirs.seconds:,.1f}.")
     return " ".join(said) or "What it cost is unknown."

@@ -10,6 +10,7 @@ from typing import NamedTuple, get_args
 from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import detectable
 from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
 from outcome_bench.design import Design
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.records import Metric, Record, Task, TrialRecord
@@ -41,6 +42,8 @@ class Power(Record):
     """The smallest that the design finds four times in five."""
     wanted: float
     tasks_needed: int
+    has_verdict: bool = True
+    """Whether the design has the clusters and the lives for one. If not, it finds nothing."""
 
 
 def power(
@@ -54,33 +57,46 @@ def power(
     typical = sum(size**2 for size in sizes) / len(tasks)
     arms = [arm.name for arm in design.arms]
     study = Study("", arms, registration=design.registration, checks=checks)
-    first_has_lives = design.arms[arms.index(study.contrasts[0][0])].label == Experience.label
+    has_lives = design.arms[arms.index(study.contrasts[0][0])].label == Experience.label
+    repeats = design.task_set.repeats
+
+    def has_verdict(count: int) -> bool:
+        enough_lives = not has_lives or repeats >= lives_needed(_stretches(design, tasks, count))
+        return enough_lives and count * len(sizes) >= FEWEST_CLUSTERS * len(tasks)
 
     def of(metric: Metric) -> Power:
         comparisons = study.sharing(*study.contrasts[0], metric)
         pseudo = typical if metric == "correct" else 0  # Only that interval has pseudo-clusters.
 
         def found_with(count: int) -> float:
-            repeats = design.task_set.repeats
-            lives = [_between_lives(design, tasks, count, metric)] if first_has_lives else []
+            stretches = len(_stretches(design, tasks, count)) if has_lives else 0
+            lives = [_between_lives(metric, stretches, repeats)] if stretches else []
             return detectable(*spreads[metric], count, repeats, pseudo, comparisons, lives)
 
-        counts = range(2, MOST_TASKS)
-        needed = 2 + bisect.bisect(counts, False, key=lambda count: found_with(count) <= wanted)
+        def is_enough(count: int) -> bool:
+            return has_verdict(count) and found_with(count) <= wanted
+
         return Power(
-            metric=metric, detectable=found_with(len(tasks)), wanted=wanted, tasks_needed=needed
+            metric=metric,
+            detectable=found_with(len(tasks)),
+            wanted=wanted,
+            tasks_needed=bisect.bisect(range(MOST_TASKS), False, lo=1, key=is_enough),
+            has_verdict=has_verdict(len(tasks)),
         )
 
     return tuple(map(of, get_args(Metric)))
 
 
-def _between_lives(
-    design: Design, tasks: Sequence[Task], count: int, metric: Metric
-) -> BetweenLives:
-    """If there were `count` tasks, shared among the corpora as these are."""
-    steps, lives = design.life and design.life.steps, design.task_set.repeats
-    sizes = Counter(task.corpus for task in tasks).values()
-    stretches = sum(math.ceil(size * count / len(tasks) / steps) if steps else 1 for size in sizes)
+def _stretches(design: Design, tasks: Sequence[Task], count: int) -> list[int]:
+    """The steps of each, if there were `count` tasks, shared among the corpora as these are."""
+    shares = Counter(task.corpus for task in tasks).values()
+    sizes = [math.ceil(share * count / len(tasks)) for share in shares]
+    steps = design.life and design.life.steps
+    parts = [math.ceil(size / steps) if steps else 1 for size in sizes]
+    return [math.ceil(size / n) for size, n in zip(sizes, parts, strict=True) for _ in range(n)]
+
+
+def _between_lives(metric: Metric, stretches: int, lives: int) -> BetweenLives:
     variance = ASSUMED_BETWEEN_LIVES[metric] / (stretches * lives)
     return BetweenLives(variance, max(1, stretches * (lives - 1)))
 

@@ -15,7 +15,10 @@ from tests.analysis.test_tables import HEADER, ROWS, csv, report
 from tests.support.command import bench
 
 THEIRS = ["Task Name", "agent", "epoch", "reward", "steps, in all", "correct", "cost_usd"]
-COLUMNS = "task=task name, arm=Agent,repeat=epoch,correct=reward,turns=steps, in all,tokens=correct,cost=cost_usd"
+COLUMNS = (
+    "task=task name, arm=Agent,repeat=epoch,correct=reward,turns=steps, in all,"
+    "tokens=correct,cost=cost_usd"
+)
 PRICED = [[*row[:3], float(row[3]), *row[4:], 0.25] for row in ROWS]
 
 

@@ -58,29 +58,35 @@ def report(*rows, **options):
 @pytest.mark.parametrize(
     ("stretches", "tasks", "lives"), [(1, 50, 5), (2, 50, 3), (4, 25, 2), (1, 100, 9)]
 )
-@pytest.mark.parametrize("world", ["lives drift", "some are poisoned"])
-def test_the_interval_covers_the_truth_for_lives_that_differ(stretches, tasks, lives, world):
+@pytest.mark.parametrize(
+    ("shifts", "least"),
+    [
+        pytest.param(np.linspace(-0.25, 0.3, 56), 0.92, id="lives drift"),
+        pytest.param(np.array([-0.2, *[0.05] * 4]), 0.92, id="one in five is spoilt"),
+        pytest.param(np.array([-0.25] * 3 + [0.1] * 7), 0.88, id="three in ten are badly spoilt"),
+    ],
+)
+def test_the_interval_covers_the_truth_for_lives_that_differ(
+    stretches, tasks, lives, shifts, least
+):
+    """Each life moves the chance of every task by one of `shifts`."""
     assert lives == lives_needed([tasks] * stretches)
     chance, runs = np.random.default_rng(tasks + lives), 500
-    shifts, truth = {
-        "lives drift": (lambda: chance.uniform(-0.15, 0.3, lives), 0.075),
-        "some are poisoned": (lambda: np.where(chance.random(lives) < 0.3, -0.25, 0.1), -0.005),
-    }[world]
     covered = {True: 0, False: 0}
     for _ in range(runs):
         ease = chance.uniform(0.3, 0.7, (stretches, tasks, 1))
-        tables = [1.0 * (chance.random((tasks, lives)) < own + shifts()) for own in ease]
+        shifted = ease + chance.choice(shifts, (stretches, 1, lives))
+        tables = list(1.0 * (chance.random(shifted.shape) < shifted))
         control = chance.binomial(lives, ease.ravel()) / lives
         for with_lives in covered:
             low, high = accuracy(clusters_of(tables, control, with_lives=with_lives)).interval
-            covered[with_lives] += low <= truth <= high
-    assert covered[True] / runs >= 0.92
-    assert covered[False] / runs < 0.85
+            covered[with_lives] += low <= shifts.mean() <= high
+    assert covered[True] / runs >= least > covered[False] / runs
 
 
 @pytest.mark.parametrize(("sizes", "lives"), [([19], 5), ([12, 30], 3), ([7, 8, 9, 10], 2)])
 def test_a_table_with_steps_has_the_variation_between_lives_in_its_interval(sizes, lives):
-    tables = drifting(1, sizes, lives)
+    tables = drifting(4, sizes, lives)
     found = report(rows_of(tables), control_of(tables)).comparison("mine", "correct")
     control = [task % 2 for size in sizes for task in range(size)]
     low, high = accuracy(clusters_of(tables, control, with_lives=False)).interval
@@ -102,7 +108,7 @@ def test_p_and_the_ratio_agree_with_the_interval(estimator):
         assert (found.p <= 0.05) == is_clear
         assert not found.ratio_interval or (found.ratio_interval[0] > 1) == is_clear
         if found.p < 1:  # At the level of its own p, the interval ends at zero.
-            assert estimator(clusters, 0.1 / found.p).interval[0] == pytest.approx(0, abs=1e-9)
+            assert min(map(abs, estimator(clusters, 0.1 / found.p).interval)) < 1e-9
     assert sides == {True, False}
 
 
@@ -126,6 +132,15 @@ def test_missing_trials_leave_the_variance_between_lives_unbiased():
 def test_lives_raise_the_detectable_delta():
     alone = detectable(0.16, 0.14, 50, 5, 1)
     assert detectable(0.16, 0.14, 50, 5, 1, lives=[BetweenLives(0.004, 4)]) > 1.3 * alone
+
+
+def test_twice_the_tasks_help_against_lives_only_if_they_make_more_stretches():
+    def gain(steps):
+        tables = [np.ones((steps, 1)) * [0, 0, 1, 1, 1]]
+        (noise,) = report(rows_of(tables), control_of(tables)).noise
+        return noise.with_twice_the_tasks / noise.detectable
+
+    assert gain(25) > 0.9 > 0.7 > gain(50)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ def test_arms_are_paired_by_task_and_every_figure_is_of_all_their_trials():
     assert found.losses == ()
     widest = found.flips[0].examples[0]
     assert (widest.task, widest.arm_right, widest.repeats, widest.control_repeats) == ("3", 0, 1, 2)
+    assert "| 3 | 0/1 | 1/2 |" in as_summary(found)
 
 
 def test_a_task_that_one_arm_never_scored_is_left_out_and_counted():
