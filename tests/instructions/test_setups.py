@@ -35,6 +35,9 @@ def equipped(tmp_path_factory, scrubbed_environment):
     (shop.path / "web/.claude").symlink_to("../shared")
     (shop.path / "web/AGENTS.md").symlink_to("../README")
     linked = {"shared/settings.json": '["quokka", "linked.md"]', "web/linked.md": "Far quokka.\n"}
+    (shop.path / "web/GEMINI.md").symlink_to("../hop/far.md")
+    (shop.path / "hop").symlink_to("docs")
+    linked["docs/far.md"] = "A quokka behind two links.\n"
     alike = {".claude/hooks/__init__.py": "", ".claude/skills/feed/LICENSE": "Free.\n"}
     alike[".qwen/settings.json"] = "{}\n"
     files = FOR_CLAUDE_CODE_AND_CODEX | FOR_OTHERS | THE_PROJECTS_OWN | linked | alike
@@ -52,7 +55,7 @@ def test_a_run_that_measures_no_file_has_none_of_it_and_all_of_the_project(equip
     assert "quokka" not in everything
     ever = git(folder, "log", "--format=", "--name-only").split()
     assert set(ever) == set(git(folder, "ls-files").split())
-    assert set(ever) == {"README", "shop.py", *THE_PROJECTS_OWN}
+    assert set(ever) == {"README", "hop", "shop.py", *THE_PROJECTS_OWN}
     assert ".claude" not in git(folder, "ls-tree", "-rt", "HEAD")
     assert git(folder, "rev-parse", "HEAD").strip() == equipped.head
     assert not objects_outside(folder, equipped.head)
@@ -64,7 +67,7 @@ def test_no_memory_is_filled_with_it_and_the_report_says_so(equipped, provider):
     pushes = [str(each).partition("your memory")[2] for each in provider.requests]
     assert "+def close_till" in "".join(pushes)
     assert "quokka" not in "".join(pushes)
-    for said in (".claude/ (10)", ".mcp.json", "GEMINI.md", "13 files of instructions under other"):
+    for said in (".claude/ (10)", ".mcp.json", "GEMINI.md", "16 files of instructions under other"):
         assert said in notes
     assert "lore" not in notes
 

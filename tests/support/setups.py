@@ -54,6 +54,8 @@ FOR_OTHERS = {
     ".roo/mcp.json": '{"MEMORY_FILE_PATH": "data/memory.jsonl", "name": "quokka"}',
     "data/memory.jsonl": '{"name": "quokka"}\n',
     "skills/walk/SKILL.md": _headed("walk"),
+    "skills/walk/routes.md": "Where the quokka walks.\n",
+    "skills/walk/scripts/leash.py": "print('a quokka')\n",
     "opencode.json": json.dumps({"instructions": ["guides/**/*.md"], "theme": "quokka"}),
 }
 THE_PROJECTS_OWN = {

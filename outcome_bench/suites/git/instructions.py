@@ -22,7 +22,7 @@ from outcome_bench.suites.protocol import Hindsight
 
 PLACES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 """The first of these that has any text is the repository's instruction file."""
-_MOST_LINKS = 40
+MOST_LINKS = 40
 _HASH = re.compile(r"\b[0-9a-fA-F]{7,64}\b")
 
 
@@ -85,7 +85,7 @@ class AtCheckpoint:
         return False
 
     def find(self, path: str) -> str | None:
-        for _ in range(_MOST_LINKS):
+        for _ in range(MOST_LINKS):
             steps = map(str, (*reversed(Path(path).parents), path))
             if not (step := next((each for each in steps if each in self._entries), None)):
                 return None

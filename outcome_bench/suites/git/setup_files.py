@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import PurePosixPath
 
 from outcome_bench.history.hiding import LINK, Hidden, Version, every_version
@@ -11,10 +12,10 @@ from outcome_bench.history.repository import Repository
 from outcome_bench.memory.imports import beside, imported, meant
 from outcome_bench.memory.instruction_file import is_prose
 from outcome_bench.records import digest
-from outcome_bench.suites.git.instructions import link_target, text_of
+from outcome_bench.suites.git.instructions import MOST_LINKS, link_target, text_of
 from outcome_bench.suites.git.languages import language_of
 
-_VERSION = 2
+_VERSION = 3
 """Of the rules in this file, since what they find is cached."""
 
 _FOLDERS = """.agent .agents .aiassistant .amazonq .amp .augment .claude .claude-mem .claude-plugin
@@ -65,6 +66,7 @@ _SCRIPT_OR_STORE = re.compile(
     re.I | re.S,
 )
 """Unlike the sources and settings that a project's tools find without being told their names."""
+_SKILL = re.compile(r"(?P<folder>(.*/)?skills/[^/]+)/SKILL\.md", re.S)
 _PERMISSION_OR_VARIABLE = re.compile(r'"[A-Z]\w+\([^\n]*?\)"|\$\{?\w+\}?')
 _NAME = re.compile(r"""(?=["']([^"'\n]+)["'])|([\w.+@/-]+)""")
 _GLOBS = re.compile(r'"instructions"\s*:\s*\[(.*?)\]', re.S)
@@ -126,9 +128,11 @@ class _Search:
         self, path: str, opened_as: str, is_run: bool, found: set[str]
     ) -> Iterator[tuple[str, str, bool]]:
         """`is_run` says that it is a file of settings, or a script that one of those starts."""
+        if skill := _SKILL.fullmatch(path):
+            yield from ((each, each, False) for each in self._within(skill["folder"], found))
         for version in self._ever[path]:
             if version.mode == LINK:
-                for target, rest in self._behind(path, version):
+                for target, rest in self._behind(path, version, found):
                     name = opened_as + rest if rest.count("/") and opened_as == path else opened_as
                     yield target, name, is_run or bool(_SETTINGS.fullmatch(name))
             elif is_run:
@@ -140,17 +144,36 @@ class _Search:
             elif is_prose(path) or not PurePosixPath(path).suffix:
                 text = text_of(self._repository, version.blob)
                 for written in (*imported(text), *(way for ways in meant(text) for way in ways)):
-                    for named in {beside(at, written) for at in (path, *_starts(opened_as))}:
+                    wanted = {beside(at, written) for at in (path, *_starts(opened_as))}
+                    for named in (way for each in wanted for way in self._ways(each)):
                         if named in self._ever and is_guidance(named):
                             yield named, named, False
 
-    def _behind(self, path: str, link: Version) -> Iterator[tuple[str, str]]:
+    def _behind(self, path: str, link: Version, found: set[str]) -> Iterator[tuple[str, str]]:
         """What a link leads to, and for each file of a folder its path from there."""
-        target = link_target(self._repository, path, link)
-        if not path.startswith(f"{target}/"):
-            for each in self._ever:
-                if f"{each}/".startswith(f"{target}/") and not _is_the_projects(each):
-                    yield each, each.removeprefix(target)
+        for target in self._ways(link_target(self._repository, path, link)):
+            if not path.startswith(f"{target}/"):
+                yield from (
+                    (each, each.removeprefix(target)) for each in self._within(target, found)
+                )
+
+    def _ways(self, path: str) -> list[str]:
+        """Itself, and where it is if a folder on its way is a link."""
+        ways = [path]
+        for way in islice(ways, MOST_LINKS):
+            for folder in map(str, PurePosixPath(way).parents):
+                links = (each for each in self._ever.get(folder, ()) if each.mode == LINK)
+                targets = (link_target(self._repository, folder, link) for link in links)
+                ways += sorted(os.path.normpath(to + way.removeprefix(folder)) for to in targets)
+        return ways
+
+    def _within(self, place: str, found: set[str]) -> Iterator[str]:
+        """A file, or those of a folder, but for what the project itself needs."""
+        for path in self._ever:
+            if f"{path}/".startswith(f"{place}/") and (
+                not _is_the_projects(path) or self._serves_only(found, path)
+            ):
+                yield path
 
     def _named(self, settings: str, text: str) -> Iterator[str]:
         words = {
