@@ -9,7 +9,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.protocol import MemoryFailure, Opening
 from outcome_bench.memory.session import open_memory
-from outcome_bench.records import Stage, episode_label
+from outcome_bench.records import Episode, Stage, episode_label
 from outcome_bench.text import shorten
 
 PROBES = 10
@@ -70,6 +70,18 @@ def require_empty(arm: Arm, opening: Opening, stage: Stage) -> None:
             raise InputError(
                 f"{arm.name} holds episodes already. Empty it, or give its arm file a [store] table."
             )
+
+
+def require_kept_in_state(arm: Arm, opening: Opening, episode: Episode, query: str) -> None:
+    """With an empty state, it must not know an episode that it took in with another."""
+    with open_memory(arm, _emptied(opening)) as memory:
+        answer = memory.push(query)
+    if episode_label(episode.id) in answer or episode.subject in answer:
+        raise InputError(
+            f"{arm.name} keeps what it learns outside its state folder, so each of its lives would "
+            "see the answers of the others. Keep its data in {state}, or give its arm file a "
+            "[store] table."
+        )
 
 
 def _subjects(stage: Stage, names: Sequence[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from outcome_bench.agents.delivery import is_named
 from outcome_bench.chat import Conversation
 from outcome_bench.errors import Stopped
 from outcome_bench.files import scratch, tree_bytes
+from outcome_bench.memory.probe import require_kept_in_state
 from outcome_bench.memory.protocol import MemoryFailure, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.experience import episode_id
@@ -103,15 +104,18 @@ def _transcript(conversation: Conversation, recalling: Sequence[str]) -> Iterato
 def _take_in(trial: Trial, episodes: Sequence[Episode], into: Path) -> tuple[list[Episode], Intake]:
     """On a new copy of the snapshot, so that a memory which failed in the trial has no say."""
     offered = [as_offered(trial.arm, episode) for episode in episodes]
+    assert trial.step
     given = [episode for episode, _ in offered]
     try:
         opening = Opening(trial.opening.state, trial.opening.now)
         with open_memory(trial.arm, opening, save_to=into) as memory:
             receipts = list(map(memory.ingest, given))
             memory.consolidate()
+        if not (trial.step.number or trial.repeat or trial.arm.settings.builtin):
+            require_kept_in_state(trial.arm, opening, given[0], trial.task.question)
     except MemoryFailure as failure:
         raise Stopped(
-            f"A memory could not take in step {trial.step and trial.step.number} of its life, so "
+            f"A memory could not take in step {trial.step.number} of its life, so "
             f"that trial will be run again. {failure}"
         ) from None
     spent = [receipt.tokens for receipt in receipts]

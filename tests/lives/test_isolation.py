@@ -38,6 +38,16 @@ def test_a_canary_is_found_in_its_own_lifes_later_steps_and_nowhere_else(tools, 
         assert heard_by == {(arm, repeat, later) for later in range(step + 1, 3) if arm != "none"}
 
 
+def test_a_memory_that_keeps_its_notes_outside_its_state_is_refused(tools, tmp_path_factory):
+    """Or a second life would be shown the first one's answers to the very same tasks."""
+    shared = f"type(self.state)({str(tmp_path_factory.mktemp('shared'))!r})"
+    notes = f"return [path.read_text() for path in {shared}.iterdir()]"
+    arm = memory("stray", notes, ingest=f"({shared} / episode.id).write_text(episode.text)")
+    with pytest.raises(InputError, match="stray keeps what it learns outside its state"):
+        run(tools, **LIFE | {"repeats": 2}, arms=f"{arm},none", families="introduced", limit=2)
+    assert not trials_of("stray")
+
+
 def test_history_lands_between_tasks_and_never_early(tools):
     given = {"memory_from": "history,experience", "families": "introduced", "limit": 8}
     run(tools, **LIFE | given, feedback="solution", arms="recall,oracle,none")
