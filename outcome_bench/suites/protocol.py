@@ -171,7 +171,7 @@ class Suite(ABC):
         """Between them, a stage for what each task remembers. One memory lives through each."""
 
     def courses(self, tasks: Sequence[Task]) -> Iterable[Course]:
-        """For lives: one for each corpus, with its tasks in the order in which `tasks` has them."""
+        """For lives: one for each of the `stretches` of `tasks`, with its tasks in that order."""
         return ()
 
     def sandbox(self, task: Task) -> SandboxSpec | None:
