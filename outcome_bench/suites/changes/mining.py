@@ -22,6 +22,7 @@ from outcome_bench.suites.changes.toolchains.registry import LINES_TO_FILL_IN
 from outcome_bench.suites.changes.validation import Verdict, key_of
 from outcome_bench.suites.changes.wording.statement import Statement
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
+from outcome_bench.suites.git import setup_files
 from outcome_bench.suites.protocol import Mined
 from outcome_bench.text import count
 
@@ -107,6 +108,7 @@ class _Search:
     def _newest_first(self) -> Iterator[Candidate]:
         laboratory, since = self.laboratory, self.wanted.since
         commits, seen = laboratory.repository.commits, set()
+        setup = setup_files.in_history(laboratory.repository)
         for name in (
             laboratory.repository.git("rev-list", laboratory.corpus.commit).decode().split()
         ):
@@ -114,6 +116,8 @@ class _Search:
                 continue
             try:
                 found = laboratory.candidate(name)
+                if setup_files.is_work_on(setup, [change.path for change in found.code]):
+                    raise Skip("changes a coding agent's set-up, which no arm sees")
                 if self.wanted.stores_at and not self._store_before(found):
                     raise Skip("not after the store's commit")
                 if (edits := tuple((c.path, c.added, c.removed) for c in found.code)) in seen:

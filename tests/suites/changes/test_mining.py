@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,12 @@ from outcome_bench import api
 from outcome_bench.chat import Reply
 from outcome_bench.errors import InputError
 from outcome_bench.records import Usage
+from outcome_bench.suites.changes.replays import IN_THE_PAST
+from outcome_bench.suites.changes.stubs import BARELY_CHECKED
+from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
 from tests.support.command import bench, lines, write_lines
+from tests.support.commits import PYTHON
+from tests.support.histories import History
 from tests.support.hosted import Hosted
 from tests.support.programs import against
 from tests.support.till import TASKS, WORDS, till
@@ -48,14 +54,44 @@ def test_history_marks_precedents_and_regressions(mined):
     assert regression["cluster"] == mined.tasks["refunds"]["cluster"]
 
 
-def test_a_statement_has_the_failure_and_new_names_and_no_line_of_the_fix(mined):
+def test_a_statement_has_new_names_and_nothing_of_the_tests_or_the_fix(mined):
     asked = {word: task["question"] for word, task in mined.tasks.items()}
-    assert "TypeError" in asked["texts"]
-    assert "It is now\n\n" in asked["texts"]
-    assert "int(p)" not in asked["texts"]
     assert "the parameter `floor: int = 0` of `total`" in asked["floor"]
     assert "`halve_it(amount)`, in till/halve.py" in asked["halve"]
-    assert "amount *" not in asked["halve"]
+    assert not re.search(r"TypeError|test_|assert|int\(p\)|amount \*", "\n".join(asked.values()))
+
+
+def test_hints_add_the_failure_but_not_to_stored_tasks(mined, warm):
+    (task,) = api.mine(api.Options(**warm, families="regression", hints=True)).tasks
+    assert re.search(r"test_price.py::test_texts\n.*TypeError", task.question, re.S)
+    assert "int(p)" not in task.question
+    with pytest.raises(InputError, match="keep their statements"):
+        api.run(api.Options(**warm, tasks=mined.file, hints=True, model="script/reader"))
+
+
+def test_commits_that_would_make_unfair_tasks_are_skipped_and_counted(mined, tmp_path, monkeypatch):
+    history = History(shutil.copytree(mined.path, tmp_path / "till"))
+    history.clock = int(history.git("log", "-1", "--format=%ct"))
+    monkeypatch.setenv(
+        "OUTCOME_BENCH_CACHE", str(shutil.copytree(mined.cache, tmp_path / "c", True))
+    )
+
+    def add(message, name, body, check):
+        test = f"from till.{name} import {name}\n\n\ndef test_it():\n    {check}\n"
+        code = f"def {name}(amount):\n    {body}\n"
+        return history.commit(message, {f"till/{name}.py": code, f"tests/test_{name}.py": test})
+
+    add("Print a receipt", "receipt", "print(amount)", "receipt(1)")
+    vague = add("Fix #12", "tax", "return amount // 5", "assert tax(10) == 2")
+    history.revert(vague)
+    add("Work out the tax", "tax", "return amount // 5", "assert tax(10) == 2")
+    found = api.mine(api.Options(suite="changes", repo=history.path, limit=1))
+    assert found.tasks[0].key["commit"] == mined.marks["square"]
+    assert [found.skipped["till"][c] for c in (BARELY_CHECKED, TOO_LITTLE, IN_THE_PAST)] == [
+        1,
+        1,
+        1,
+    ]
 
 
 def test_a_second_mining_needs_no_container_and_stops_at_the_limit(mined, warm):
@@ -160,6 +196,13 @@ def test_a_failed_build_shows_its_log_and_the_lines_to_fill_in(engine, tmp_path)
 def test_a_project_without_a_known_runner_is_told_what_to_write(history):
     history.commit("Add", {"lib.rb": "1\n", "spec/lib_spec.rb": "1\n"})
     with pytest.raises(InputError, match=r"(?s)no known test runner.*\[environment\]"):
+        api.mine(api.Options(suite="changes", repo=history.path))
+
+
+def test_work_on_an_agents_set_up_makes_no_task(history):
+    history.commit("Begin", PYTHON | {"tests/test_a.py": ""})
+    history.commit("Greet", {".claude/hooks/greet.py": "A = 1\n", "tests/test_a.py": "A = 1\n"})
+    with pytest.raises(InputError, match="1 skipped: changes a coding agent's set-up"):
         api.mine(api.Options(suite="changes", repo=history.path))
 
 

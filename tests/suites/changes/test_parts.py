@@ -4,12 +4,9 @@ import json
 
 import pytest
 
-from outcome_bench.history.locate import locate
-from outcome_bench.history.repository import Repository
-from outcome_bench.suites.changes import patches, reports
-from outcome_bench.suites.changes.candidates import Skip, candidate
-
-PROJECT = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n'}
+from outcome_bench.suites.changes import marks, patches, reports
+from outcome_bench.suites.changes.candidates import Skip
+from tests.support.commits import PYTHON, newest
 
 
 @pytest.mark.parametrize("patch", [b"+plain\n", "+é\r\n".encode(), b"+caf\xe9 \0 \0e9\n"])
@@ -64,11 +61,6 @@ def test_junit_reports_are_read_however_they_are_written(report):
     assert results.outcomes == {"A::café": "passed", "b": "failed", "c": "skipped", "d": "passed"}
 
 
-def last(history, look):
-    with Repository.open(locate(history.path), [history.head]) as repository:
-        return look(repository, candidate(repository, repository.commits[history.head]))
-
-
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
@@ -78,24 +70,40 @@ def last(history, look):
     ],
 )
 def test_a_commit_needs_a_little_code_and_a_test(history, files, cause):
-    history.commit("Begin", PROJECT | {"tests/test_a.py": ""})
+    history.commit("Begin", PYTHON | {"tests/test_a.py": ""})
     history.commit("Change", files)
-    with pytest.raises(Skip, match=cause):
-        last(history, lambda repository, found: found)
+    with pytest.raises(Skip, match=cause), newest(history):
+        pass
 
 
 @pytest.mark.parametrize("is_split", [True, False])
 def test_a_merge_is_one_change_only_if_none_of_its_commits_is(history, is_split):
-    start = history.commit("Begin", PROJECT | {"tests/test_a.py": ""})
+    start = history.commit("Begin", PYTHON | {"tests/test_a.py": ""})
     history.branch("work")
     history.commit("Count from one", {"shop.py": "A = 1\n"})
     history.commit("Test it", {"tests/test_a.py": "A = 1\n"} | ({} if is_split else {"b.py": ""}))
     history.switch()
     history.merge("work")
     if is_split:
-        found = last(history, lambda repository, found: found)
-        assert (found.checkpoint, patches.paths(found.patch)) == (start, ["shop.py"])
-        assert "Count from one" in found.message
+        with newest(history) as (_, found):
+            assert (found.checkpoint, patches.paths(found.patch)) == (start, ["shop.py"])
+            assert "Count from one" in found.message
     else:
-        with pytest.raises(Skip, match="one by one"):
-            last(history, lambda repository, found: found)
+        with pytest.raises(Skip, match="one by one"), newest(history):
+            pass
+
+
+@pytest.mark.parametrize(
+    ("beside", "counts"),
+    [
+        ({"tests/test_a.py": "A = 1\n"}, True),
+        ({"tests/test_a.py": "A = 1\n", "too_long_for_a_task.py": "A = 1\n" * 400}, True),
+        ({"README": "No test."}, False),
+    ],
+)
+def test_a_precedent_is_any_change_of_code_and_tests_that_wrote_the_lines(history, beside, counts):
+    history.commit("Begin", PYTHON | {"tests/test_a.py": ""})
+    earlier = history.commit("Count from one", {"shop.py": "A = 1\n"} | beside)
+    history.commit("Count from two", {"shop.py": "A = 2\n", "tests/test_a.py": "A = 2\n"})
+    with newest(history) as (repository, found):
+        assert marks.precedents(repository, found) == (earlier,) * counts
