@@ -1,7 +1,8 @@
 """Finds the tests that a commit makes pass, by running them before and after it, repeatedly."""
 
+import itertools
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -130,11 +131,15 @@ def _reaches(whole: Sitting, changed: Sitting, mended: set[str]) -> bool:
 
 def _repeated(bench: Bench, exam: Exam) -> _After:
     """Where one test proves flaky there may be more, so the count of runs then starts anew."""
-    with closing(exam.sittings(bench.candidate.patch, bench.boxes, bench.place, HALF_TIME)) as runs:
-        first = _sound(next(runs))
+    how = bench.candidate.patch, bench.boxes, bench.place, HALF_TIME
+    with closing(exam.sittings(*how)) as in_one_container:
+        first, second = _sound(next(in_one_container)), next(in_one_container)
         roll = _Roll({*first.results.tests, *exam.left_out}, bench.runner.kinship)
         rounds = max(ROUNDS, min(MOST_ROUNDS, int(_QUICK_SECONDS / max(first.seconds, 1))))
         steady, alike = first.results.that(PASSED), 1
+        runs: Iterator[Sitting] = itertools.chain([second], in_one_container)
+        if roll.passing(second, steady) != steady:  # The first run may have left files behind.
+            runs = (exam.sit(*how) for _ in itertools.count())
         for _ in range(4 * rounds):
             still = roll.passing(_sound(next(runs)), steady)
             steady, alike = still, alike + 1 if still == steady else 0

@@ -19,7 +19,8 @@ def victims(file, number, word="victim"):
 def validated(tests, runner, monkeypatch, tmp_path):
     """The commit adds the `new` tests to a.py. Those, and `old` ones, need its fix.
 
-    Any test that fails leaves a mess, in which each later one fails.
+    Any test that fails leaves a mess, in which each later one fails. A `once` test leaves
+    a file, and so fails if it is run again in its container.
     """
 
     def sittings(exam, patch, *_):
@@ -30,8 +31,10 @@ def validated(tests, runner, monkeypatch, tmp_path):
             if is_chosen and (exam.test_patch or not name.startswith("new")):
                 is_dirty |= name.startswith(("new", "old")) and not patch
                 results.tests[test] = Result(test, "failed" if is_dirty else "passed", file)
+        yield Sitting(results, "")
+        again = {t: r._replace(outcome="failed") for t, r in results.tests.items() if "once" in t}
         while True:
-            yield Sitting(results, "")
+            yield Sitting(Results(results.tests | again, []), "")
 
     monkeypatch.setattr(Exam, "sittings", sittings)
     candidate = SimpleNamespace(
@@ -44,6 +47,7 @@ def validated(tests, runner, monkeypatch, tmp_path):
 
 
 SUITES = {
+    "itself": ["a.py::once", "a.py::new_once"],
     "in its file": ["a.py::new", *victims("a.py", 200)],
     "in other files": ["a.py::new", *victims("b.py", 200), *victims("c.py", 52)],
     "after many": [*victims("a.py", 30, "new"), *victims("a.py", 200)],
