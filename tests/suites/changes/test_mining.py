@@ -199,7 +199,8 @@ def test_a_project_without_a_known_runner_is_told_what_to_write(history):
         api.mine(api.Options(suite="changes", repo=history.path))
 
 
-def test_work_on_an_agents_set_up_makes_no_task(history):
+def test_work_on_an_agents_set_up_makes_no_task(tmp_path):
+    history = History(tmp_path / "shop")
     history.commit("Begin", PYTHON | {"tests/test_a.py": ""})
     history.commit("Greet", {".claude/hooks/greet.py": "A = 1\n", "tests/test_a.py": "A = 1\n"})
     with pytest.raises(InputError, match="1 skipped: changes a coding agent's set-up"):

@@ -154,6 +154,19 @@ def test_what_nobody_could_guess_is_told(worded):
     ]
 
 
+def test_a_new_signature_is_told_if_a_fake_must_have_it(worded):
+    def files(result, fake):
+        return {
+            CODE: f"{TOTAL}\n\ndef _parts() -> {result}:\n    return {fake}\n",
+            TESTS: with_test(
+                f"fake = lambda: {fake}", "monkeypatch.setattr(price, '_parts', fake)"
+            ),
+        }
+
+    text, _ = worded("Drop cents", files("int", "5"), PYTHON | files("tuple[int, int]", "(5, 0)"))
+    assert items(text) == ["`_parts() -> int`, in shop/price.py"]
+
+
 def test_names_and_texts_in_go(worded):
     old, head = "package shop\n\ntype Till struct {\n\tOpen bool\n", "package shop\n\n"
     text, _ = worded(

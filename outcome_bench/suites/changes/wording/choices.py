@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from outcome_bench.suites.changes.parsed import CALLS, Parsed, around, callee, field, text, walk
-from outcome_bench.suites.changes.wording.templates import STRINGS
+from outcome_bench.suites.changes.parsed import CALLS, Parsed, around, callee, text, walk
+from outcome_bench.suites.changes.wording.uses import faked
 from outcome_bench.suites.git.outline import parse
 from outcome_bench.text import whole
 
 _ERROR = re.compile(r"[A-Z]\w*(Error|Warning)|\w*Exception\w*|Err[A-Z]\w+")
-_PATCHERS = ("setattr", "patch", "object", "spyOn", "stub", "spy", "method")
 
 
 def choices(parsed: Parsed, told: str) -> Iterator[str]:
@@ -74,16 +73,5 @@ def _replaced(parsed: Parsed) -> list[str]:
     for edit in parsed.code:
         old = {text(node) for node in walk(edit.before) if _is_a_name(node)}
         used |= {text(node) for node in edit.written if _is_a_name(node)} - old
-    found = []
-    for edit in parsed.tests:
-        for call in edit.written:
-            if (
-                call.type in CALLS
-                and callee(call) in _PATCHERS
-                and (given := field(call, "arguments"))
-            ):
-                first = given.named_children[:2]
-                at = next((at for at, each in enumerate(first) if each.type in STRINGS), None)
-                if at is not None:
-                    found.append(".".join(text(each).strip("'\"") for each in first[: at + 1]))
-    return [name for name in dict.fromkeys(found) if name.rpartition(".")[2] in used]
+    found = dict.fromkeys(name for edit in parsed.tests for name in faked(edit))
+    return [name for name in found if name.rpartition(".")[2] in used]

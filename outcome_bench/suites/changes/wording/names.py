@@ -13,7 +13,7 @@ from outcome_bench.suites.changes.wording.declarations import (
     Kind,
     declarations,
 )
-from outcome_bench.suites.changes.wording.uses import ANYWHERE, How, Use, home_of, keys, uses
+from outcome_bench.suites.changes.wording.uses import ANYWHERE, How, Use, faked, home_of, keys, uses
 from outcome_bench.suites.git.languages import language_of
 from outcome_bench.suites.git.outline import syntax_tree
 from outcome_bench.text import whole
@@ -57,6 +57,7 @@ class Names:
         self._called = {
             callee(node) for edit in parsed.tests for node in edit.written if node.type in CALLS
         }
+        self._faked = {name.rpartition(".")[2] for edit in parsed.tests for name in faked(edit)}
 
     def needed(self, complaints: str) -> list[Name]:
         """`complaints` are what the tests said before the commit."""
@@ -161,7 +162,9 @@ class Names:
             yield from (
                 Name(word, f"the parameter `{has[word]}` of `{now.full}`") for word in added
             )
-        elif called in self._called and _shape(was, file.edit) != _shape(now, file.edit):
+        elif (called in self._called and _shape(was, file.edit) != _shape(now, file.edit)) or (
+            called in self._faked and was.signature != now.signature
+        ):
             yield Name(now.name, _placed(now, file.edit))
 
     def _inherited(self, member: Declared, file: _File) -> Declared | None:
@@ -229,4 +232,5 @@ def _shape(function: Declared, edit: Edit) -> object:
     parameters, result, _ = function.signature
     if edit.path.endswith(".go"):
         return [each.split()[-1] for each in parameters], result
-    return sum(bool(_WORD.match(each) or each.startswith("{")) for each in parameters)
+    places = sum(bool(_WORD.match(each) or each.startswith("{")) for each in parameters)
+    return places, (result or "").count(",")

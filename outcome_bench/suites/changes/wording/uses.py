@@ -23,9 +23,11 @@ from outcome_bench.suites.changes.parsed import (
 )
 from outcome_bench.suites.changes.toolchains.protocol import Tree
 from outcome_bench.suites.changes.wording.declarations import DEFAULT
+from outcome_bench.suites.changes.wording.templates import STRINGS
 
 ANYWHERE = "*"
 
+_PATCHERS = ("setattr", "patch", "object", "spyOn", "stub", "spy", "method")
 _SCRIPTS = ("", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
@@ -72,6 +74,16 @@ def keys(nodes: list[Node] | Iterator[Node]) -> Iterator[Use]:
             )
             of = callee(given_to) or re.split(r"\W", text(field(given_to, "type")))[-1]
             yield Use(word, How.AS_A_KEY, of)
+
+
+def faked(edit: Edit) -> Iterator[str]:
+    """What its new lines, or the Python tests that they are in, replace with a fake."""
+    tests = (node for node in edit.written if node.type == "function_definition")
+    for call in (*edit.written, *(node for test in tests for node in walk(test))):
+        if callee(call) in _PATCHERS and (given := field(call, "arguments")):
+            first = given.named_children[:2]
+            if ends := [at + 1 for at, each in enumerate(first) if each.type in STRINGS]:
+                yield ".".join(text(each).strip("'\"") for each in first[: ends[0]])
 
 
 def _members(node: Node) -> tuple[Node, list[str]]:
