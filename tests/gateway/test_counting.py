@@ -1,10 +1,12 @@
-"""A stream's tokens are its final count, or unknown."""
+"""A request's tokens have a bound, and a stream's are its final count or unknown."""
 
 import pytest
 
 from outcome_bench.gateway.dialects.protocol import DONE
 from outcome_bench.gateway.dialects.registry import DIALECTS
-from tests.support.gateways import PATHS
+from outcome_bench.gateway.sizes import Sizes
+from outcome_bench.records import Usage
+from tests.support.gateways import PATHS, body
 
 START = {"input_tokens": 100, "cache_read_input_tokens": 500, "output_tokens": 1}
 ZEROS = {"input_tokens": 0, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
@@ -60,3 +62,22 @@ FINISH = {"choices": [{"delta": {}, "finish_reason": "stop"}]}
 )
 def test_a_running_count_of_chat_is_not_taken_for_the_final_one(sent, tokens):
     assert total("chat", sent) == tokens
+
+
+PDF = "JVBERi0xLjcK"
+FILE = {"file_data": f"data:application/pdf;base64,{PDF}"}
+
+
+@pytest.mark.parametrize(
+    ("protocol", "block"),
+    [
+        ("messages", {"type": "document", "source": {"type": "base64", "data": PDF}}),
+        ("responses", {"type": "input_file", **FILE}),
+        ("chat", {"type": "file", "file": FILE}),
+    ],
+)
+def test_compressed_documents_may_fill_a_context_until_they_are_counted(protocol, block):
+    sizes, request = Sizes(), DIALECTS[PATHS[protocol]].request(body(protocol, [block] * 3))
+    assert 1_000_000 < sizes.of(request).most_tokens < 1_100_000
+    sizes.learn(request, Usage(input=40_000, output=1))
+    assert 40_000 < sizes.of(request).most_tokens < 45_000
