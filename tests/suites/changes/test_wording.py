@@ -154,6 +154,13 @@ def test_what_nobody_could_guess_is_told(worded):
     ]
 
 
+def test_a_text_is_shown_with_its_quotes_and_without_the_tests_inputs(worded):
+    code = 'def total(prices):\n    return f"No price for {listed(prices)}."\n'
+    check = """assert price.total(["fig", "yam"]) == "No price for 'fig', 'yam'.\" """
+    text, _ = worded("Name unknown goods", {CODE: code, TESTS: with_test(check)})
+    assert items(text) == ["`No price for {listed(prices)}.`, as in `No price for '…', '…'.`"]
+
+
 def test_a_new_signature_is_told_if_a_fake_must_have_it(worded):
     def files(result, fake):
         return {

@@ -111,9 +111,9 @@ def _assigned(node: Node, left: Node) -> Iterator[Declared]:
     if left.type not in MEMBERS:
         if node.type == "assignment" and _is_outside_functions(node):
             kind = Kind.FIELD if (owner := _owner(node)) else Kind.VARIABLE
-            for name in walk(left) if left.type != "subscript" else ():
-                if name.type == "identifier":
-                    yield Declared(owner, text(name), kind, type=_type(node) if owner else "")
+            for each in walk(left) if left.type != "subscript" else ():
+                if each.type == "identifier":
+                    yield Declared(owner, text(each), kind, type=_type(node) if owner else "")
         return
     holder, name = sides(left)
     right = field(node, "right")

@@ -65,7 +65,9 @@ class Texts:
             for match in self._matches(template):
                 fills = zip(template.holes, match.groups(), strict=True)
                 if any(f[:1] in ("'", '"') and not _QUOTING_HOLE.search(h) for h, f in fills):
-                    return match[0]
+                    # The words that fill a hole are the test's own inputs.
+                    blanks = tuple(re.sub(r"\w+", "…", fill) for fill in match.groups())
+                    return str(template._replace(holes=blanks))
         return ""
 
     def _in_a_script(self, template: Template) -> Iterator[str]:
