@@ -123,7 +123,7 @@ class GitSuite(Suite):
             given=inputs.given,
             sessions=inputs.sessions,
             holdings=inputs.holdings,
-            life=options.life,
+            life=earlier.life if earlier else options.life,
             rules=options.rules or RULES,
         )
         return Opened(
