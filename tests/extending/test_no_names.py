@@ -24,13 +24,15 @@ ALLOWED = {
     "experiment/agent_choice.py: self.name == BUILT_IN_AGENT",
     # The same word for something else.
     "agents/external/agent.py: 'instructions' in program.features",
-    "experiment/resolve.py: spec.effort not in (None, 'none', 'minimal', 'low')",
+    "experiment/agent_choice.py: 'instructions' in own",
+    "experiment/agent_choice.py: name == 'instructions'",
     "gateway/dialects/responses.py: (tool.get('environment') or {}).get('type') == 'local'",
     "memory/python.py: 'instructions' not in self._has",
+    "models/output_caps.py: spec.effort in _LITTLE_EFFORT",
     "report/provenance.py: design.history == 'none'",
-    "report/life_sections.py: life.settings.feedback == 'none'",
+    "report/life_sections.py: life.settings.feedback != 'none'",
     "runner/learning.py: trial.design.life.feedback != 'none'",
-    "runner/projection.py: design.life.feedback != 'none'",
+    "runner/side_work.py: design.life.feedback != 'none'",
     "suites/first_matching.py: _plain(answer) in ('none', 'null')",
 }
 
