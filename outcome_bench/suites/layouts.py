@@ -17,6 +17,8 @@ _ESCAPED_LINES = re.compile(r"\\n *(?:[+-]|diff --git)")
 _MARGIN = re.compile(r" *(?:(?:[>*•·│|] ?)+|- |\d+[.:)|] ?)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _ROW = re.compile(r"^ *\|.*", re.M)
+_STARTS_AS_CSV = re.compile(r'\w+(?:,\w+)+\n|(?:[\w:-]+,)+"')
+_CSV_FIELD = re.compile(r'(?:^|(?<=,))"((?:[^"]|"")*+)"?', re.M)
 _LINE_TAG = re.compile(r"<br ?/?>", re.I)
 _TAG = re.compile(r"(</?[a-z][\w-]*(?: [\w-]+=\"[^\"]*\")*>)")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|#x?\d+);")
@@ -24,7 +26,7 @@ _DEEPEST = 3
 
 
 def unwrapped(text: str) -> str:
-    """Without the escapes of JSON, Python, HTML or a Markdown table, and without any margin."""
+    """Without the escapes of JSON, Python, CSV, HTML or a Markdown table, or any margin."""
     text = _COLOUR.sub("", text).replace("\r\n", "\n")
     for _ in range(_DEEPEST):  # A server may put JSON into a string of JSON.
         if _STARTS_AS_DATA.match(text.lstrip("\v \n")) or _has_lines_in_a_string(text):
@@ -32,6 +34,8 @@ def unwrapped(text: str) -> str:
         if not _ESCAPED_LINES.search(text):
             break
     text = _ROW.sub(_cells, text)
+    if _STARTS_AS_CSV.match(text):
+        text = _CSV_FIELD.sub(_unquoted, text)
     if re.search(r"</[a-z][\w-]*>\s*$", text):
         text = _TAG.sub(rf"{BREAK * 2}\1{BREAK * 2}", _LINE_TAG.sub(BREAK, text))
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
@@ -61,6 +65,10 @@ def _decoded(string: re.Match[str]) -> str:
     if _STARTS_AS_DATA.match(inside):
         return inside
     return f'"{BREAK * 2}{inside}{BREAK * 2}"'
+
+
+def _unquoted(field: re.Match[str]) -> str:
+    return BREAK * 2 + field[1].replace('""', '"').replace("\n", BREAK) + BREAK * 2
 
 
 def _cells(row: re.Match[str]) -> str:

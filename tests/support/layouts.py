@@ -98,6 +98,13 @@ LAYOUTS = {
     "table, id last": each(
         lambda h: f"| {h.day} | {h.cell} | {h.id} |", before="| day | text | id |\n|--|--|--|\n"
     ),
+    "csv": each(
+        lambda h: '{},{},"{}"'.format(h.id, h.day, h.text.replace('"', '""')),
+        before="id,day,text\n",
+    ),
+    "day first": each(
+        lambda h: f"== {h.short} / {date.fromisoformat(h.day):%d.%m.%Y} ==\n{h.text}"
+    ),
     "xml": each(lambda h: f'<hit id="{h.id}" date="{h.day}">{html.escape(h.text)}</hit>'),
     "yaml": each(
         lambda h: f"- text: |\n{textwrap.indent(h.text, '    ')}\n  id: {h.id}\n  date: {h.day}"

@@ -20,7 +20,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
 _CLOCK = r"\d\d:\d\d(?::[\d.]+)?(?:Z|\s?[+-]\d\d:?\d\d)?"
 _DATE = re.compile(
-    rf"\b(?:\d{{4}}[-/]\s?\d\d[-/]\s?\d\d(?:[T ]{_CLOCK})?"
+    rf"\b(?:\d{{4}}[-/]\s?\d\d[-/]\s?\d\d(?:[T ]{_CLOCK})?|\d\d?[./]\d\d?[./]\d{{4}}\b"
     rf"|(?:{_MONTH}\s+\d\d?,?|\d\d?\s+{_MONTH})(?:\s+{_CLOCK})?\s+\d{{4}})"
 )
 _NAMED_BY_GIT = re.compile(
@@ -223,4 +223,9 @@ def _entry(commit: str, text: str) -> Entry:
 def _day(date: str) -> tuple[int, ...]:
     numbers = list(map(int, re.findall(r"\d+", date)))
     month = next((n for n, name in enumerate(_MONTHS, 1) if name in date), None)
-    return (numbers[-1], month, numbers[0]) if month else tuple(numbers[:3])
+    if month:
+        return numbers[-1], month, numbers[0]
+    if numbers[0] > 31:
+        return tuple(numbers[:3])
+    first, second, year = numbers
+    return (year, second, first) if "." in date or first > 12 else (year, first, second)
