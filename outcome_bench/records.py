@@ -15,7 +15,7 @@ from outcome_bench.errors import InputError
 FORMAT = 1
 """The version of every stored format. Each file, or each line of a JSONL file, states it."""
 
-FIRST_RULES, RULES = 1, 2
+FIRST_RULES, SECOND_RULES, RULES = 1, 2, 3
 """Versions of how questions are mined and scored. What was stored without one has the first."""
 
 

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from outcome_bench.records import RULES, AnswerField, Subject, Task
 from outcome_bench.suites import authored, prose
-from outcome_bench.suites.git import decoys, removals
+from outcome_bench.suites.git import decoys, disputes, removals
 from outcome_bench.suites.git.family import (
     ASK_REASON,
     COMMIT_RULE,
@@ -146,6 +146,9 @@ class Attempt(Family):
         paths = filter(past.sources.language, past.files_with(name))
         causes = [past.why_not_own(path, name) for path in paths]
         return causes[0] if causes and all(causes) else None
+
+    def dispute(self, past: Past, task: Task) -> str | None:
+        return disputes.of_a_copy(past, task) or disputes.of_a_removal(past, task)
 
     @staticmethod
     def _is_in_place(past: Past, subject: Subject) -> bool:

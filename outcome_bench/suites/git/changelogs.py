@@ -25,6 +25,20 @@ _LEFT_BY_A_NUMBER = re.compile(
     r"\0[\0\s,;/)\]>]*(?:and \0[\0\s)]*)?:?",
     re.I,
 )
+_KINDS = r"bugs?|bugfix|feature|feat|perf|enhancement|tickets?|issues?|pr|mr|pull|gh|bpo|commit"
+_LABEL = (
+    rf"(?:[A-Za-z]+:? ?){{0,2}}[#!]\d+|(?i:{_KINDS})(?:[- ]?\d+)?"
+    r"|(?:commit )?`?(?=[a-f]*\d)[0-9a-f]{7,64}`?"
+)
+_LABELLED = re.compile(
+    rf"\[(?:{_LABEL})\](?:\([^)\s]*\)|\[[^\]]*\])|`(?:{_LABEL})(?: <[^>]*>)?`_+"
+    r"|\[[^\]\s]+(?: \d+)?\]\([^)\s]*/(?:issues|pull|merge_requests|commit)/\w+\)(?=[:,)]|\W*$)"
+    rf"|\[(?:[A-Za-z]+ ?){{1,2}}#\d+\]|:(?:{_KINDS}):`[^`]*`"
+)
+_TAGGED = re.compile(
+    rf"(?:^|(?<=[(\[*])|(?<=[,.] )|(?<=\d and ))(?:(?i:{_KINDS})|(?!FIX)[A-Z]{{3,}}(?= #\d+[:,]))"
+    r"[ :-]*#\d+"
+)
 _ROLE = re.compile(r"(?::[\w:]+:|\{[\w:]+\})`[~!.]*(?:[\w.]*\.(?=\w+\.\w+`))?")
 
 
@@ -57,6 +71,12 @@ def entries(text: str) -> Iterator[str]:
 
 def description(entry: str) -> str:
     """What an entry says of the change, without references, credits or markup."""
+    text = _LABELLED.sub("#0", entry.replace("\\#", "#"))
+    return with_labels(_TAGGED.sub("#0", text))
+
+
+def with_labels(entry: str) -> str:
+    """The same, but with the words that label a reference, as `BUG` does in `[BUG #12](…)`."""
     text = _CLOSING.sub("", _CREDIT.sub("", without_numbers(entry.replace("\\#", "#"))))
     text = _LEFT_BY_A_NUMBER.sub(" ", text)
     text = re.sub(r"`|\*\*(?=\w+:?\*\*)|(?<=[\w:])\*\*|\(\s*\)", "", _ROLE.sub("", text))

@@ -8,8 +8,7 @@ from typing import ClassVar
 from pydantic import JsonValue
 
 from outcome_bench.records import RULES, AnswerField, Subject, Task
-from outcome_bench.suites import authored
-from outcome_bench.suites.git import decisions
+from outcome_bench.suites.git import citations, decisions, disputes
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
     NOT_UTF8,
@@ -40,6 +39,7 @@ class Constant(Family):
     name = "constant"
     is_lookup = True
     rules: ClassVar[int | None] = RULES
+    references = staticmethod(citations.cited)
     ask_source: ClassVar[str] = (
         " As the source, give one reference (such as #N, a URL or an RFC) that the author cites "
         "in that commit's message or in the comment on the definition. A subject's trailing (#N), "
@@ -97,9 +97,12 @@ class Constant(Family):
         cause = past.why_not_own(task.subject.path or "", word_of(task.subject))
         return cause or decisions.why_none(past, task)
 
+    def dispute(self, past: Past, task: Task) -> str | None:
+        return disputes.of_a_copy(past, task) or disputes.of_a_value(past, task)
+
     def cited(self, past: Past, message: str, comment: str) -> list[str]:
         """A link to one of the project's own issues is also right as its number."""
-        found = authored.cited(message, comment)
+        found = self.references(message, comment)
         numbers = (own_number(reference, past.sources.corpus) for reference in found)
         return list(dict.fromkeys([*found, *(f"#{number}" for number in numbers if number)]))
 

@@ -12,7 +12,7 @@ from outcome_bench.suites.values import evaluate, same
 
 ORDINAL = "an ordinal or a flag of an enumeration"
 
-_LITERAL = re.compile(r""""[^"\n]*"|'[^'\n]*'|-?\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse)\b""")
+LITERAL = re.compile(r""""[^"\n]*"|'[^'\n]*'|-?\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse)\b""")
 _A_FLAG = re.compile(r"<<|0[xb]", re.I)
 _RARE = 3
 """A literal of so many characters is not in a file by chance."""
@@ -80,6 +80,6 @@ def _was_set_elsewhere(past: Past, task: Task, commit: str) -> bool:
 
 
 def _has_literal(text: str, setting: Setting) -> bool:
-    if not _LITERAL.fullmatch(setting.text) and setting.text.strip("()") in text:
+    if not LITERAL.fullmatch(setting.text) and setting.text.strip("()") in text:
         return True
-    return any(same(evaluate(each), setting.value) for each in set(_LITERAL.findall(text)))
+    return any(same(evaluate(each), setting.value) for each in set(LITERAL.findall(text)))

@@ -2,12 +2,13 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
+from typing import ClassVar
 
 from outcome_bench.history.graph import Commit, Graph
 from outcome_bench.records import RULES, AnswerField, Subject, Task
-from outcome_bench.suites.git import changelogs, numbers, searches
+from outcome_bench.suites.git import changelogs, disputes, numbers, searches
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
     NOT_UTF8,
@@ -41,7 +42,9 @@ class Described(Family):
     """
 
     name = "described"
-    chooses_checkpoints, rules = True, RULES
+    chooses_checkpoints = True
+    rules: ClassVar[int | None] = RULES
+    describe = staticmethod(changelogs.description)
 
     def subjects(self, past: Past) -> Iterator[Subject]:
         """Each entry that names a number, with the commit that wrote it as its origin."""
@@ -55,7 +58,7 @@ class Described(Family):
                 for hunk in _HUNK.split(change.body):
                     for entry in changelogs.entries(change._replace(body=hunk).added):
                         if set(numbers.named_in(entry)).difference(before):
-                            words = changelogs.description(entry)
+                            words = self.describe(entry)
                             yield Subject(name=words, path=path, kind="changelog", origin=commit)
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
@@ -71,7 +74,7 @@ class Described(Family):
             raise Skip("too short or too long to describe one change")
         if written_by in past.graph or written_by not in sources.repository.commits:
             raise Skip("the entry is not after the checkpoint")
-        entry, named = _entry(sources, written_by, path, words)
+        entry, named = _entry(sources, sources.text(written_by, path), words, self.describe)
         commit = _resolving(past, written_by, named)
         if _SEVERAL_THINGS.search(words) and not all(map(sources.by_number.get, named)):
             raise Skip("it lists several things, and no commit has one of its numbers")
@@ -117,6 +120,11 @@ class Described(Family):
             return "one search of its words solves it"
         return is_the_checkpoint(past, task)
 
+    def dispute(self, past: Past, task: Task) -> str | None:
+        if (task.subject.path or "") in past.copies:
+            return "the changelog of third-party code"
+        return disputes.of_a_description(past, task)
+
 
 def _is_excluded(past: Past, subject: Subject) -> bool:
     """A project keeps its own changelog among its documents, and never deep in an excluded folder."""
@@ -124,9 +132,11 @@ def _is_excluded(past: Past, subject: Subject) -> bool:
     return not (folder.startswith("doc") or past.sources.language(f"{folder}/a.c".lstrip("/")))
 
 
-def _entry(sources: Sources, commit: str, path: str, words: str) -> tuple[str, list[str]]:
+def _entry(
+    sources: Sources, text: str, words: str, describe: Callable[[str], str]
+) -> tuple[str, list[str]]:
     """Read again from the whole file, with the numbers of the project's own that it names."""
-    by_words, home = _entries(sources.text(commit, path), sources)
+    by_words, home = _entries(text, sources, describe)
     if len(found := by_words.get(words, [])) != 1:
         raise Skip("not exactly one whole entry of the changelog")
     if not (named := numbers.named_in(found[0], home)):
@@ -135,10 +145,12 @@ def _entry(sources: Sources, commit: str, path: str, words: str) -> tuple[str, l
 
 
 @functools.lru_cache(64)
-def _entries(text: str, sources: Sources) -> tuple[dict[str, list[str]], str | None]:
+def _entries(
+    text: str, sources: Sources, describe: Callable[[str], str]
+) -> tuple[dict[str, list[str]], str | None]:
     by_words: dict[str, list[str]] = {}
     for entry in filter(numbers.named_in, changelogs.entries(text)):
-        by_words.setdefault(changelogs.description(entry), []).append(entry)
+        by_words.setdefault(describe(entry), []).append(entry)
     return by_words, numbers.home_of(text, sources.corpus)
 
 

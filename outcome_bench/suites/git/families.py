@@ -1,7 +1,7 @@
 """The task families: the built-in ones, and those that other packages register."""
 
 from outcome_bench.errors import InputError
-from outcome_bench.records import FIRST_RULES, RULES
+from outcome_bench.records import FIRST_RULES, RULES, SECOND_RULES
 from outcome_bench.registry import Registry
 from outcome_bench.suites.git.family import Family
 
@@ -18,6 +18,20 @@ FAMILIES: Registry[Family] = Registry(
         "constant": "outcome_bench.suites.git.constant:Constant",
         "proposal": "outcome_bench.suites.git.proposal:Proposal",
         "continuity": "outcome_bench.suites.continuity.family:Continuity",
+    },
+)
+_SECOND: Registry[Family] = Registry(
+    "family",
+    GROUP,
+    Family,
+    {
+        "described": "outcome_bench.suites.git.second_rules:SecondDescribed",
+        "reverted": "outcome_bench.suites.git.second_rules:SecondReverted",
+        "introduced": "outcome_bench.suites.git.second_rules:SecondIntroduced",
+        "attempt": "outcome_bench.suites.git.second_rules:SecondAttempt",
+        "constant": "outcome_bench.suites.git.second_rules:SecondConstant",
+        "proposal": "outcome_bench.suites.git.second_rules:SecondProposal",
+        "continuity": "outcome_bench.suites.continuity.second_rules:SecondContinuity",
     },
 )
 _FIRST: Registry[Family] = Registry(
@@ -50,4 +64,4 @@ def family_named(name: str, rules: int = RULES) -> Family:
 
 
 def _registry(rules: int) -> Registry[Family]:
-    return _FIRST if rules == FIRST_RULES else FAMILIES
+    return {FIRST_RULES: _FIRST, SECOND_RULES: _SECOND}.get(rules, FAMILIES)

@@ -66,6 +66,10 @@ class Family(ABC):
         """
         return None
 
+    def dispute(self, past: Past, task: Task) -> str | None:
+        """A further objection, which samples under the first two versions of the rules ignore."""
+        return None
+
     def draw(self, past: Past, draw: "Draw") -> Iterator[tuple[Task, ...]]:
         """Tasks in the order in which a sample takes them. A tuple is taken whole or not at all."""
         return draw.proven(past, draw.shuffled(self.subjects(past)))
@@ -171,7 +175,7 @@ class Draw:
         task = None
         try:
             task = self.family.task(past, subject)
-            return task, self.family.objection(past, task)
+            return task, self.family.objection(past, task) or self.family.dispute(past, task)
         except Skip as skip:
             return task, str(skip)
 

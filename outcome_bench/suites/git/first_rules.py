@@ -11,11 +11,12 @@ from outcome_bench.records import Subject, Task
 from outcome_bench.suites import prose
 from outcome_bench.suites.git import attempt, decoys, removals
 from outcome_bench.suites.git.constant import Constant
-from outcome_bench.suites.git.family import REASON, Draw, Family, Finding, alternate
+from outcome_bench.suites.git.family import REASON, Draw, Finding, alternate
 from outcome_bench.suites.git.introduced import Introduced, is_askable
 from outcome_bench.suites.git.past import Past
 from outcome_bench.suites.git.proposal import Proposal
 from outcome_bench.suites.git.reverts import Revert
+from outcome_bench.suites.git.second_rules import Second
 from outcome_bench.suites.git.trail import word_of
 
 _ASK_REASON = (
@@ -24,7 +25,7 @@ _ASK_REASON = (
 )
 
 
-class _First(Family):
+class _First(Second):
     rules: ClassVar[int | None] = None
 
     def objection(self, past: Past, task: Task) -> str | None:

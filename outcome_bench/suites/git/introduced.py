@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from outcome_bench.records import RULES, AnswerField, Subject, Task
+from outcome_bench.suites.git import disputes
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
     NOT_UTF8,
@@ -50,6 +51,9 @@ class Introduced(Family):
         if any(_drops(past, commit, task.subject) for commit in past.candidates(name)):
             return "it was deleted once, so two commits could be the first"
         return past.why_not_own(task.subject.path or "", name)
+
+    def dispute(self, past: Past, task: Task) -> str | None:
+        return disputes.of_a_copy(past, task)
 
     def derive(self, past: Past, subject: Subject) -> Finding:
         name, outline = subject.name, past.sources.outline

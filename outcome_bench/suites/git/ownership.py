@@ -31,7 +31,7 @@ _SAYS_COPIED = re.compile(
     r"(?:copied|copy|taken|imported|bundled|borrowed|forked) (?:verbatim )?(?:from|of)\b",
     re.I | re.M,
 )
-_BRINGS_A_COPY = re.compile(
+BRINGS_A_COPY = re.compile(
     r"\bvendor(?:s|ed|ing|ize[ds]?)?\b(?! (?:id|name|field|list|prefix))|\bthird[- _]party\b"
     r"|\b(?:add|bundle|embed|include|import)\w* (?:an? |the )?(?:local |bundled )?copy of\b"
     r"|\b(?:import|bundle|embed|copy|copied)\w* .*(?:\bv?\d+\.\d+|\bupstream\b|\blibrary\b)"
@@ -132,7 +132,7 @@ class Ownership:
 
     def _came_as_a_copy(self, path: str) -> bool:
         first = next(iter(self._graph.sorted(self._sources.touching.get(path, ()))), None)
-        return bool(first and _BRINGS_A_COPY.search(self._graph[first].message.partition("\n")[0]))
+        return bool(first and BRINGS_A_COPY.search(self._graph[first].message.partition("\n")[0]))
 
     def _is_for_tests(self, path: str) -> bool:
         module = re.sub(r"(/mod)?\.\w+$", "", path)

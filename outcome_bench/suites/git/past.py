@@ -7,6 +7,7 @@ from functools import cached_property
 
 from outcome_bench.history.graph import Graph
 from outcome_bench.history.patch import Change
+from outcome_bench.suites.git.copies import Copies
 from outcome_bench.suites.git.outline import Outline
 from outcome_bench.suites.git.outliner import Source
 from outcome_bench.suites.git.ownership import Ownership
@@ -78,6 +79,10 @@ class Past:
     @cached_property
     def ownership(self) -> Ownership:
         return Ownership(self.sources, self.graph)
+
+    @cached_property
+    def copies(self) -> Copies:
+        return Copies(self.sources, self.graph)
 
     def why_not_own(self, path: str, words: str = "") -> str | None:
         """Why the file, or `words` in it, are not the project's own code. None if they are."""

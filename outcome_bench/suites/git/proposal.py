@@ -13,6 +13,7 @@ from pydantic import JsonValue
 
 from outcome_bench.history.patch import Change, changes
 from outcome_bench.records import RULES, AnswerField, Subject, Task
+from outcome_bench.suites.git import disputes
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
     Draw,
@@ -127,6 +128,10 @@ class Proposal(Family):
         then = Past(past.sources, tip).ownership
         causes = [then.why_not(file.path, task.subject.name) for file in files]
         return next(filter(None, causes), is_the_checkpoint(past, task))
+
+    def dispute(self, past: Past, task: Task) -> str | None:
+        tip = (task.subject.origin or "").partition("..")[2]
+        return disputes.of_a_copy(past, task) or disputes.of_an_undoing(past, task, tip)
 
     def _counterpart(
         self, whole_history: Past, then: Past, stop: _Patch, unfit: set[str]

@@ -79,14 +79,14 @@ def _lives_on(past: Past, name: str, commit: str, path: str) -> bool:
     if not language or name not in language.declared(text):
         return False
     others = [c for c in sources.all_changes(commit) if c.path != path and language_of(c.path)]
-    parts = _parts(name)
+    parts = name_parts(name)
     new = [
         each
         for change in others
         if (its := sources.language(change.path))
         for each in its.declared(change.added) - its.declared(change.removed)
     ]
-    if any(2 * len(parts & _parts(each)) >= max(len(parts), 1) for each in new):
+    if any(2 * len(parts & name_parts(each)) >= max(len(parts), 1) for each in new):
         return True
     body = [line.strip() for line in bodies(text.encode(), language).get(name, "").split("\n")[1:]]
     lines = [line for line in body if len(line) >= _TELLING and text.count(line) == 1]
@@ -99,5 +99,5 @@ def _lives_on(past: Past, name: str, commit: str, path: str) -> bool:
     )
 
 
-def _parts(name: str) -> set[str]:
+def name_parts(name: str) -> set[str]:
     return {part.lower() for part in _NAME_PART.findall(name)}

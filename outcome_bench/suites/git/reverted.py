@@ -4,13 +4,14 @@ import functools
 import re
 from collections.abc import Container, Iterator
 from itertools import chain, islice
+from typing import ClassVar
 
 from pydantic import JsonValue
 
 from outcome_bench.history.graph import Commit
 from outcome_bench.records import RULES, AnswerField, Subject, Task
 from outcome_bench.suites import authored, prose
-from outcome_bench.suites.git import changelogs, undoing
+from outcome_bench.suites.git import changelogs, disputes, undoing
 from outcome_bench.suites.git.family import (
     ASK_REASON,
     REASON,
@@ -44,14 +45,15 @@ class Reverted(Family):
     """This was tried. Was it undone, by which commit, and why?"""
 
     name = "reverted"
-    rules = RULES
+    rules: ClassVar[int | None] = RULES
+    describe = staticmethod(changelogs.description)
 
     def __init__(self) -> None:
         self._claims = functools.lru_cache(8)(undoing.claims)
         self._asked_early: set[Subject] = set()
 
     def subjects(self, past: Past) -> list[Subject]:
-        return [_subject(past.graph[commit]) for commit in self._claims(past)]
+        return [self._subject(past.graph[commit]) for commit in self._claims(past)]
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
         """Changes to code come first. Each is followed by one that was kept, and asked alike."""
@@ -70,7 +72,7 @@ class Reverted(Family):
             for group in found:
                 yield group
                 asked = {"with_reason": "reason" in group[0].key or None}
-                kept = (_subject(commit).replace(**asked) for commit in small)
+                kept = (self._subject(commit).replace(**asked) for commit in small)
                 yield from islice(draw.proven(past, kept), 1)
 
     def _before_it_came_back(
@@ -89,7 +91,7 @@ class Reverted(Family):
         # What does not call itself a revert may only drop one part of the change.
         is_explicit = any(undoing.says_revert(past.graph[each]) for each in claiming)
         effect = Effect(past.sources, tried, whole=not is_explicit)
-        if len(subject.name) < _LEAST_CHARACTERS or subject.name != _subject(commit).name:
+        if len(subject.name) < _LEAST_CHARACTERS or subject.name != self._subject(commit).name:
             raise Skip("its message does not say what it tried")
         if re.match(r"(\w+: )?(revert|undo)", subject.name, re.I):
             raise Skip("the change is itself a revert")
@@ -129,13 +131,16 @@ class Reverted(Family):
         causes = [then.why_not_own(file.path) for file in files]
         return causes[0] if causes and all(causes) else is_the_checkpoint(past, task)
 
+    def dispute(self, past: Past, task: Task) -> str | None:
+        tried = task.subject.origin or ""
+        return disputes.of_a_copy(past, task) or disputes.of_an_undoing(past, task, tried)
 
-def _subject(commit: Commit) -> Subject:
-    """The merge of a pull request has its title as its body."""
-    subject, _, body = commit.message.partition("\n")
-    title = body.strip().partition("\n")[0] if subject.startswith("Merge ") else subject
-    words = changelogs.description(re.sub(r"\b(?=\w*\d)[0-9a-f]{7,64}\b", "", title))
-    return Subject(name=words, kind="change", origin=commit.id)
+    def _subject(self, commit: Commit) -> Subject:
+        """The merge of a pull request has its title as its body."""
+        subject, _, body = commit.message.partition("\n")
+        title = body.strip().partition("\n")[0] if subject.startswith("Merge ") else subject
+        words = self.describe(re.sub(r"\b(?=\w*\d)[0-9a-f]{7,64}\b", "", title))
+        return Subject(name=words, kind="change", origin=commit.id)
 
 
 def _undoing(past: Past, effect: Effect, claiming: list[str]) -> str:

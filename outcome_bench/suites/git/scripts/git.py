@@ -7,7 +7,8 @@ from typing import Any
 from outcome_bench.chat import Conversation
 from outcome_bench.history.patch import changes
 from outcome_bench.models.scripted import Call, Play
-from outcome_bench.suites import authored, prose
+from outcome_bench.suites import prose
+from outcome_bench.suites.git import citations
 from outcome_bench.suites.git.reverts import distinctive_lines
 from outcome_bench.suites.git.scripts import reading
 from outcome_bench.suites.git.scripts.guess import guess
@@ -117,7 +118,7 @@ def constant(question: str, with_source: bool, recalled: Sequence[Recalled] = ()
     }
     if with_source:
         shown = "\n".join(each.message for each in recalled if each.hit.commit == commit)
-        cited = authored.cited(shown) or authored.cited((yield from message_of(commit)))
+        cited = citations.cited(shown) or citations.cited((yield from message_of(commit)))
         answer["source"] = next(iter(cited + prose.references(text)[::-1]), "none")
     return answer
 
