@@ -58,6 +58,9 @@ def is_in_the_past(repository: Repository, candidate: Candidate) -> bool:
         theirs = _Lines.of(change for change in changes(patch) if is_code(change.path))
         if own.is_mostly_in(theirs.undone) and (all(own) or theirs.undone.is_mostly_in(own)):
             return True
+        # It may bring a change back among other work.
+        if _size(theirs.removed) >= _TELLING_CHARACTERS and theirs.undone.is_mostly_in(own):
+            return True
         # The same edit of another function is a precedent. That one would not apply again.
         if own.is_mostly_in(theirs) and repository.applies(patch, candidate.checkpoint):
             return True

@@ -4,8 +4,9 @@ A patch that leaves most of such a change out would be scored as right.
 """
 
 import functools
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -42,6 +43,11 @@ _STEPS = frozenset(
     )
 )
 _BLOCKS = ("block", "statement_block", "statement_list")
+_BUILT_IN = re.compile(r"(str|bytes|int|float|list|dict|set|tuple)\b")
+_MOCK = '__import__("unittest.mock").mock.MagicMock()'
+
+_Gives = Callable[[Edit, Node], str]
+"""What an emptied function returns."""
 
 
 class _Cut(NamedTuple):
@@ -65,7 +71,8 @@ def is_barely_checked(repository: Repository, bench: Bench, verdict: Verdict) ->
         outcomes = {results.outcome(test) for test in verdict.fail_to_pass} - {MISSING}
         return outcomes != {PASSED} or bool(results.errors)
 
-    if (stub := _stub(parsed)) and not is_noticed(*stub):
+    stubs = (_stub(parsed, _nothing), _stub(parsed, _something))
+    if any(stub and not is_noticed(*stub) for stub in stubs):
         return True
     by_line = [cut for edit in parsed.code for cut in _cuts_by_line(edit)]
     if len(by_line) < FEWEST_LINES:
@@ -78,7 +85,7 @@ def is_barely_checked(repository: Repository, bench: Bench, verdict: Verdict) ->
     return noticed[True] < NOTICED
 
 
-def _stub(parsed: Parsed) -> list[_Cut]:
+def _stub(parsed: Parsed, gives: _Gives) -> list[_Cut]:
     """The commit's signatures and nothing more: new functions are empty, and old ones as they were.
 
     There is none unless the tests call a function whose signature is new.
@@ -94,7 +101,7 @@ def _stub(parsed: Parsed) -> list[_Cut]:
             if len({text(field(each, "parameters", "parameter")) for each in (function, was)}) > 1:
                 is_called |= not called.isdisjoint(filter(None, name))
             if not was:
-                cuts.append(_emptied(edit, function, body))
+                cuts.append(_emptied(edit, body, gives(edit, function)))
             elif (before := text(field(was, "body"))) != text(body):
                 cuts.append(_Cut(edit, body.start_byte, body.end_byte, before))
     return cuts if is_called else []
@@ -119,7 +126,8 @@ def _cuts_by_line(edit: Edit) -> list[_Cut]:
     cuts: dict[int, _Cut] = {}
     for node in edit.written:
         if is_new.get(node) and (body := field(node, "body")):
-            cuts |= dict.fromkeys(_lines(body) & edit.rows, _emptied(edit, node, body))
+            emptied = _emptied(edit, body, _something(edit, node))
+            cuts |= dict.fromkeys(_lines(body) & edit.rows, emptied)
         elif _is_a_step(node) and (lines := _lines(node)) <= edit.rows:
             cuts |= dict.fromkeys(lines, _skipped(edit, node))
     return [cuts[row] for row in sorted(cuts)]
@@ -149,25 +157,53 @@ def _skipped(edit: Edit, step: Node) -> _Cut:
     return _Cut(edit, step.start_byte, step.end_byte, instead)
 
 
-def _emptied(edit: Edit, function: Node, body: Node) -> _Cut:
-    if text(body).startswith("{") and body.type in _BLOCKS:
-        instead = f"{{ if (true) {{ return {', '.join(_zeros(function))} }};{text(body)[1:]}"
+def _emptied(edit: Edit, body: Node, value: str) -> _Cut:
+    if body.type not in _BLOCKS:
+        instead = value
+    elif _has_braces(edit):
+        instead = f"{{ if (true) {{ return {value} }};{text(body)[1:]}"
     else:
-        instead = "undefined" if _has_braces(edit) else "None"
+        instead = f"return {value}"
     return _Cut(edit, body.start_byte, body.end_byte, instead)
 
 
-def _zeros(function: Node) -> Iterator[str]:
-    """What a Go function must return at the least."""
+def _nothing(edit: Edit, function: Node) -> str:
+    if edit.path.endswith(".go"):
+        return ", ".join(f"*new({kind})" for kind in _results(function))
+    return "undefined" if _has_braces(edit) else "None"
+
+
+def _something(edit: Edit, function: Node) -> str:
+    """Any value of the right kind, which satisfies a test that only looks for one."""
+    if edit.path.endswith(".go"):
+        return ", ".join(
+            "true" if kind == "bool" else f"new({kind[1:]})" if kind[0] == "*" else f"*new({kind})"
+            for kind in _results(function)
+        )
+    returns = (node for node in walk(function) if node.type == "return_statement")
+    values = [value for each in returns for value in each.named_children]
+    kind = text(field(function, "return_type"))
+    if not values:
+        return _nothing(edit, function)
+    if "bool" in kind or any(value.type in ("true", "false") for value in values):
+        return "true" if _has_braces(edit) else "True"
+    if _has_braces(edit):
+        return "({})"
+    return f"{built_in[0]}()" if (built_in := _BUILT_IN.match(kind)) else _MOCK
+
+
+def _results(function: Node) -> Iterator[str]:
+    """The types of what a Go function returns."""
     if not (result := field(function, "result")):
         return
     if result.type != "parameter_list":
-        yield f"*new({text(result)})"
+        yield text(result)
         return
     for each in result.named_children:
         if not is_prose(each):
-            names = each.children_by_field_name("name")
-            yield from [f"*new({text(field(each, 'type'))})"] * max(1, len(names))
+            yield from [text(field(each, "type"))] * max(
+                1, len(each.children_by_field_name("name"))
+            )
 
 
 def _patch(cuts: Sequence[_Cut]) -> str:

@@ -37,6 +37,12 @@ def test_a_reverted_change_that_lands_again(shop, pause, body):
     assert is_a_replay(shop, code(body))
 
 
+def test_a_second_landing_among_more_work(shop):
+    shop.revert(shop.commit("Try", code(NEW)))
+    more = "".join(function(f"step_{n}", f"return order.steps[{n}]") for n in range(9))
+    assert is_a_replay(shop, code(NEW) | {"shop/steps.py": more})
+
+
 def test_a_revert_that_does_not_say_so(shop):
     shop.commit("Try", code(NEW))
     assert is_a_replay(shop, code(OLD))

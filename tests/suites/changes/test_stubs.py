@@ -55,12 +55,20 @@ def fee(zones):
     ("old", "zones", "check", "expected"),
     [
         ("", 2, "fee(1)", True),
+        ("", 2, "assert fee(1)", True),
         ("", 2, "assert fee(1) == 6", False),
         ("", 80, "assert fee(1) == 6", True),
         (fee(0), 80, "assert fee(1) == 6", True),
         ("", 80, "assert all(fee(n) == n + 5 for n in range(80))", False),
     ],
-    ids=["only called", "short", "long and new", "long in an old function", "long and tested"],
+    ids=[
+        "only called",
+        "any value",
+        "short",
+        "long and new",
+        "long in an old function",
+        "long and tested",
+    ],
 )
 def test_the_tests_must_notice_what_is_left_out(tmp_path, old, zones, check, expected):
     before = PYTHON | {"shop/fee.py": old, "tests/test_fee.py": ""}
@@ -80,6 +88,14 @@ def test_the_tests_must_notice_what_is_left_out(tmp_path, old, zones, check, exp
             "return *new(int), *new(error)",
         ),
         (
+            GO | {"fee.go": "package shop\n"},
+            {
+                "fee.go": "package shop\n\nfunc Fee() (f *Sum, ok bool) {\n\treturn find()\n}\n",
+                "fee_test.go": "package shop\n\nfunc TestFee(t *testing.T) { Fee() }\n",
+            },
+            "return new(Sum), true",
+        ),
+        (
             JAVASCRIPT | {"fee.js": "\n"},
             {
                 "fee.js": "exports.fee = zone => zone + 5\n",
@@ -88,7 +104,7 @@ def test_the_tests_must_notice_what_is_left_out(tmp_path, old, zones, check, exp
             "zone => undefined",
         ),
     ],
-    ids=["go", "javascript"],
+    ids=["go", "go with values", "javascript"],
 )
 def test_a_stub_is_sound_code_in_other_languages(tmp_path, before, after, stub):
     def is_the_stub(folder):
