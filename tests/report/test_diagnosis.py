@@ -5,8 +5,10 @@ from collections import Counter
 import pytest
 
 from outcome_bench import api
+from outcome_bench.agents.recall import shows_any
 from tests.support.arms import bare_arm
 from tests.support.command import run
+from tests.support.lives import memory, trials_of
 from tests.support.provider import chat
 
 WRONG = chat("answer", {"value": "7", "commit": "0000000", "previous": None, "source": "#1"})
@@ -21,6 +23,7 @@ LOOK = chat("search_code", {"text": "x"})
         ("not asked for", {"settings": 'delivery = "tool"'}, WRONG, (1, 1, 0, 0, 0)),
         ("not retrieved", {"settings": 'episodes = "message"'}, WRONG, (1, 1, 1, 0, 0)),
         ("retrieved but not used", {}, WRONG, (1, 1, 1, 1, 0)),
+        ("not retrieved", {"settings": 'episodes = "message"'}, OLD, (1, 1, 1, 0, 0)),
         ("stale", {}, OLD, (1, 1, 1, 1, 0)),
         ("out of limits", {}, LOOK, (1, 1, 1, 1, 0)),
         ("unknown", {"settings": "shows_ids = false"}, WRONG, (1, 1, 1, None, 0)),
@@ -38,16 +41,52 @@ def test_a_planted_cause_gets_its_label(sample, provider, cause, arm, reply, fun
         max_turns=2,
         min_survival=0,
     ).report
-    (memory,) = report.memories
-    assert memory.causes == {cause: 1}
-    assert tuple(memory.funnel.model_dump().values()) == funnel
-    assert report.arms[0].stale_rate == (cause == "stale")
+    (summary,) = report.memories
+    assert summary.causes == {cause: 1}
+    assert tuple(summary.funnel.model_dump().values()) == funnel
+    assert report.arms[0].stale_rate == (reply is OLD)
     assert f"cause: {cause}" in api.show("run", report.unsolved[0]).attempts[0].summary
 
 
+def test_the_change_that_a_revert_undid_is_not_the_evidence_of_the_revert(history, provider):
+    history.commit("Open", {"shop.py": "till = 1\n"})
+    tried = history.append("Reorder the queue by size", "shop.py", "queue = reorder(queue)\n")
+    history.revert(tried)
+    history.commit("Pause")
+    provider.replies(chat("answer", {"status": "undone", "commit": tried}))
+    arm = memory("partial", recall=f"return [n for n in self.notes if 'commit {tried[:7]} ' in n]")
+    given = {"families": "reverted", "limit": 1, "repeats": 1, "checkpoints": 1}
+    (summary,) = run(history, provider, arms=f"{arm},none", **given).report.memories
+    assert summary.characters
+    assert summary.causes == {"not retrieved": 1}
+
+
+def test_in_a_life_a_wrong_answer_is_no_evidence_and_its_solution_is(sample, provider):
+    provider.replies(chat("answer", {"commit": "0000000"}))
+    life = {"memory_from": "experience", "families": "introduced", "limit": 2, "revisit": 0.5}
+    for feedback, cause in (("outcome", "unknown"), ("solution", "retrieved but not used")):
+        run(sample, provider, **life, checkpoints=3, repeats=1, feedback=feedback, out=feedback)
+        again = trials_of("recall", feedback)[-1]
+        assert (again["encounter"], bool(again["life"]["drew_on"])) == ("again", True)
+        assert f"cause: {cause}" in api.show(feedback, again["task"]).attempts[0].summary
+
+
+@pytest.mark.parametrize(
+    ("text", "is_shown"),
+    [
+        ("On 2020-01-01, change 0ABC123:", True),
+        (f'{{"id": "{"0abc123":0<40}"}}', True),
+        ("commit 9999999\nThis reverts commit 0abc123.", False),
+        ("commit f0abc123", False),
+    ],
+)
+def test_evidence_is_shown_by_its_id_but_not_by_a_mention_in_another_commit(text, is_shown):
+    assert shows_any(text, [f"{'0abc123':0<40}"]) == is_shown
+
+
 def test_a_right_answer_has_no_cause(sample):
-    (memory,) = run(sample, families="introduced").report.memories
-    assert (memory.causes, memory.funnel.correct) == ({}, 12)
+    (summary,) = run(sample, families="introduced").report.memories
+    assert (summary.causes, summary.funnel.correct) == ({}, 12)
 
 
 def test_slices_follow_the_timeline(sample):
