@@ -37,7 +37,10 @@ def lines(ahead: Projection) -> Iterator[str]:
         yield "Disk       {} to {} for the stores of the lives".format(*map(size, ahead.disk))
     if ahead.power:
         found = ", ".join(_effect(each, each.detectable) for each in ahead.power)
-        yield f"Detects    a change of {found}, four times in five"
+        if all(each.has_verdict for each in ahead.power):
+            yield f"Detects    a change of {found}, four times in five"
+        else:
+            yield "Detects    nothing: it has too few tasks or lives for a verdict"
         yield f"Needs      {', '.join(map(_needed, ahead.power))}"
 
 

@@ -13,7 +13,7 @@ from outcome_bench.design import Design
 from outcome_bench.models import prices
 from outcome_bench.records import Metric, Record, Task, TrialRecord, Usage
 from outcome_bench.report.wording import metric_name
-from outcome_bench.runner.power import ASSUMED, Power, Spread, power
+from outcome_bench.runner.power import ASSUMED, ASSUMED_BETWEEN_LIVES, Power, Spread, power
 from outcome_bench.runner.side_work import CHARACTERS_PER_TOKEN, SideWork
 from outcome_bench.text import count, size
 
@@ -83,6 +83,7 @@ def project(
         + ("(the pilot's)" if metric in measured else "(assumed)")
         for metric, (between, within) in spreads.items()
     )
+    of_lives = (f"{metric_name(name)} {each:.2f}" for name, each in ASSUMED_BETWEEN_LIVES.items())
     return Projection(
         trials=trials,
         tokens=(tokens[0], tokens[2]),
@@ -97,6 +98,7 @@ def project(
             basis,
             f"No discount for cached prompts, no time to start a memory, and {count(jobs, 'job')}.",
             f"Variances between tasks and between repeats: {', '.join(variances)}.",
+            *[f"Variances between lives: {', '.join(of_lives)} (assumed)."] * bool(design.life),
         ),
     )
 
