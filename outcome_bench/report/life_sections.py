@@ -23,10 +23,7 @@ def notes(report: Report) -> Iterator[str]:
         return
     for arm in life.arms:
         if arm.store_bytes == 0:
-            yield (
-                f"The state folder of {arm.arm} stayed empty. It kept nothing, or kept it elsewhere, "
-                "where its lives are not kept apart."
-            )
+            yield f"The state folder of {arm.arm} stayed empty, so it carried nothing from step to step."
 
 
 def _revisits(life: LifeSummary) -> Section:
