@@ -89,7 +89,8 @@ def test_an_error_inside_a_200_is_classed_like_its_http_twin(provider, dialect, 
         ask(provider, dialect)
     assert len(provider.requests) == 1
     if raised is Transient:
-        assert caught.value.maybe_billed == ("rate_limit" not in str(reply))
+        turned_away = "rate_limit" in str(reply) or "overloaded" in str(reply)
+        assert (caught.value.busy, caught.value.maybe_billed) == (turned_away, not turned_away)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

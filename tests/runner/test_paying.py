@@ -71,7 +71,7 @@ def test_a_lost_trial_is_never_scored_and_is_run_again_on_resume(sample, provide
     )
     report = run(sample, provider, families="introduced").report
     assert [(arm.lost, arm.accuracy) for arm in report.arms] == [(1, 1), (0, 1)]
-    assert report.losses[0].dropped_pairs == 1
+    assert (report.losses[0].lost_trials, report.losses[0].dropped_pairs) == (1, 0)
     report = run(sample, provider, families="introduced").report
     assert ([arm.trials for arm in report.arms], report.losses) == ([12, 12], ())
 
