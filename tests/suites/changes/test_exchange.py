@@ -48,7 +48,8 @@ WORK = {
 
 
 def exported(mined, format, out):
-    write_lines("tasks.jsonl", [mined.tasks["texts"]])
+    task = mined.tasks["texts"]
+    write_lines("tasks.jsonl", [task | {"key": task["key"] | {"rounds": 2}}])  # Which is quicker.
     done = bench("export", "tasks.jsonl", "--repo", mined.path, "--format", format, "--out", out)
     assert done.stdout == f"Wrote 1 task to {out}.\n"
 
