@@ -89,6 +89,18 @@ def test_unrelated_text_gains_nothing(asked, layout):
         assert not score(task, answer(task, said, tree)).correct
 
 
+def test_a_plus_in_a_subject_or_an_expression_is_no_added_line(asked):
+    undone = next(task for task, *_ in asked if task.family == "reverted")
+    question = undone.question.replace(undone.subject.name, "Allow + in routes")
+    said = 'commit 1234abc (2020-01-02) Revert "Allow + in routes"'
+    assert answer(undone.replace(question=question), said)["commit"] == "1234abc"
+    removed = next(task for task, *_ in asked if task.subject.name == "cache_prices")
+    said = (
+        "commit 1234abc (2020-01-02) Drop\n-def cache_prices(a):\n- b = 'c' + cache_prices(d) + e"
+    )
+    assert answer(removed, said)["commit"] == "1234abc"
+
+
 @pytest.mark.parametrize("form", [str, wrapped, json.dumps, repr, "| 1 | x | {} |".format])
 def test_an_answer_that_was_right_before_is_found(asked, form):
     task = next(task for task, *_ in asked if task.family == "introduced")

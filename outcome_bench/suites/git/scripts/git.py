@@ -118,6 +118,9 @@ def constant(question: str, with_source: bool, recalled: Sequence[Recalled] = ()
     }
     if with_source:
         shown = "\n".join(each.message for each in recalled if each.hit.commit == commit)
+        shown = re.sub(
+            r"(?m)^[ \t]+|```\w*", "", shown
+        )  # The memory's layout, and no pasted output.
         cited = citations.cited(shown) or citations.cited((yield from message_of(commit)))
         answer["source"] = next(iter(cited + prose.references(text)[::-1]), "none")
     return answer

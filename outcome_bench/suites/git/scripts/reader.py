@@ -156,7 +156,7 @@ def _reverted(words: str, shown: list[Recalled]) -> Reading:
 
 
 def _is_about(words: str, shown: Recalled) -> bool:
-    return set(keywords(words)) <= set(keywords(shown.message))
+    return words in shown.words or set(keywords(words)) <= set(keywords(shown.message))
 
 
 def _shared(words: str, shown: Recalled) -> int:
@@ -193,5 +193,7 @@ def _defines(line: str, path: str, name: str) -> bool:
     if not found or not _BEFORE_A_NAME.fullmatch(before) or _A_USE.search(before):
         return False
     first = re.split(r"(?<=[{;]) ", line.strip())[0]
+    if before == " " and not re.search("[{=:]", first):  # A call, after a `+` that adds.
+        return False
     languages = filter(None, [language_of(path)] if path else LANGUAGES)
     return any(name in each.declared(code) for each in languages for code in (first, f" {first}"))
