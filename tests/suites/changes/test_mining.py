@@ -61,12 +61,16 @@ def test_a_statement_has_new_names_and_nothing_of_the_tests_or_the_fix(mined):
     assert not re.search(r"TypeError|test_|assert|int\(p\)|amount \*", "\n".join(asked.values()))
 
 
-def test_hints_add_the_failure_but_not_to_stored_tasks(mined, warm):
+def test_hints_add_the_failure(warm):
     (task,) = api.mine(api.Options(**warm, families="regression", hints=True)).tasks
     assert re.search(r"test_price.py::test_texts\n.*TypeError", task.question, re.S)
     assert "int(p)" not in task.question
+
+
+def test_stored_tasks_take_no_hints(mined):
+    given = api.Options(suite="changes", repo=mined.path, tasks=mined.file, model="script/reader")
     with pytest.raises(InputError, match="keep their statements"):
-        api.run(api.Options(**warm, tasks=mined.file, hints=True, model="script/reader"))
+        api.run(given.replace(hints=True))
 
 
 def test_commits_that_would_make_unfair_tasks_are_skipped_and_counted(mined, tmp_path, monkeypatch):
