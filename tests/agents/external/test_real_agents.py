@@ -180,6 +180,23 @@ def test_an_instruction_file_and_a_servers_odd_tools_arrive_by_the_agents_own_ru
     assert ("/repo/CLAUDE.md (project instructions" in text) == (agent == "claude-code")
 
 
+class Delegating:
+    def reply(self, conversation):
+        if conversation.steps or "You were sent." in str(conversation):
+            return Reply(text="No idea.", usage=Usage(input=900, output=9))
+        work = {"description": "Look", "prompt": "You were sent.", "model": "fable"}
+        call = ToolCall(id="call_0", name="Agent", arguments=json.dumps(work))
+        return Reply(calls=(call,), usage=Usage(input=900, output=9))
+
+
+def test_a_subagent_that_asks_for_fable_gets_the_runs_model(sample, monkeypatch):
+    with Hosted(Delegating()) as hosted:
+        given = ONE | against(hosted, monkeypatch, MODELS["claude-code"])
+        run(sample, agent="claude-code", arms=twins(), jobs=2, **given)
+    sent = [each for each in hosted.requests if "You were sent." in str(each["messages"][0])]
+    assert [each["model"] for each in sent] == ["claude-sonnet-5-5"] * 2
+
+
 class Looping:
     def __init__(self, shell):
         self.shell = shell
