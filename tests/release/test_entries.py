@@ -63,11 +63,13 @@ def test_the_first_rules_mine_a_releases_tasks_and_those_verify(
     assert (found.checked, found.problems) == (len(lines("then.jsonl")), ())
 
 
-def test_todays_rules_mine_the_sample_of_the_latest_release(latest, longer):
+def test_the_second_rules_mine_the_latest_releases_sample_and_it_verifies(latest, longer):
     given = ("mine", "--repo", longer.path, "--tasks", "standard")
     bench(*given, "--out", "then.jsonl", env=using(latest))
-    bench(*given, "--out", "now.jsonl")
+    bench(*given, "--out", "now.jsonl", "--rules", 2)
     assert Path("then.jsonl").read_text() == Path("now.jsonl").read_text()
+    found = api.verify("then.jsonl", api.Options(repo=longer.path))
+    assert (found.checked, found.problems) == (len(lines("then.jsonl")), ())
 
 
 def test_an_entry_is_checked_by_the_rules_that_scored_it(release, sample, provider):

@@ -91,7 +91,7 @@ def test_a_life_that_was_stopped_goes_on_uncut_with_its_store(latest, history, p
     history.commit("Add a limit", {"limits.py": "LIMIT = 1\n"})
     asked = [{"question": f"How many in box {n + 100}?", "key": {"value": 7}} for n in range(52)]
     given = {"tasks": write_lines("own.jsonl", asked), "memory_from": "experience", "out": None}
-    command = flags(history, provider, **given)
+    command = flags(history, provider, repeats=1, **given)
     provider.script = lambda call: Raw({}, 401) if provider.requests[99:] else give_up(call)
     bench(*command, status=3, env=using(latest))
     (folder,) = Path("runs").iterdir()
