@@ -225,6 +225,8 @@ LONG = REFUNDS | {CODE: TOTAL + "".join(f"step_{n} = {n}\n" for n in range(60))}
         ("Make test_refunds pass", REFUNDS, TOO_LITTLE),
         ("Add tests for refunds of prices", REFUNDS, TOO_LITTLE),
         ("Ignore refunds", REFUNDS, None),
+        ("Fixed failing cases, getting tests passing", REFUNDS, TOO_LITTLE),
+        ("Add one", {CODE: f"{TOTAL}ONE = 1\n", TESTS: with_test("assert price.ONE")}, None),
         ("Ignore refunds", LONG, TOO_LITTLE),
         ("计算合计时不要计入退款", REFUNDS, None),
         ("Review the sum of prices", REWRITTEN, TOO_LITTLE),

@@ -57,10 +57,9 @@ def telling_words(said: str) -> set[str]:
 
 
 def _is_empty(word: str) -> bool:
-    bare = re.sub(r"(ing|ed|es|s|d)$", "", word)
-    return not _ANY_COMMIT.isdisjoint(
-        (word, word[:-1], bare, f"{bare}e", bare[:-1] * (len(bare) > 3))
-    )
+    bare = re.sub(r"(ing|ed|es|s)$", "", word)
+    roots = (bare, f"{bare}e", re.sub(r"(.)\1$", r"\1", bare)) if bare != word else ()
+    return not _ANY_COMMIT.isdisjoint((word, *roots))
 
 
 def _stem(word: str) -> str:
