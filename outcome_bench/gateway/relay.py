@@ -173,6 +173,8 @@ class Relay:
         return body
 
     def _pass_on(self, response: Response, seen: list[Json]) -> None:
+        # A reply that meets the cap can be made again only if the agent has seen none of it.
+        holds_all = self._dialect.cut_is_fatal and self._spec.output_ceiling
         for batch in events.batches(response.chunks):
             for raw in map(self._line.without_key, batch):
                 if event := events.data_of(raw):
@@ -182,7 +184,7 @@ class Relay:
                 if self._dialect.is_last(event):
                     return
                 self._progress = max(self._progress, self._dialect.progress(event))
-            if self._progress is Progress.CONTENT:
+            if self._progress is Progress.CONTENT and not holds_all:
                 self._outlet.show(bytes(self._held), self._headers)
                 self._held.clear()
 

@@ -87,10 +87,11 @@ def test_a_reply_that_met_the_cap_unseen_is_made_again_with_a_higher_one(hosted,
 
     def reply(conversation):
         whole = usual(conversation)
-        cut = Reply(stop="length", usage=whole.usage.replace(output=4096))
+        said = "Let me" if protocol == "responses" else ""  # Its agents would not go on.
+        cut = Reply(text=said, stop="length", usage=whole.usage.replace(output=4096))
         return whole if hosted.calls else cut
 
-    hosted.model.reply = reply
+    hosted.model.reply, hosted.pause = reply, 0.01
     with served(hosted=hosted, spec={"output_ceiling": 128_000}) as trial:
         assert "Looking." in post(trial, protocol, stream=True).text
     assert [cap_of(request) for request in hosted.requests] == [4096, 8192]

@@ -43,6 +43,8 @@ class Dialect(ABC):
     """Fields that change the price or reach beyond the trial, and what each asks for."""
     ping = b": waiting\n\n"
     """An event that says nothing."""
+    cut_is_fatal = False
+    """Whether its clients take a reply that met the output cap for a failure, and give up."""
 
     def request(self, body: Json) -> Request:
         """Raises Refused for what must not reach the provider."""

@@ -39,6 +39,7 @@ _REASONS = {"refusal": "content_filter", "length": "max_output_tokens"}
 class Responses(Dialect):
     path = "/responses"
     cap_names = ("max_output_tokens",)
+    cut_is_fatal = True
     prompt_fields = ("instructions", "input", "tools")
     forbidden = {
         **dict.fromkeys(("context_management", "multi_agent"), RUN_THERE),
@@ -64,6 +65,10 @@ class Responses(Dialect):
         output = body.get("output") or ()
         plain = [_as_function_call(item) for item in output]
         reply = responses_reply(body | {"output": plain} if output else body)
+        if (
+            reply.stop == "done" and body.get("status") == "incomplete"
+        ):  # Though its calls are whole.
+            reply = reply.replace(stop="length")
         return reply.replace(native=tuple(output))
 
     def is_last(self, event: Json) -> bool:
