@@ -62,7 +62,7 @@ def scored_part() -> bytes:
     run("git", "read-tree", PLAN["checkpoint"])
     changed = names("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules")
     new = names("ls-files", "-z", "--others", *(f"--exclude={each}" for each in PLAN["litter"]))
-    protected, doubtful = set(PLAN["protected"]), []
+    protected, doubtful = set(PLAN["protected"]), list[str]()
     source = [path for path in changed if path not in protected]
     for path in (path for path in new if path not in protected and not path.endswith("/")):
         folder = next(str(each) for each in Path(path).parents if str(each) in known)
