@@ -60,8 +60,8 @@ class Project(Protocol):
     def text(self, path: str) -> str: ...
 
 
-def is_markdown(name: str) -> bool:
-    return name.lower().endswith(".md")
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(".md")
 
 
 def is_prose(name: str) -> bool:
