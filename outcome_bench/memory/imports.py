@@ -6,8 +6,13 @@ tests/agents/external/test_real_agents.py holds these against what the real prog
 import functools
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 MOST_HOPS = 4
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*(\n|\Z)", re.S)
@@ -22,6 +27,7 @@ _NOT_READ = "mdc mdx markdown jsonc json5 jsonl ipynb prisma tf tsv pdf png jpg 
 
 _IMPORT = re.compile(r"(?<!\S)@((?:[A-Za-z0-9._/-]|~/)(?:\\ |[^\s\\]){0,500})")
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
+_BACKSLASH = ("text_special", "\\")
 _AFTER_A_PATH = ".,;:!?)]}"
 _MENTION = re.compile(r"""(?<![A-Za-z0-9\\])@["']?(?=((?:\\ |[^\n\\`@]){1,200}))""")
 _FILE_END = re.compile(
@@ -86,4 +92,13 @@ def _prose(text: str, *, as_read: bool) -> Iterator[str]:
         elif token.type == "inline":
             if around[-2:] == ["list_item_open", "paragraph_open"]:
                 yield token.content  # There, even code and comments are searched.
-            yield from (child.content for child in token.children or () if child.type == "text")
+            yield from _runs(token.children or ())
+
+
+def _runs(children: Sequence["Token"]) -> Iterator[str]:
+    """The parser takes a backslash for markup, though before a space it is part of a path."""
+    for is_text, run in groupby(
+        children, lambda c: c.type == "text" or (c.type, c.content) == _BACKSLASH
+    ):
+        if is_text:
+            yield "".join(child.content for child in run)

@@ -4,7 +4,7 @@ import json
 
 _HOOK = {
     "type": "command",
-    "command": '"$CLAUDE_PROJECT_DIR"/.claude/hooks/start.sh || echo quokka',
+    "command": 'sh "$CLAUDE_PROJECT_DIR"/.claude/hooks/start.sh || echo quokka',
 }
 _SERVER = {"command": "sh", "args": ["tools/serve notes.sh", "quokka"]}
 _OF_OTHERS = """.cursorrules .cursor/rules/a.mdc .cursor/mcp.json GEMINI.md .gemini/settings.json

@@ -106,9 +106,12 @@ UNASKED = {
         *("The lore of the quokka.", "quokka, as feed.", "quokka, as keeper.", "quokka, as groom."),
         "/memory/",  # Its own memory, which the settings turn on.
     ),
-    "codex": ("Agents feed the quokka.", "Developers feed the quokka.", "quokka, as brush."),
+    "codex": ("Agents feed the quokka.", "Developers feed the quokka."),
 }
-FOUND = {"claude-code": ("Its pet: quokka.", "serve notes.sh"), "codex": ("serve notes.sh",)}
+FOUND = {
+    "claude-code": ("Its pet: quokka.", "serve notes.sh"),
+    "codex": ("quokka, as brush.", "serve notes.sh"),
+}
 
 
 @pytest.mark.parametrize("agent", UNASKED)
