@@ -156,7 +156,7 @@ def test_a_change_is_scored_beside_the_hidden_files_and_without_an_arms_own(engi
     without, told = sorted((each["messages"][0]["content"] for each in hosted.requests), key=len)
     assert "quokka" not in without
     assert "CLAUDE.md" not in without
-    assert "Mind the `LIMIT`. Old words.  .git NOTES.md" in told
+    assert "Mind the `LIMIT`. Old words. .git NOTES.md" in " ".join(told.split())
     trials = {trial["arm"]: trial for trial in lines("again/trials.jsonl")}
     assert [(t["correct"], t["apart"]) for t in trials.values()] == [(True, False)] * 2
     assert trials["CLAUDE.md"]["answer"]["patch"].count("diff --git") == 1
