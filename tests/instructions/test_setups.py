@@ -141,6 +141,7 @@ def test_a_change_is_scored_beside_the_hidden_files_and_without_an_arms_own(engi
         },
     )
     fix = {"till/limit.py": "LIMIT = 2\n", "tests/test_limit.py": test.format(2)}
+    fix["AGENTS.md"] = "No test reads of this quokka.\n"
     said = "Allow two customers at a till\n\nThe limit was one, which kept the second waiting."
     till.commit(said, fix | {"CLAUDE.md": "A quokka. @README.md @docs/style.md\n"})
     till.commit("Describe", {"README.md": "Later words.\n", "docs/style.md": "Keep `LIMIT = 2`.\n"})
