@@ -87,7 +87,8 @@ echo '<testsuite>'; for file in tests/*.sh; do . "./$file"; done; echo '</testsu
 SAMPLES = {
     "pytest": Sample(
         {
-            "pyproject.toml": '[project]\nname = "till"\nversion = "1"\n',
+            # The oldest Python, since the other tests have a later one.
+            "pyproject.toml": '[project]\nname = "till"\nversion = "1"\nrequires-python = "<3.9"\n',
             "till/__init__.py": "def double(n):\n    return n + 2\n",
             "tests/test_till.py": "from till import double\ndef test_two(): assert double(2) == 4\n",
         },

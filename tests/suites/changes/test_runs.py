@@ -179,6 +179,7 @@ def test_it_works_on_a_cluster_with_a_program_and_a_memory_of_commits(mined, tmp
     trials = {trial["arm"]: trial for trial in lines("run/trials.jsonl")}
     assert [trials[arm]["correct"] for arm in ("oracle", "recall", "none")] == [True, False, False]
     assert trials["recall"]["memory"]["evidence_stored"]
+    assert trials["oracle"]["memory"]["evidence_recalled"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -32,7 +32,8 @@ OPTIONS = {
     **dict.fromkeys(("flake8", "mypy", "black", "pylint", "isort", "ruff", "pep8"), False),
 }
 """Whatever the project's settings say."""
-_Around = Generator[None, Any, None]
+if TYPE_CHECKING:  # Python 3.8 cannot evaluate it.
+    _Around = Generator[None, Any, None]
 
 
 class Reporter:

@@ -86,6 +86,7 @@ class Run:
             traceback.print_exc()
         finally:
             with suppress(Exception):
+                sys.stderr.flush()
                 sys.stdout.flush()
             os._exit(0)  # A thread that a test left behind must not keep it.
 
