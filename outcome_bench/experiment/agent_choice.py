@@ -32,7 +32,8 @@ class AgentChoice(NamedTuple):
             return cls(options.agent, None)
         if earlier and earlier.program and path.parent == catalog.shipped("agents"):
             return cls(path.stem, program_of(earlier))
-        program, before = read_program(path, options.agent_version), earlier and program_of(earlier)
+        program = read_program(path, options.agent_version)
+        before = program_of(earlier) if earlier else None
         is_same = before and _differs_only_by_its_base(program, before, catalog.read_toml(path))
         return cls(path.stem, before if is_same else program)
 

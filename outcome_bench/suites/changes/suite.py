@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, cast
 
+from pydantic import JsonValue
+
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.design import Design, TaskSet
@@ -98,7 +100,7 @@ class ChangesSuite(GitSuite):
             wording=wording,
             shows_the_commits_environment=bool(earlier and not earlier.containers),
         )
-        chosen = [dict(wording.own), *["hints"] * wording.hinted]
+        chosen: list[JsonValue] = [dict(wording.own), *["hints"] * wording.hinted]
         data = digest(*chosen) if any(chosen) else None
         return opened._replace(suite=suite, task_set=task_set, data=data)
 
