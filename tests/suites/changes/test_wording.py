@@ -247,6 +247,17 @@ def test_a_commit_must_mention_each_part_that_has_a_test_of_its_own(worded, more
     assert worded(f"Leave refunds out of the total{more}", after, verdict=verdict)[1] == flaw
 
 
+@pytest.mark.parametrize(("more", "flaw"), [("", TOO_LITTLE), (", on weekdays before noon", None)])
+def test_a_condition_that_only_the_code_and_its_tests_know_must_be_told(worded, more, flaw):
+    name = "test_refunds_on_weekdays_before_noon"
+    after = {
+        CODE: f"def total(prices):\n    # Only on weekdays, before noon.\n    {FIX}\n",
+        TESTS: with_test("assert price.total([-1]) == 0", name=name),
+    }
+    verdict = Verdict(fail_to_pass=(f"{TESTS}::{name}",))
+    assert worded(f"Leave refunds out of the total{more}", after, verdict=verdict)[1] == flaw
+
+
 @pytest.mark.parametrize(
     ("how", "check", "flaw"),
     [

@@ -91,18 +91,28 @@ def overturns_vaguely(account: str, parsed: Parsed) -> bool:
 
 
 def leaves_a_test_out(told: str, tests: Iterable[str], parsed: Parsed) -> bool:
-    """Whether a new test is named for a part of the change, and `told` has no word of that name."""
+    """Whether new tests are named for a part of the change that `told` does not mention.
+
+    Either one name has no word of `told`, or the names have words that only the change explains.
+    """
     code, said = parsed.candidate.code, telling_words(told)
+    names = [telling_words(name) for name in _new_tests(tests, parsed)]
     brought = telling_words(" ".join(line for edit in parsed.code for line in edit.lines))
     brought -= telling_words(" ".join(change.removed for change in code))
+    if any(name.isdisjoint(said) and len(name & brought) > 1 for name in names):
+        return True
+    known = telling_words(" ".join(decode(edit.old) for edit in (*parsed.code, *parsed.tests)))
+    unheard = telling_words(" ".join(change.added for change in code)) - known - said
+    return len(unheard & set().union(*names)) > 1
+
+
+def _new_tests(tests: Iterable[str], parsed: Parsed) -> Iterator[str]:
+    """Their ids, without file and parameters."""
+    old = "\n".join(decode(edit.old) for edit in parsed.tests)
     for test in tests:
         title = re.sub(r"\[.*", "", test).split("::", 1)[-1]
-        own = re.split(r"::| > ", title)[-1].partition("/")[0]
-        is_new = not any(own in decode(edit.old) for edit in parsed.tests)
-        words = telling_words(title)
-        if is_new and words.isdisjoint(said) and len(words & brought) > 1:
-            return True
-    return False
+        if re.split(r"::| > ", title)[-1].partition("/")[0] not in old:
+            yield title
 
 
 def _places(parsed: Parsed) -> Iterator[str]:
