@@ -71,12 +71,6 @@ def file_caveats(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
         yield from _unread(setup, arm.name, list(files.values()))
         if arm.file:
             yield _age(setup, arm.name, files, tasks)
-        elif without := [task for task in tasks if task.checkpoint not in files]:
-            checkpoints = len({task.checkpoint for task in tasks})
-            yield (
-                f"{arm.name} had no file at {checkpoints - len(files)} of {checkpoints} checkpoints, "
-                f"so on {len(without)} of {len(tasks)} tasks it was no different from no memory."
-            )
     if _arms(setup) or setup.design.hides_setup:
         yield from setup.suite.hiding_caveats(tasks)
     if _arms(setup) and setup.stores:

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from outcome_bench.experiment import images
+from outcome_bench.experiment.apart import apart_caveats
 from outcome_bench.experiment.continuing import refusal
-from outcome_bench.experiment.held import held_caveats
 from outcome_bench.experiment.instructions import check_files, file_caveats, keep_files
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import caveats
@@ -109,7 +109,7 @@ def _manifest(setup: Setup, tasks: Sequence[Task], left_out: Sequence[str]) -> M
         caveats=(
             *caveats(setup),
             *file_caveats(setup, tasks),
-            *held_caveats(setup, tasks),
+            *apart_caveats(setup, tasks),
             *setup.suite.task_caveats(tasks),
             *left_out,
         ),

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment import forecast, images, plugins
-from outcome_bench.experiment.held import held_caveats, nothing_left
+from outcome_bench.experiment.apart import apart_caveats, nothing_left
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.living import lacking_for_a_verdict
 from outcome_bench.experiment.options import Options
@@ -177,7 +177,7 @@ def examine(
             *unfit,
             *_warnings(setup, tasks, survival),
             *file_caveats(setup, tasks),
-            *held_caveats(setup, tasks),
+            *apart_caveats(setup, tasks),
             *plugins.warnings(prepared.unfilled),
             *setup.suite.task_caveats(tasks),
         ),

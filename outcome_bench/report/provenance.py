@@ -66,8 +66,8 @@ def _from_results(report: Report) -> Iterator[str]:
         yield f"With {count(tasks, 'task')}, only a huge effect can show. A claim needs about a hundred."
     if crashed := sum(arm.endings.get(Ending.CRASHED, 0) for arm in report.arms):
         yield (
-            f"In {crashed} of {report.trials} trials the agent crashed, which counts as wrong. "
-            "Each transcript ends with what it printed."
+            f"In {crashed} of {report.trials} trials the agent crashed, and was scored on what "
+            "it had handed in. Each transcript ends with what it printed."
         )
     yield from life_sections.notes(report)
     if report.apart:

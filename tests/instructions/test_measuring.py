@@ -92,17 +92,16 @@ def test_the_repositorys_own_file_is_given_as_it_stood_at_each_checkpoint(guided
             )
         )
     )
-    notes = run(
-        guided, provider, arms="instructions,none", tasks="tasks.toml", repeats=1
-    ).report.notes
+    report = run(guided, provider, arms="instructions,none", tasks="tasks.toml", repeats=1).report
 
     first, last = sorted((s for s in systems(provider) if "quokka" in s), key=len)
     assert ("of the merge" in first, "of the merge" in last) == (False, True)
     assert last.endswith("Name no quokka twice.\n\n\nThe file setup.cfg:\n\n[shop]\n")
     assert last.endswith(Path(f"run/instructions/instructions@{guided.head}").read_text())
     assert sum(trial["memory"] is not None for trial in lines("run/trials.jsonl")) == 2
-    for said in ("at 1 of 3 checkpoints, so on 1 of 3", "lacked 6 files", "evidence of 1 of 3"):
-        assert said in " ".join(notes)
+    assert (report.comparisons[0].tasks, report.apart) == (2, 1)
+    for said in ("because instructions has no file", "lacked 6 files", "evidence of 1 of 3"):
+        assert said in " ".join(report.notes)
 
 
 def test_a_file_that_is_the_checkpoints_own_cannot_know_the_future(guided):

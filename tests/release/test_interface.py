@@ -31,8 +31,9 @@ def test_a_program_that_uses_every_public_name_finds_what_it_found(release, samp
     assert set(names.split()) == set(re.findall(r"\bapi\.(\w+)", PROGRAM.read_text()))
     (tmp_path / "then").mkdir()
     then = json.loads(python(PROGRAM, sample.path, cwd="then", env=using(release)))
-    assert json.loads(python(PROGRAM, sample.path)) == then
     assert then["run"] == ["old", True, 0, "inconclusive"]
+    too_few_for_a_verdict = {"run": ["old", True, 0, None]}
+    assert json.loads(python(PROGRAM, sample.path)) == then | too_few_for_a_verdict
 
 
 def flags_in(checkout):

@@ -1,0 +1,46 @@
+"""Tasks that a run tries and reports, but leaves out of its verdict, as they cannot test an arm."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from outcome_bench.experiment.instructions import file_for
+from outcome_bench.experiment.resolve import Setup
+from outcome_bench.memory.instruction_file import InstructionFile
+from outcome_bench.records import Task
+from outcome_bench.suites.scoring import keys_in
+from outcome_bench.text import count
+
+
+def why_apart(setup: Setup, task: Task) -> str | None:
+    for arm in setup.arms if setup.design.hides_setup else ():
+        file = file_for(setup, arm, task)
+        if arm.traits.is_instruction_file and not file:
+            return f"{arm.name} has no file at the checkpoint"
+        if arm.file and file and _holds_the_answer(setup, file, task):
+            return f"{arm.name} already holds the answer"
+    return setup.suite.why_apart(task)
+
+
+def _holds_the_answer(setup: Setup, file: InstructionFile, task: Task) -> bool:
+    """A file that the repository had at the checkpoint is the past, and may hold what it likes."""
+    if setup.suite.hindsight(file.text, task).is_of_its_time:
+        return False
+    text = "\n".join(text for path, text in file.files.items() if path not in file.committed)
+    return bool(keys_in(text, task)) or setup.suite.hindsight(text, task).holds_answer
+
+
+def apart_caveats(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
+    for why, number in _reasons(setup, tasks).items():
+        yield f"Left out of the verdict: {number} of {count(len(tasks), 'task')}, because {why}."
+
+
+def nothing_left(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
+    if (reasons := _reasons(setup, tasks)).total() == len(tasks):
+        yield (
+            f"No task is left for a verdict, because {' or '.join(reasons)}. Choose other tasks, "
+            "or give each the committed file of its own time, with --arms instructions,none."
+        )
+
+
+def _reasons(setup: Setup, tasks: Sequence[Task]) -> Counter[str]:
+    return Counter(filter(None, (why_apart(setup, task) for task in tasks)))
