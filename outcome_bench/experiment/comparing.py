@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.results import Report
+from outcome_bench.analysis.results import Report, is_share
 from outcome_bench.analysis.study import Study
 from outcome_bench.design import ArmSpec
 from outcome_bench.errors import InputError, unknown
@@ -154,10 +154,16 @@ def _as_a_baseline_knows(report: Report, name: str) -> Report:
 
 
 def is_worse(report: Report) -> bool:
-    """Whether a verdict shows harm, to accuracy or to the primary metric."""
+    """Whether a verdict shows harm, to accuracy or to the primary metric.
+
+    A loss that the runs are too small to judge raises InputError, so that it passes no gate.
+    """
     if not report.finished:
         raise InputError("A run is unfinished, so there is no verdict. Finish it first.")
-    gates = (c for c in report.comparisons if c.metric in ("correct", report.primary))
+    gates = [c for c in report.comparisons if c.metric in ("correct", report.primary)]
+    for each in gates:
+        if not each.verdict and (each.delta < 0 if is_share(each.metric) else each.delta > 0):
+            raise InputError(f"{each.arm} did worse, but there is no verdict: {each.reason}.")
     return any(each.verdict == "hurts" for each in gates)
 
 

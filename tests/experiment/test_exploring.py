@@ -82,6 +82,14 @@ def test_show_gives_question_key_proof_and_transcripts(sample):
         api.show("run", "constant")
 
 
+def test_a_loss_that_is_too_small_a_run_to_judge_passes_no_programs_gate(sample):
+    run(sample, families="introduced", limit=3, repeats=1, out="good")
+    run(sample, families="introduced", limit=3, repeats=1, out="bad", model="script/guess")
+    with pytest.raises(InputError, match="new recall did worse, but there is no verdict"):
+        api.is_worse(api.compare("good", "bad"))
+    assert not api.is_worse(api.compare("bad", "good"))
+
+
 def test_compare_lists_differences_and_fails_only_on_shown_harm(sample):
     run(sample, families="introduced", out="good")
     run(sample, families="introduced", out="bad", model="script/guess", max_turns=9)
