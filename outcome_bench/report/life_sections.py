@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary, Rate, Report
-from outcome_bench.report.wording import MISSING, figure
+from outcome_bench.report.wording import MISSING, figure, price
 from outcome_bench.section import Row, Section
 from outcome_bench.text import size
 
@@ -74,14 +74,14 @@ def _life_row(curve: Curve, arm: ArmInLife, report: Report) -> Row:
     pays_back = "no" if curve.pays_back is None else f"step {curve.pays_back}"
     if arm.offered and arm.tokens is None and curve.pays_back is not None:
         pays_back += ", if its memory spent nothing"
-    over = "" if report.arm(arm.arm).is_priced else "over "
+    ours, theirs = report.arm(arm.arm), report.arm(report.control)
     return {
         "Arm": arm.arm,
         "Steps": figure(len(curve.accuracy)),
         "Tokens": figure(tokens and tokens[0]),
         f"Of {report.control}": figure(tokens and tokens[1]),
-        "Cost": f"{over}${cost[0]:,.2f}" if cost else "unknown",
-        f"Cost of {report.control}": f"${cost[1]:,.2f}" if cost and cost[1] else MISSING,
+        "Cost": price(ours, cost[0] if cost else None),
+        f"Cost of {report.control}": price(theirs, cost[1]) if cost and cost[1] else MISSING,
         "Pays back": pays_back if tokens else MISSING,
         "Stored": f"{arm.offered - (arm.dropped or 0):,} of {arm.offered:,}"
         if arm.offered

@@ -110,7 +110,7 @@ def arms(report: Report) -> Section:
             "Capped": percent(arm.capped),
             "Flips": percent(arm.flip_rate),
             "Seconds": figure(arm.seconds, 1),
-            "Cost": wording.dollars(arm.cost) if arm.cost else MISSING,
+            "Cost": wording.price(arm, arm.cost) if arm.cost else MISSING,
         }
         for arm in report.arms
     )
@@ -277,7 +277,7 @@ def _tokens(report: Report) -> Section:
             "Cache write": figure(arm.usage.cache_write),
             "Output": figure(arm.usage.output),
             "Of it reasoning": figure(arm.usage.reasoning),
-            "Cost": wording.dollars(arm.cost),
+            "Cost": wording.price(arm, arm.cost),
         }
         for arm in report.arms
         if arm.usage.total is not None

@@ -155,17 +155,14 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
     prices = (each for each in report.prices if each.arm_mean or each.control_mean)
     if price := next((each for each in prices if each.arm == arm), None):
         said.append(
-            f"A task cost {_price(ours, price.arm_mean)}, against {_price(theirs, price.control_mean)}."
+            f"A task cost {wording.price(ours, price.arm_mean)}, "
+            f"against {wording.price(theirs, price.control_mean)}."
         )
     for each in (ours, theirs) if said else ():
         said += _intake(each, has_price=bool(price))
     if ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:
         said.append(f"A task took {ours.seconds:,.1f} seconds, against {theirs.seconds:,.1f}.")
     return " ".join(said) or "What it cost is unknown."
-
-
-def _price(arm: ArmSummary, dollars: float) -> str:
-    return f"{'' if arm.is_priced else 'over '}{wording.dollars(dollars)}"
 
 
 def _intake(arm: ArmSummary, *, has_price: bool) -> Iterator[str]:

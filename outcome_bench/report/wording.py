@@ -3,7 +3,7 @@
 from math import floor, log10
 
 from outcome_bench.analysis.estimators import Interval
-from outcome_bench.analysis.results import Comparison, Report, is_share
+from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
 
 MISSING = "-"
 _NAMES = {"correct": "accuracy"}
@@ -30,6 +30,11 @@ def dollars(amount: float | None) -> str:
         if amount >= 0.1 or not amount
         else f"${amount:.{1 - floor(log10(amount))}f}"
     )
+
+
+def price(arm: ArmSummary, amount: float | None) -> str:
+    """Dollars that `arm` spent. They are a lower bound if the filling of its memory has no price."""
+    return dollars(amount) if arm.is_priced or amount is None else f"over {dollars(amount)}"
 
 
 def mean(metric: str, value: float) -> str:
