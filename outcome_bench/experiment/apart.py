@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS
 from outcome_bench.experiment.instructions import file_for
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.memory.instruction_file import InstructionFile
@@ -21,6 +22,10 @@ def why_apart(setup: Setup, task: Task) -> str | None:
     return setup.suite.why_apart(task)
 
 
+def marked(setup: Setup, task: Task) -> Task:
+    return task.replace(apart=True) if why_apart(setup, task) else task
+
+
 def _holds_the_answer(setup: Setup, file: InstructionFile, task: Task) -> bool:
     """A file that the repository had at the checkpoint is the past, and may hold what it likes."""
     if setup.suite.hindsight(file.text, task).is_of_its_time:
@@ -34,12 +39,23 @@ def apart_caveats(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
         yield f"Left out of the verdict: {number} of {count(len(tasks), 'task')}, because {why}."
 
 
-def nothing_left(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
-    if (reasons := _reasons(setup, tasks)).total() == len(tasks):
-        yield (
-            f"No task is left for a verdict, because {' or '.join(reasons)}. Choose other tasks, "
-            "or give each the committed file of its own time, with --arms instructions,none."
+def too_little_left(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
+    """A run that would be too small for a verdict anyway needs only one task to count."""
+    meant = [task for task in tasks if task.family not in setup.suite.families_apart] or tasks
+    left = {task.cluster for task in meant if not why_apart(setup, task)}
+    if not left:
+        lack = "No task is left for a verdict"
+    elif len(left) < FEWEST_CLUSTERS <= len({task.cluster for task in meant}):
+        lack = (
+            f"A verdict needs {FEWEST_CLUSTERS} unrelated tasks or groups of tasks (clusters), "
+            f"and the run is left with {len(left)}"
         )
+    else:
+        return
+    yield (
+        f"{lack}, because {' or '.join(_reasons(setup, meant))}. Choose other tasks, "
+        "or give each the committed file of its own time, with --arms instructions,none."
+    )
 
 
 def _reasons(setup: Setup, tasks: Sequence[Task]) -> Counter[str]:

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from outcome_bench.agents.external.placement import placed
-from outcome_bench.experiment.apart import why_apart
+from outcome_bench.experiment.apart import marked
 from outcome_bench.experiment.instructions import file_for, project_file
 from outcome_bench.experiment.resolve import Setup
 from outcome_bench.history.workspace import with_files
@@ -34,8 +34,7 @@ class Furnisher:
 
     def _first(self, trial: Trial) -> Trial:
         setup, task = self._setup, trial.task
-        if why_apart(setup, task):
-            trial = trial.replace(task=task.replace(apart=True))
+        trial = trial.replace(task=marked(setup, task))
         if trial.sandbox and trial.sandbox.writable and (lacking := setup.suite.lacking(task)):
             trial = trial.replace(whole=lacking.whole, set_aside=lacking.paths)
         file = file_for(setup, trial.arm, task)

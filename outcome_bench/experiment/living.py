@@ -3,7 +3,7 @@
 import logging
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from outcome_bench import catalog
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, LONG_LIFE, lives_needed
@@ -37,20 +37,21 @@ def with_enough_lives(opened: Opened, options: RunOptions, earlier: Design | Non
     return opened._replace(task_set=opened.task_set.replace(repeats=repeats))
 
 
-def lacking_for_a_verdict(design: Design, tasks: Sequence[Task]) -> Iterator[str]:
+def lacking_for_a_verdict(design: Design, planned: Iterable[Task]) -> Iterator[str]:
     if not design.life:
         return
+    tasks = list(planned)
     sizes, repeats = _sizes(design.life, tasks), design.task_set.repeats
-    if repeats < (needed := lives_needed(sizes)):
+    if sizes and repeats < (needed := lives_needed(sizes)):
         shorter = f", or --life-steps {LONG_LIFE}" if max(sizes) > LONG_LIFE else ""
         yield (
             f"This run will give no verdict: lives differ, and it has {repeats} in each arm on "
             f"{_on(sizes)}. For one, give --repeats {needed}{shorter}."
         )
-    if (clusters := len({task.cluster for task in tasks})) < FEWEST_CLUSTERS:
+    if (clusters := len({task.cluster for task in tasks if not task.apart})) < FEWEST_CLUSTERS:
         yield (
-            f"This run will give no verdict: its tasks form {count(clusters, 'cluster')} of related "
-            f"ones, and a verdict needs {FEWEST_CLUSTERS}. Give more tasks."
+            f"This run will give no verdict: the tasks that count form {count(clusters, 'cluster')} "
+            f"of related ones, and a verdict needs {FEWEST_CLUSTERS}. Give more tasks."
         )
 
 
@@ -76,10 +77,11 @@ def _has_own_repeats(options: RunOptions) -> bool:
 
 
 def _sizes(life: Life, tasks: Sequence[Task]) -> list[int]:
-    return [len(stretch.tasks) for stretch in stretches(tasks, life.steps)]
+    """Of the stretches that count for a verdict."""
+    return [len(stretch.tasks) for stretch in stretches(tasks, life.steps) if stretch.counts]
 
 
 def _on(sizes: Sequence[int]) -> str:
     if len(sizes) == 1:
         return f"one stretch of {count(sizes[0], 'task')}"
-    return f"each of {len(sizes)} stretches of up to {count(max(sizes), 'task')}"
+    return f"each of {len(sizes)} stretches of up to {count(max(sizes, default=0), 'task')}"

@@ -38,7 +38,8 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
         )
         if was != now
     ]
-    if (tasks := len({trial.task for trial in trials})) < FEW_FOR_A_PILOT:
+    counted = [trial for trial in trials if not trial.apart]
+    if (tasks := len({trial.task for trial in counted})) < FEW_FOR_A_PILOT:
         warnings.append(
             f"The pilot has {count(tasks, 'task')}, so its variance is a rough guess. "
             f"Give it {FEW_FOR_A_PILOT} or more."
@@ -49,7 +50,7 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
     spreads = {
         metric: spread
         for metric in costs
-        if (spread := spread_of_a_cost(trials, first.arm, first.control, metric))
+        if (spread := spread_of_a_cost(counted, first.arm, first.control, metric))
     }
     if not first.se:
         warnings.append(

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.agents.external.program import program_of
 from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment import forecast, images, plugins
-from outcome_bench.experiment.apart import apart_caveats, nothing_left
+from outcome_bench.experiment.apart import apart_caveats, marked, too_little_left
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.living import lacking_for_a_verdict
 from outcome_bench.experiment.options import Options
@@ -93,7 +93,7 @@ def preflight(options: Options) -> Preflight:
         found = examine(
             setup, prepared, sum(len(group.trials) for group in prepared.groups), thorough=True
         )
-        lacking = lacking_for_a_verdict(setup.design, tasks)
+        lacking = lacking_for_a_verdict(setup.design, (marked(setup, task) for task in tasks))
         return found.replace(warnings=(*lacking, *found.warnings, *caveats(setup), *left_out))
 
 
@@ -111,7 +111,7 @@ def examine(
         arm.name: [trial for trial in first if trial.arm.name == arm.name] for arm in setup.arms
     }
     one_each = by_arm[setup.arms[0].name]
-    tasks = [trial.task for trial in one_each]
+    tasks = [marked(setup, trial.task) for trial in one_each]
     pilot, unfit = pilot_for(design, options.pilot) if options.pilot else (None, [])
     carried = sum(len(trial.instruction_file) for trial in first) / len(first)
     projection = project(
@@ -154,7 +154,8 @@ def examine(
     ]
     if options.min_survival:
         problems, failures = [*problems, *failures], []
-    problems += nothing_left(setup, tasks)
+    if thorough:  # A run that has begun may be finished.
+        problems += too_little_left(setup, tasks)
     ceiling = floor = leaks = None
     if thorough and (not setup.suite.runs_project_code or _has_engine(setup, "scoring")):
         ceiling, floor, wrong = _scoring(setup, one_each)
@@ -245,9 +246,10 @@ def _rehearsals(setup: Setup, by_arm: Sequence[Sequence[Trial]]) -> list[Rehears
 
 
 def _warnings(setup: Setup, tasks: Sequence[Task], survival: Sequence[Survival]) -> Iterator[str]:
-    if len(tasks) < FEW_TASKS:
-        yield f"Fewer than {FEW_TASKS} tasks can show only a huge effect, and there are {len(tasks)}."
-    sizes = Counter(task.family for task in tasks)
+    if (counted := sum(not task.apart for task in tasks)) < FEW_TASKS:
+        yield f"Fewer than {FEW_TASKS} tasks can show only a huge effect, and there are {counted}."
+    by_themselves = setup.suite.families_apart
+    sizes = Counter(task.family for task in tasks if not task.apart or task.family in by_themselves)
     if few := [
         f"{name} ({sizes[name]})"
         for name in setup.design.task_set.families

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
+from outcome_bench.experiment.apart import marked
 from outcome_bench.experiment.continuing import found
 from outcome_bench.experiment.identity import require_unchanged, with_identity
 from outcome_bench.experiment.living import lacking_for_a_verdict, store_flags
@@ -181,7 +182,7 @@ def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir)
 
 
 def _warn_of_too_few_lives(setup: Setup, tasks: Sequence[Task]) -> None:
-    for lack in lacking_for_a_verdict(setup.design, tasks):
+    for lack in lacking_for_a_verdict(setup.design, (marked(setup, task) for task in tasks)):
         log.warning("%s", lack)
 
 

@@ -13,6 +13,7 @@ from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
 from outcome_bench.design import Design
 from outcome_bench.memory.sources.experience import Experience
+from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.records import Metric, Record, Task, TrialRecord
 
 MOST_TASKS = 1_000_000
@@ -53,15 +54,27 @@ def power(
     wanted: float,
     checks: Sequence[str] = (),
 ) -> tuple[Power, ...]:
-    sizes = Counter(task.cluster for task in tasks).values()
-    typical = sum(size**2 for size in sizes) / len(tasks)
+    """Only tasks that are not set apart count. Of more tasks, the same share would be set apart."""
+    sizes = Counter(task.cluster for task in tasks if not task.apart).values()
+    if not (counted := sum(sizes)):
+        return tuple(
+            Power(metric=m, detectable=1, wanted=wanted, tasks_needed=MOST_TASKS, has_verdict=False)
+            for m in get_args(Metric)
+        )
+    typical = sum(size**2 for size in sizes) / counted
     arms = [arm.name for arm in design.arms]
     study = Study("", arms, registration=design.registration, checks=checks)
     has_lives = design.arms[arms.index(study.contrasts[0][0])].label == Experience.label
     repeats = design.task_set.repeats
+    planned = stretches(tasks, design.life and design.life.steps)
+
+    def lived(count: int) -> list[int]:
+        """The steps of each stretch that counts."""
+        every = _stretches(design, tasks, count)
+        return every[: math.ceil(len(every) * sum(each.counts for each in planned) / len(planned))]
 
     def has_verdict(count: int) -> bool:
-        enough_lives = not has_lives or repeats >= lives_needed(_stretches(design, tasks, count))
+        enough_lives = not has_lives or repeats >= lives_needed(lived(count))
         return enough_lives and count * len(sizes) >= FEWEST_CLUSTERS * len(tasks)
 
     def of(metric: Metric) -> Power:
@@ -69,9 +82,9 @@ def power(
         pseudo = typical if metric == "correct" else 0  # Only that interval has pseudo-clusters.
 
         def found_with(count: int) -> float:
-            stretches = len(_stretches(design, tasks, count)) if has_lives else 0
-            lives = [_between_lives(metric, stretches, repeats)] if stretches else []
-            return detectable(*spreads[metric], count, repeats, pseudo, comparisons, lives)
+            lives = [_between_lives(metric, len(lived(count)), repeats)] if has_lives else []
+            counting = count * counted // len(tasks)
+            return detectable(*spreads[metric], counting, repeats, pseudo, comparisons, lives)
 
         def is_enough(count: int) -> bool:
             return has_verdict(count) and found_with(count) <= wanted

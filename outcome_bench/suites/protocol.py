@@ -135,6 +135,8 @@ class Suite(ABC):
     """The least that its tasks can be done with, for a model that needs small limits."""
     timed_as: ClassVar[str | None] = None
     """The name under which a trial's minutes are one of its scores."""
+    families_apart: ClassVar[tuple[str, ...]] = ()
+    """Those whose tasks it sets apart by design. Each is reported by itself."""
 
     @classmethod
     @abstractmethod

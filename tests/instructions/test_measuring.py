@@ -43,6 +43,20 @@ def test_a_task_whose_answer_a_file_holds_is_left_out_of_the_verdict(history):
     assert checked.problems == api.verify("run").problems == ()
 
 
+@pytest.mark.parametrize(("tasks", "held", "is_refused"), [(6, 2, True), (4, 2, False)])
+def test_a_run_is_refused_if_what_a_file_holds_costs_it_its_verdict(
+    history, tasks, held, is_refused
+):
+    names = [f"polish_{letter}_handle" for letter in "abcdef"[:tasks]]
+    added = {name: history.append("Add", "shop.py", function(name)) for name in names}
+    history.commit("Rest")
+    Path("new.md").write_text("".join(f"`{n}` came in {added[n][:8]}.\n" for n in names[:held]))
+    checked = api.preflight(options(history, arms="new.md,none", limit=tasks, **SMALL))
+    said = "is left with 4, because new.md already holds the answer"
+    assert [said in problem for problem in checked.problems] == [True] * is_refused
+    assert "Detects    nothing" in "".join(checked.lines())
+
+
 def test_a_file_that_the_checkpoint_had_may_hold_answers_and_helps(history):
     names = [f"polish_{letter}_handle" for letter in "abcdefghijkl"]
     added = {name: history.append("Add", "shop.py", function(name)) for name in names}

@@ -15,6 +15,11 @@ class Stretch(NamedTuple):
     """From 0 within its corpus. None in a run from before lives were cut."""
     tasks: list[Task]
 
+    @property
+    def counts(self) -> bool:
+        """Whether any of its tasks is not set apart."""
+        return not all(task.apart for task in self.tasks)
+
 
 def stretches(tasks: Sequence[Task], steps: int | None) -> list[Stretch]:
     """`tasks` are in the order of history, and so are those of each stretch."""

@@ -51,6 +51,7 @@ class LocomoSuite(Suite):
     options = LocomoOptions
     takes = frozenset({"judge"})
     resolves_own_options = True
+    families_apart = (ADVERSARIAL,)
     scorer = LocomoScorer()
     scripts = dict.fromkeys(("git", "guess"), _knows_nothing)
 
