@@ -2,4 +2,4 @@
 SELECT family, arm, count(DISTINCT task) AS tasks, count(*) AS attempts,
     count(*) FILTER (correct) AS solved,
     count(scores[$score]) AS guarded, count(*) FILTER (scores[$score] = 1) AS back
-FROM scored GROUP BY ALL;
+FROM counted GROUP BY ALL;

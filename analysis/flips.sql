@@ -1,4 +1,5 @@
 -- Tasks that an arm got right more often, or less often, than the control: the widest gaps first.
+-- One that is set apart is neither, even if all are.
 WITH flipped AS (
     SELECT arm, task, arm_mean > control_mean AS gained, repeats, control_repeats,
         round(arm_mean * repeats)::INTEGER AS arm_right,
@@ -6,7 +7,7 @@ WITH flipped AS (
         round(abs(arm_mean - control_mean), 12) AS gap
     FROM task_means
     WHERE metric = 'correct' AND control = $control AND arm_mean <> control_mean
-        AND task NOT IN (FROM tasks_apart)
+        AND task NOT IN (SELECT task FROM attempts WHERE apart)
 ), listed AS (
     SELECT arm, gained, count(*) AS tasks,
         min_by({task: task, repeats: repeats, arm_right: arm_right,

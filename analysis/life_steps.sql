@@ -1,11 +1,12 @@
 -- Each arm step by step, beside the control's mean on the same tasks. Amounts are those of one life
--- on every stretch.
+-- on every stretch. A task that is set apart keeps its step, and adds nothing.
 WITH steps AS (
-    SELECT task, arm, repeat, step, correct::INTEGER AS correct,
-        tokens + coalesce(intake_tokens, 0) AS tokens, cost + coalesce(intake_cost, 0) AS cost,
+    SELECT task, arm, repeat, step, if(counts, correct::INTEGER, NULL) AS correct,
+        if(counts, tokens + coalesce(intake_tokens, 0), 0) AS tokens,
+        if(counts, cost + coalesce(intake_cost, 0), 0) AS cost,
         life.intake.store_bytes AS store_bytes, list_avg(memory.seconds) AS latency,
         stretch_name(corpus, stretch) AS stretch
-    FROM scored
+    FROM (SELECT *, task NOT IN (FROM tasks_apart) AS counts FROM scored)
 ), controls AS (
     SELECT task, avg(correct) AS correct, avg(tokens) AS tokens, avg(cost) AS cost
     FROM steps WHERE arm = $control GROUP BY task

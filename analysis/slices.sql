@@ -1,6 +1,7 @@
 -- All that the estimators need: per slice of each metric, each task's cluster and its mean in each arm.
 -- The empty dimension is the whole run.
-CREATE TEMP TABLE grouped AS FROM task_groups WHERE dimension = 'family' OR task NOT IN (FROM tasks_apart);
+CREATE TEMP TABLE grouped AS FROM task_groups
+WHERE task NOT IN (FROM tasks_apart) OR (dimension = 'family' AND label IN (FROM families_apart));
 
 CREATE TEMP TABLE slices AS
 SELECT row_number() OVER (ORDER BY arm, control, metric, dimension, label)::INTEGER AS slice, *

@@ -13,6 +13,8 @@ CREATE VIEW scored AS FROM attempts WHERE correct IS NOT NULL;
 CREATE TABLE tasks_apart AS SELECT DISTINCT task FROM attempts WHERE attempts.apart;
 DELETE FROM tasks_apart WHERE NOT EXISTS (FROM scored WHERE task NOT IN (FROM tasks_apart));
 
+CREATE VIEW counted AS FROM scored WHERE task NOT IN (FROM tasks_apart);
+
 -- The trials that ran back to back, on the same (task, repeat). Estimates pair by task alone.
 CREATE VIEW pairs AS
 SELECT c.arm, c.control, x.task, x.cluster, x.repeat,
@@ -23,18 +25,20 @@ FROM contrasts AS c
 JOIN scored AS x ON x.arm = c.arm
 JOIN scored AS y ON (y.arm, y.task, y.repeat) = (c.control, x.task, x.repeat);
 
--- What else was measured of a trial: each answer field, and a suite's own scores.
+-- What else was measured of a trial: each answer field, and a suite's own scores. A family that
+-- the suite sets apart keeps its scores, which are its own.
 CREATE VIEW measures AS
 SELECT task, cluster, arm, repeat,
     'field:' || unnest(map_keys(fields)) AS metric, unnest(map_values(fields))::DOUBLE AS value
-FROM scored WHERE task NOT IN (FROM tasks_apart)
+FROM counted
 UNION ALL
-SELECT task, cluster, arm, repeat, unnest(map_keys(scores)), unnest(map_values(scores)) FROM scored
+SELECT task, cluster, arm, repeat, unnest(map_keys(scores)), unnest(map_values(scores))
+FROM scored WHERE task NOT IN (FROM tasks_apart) OR family IN (FROM families_apart)
 UNION ALL
-SELECT task, cluster, arm, repeat, timed_as, seconds / 60 FROM scored, settings WHERE timed_as IS NOT NULL
+SELECT task, cluster, arm, repeat, timed_as, seconds / 60 FROM counted, settings WHERE timed_as IS NOT NULL
 UNION ALL
 SELECT task, cluster, arm, repeat, 'judge_score', avg(accepted::INTEGER)
-FROM scored JOIN judgements USING (task, arm, repeat)
+FROM counted JOIN judgements USING (task, arm, repeat)
 WHERE purpose = 'score' AND accepted IS NOT NULL GROUP BY ALL;
 
 -- Repeats averaged within a task. Tokens and cost have all that the arm's memory spent.

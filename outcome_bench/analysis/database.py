@@ -124,6 +124,7 @@ class Database:
             )
         self._table("contrasts", "arm VARCHAR, control VARCHAR", study.contrasts)
         self._table("living", "arm VARCHAR", [(arm,) for arm in study.living])
+        self._table("families_apart", "family VARCHAR", [(each,) for each in study.families_apart])
         self._table(
             "settings",
             "timed_as VARCHAR, lives_span_corpora BOOLEAN",

@@ -13,8 +13,9 @@ def summarise_judge(
     database: Database, judgements: Sequence[Judgement], arms: Sequence[str]
 ) -> JudgeSummary:
     decided = [each for each in judgements if each.accepted is not None]
+    apart = set(database.column("FROM tasks_apart"))
     by_round: dict[str | None, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for each in (each for each in decided if each.purpose == "score"):
+    for each in (each for each in decided if each.purpose == "score" and each.task not in apart):
         by_round[each.arm][each.round].append(bool(each.accepted))
 
     def judged(arm: str) -> JudgedArm:

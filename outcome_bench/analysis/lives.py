@@ -14,7 +14,7 @@ def summarise_lives(database: Database, study: Study) -> LifeSummary:
     arms = {row["arm"]: ArmInLife(**row) for row in database.rows("life_arms")}
     steps = database.rows("life_steps", control=study.control)
     (revisits,) = database.column(
-        "SELECT avg((encounter != 'first')::INTEGER) FROM (SELECT DISTINCT task, encounter FROM scored)"
+        "SELECT avg((encounter != 'first')::INTEGER) FROM (SELECT DISTINCT task, encounter FROM counted)"
     )
     return LifeSummary(
         settings=study.life,

@@ -286,8 +286,8 @@ class Curve(Record):
     """One arm beside the control, with a value for each step. It only describes."""
 
     arm: str
-    accuracy: tuple[float, ...]
-    """The paired difference at that step."""
+    accuracy: tuple[float | None, ...]
+    """The paired difference at that step. None if its tasks are set apart."""
     tokens: tuple[tuple[float, float], ...]
     """Of the arm with its memory, and of the control, up to that step. Empty if unknown."""
     cost: tuple[tuple[float, float], ...]

@@ -28,6 +28,8 @@ class Study:
     judgements: Sequence[Judgement] = ()
     timed_as: str | None = None
     """The name under which a trial's minutes are a score."""
+    families_apart: Sequence[str] = ()
+    """Those that the suite sets apart as a whole, and that are reported by themselves."""
     checks: Sequence[str] | None = None
     """The arms that check the instrument, and claim nothing. None goes by their usual names."""
     life: Life | None = None

@@ -134,6 +134,7 @@ def study_of(run: RunDir, manifest: Manifest, control: str | None = None) -> Stu
         fillings=fillings(manifest, ingestions, packs),
         judgements=run.judgements(),
         timed_as=suite_of(manifest).timed_as,
+        families_apart=suite_of(manifest).families_apart,
         checks=manifest.checks or (),
         life=manifest.design.life,
         living=[arm.name for arm in manifest.design.arms if has_lives(arm)],

@@ -106,10 +106,7 @@ def along_the_life(report: Report) -> Iterator[Plot]:
         return lines | {report.control: [theirs for _, theirs in max(amounts.values(), key=len)]}
 
     pays_back = {curve.arm: curve.pays_back for curve in curves}
-    accuracy: _Lines = {
-        c.arm: [100 * total / n for n, total in enumerate(accumulate(c.accuracy), 1)]
-        for c in curves
-    }
+    accuracy: _Lines = {c.arm: _points_so_far(c.accuracy) for c in curves}
     caption = f"Accuracy against {report.control}, in points: the mean up to each step"
     yield Plot(caption, _over_steps(report, accuracy))
     plots: dict[str, _Lines] = {
@@ -123,6 +120,12 @@ def along_the_life(report: Report) -> Iterator[Plot]:
     for caption, lines in plots.items():
         if lines := {arm: values for arm, values in lines.items() if any(values)}:
             yield Plot(caption, _over_steps(report, lines, pays_back if "dot" in caption else {}))
+
+
+def _points_so_far(deltas: Sequence[float | None]) -> list[float | None]:
+    totals = accumulate(delta or 0 for delta in deltas)
+    counts = accumulate(int(delta is not None) for delta in deltas)
+    return [100 * total / n if n else None for total, n in zip(totals, counts, strict=True)]
 
 
 def _over_steps(report: Report, lines: _Lines, dots: Mapping[str, int | None] = {}) -> str:

@@ -47,10 +47,11 @@ def of_run(run: RunDir, arms: Sequence[str], causes: detail.Causes) -> TaskList:
         }
         step = next((trial.step for trial in trials), None)
         kind = " ".join(filter(None, [task.family, task.variant]))
+        kind += f", step {step}, {task.encounter}" if step is not None else ""
         return {
             "id": task.id,
             "family": task.family,
-            "kind": f"{kind}, step {step}, {task.encounter}" if step is not None else kind,
+            **_of_kind(kind, apart=task.apart or any(trial.apart for trial in trials)),
             "corpus": task.corpus,
             "step": step,
             "stretch": next((trial.life.stretch for trial in trials if trial.life), None),
@@ -86,7 +87,7 @@ def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str]) -> TaskList:
         return {
             "id": name,
             "family": family,
-            "kind": family,
+            **_of_kind(family, apart=any(trial["apart"] for trial in own)),
             "corpus": own[0]["corpus"],
             "step": None,
             "subject": shorten(printable(name), _LONGEST_SUBJECT),
@@ -100,6 +101,10 @@ def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str]) -> TaskList:
 
     rows = [row(name, list(own)) for name, own in groupby(trials, itemgetter("task"))]
     return TaskList(rows, _packed([[]]))
+
+
+def _of_kind(kind: str, *, apart: bool) -> dict[str, Any]:
+    return {"kind": ", ".join(filter(None, [kind, "set apart" * apart])), "apart": apart}
 
 
 def _cell(trials: Iterable[tuple[bool | None, float | None, str | None]]) -> dict[str, Any]:

@@ -78,4 +78,17 @@ def test_tasks_that_are_set_apart_are_counted_and_in_no_verdict(apart, tasks, ve
     found = api.report(write_lines("trials.jsonl", rows))
     assert (found.comparisons[0].tasks, found.comparisons[0].verdict) == (tasks, verdict)
     assert [arm.trials for arm in found.arms] == [tasks] * 2
+    assert sum(each.tasks for each in found.flips) == 12 - apart
     assert "set apart" in as_summary(found).lower()
+
+
+@pytest.mark.parametrize("family", ["a", "its own"])
+def test_a_task_that_is_set_apart_is_in_no_group(family):
+    rows = [
+        {"task": n, "arm": arm, "correct": arm == "mine" and n < 10, "apart": n < 10}
+        | {"family": family if n < 10 else "a"}
+        for n in range(20)
+        for arm in ("mine", "none")
+    ]
+    found = api.report(write_lines("trials.jsonl", rows))
+    assert [(s.label, s.tasks, s.delta) for s in found.slices] == [("a", 10, 0)]

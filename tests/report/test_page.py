@@ -165,6 +165,21 @@ def test_another_harnesss_table_has_a_page_with_its_cost_and_time(page):
     expect(page.locator("dialog article").first).to_contain_text("12.0 seconds · $0.30")
 
 
+def test_a_task_that_is_set_apart_says_so_and_is_neither_gained_nor_lost(page):
+    rows = [
+        {"task": f"t{n}", "arm": arm, "correct": (arm == "mine") == (n > 0), "apart": n < 3}
+        for n in range(10)
+        for arm in ("mine", "none")
+    ]
+    page.goto(api.page(write_lines("trials.jsonl", rows)).as_uri())
+    apart = page.locator("#rows tr", has_text="set apart")
+    expect(apart).to_have_count(3)
+    expect(apart.locator(".correct, .wrong")).to_have_count(0)
+    for outcome, tasks in (("gained", 7), ("lost", 0)):
+        page.get_by_label("Outcome").select_option(outcome)
+        expect(page.locator("#shown")).to_have_text(f"{tasks} of 10 tasks")
+
+
 def test_ten_thousand_trials_open_and_filter_at_once(four_arms, page):
     large = shutil.copytree(four_arms, Path("large"))
     tasks, trials = (lines(large / name) for name in ("tasks.jsonl", "trials.jsonl"))

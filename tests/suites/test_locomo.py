@@ -136,6 +136,7 @@ def test_each_conversation_has_its_own_store_and_adversarial_questions_stand_apa
     assert (report.comparisons[0].tasks, report.comparisons[0].clusters) == (8, 8)
     assert [arm.accuracy for arm in report.arms] == [0.75, 0]
     assert {s.tasks for s in report.slices if s.dimension == "corpus"} == {4}
+    assert {s.tasks for s in report.slices if s.label == "adversarial"} == {2}
     api.export("run", "trials.csv")
     assert api.report("trials.csv").comparisons == report.comparisons
     rows = {(c.family, c.arm): c for c in report.categories}
