@@ -24,6 +24,11 @@ _NO_FILLING = (
     "This baseline lacks what it took to fill its memory, so that is left out of both arms' tokens "
     "and cost. Export it again from its run to count it."
 )
+_NO_DOLLARS = (
+    "Dollars are left out: releases before 0.3 priced a trial as it was billed, and later ones price "
+    "it without another trial's prompt cache. Repeat the run of the earlier release to compare them."
+)
+_PRICED_AS_BILLED = ("0.1.", "0.2.")
 _NOT_INTERLEAVED = (
     "These runs were not interleaved, so any drift of the model or the machine between them is in "
     "the delta. One run with --arms new.toml,old.toml is stronger."
@@ -95,6 +100,7 @@ def compare(
         registration=after.manifest.design.registration.replace(predict=None),
         labels={name: arm.label for arm, name in zip(chosen, names, strict=True)},
         timed_as=None if old.is_file() else suite_of(after.manifest).timed_as,
+        families_apart=suite_of(after.manifest).families_apart,
         planned=len(shared) * (before.repeats + after.repeats),
         living=[name for arm, name in zip(chosen, names, strict=True) if has_lives(arm)],
         fillings=dict(zip(names, _fillings(sides, chosen), strict=True)),
@@ -107,6 +113,9 @@ def compare(
     if before.fillings is None and _took_tokens(after, chosen[1]):
         trials = [t.replace(life=t.life and t.life.replace(intake=None)) for t in trials]
         notes.append(_NO_FILLING)
+    if any(trial.cost for trial in trials) and not _are_priced_alike(sides):
+        trials = list(map(_without_dollars, trials))
+        notes.append(_NO_DOLLARS)
     with Database.open() as database:
         journal = database.folder / "both.jsonl"
         journal.write_text(as_lines(trials), encoding="utf-8")
@@ -137,6 +146,16 @@ def _fillings(sides: Sequence[_Side], arms: Sequence[ArmSpec]) -> list[Filling]:
 
 def _took_tokens(side: _Side, arm: ArmSpec) -> bool:
     return has_lives(arm) or bool(side.fillings and side.fillings[arm.name].tokens)
+
+
+def _are_priced_alike(sides: Sequence[_Side]) -> bool:
+    releases = (each for side in sides for each in side.manifest.versions.get("outcome-bench", ()))
+    return len({release.startswith(_PRICED_AS_BILLED) for release in releases}) < 2
+
+
+def _without_dollars(trial: TrialRecord) -> TrialRecord:
+    memory = trial.memory and trial.memory.replace(cost=None)
+    return trial.replace(cost=None, cold_cost=None, memory=memory)
 
 
 def _as_a_baseline_knows(report: Report, name: str) -> Report:

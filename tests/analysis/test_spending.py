@@ -9,6 +9,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.report.markdown import as_summary
+from outcome_bench.report.sections import detail_sections, main_sections
 from outcome_bench.report.verdicts import verdicts
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, lines, write_lines
@@ -71,6 +72,54 @@ def test_what_a_memory_took_in_is_in_every_headline():
 )
 def test_what_is_not_known_of_it_is_not_given_as_nothing(intake, words):
     assert words in said_of_recall(api.report(life("run", intake)))
+
+
+def test_no_table_gives_a_lower_bound_as_the_cost():
+    report = api.report(life("run", (120, None)))
+    tables = [s for s in main_sections(report) + detail_sections(report) if "Cost" in s.headers]
+    costs = [{row[0]: row[s.headers.index("Cost")] for row in s.rows} for s in tables]
+    assert [each["recall"] for each in costs] == ["over $35.70", "over $11.90", "over $35.70"]
+    assert costs[0]["none"] == "$42.00"
+
+
+def test_what_an_arm_gains_on_tasks_that_are_set_apart_is_in_no_table():
+    """On the first five steps it is right, and spends nothing. Later it is wrong, and dearer."""
+    trials = lines(life("run", intake=(200, 0.2)) / "trials.jsonl")
+    for trial in trials:
+        apart, has_memory = trial["step"] < 5, trial["arm"] != "none"
+        won = apart and has_memory
+        trial |= {"apart": apart, "correct": won, "scores": {"some_rate": float(won)}}
+        trial["tokens"] *= not won
+        trial["life"] = (trial["life"] or {}) | {"misled": apart}
+    write_lines("run/trials.jsonl", trials)
+
+    report, counted = api.report("run"), TASKS - 5
+    assert {s.delta for s in report.slices if s.metric == "correct"} == {0}
+    assert {(m.tasks, m.delta) for m in report.measures if m.metric == "some_rate"} == {
+        (counted, 0)
+    }
+    curve = next(each for each in report.life.curves if each.arm == "recall")
+    assert (curve.pays_back, curve.tokens[-1]) == (None, (1050 * counted, 1000 * counted))
+    assert curve.accuracy == (None,) * 5 + (0,) * counted
+    assert {(a.misled.hits, a.misled.cases) for a in report.life.arms} == {(0, counted * REPEATS)}
+    assert {memory.funnel.correct for memory in report.memories} == {0}
+    assert api.page("run").read_text().count(', set apart"') == 5
+
+
+def test_compare_sets_no_billed_dollars_against_cold_ones():
+    old, new = life("old"), life("new")
+    manifest = new / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"0.2.0 at', '"0.3.0 at'))
+    write_lines("new/trials.jsonl", [t | {"cold_cost": 2} for t in lines("new/trials.jsonl")])
+    for run in (old, new):
+        api.export(run, f"{run}.json")
+    for pair in ((old, new), ("old.json", new), ("new.json", old)):
+        found = api.compare(*pair)
+        assert (found.prices, [arm.cost for arm in found.arms]) == ((), [None, None])
+        assert any("Dollars are left out" in note for note in found.notes)
+    for run, dollars in ((old, 0.85), (new, 2)):
+        (price,) = api.compare(f"{run}.json", run, "recall", "recall").prices
+        assert (price.arm_mean, price.control_mean) == (dollars, dollars)
 
 
 def test_compare_counts_it_and_all_repeats_of_both_runs():
