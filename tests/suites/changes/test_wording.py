@@ -98,6 +98,41 @@ def test_a_quoted_test_or_failure_is_cut(quote):
     assert redact(f"{subject}\n\n{quote}\n\n{last}") == f"{subject}\n\n{last}"
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Expected: wrap keeps the indent of each line\nActual: it drops the indent\n"
+        "This breaks help text in groups.",
+        "  want: no error\n  got: crashes",
+        "Expected: `wrap()` returns None, and doesn't raise\nReceived: an IndexError (see below)",
+        "> Expected: the width is 80\n> Actual: 每行的缩进丢失",
+        "```\nExpected: it keeps the indent\n```",
+        "AssertionError is raised for an empty line.\n2 failing groups show it.",
+    ],
+)
+def test_a_description_in_the_form_of_an_issue_is_kept(said):
+    assert Redactor((), "")(f"Fix wrap\n\n{said}") == f"Fix wrap\n\n{said}"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Expected: 517\nActual: 515",
+        'Expected: "two long words"\nReceived: [one, two, three]',
+        "want: not nil\ngot: ValueError: no such price",
+        "expected: {\n  the total: is wrong\n}\nactual: undefined",
+        "Expected: a till\nActual: no till",
+        'Traceback (most recent call last):\n  File "a.py", line 5, in b\nValueError: it is wrong',
+        "AssertionError: differ\n- one of the lines\n+ two of the lines",
+        "--- FAIL: TestWrap (0.00s)\n    want: one of the lines\nexit status 1",
+    ],
+)
+@pytest.mark.parametrize("prose", ["This breaks help text.", "Actual: it drops the indent"])
+def test_output_is_cut_and_the_prose_right_after_it_is_not(output, prose):
+    redact = Redactor((), "", ["AssertionError: assert 'no till' == 'a till'"])
+    assert redact(f"Fix wrap\n\n{output}\n{prose}") == f"Fix wrap\n\n{prose}"
+
+
 def test_only_the_commits_own_entry_of_a_changelog_is_told(worded):
     old = "# Changes\n\n## 1.0\n\n- Version 1.0 has a till that opens.\n- Sums are\n  right.\n"
     new = (

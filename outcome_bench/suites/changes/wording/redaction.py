@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from outcome_bench.history.patch import changes
 from outcome_bench.suites.changes.wording.substance import telling_words
@@ -17,13 +18,22 @@ _INLINE_ASSERTION = re.compile(rf"`+(?:{_CHECK})[^`]*`+|\b(?:{_CHECK})(?=[^\n]*(
 _OUTPUT = re.compile(
     r"""\s*(?:>\ *)?(?:
         Traceback\ \(most|File\ ".*",\ line\ \d|E\ {2,}\S|(?:FAILED|ERROR)\ +\S+(?:::|\.py)
-      | [=_]{3,}\ .*\ [=_]{3,}$|\S+\.py:\d+:\ |AssertionError\b|\d+\ (?:failed|failing|passing)\b
-      | ---\ FAIL|===\ RUN|FAIL\b|panic:\ |goroutine\ \d|\S+\.go:\d+|Error\ Trace:
+      | [=_]{3,}\ .*\ [=_]{3,}$|\S+\.py:\d+:[ ]
+      | (?:AssertionError|\d+\ (?:failed|failing|passing)|FAIL)\b(?!\ [a-z]+\ [a-z])
+      | ---\ FAIL|===\ RUN|panic:\ |goroutine\ \d|\S+\.go:\d+|Error\ Trace:
       | at\ .*:\d+:\d+\)?$|not\ ok\ \d|[●✕✖✗]\ |\+\ expected\ -\ actual
-      | (?i:expected|received|actual|got|want)\ *:\ +\S
     )""",
     re.X,
 )
+_LABELLED = re.compile(r"(?i)\s*(?:> *)?(?:expected|received|actual|got|want) *: +(\S.*)")
+"""Tests write such lines, and so do people."""
+_MORE_OUTPUT = re.compile(r"[-+?] |[\w.]*(?:Error|Exception|Warning):|created by |Ran \d")
+_LITERAL = re.compile(
+    r"""(?<!\w)(["'`]).*?\1(?!\w)|\[.*\]|\{.*\}|<.*>|\w*\(\)|\w+\(.*\)|\w+(?:Error|Exception):.*"""
+    r"|\b(?i:true|false|nil|null|none|undefined|nan)\b"
+)
+_WORD = re.compile(r"\(?[^\W\d_]+(?:['\u2019-][^\W\d_]+)*[).,;:!?]*")
+_UNSPACED_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,2}")
 _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[ \t]*$|\Z)")
 _TEST_NAME = re.compile(r"\b(?:def|func|class) +([Tt]est\w+|Example\w+)")
 _TEST_TITLE = re.compile(r"""\b(?:it|test|Run)(?:\.\w+)?\(\s*(['"`])(.+?)\1""")
@@ -55,7 +65,8 @@ class Redactor:
     def __init__(self, tests: Sequence[str], test_patch: str, failures: Iterable[str] = ()) -> None:
         self._names = sorted({*_names(tests, test_patch)}, key=lambda name: (-len(name), name))
         checks = assertions(test_patch)
-        said = (line.strip() for failure in failures for line in failure.split("\n"))
+        said = [line.strip() for failure in failures for line in failure.split("\n")]
+        self._failures = " ".join(" ".join(said).split())
         self._quotes = {
             *checks,
             *(claim for line in checks for claim in _claims(line)),
@@ -63,9 +74,57 @@ class Redactor:
         }
 
     def __call__(self, text: str) -> str:
-        text = _FENCED.sub(lambda block: "" if _is_of_tests(block[0]) else block[0], text)
-        paragraphs = (self._paragraph(each) for each in re.split(r"\n\s*\n", _without_output(text)))
-        return "\n\n".join(filter(None, paragraphs))
+        text = _FENCED.sub(lambda block: "" if self._is_of_tests(block[0]) else block[0], text)
+        paragraphs = re.split(r"\n\s*\n", self._without_output(text))
+        return "\n\n".join(filter(None, map(self._paragraph, paragraphs)))
+
+    def _is_of_tests(self, block: str) -> bool:
+        lines = pairwise(["", *block.split("\n")])
+        return any(
+            self._is_output(line, before) or _ASSERTION.match(line) for before, line in lines
+        )
+
+    def _without_output(self, text: str) -> str:
+        """Output runs from its first line to the next prose. A subject is prose."""
+        kept: list[str] = []
+        first_of_output, open_brackets = "", 0
+        for row, (before, line) in enumerate(pairwise(["", *text.split("\n")])):
+            if row and self._is_output(line, before):
+                if not first_of_output and _OUTPUT.match(line):  # The code that it shows goes too.
+                    while kept and kept[-1].strip() and kept[-1][0].isspace():
+                        kept.pop()
+                first_of_output = first_of_output or line
+            elif first_of_output and self._ends_output(line, before, first_of_output):
+                first_of_output = ""
+            if line.strip() and (open_brackets > 0 or _ASSERTION.match(line)):
+                open_brackets += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+            else:
+                open_brackets = 0
+                kept += [line] * (not first_of_output or not line.strip())
+        return "\n".join(kept)
+
+    def _is_output(self, line: str, before: str) -> bool:
+        if not (labelled := _LABELLED.match(line)):
+            return bool(_OUTPUT.match(line))
+        other = _LABELLED.match(before)
+        is_reply = other and self._is_prose(other[1], 2)  # As in "Actual: crashes".
+        return not self._is_prose(labelled[1], 1 if is_reply else 2)
+
+    def _ends_output(self, line: str, before: str, first: str) -> bool:
+        if line[:1].strip() and not before.strip():
+            return True
+        if _LABELLED.match(first):
+            return _indent(line) <= _indent(first) and self._is_prose(line, 2)
+        return not (_indent(line) or _MORE_OUTPUT.match(line)) and self._is_prose(line, 3)
+
+    def _is_prose(self, text: str, fewest_words: int) -> bool:
+        """Whether it is mostly words, and not those of a recorded failure."""
+        parts = _UNSPACED_WORD.sub(" word ", _LITERAL.sub(" ", text)).split()
+        words = sum(bool(_WORD.fullmatch(part)) for part in parts)
+        is_recorded = re.search(
+            rf"(?<!\w){re.escape(' '.join(text.split()))}(?!\w)", self._failures
+        )
+        return words >= max(fewest_words, len(parts) / 2) and not is_recorded
 
     def _paragraph(self, paragraph: str) -> str:
         """A sentence goes too, if it said no more than what was cut from it."""
@@ -108,24 +167,5 @@ def _claims(check: str) -> Iterator[str]:
         yield compared[1]
 
 
-def _is_of_tests(block: str) -> bool:
-    return any(_OUTPUT.match(line) or _ASSERTION.match(line) for line in block.split("\n"))
-
-
-def _without_output(text: str) -> str:
-    """Output runs from its first line to the next unindented paragraph. A subject is prose."""
-    kept: list[str] = []
-    is_output, previous, open_brackets = False, "", 0
-    for row, line in enumerate(text.split("\n")):
-        begins_prose = not previous.strip() and line[:1].strip()
-        if not is_output and row and _OUTPUT.match(line):
-            while kept and kept[-1].strip() and kept[-1][0].isspace():
-                kept.pop()
-        is_output = bool(row and _OUTPUT.match(line)) or (is_output and not begins_prose)
-        if line.strip() and (open_brackets > 0 or _ASSERTION.match(line)):
-            open_brackets += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
-        else:
-            open_brackets = 0
-            kept += [line] * (not is_output or not line.strip())
-        previous = line
-    return "\n".join(kept)
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
