@@ -9,7 +9,7 @@ WITH means AS (
 ), counted AS (
     SELECT scored.*, coalesce(intake_tokens, 0) + fillings.tokens AS all_intake,
         coalesce(intake_cost, 0) + fillings.cost AS all_intake_cost,
-        fillings.is_metered AND (life.intake IS NULL OR intake_tokens IS NOT NULL) AS is_metered,
+        fillings.is_metered AND intake_incomplete IS NOT TRUE AS is_metered,
         fillings.is_priced AND (intake_cost IS NOT NULL OR coalesce(intake_tokens, 0) = 0) AS is_priced
     FROM scored JOIN fillings USING (arm) WHERE task NOT IN (FROM tasks_apart)
 ), totals AS (

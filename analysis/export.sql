@@ -9,6 +9,8 @@ SELECT task, cluster, family, variant, corpus, checkpoint, age_days, apart, arm,
     to_json(fields)::VARCHAR AS fields, to_json(scores)::VARCHAR AS scores, answer::VARCHAR AS answer,
     step, encounter, stretch, arm IN (FROM living) AS has_life,
     coalesce(intake_tokens, 0) + fillings.tokens AS intake_tokens,
-    coalesce(intake_cost, 0) + fillings.cost AS intake_cost
+    if(fillings.is_priced AND (trials.intake_cost IS NOT NULL OR coalesce(trials.intake_tokens, 0) = 0),
+        coalesce(trials.intake_cost, 0) + fillings.cost, nullif(coalesce(trials.intake_cost, 0) + fillings.cost, 0)) AS intake_cost,
+    trials.intake_incomplete IS TRUE OR NOT fillings.is_metered AS intake_incomplete
 FROM trials JOIN fillings USING (arm) LEFT JOIN diagnosis USING (task, arm, repeat)
 ORDER BY task, repeat, arm;

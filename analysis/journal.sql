@@ -1,7 +1,9 @@
 -- Every line of a run's journal, lost attempts included. A cost is without another trial's warm cache.
 CREATE TABLE attempts AS
 SELECT * EXCLUDE (cold_cost) REPLACE (coalesce(cold_cost, cost) AS cost),
-    life.stretch AS stretch, life.intake.tokens::DOUBLE AS intake_tokens, life.intake.cost AS intake_cost
+    life.stretch AS stretch, life.intake.tokens::DOUBLE AS intake_tokens, life.intake.cost AS intake_cost,
+    (life.intake IS NOT NULL AND life.intake.tokens IS NULL) OR life.intake.incomplete OR memory.incomplete
+        AS intake_incomplete
 FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longest, columns = {
     format: 'INTEGER', task: 'VARCHAR', cluster: 'VARCHAR', family: 'VARCHAR', variant: 'VARCHAR',
     corpus: 'VARCHAR', checkpoint: 'VARCHAR', age_days: 'DOUBLE', apart: 'BOOLEAN',
@@ -14,9 +16,9 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
     adjustments: 'VARCHAR[]',
     memory: 'STRUCT(pushed BOOLEAN, calls INTEGER, errors INTEGER, characters BIGINT, cuts INTEGER,
         seconds DOUBLE[], store_size BIGINT, evidence VARCHAR[], evidence_stored BOOLEAN,
-        evidence_recalled BOOLEAN, tokens BIGINT, cost DOUBLE, first_error VARCHAR)',
+        evidence_recalled BOOLEAN, tokens BIGINT, cost DOUBLE, incomplete BOOLEAN, first_error VARCHAR)',
     fault: 'VARCHAR', step: 'INTEGER', encounter: 'VARCHAR',
     life: 'STRUCT(earlier INTEGER, was_settled BOOLEAN, repeated BOOLEAN, misled BOOLEAN,
         drew_on INTEGER[], intake STRUCT(offered BIGINT, dropped VARCHAR[], cut BIGINT, seconds DOUBLE,
-        tokens BIGINT, cost DOUBLE, store_bytes BIGINT), stretch INTEGER)'
+        tokens BIGINT, cost DOUBLE, incomplete BOOLEAN, store_bytes BIGINT), stretch INTEGER)'
 });

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
@@ -240,6 +240,32 @@ class Ending(StrEnum):
     LOST = "lost"
 
 
+Incomplete = Annotated[bool | None, ONLY_IF_SET]
+"""True where a record's `tokens` and `cost` lack a part that is not known."""
+
+
+class Spent(NamedTuple):
+    """The tokens and US dollars of a memory's own work, as far as they are known."""
+
+    tokens: int | None
+    cost: float | None = None
+    incomplete: bool | None = None
+
+    @classmethod
+    def sum(cls, parts: Iterable["Spent | Ingestion | Intake"]) -> "Spent":
+        """An unknown part erases no other. Beside nothing but zeros, it leaves the sum unknown."""
+        parts = list(parts)
+        counts = [part.tokens for part in parts]
+        prices = [0 if part.tokens == 0 else part.cost for part in parts]
+        tokens, cost = sum(filter(None, counts)), sum(filter(None, prices))
+        lacks = None in counts or (cost and None in prices) or any(p.incomplete for p in parts)
+        return cls(
+            tokens or (None if None in counts else 0),
+            cost or (None if None in prices else 0.0),
+            True if tokens and lacks else None,
+        )
+
+
 class MemoryUse(Record):
     """What a memory did in one trial."""
 
@@ -263,6 +289,7 @@ class MemoryUse(Record):
     tokens: int | None = None
     cost: float | None = None
     """What a plugin's own model spent. The trial's tokens and cost include it."""
+    incomplete: Incomplete = None
 
 
 class Ingestion(Record):
@@ -280,6 +307,7 @@ class Ingestion(Record):
     """None where the memory does not say what it spent."""
     cost: Annotated[float | None, ONLY_IF_SET] = None
     """In US dollars, where its tokens went through the gateway and have a price."""
+    incomplete: Incomplete = None
     probed: int = 0
     found: int | None = None
     health: dict[str, JsonValue] = {}
@@ -304,15 +332,18 @@ class Intake(Record):
     tokens: int | None = 0
     """None where the memory does not say what it spent."""
     cost: float | None = 0
+    incomplete: Incomplete = None
     store_bytes: int = 0
     """Afterwards."""
 
     def plus(self, later: Self) -> Self:
-        def total(one: Any, other: Any) -> Any:
-            return None if one is None or other is None else one + other
-
-        sums = {name: total(value, getattr(later, name)) for name, value in self}
-        return self.replace(**sums | {"store_bytes": later.store_bytes})
+        return later.replace(
+            offered=self.offered + later.offered,
+            dropped=self.dropped + later.dropped,
+            cut=self.cut + later.cut,
+            seconds=self.seconds + later.seconds,
+            **Spent.sum([self, later])._asdict(),
+        )
 
 
 class Lived(Record):

@@ -150,7 +150,7 @@ def _memories(
         if last := whole_ingestions(arm, study.ingestions):
             packs = [stored for stored in study.packs if stored.arm == arm]
             filling = Filling.of([*last, *packs])
-            tokens = round(filling.tokens) if filling.is_metered else None
+            tokens = round(filling.tokens) if filling.tokens or filling.is_metered else None
             saving = _saving(study, arm, deltas) if deltas.get((arm, "correct"), 0) >= 0 else 0
             summary = summary.replace(
                 offered=sum(each.offered for each in last),

@@ -9,7 +9,7 @@ from outcome_bench.errors import InputError, unknown
 REQUIRED = ("task", "arm", "correct")
 USED = (
     *(*REQUIRED, "repeat", "cluster", "turns", "tokens", "family", "corpus", "apart"),
-    *("step", "stretch", "has_life", "intake_tokens"),
+    *("step", "stretch", "has_life", "intake_tokens", "intake_incomplete"),
 )
 MEASURED = ("cost", "seconds", "intake_cost")
 """Taken only if they can be read, since a table is of use without them."""

@@ -182,7 +182,7 @@ def _typed_columns(database: Database, path: Path, file: TableFile) -> Iterator[
         value = name
         if name in ("task", "arm"):
             refuse(name, f"{name} IS NULL", "Fill it in, or remove the row")
-        elif name in ("correct", "apart", "has_life"):
+        elif name in ("correct", "apart", "has_life", "intake_incomplete"):
             value = f"truth({name})"
             refuse(
                 name,

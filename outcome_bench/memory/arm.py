@@ -96,11 +96,14 @@ class Call(Record):
     arguments: dict[str, JsonValue] = {}
 
 
-class IngestCall(Call):
-    stored: Pattern
-    """Found in the reply if, and only if, the episode was stored."""
+class SpendingCall(Call):
     tokens: Pattern | None = None
     """Its first group is the number of tokens that the memory's own model spent."""
+
+
+class IngestCall(SpendingCall):
+    stored: Pattern
+    """Found in the reply if, and only if, the episode was stored."""
 
 
 class SearchCall(Call):
@@ -123,7 +126,7 @@ class McpServer(Record):
     """By tool, arguments for the calls that do not give them."""
     ingest: IngestCall
     search: SearchCall
-    consolidate: Call | None = None
+    consolidate: SpendingCall | None = None
     health: HealthCall | None = None
     handoff: Call | None = None
 

@@ -10,7 +10,7 @@ from typing import Any
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 from outcome_bench.chat import Tool
-from outcome_bench.memory.arm import Call, McpServer
+from outcome_bench.memory.arm import Call, McpServer, SpendingCall
 from outcome_bench.memory.connection import Connection, Mode
 from outcome_bench.memory.hits import hits_in, paths_in, sharing
 from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
@@ -108,13 +108,13 @@ class McpMemory(HostedMemory):
         if not stored:
             with self._launch.log.open("a", encoding="utf-8") as file:
                 print(f"not stored, the reply was: {_line(reply, 300)}", file=file)
-        spent = reply.search(call.tokens) if call.tokens else None
-        digits = re.sub(r"\D", "", spent[spent.lastindex or 0] or "") if spent else ""
-        return Receipt(stored, int(digits) if digits else None)
+        return Receipt(stored, _tokens(call, reply))
 
-    def consolidate(self) -> None:
-        if call := self._server.consolidate:
-            self._checked(call.tool, self._arguments(call), self._seconds.ingest_seconds)
+    def consolidate(self) -> int | None:
+        if not (call := self._server.consolidate):
+            return 0
+        reply = self._checked(call.tool, self._arguments(call), self._seconds.ingest_seconds)
+        return _tokens(call, reply)
 
     def instructions(self) -> str:
         return self._launch.redacted(self._instructions).strip()
@@ -217,6 +217,12 @@ def _warn_of_hits(arm: str, wanted: tuple[str, ...], found: tuple[str, ...]) -> 
         " and ".join(wanted),
         f"has only {shorten(', '.join(found), 300)}" if found else "is not JSON with named parts",
     )
+
+
+def _tokens(call: SpendingCall, reply: Reply) -> int | None:
+    spent = reply.search(call.tokens) if call.tokens else None
+    digits = re.sub(r"\D", "", spent[spent.lastindex or 0] or "") if spent else ""
+    return int(digits) if digits else None
 
 
 def _line(reply: Reply, limit: int) -> str:

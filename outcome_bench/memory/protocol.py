@@ -42,8 +42,8 @@ class Opening:
 class Memory(Protocol):
     def ingest(self, episode: Episode) -> Receipt: ...
 
-    def consolidate(self) -> None:
-        """Called once at each checkpoint, before the snapshot."""
+    def consolidate(self) -> int | None:
+        """Called before each snapshot. Gives the tokens that its own model spent, if it says."""
 
     def instructions(self) -> str:
         """What it tells an agent about its use; empty if it says nothing."""

@@ -43,8 +43,9 @@ class PythonMemory(HostedMemory):
             f"not {shorten(repr(said), 100)}"
         )
 
-    def consolidate(self) -> None:
-        self._ask(self._seconds.ingest_seconds, "consolidate")
+    def consolidate(self) -> int | None:
+        tokens = self._ask(self._seconds.ingest_seconds, "consolidate")
+        return int(tokens) if tokens is not None and _is_count(tokens) else None
 
     def instructions(self) -> str:
         if "instructions" not in self._has:

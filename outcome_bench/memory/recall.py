@@ -110,9 +110,10 @@ class RecallMemory:
         )
         return Receipt(stored=True, tokens=0)
 
-    def consolidate(self) -> None:
+    def consolidate(self) -> int:
         if self._prepared:
             self.db.execute("INSERT INTO search (search) VALUES ('optimize')")
+        return 0
 
     def instructions(self) -> str:
         return ""

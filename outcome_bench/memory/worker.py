@@ -14,6 +14,7 @@ import json
 import os
 import sys
 import traceback
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,8 +22,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-_OWN = ("open", "ingest", "handoff", "tools", "call")
-_UNREAD = ("consolidate", "close")
+_OWN = ("open", "ingest", "consolidate", "handoff", "tools", "call", "close")
 
 
 def load(here: str, name: str) -> Any:
@@ -117,6 +117,16 @@ class Server:
     def ingest(self, episode: dict[str, Any]) -> Any:
         return self.optional("ingest", _episode(episode))
 
+    def consolidate(self) -> Any:
+        """The tokens that it spent. Whatever else it returns is left unread."""
+        if not hasattr(self.memory, "consolidate"):
+            return 0
+        said = self.optional("consolidate")
+        return said.get("tokens") if isinstance(said, Mapping) else getattr(said, "tokens", None)
+
+    def close(self) -> None:
+        self.optional("close")
+
     def handoff(self, trace: list[dict[str, Any]]) -> Any:
         return self.optional("handoff", list(map(_episode, trace)))
 
@@ -130,7 +140,7 @@ class Server:
             try:
                 own = getattr(self, method) if method in _OWN else None
                 result = own(*args) if own else self.optional(method, *args)
-                reply = json.dumps({"result": None if method in _UNREAD else self.plain(result)})
+                reply = json.dumps({"result": self.plain(result)})
             except (Exception, asyncio.CancelledError) as error:
                 traceback.print_exc()
                 reply = json.dumps({"error": f"{type(error).__name__}: {error}"})

@@ -18,7 +18,7 @@ from outcome_bench.models.cold import Call, Overlap, cold
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model, Transient
 from outcome_bench.models.size import Size, is_in_range
-from outcome_bench.records import Ending, Usage
+from outcome_bench.records import Ending, Spent, Usage
 
 log = logging.getLogger(__name__)
 
@@ -151,7 +151,18 @@ class Meter:
     @property
     def memory_usage(self) -> Usage:
         """Of a memory's own calls to the model, which are no part of `usage`."""
-        return Usage.sum(call.usage for call in self._memory.calls)
+        return Usage.sum(call.usage for call in self._counted_of_memory)
+
+    @property
+    def memory_is_incomplete(self) -> bool:
+        """Whether a memory made a call of unknown size, which no amount here includes."""
+        return len(self._counted_of_memory) < len(self._memory.calls)
+
+    @property
+    def as_a_memorys_work(self) -> Spent:
+        """Outside a trial, where the agent's calls too are made for the memory."""
+        usages = cold(self.spec, self._agent.calls + self._memory.calls)
+        return Spent.sum(Spent(usage.total, prices.cost(self.spec, usage)) for usage in usages)
 
     @property
     def cost(self) -> float | None:
@@ -179,7 +190,11 @@ class Meter:
 
     @property
     def _calls(self) -> list[Call]:
-        return self._agent.calls + self._memory.calls
+        return self._agent.calls + self._counted_of_memory
+
+    @property
+    def _counted_of_memory(self) -> list[Call]:
+        return [call for call in self._memory.calls if call.usage.total is not None]
 
     def reply(self, conversation: Conversation) -> Reply:
         """Raises LimitReached instead of making a call that could pass a limit."""

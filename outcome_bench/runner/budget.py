@@ -25,7 +25,8 @@ def spend_of(trial: TrialRecord, model: ModelSpec) -> Spend:
     """What the journal shows of a trial. A call of unknown size was charged at least its output cap."""
     if trial.tokens is None:
         return _at_most(model, trial.turns * model.max_output_tokens)
-    return Spend(trial.tokens, trial.cost)
+    uncounted = model.max_output_tokens if trial.memory and trial.memory.incomplete else 0
+    return Spend(trial.tokens, trial.cost).plus(_at_most(model, uncounted))
 
 
 class Budget:

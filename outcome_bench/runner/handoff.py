@@ -18,7 +18,7 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Meter
 from outcome_bench.parsing import within_limits
 from outcome_bench.progress import track
-from outcome_bench.records import AnswerField, validated
+from outcome_bench.records import AnswerField, Spent, validated
 from outcome_bench.runner.budget import Budget
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup
@@ -87,8 +87,7 @@ def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) ->
         "source": source,
         "pack": pack,
         "valid": pack is not None,
-        "tokens": meter and meter.usage.total,
-        "cost": meter and meter.cold_cost,
+        **(meter.as_a_memorys_work if meter else Spent(None))._asdict(),
         "seconds": round(time.monotonic() - started, 3),
     }
     return StoredPack.model_validate({"arm": trial.arm.base, "task": trial.task.id, **made})

@@ -17,7 +17,7 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.experience import episode_id
 from outcome_bench.memory.sources.replay import as_offered
 from outcome_bench.models.meter import Account
-from outcome_bench.records import Episode, Intake, Lived, TrialRecord
+from outcome_bench.records import Episode, Intake, Lived, Spent, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.runner.result import Result
 from outcome_bench.runner.trial import TrialServices, run_trial
@@ -110,7 +110,7 @@ def _take_in(trial: Trial, episodes: Sequence[Episode], into: Path) -> tuple[lis
         opening = Opening(trial.opening.state, trial.opening.now)
         with open_memory(trial.arm, opening, save_to=into) as memory:
             receipts = list(map(memory.ingest, given))
-            memory.consolidate()
+            tokens = [*(receipt.tokens for receipt in receipts), memory.consolidate()]
         if not (trial.step.number or trial.repeat or trial.arm.settings.builtin):
             require_kept_in_state(trial.arm, opening, given[0], trial.task.question)
     except MemoryFailure as failure:
@@ -118,14 +118,11 @@ def _take_in(trial: Trial, episodes: Sequence[Episode], into: Path) -> tuple[lis
             f"A memory could not take in step {trial.step.number} of its life, so "
             f"that trial will be run again. {failure}"
         ) from None
-    spent = [receipt.tokens for receipt in receipts]
-    tokens = None if None in spent else sum(filter(None, spent))
     return given, Intake(
         offered=len(given),
         dropped=tuple(e.id for e, r in zip(given, receipts, strict=True) if not r.stored),
         cut=sum(cut for _, cut in offered),
-        tokens=tokens,
-        cost=0 if tokens == 0 else None,
+        **Spent.sum(map(Spent, tokens))._asdict(),
     )
 
 
@@ -155,4 +152,4 @@ def _tell(
         model=lambda: nullcontext(services.model),
     )
     taken = shop.read(trial.arm, feedback, state, into, system=_TOLD)
-    return Intake(offered=len(feedback), tokens=taken.tokens, cost=taken.cost)
+    return Intake(offered=len(feedback), **taken.spent._asdict())

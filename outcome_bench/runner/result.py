@@ -90,7 +90,11 @@ def _use_of(
     was_asked = meter.replies and attempt.ending is not Ending.LOST
     if memory.plugin:
         use = use_of(memory.plugin, attempt, evidence) if was_asked else use
-        use = use.replace(tokens=meter.memory_usage.total, cost=meter.memory_cost)
+        use = use.replace(
+            tokens=meter.memory_usage.total,
+            cost=meter.memory_cost,
+            incomplete=meter.memory_is_incomplete or None,
+        )
     elif was_asked:
         requests = attempt.requests or InConversation(attempt.conversation)
         use = use.replace(delivered=require_delivered(memory, requests))

@@ -22,7 +22,7 @@ from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.sources.protocol import TakenIn
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records import Ending, Episode, Usage
+from outcome_bench.records import Ending, Episode, Spent
 from outcome_bench.runner.services import sandboxes, started_model
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Container, Sandboxes
@@ -64,7 +64,7 @@ class ContainerWorkshop:
         self.postponed[arm.name] = before[0] + characters, before[1] + sessions
 
     def ingest(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
-        session, taken = Session(arm, state), TakenIn(0, cost=0)
+        session, taken = Session(arm, state), TakenIn(Spent(0))
         lines = (json.dumps(e.model_dump(mode="json") | {"text": e.text}) + "\n" for e in episodes)
         with self._container(arm) as box:
             box.put(_FILES["episodes"], "".join(lines).encode())
@@ -81,7 +81,7 @@ class ContainerWorkshop:
                     raise Fault(gateway.fault)
                 if gateway.refused:
                     raise Stopped(f"{arm.name} could not be filled. {gateway.refused[0]}")
-                taken = TakenIn(meter.memory_usage.total, cost=meter.cold_cost)
+                taken = TakenIn(meter.as_a_memorys_work)
             dropped = decode(box.get(_FILES["dropped"], MAX_STATE_BYTES) or b"").splitlines()
             session.final_state(box, into)
         return taken._replace(dropped={line.strip() for line in dropped})
@@ -105,7 +105,7 @@ class ContainerWorkshop:
                 raise Fault(attempt.fault or attempt.conversation.steps[-1].notice)
             use_of(session, attempt, ())
             session.final_state(box, into)
-        return TakenIn(Usage.sum([meter.usage, meter.memory_usage]).total, cost=meter.cold_cost)
+        return TakenIn(meter.as_a_memorys_work)
 
     def adopt(self, arm: Arm, corpus: str, state: Path, into: Path) -> None:
         session = Session(arm, state)

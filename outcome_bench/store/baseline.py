@@ -11,6 +11,7 @@ from outcome_bench.records import (
     Lived,
     MemoryUse,
     Record,
+    Spent,
     Task,
     TrialRecord,
     digest,
@@ -108,7 +109,7 @@ def sameness(task: Task) -> str:
 
 def _outcome(trial: TrialRecord) -> Outcome:
     use = trial.memory and MemoryUse(
-        **trial.memory.model_dump(include=_TRACE),
+        **trial.memory.model_dump(include={*_TRACE, "incomplete"}),
         seconds=(0,) * bool(trial.memory.seconds),  # That it was asked, and not how long that took.
     )
     given = {name: getattr(trial, name) for name in Outcome.model_fields}
@@ -120,5 +121,5 @@ def _spent(life: Lived | None) -> Lived | None:
     """Which life it was, and what its memory spent."""
     if not life:
         return None
-    intake = life.intake and Intake(tokens=life.intake.tokens, cost=life.intake.cost)
+    intake = life.intake and Intake(**life.intake.model_dump(include={*Spent._fields}))
     return Lived(stretch=life.stretch, intake=intake)

@@ -14,7 +14,7 @@ class Filling(Record):
     tokens: float = 0
     cost: float = 0
     is_metered: bool = True
-    """Whether the memory said how many tokens it spent."""
+    """Whether the memory gave the tokens of all its work."""
     is_priced: bool = True
     """Whether `cost` covers all of `tokens`."""
 
@@ -23,7 +23,7 @@ class Filling(Record):
         return cls(
             tokens=sum(part.tokens or 0 for part in parts),
             cost=sum(part.cost or 0 for part in parts),
-            is_metered=all(part.tokens is not None for part in parts),
+            is_metered=all(part.tokens is not None and not part.incomplete for part in parts),
             is_priced=all(part.cost is not None for part in parts if part.tokens),
         )
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, StringConstraints
 
-from outcome_bench.records import FORMAT, ONLY_IF_SET, Format, Record
+from outcome_bench.records import FORMAT, ONLY_IF_SET, Format, Incomplete, Record
 from outcome_bench.text import fit_together
 
 
@@ -51,4 +51,5 @@ class StoredPack(Record):
     valid: bool
     tokens: int | None
     cost: Annotated[float | None, ONLY_IF_SET] = None
+    incomplete: Incomplete = None
     seconds: float

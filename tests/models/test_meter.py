@@ -1,6 +1,7 @@
 """What calls cost, how long they are waited for, and what a reply that meets the cap does."""
 
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from outcome_bench.models import patience, prices
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.output_caps import with_room_to_think
 from outcome_bench.models.protocol import Transient
+from outcome_bench.models.size import Size
 from outcome_bench.records import Usage
 from tests.support.dialects import ASKED, CHAT, DIALECTS, MESSAGES, cap_of, looks, model_at
 from tests.support.gateways import Book
@@ -40,6 +42,18 @@ def trial_of(spec, *usages):
 
 def priced(price, provider="anthropic"):
     return ModelSpec(name=f"{provider}/m", price=price)
+
+
+def test_a_memorys_call_of_unknown_size_erases_no_other_call():
+    counted = Usage(input=100, output=50)
+    meter = trial_of(priced((1e6, 1e6)), counted)
+    for usage in (counted, Usage(), counted):
+        reply = Reply(text="Noted.", usage=usage)
+        way = SimpleNamespace(attempt=lambda cap, reply=reply: reply, check=lambda: None)
+        meter.call(way, Size.of(ASKED), of_memory=True)
+    assert (meter.memory_usage.total, meter.memory_cost, meter.whole_cost) == (300, 300, 450)
+    assert meter.memory_is_incomplete
+    assert meter.as_a_memorys_work == (450, 450, True)
 
 
 def test_four_rates_give_the_bill_and_two_an_upper_bound():

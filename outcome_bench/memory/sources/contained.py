@@ -18,7 +18,7 @@ from outcome_bench.memory.sources.genuine import Genuine, copy_of, given_up_if_u
 from outcome_bench.memory.sources.protocol import Filling, Workshop
 from outcome_bench.memory.sources.replay import Replay, as_offered, replay
 from outcome_bench.progress import Advance
-from outcome_bench.records import Episode, Ingestion, Stage, digest
+from outcome_bench.records import Episode, Ingestion, Spent, Stage, digest
 from outcome_bench.seals import kept_whole
 
 log = logging.getLogger(__name__)
@@ -89,16 +89,13 @@ class ContainedReplay(Replay):
             raise _Unpaid
         episodes = [episode for episode, _ in batch]
         work = self._shop.ingest if self._plugin.ingest else self._shop.read
-        tokens, dropped, cost = work(arm, episodes, so_far.state, into)
+        spent, dropped = work(arm, episodes, so_far.state, into)
         advance(len(batch))
-        spent = None if tokens is None or before.tokens is None else tokens + before.tokens
-        paid = 0 if before.tokens == 0 else before.cost
         ingestion = before.replace(
             offered=before.offered + len(batch),
             dropped=(*before.dropped, *(each.id for each in episodes if each.id in dropped)),
             cut=before.cut + sum(cut for _, cut in batch),
-            tokens=spent,
-            cost=None if cost is None or paid is None else paid + cost,
+            **Spent.sum([before, spent])._asdict(),
             seconds=before.seconds + time.monotonic() - started,
             sessions=None if self._plugin.ingest else (before.sessions or 0) + 1,
             health={"bytes": tree_bytes(into)},

@@ -16,7 +16,17 @@ from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import Course, Filling, SnapshotRef
 from outcome_bench.memory.sources.replay import Replay
 from outcome_bench.memory.sources.states import States
-from outcome_bench.records import Episode, Ingestion, Intake, Slot, Stage, Task, TrialRecord, digest
+from outcome_bench.records import (
+    Episode,
+    Ingestion,
+    Intake,
+    Slot,
+    Spent,
+    Stage,
+    Task,
+    TrialRecord,
+    digest,
+)
 
 # Lives run side by side, and a repository gives one episode at a time.
 _READING = threading.Lock()
@@ -190,9 +200,9 @@ class Experience:
         so_far = Ingestion(arm="", corpus="", checkpoint="", offered=1, tokens=0)
         before, folder = Snapshot(state=state, ingestion=so_far), life.states.before(step)
         made = self._replay.extended(before, replace(stage, episode=episode), folder)
-        took = made.ingestion.model_dump(include={"dropped", "cut", "seconds", "tokens"})
-        cost = 0 if made.ingestion.tokens == 0 else made.ingestion.cost
-        return made.state, Intake(**took, offered=len(stage.ids), cost=cost)
+        took = made.ingestion.model_dump(include={"dropped", "cut", "seconds"})
+        spent = Spent.sum([made.ingestion])
+        return made.state, Intake(**took, **spent._asdict(), offered=len(stage.ids))
 
     def _reference(self, life: _Life, step: int, state: Path, landed: set[str]) -> SnapshotRef:
         stop, given = life.course.stops[step], self._filling

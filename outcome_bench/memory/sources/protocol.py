@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from outcome_bench.design import Design, SourceLabel
 from outcome_bench.memory.arm import Arm
-from outcome_bench.records import Episode, Ingestion, Record, Slot, Stage, Task
+from outcome_bench.records import Episode, Ingestion, Record, Slot, Spent, Stage, Task
 from outcome_bench.store.run_dir import RunDir
 
 
@@ -47,9 +47,8 @@ class Course(NamedTuple):
 
 
 class TakenIn(NamedTuple):
-    tokens: int | None
+    spent: Spent
     dropped: Collection[str] = ()
-    cost: float | None = None
 
 
 class Workshop(Protocol):

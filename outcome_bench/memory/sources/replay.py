@@ -20,7 +20,7 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.memory.sources.probes import Probes, probed
 from outcome_bench.progress import Advance, track
-from outcome_bench.records import Episode, Ingestion, Stage, digest
+from outcome_bench.records import Episode, Ingestion, Spent, Stage, digest
 from outcome_bench.text import clip
 
 _ROOM_FOR_A_NOTICE = 50
@@ -157,12 +157,12 @@ def _ingest(
 ) -> Ingestion:
     """Carry on from episode `first` until the stage ends, or it is time to save."""
     started = time.monotonic()
-    offered, cut, tokens, dropped = 0, 0, so_far.tokens, list(so_far.dropped)
+    offered, cut, tokens, dropped = 0, 0, [], list(so_far.dropped)
     for name in stage.ids[first:]:
         episode, was_cut = as_offered(arm, stage.episode(name))
         receipt = memory.ingest(episode)
         offered, cut = offered + 1, cut + was_cut
-        tokens = None if tokens is None or receipt.tokens is None else tokens + receipt.tokens
+        tokens.append(receipt.tokens)
         if not receipt.stored:
             dropped.append(name)
         advance()
@@ -172,13 +172,13 @@ def _ingest(
         if len(dropped) == so_far.offered + offered:
             # Or it would look like a memory that does not help.
             raise memory.failure(f"it stored none of {len(dropped)} episodes")
-        memory.consolidate()
+        tokens.append(memory.consolidate())
     return so_far.replace(
         checkpoint=stage.checkpoint,
         offered=so_far.offered + offered,
         dropped=tuple(dropped),
         cut=so_far.cut + cut,
-        tokens=tokens,
+        **Spent.sum([so_far, *map(Spent, tokens)])._asdict(),
         seconds=so_far.seconds + time.monotonic() - started,
         probed=0,
         found=None,
