@@ -13,6 +13,7 @@ from itertools import count, pairwise
 from pathlib import Path
 
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.living import with_enough_lives
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.resolve import Setup, resolved
 from outcome_bench.records import FIRST_RULES, RULES
@@ -31,15 +32,16 @@ def found(options: Options) -> Iterator[Setup]:
     for run in _begun_by(options):
         earlier = run.manifest().design
         rev = earlier.corpora[0].commit if len(earlier.corpora) == 1 else options.rev
-        with resolved(_under_its_rules(options, run).replace(rev=rev), earlier) as setup:
+        with resolved(_under_its_rules(options, run).replace(rev=rev), earlier) as given:
+            setup = with_enough_lives(given, earlier)
             # Beside a finished run, other tasks or another arm file simply get their own folder.
             if options.out or setup.design == earlier or not run.is_finished():
                 yield replace(setup, asked=options)
                 return
     named = RunDir(options.out) if options.out else None
     is_begun = named and named.exists() and named.trials()
-    with resolved(_under_its_rules(options, named) if named and is_begun else options) as setup:
-        yield replace(setup, asked=options)
+    with resolved(_under_its_rules(options, named) if named and is_begun else options) as given:
+        yield replace(with_enough_lives(given), asked=options)
 
 
 def _under_its_rules(options: Options, run: RunDir) -> Options:

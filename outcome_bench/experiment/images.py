@@ -33,16 +33,26 @@ class _Found(Record):
     paths: tuple[str, ...]
 
 
+def remaining(setup: Setup, tasks: Sequence[Task]) -> list[Task]:
+    """The tasks that no image gives away."""
+    held = _ruled_out(setup, tasks)
+    return [task for task in tasks if task.id not in held]
+
+
 def usable(setup: Setup, tasks: Sequence[Task]) -> tuple[Sequence[Task], list[str]]:
-    """The tasks that no image gives away, and what a report must say of the others."""
-    held = _held(_copies(setup, tasks))
-    if not held:
+    """The same, and what a report must say of the others."""
+    if not (held := _ruled_out(setup, tasks)):
         return tasks, []
-    if len(held) == len(tasks):
-        raise _refusal(held, "No task is left. Use another agent, plugin or repository.")
     said = f"Left out {len(held)} of {count(len(tasks), 'task')}. {_explained(held)}"
     log.warning("%s", said)
     return [task for task in tasks if task.id not in held], [said]
+
+
+def _ruled_out(setup: Setup, tasks: Sequence[Task]) -> dict[str, str]:
+    held = _held(_copies(setup, tasks))
+    if held and len(held) == len(tasks):
+        raise _refusal(held, "No task is left. Use another agent, plugin or repository.")
+    return held
 
 
 def removals(setup: Setup, tasks: Sequence[Task]) -> dict[str, Packages]:

@@ -4,16 +4,20 @@ import logging
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from outcome_bench import catalog
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, LONG_LIFE, lives_needed
 from outcome_bench.design import Design, Life
+from outcome_bench.experiment import images
+from outcome_bench.experiment.apart import marked
+from outcome_bench.experiment.resolve import Setup
 from outcome_bench.memory.sources.states import FINAL
 from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.options import RunOptions
 from outcome_bench.records import Task
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.protocol import Opened, Suite
+from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.task_file import is_task_set
 from outcome_bench.suites.task_sets import task_source
 from outcome_bench.text import count
@@ -21,20 +25,23 @@ from outcome_bench.text import count
 log = logging.getLogger(__name__)
 
 
-def with_enough_lives(opened: Opened, options: RunOptions, earlier: Design | None) -> Opened:
+def with_enough_lives(setup: Setup, earlier: Design | None = None) -> Setup:
     """The fewest repeats that give a verdict, unless the user chose a number.
 
-    They depend on how many tasks there turn out to be, so a new run finds its tasks here.
+    They depend on how many tasks turn out to count, so a new run finds its tasks here.
     """
+    design, options = setup.design, setup.options
     if not options.life or _has_own_repeats(options):
-        return opened
+        return setup
     if earlier:
         repeats = earlier.task_set.repeats
     else:
-        sizes = _sizes(options.life, opened.suite.tasks())
+        tasks = [marked(setup, task) for task in images.remaining(setup, setup.suite.tasks())]
+        if not (sizes := _sizes(options.life, tasks)):
+            return setup
         repeats = lives_needed(sizes)
         log.info("Each arm has %d lives on %s: the fewest for a verdict.", repeats, _on(sizes))
-    return opened._replace(task_set=opened.task_set.replace(repeats=repeats))
+    return replace(setup, design=design.replace(task_set=design.task_set.replace(repeats=repeats)))
 
 
 def lacking_for_a_verdict(design: Design, planned: Iterable[Task]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment import forecast, images, plugins
 from outcome_bench.experiment.apart import apart_caveats, marked, too_little_left
 from outcome_bench.experiment.instructions import file_caveats
-from outcome_bench.experiment.living import lacking_for_a_verdict
+from outcome_bench.experiment.living import lacking_for_a_verdict, with_enough_lives
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.pilot import pilot_for
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
@@ -87,7 +87,8 @@ class Preflight(Record):
 @again_after_damage
 def preflight(options: Options) -> Preflight:
     """Check a run without calling a model or writing a run directory."""
-    with resolved(options) as setup, scratch("preflight") as folder:
+    with resolved(options) as given, scratch("preflight") as folder:
+        setup = with_enough_lives(given)
         tasks, left_out = images.usable(setup, setup.suite.tasks())
         prepared = prepare(setup, tasks, RunDir(folder), identity=str(time.time()))
         found = examine(

@@ -18,7 +18,6 @@ from outcome_bench.design import (
 )
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.agent_choice import AgentChoice
-from outcome_bench.experiment.living import with_enough_lives
 from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.first_imports import as_first_read
@@ -93,7 +92,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
             )
     settings = _kept(earlier, _SETTINGS) if earlier else _settings(options, kind, agent)
     with ExitStack() as stack:
-        opened = with_enough_lives(kind.open(options, arms, stack, earlier), options, earlier)
+        opened = kind.open(options, arms, stack, earlier)
         design = Design(
             **{name: getattr(opened, name) for name in _OF_THE_SUITE},
             **options.model_dump(include={"suite", "since", "history"}),

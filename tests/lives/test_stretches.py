@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
+from outcome_bench.experiment import images
 from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.records import Subject, Task
 from tests.support.command import lines, options, run, write_lines
@@ -91,6 +92,20 @@ def test_the_default_repeats_give_a_verdict_and_a_choice_stands(
     assert lines(planned / "tasks.jsonl")
     assert f'"repeats": {repeats},' in (planned / "manifest.json").read_text()
     assert ("will give no verdict" in caplog.text) == is_warned
+
+
+def test_the_default_repeats_are_for_the_tasks_that_the_images_leave(tools, caplog, monkeypatch):
+    def copies(setup, tasks):
+        return {task.id: ["/usr/bin/tool"] for task in setup.suite.tasks()[5:]}
+
+    monkeypatch.setattr(images, "_copies", copies)
+    given = options(tools, **USUAL | {"limit": 10, "life_steps": 5})  # Two stretches need 3.
+    planned = api.plan_run(given)
+    assert len(lines(planned / "tasks.jsonl")) == 5
+    assert '"repeats": 5,' in (planned / "manifest.json").read_text()
+    assert "lives differ" not in caplog.text
+    assert caplog.text.count("Left out 5 of 10 tasks") == 1
+    assert api.plan_run(given) == planned
 
 
 def test_the_flag_that_a_life_prints_scores_none_of_its_tasks_again(tools, caplog, unreported):
