@@ -10,7 +10,7 @@ WITH revisits AS (
 ), intakes AS (
     SELECT arm, sum(life.intake.offered) AS offered, sum(len(life.intake.dropped)) AS dropped,
         sum(life.intake.seconds) AS seconds,
-        if(count(life.intake.tokens) = count(*), sum(life.intake.tokens), NULL) AS tokens,
+        if(bool_or(intake_incomplete), nullif(sum(life.intake.tokens), 0), sum(life.intake.tokens)) AS tokens,
         max(life.intake.store_bytes) AS store_bytes
     FROM scored GROUP BY arm
 )

@@ -70,7 +70,7 @@ class ArmSummary(Record):
     intake_tokens: float = 0
     """The part of `tokens` that its memory spent outside the trials, on taking things in."""
     is_metered: bool = True
-    """Whether its memory said what that took."""
+    """Whether all that its memory spent is known. If not, its tokens and cost are lower bounds."""
     is_priced: bool = True
     """Whether `cost` covers those tokens."""
     capped: float | None

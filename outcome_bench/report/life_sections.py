@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary, Rate, Report
-from outcome_bench.report.wording import MISSING, figure, price
+from outcome_bench.report.wording import MISSING, figure, price, spent
 from outcome_bench.section import Row, Section
 from outcome_bench.text import size
 
@@ -72,14 +72,14 @@ def _along(report: Report, life: LifeSummary) -> Section:
 def _life_row(curve: Curve, arm: ArmInLife, report: Report) -> Row:
     tokens, cost = (values[-1] if values else None for values in (curve.tokens, curve.cost))
     pays_back = "no" if curve.pays_back is None else f"step {curve.pays_back}"
-    if arm.offered and arm.tokens is None and curve.pays_back is not None:
-        pays_back += ", if its memory spent nothing"
     ours, theirs = report.arm(arm.arm), report.arm(report.control)
+    if not ours.is_metered and curve.pays_back is not None:
+        pays_back += ", if its memory spent no more"
     return {
         "Arm": arm.arm,
         "Steps": figure(len(curve.accuracy)),
-        "Tokens": figure(tokens and tokens[0]),
-        f"Of {report.control}": figure(tokens and tokens[1]),
+        "Tokens": spent(ours, figure(tokens and tokens[0])),
+        f"Of {report.control}": spent(theirs, figure(tokens and tokens[1])),
         "Cost": price(ours, cost[0] if cost else None),
         f"Cost of {report.control}": price(theirs, cost[1]) if cost and cost[1] else MISSING,
         "Pays back": pays_back if tokens else MISSING,

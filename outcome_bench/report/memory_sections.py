@@ -1,7 +1,7 @@
 """The sections about each memory itself: its use, where it failed, and what filling it cost."""
 
 from outcome_bench.analysis.results import MemorySummary, Report
-from outcome_bench.report.wording import figure, percent
+from outcome_bench.report.wording import figure, percent, spent
 from outcome_bench.section import Row, Section
 from outcome_bench.text import count, shorten
 
@@ -48,7 +48,7 @@ def own_model(report: Report) -> Section:
     rows = (
         {
             "Memory": memory.arm,
-            "Its tokens": figure(memory.own_tokens),
+            "Its tokens": spent(report.arm(memory.arm), figure(memory.own_tokens)),
             "With the agent's": figure(totals.get(memory.arm)),
             "Its cost": "unknown" if memory.own_cost is None else f"${memory.own_cost:,.2f}",
         }
@@ -118,7 +118,8 @@ def first_errors(report: Report) -> list[tuple[str, str]]:
 def ingestion(report: Report) -> Section:
     def repaid(memory: MemorySummary) -> str:
         if memory.break_even is not None:
-            return count(memory.break_even, "question") if memory.break_even else "it was free"
+            questions = spent(report.arm(memory.arm), count(memory.break_even, "question"))
+            return questions if memory.break_even else "it was free"
         if report.life:
             return "see the life"
         if (accuracy := report.comparison(memory.arm, "correct")) and accuracy.delta < 0:
@@ -135,7 +136,7 @@ def ingestion(report: Report) -> Section:
             "Seconds": figure(memory.ingestion_seconds, 1),
             "Tokens": "unmetered"
             if memory.ingestion_tokens is None
-            else figure(memory.ingestion_tokens),
+            else spent(report.arm(memory.arm), figure(memory.ingestion_tokens)),
             "Repaid after": repaid(memory),
         }
         for memory in report.memories

@@ -105,8 +105,8 @@ def arms(report: Report) -> Section:
             "Accuracy": f"{arm.accuracy:.1%}",
             "Turns": figure(arm.turns, 2),
             "Lookups": figure(arm.lookups, 2),
-            "Tokens": figure(arm.tokens),
-            "Per correct": figure(arm.tokens_per_correct),
+            "Tokens": wording.spent(arm, figure(arm.tokens)),
+            "Per correct": wording.spent(arm, figure(arm.tokens_per_correct)),
             "Capped": percent(arm.capped),
             "Flips": percent(arm.flip_rate),
             "Seconds": figure(arm.seconds, 1),
@@ -129,7 +129,7 @@ def deltas(report: Report) -> Section:
             "Delta": change(found.metric, found.delta),
             "SE": change(found.metric, found.se, sign=""),
             "Interval": span(found.metric, found.interval),
-            "Ratio": figure(found.ratio, 2)
+            "Ratio": wording.bounded(report, found, figure(found.ratio, 2))
             + (f" ({ends[0]:.2f} to {ends[1]:.2f})" if ends else ""),
         }
 

@@ -105,24 +105,30 @@ def _verdict(report: Report, arm: str) -> Verdict:
         is_check,
         primary.verdict or "undecided",
         sentence,
-        _sureness(primary),
+        _sureness(report, primary),
         _cost(report, arm, found),
         context,
-        list(map(_gauge, found)),
+        [_gauge(report, each) for each in found],
     )
 
 
+def _means(report: Report, found: Comparison) -> Iterator[str]:
+    """The control's, and the arm's."""
+    for name, mean in ((found.control, found.control_mean), (found.arm, found.arm_mean)):
+        yield wording.spent(report.arm(name), wording.mean(found.metric, mean), found.metric)
+
+
 def _both_ways(report: Report, found: Comparison) -> str:
-    without, within = (wording.mean(found.metric, x) for x in (found.control_mean, found.arm_mean))
+    without, within = _means(report, found)
     other = "without it" if report.against_nothing else f"with {report.control}"
     if found.metric == "correct":
         return f"the agent got {within} of tasks right with it, and {without} {other}"
     return f"a task took {within} {found.metric} with it, and {without} {other}"
 
 
-def _sureness(found: Comparison) -> str:
+def _sureness(report: Report, found: Comparison) -> str:
     metric = found.metric
-    change = f"That is {wording.change(metric, found.delta)} {wording.unit(metric)}."
+    change = f"That is {_change(report, found)}."
     if not found.verdict:
         return f"{change} {wording.sentence(found.reason or '')}"
     if not found.interval:
@@ -139,6 +145,11 @@ def _sureness(found: Comparison) -> str:
     )
 
 
+def _change(report: Report, found: Comparison) -> str:
+    amount = f"{wording.change(found.metric, found.delta)} {wording.unit(found.metric)}"
+    return wording.bounded(report, found, amount)
+
+
 def _reading(found: Comparison) -> str:
     if found.verdict in ("helps", "hurts"):
         more, less = ("higher", "lower") if is_share(found.metric) else ("more", "fewer")
@@ -149,7 +160,7 @@ def _reading(found: Comparison) -> str:
 
 
 def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
-    ratios = [f"{c.ratio:.2f} times the {c.metric} ({_reading(c)})" for c in found if c.ratio]
+    ratios = [f"{wording.times(report, c)} ({_reading(c)})" for c in found if c.ratio]
     said = [f"It used {' and '.join(ratios)}."] if ratios else []
     ours, theirs = report.arm(arm), report.arm(report.control)
     prices = (each for each in report.prices if each.arm_mean or each.control_mean)
@@ -173,7 +184,7 @@ def _intake(arm: ArmSummary, *, has_price: bool) -> Iterator[str]:
             f"on filling its memory{unpriced}."
         )
     if not arm.is_metered:
-        yield f"Filling {arm.arm} may have taken more tokens, which it does not report."
+        yield f"The memory of {arm.arm} may have spent more tokens, which it does not report."
 
 
 def to_keep_in_mind(report: Report) -> list[str]:
@@ -200,14 +211,14 @@ def _against_placebo(primary: Comparison, found: Comparison) -> str:
     return said
 
 
-def _gauge(found: Comparison) -> Gauge:
-    metric = found.metric
-    change = f"{wording.change(metric, found.delta)} {wording.unit(metric)}"
+def _gauge(report: Report, found: Comparison) -> Gauge:
+    metric, change = found.metric, _change(report, found)
+    without, within = _means(report, found)
     return Gauge(
         found,
         "Tasks right" if metric == "correct" else f"{metric.capitalize()} a task",
-        wording.mean(metric, found.control_mean),
-        wording.mean(metric, found.arm_mean),
+        without,
+        within,
         f"{change} ({wording.span(metric, found.interval)})" if found.interval else change,
         _reading(found),
     )

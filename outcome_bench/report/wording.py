@@ -33,8 +33,28 @@ def dollars(amount: float | None) -> str:
 
 
 def price(arm: ArmSummary, amount: float | None) -> str:
-    """Dollars that `arm` spent. They are a lower bound if the filling of its memory has no price."""
-    return dollars(amount) if arm.is_priced or amount is None else f"over {dollars(amount)}"
+    """Dollars that `arm` spent. They are a lower bound if its memory spent any that are unknown."""
+    if amount is None or (arm.is_priced and arm.is_metered):
+        return dollars(amount)
+    return f"{'over' if arm.is_metered else 'at least'} {dollars(amount)}"
+
+
+def spent(arm: ArmSummary, amount: str, metric: str = "tokens") -> str:
+    """An amount of one arm. Tokens are a lower bound if its memory did not declare them all."""
+    is_bound = metric == "tokens" and not arm.is_metered and amount != MISSING
+    return f"at least {amount}" if is_bound else amount
+
+
+def bounded(report: Report, found: Comparison, amount: str) -> str:
+    """The same for a difference or a ratio, which the control's unknown tokens would lower."""
+    arm, control = report.arm(found.arm), report.arm(found.control)
+    if found.metric != "tokens" or control.is_metered or amount == MISSING:
+        return spent(arm, amount, found.metric)
+    return f"at most {amount}" if arm.is_metered else f"{amount} as far as both declare"
+
+
+def times(report: Report, found: Comparison) -> str:
+    return bounded(report, found, f"{found.ratio:.2f} times the {found.metric}")
 
 
 def mean(metric: str, value: float) -> str:
@@ -95,12 +115,10 @@ def _clause(report: Report, arm: str) -> str:
     if primary.interval and not primary.verdict and report.finished:
         interval = "too little to go on"
     name = f"{arm} ({label})" if label else arm
-    text = (
-        f"{name} changed {_effect(primary)} ({interval}: {primary.verdict or no_verdict(report)})"
-    )
+    text = f"{name} changed {_effect(report, primary)} ({interval}: {primary.verdict or no_verdict(report)})"
     if other is accuracy:
-        return f"{text} and {_effect(accuracy)}"
-    return f"{text} and used {other.ratio:.2f} times the tokens" if other and other.ratio else text
+        return f"{text} and {_effect(report, accuracy)}"
+    return f"{text} and used {times(report, other)}" if other and other.ratio else text
 
 
 def no_verdict(report: Report) -> str:
@@ -111,9 +129,10 @@ def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
 
 
-def _effect(found: Comparison) -> str:
+def _effect(report: Report, found: Comparison) -> str:
     points = " points" if is_share(found.metric) else " a trial"
-    return f"{metric_name(found.metric)} by {change(found.metric, found.delta)}{points}"
+    amount = bounded(report, found, f"{change(found.metric, found.delta)}{points}")
+    return f"{metric_name(found.metric)} by {amount}"
 
 
 def ruled_out(found: Comparison) -> str | None:

@@ -74,6 +74,21 @@ def test_what_is_not_known_of_it_is_not_given_as_nothing(intake, words):
     assert words in said_of_recall(api.report(life("run", intake)))
 
 
+def test_an_incomplete_sum_counts_and_every_headline_says_at_least():
+    trials = lines(life("run", intake=(120, 0.12)) / "trials.jsonl")
+    next(t for t in trials if t["arm"] == "recall")["life"]["intake"]["incomplete"] = True
+    write_lines("run/trials.jsonl", trials)
+    report, entry = api.report("run"), api.publish("run", "ledger")
+    index = (entry.parent / "README.md").read_text()
+    for text in (report.summary, as_summary(report), index, api.page("run").read_text()):
+        assert "used at least 0.97 times the tokens" in text
+        assert "used 0.97 times the tokens" in text  # The other memory declared all.
+    assert "cost at least $0.97, against $1.00" in said_of_recall(report)
+    assert not api.verify(entry).problems
+    api.export("run", "baseline.json")
+    assert "at most 1.00 times" in api.compare("baseline.json", "run", "recall", "cortex").summary
+
+
 def test_no_table_gives_a_lower_bound_as_the_cost():
     report = api.report(life("run", (120, None)))
     tables = [s for s in main_sections(report) + detail_sections(report) if "Cost" in s.headers]

@@ -71,7 +71,7 @@ def test_a_step_of_a_life_counts_all_that_was_declared(sample):
     intakes = [trial["life"]["intake"] for trial in trials_of("Mine")]
     assert [(each["tokens"], each["incomplete"]) for each in intakes] == [(120, True)] * 2
     api.export("run", "trials.csv")
-    for arm in (report.arm("Mine"), api.report("trials.csv").arm("mine")):
+    for arm in (report.arm("Mine"), api.report("trials.csv").arm("Mine")):
         assert (arm.intake_tokens, arm.is_metered) == (120, False)
     assert report.arm("none").is_metered
 

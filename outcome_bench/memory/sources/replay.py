@@ -157,7 +157,8 @@ def _ingest(
 ) -> Ingestion:
     """Carry on from episode `first` until the stage ends, or it is time to save."""
     started = time.monotonic()
-    offered, cut, tokens, dropped = 0, 0, [], list(so_far.dropped)
+    offered, cut, dropped = 0, 0, list(so_far.dropped)
+    tokens: list[int | None] = []
     for name in stage.ids[first:]:
         episode, was_cut = as_offered(arm, stage.episode(name))
         receipt = memory.ingest(episode)
