@@ -212,7 +212,7 @@ class Looping:
 
 
 @pytest.mark.parametrize(
-    ("agent", "streams"), [("claude-code", True), ("codex", True), ("mini-swe-agent", False)]
+    ("agent", "streams"), [("claude-code", True), ("codex", False), ("mini-swe-agent", False)]
 )
 def test_a_limit_ends_a_trial_and_a_cut_stream_loses_it(agent, streams, sample, monkeypatch):
     with Hosted(Looping(script_for(agent).shell)) as hosted:
@@ -221,7 +221,7 @@ def test_a_limit_ends_a_trial_and_a_cut_stream_loses_it(agent, streams, sample, 
         bench(*flags(sample, agent=agent, arms=twins(), **given), status=3 if streams else 0)
     first, second = lines("run/trials.jsonl")
     assert (first["status"], first["turns"], first["retries"]) == ("turn_limit", 2, 1)
-    # A stream cannot be tried again once the agent has some of it.
+    # A stream cannot be tried again once the agent has some of it. Codex's is held to its end.
     assert second["status"] == ("lost" if streams else "turn_limit")
 
 
