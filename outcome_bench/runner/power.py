@@ -66,7 +66,7 @@ def power(
     study = Study("", arms, registration=design.registration, checks=checks)
     has_lives = design.arms[arms.index(study.contrasts[0][0])].label == Experience.label
     repeats = design.task_set.repeats
-    planned = stretches(tasks, design.life and design.life.steps)
+    planned = stretches(tasks, design.life.steps if design.life else None)
 
     def lived(count: int) -> list[int]:
         """The steps of each stretch that counts."""
@@ -104,7 +104,7 @@ def _stretches(design: Design, tasks: Sequence[Task], count: int) -> list[int]:
     """The steps of each, if there were `count` tasks, shared among the corpora as these are."""
     shares = Counter(task.corpus for task in tasks).values()
     sizes = [math.ceil(share * count / len(tasks)) for share in shares]
-    steps = design.life and design.life.steps
+    steps = design.life.steps if design.life else None
     parts = [math.ceil(size / steps) if steps else 1 for size in sizes]
     return [math.ceil(size / n) for size, n in zip(sizes, parts, strict=True) for _ in range(n)]
 
