@@ -39,4 +39,4 @@ def test_an_interrupt_ends_a_command_that_is_only_starting(box):
 def test_an_interrupt_between_commands_does_nothing(box):
     for _ in range(2):
         box.interrupt()
-        assert shell(box, "sleep 0.5; echo whole") == ("whole\n", 0, False, False)
+        assert shell(box, "sleep 0.5; echo whole") == ("whole\n", 0, False, False, None)
