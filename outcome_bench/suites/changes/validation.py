@@ -1,5 +1,6 @@
 """Finds the tests that a commit makes pass, by running them before and after it, repeatedly."""
 
+import functools
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -80,6 +81,18 @@ class _Roll:
         broke = results.errors or not results.tests or results.that(FAILED) - self.known
         ends = (FAILED, MISSING) if broke else (FAILED,)
         return {test for test, end in self.outcomes(sitting, tests).items() if end in ends}
+
+    def thinned(self, tests: set[str], before: Sitting) -> set[str]:
+        """With only one of the cases that the real change put in the place of others.
+
+        Another fix may make fewer. The rest are in no list, so any that fails still fails its kin.
+        """
+        if not self.kinship:
+            return tests
+        kin = functools.partial(judging.kin_of, pattern=self.kinship[0])
+        replaced = set(map(kin, before.results.tests.keys() - self.known))
+        new = {test for test in tests - before.results.tests.keys() if kin(test) in replaced}
+        return tests - new | set({kin(test): test for test in sorted(new)}.values())
 
 
 @dataclass(frozen=True)
@@ -190,12 +203,14 @@ def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) 
         raise Skip(_NONE_FAILS)
     if exam.files and not passed:
         raise Skip("its suite cannot be run whole, and no other test would notice a break")
+    unscored = roll.known.difference(fail_to_pass, passed, exam.left_out)
+    fail_to_pass, passed = roll.thinned(fail_to_pass, again), roll.thinned(passed, again)
     said = before.results
     return Verdict(
         fail_to_pass=tuple(sorted(fail_to_pass)),
         pass_to_pass=tuple(sorted(passed)),
         left_out=tuple(exam.left_out),
-        unscored=tuple(sorted(roll.known.difference(fail_to_pass, passed, exam.left_out))),
+        unscored=tuple(sorted(unscored)),
         rounds=after.rounds,
         files=tuple(exam.files),
         plant_in=exam.plant_in,

@@ -1,10 +1,10 @@
-"""Validation of suites whose tests spoil each other. The runs are simulated, so they can be many."""
+"""Validation of suites whose tests spoil each other or change their ids. The runs are simulated."""
 
 from types import SimpleNamespace
 
 import pytest
 
-from outcome_bench.suites.changes import validation
+from outcome_bench.suites.changes import judging, validation
 from outcome_bench.suites.changes.bench import Bench
 from outcome_bench.suites.changes.exam import Exam, Sitting
 from outcome_bench.suites.changes.reports import Result, Results
@@ -36,6 +36,10 @@ def validated(tests, runner, monkeypatch, tmp_path):
         while True:
             yield Sitting(Results(results.tests | again, []), "")
 
+    return simulated(sittings, tests, runner, monkeypatch, tmp_path)
+
+
+def simulated(sittings, tests, runner, monkeypatch, tmp_path):
     monkeypatch.setattr(Exam, "sittings", sittings)
     candidate = SimpleNamespace(
         patch="the fix",
@@ -77,3 +81,27 @@ def test_what_an_old_test_spoils_is_pass_to_pass_or_there_is_no_task(
     assert set(verdict.pass_to_pass) == set(spoiled)
     assert (verdict.fail_to_pass, verdict.left_out) == (("a.py::new", *to_mend), left_out)
     assert "may spoil" in validated(tests, Command(test="check"), monkeypatch, tmp_path).skipped
+
+
+def test_a_patch_may_make_fewer_cases_only_where_the_real_change_replaced_them(
+    monkeypatch, tmp_path
+):
+    def ran(sizes, formats="ab", **ends):
+        cases = [*(f"size[{n}]" for n in sizes), *(f"format[{name}]" for name in formats)]
+        return {f"a.py::{test}": ends.get(test, "passed") for test in ("new", *cases)}
+
+    def sittings(exam, patch, *_):
+        ends = ran("456") if patch else ran("123", new="failed")
+        while True:
+            yield Sitting(Results({t: Result(t, ends[t], "a.py") for t in ends}, []), "")
+
+    verdict = simulated(sittings, ["a.py::new"], Pytest(), monkeypatch, tmp_path)
+
+    def is_right(outcomes):
+        required = (*verdict.fail_to_pass, *verdict.pass_to_pass)
+        found = judging.matched(outcomes, required, verdict.unscored, Pytest.kinship)
+        return set(found.values()) == {"passed"}
+
+    assert all(map(is_right, (ran("456"), ran("9"), ran("4"), ran("6789"))))
+    assert not any(is_right(ran("456", **{f"size[{n}]": "failed"})) for n in "456")
+    assert not any(map(is_right, (ran(""), ran("456", "a"))))
