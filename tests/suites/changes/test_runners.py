@@ -209,7 +209,7 @@ def test_only_a_fix_passes(name, engine, tmp_path, monkeypatch):
         assert ["two" in test.lower() for test in key.pass_to_pass] == [True]
         with boxes.open(place) as box:
             by_hand = box.run(["sh", "-c", key.exam.runner.by_hand], {}, 120, 10_000)
-            assert by_hand.status == bool(key.left_out), by_hand.text
+            assert bool(by_hand.status) == bool(key.left_out), by_hand.text
             assert not key.left_out or "online" in by_hand.text.lower()
             assert collecting.taken_from(box, key.exam.runner) == ("", ())
 
