@@ -4,17 +4,19 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.files import cache
+from outcome_bench.history.hiding import Hidden
 from outcome_bench.options import RunOptions
 from outcome_bench.records import Record, digest
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
 from outcome_bench.store.run_dir import read_json, write_json
-from outcome_bench.suites.changes import exam, marks, stubs, validation
+from outcome_bench.suites.changes import exam, marks, patches, stubs, validation
 from outcome_bench.suites.changes.bench import bench
 from outcome_bench.suites.changes.candidates import Candidate, candidate, is_candidate
 from outcome_bench.suites.changes.key import Key
@@ -23,6 +25,7 @@ from outcome_bench.suites.changes.toolchains.registry import toolchain_for
 from outcome_bench.suites.changes.toolchains.usage import as_stored, by_usage
 from outcome_bench.suites.changes.validation import Verdict
 from outcome_bench.suites.changes.workplace import workplace
+from outcome_bench.suites.git import setup_files
 from outcome_bench.suites.git.sources import Sources
 
 DID_NOT_BUILD = "its environment did not build"
@@ -57,6 +60,11 @@ class Laboratory:
         self.corpus, self.repository = sources.corpus, sources.repository
         self.containers, self.toolchain = containers, toolchain_for(sources.corpus)
         self._unbuilt: dict[str, str] = {}
+
+    @cached_property
+    def setup(self) -> Hidden:
+        """What the repository has committed for coding agents."""
+        return setup_files.in_history(self.repository)
 
     def candidate(self, commit: str) -> Candidate:
         """Raises Skip."""
@@ -98,7 +106,10 @@ class Laboratory:
             if stubs.is_barely_checked(self.repository, on, verdict):
                 return verdict.replace(skipped=stubs.BARELY_CHECKED)
             place = workplace(self.repository, found, self.toolchain, on.place.workspace)
-            return validation.rehearse(on, verdict, found.patch, place)
+            # A trial's checkout lacks these, and what an agent writes in their place is dropped.
+            hidden = self.setup.versions.keys() & self.repository.files(found.checkpoint).keys()
+            patch = patches.only(found.patch, lambda path: path not in hidden)
+            return validation.rehearse(on, verdict, patch, place)
 
     def _marks(self, found: Candidate, verdict: Verdict) -> Marks:
         with bench(self.repository, found, self.containers()) as on:

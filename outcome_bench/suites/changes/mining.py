@@ -108,7 +108,6 @@ class _Search:
     def _newest_first(self) -> Iterator[Candidate]:
         laboratory, since = self.laboratory, self.wanted.since
         commits, seen = laboratory.repository.commits, set()
-        setup = setup_files.in_history(laboratory.repository)
         for name in (
             laboratory.repository.git("rev-list", laboratory.corpus.commit).decode().split()
         ):
@@ -116,7 +115,7 @@ class _Search:
                 continue
             try:
                 found = laboratory.candidate(name)
-                if setup_files.is_work_on(setup, [change.path for change in found.code]):
+                if setup_files.is_work_on(laboratory.setup, [change.path for change in found.code]):
                     raise Skip("changes a coding agent's set-up, which no arm sees")
                 if self.wanted.stores_at and not self._store_before(found):
                     raise Skip("not after the store's commit")

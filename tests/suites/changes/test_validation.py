@@ -9,7 +9,7 @@ from outcome_bench import api
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.records import Task
 from outcome_bench.sandbox import kinds
-from outcome_bench.suites.changes import survey
+from outcome_bench.suites.changes import survey, validation
 from outcome_bench.suites.changes.exam import Exam, Sitting
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.reports import Result, Results
@@ -102,6 +102,31 @@ def test_only_a_right_patch_is_right(engine, tmp_path):
         is_right, work = attempt(f"{FIX}; sed -i s/euros/x/ till/__init__.py fixtures/label.txt")
     assert (is_right, work["not_scored"]) == (False, ["fixtures/label.txt"])
     assert work["tests"]["tests/test_b.py::test_golden"] == "failed"
+
+
+def test_a_change_that_needs_an_edit_to_a_hidden_file_makes_no_task(engine, tmp_path, monkeypatch):
+    for rounds in ("ROUNDS", "MOST_ROUNDS"):
+        monkeypatch.setattr(validation, rounds, 2)
+    history = History(tmp_path / "till")
+    history.clock = RECENTLY
+    read = "def text(): return open('till/templates/AGENTS.md').read()"
+    test = "import till\ndef test_text(): assert till.text() == '{}'\n".format
+
+    def files(code, text, wanted):
+        return {
+            "pyproject.toml": '[project]\nname = "till"\nversion = "1"\n',
+            "till/__init__.py": code,
+            "till/templates/AGENTS.md": text,
+            "tests/test_a.py": test(wanted),
+        }
+
+    history.commit("Begin", files(read, "old", "old"))
+    fix = history.commit("Shout a new text", files(f"{read}.upper()", "new", "NEW"))
+    given = api.Options(suite="changes", repo=history.path, model="script/reader", limit=1)
+    with resolved(given) as setup:
+        (laboratory,) = setup.suite.laboratories.values()
+        verdict = laboratory.verdict(laboratory.candidate(fix))
+    assert verdict.skipped.endswith("cannot hand in till/templates/AGENTS.md")
 
 
 @dataclass
