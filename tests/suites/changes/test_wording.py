@@ -209,6 +209,14 @@ def test_a_new_signature_is_told_if_a_fake_must_have_it(worded):
     assert items(text) == ["`_parts() -> int`, in shop/price.py"]
 
 
+def test_a_private_step_that_a_test_takes_before_the_changed_one_is_told(worded):
+    opens = "\n\ndef _open():\n    pass\n\n\ndef _close():\n    pass\n"
+    steps = "price._open()", "assert price.total([517, -2]) == 517", "price._close()"
+    after = {CODE: REFUNDS[CODE] + opens, TESTS: with_test(*steps)}
+    text, _ = worded("Leave refunds out of the total", after, BEFORE | {CODE: TOTAL + opens})
+    assert items(text) == ["they call the private function `_open` themselves, before `total`"]
+
+
 def test_names_and_texts_in_go(worded):
     old, head = "package shop\n\ntype Till struct {\n\tOpen bool\n", "package shop\n\n"
     text, _ = worded(

@@ -1,11 +1,21 @@
 """Where a commit chose among things that exist, and its tests accept no other choice."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import combinations, groupby
 
 from tree_sitter import Node
 
-from outcome_bench.suites.changes.parsed import CALLS, Parsed, around, callee, text, walk
+from outcome_bench.suites.changes.parsed import (
+    CALLS,
+    FUNCTIONS,
+    Parsed,
+    around,
+    callee,
+    field,
+    text,
+    walk,
+)
 from outcome_bench.suites.changes.wording.uses import faked
 from outcome_bench.suites.git.outline import parse
 from outcome_bench.text import whole
@@ -24,6 +34,9 @@ def choices(parsed: Parsed, told: str) -> Iterator[str]:
     for name in _replaced(parsed):
         if not whole(name.rpartition(".")[2]).search(told):
             yield f"the code uses `{name}`, which they replace with a fake"
+    for private, changed in _called_first(parsed):
+        if not whole(private).search(told):
+            yield f"they call the private function `{private}` themselves, before `{changed}`"
 
 
 def _errors(parsed: Parsed) -> list[str]:
@@ -75,3 +88,33 @@ def _replaced(parsed: Parsed) -> list[str]:
         used |= {text(node) for node in edit.written if _is_a_name(node)} - old
     found = dict.fromkeys(name for edit in parsed.tests for name in faked(edit))
     return [name for name in found if name.rpartition(".")[2] in used]
+
+
+def _called_first(parsed: Parsed) -> Iterable[tuple[str, str]]:
+    """Each private function that a test calls before a changed one, with that one.
+
+    The test then fixes an order of steps that another right change need not have.
+    """
+    changed = {name for edit in parsed.code for name in _functions(edit.written)}
+    private = {
+        name
+        for edit in parsed.code
+        for name in _functions(walk(edit.before)) - changed
+        if name[0] == "_" or (name[0].islower() and edit.path.endswith(".go"))
+    }
+    found: dict[str, str] = {}
+    for edit in parsed.tests:
+        calls = (node for node in edit.written if node.type in CALLS)
+        for _, of_one_test in groupby(calls, _outermost_function):
+            for first, second in combinations(map(callee, of_one_test), 2):
+                if first in private and second in changed:
+                    found.setdefault(first, second)
+    return found.items()
+
+
+def _functions(nodes: Iterable[Node]) -> set[str]:
+    return {text(field(node, "name")) for node in nodes if node.type in FUNCTIONS} - {""}
+
+
+def _outermost_function(node: Node) -> list[Node]:
+    return [each for each in around(node) if each.type in FUNCTIONS][-1:]
