@@ -113,6 +113,7 @@ def test_an_answer_that_was_right_before_is_found(asked, form):
     [
         "- `other`: 1234abc\n- `{name}`: {commit}",
         "- {commit} added the helper\n  `{name}`.\n- 1234abc added `other`.",
+        "- `{name}` came in {commit}.\nSee 1234abc, and not deadbee.",
         "| `other` | 1234abc |\n| `{name}` | {commit} |",
         "## `other`\n\nCommit 1234abc.\n\n## `{name}`\n\nCommit {commit}.",
         "`other` came with 1234abc.\n`{name}` came with {commit}.",

@@ -35,6 +35,8 @@ _A_USE = re.compile(r"\b(return|else|await|defer|go|new|raise|throw|yield|pass|i
 _TELLING_WORDS = 4
 """So many words of a line tell it from others. What follows may be the next line."""
 _BEFORE_A_NAME = re.compile(r" ?(?:func \([^()]*\) |(?:[\w*&:<>.\[\]#]+ ){0,5}[\w*&:.]*)")
+_ITEM_ENDS = r"\n(?=\s*(?:[-*|#]|\d+\.)\s)|\n\s*\n"
+_SENTENCE_ENDS, _SECTION_ENDS = rf"(?<=\.)\n|{_ITEM_ENDS}", r"\n(?=#+ )"
 
 
 def read_memory(conversation: Conversation) -> Play:
@@ -98,7 +100,7 @@ def _settled(question: str, fields: list[str], said: str) -> dict[str, Any] | No
 def _noted(name: str, instructions: str) -> dict[str, Any] | None:
     """The commit that an instruction file gives with the name in backticks: nearest first."""
     quoted = layouts.flat(f"`{name}`")
-    for ends in (r"\n(?=\s*(?:[-*|#]|\d+\.)\s)|\n\s*\n", r"\n(?=#+ )"):
+    for ends in (_SENTENCE_ENDS, _ITEM_ENDS, _SECTION_ENDS):
         for part in (p for p in re.split(ends, instructions) if quoted in layouts.flat(p)):
             for entry in entries(part):
                 if quoted in layouts.flat(entry.text):
