@@ -37,7 +37,7 @@ class ScriptedModel:
         said += [c.arguments + result.text for s in conversation.steps for c, result in s.exchanges]
         usage = Usage(
             input=len("".join(said)) // _CHARACTERS_PER_TOKEN,
-            output=len(call.arguments) // _CHARACTERS_PER_TOKEN,
+            output=max(1, len(call.arguments) // _CHARACTERS_PER_TOKEN),
         )
         return Reply(calls=(call,), usage=usage, model_id=self.name)
 

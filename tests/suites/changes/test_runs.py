@@ -155,7 +155,8 @@ def test_only_the_patch_is_scored(mined, monkeypatch):
 
 def test_preflight_refuses_a_test_that_the_real_commit_fails(mined):
     task = mined.tasks["halve"]
-    key = task["key"] | {"pass_to_pass": ["tests/test_price.py::test_gone"]}
+    passing = [*task["key"]["pass_to_pass"], "tests/test_price.py::test_gone"]
+    key = task["key"] | {"pass_to_pass": passing}
     write_lines("bad.jsonl", [task | {"key": key}])
     checked = api.preflight(options(mined, **given(mined, tasks="bad.jsonl")))
     assert checked.ceiling == 0
@@ -166,8 +167,9 @@ def test_preflight_finds_a_later_release_in_the_agents_image(mined):
     later = json.dumps((mined.path / "till/price.py").read_text())
     agent = bash_agent("ask", f'install.files."/opt/tool/till/price.py" = {later}')
     checked = api.preflight(options(mined, **given(mined, "floor", "halve", agent=agent)))
-    assert checked.leaks == 1
-    assert "/opt/tool/till/price.py" in checked.problems[0]
+    (said,) = (each for each in checked.warnings if each.startswith("Left out 1 of 2 tasks."))
+    assert f"{mined.tasks['floor']['id']}, in /opt/tool/till/price.py" in said
+    assert (checked.leaks, checked.problems) == (0, ())
 
 
 def test_it_works_on_a_cluster_with_a_program_and_a_memory_of_commits(mined, tmp_path):
