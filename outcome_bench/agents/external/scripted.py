@@ -48,10 +48,7 @@ class ScriptThroughAgent:
             conversation.replace(tools=(*conversation.tools, task.answer), steps=steps)
         )
         call = reply.calls[0]
-        if call.name != ANSWER:
-            return reply
-        usage = reply.usage.replace(output=reply.usage.output or 1)  # No text is free, even "{}".
-        return reply.replace(calls=(), text=call.arguments, usage=usage)
+        return reply.replace(calls=(), text=call.arguments) if call.name == ANSWER else reply
 
     def _play(self, task: Prompt, sent: Conversation) -> Play:
         own = (*_GUIDED, trace.READ_TRACE) if task.has_trace else _GUIDED

@@ -179,7 +179,7 @@ def test_its_own_model_is_reported_apart_and_in_the_total(shop, monkeypatch):
     assert sum(settled) == hosted.tokens == 4 * 510
     for said in (done, bench("compare", "run", "run", "--arm", "none,mine")):
         table = said.stdout.partition("The memory's own model")[2].split("\n")
-        assert table[3].split()[-3:] == ["510", "1,020", "$0.51"]
+        assert table[3].split()[-3:] == ["510", "1,530", "$0.51"]  # With the filling.
 
 
 @pytest.mark.parametrize(
