@@ -13,14 +13,14 @@ from pathlib import Path
 
 from benchmarks.measure import CHILDREN, OURS, Bench, Row, Unavailable
 from benchmarks.trials import FILE, small_run
-from outcome_bench import catalog
 from outcome_bench.agents.external.program import Program, read_program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
-from outcome_bench.chat import Conversation
+from outcome_bench.base import catalog
 from outcome_bench.gateway.connections import Exchange, accepting
 from outcome_bench.gateway.dialects.registry import DIALECTS
 from outcome_bench.gateway.translation import rendered
 from outcome_bench.models.scripted import Play, ScriptedModel
+from outcome_bench.records.chat import Conversation
 from outcome_bench.sandbox.docker import docker_sandboxes
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.sandbox.sockets import listening

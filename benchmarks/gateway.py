@@ -16,11 +16,11 @@ from typing import Any
 
 from benchmarks.measure import CHILDREN, OURS, Bench, Row, Unavailable
 from benchmarks.trials import small_run
-from outcome_bench.chat import Reply
+from outcome_bench.base.processes import scrubbed
 from outcome_bench.gateway.dialects.messages import Messages
 from outcome_bench.gateway.translation import rendered
-from outcome_bench.processes import scrubbed
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.usage import Usage
 
 _MODEL = "claude-sonnet-4-5"  # It has listed prices, which take time to work out.
 _CALLS, _TRIALS, _CALLS_A_TRIAL, _SLOW_SECONDS, _DELTAS = 100, 32, 8, 1, 50

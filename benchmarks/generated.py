@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from outcome_bench.history.git import Git
+from outcome_bench.corpus.history.git import Git
 
 _COMMITS_A_FILE = 40
 _WORDS = (

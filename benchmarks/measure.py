@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import psutil
 
-from outcome_bench.history.corpus import from_catalog
-from outcome_bench.processes import scrubbed
+from outcome_bench.base.processes import scrubbed
+from outcome_bench.corpus.pinned import from_catalog
 
 OURS = (sys.executable, "-m", "outcome_bench")
 CHILDREN = Path(__file__).with_name("children")

@@ -17,6 +17,9 @@ from typing import cast
 from tree_sitter import Node
 
 from outcome_bench import api
+from outcome_bench.corpus.code.languages import language_of
+from outcome_bench.environments.protocol import Role
+from outcome_bench.environments.reports import FAILED, PASSED
 from outcome_bench.errors import BenchError
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.runner.services import sandboxes
@@ -24,10 +27,7 @@ from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import patches, scorer
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.parsed import FUNCTIONS, Edit, Parsed, around, field, text, walk
-from outcome_bench.suites.changes.reports import FAILED, PASSED
 from outcome_bench.suites.changes.suite import ChangesSuite
-from outcome_bench.suites.changes.toolchains.protocol import Role
-from outcome_bench.suites.git.languages import language_of
 
 KINDS = ("real", "empty", "constant", "break")
 RIGHT, WRONG, UNLOADED, NONE = "right", "wrong", "unloaded", "-"
@@ -162,8 +162,8 @@ def main() -> int:
     given = {name: value for name, value in vars(parser.parse_args()).items() if value}
     options = api.Options(suite="changes", model="script/reader", sandbox="docker", **given)
     made, right = Counter[str](), Counter[str]()
-    with resolved(options) as setup, sandboxes(setup.design, 1) as boxes:
-        suite = cast(ChangesSuite, setup.suite)
+    with resolved(options) as experiment, sandboxes(experiment.design, 1) as boxes:
+        suite = cast(ChangesSuite, experiment.suite)
         print(_row("", KINDS))
         for task in suite.tasks():
             key, laboratory = Key.of(task), suite.laboratories[task.corpus]

@@ -9,10 +9,10 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.gateway.server import serving
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.providers import open_model
+from outcome_bench.records.design import Limits, ModelSpec
 from outcome_bench.runner.budget import Budget
 from outcome_bench.store.run_dir import RunDir
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from outcome_bench import progress
-from outcome_bench.chat import Conversation
+from outcome_bench.base import progress
 from outcome_bench.cli import app, display
 from outcome_bench.models.scripted import Play
+from outcome_bench.records.chat import Conversation
 from outcome_bench.suites.git.suite import GitSuite
 
 FILE = sys.argv.pop(1)

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
-from outcome_bench import api, progress
-from outcome_bench.files import cache, tree_bytes
+from outcome_bench import api
+from outcome_bench.base import progress
+from outcome_bench.base.files import cache, tree_bytes
 from outcome_bench.store.run_dir import RunDir
 
 STEPS, AROUND = 1000, 40

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 
 import psutil
 
+from outcome_bench.base.files import scratch
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.files import scratch
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.runner.trial import attached
 from outcome_bench.store.run_dir import RunDir
@@ -24,11 +24,11 @@ def moved() -> int:
 
 
 options = Options(corpus=(sys.argv[1],), families=("introduced",), limit=1, sandbox="host")
-with resolved(options) as setup, scratch("benchmark") as folder, ExitStack() as stack:
-    group = prepare(setup, setup.suite.tasks(), RunDir(folder), "benchmark").groups[0]
+with resolved(options) as experiment, scratch("benchmark") as folder, ExitStack() as stack:
+    group = prepare(experiment, experiment.suite.tasks(), RunDir(folder), "benchmark").groups[0]
     trial = next(trial for trial in group.trials if trial.memory)
     trial = trial.replace(briefing="")  # A search is the memory's own work, not preparation.
-    sandbox = stack.enter_context(sandboxes(setup.design, 1))
+    sandbox = stack.enter_context(sandboxes(experiment.design, 1))
     assert trial.sandbox
     before, started = moved(), time.perf_counter()
     for _ in range(TIMES):

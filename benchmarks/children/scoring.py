@@ -19,9 +19,13 @@ repository, tasks, who = sys.argv[1:]
 options = api.Options(
     suite="changes", repo=repository, tasks=tasks, model="script/reader", sandbox="docker"
 )
-with resolved(options) as setup, sandboxes(setup.design, 1) as boxes, TemporaryDirectory() as given:
-    task = setup.suite.tasks()[0]
-    key, place = Key.of(task), setup.suite.sandbox(task)
+with (
+    resolved(options) as experiment,
+    sandboxes(experiment.design, 1) as boxes,
+    TemporaryDirectory() as given,
+):
+    task = experiment.suite.tasks()[0]
+    key, place = Key.of(task), experiment.suite.sandbox(task)
     assert place
     image, client = boxes.image(place), docker.from_env()
     # By hand, the real commit is checked out beforehand, and only copied so that it can be written.

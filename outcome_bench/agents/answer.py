@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from outcome_bench.chat import ANSWER, HASH, Tool
-from outcome_bench.records import AnswerField
+from outcome_bench.records.chat import ANSWER, HASH, Tool
+from outcome_bench.records.tasks import AnswerField
 
 
 def answer_tool(fields: Sequence[AnswerField]) -> Tool:

@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 from outcome_bench.agents.offer import LONGEST_NAME, LONGEST_OVER_MCP
 from outcome_bench.agents.recall import Recall
 from outcome_bench.agents.toolbox import Action
-from outcome_bench.clock import OutOfTime, within
+from outcome_bench.base.clock import OutOfTime, within
+from outcome_bench.base.text import clip
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.protocol import Memory
-from outcome_bench.text import clip
 
 
 class AttachedMemory(NamedTuple):

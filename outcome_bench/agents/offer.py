@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from outcome_bench.agents.schemas import acceptable
-from outcome_bench.chat import Tool
-from outcome_bench.records import digest
+from outcome_bench.base.record import digest
+from outcome_bench.records.chat import Tool
 
 LONGEST_NAME = 64
 LONGEST_OVER_MCP = LONGEST_NAME - len("mcp__memory__")

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.agents.delivery import NOT_FOR_THE_MODEL, Requests
 from outcome_bench.agents.protocol import Attempt
 from outcome_bench.agents.recall import shows_any
-from outcome_bench.chat import Conversation, Step, ToolResult
+from outcome_bench.base.text import decode, printable, shorten
 from outcome_bench.errors import Stopped
 from outcome_bench.memory.plugins.hooks import OPENING, Watched
 from outcome_bench.memory.plugins.session import Session
-from outcome_bench.records import Ending, MemoryUse
-from outcome_bench.text import decode, printable, shorten
+from outcome_bench.records.chat import Conversation, Step, ToolResult
+from outcome_bench.records.trials import Ending, MemoryUse
 
 _PREVIEW_CHARACTERS = 1000
 """An agent shows only the start of a long text, and says where the rest is."""

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from outcome_bench import catalog
 from outcome_bench.agents.protocol import Agent
+from outcome_bench.base import catalog
+from outcome_bench.base.registry import Registry
 from outcome_bench.errors import unknown
-from outcome_bench.registry import Registry
 
 AGENTS: Registry[Agent] = Registry(
     "agent",

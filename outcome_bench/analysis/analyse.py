@@ -30,7 +30,7 @@ from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.sufficiency import LONG_LIFE
 from outcome_bench.analysis.trend import age_trend
 from outcome_bench.errors import InputError
-from outcome_bench.records import Metric
+from outcome_bench.records.trials import Metric
 from outcome_bench.store.filling import Filling, whole_ingestions
 
 METRICS: tuple[str, ...] = get_args(Metric)

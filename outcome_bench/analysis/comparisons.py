@@ -15,7 +15,7 @@ from outcome_bench.analysis.sufficiency import (
     freedom_needed,
     lives_needed,
 )
-from outcome_bench.text import count
+from outcome_bench.base.text import count
 
 
 class Stretches(NamedTuple):

@@ -9,10 +9,11 @@ from typing import Any
 import duckdb
 
 from outcome_bench.analysis.study import Study
-from outcome_bench.catalog import shipped
+from outcome_bench.base.catalog import shipped
+from outcome_bench.base.files import require_room, scratch
+from outcome_bench.base.record import FORMAT, Record
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.files import require_room, scratch
-from outcome_bench.records import FORMAT, Record, TrialRecord
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.filling import Filling
 from outcome_bench.store.lines import complete_length, read_lines
 from outcome_bench.store.run_dir import RunDir, as_lines

@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import ConfigDict
 
 from outcome_bench.analysis.estimators import Interval, Verdict
-from outcome_bench.design import Life
-from outcome_bench.records import FORMAT, Format, Record, Usage
-from outcome_bench.section import Section
+from outcome_bench.base.record import FORMAT, Format, Record
+from outcome_bench.records.design import Life
+from outcome_bench.records.section import Section
+from outcome_bench.records.usage import Usage
 
 FIRST_METHOD, METHOD = 1, 2
 """Versions of how trials become comparisons. A report that states none has the first."""

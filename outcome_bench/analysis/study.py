@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from outcome_bench.design import Life, Registration
 from outcome_bench.errors import unknown
-from outcome_bench.records import Ingestion
+from outcome_bench.records.design import Life, Registration
+from outcome_bench.records.filling import Ingestion
 from outcome_bench.store.filling import Filling
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.packs import StoredPack

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import zstandard
 
+from outcome_bench.base.files import OR_WINDOWS_1252, decoded
 from outcome_bench.errors import InputError
-from outcome_bench.files import OR_WINDOWS_1252, decoded
 
 MAX_BYTES = 8 << 30
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"

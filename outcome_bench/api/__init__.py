@@ -16,60 +16,60 @@ if TYPE_CHECKING:
     from outcome_bench.analysis.database import Database as Database
     from outcome_bench.analysis.results import Comparison as Comparison
     from outcome_bench.analysis.results import Report as Report
-    from outcome_bench.chat import Conversation as Conversation
-    from outcome_bench.chat import Reply as Reply
-    from outcome_bench.chat import Step as Step
-    from outcome_bench.chat import Tool as Tool
-    from outcome_bench.chat import ToolCall as ToolCall
-    from outcome_bench.chat import ToolResult as ToolResult
-    from outcome_bench.design import Design as Design
-    from outcome_bench.design import Limits as Limits
-    from outcome_bench.design import TaskSet as TaskSet
+    from outcome_bench.commands.clean import clean as clean
+    from outcome_bench.commands.doctor import Finding as Finding
+    from outcome_bench.commands.doctor import doctor as doctor
+    from outcome_bench.commands.listing import available as available
+    from outcome_bench.commands.mine import mine as mine
+    from outcome_bench.commands.probe import Probed as Probed
+    from outcome_bench.commands.probe import probe as probe
+    from outcome_bench.commands.run import Run as Run
+    from outcome_bench.commands.run import plan_run as plan_run
+    from outcome_bench.commands.run import run as run
     from outcome_bench.errors import BenchError as BenchError
     from outcome_bench.errors import Fault as Fault
     from outcome_bench.errors import InputError as InputError
     from outcome_bench.errors import Stopped as Stopped
-    from outcome_bench.experiment.clean import clean as clean
-    from outcome_bench.experiment.comparing import compare as compare
-    from outcome_bench.experiment.comparing import is_worse as is_worse
-    from outcome_bench.experiment.doctor import Finding as Finding
-    from outcome_bench.experiment.doctor import doctor as doctor
-    from outcome_bench.experiment.exploring import Rows as Rows
-    from outcome_bench.experiment.exploring import Shown as Shown
-    from outcome_bench.experiment.exploring import show as show
-    from outcome_bench.experiment.exploring import sql as sql
-    from outcome_bench.experiment.exporting import export as export
-    from outcome_bench.experiment.listing import available as available
-    from outcome_bench.experiment.mining import mine as mine
     from outcome_bench.experiment.options import Options as Options
-    from outcome_bench.experiment.preflight import Preflight as Preflight
-    from outcome_bench.experiment.preflight import preflight as preflight
-    from outcome_bench.experiment.probing import Probed as Probed
-    from outcome_bench.experiment.probing import probe as probe
-    from outcome_bench.experiment.publishing import publish as publish
-    from outcome_bench.experiment.publishing import register as register
-    from outcome_bench.experiment.reporting import page as page
-    from outcome_bench.experiment.reporting import report as report
-    from outcome_bench.experiment.running import Run as Run
-    from outcome_bench.experiment.running import plan_run as plan_run
-    from outcome_bench.experiment.running import run as run
-    from outcome_bench.experiment.verifying import Verification as Verification
-    from outcome_bench.experiment.verifying import verify as verify
     from outcome_bench.memory.arm import Arm as Arm
     from outcome_bench.models.meter import LimitReached as LimitReached
     from outcome_bench.models.meter import Meter as Meter
-    from outcome_bench.options import Flag as Flag
-    from outcome_bench.options import RunOptions as RunOptions
-    from outcome_bench.records import AnswerField as AnswerField
-    from outcome_bench.records import Ending as Ending
-    from outcome_bench.records import Episode as Episode
-    from outcome_bench.records import Stage as Stage
-    from outcome_bench.records import Subject as Subject
-    from outcome_bench.records import Task as Task
+    from outcome_bench.preflight.preflight import Preflight as Preflight
+    from outcome_bench.preflight.preflight import preflight as preflight
+    from outcome_bench.publishing.compare import compare as compare
+    from outcome_bench.publishing.compare import is_worse as is_worse
+    from outcome_bench.publishing.export import export as export
+    from outcome_bench.publishing.publish import publish as publish
+    from outcome_bench.publishing.publish import register as register
+    from outcome_bench.publishing.verify import Verification as Verification
+    from outcome_bench.publishing.verify import verify as verify
+    from outcome_bench.records.chat import Conversation as Conversation
+    from outcome_bench.records.chat import Reply as Reply
+    from outcome_bench.records.chat import Step as Step
+    from outcome_bench.records.chat import Tool as Tool
+    from outcome_bench.records.chat import ToolCall as ToolCall
+    from outcome_bench.records.chat import ToolResult as ToolResult
+    from outcome_bench.records.design import Design as Design
+    from outcome_bench.records.design import Limits as Limits
+    from outcome_bench.records.design import TaskSet as TaskSet
+    from outcome_bench.records.episodes import Episode as Episode
+    from outcome_bench.records.episodes import Stage as Stage
+    from outcome_bench.records.section import Section as Section
+    from outcome_bench.records.tasks import AnswerField as AnswerField
+    from outcome_bench.records.tasks import Subject as Subject
+    from outcome_bench.records.tasks import Task as Task
+    from outcome_bench.records.trials import Ending as Ending
+    from outcome_bench.results.exploring import Rows as Rows
+    from outcome_bench.results.exploring import Shown as Shown
+    from outcome_bench.results.exploring import show as show
+    from outcome_bench.results.exploring import sql as sql
+    from outcome_bench.results.reporting import page as page
+    from outcome_bench.results.reporting import report as report
     from outcome_bench.sandbox.protocol import Sandbox as Sandbox
     from outcome_bench.sandbox.protocol import SandboxSpec as SandboxSpec
-    from outcome_bench.section import Section as Section
     from outcome_bench.suites.git.mining import Mined as Mined
+    from outcome_bench.suites.options import Flag as Flag
+    from outcome_bench.suites.options import RunOptions as RunOptions
     from outcome_bench.suites.protocol import Opened as Opened
     from outcome_bench.suites.protocol import Suite as Suite
     from outcome_bench.suites.scorer import Score as Score
@@ -82,30 +82,32 @@ _MODULES = {
     "agents.toolbox": ("Action",),
     "analysis.database": ("Database",),
     "analysis.results": ("Comparison", "Report"),
-    "chat": ("Conversation", "Reply", "Step", "Tool", "ToolCall", "ToolResult"),
-    "design": ("Design", "Limits", "TaskSet"),
+    "commands.clean": ("clean",),
+    "commands.doctor": ("Finding", "doctor"),
+    "commands.listing": ("available",),
+    "commands.mine": ("mine",),
+    "commands.probe": ("Probed", "probe"),
+    "commands.run": ("Run", "plan_run", "run"),
     "errors": ("BenchError", "Fault", "InputError", "Stopped"),
-    "experiment.clean": ("clean",),
-    "experiment.comparing": ("compare", "is_worse"),
-    "experiment.doctor": ("Finding", "doctor"),
-    "experiment.exploring": ("Rows", "Shown", "show", "sql"),
-    "experiment.exporting": ("export",),
-    "experiment.listing": ("available",),
-    "experiment.mining": ("mine",),
     "experiment.options": ("Options",),
-    "experiment.preflight": ("Preflight", "preflight"),
-    "experiment.probing": ("Probed", "probe"),
-    "experiment.publishing": ("publish", "register"),
-    "experiment.reporting": ("page", "report"),
-    "experiment.running": ("Run", "plan_run", "run"),
-    "experiment.verifying": ("Verification", "verify"),
     "memory.arm": ("Arm",),
     "models.meter": ("LimitReached", "Meter"),
-    "options": ("Flag", "RunOptions"),
-    "records": ("AnswerField", "Ending", "Episode", "Stage", "Subject", "Task"),
+    "preflight.preflight": ("Preflight", "preflight"),
+    "publishing.compare": ("compare", "is_worse"),
+    "publishing.export": ("export",),
+    "publishing.publish": ("publish", "register"),
+    "publishing.verify": ("Verification", "verify"),
+    "records.chat": ("Conversation", "Reply", "Step", "Tool", "ToolCall", "ToolResult"),
+    "records.design": ("Design", "Limits", "TaskSet"),
+    "records.episodes": ("Episode", "Stage"),
+    "records.section": ("Section",),
+    "records.tasks": ("AnswerField", "Subject", "Task"),
+    "records.trials": ("Ending",),
+    "results.exploring": ("Rows", "Shown", "show", "sql"),
+    "results.reporting": ("page", "report"),
     "sandbox.protocol": ("Sandbox", "SandboxSpec"),
-    "section": ("Section",),
     "suites.git.mining": ("Mined",),
+    "suites.options": ("Flag", "RunOptions"),
     "suites.protocol": ("Opened", "Suite"),
     "suites.scorer": ("Score", "Scorer"),
     "suites.scoring": ("TypedFields",),

@@ -16,9 +16,9 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from outcome_bench import progress
-from outcome_bench.progress import Advance
-from outcome_bench.text import printable
+from outcome_bench.base import progress
+from outcome_bench.base.progress import Advance
+from outcome_bench.base.text import printable
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -1,8 +1,8 @@
 """`outcome-bench doctor`."""
 
 from outcome_bench import api
+from outcome_bench.base.text import printable
 from outcome_bench.errors import BenchError
-from outcome_bench.text import printable
 
 
 def doctor() -> None:

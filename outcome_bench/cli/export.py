@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from outcome_bench import api
+from outcome_bench.base.text import count, printable
 from outcome_bench.cli import flags
-from outcome_bench.text import count, printable
 
 OPTIONS = ("repo", "corpus")
 
@@ -36,7 +36,7 @@ def export(
     outcome-bench export runs/3f9c2a71b0de --out trials.parquet
     outcome-bench export changes.jsonl --format harbor --out harbor-tasks
     """
-    from outcome_bench.experiment.exporting import format_of, noun_of
+    from outcome_bench.publishing.export import format_of, noun_of
 
     options = api.Options.gathered(context.obj)
     written = api.export(run, out, format, options, control=control, columns=columns)

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 import typer
 
+from outcome_bench.base.files import require_room
+from outcome_bench.base.text import printable
 from outcome_bench.cli.main import INTERRUPTED
 from outcome_bench.errors import BenchError, Stopped
-from outcome_bench.files import require_room
-from outcome_bench.text import printable
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_ROOM_IN_WORDS = re.compile(

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from outcome_bench import api
+from outcome_bench.base.text import printable
 from outcome_bench.cli import flags
-from outcome_bench.text import printable
 
 
 def listing(
@@ -14,7 +14,7 @@ def listing(
     ] = None,
 ) -> None:
     """List what can be named on the command line, and the runs in ./runs."""
-    from outcome_bench.experiment.listing import SHELVES
+    from outcome_bench.commands.listing import SHELVES
 
     for each in [shelf] if shelf else SHELVES:
         found = api.available(each)

@@ -67,7 +67,7 @@ def _end(status: int, message: str = "Interrupted. Repeat the command to continu
     try:
         _on_signals(signal.SIG_IGN)
         print(message, file=sys.stderr, flush=True)
-        from outcome_bench.files import remove_abandoned_scratch
+        from outcome_bench.base.files import remove_abandoned_scratch
 
         list(remove_abandoned_scratch(also_mine=True))
     finally:

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from outcome_bench import api
+from outcome_bench.base.text import count, printable
 from outcome_bench.cli.flags import flag
-from outcome_bench.text import count, printable
 
 OPTIONS = (
     *("repo", "corpus", "rev", "suite", "families", "checkpoints", "limit", "seed", "since"),

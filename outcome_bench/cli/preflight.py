@@ -1,8 +1,8 @@
 """`outcome-bench preflight`. Its flags are those of `run`."""
 
 from outcome_bench import api
+from outcome_bench.base.text import printable
 from outcome_bench.errors import BenchError
-from outcome_bench.text import printable
 
 HELP = """Check the harness and project the cost of a run, free of charge. Takes the flags of run.
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from outcome_bench import api
+from outcome_bench.base.text import clip, count
 from outcome_bench.cli import flags
-from outcome_bench.text import clip, count
 
 OPTIONS = ("repo", "corpus", "rev", "recall_characters")
 _MOST_OF_A_REPLY = 20_000

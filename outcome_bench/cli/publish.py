@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from outcome_bench import api
+from outcome_bench.base.text import printable
 from outcome_bench.cli import flags
 from outcome_bench.errors import InputError
-from outcome_bench.text import printable
 
 
 def publish(

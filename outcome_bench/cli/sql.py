@@ -27,8 +27,8 @@ def sql(
         return
     from rich.console import Console
 
+    from outcome_bench.records.section import Section
     from outcome_bench.report.terminal import print_sections
-    from outcome_bench.section import Section
 
     cells = [["NULL" if cell is None else str(cell) for cell in row] for row in rows]
     print_sections(Console(), [Section("", columns, cells, len(columns))])

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from outcome_bench import api
+from outcome_bench.base.text import count, printable
 from outcome_bench.cli import flags
 from outcome_bench.errors import BenchError
-from outcome_bench.text import count, printable
 
 OPTIONS = ("repo", "corpus", "jobs")
 

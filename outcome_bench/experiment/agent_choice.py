@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from outcome_bench import catalog
 from outcome_bench.agents.external import fit
 from outcome_bench.agents.external.program import Program, program_of, read_program
 from outcome_bench.agents.registry import file_of
-from outcome_bench.design import Design, Limits, ModelSpec
+from outcome_bench.base import catalog
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
-from outcome_bench.options import RunOptions
-from outcome_bench.records import BUILT_IN_AGENT
+from outcome_bench.records.design import Design, Limits, ModelSpec
+from outcome_bench.records.trials import BUILT_IN_AGENT
+from outcome_bench.suites.options import RunOptions
 
 # A program sends its own long prompt with every call, and takes more turns over the same task.
 _LIMITS_OF_A_PROGRAM = Limits(turns=50, tokens=3_000_000)

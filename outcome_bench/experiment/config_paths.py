@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from outcome_bench import catalog
+from outcome_bench.base import catalog
+from outcome_bench.corpus.agent_files.instruction_file import is_markdown
+from outcome_bench.corpus.history.locate import locate
+from outcome_bench.corpus.pinned import is_url
 from outcome_bench.errors import InputError
-from outcome_bench.history.corpus import is_url
-from outcome_bench.history.locate import locate
-from outcome_bench.memory.instruction_file import is_markdown
-from outcome_bench.providers import traits_of
+from outcome_bench.records.providers import traits_of
 
 log = logging.getLogger(__name__)
 

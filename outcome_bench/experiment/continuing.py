@@ -12,14 +12,14 @@ from dataclasses import replace
 from itertools import count, pairwise
 from pathlib import Path
 
+from outcome_bench.corpus.corpora import find_places
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.living import with_enough_lives
 from outcome_bench.experiment.options import Options
-from outcome_bench.experiment.resolve import Setup, resolved
-from outcome_bench.records import FIRST_RULES, RULES
+from outcome_bench.experiment.resolve import Experiment, resolved
+from outcome_bench.records.tasks import FIRST_RULES, RULES
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import RUNS, RunDir
-from outcome_bench.suites.git.corpora import find_places
 
 log = logging.getLogger(__name__)
 
@@ -27,16 +27,16 @@ _COMPARED_APART = ("--repo", "--rev", "--sandbox", "--store", "--min-survival", 
 
 
 @contextmanager
-def found(options: Options) -> Iterator[Setup]:
-    """The setup of the run that `options` began earlier, or else of a new one."""
+def found(options: Options) -> Iterator[Experiment]:
+    """The experiment that `options` began earlier, or else a new one."""
     for run in _begun_by(options):
         earlier = run.manifest().design
         rev = earlier.corpora[0].commit if len(earlier.corpora) == 1 else options.rev
         with resolved(_under_its_rules(options, run).replace(rev=rev), earlier) as given:
-            setup = with_enough_lives(given, earlier)
+            experiment = with_enough_lives(given, earlier)
             # Beside a finished run, other tasks or another arm file simply get their own folder.
-            if options.out or setup.design == earlier or not run.is_finished():
-                yield replace(setup, asked=options)
+            if options.out or experiment.design == earlier or not run.is_finished():
+                yield replace(experiment, asked=options)
                 return
     named = RunDir(options.out) if options.out else None
     is_begun = named and named.exists() and named.trials()
@@ -50,11 +50,13 @@ def _under_its_rules(options: Options, run: RunDir) -> Options:
     return options.replace(out=run.path, rules=options.rules or (None if rules == RULES else rules))
 
 
-def refusal(setup: Setup, reason: str) -> InputError:
+def refusal(experiment: Experiment, reason: str) -> InputError:
     """Why a run cannot be continued, with the commands that the user may want instead."""
-    old = setup.run_dir.path
+    old = experiment.run_dir.path
     names = (Path(f"{old.absolute() if old.name in ('', '..') else old}-{n}") for n in count(2))
-    fresh = (setup.asked or setup.options).replace(out=next(p for p in names if not p.exists()))
+    fresh = (experiment.asked or experiment.options).replace(
+        out=next(p for p in names if not p.exists())
+    )
     return InputError(
         f"{reason}\n"
         f"To read its result: {shlex.join(['outcome-bench', 'report', str(old)])}\n"

@@ -5,18 +5,18 @@ from functools import cache
 from pathlib import Path
 
 from outcome_bench.agents.external.placement import placed
+from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
+from outcome_bench.corpus.history.workspace import with_files
 from outcome_bench.experiment.apart import marked
 from outcome_bench.experiment.instructions import file_for, project_file
-from outcome_bench.experiment.resolve import Setup
-from outcome_bench.history.workspace import with_files
-from outcome_bench.memory.instruction_file import InstructionFile
+from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.runner.plan import Trial
 from outcome_bench.sandbox.protocol import SandboxSpec
 
 
 class Furnisher:
-    def __init__(self, setup: Setup) -> None:
-        self._setup, self._way = setup, project_file(setup)
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment, self._way = experiment, project_file(experiment)
         self._done: dict[tuple[str, str | None], Trial] = {}
         # Checking the seal of a workspace reads all of it.
         self._with_files = cache(lambda base, files: with_files(base, dict(files)))
@@ -33,11 +33,11 @@ class Furnisher:
         return trial.replace(**{name: getattr(done, name) for name in fields})
 
     def _first(self, trial: Trial) -> Trial:
-        setup, task = self._setup, trial.task
-        trial = trial.replace(task=marked(setup, task))
-        if trial.sandbox and trial.sandbox.writable and (lacking := setup.suite.lacking(task)):
+        experiment, task = self._experiment, trial.task
+        trial = trial.replace(task=marked(experiment, task))
+        if trial.sandbox and trial.sandbox.writable and (lacking := experiment.suite.lacking(task)):
             trial = trial.replace(whole=lacking.whole, set_aside=lacking.paths)
-        file = file_for(setup, trial.arm, task)
+        file = file_for(experiment, trial.arm, task)
         return self._with(trial, file) if file else trial
 
     def _with(self, trial: Trial, file: InstructionFile) -> Trial:

@@ -5,74 +5,80 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from outcome_bench.agents.registry import AGENTS
+from outcome_bench.base.files import file_sha256, scratch, tree_sha256
+from outcome_bench.base.seals import content_sha256, discard
 from outcome_bench.experiment.continuing import refusal
-from outcome_bench.experiment.resolve import Setup
-from outcome_bench.files import file_sha256, scratch, tree_sha256
+from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.sources.genuine import copy_of
 from outcome_bench.models.weights import own_file
-from outcome_bench.seals import content_sha256, discard
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.suites.registry import SUITES
 
 _MOST_NAMED = 5
 
 
-def require_unchanged(setup: Setup) -> None:
+def require_unchanged(experiment: Experiment) -> None:
     """Refuse to add to stored trials, or to show them, as those of something else."""
-    run = setup.run_dir
+    run = experiment.run_dir
     if not (run.trials() or run.packs()):
         return
     manifest, finished = run.manifest(), run.is_finished()
-    changes = [*_changed_parts(setup, manifest), *_changed_stores(setup, manifest, finished)]
+    changes = [
+        *_changed_parts(experiment, manifest),
+        *_changed_stores(experiment, manifest, finished),
+    ]
     if changes:
         more = [f"{len(changes) - _MOST_NAMED} more"] * (len(changes) > _MOST_NAMED)
         named = "; ".join([*changes[:_MOST_NAMED], *more])
-        raise refusal(setup, f"The trials in {run.path} were made before a change: {named}.")
-    if finished and (unseen := _unseen(setup)):
+        raise refusal(experiment, f"The trials in {run.path} were made before a change: {named}.")
+    if finished and (unseen := _unseen(experiment)):
         raise refusal(
-            setup,
+            experiment,
             f"{run.path} is finished, and whether {unseen[0]} has changed since cannot be seen. "
             "A `version` or `source` in its arm file would show that.",
         )
 
 
-def with_identity(manifest: Manifest, setup: Setup) -> Manifest:
+def with_identity(manifest: Manifest, experiment: Experiment) -> Manifest:
     """The manifest of a run that is about to start, or to start again."""
     stores = {
         _store_name(arm, commit): {"its content": content_sha256(copy)}
-        for arm, commit, _, copy in _stores(setup)
+        for arm, commit, _, copy in _stores(experiment)
         if copy.exists()
     }
     unseen = (
         f"The run was resumed, and a change to {name} in between could not have been seen."
-        for name in _unseen(setup)
-        if setup.run_dir.trials()
+        for name in _unseen(experiment)
+        if experiment.run_dir.trials()
     )
     caveats = tuple(dict.fromkeys([*manifest.caveats, *unseen]))
-    return manifest.replace(identity=_parts(setup) | stores, caveats=caveats)
+    return manifest.replace(identity=_parts(experiment) | stores, caveats=caveats)
 
 
-def _unseen(setup: Setup) -> list[str]:
-    return [name for name, version in setup.versions.items() if not version.visible]
+def _unseen(experiment: Experiment) -> list[str]:
+    return [name for name, version in experiment.versions.items() if not version.visible]
 
 
-def _parts(setup: Setup) -> dict[str, dict[str, str]]:
-    parts = {f"memory {name}": version.parts for name, version in setup.versions.items()}
-    for registry, name in ((AGENTS, setup.design.agent_name), (SUITES, setup.design.suite)):
+def _parts(experiment: Experiment) -> dict[str, dict[str, str]]:
+    parts = {f"memory {name}": version.parts for name, version in experiment.versions.items()}
+    for registry, name in (
+        (AGENTS, experiment.design.agent_name),
+        (SUITES, experiment.design.suite),
+    ):
         if name in registry.names() and (module := registry.own_file(name)):
             parts[f"{registry.noun} {name}"] = {f"the file {module.name}": file_sha256(module)}
-    if weights := _own_weights(setup):
+    if weights := _own_weights(experiment):
         parts["model"] = {"its file": file_sha256(weights)}
     return parts
 
 
-def _own_weights(setup: Setup) -> Path | None:
-    model = setup.design.model
+def _own_weights(experiment: Experiment) -> Path | None:
+    model = experiment.design.model
     return own_file(model.name.partition("/")[2]) if model.traits.runs_weights else None
 
 
-def _changed_parts(setup: Setup, manifest: Manifest) -> Iterator[str]:
-    for owner, now in _parts(setup).items():
+def _changed_parts(experiment: Experiment, manifest: Manifest) -> Iterator[str]:
+    for owner, now in _parts(experiment).items():
         if (before := manifest.identity.get(owner)) is None:
             continue
         for part in sorted(before | now):
@@ -80,26 +86,26 @@ def _changed_parts(setup: Setup, manifest: Manifest) -> Iterator[str]:
                 how = "is new" if part not in before else "changed" if part in now else "is gone"
                 yield f"in the {owner}, {part} {how}"
     if not manifest.identity:
-        yield from _changed_since_the_first_release(setup, manifest)
+        yield from _changed_since_the_first_release(experiment, manifest)
 
 
-def _changed_since_the_first_release(setup: Setup, manifest: Manifest) -> Iterator[str]:
+def _changed_since_the_first_release(experiment: Experiment, manifest: Manifest) -> Iterator[str]:
     """It recorded only one hash for a memory's code and packages, and one for a model's file."""
     recorded = manifest.starts[-1].versions if manifest.starts else {}
-    for name, version in setup.versions.items():
+    for name, version in experiment.versions.items():
         was = re.search(r"\bcode ([0-9a-f]{12})", recorded.get(f"memory {name}", ""))
         if was and was[1] != version.code_sha256:
             yield f"in the memory {name}, its code or a package of its Python changed"
-    weights = _own_weights(setup)
+    weights = _own_weights(experiment)
     if weights and not recorded.get("model", "").endswith(file_sha256(weights)):
         yield "in the model, its file changed"
 
 
-def _changed_stores(setup: Setup, manifest: Manifest, finished: bool) -> Iterator[str]:
+def _changed_stores(experiment: Experiment, manifest: Manifest, finished: bool) -> Iterator[str]:
     """A store in use keeps changing, so an unfinished run goes on with its own copy, if whole."""
-    arms = {arm.name: arm for arm in setup.arms}
-    probed = {(each.arm, each.checkpoint): each.genuine for each in setup.run_dir.ingestions()}
-    for arm, commit, source, copy in _stores(setup):
+    arms = {arm.name: arm for arm in experiment.arms}
+    probed = {(each.arm, each.checkpoint): each.genuine for each in experiment.run_dir.ingestions()}
+    for arm, commit, source, copy in _stores(experiment):
         recorded = manifest.identity.get(_store_name(arm, commit), {}).get("its content")
         expected, hashed = (
             (recorded, content_sha256) if recorded else (probed.get((arm, commit)), tree_sha256)
@@ -113,11 +119,11 @@ def _changed_stores(setup: Setup, manifest: Manifest, finished: bool) -> Iterato
                 discard(copy)  # It is damaged, and the original will give it again.
 
 
-def _stores(setup: Setup) -> Iterator[tuple[str, str, str, Path]]:
+def _stores(experiment: Experiment) -> Iterator[tuple[str, str, str, Path]]:
     """Each arm, commit and source of --store, with the place of the run's copy."""
-    for arm, sources in setup.stores.items():
+    for arm, sources in experiment.stores.items():
         for commit, source in sources.items():
-            yield arm, commit, source, setup.run_dir.store_copy(setup.design, arm, commit)
+            yield arm, commit, source, experiment.run_dir.store_copy(experiment.design, arm, commit)
 
 
 def _store_name(arm: str, commit: str) -> str:

@@ -10,18 +10,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+from outcome_bench.base.files import cache
+from outcome_bench.base.progress import track
+from outcome_bench.base.record import Record, digest
+from outcome_bench.base.text import count
 from outcome_bench.errors import Fault, InputError, Stopped
-from outcome_bench.experiment.resolve import Setup
-from outcome_bench.files import cache
+from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.plugins.parts import layers_by_arm
-from outcome_bench.progress import track
-from outcome_bench.records import Record, Task, digest
+from outcome_bench.records.tasks import Task
 from outcome_bench.runner.services import sandboxes, workplace_of
 from outcome_bench.sandbox import spare
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.store.run_dir import read_json, write_json
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 
@@ -33,31 +34,31 @@ class _Found(Record):
     paths: tuple[str, ...]
 
 
-def remaining(setup: Setup, tasks: Sequence[Task]) -> list[Task]:
+def remaining(experiment: Experiment, tasks: Sequence[Task]) -> list[Task]:
     """The tasks that no image gives away."""
-    held = _ruled_out(setup, tasks)
+    held = _ruled_out(experiment, tasks)
     return [task for task in tasks if task.id not in held]
 
 
-def usable(setup: Setup, tasks: Sequence[Task]) -> tuple[Sequence[Task], list[str]]:
+def usable(experiment: Experiment, tasks: Sequence[Task]) -> tuple[Sequence[Task], list[str]]:
     """The same, and what a report must say of the others."""
-    if not (held := _ruled_out(setup, tasks)):
+    if not (held := _ruled_out(experiment, tasks)):
         return tasks, []
     said = f"Left out {len(held)} of {count(len(tasks), 'task')}. {_explained(held)}"
     log.warning("%s", said)
     return [task for task in tasks if task.id not in held], [said]
 
 
-def _ruled_out(setup: Setup, tasks: Sequence[Task]) -> dict[str, str]:
-    held = _held(_copies(setup, tasks))
+def _ruled_out(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, str]:
+    held = _held(_copies(experiment, tasks))
     if held and len(held) == len(tasks):
         raise _refusal(held, "No task is left. Use another agent, plugin or repository.")
     return held
 
 
-def removals(setup: Setup, tasks: Sequence[Task]) -> dict[str, Packages]:
+def removals(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, Packages]:
     """By task, the layer that takes the copies of its solution out of the image."""
-    copies = _copies(setup, tasks)
+    copies = _copies(experiment, tasks)
     if held := _held(copies):
         raise _refusal(held, "The image has changed since the run began. Start a new run.")
     return {
@@ -89,23 +90,23 @@ def _refusal(held: dict[str, str], advice: str) -> InputError:
     return InputError(f"{_explained(held)} {advice}")
 
 
-def _copies(setup: Setup, tasks: Sequence[Task]) -> dict[str, list[str]]:
-    if not (setup.suite.runs_project_code and setup.design.containers):
+def _copies(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, list[str]]:
+    if not (experiment.suite.runs_project_code and experiment.design.containers):
         return {}
     copies = defaultdict(list)
-    with _sandboxes(setup) as boxes:
+    with _sandboxes(experiment) as boxes:
         places: dict[str, SandboxSpec] = {}
         files: dict[tuple[str, str], Path] = {}
         unsearched = defaultdict(list)
         for task in tasks:
-            for place in _places(setup, task):
+            for place in _places(experiment, task):
                 places[image := boxes.image(place)] = place
                 name = digest(_VERSION, image, task.checkpoint, task.key)[:32]
                 files[task.id, image] = file = cache("searches") / f"{name}.json"
                 if _remembered(file) is None:
                     unsearched[image].append((task, file))
         for image, wanted in unsearched.items():
-            _search(setup, boxes, places[image], wanted)
+            _search(experiment, boxes, places[image], wanted)
     for (name, _), file in files.items():
         for path in read_json(file, _Found).paths:
             copies[name].append(path)
@@ -113,12 +114,15 @@ def _copies(setup: Setup, tasks: Sequence[Task]) -> dict[str, list[str]]:
 
 
 def _search(
-    setup: Setup, boxes: Sandboxes, place: SandboxSpec, wanted: Sequence[tuple[Task, Path]]
+    experiment: Experiment,
+    boxes: Sandboxes,
+    place: SandboxSpec,
+    wanted: Sequence[tuple[Task, Path]],
 ) -> None:
     try:
         with boxes.open(place) as box, track("Searching an image", len(wanted)) as advance:
             for task, file in wanted:
-                paths = sorted(set(setup.suite.copies_of_the_key(task, box)))
+                paths = sorted(set(experiment.suite.copies_of_the_key(task, box)))
                 write_json(file, _Found(paths=tuple(paths)))
                 advance()
     except Fault as fault:
@@ -131,19 +135,19 @@ def _remembered(file: Path) -> _Found | None:
     return None
 
 
-def _places(setup: Setup, task: Task) -> Iterator[SandboxSpec]:
+def _places(experiment: Experiment, task: Task) -> Iterator[SandboxSpec]:
     """Each image that an arm has for this task, with no checkout in it."""
-    place = workplace_of(setup.design, setup.suite.sandbox(task))
+    place = workplace_of(experiment.design, experiment.suite.sandbox(task))
     image = place.model_dump(include={"image", "dockerfile"})
-    for layers in dict.fromkeys(layers_by_arm(setup.arms).values()):
+    for layers in dict.fromkeys(layers_by_arm(experiment.arms).values()):
         yield SandboxSpec.empty().replace(
             **image, layers=place.layers + layers, dependencies=place.dependencies
         )
 
 
-def _sandboxes(setup: Setup) -> AbstractContextManager[Sandboxes]:
-    if not setup.options.scheduler:
-        return sandboxes(setup.design, 1)
+def _sandboxes(experiment: Experiment) -> AbstractContextManager[Sandboxes]:
+    if not experiment.options.scheduler:
+        return sandboxes(experiment.design, 1)
     from outcome_bench.runner.executors.dask.remote import sandboxes_of_workers
 
-    return sandboxes_of_workers(setup.options.scheduler, setup.design)
+    return sandboxes_of_workers(experiment.options.scheduler, experiment.design)

@@ -5,62 +5,64 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from outcome_bench.agents.external.placement import placed
 from outcome_bench.agents.external.program import ProjectFile, program_of
+from outcome_bench.base.files import write_atomically
+from outcome_bench.base.text import count
+from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 from outcome_bench.errors import InputError
-from outcome_bench.experiment.resolve import Setup
-from outcome_bench.files import write_atomically
+from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.models.context_window import check_prompt_fits
-from outcome_bench.records import Task
-from outcome_bench.text import count
+from outcome_bench.records.tasks import Task
 
 log = logging.getLogger(__name__)
 
 
-def project_file(setup: Setup) -> ProjectFile | None:
+def project_file(experiment: Experiment) -> ProjectFile | None:
     """How the run's agent reads an instruction file from the project, if it does."""
-    program = program_of(setup.design)
+    program = program_of(experiment.design)
     return program.project_file if program else None
 
 
-def file_for(setup: Setup, arm: Arm, task: Task) -> InstructionFile | None:
+def file_for(experiment: Experiment, arm: Arm, task: Task) -> InstructionFile | None:
     if not arm.traits.is_instruction_file:
         return None
     if arm.file:
-        return setup.suite.as_found(arm.file, task)
-    if way := project_file(setup):
-        return setup.suite.instruction_file_named(way.file, task)
-    return setup.suite.instruction_file(task)
+        return experiment.suite.as_found(arm.file, task)
+    if way := project_file(experiment):
+        return experiment.suite.instruction_file_named(way.file, task)
+    return experiment.suite.instruction_file(task)
 
 
-def check_files(setup: Setup, tasks: Sequence[Task]) -> None:
+def check_files(experiment: Experiment, tasks: Sequence[Task]) -> None:
     """Refuse an arm that would give the agent nothing, or more than it can take."""
-    for arm in _arms(setup):
-        if not (files := _files(setup, arm, tasks)):
+    for arm in _arms(experiment):
+        if not (files := _files(experiment, arm, tasks)):
             raise InputError(
                 f"The arm {arm.name} found no CLAUDE.md or AGENTS.md at any checkpoint. Commit "
                 "one and give a --rev that has it, or name a file, as in --arms CLAUDE.md,none."
             )
-        way = project_file(setup)
+        way = project_file(experiment)
         longest = max((placed(f, way).loaded if way else f.text for f in files.values()), key=len)
-        check_prompt_fits(setup.design, setup.options.context_tokens, longest, arm.name)
+        check_prompt_fits(experiment.design, experiment.options.context_tokens, longest, arm.name)
 
 
-def keep_files(setup: Setup, tasks: Sequence[Task]) -> None:
-    for arm in _arms(setup):
+def keep_files(experiment: Experiment, tasks: Sequence[Task]) -> None:
+    for arm in _arms(experiment):
         if arm.file:
-            write_atomically(setup.run_dir.instruction_copy(arm.name), arm.file.text)
-        for checkpoint, file in _files(setup, arm, tasks).items():
+            write_atomically(experiment.run_dir.instruction_copy(arm.name), arm.file.text)
+        for checkpoint, file in _files(experiment, arm, tasks).items():
             if not (arm.file and arm.file.text == file.text):
-                write_atomically(setup.run_dir.instruction_copy(arm.name, checkpoint), file.text)
+                write_atomically(
+                    experiment.run_dir.instruction_copy(arm.name, checkpoint), file.text
+                )
         if arm.file and arm.file.imports:
             log.info("%s imports %s.", arm.name, ", ".join(arm.file.imports))
 
 
-def file_caveats(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
+def file_caveats(experiment: Experiment, tasks: Sequence[Task]) -> Iterator[str]:
     """They are published, so they give counts, and quote neither text nor paths."""
-    for arm in _arms(setup):
-        files = _files(setup, arm, tasks)
+    for arm in _arms(experiment):
+        files = _files(experiment, arm, tasks)
         if left_out := {name for file in files.values() for name in file.left_out}:
             log.warning("%s does not import %s.", arm.name, ", ".join(sorted(left_out)))
             yield (
@@ -68,19 +70,19 @@ def file_caveats(setup: Setup, tasks: Sequence[Task]) -> Iterator[str]:
                 f"{'it' if len(left_out) == 1 else 'them'}. The file must be in its project, and "
                 "the path must have a space on each side and none within."
             )
-        yield from _unread(setup, arm.name, list(files.values()))
+        yield from _unread(experiment, arm.name, list(files.values()))
         if arm.file:
-            yield _age(setup, arm.name, files, tasks)
-    if _arms(setup) or setup.design.hides_setup:
-        yield from setup.suite.hiding_caveats(tasks)
-    if _arms(setup) and setup.stores:
+            yield _age(experiment, arm.name, files, tasks)
+    if _arms(experiment) or experiment.design.hides_setup:
+        yield from experiment.suite.hiding_caveats(tasks)
+    if _arms(experiment) and experiment.stores:
         yield "A genuine store is taken as it is, and may hold the text of an instruction file."
 
 
-def _unread(setup: Setup, name: str, files: Sequence[InstructionFile]) -> Iterator[str]:
-    if not (way := project_file(setup)):
+def _unread(experiment: Experiment, name: str, files: Sequence[InstructionFile]) -> Iterator[str]:
+    if not (way := project_file(experiment)):
         return
-    agent = setup.design.agent_name
+    agent = experiment.design.agent_name
     if unread := max((placed(file, way).unread_bytes for file in files), default=0):
         yield (
             f"As in any project, {agent} loads only the first {way.max_bytes:,} bytes of {name}, "
@@ -91,9 +93,9 @@ def _unread(setup: Setup, name: str, files: Sequence[InstructionFile]) -> Iterat
 
 
 def _age(
-    setup: Setup, name: str, files: Mapping[str, InstructionFile], tasks: Sequence[Task]
+    experiment: Experiment, name: str, files: Mapping[str, InstructionFile], tasks: Sequence[Task]
 ) -> str:
-    hindsight = [setup.suite.hindsight(files[task.checkpoint].text, task) for task in tasks]
+    hindsight = [experiment.suite.hindsight(files[task.checkpoint].text, task) for task in tasks]
     if not (exposed := [each for each in hindsight if not each.is_of_its_time]):
         return f"{name} is exactly what the repository had at each checkpoint, so it cannot know the future."
     later = {commit for each in exposed for commit in each.later}
@@ -104,10 +106,10 @@ def _age(
     )
 
 
-def _arms(setup: Setup) -> list[Arm]:
-    return [arm for arm in setup.arms if arm.traits.is_instruction_file]
+def _arms(experiment: Experiment) -> list[Arm]:
+    return [arm for arm in experiment.arms if arm.traits.is_instruction_file]
 
 
-def _files(setup: Setup, arm: Arm, tasks: Sequence[Task]) -> dict[str, InstructionFile]:
+def _files(experiment: Experiment, arm: Arm, tasks: Sequence[Task]) -> dict[str, InstructionFile]:
     """By checkpoint, where there is one."""
-    return {task.checkpoint: file for task in tasks if (file := file_for(setup, arm, task))}
+    return {task.checkpoint: file for task in tasks if (file := file_for(experiment, arm, task))}

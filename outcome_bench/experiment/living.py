@@ -6,42 +6,47 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from outcome_bench import catalog
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, LONG_LIFE, lives_needed
-from outcome_bench.design import Design, Life
+from outcome_bench.base import catalog
+from outcome_bench.base.text import count
 from outcome_bench.experiment import images
 from outcome_bench.experiment.apart import marked
-from outcome_bench.experiment.resolve import Setup
+from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.sources.states import FINAL
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.options import RunOptions
-from outcome_bench.records import Task
+from outcome_bench.records.design import Design, Life
+from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.task_file import is_task_set
 from outcome_bench.suites.task_sets import task_source
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 
 
-def with_enough_lives(setup: Setup, earlier: Design | None = None) -> Setup:
+def with_enough_lives(experiment: Experiment, earlier: Design | None = None) -> Experiment:
     """The fewest repeats that give a verdict, unless the user chose a number.
 
     They depend on how many tasks turn out to count, so a new run finds its tasks here.
     """
-    design, options = setup.design, setup.options
+    design, options = experiment.design, experiment.options
     if not options.life or _has_own_repeats(options):
-        return setup
+        return experiment
     if earlier:
         repeats = earlier.task_set.repeats
     else:
-        tasks = [marked(setup, task) for task in images.remaining(setup, setup.suite.tasks())]
+        tasks = [
+            marked(experiment, task)
+            for task in images.remaining(experiment, experiment.suite.tasks())
+        ]
         if not (sizes := _sizes(options.life, tasks)):
-            return setup
+            return experiment
         repeats = lives_needed(sizes)
         log.info("Each arm has %d lives on %s: the fewest for a verdict.", repeats, _on(sizes))
-    return replace(setup, design=design.replace(task_set=design.task_set.replace(repeats=repeats)))
+    return replace(
+        experiment, design=design.replace(task_set=design.task_set.replace(repeats=repeats))
+    )
 
 
 def lacking_for_a_verdict(design: Design, planned: Iterable[Task]) -> Iterator[str]:

@@ -8,16 +8,16 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
+from outcome_bench.base.files import file_sha256, write_atomically
+from outcome_bench.corpus.history.git import without_credentials
 from outcome_bench.experiment import images
 from outcome_bench.experiment.apart import apart_caveats
 from outcome_bench.experiment.continuing import refusal
 from outcome_bench.experiment.instructions import check_files, file_caveats, keep_files
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import caveats
-from outcome_bench.experiment.resolve import Setup
-from outcome_bench.files import file_sha256, write_atomically
-from outcome_bench.history.git import without_credentials
-from outcome_bench.records import Task
+from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.records.tasks import Task
 from outcome_bench.store.manifest import Manifest, Typed
 from outcome_bench.store.run_dir import as_lines, tasks_sha256
 
@@ -31,31 +31,31 @@ _HASHED = {
 }
 
 
-def open_run(setup: Setup, stack: ExitStack) -> Sequence[Task]:
+def open_run(experiment: Experiment, stack: ExitStack) -> Sequence[Task]:
     """Lock the run directory, creating it if need be, and return its frozen tasks."""
-    run_dir = setup.run_dir
+    run_dir = experiment.run_dir
     # Mining comes first, so that bad input leaves no folder behind.
-    chosen = None if run_dir.exists() else _tasks(setup)
+    chosen = None if run_dir.exists() else _tasks(experiment)
     stack.enter_context(run_dir.writing())
     if run_dir.exists():
         manifest = run_dir.manifest()
-        differences = manifest.design.differences(setup.design)
+        differences = manifest.design.differences(experiment.design)
         if not differences:
-            _restore_tasks(setup, manifest)
+            _restore_tasks(experiment, manifest)
             run_dir.mend()
-            keep_files(setup, run_dir.tasks())
+            keep_files(experiment, run_dir.tasks())
             return run_dir.tasks()
         if manifest.frozen or run_dir.trials() or run_dir.packs():
-            raise refusal(setup, _described(run_dir.path, *next(iter(differences.items()))))
-    tasks, left_out = chosen or _tasks(setup)
-    run_dir.create(_manifest(setup, tasks, left_out), tasks)
-    keep_files(setup, tasks)
+            raise refusal(experiment, _described(run_dir.path, *next(iter(differences.items()))))
+    tasks, left_out = chosen or _tasks(experiment)
+    run_dir.create(_manifest(experiment, tasks, left_out), tasks)
+    keep_files(experiment, tasks)
     return tasks
 
 
-def _tasks(setup: Setup) -> tuple[Sequence[Task], list[str]]:
-    check_files(setup, tasks := setup.suite.tasks())
-    return images.usable(setup, tasks)
+def _tasks(experiment: Experiment) -> tuple[Sequence[Task], list[str]]:
+    check_files(experiment, tasks := experiment.suite.tasks())
+    return images.usable(experiment, tasks)
 
 
 def _described(run: Path, name: str, values: tuple[object, object]) -> str:
@@ -71,66 +71,71 @@ def _described(run: Path, name: str, values: tuple[object, object]) -> str:
     return f"{run} holds a run whose {name} is {values[0]!r}, not {values[1]!r}. {advice} to resume it."
 
 
-def _restore_tasks(setup: Setup, manifest: Manifest) -> None:
+def _restore_tasks(experiment: Experiment, manifest: Manifest) -> None:
     """Lost tasks can be made again, if they come out the same."""
-    path = setup.run_dir.tasks_path
+    path = experiment.run_dir.tasks_path
     if path.is_file() and file_sha256(path) == manifest.tasks_sha256:
         return
-    if len(setup.run_dir.tasks()) >= manifest.tasks:
-        raise refusal(setup, f"{path} was edited. Restore it, or delete it to have it made again.")
-    if tasks_sha256(tasks := _tasks(setup)[0]) != manifest.tasks_sha256:
+    if len(experiment.run_dir.tasks()) >= manifest.tasks:
         raise refusal(
-            setup, f"{path} is damaged, and cannot be made again. Restore it from a copy."
+            experiment, f"{path} was edited. Restore it, or delete it to have it made again."
+        )
+    if tasks_sha256(tasks := _tasks(experiment)[0]) != manifest.tasks_sha256:
+        raise refusal(
+            experiment, f"{path} is damaged, and cannot be made again. Restore it from a copy."
         )
     log.warning("%s was lost or damaged. Made it again.", path)
     write_atomically(path, as_lines(tasks))
 
 
-def _manifest(setup: Setup, tasks: Sequence[Task], left_out: Sequence[str]) -> Manifest:
-    design, shared = setup.design, _pinned(setup).shareable()
+def _manifest(experiment: Experiment, tasks: Sequence[Task], left_out: Sequence[str]) -> Manifest:
+    design, shared = experiment.design, _pinned(experiment).shareable()
     if not shared.corpus and design.corpora:
         shared = shared.replace(repo=design.corpora[0].url or design.corpora[0].name)
     asked = {
         (task.corpus, task.checkpoint): task.checkpoint_time or datetime.now(UTC) for task in tasks
     }
     stages = [
-        (s.corpus, s.checkpoint) for timeline in setup.suite.timelines(tasks) for s in timeline
+        (s.corpus, s.checkpoint) for timeline in experiment.suite.timelines(tasks) for s in timeline
     ]
     in_order = dict.fromkeys([*stages, *sorted(asked, key=asked.__getitem__)])
     return Manifest(
         fingerprint=design.fingerprint,
         created=datetime.now(UTC),
         design=design,
-        checks=setup.checks,
+        checks=experiment.checks,
         tasks=len(tasks),
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
         caveats=(
-            *caveats(setup),
-            *file_caveats(setup, tasks),
-            *apart_caveats(setup, tasks),
-            *setup.suite.task_caveats(tasks),
+            *caveats(experiment),
+            *file_caveats(experiment, tasks),
+            *apart_caveats(experiment, tasks),
+            *experiment.suite.task_caveats(tasks),
             *left_out,
         ),
         command=("outcome-bench", "run", *shared.arguments()),
-        typed=Typed(command=_typed(setup), folder=str(Path.cwd())),
-        rev=setup.options.rev,
-        repositories=setup.repositories,
+        typed=Typed(command=_typed(experiment), folder=str(Path.cwd())),
+        rev=experiment.options.rev,
+        repositories=experiment.repositories,
     )
 
 
-def _typed(setup: Setup) -> tuple[str, ...]:
-    options = _pinned(setup).replace(out=None, pilot=None)
+def _typed(experiment: Experiment) -> tuple[str, ...]:
+    options = _pinned(experiment).replace(out=None, pilot=None)
     return ("outcome-bench", "run", *map(without_credentials, options.arguments()))
 
 
-def _pinned(setup: Setup) -> Options:
+def _pinned(experiment: Experiment) -> Options:
     """The options with what could resolve differently next time written out."""
-    design, options = setup.design, setup.options.replace(sandbox=setup.design.sandbox)
+    design, options = (
+        experiment.design,
+        experiment.options.replace(sandbox=experiment.design.sandbox),
+    )
     stores = (
         f"{arm}={source}@{commit}"
-        for arm, at in setup.stores.items()
+        for arm, at in experiment.stores.items()
         for commit, source in at.items()
     )
     options = options.replace(store=tuple(stores))
@@ -138,6 +143,6 @@ def _pinned(setup: Setup) -> Options:
     return options.replace(rev=design.corpora[0].commit) if moves else options
 
 
-def resume_command(setup: Setup) -> str:
-    options = _pinned(setup).replace(out=setup.run_dir.path)
+def resume_command(experiment: Experiment) -> str:
+    options = _pinned(experiment).replace(out=experiment.run_dir.path)
     return shlex.join(["outcome-bench", "run", *options.arguments()])

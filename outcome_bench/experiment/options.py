@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import create_model, field_validator
 
-from outcome_bench.catalog import read_toml, with_home
+from outcome_bench.base.catalog import read_toml, with_home
+from outcome_bench.base.record import validated
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.config_paths import following
-from outcome_bench.options import RunOptions
-from outcome_bench.records import validated
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.registry import SUITES
 
 log = logging.getLogger(__name__)

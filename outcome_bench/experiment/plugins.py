@@ -3,39 +3,39 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
-from outcome_bench.experiment.resolve import Setup
+from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.models.meter import Account
-from outcome_bench.records import Task
-from outcome_bench.text import count
+from outcome_bench.records.tasks import Task
 
 if TYPE_CHECKING:
     from outcome_bench.runner.workshop import ContainerWorkshop
 
 
 def workshop(
-    setup: Setup, tasks: Sequence[Task], account: Account | None
+    experiment: Experiment, tasks: Sequence[Task], account: Account | None
 ) -> "ContainerWorkshop | None":
-    if not (plugins := [arm.name for arm in setup.arms if arm.settings.plugin]):
+    if not (plugins := [arm.name for arm in experiment.arms if arm.settings.plugin]):
         return None
-    if any(map(setup.suite.handoff, tasks)):
+    if any(map(experiment.suite.handoff, tasks)):
         raise InputError(
             f"{plugins[0]} is a plugin, which cannot be asked for a handoff pack. "
             "Leave it out of --arms, or use another suite."
         )
     from outcome_bench.runner.workshop import on_this_machine  # It loads the gateway.
 
-    return on_this_machine(setup.design, setup.arms, account)
+    return on_this_machine(experiment.design, experiment.arms, account)
 
 
-def caveats(setup: Setup) -> Iterator[str]:
-    for arm in setup.arms:
+def caveats(experiment: Experiment) -> Iterator[str]:
+    for arm in experiment.arms:
         if not (plugin := arm.settings.plugin):
             continue
         part = "the episodes' messages" if arm.settings.episodes == "message" else "the episodes"
-        if arm.name in setup.stores:
+        if arm.name in experiment.stores:
             yield f"{arm.name} started from a copy of a real store."
-        elif setup.design.life and not setup.design.life.with_history:
+        elif experiment.design.life and not experiment.design.life.with_history:
             continue
         elif plugin.ingest:
             yield f"{arm.name} was given {part} by its `ingest` command, and not through its hooks."

@@ -13,22 +13,24 @@ from pathlib import Path
 import outcome_bench
 from outcome_bench.agents.external import fit
 from outcome_bench.agents.external.program import program_of
+from outcome_bench.base.seals import stamp
+from outcome_bench.corpus.history.locate import uncommitted_state
 from outcome_bench.errors import InputError
 from outcome_bench.experiment import images, plugins
 from outcome_bench.experiment.furnishing import Furnisher
 from outcome_bench.experiment.instructions import check_files
-from outcome_bench.experiment.resolve import Setup
-from outcome_bench.history.locate import uncommitted_state
+from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.sources.protocol import Filling
 from outcome_bench.memory.sources.registry import CONTAINED, SOURCES
 from outcome_bench.models.context_window import check_fit
 from outcome_bench.models.meter import Account
-from outcome_bench.records import Ingestion, Stage, Task
+from outcome_bench.records.episodes import Stage
+from outcome_bench.records.filling import Ingestion
+from outcome_bench.records.tasks import Task
 from outcome_bench.runner.lives import Lives
 from outcome_bench.runner.plan import Trial, TrialGroup, plan
 from outcome_bench.runner.schedule import Keeping
-from outcome_bench.seals import stamp
 from outcome_bench.store.run_dir import RunDir
 
 log = logging.getLogger(__name__)
@@ -52,54 +54,58 @@ class Prepared:
 
 
 def prepare(
-    setup: Setup, tasks: Sequence[Task], run: RunDir, identity: str, account: Account | None = None
+    experiment: Experiment,
+    tasks: Sequence[Task],
+    run: RunDir,
+    identity: str,
+    account: Account | None = None,
 ) -> Prepared:
     """`identity` keeps this run's snapshots from others', where a memory's version is unknown.
 
     Without an `account`, no model is called.
     """
-    check_files(setup, tasks)
-    removals = images.removals(setup, tasks)
-    timelines = list(setup.suite.timelines(tasks))
-    courses = list(setup.suite.courses(tasks)) if setup.design.life else []
-    arms = [arm for arm in setup.arms if arm.has_memory and not arm.omits]
+    check_files(experiment, tasks)
+    removals = images.removals(experiment, tasks)
+    timelines = list(experiment.suite.timelines(tasks))
+    courses = list(experiment.suite.courses(tasks)) if experiment.design.life else []
+    arms = [arm for arm in experiment.arms if arm.has_memory and not arm.omits]
     for arm in arms:
-        _check_possible(setup, arm, timelines)
-    labels = {arm.name: arm.label for arm in setup.design.arms if arm.label}
+        _check_possible(experiment, arm, timelines)
+    labels = {arm.name: arm.label for arm in experiment.design.arms if arm.label}
     versions = {"outcome-bench": package_version(), "python": platform.python_version()}
     sources, ingestions = {}, list[Ingestion]()
-    shop = plugins.workshop(setup, tasks, account)
+    shop = plugins.workshop(experiment, tasks, account)
     for arm in arms:
-        version, stores = setup.versions[arm.name], setup.stores.get(arm.name, {})
+        version, stores = experiment.versions[arm.name], experiment.stores.get(arm.name, {})
         versions[f"memory {arm.name}"] = version.text
         key = version.snapshot_key(identity)
-        filling = Filling(arm, key, tasks, timelines, stores, setup.design, run, shop, courses)
+        filling = Filling(arm, key, tasks, timelines, stores, experiment.design, run, shop, courses)
         kinds = CONTAINED if arm.settings.plugin else SOURCES
         sources[arm.name] = source = kinds[labels[arm.name]](filling)
         with version.at_work(briefly=True):
             ingestions += source.prepare()
     for ingestion in ingestions:
         _warn_if_forgetful(ingestion)
-    stamp_of, furnisher = functools.cache(stamp), Furnisher(setup)
+    stamp_of, furnisher = functools.cache(stamp), Furnisher(experiment)
 
     def with_snapshot(trial: Trial) -> Trial:
         trial = furnisher.furnished(trial)
         if not (source := sources.get(trial.arm.base)):
             return trial.stamped(stamp_of)
         trial = trial.replace(memory=source.snapshot(trial.task, trial.repeat))
-        return trial.stamped(stamp_of, setup.versions[trial.arm.base].files)
+        return trial.stamped(stamp_of, experiment.versions[trial.arm.base].files)
 
     def completed(trial: Trial) -> Trial:
         if trial.sandbox and (removal := removals.get(trial.task.id)):
             trial = trial.replace(sandbox=trial.sandbox.with_last(removal))
         return trial if trial.after and not trial.step else with_snapshot(trial)
 
-    planned = plan(setup.design, setup.suite, tasks, setup.arms, sources)
+    planned = plan(experiment.design, experiment.suite, tasks, experiment.arms, sources)
     groups = [group.each(completed) for group in planned]
     prepared = Prepared(groups, ingestions, versions, with_snapshot, shop.postponed if shop else {})
     if not courses:
         return prepared
-    lives = Lives(setup.design, courses, sources, setup.suite.tutor, run)
+    lives = Lives(experiment.design, courses, sources, experiment.suite.tutor, run)
 
     def in_its_turn(trial: Trial) -> Trial:
         trial = lives.ready(trial)
@@ -119,8 +125,8 @@ def _warn_if_forgetful(ingestion: Ingestion) -> None:
         )
 
 
-def _check_possible(setup: Setup, arm: Arm, timelines: Sequence[Sequence[Stage]]) -> None:
-    life = setup.design.life
+def _check_possible(experiment: Experiment, arm: Arm, timelines: Sequence[Sequence[Stage]]) -> None:
+    life = experiment.design.life
     if life and not arm.isolated:
         raise InputError(
             f"{arm.name} has one store for all its trials, so its lives would share what they "
@@ -134,18 +140,20 @@ def _check_possible(setup: Setup, arm: Arm, timelines: Sequence[Sequence[Stage]]
     if arm.traits.shows_everything and (not life or life.with_history):
         for timeline in timelines:
             texts = (stage.episode(name).text for stage in timeline for name in stage.ids)
-            check_fit(setup.design, setup.options.context_tokens, texts, timeline[-1].corpus)
+            check_fit(
+                experiment.design, experiment.options.context_tokens, texts, timeline[-1].corpus
+            )
 
 
-def caveats(setup: Setup) -> Iterator[str]:
-    yield from setup.suite.caveats()
-    if program := program_of(setup.design):
-        yield from fit.caveats(setup.design.agent_name, program)
-    yield from plugins.caveats(setup)
-    for arm in setup.arms if setup.design.life else ():
+def caveats(experiment: Experiment) -> Iterator[str]:
+    yield from experiment.suite.caveats()
+    if program := program_of(experiment.design):
+        yield from fit.caveats(experiment.design.agent_name, program)
+    yield from plugins.caveats(experiment)
+    for arm in experiment.arms if experiment.design.life else ():
         if not arm.traits.can_live:
             yield f"{arm.name} has no life: it is filled from history, as in any run."
-    for arm in (arm for arm in setup.arms if not arm.omits):
+    for arm in (arm for arm in experiment.arms if not arm.omits):
         if arm.settings.reduced:
             yield f"{arm.name} ran reduced, and does not speak for the product: {arm.settings.reduced}."
         if arm.settings.wall_clock:

@@ -8,19 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.design import (
-    ArmSpec,
-    Design,
-    JudgeSpec,
-    Limits,
-    ModelSpec,
-    Registration,
-)
+from outcome_bench.base.record import digest
+from outcome_bench.corpus.agent_files.first_imports import as_first_read
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.agent_choice import AgentChoice
 from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm, load_arm
-from outcome_bench.memory.first_imports import as_first_read
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
 from outcome_bench.memory.plugins.version import version_of
@@ -29,11 +22,12 @@ from outcome_bench.memory.version import Version
 from outcome_bench.models import providers
 from outcome_bench.models.output_caps import CALLS_IN_AN_ALLOWANCE, with_room_to_think
 from outcome_bench.models.scripted import script_named
-from outcome_bench.options import RunOptions
-from outcome_bench.providers import traits_of
-from outcome_bench.records import FIRST_RULES, RULES, digest
+from outcome_bench.records.design import ArmSpec, Design, JudgeSpec, Limits, ModelSpec, Registration
+from outcome_bench.records.providers import traits_of
+from outcome_bench.records.tasks import FIRST_RULES, RULES
 from outcome_bench.sandbox.kinds import only_in_a_container
 from outcome_bench.store.run_dir import RUNS, RunDir
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Opened, Stores, Suite
 from outcome_bench.suites.registry import SUITES, owner_of
 
@@ -48,7 +42,7 @@ _OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
 
 
 @dataclass(frozen=True)
-class Setup:
+class Experiment:
     options: Options
     design: Design
     arms: list[Arm]
@@ -76,7 +70,7 @@ class Setup:
 
 
 @contextmanager
-def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]:
+def resolved(options: Options, earlier: Design | None = None) -> Iterator[Experiment]:
     """`earlier` is what the same command resolved to before. Its defaults then stand."""
     kind = SUITES.load(options.suite)
     agent = AgentChoice.of(options, earlier)
@@ -107,7 +101,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Setup]
                 **options.model_dump(include={"primary", "predict", "margin"})
             ),
         )
-        yield Setup(options, design, arms, opened.stores, opened.suite, opened.repositories)
+        yield Experiment(options, design, arms, opened.stores, opened.suite, opened.repositories)
 
 
 def refuse_what_is_not_for(kind: type[Suite], options: Options) -> None:

@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from pydantic_core import to_json
 
-from outcome_bench.chat import Reply
-from outcome_bench.design import ModelSpec
+from outcome_bench.base.text import decode
 from outcome_bench.errors import BenchError, Fault, InputError
 from outcome_bench.gateway import events
 from outcome_bench.gateway.connections import JSON, Exchange
@@ -20,8 +19,9 @@ from outcome_bench.models.failures import Failure
 from outcome_bench.models.line import Line, Response
 from outcome_bench.models.protocol import Transient
 from outcome_bench.models.sdk import GARBLED, given
-from outcome_bench.records import Usage
-from outcome_bench.text import decode
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.usage import Usage
 
 _OF_ONE_HOP = (
     *("host", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"),

@@ -10,7 +10,7 @@ from functools import partial
 
 from pydantic_core import to_json
 
-from outcome_bench.chat import Conversation, Reply
+from outcome_bench.base.text import printable, shorten
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.gateway.connections import LARGEST_REQUEST, Exchange, accepting
 from outcome_bench.gateway.dialects.protocol import Dialect
@@ -23,8 +23,8 @@ from outcome_bench.gateway.transcript import Transcript
 from outcome_bench.gateway.translation import Scripted, Translation
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.models.sdk import GARBLED, SdkModel
-from outcome_bench.records import Ending
-from outcome_bench.text import printable, shorten
+from outcome_bench.records.chat import Conversation, Reply
+from outcome_bench.records.trials import Ending
 
 _COUNT = "/v1/messages/count_tokens"
 _MOST_REFUSALS = 50

@@ -7,13 +7,13 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from pydantic_core import to_json
 
-from outcome_bench.chat import Reply
-from outcome_bench.clock import GLANCE, begun
+from outcome_bench.base.clock import GLANCE, begun
 from outcome_bench.gateway import events
 from outcome_bench.gateway.connections import JSON, Exchange
 from outcome_bench.gateway.dialects.protocol import Dialect, error_body
 from outcome_bench.gateway.request import Request
 from outcome_bench.models.protocol import Model
+from outcome_bench.records.chat import Reply
 
 _FULL = error_body(
     400, "prompt is too long: it exceeds the context window", "context_length_exceeded"

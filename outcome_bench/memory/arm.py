@@ -16,17 +16,18 @@ from pydantic import (
     model_validator,
 )
 
-from outcome_bench import catalog
-from outcome_bench.catalog import Word, with_home
-from outcome_bench.design import ABLATED, Names, Several, as_list, shaped
-from outcome_bench.errors import InputError
-from outcome_bench.memory.instruction_file import (
+from outcome_bench.base import catalog
+from outcome_bench.base.catalog import Word, with_home
+from outcome_bench.base.fields import Names, Several, as_list, shaped
+from outcome_bench.base.record import FORMAT, Format, Record, digest, validated
+from outcome_bench.corpus.agent_files.instruction_file import (
     InstructionFile,
     is_markdown,
     read_instruction_file,
 )
+from outcome_bench.errors import InputError
 from outcome_bench.memory.plugins.settings import NOT_WITH_A_PLUGIN, Plugin
-from outcome_bench.records import FORMAT, Format, Record, digest, validated
+from outcome_bench.records.design import ABLATED
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ import anyio
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
-from outcome_bench.chat import Tool
+from outcome_bench.base.processes.child import Clock
+from outcome_bench.base.text import well_formed_data
 from outcome_bench.memory.replies import Reply, reply_of
 from outcome_bench.memory.transports import Transport
-from outcome_bench.processes.child import Clock
-from outcome_bench.text import well_formed_data
+from outcome_bench.records.chat import Tool
 
 T = TypeVar("T")
 Mode = Literal["legacy", "auto"]

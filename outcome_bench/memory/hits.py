@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from outcome_bench.text import fit_together, well_formed_data
+from outcome_bench.base.text import fit_together, well_formed_data
 
 
 def sharing(hits: Sequence[str], room: int | None) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from outcome_bench.base.processes.child import Child, Clock
+from outcome_bench.base.seals import stamp
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import MemoryFailure
-from outcome_bench.processes.child import Child, Clock
-from outcome_bench.seals import stamp
 
 _BRIEF_SECONDS = 2
 _LEAST_FLUSH_SECONDS = 5

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from outcome_bench.catalog import with_home
+from outcome_bench.base.catalog import with_home
+from outcome_bench.base.files import scratch, write_atomically
+from outcome_bench.base.processes import scrubbed
 from outcome_bench.errors import InputError
-from outcome_bench.files import scratch, write_atomically
 from outcome_bench.memory.arm import Arm, ArmFile, Install
 from outcome_bench.memory.launch import Launch, install_folder
-from outcome_bench.processes import scrubbed
 
 log = logging.getLogger(__name__)
 

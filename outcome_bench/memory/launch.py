@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from outcome_bench.base.files import cache, read_text
+from outcome_bench.base.processes import scrubbed, stop, tail, tethered
+from outcome_bench.base.record import digest
 from outcome_bench.errors import InputError
-from outcome_bench.files import cache, read_text
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.protocol import MemoryFailure
 from outcome_bench.memory.secrets import without_secrets
-from outcome_bench.processes import scrubbed, stop, tail, tethered
-from outcome_bench.records import digest
 
 _PLACEHOLDER = re.compile(r"\{([\w.]+)\}")
 _NO_TELEMETRY = {

@@ -9,7 +9,8 @@ from typing import Any
 
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
-from outcome_bench.chat import Tool
+from outcome_bench.base.processes.child import Clock
+from outcome_bench.base.text import shorten
 from outcome_bench.memory.arm import Call, McpServer, SpendingCall
 from outcome_bench.memory.connection import Connection, Mode
 from outcome_bench.memory.hits import hits_in, paths_in, sharing
@@ -19,9 +20,8 @@ from outcome_bench.memory.protocol import Receipt
 from outcome_bench.memory.recall import placeholders
 from outcome_bench.memory.replies import Reply
 from outcome_bench.memory.transports import Transport, Web, over_pipes
-from outcome_bench.processes.child import Clock
-from outcome_bench.records import Episode, episode_label
-from outcome_bench.text import shorten
+from outcome_bench.records.chat import Tool
+from outcome_bench.records.episodes import Episode, episode_label
 
 log = logging.getLogger(__name__)
 

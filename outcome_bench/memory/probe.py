@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from outcome_bench.base.text import shorten
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.protocol import MemoryFailure, Opening
 from outcome_bench.memory.session import open_memory
-from outcome_bench.records import Episode, Stage, episode_label
-from outcome_bench.text import shorten
+from outcome_bench.records.episodes import Episode, Stage, episode_label
 
 PROBES = 10
 _IN_ANY_TEXT = ("e", "the", "commit")

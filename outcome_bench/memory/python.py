@@ -5,16 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.chat import Tool
+from outcome_bench.base.processes.child import Clock
+from outcome_bench.base.record import validated
+from outcome_bench.base.text import shorten, well_formed_data
 from outcome_bench.memory.arm import PythonClass
 from outcome_bench.memory.hits import as_text
 from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import RECALL, Receipt
 from outcome_bench.memory.recall import placeholders
-from outcome_bench.processes.child import Clock
-from outcome_bench.records import Episode, validated
-from outcome_bench.text import shorten, well_formed_data
+from outcome_bench.records.chat import Tool
+from outcome_bench.records.episodes import Episode
 
 WORKER = Path(__file__).with_name("worker.py")
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")

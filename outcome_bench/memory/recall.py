@@ -7,10 +7,10 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from outcome_bench.chat import Tool
+from outcome_bench.base.text import keywords, passage, shorten, whole
 from outcome_bench.memory.protocol import RECALL, MemoryFailure, Opening, Receipt
-from outcome_bench.records import Episode
-from outcome_bench.text import keywords, passage, shorten, whole
+from outcome_bench.records.chat import Tool
+from outcome_bench.records.episodes import Episode
 
 HITS = 5
 FILE = "recall.sqlite"

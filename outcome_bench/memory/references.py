@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from outcome_bench.files import cache
-from outcome_bench.text import decode
+from outcome_bench.base.files import cache
+from outcome_bench.base.text import decode
 
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".go", ".rs")
 _LONGEST_CODE = 1 << 20

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from outcome_bench.text import decode
+from outcome_bench.base.text import decode
 
 _TEXTUAL = re.compile(r"text/|application/(.*\+)?(json|xml|yaml)\b")
 _REST_OF_A_KEY = re.compile(r'\w*"?:')

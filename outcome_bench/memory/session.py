@@ -8,14 +8,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from outcome_bench.files import cache, scratch
+from outcome_bench.base.files import cache, scratch
+from outcome_bench.base.record import digest
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.controls import FullContext, GitLog, Oracle, Placebo
 from outcome_bench.memory.hosted import HostedMemory
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.protocol import Memory, MemoryFailure, Opening
 from outcome_bench.memory.recall import RecallMemory
-from outcome_bench.records import digest
 
 _BUILT_IN = {
     "recall": RecallMemory,

@@ -17,8 +17,8 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from outcome_bench.processes.child import MAX_LINE_BYTES, Child, Clock
-from outcome_bench.text import decode, shorten, well_formed_data
+from outcome_bench.base.processes.child import MAX_LINE_BYTES, Child, Clock
+from outcome_bench.base.text import decode, shorten, well_formed_data
 
 Transport = AbstractAsyncContextManager[Any]
 

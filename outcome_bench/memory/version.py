@@ -11,9 +11,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from outcome_bench.base.files import cache, file_sha256, scratch, tree_sha256
+from outcome_bench.base.record import digest
+from outcome_bench.corpus.history.locate import uncommitted_state
 from outcome_bench.errors import InputError
-from outcome_bench.files import cache, file_sha256, scratch, tree_sha256
-from outcome_bench.history.locate import uncommitted_state
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch, filled, install_folder, passed_variables
 from outcome_bench.memory.plugins import parts as plugin_parts
@@ -21,7 +22,6 @@ from outcome_bench.memory.python import WORKER
 from outcome_bench.memory.recall import RecallMemory
 from outcome_bench.memory.references import files_at, is_code, reached
 from outcome_bench.memory.secrets import without_secrets
-from outcome_bench.records import digest
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from typing import Any
 import anthropic
 from anyio.from_thread import BlockingPortal
 
-from outcome_bench.chat import Conversation, Reply
-from outcome_bench.design import ModelSpec
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.replies import messages_reply
 from outcome_bench.models.sdk import SdkModel, given
+from outcome_bench.records.chat import Conversation, Reply
+from outcome_bench.records.design import ModelSpec
 
 _CACHED: Any = {"type": "ephemeral"}
 """After the tools and the system prompt, for the next trial; and at the end, for the next turn."""

@@ -7,9 +7,9 @@ Arms are compared without that luck. What a trial reads back of its own calls st
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from outcome_bench.design import ModelSpec
 from outcome_bench.models import prices
-from outcome_bench.records import Usage
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.usage import Usage
 
 
 class Overlap(NamedTuple):

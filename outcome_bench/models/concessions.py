@@ -5,8 +5,8 @@ import math
 import threading
 from typing import Any, NamedTuple
 
-from outcome_bench.chat import NO_SEED
 from outcome_bench.models.failures import Failure
+from outcome_bench.records.chat import NO_SEED
 
 LOWEST_CAP = 4096
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from outcome_bench.design import Design, ModelSpec
 from outcome_bench.errors import InputError
 from outcome_bench.models.llama import CONTEXT_TOKENS
+from outcome_bench.records.design import Design, ModelSpec
 
 _BYTES_PER_TOKEN = 3  # Fewer than English takes, so that what passes surely fits.
 _PROMPT_TOKENS = 2000

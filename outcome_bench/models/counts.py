@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from outcome_bench.records import Usage
+from outcome_bench.records.usage import Usage
 
 
 def openai_usage(body: dict[str, Any], input_name: str, output_name: str) -> Usage:

@@ -8,13 +8,13 @@ import re
 from collections.abc import Mapping
 from typing import Any, Self
 
-from outcome_bench.chat import Reply
+from outcome_bench.base.text import shorten
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.models.delays import asked_delay
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Transient
-from outcome_bench.records import Usage
-from outcome_bench.text import shorten
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.usage import Usage
 
 _OVERFLOW = r"exceeds? the (available )?context|maximum context length"
 _CONTEXT = (

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from outcome_bench.base.files import scratch
+from outcome_bench.base.processes import scrubbed, stop, tail, tethered
 from outcome_bench.errors import InputError
-from outcome_bench.files import scratch
 from outcome_bench.models.endpoint import Endpoint
-from outcome_bench.processes import scrubbed, stop, tail, tethered
 
 CONTEXT_TOKENS = 8192
 PROMPT_CACHE_MIB = 2048

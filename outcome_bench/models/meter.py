@@ -9,16 +9,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeVar
 
-from outcome_bench.chat import Conversation, Reply
-from outcome_bench.clock import GLANCE, OutOfTime, Stopwatch, within
-from outcome_bench.design import Limits, ModelSpec
+from outcome_bench.base.clock import GLANCE, OutOfTime, Stopwatch, within
 from outcome_bench.errors import BenchError, Fault, InputError
 from outcome_bench.models import patience, prices
 from outcome_bench.models.cold import Call, Overlap, cold
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model, Transient
 from outcome_bench.models.size import Size, is_in_range
-from outcome_bench.records import Ending, Spent, Usage
+from outcome_bench.records.chat import Conversation, Reply
+from outcome_bench.records.design import Limits, ModelSpec
+from outcome_bench.records.filling import Spent
+from outcome_bench.records.trials import Ending
+from outcome_bench.records.usage import Usage
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from typing import Any
 import openai
 from anyio.from_thread import BlockingPortal
 
-from outcome_bench.chat import Conversation, Reply
-from outcome_bench.design import ModelSpec
+from outcome_bench.base.record import digest
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.replies import chat_reply, responses_reply
 from outcome_bench.models.sdk import SdkModel, given
-from outcome_bench.records import digest
+from outcome_bench.records.chat import Conversation, Reply
+from outcome_bench.records.design import ModelSpec
 
 
 class _OpenAIModel(SdkModel):

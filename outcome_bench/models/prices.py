@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from outcome_bench.design import ModelSpec
-from outcome_bench.records import Usage
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.usage import Usage
 
 _MILLION = 1_000_000
 _STEP = 8000

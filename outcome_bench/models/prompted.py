@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from outcome_bench.chat import ANSWER, HASH, Conversation, Reply, Tool, ToolCall
 from outcome_bench.models.examples import EXAMPLES
 from outcome_bench.models.openai import ChatModel
+from outcome_bench.records.chat import ANSWER, HASH, Conversation, Reply, Tool, ToolCall
 
 _LONGEST_STRING = 300
 

@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from outcome_bench.chat import Conversation, Reply
 from outcome_bench.errors import Fault
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Conversation, Reply
+from outcome_bench.records.usage import Usage
 
 
 class Model(Protocol):

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
-from outcome_bench.design import ModelSpec
+from outcome_bench.base.files import file_sha256
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.files import file_sha256
 from outcome_bench.models import llama, weights
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Model
-from outcome_bench.providers import PROVIDERS
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.providers import PROVIDERS
 
 _NO_KEY = "no-key-given"
 

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from outcome_bench.chat import Reply, ToolCall
 from outcome_bench.models.counts import anthropic_usage, openai_usage
 from outcome_bench.models.failures import Failure
 from outcome_bench.models.sdk import cut_short, given
+from outcome_bench.records.chat import Reply, ToolCall
 
 _STOPS: dict[str | None, Any] = {"refusal": "refusal", "model_context_window_exceeded": "context"}
 _UNUSABLE = ("pause_turn", "schema_enforcement_failed")

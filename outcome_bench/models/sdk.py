@@ -12,15 +12,15 @@ from typing import Any, Self
 import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from outcome_bench.chat import Conversation, Reply
-from outcome_bench.design import ModelSpec
+from outcome_bench.base.text import well_formed_data
 from outcome_bench.models import truncation
 from outcome_bench.models.concessions import Concessions
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.failures import Failure
 from outcome_bench.models.line import Line
 from outcome_bench.models.protocol import Transient
-from outcome_bench.text import well_formed_data
+from outcome_bench.records.chat import Conversation, Reply
+from outcome_bench.records.design import ModelSpec
 
 Create = Callable[..., Awaitable[Any]]
 """The method of an SDK that posts a request and gives the raw response."""

@@ -7,9 +7,9 @@ tokenizer for the model, so each test takes the fewest tokens that the text coul
 import json
 import re
 
-from outcome_bench.chat import Conversation
 from outcome_bench.errors import Stopped
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.usage import Usage
 
 _SMALLEST_WINDOW = 2048
 _KEPT_TOKENS = 4  # A prompt is cut to the window, or to half of it, give or take these.

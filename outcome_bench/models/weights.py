@@ -4,9 +4,9 @@ import logging
 from functools import partial
 from pathlib import Path
 
+from outcome_bench.base.files import cache, scratch
+from outcome_bench.base.seals import kept_whole
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.files import cache, scratch
-from outcome_bench.seals import kept_whole
 
 log = logging.getLogger(__name__)
 

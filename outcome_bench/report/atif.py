@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from outcome_bench.chat import Conversation, Step
-from outcome_bench.records import TrialRecord, Usage
+from outcome_bench.records.chat import Conversation, Step
+from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records.usage import Usage
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import file_stem
 

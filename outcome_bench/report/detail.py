@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from outcome_bench.chat import Conversation
-from outcome_bench.records import AnswerField, Task, TrialRecord, episode_label
+from outcome_bench.base.text import count
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.episodes import episode_label
+from outcome_bench.records.tasks import AnswerField, Task
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report import work
 from outcome_bench.report.wording import figure
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.text import count
 
 Causes = Mapping[tuple[str, str, int], str]
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from outcome_bench.analysis.results import Report
+from outcome_bench.base.text import count, printable
 from outcome_bench.report import wording
 from outcome_bench.report.verdicts import Gauge, Verdict, sides, verdicts
-from outcome_bench.text import count, printable
 
 _WITHOUT, _WITH, _INK, _FAINT = "#b4bcc5", "#56a0d3", "#1c2127", "#59626d"
 _WIDTH, _ROW, _LINE = 9.0, 1.4, 0.2  # Inches.

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import jinja2
 
 from outcome_bench.analysis.results import Report
+from outcome_bench.base.text import count
+from outcome_bench.records.section import Section
 from outcome_bench.report import detail, memory_sections, plots, sections, task_list
 from outcome_bench.report.life_sections import ALONG_THE_LIFE
 from outcome_bench.report.provenance import setting
 from outcome_bench.report.task_list import TaskList
 from outcome_bench.report.verdicts import sides, to_keep_in_mind, verdicts
-from outcome_bench.section import Section
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.text import count
 
 _PAGE = Path(__file__).with_name("page")
 _SCRIPTS = ("elements.js", "address.js", "story.js", "tasks.js")

@@ -3,10 +3,10 @@
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from outcome_bench.analysis.results import Report
+from outcome_bench.base.text import count
 from outcome_bench.report import wording
 from outcome_bench.report.markdown import escaped
 from outcome_bench.store.ledger import NOTES, Listing
-from outcome_bench.text import count
 
 _HEADERS = ("Run", "Model and corpus", "Result", "Prediction", "Standing")
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary, Rate, Report
+from outcome_bench.base.text import size
+from outcome_bench.records.section import Row, Section
 from outcome_bench.report.wording import MISSING, figure, price, spent
-from outcome_bench.section import Row, Section
-from outcome_bench.text import size
 
 ALONG_THE_LIFE = "step"
 """The dimension of the section that has the plots."""

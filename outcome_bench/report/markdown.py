@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from outcome_bench.analysis.results import Report
+from outcome_bench.base.text import printable
+from outcome_bench.records.section import Section
 from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.sections import deltas, detail_sections, diagnosis, main_sections
 from outcome_bench.report.verdicts import to_keep_in_mind, verdicts
-from outcome_bench.section import Section
-from outcome_bench.text import printable
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+=](?=\s)")
 

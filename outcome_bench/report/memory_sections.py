@@ -1,9 +1,9 @@
 """The sections about each memory itself: its use, where it failed, and what filling it cost."""
 
 from outcome_bench.analysis.results import MemorySummary, Report
+from outcome_bench.base.text import count, shorten
+from outcome_bench.records.section import Row, Section
 from outcome_bench.report.wording import figure, percent, spent
-from outcome_bench.section import Row, Section
-from outcome_bench.text import count, shorten
 
 MEANINGS = {
     "not stored": "the memory did not keep the evidence",

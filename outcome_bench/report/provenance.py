@@ -5,11 +5,12 @@ import shlex
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Losses, Report, Reproduction
-from outcome_bench.design import Design
-from outcome_bench.records import FIRST_RULES, RULES, Ending
+from outcome_bench.base.text import count
+from outcome_bench.records.design import Design
+from outcome_bench.records.tasks import FIRST_RULES, RULES
+from outcome_bench.records.trials import Ending
 from outcome_bench.report import life_sections, wording
 from outcome_bench.store.manifest import Manifest
-from outcome_bench.text import count
 
 FEW_TASKS = 30
 _PRIVATE = re.compile(r"(?<=[ =])(URL|STORE|TRANSCRIPTS)\b")

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import get_args
 
 from outcome_bench.analysis.results import Comparison, Report
-from outcome_bench.records import Encounter
+from outcome_bench.base.text import count
+from outcome_bench.records.section import Row, Section
+from outcome_bench.records.tasks import Encounter
 from outcome_bench.report import life_sections, memory_sections, suite_sections, wording
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
-from outcome_bench.section import Row, Section
-from outcome_bench.text import count
 
 AGES = ("under a month", "1 to 12 months", "1 to 5 years", "over 5 years")
 _DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")

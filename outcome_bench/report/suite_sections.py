@@ -1,10 +1,10 @@
 """The sections that only some runs fill: a suite's scores, categories and the judge."""
 
 from outcome_bench.analysis.results import Comparison, Rate, Report
+from outcome_bench.base.text import count
+from outcome_bench.records.section import Row, Section
 from outcome_bench.report import wording
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
-from outcome_bench.section import Row, Section
-from outcome_bench.text import count
 
 
 def side_by_side(found: Comparison) -> Row:

@@ -9,11 +9,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from outcome_bench.records import Task, TrialRecord
+from outcome_bench.base.text import printable, shorten
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report import detail
 from outcome_bench.report.wording import dollars, figure
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.text import printable, shorten
 
 _LONGEST_SUBJECT, _LONGEST_TO_SEARCH = 160, 4000
 

@@ -10,11 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from outcome_bench.analysis.results import Report
+from outcome_bench.base.text import printable
+from outcome_bench.records.section import Section
 from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.sections import detail_sections, main_sections
 from outcome_bench.report.verdicts import to_keep_in_mind, verdicts
-from outcome_bench.section import Section
-from outcome_bench.text import printable
 
 _UNLIMITED = 10_000
 

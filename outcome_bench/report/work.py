@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import JsonValue
 
-from outcome_bench.records import Task, TrialRecord
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import TrialRecord
 
 REAL_PATCH, PATCH = "The real change", "Its change"
 """The page sets these two side by side."""

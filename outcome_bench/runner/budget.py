@@ -4,10 +4,10 @@ import logging
 import threading
 from collections.abc import Iterator
 
-from outcome_bench.design import Design, ModelSpec
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend, worst_case
-from outcome_bench.records import TrialRecord
+from outcome_bench.records.design import Design, ModelSpec
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.lines import Appender, read_lines
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.store.spending import Entry, standing_entries

@@ -10,15 +10,17 @@ from pathlib import Path
 from outcome_bench.agents.builtin.agent import BuiltinAgent
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.recall import shows_any
-from outcome_bench.catalog import read_toml
+from outcome_bench.base.catalog import read_toml
+from outcome_bench.base.files import read_text
+from outcome_bench.base.parsing import within_limits
+from outcome_bench.base.progress import track
+from outcome_bench.base.record import validated
 from outcome_bench.errors import InputError, Stopped
-from outcome_bench.files import read_text
 from outcome_bench.memory.protocol import Memory
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Meter
-from outcome_bench.parsing import within_limits
-from outcome_bench.progress import track
-from outcome_bench.records import AnswerField, Spent, validated
+from outcome_bench.records.filling import Spent
+from outcome_bench.records.tasks import AnswerField
 from outcome_bench.runner.budget import Budget
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup

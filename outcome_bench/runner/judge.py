@@ -7,18 +7,18 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-from outcome_bench.design import JudgeSpec, Limits, ModelSpec
+from outcome_bench.base.progress import track
+from outcome_bench.base.text import count
 from outcome_bench.errors import Fault
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
-from outcome_bench.progress import track
+from outcome_bench.records.design import JudgeSpec, Limits, ModelSpec
 from outcome_bench.runner.budget import Budget
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.judging import PROMPTS, Case, cases
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 

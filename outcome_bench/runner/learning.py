@@ -8,16 +8,18 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from outcome_bench.agents.delivery import is_named
-from outcome_bench.chat import Conversation
+from outcome_bench.base.files import scratch, tree_bytes
 from outcome_bench.errors import Stopped
-from outcome_bench.files import scratch, tree_bytes
 from outcome_bench.memory.probe import require_kept_in_state
 from outcome_bench.memory.protocol import MemoryFailure, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.experience import episode_id
 from outcome_bench.memory.sources.replay import as_offered
 from outcome_bench.models.meter import Account
-from outcome_bench.records import Episode, Intake, Lived, Spent, TrialRecord
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.episodes import Episode
+from outcome_bench.records.filling import Intake, Spent
+from outcome_bench.records.trials import Lived, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.runner.result import Result
 from outcome_bench.runner.trial import TrialServices, run_trial

@@ -5,14 +5,15 @@ from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 
-from outcome_bench.design import Design
+from outcome_bench.base.text import count
 from outcome_bench.memory.sources.experience import Experience, solution_id, tag_of
 from outcome_bench.memory.sources.protocol import Course, MemorySource
-from outcome_bench.records import Episode, Slot, Stage, TrialRecord, episode_label
+from outcome_bench.records.design import Design
+from outcome_bench.records.episodes import Episode, Stage, episode_label
+from outcome_bench.records.trials import Slot, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.tutor import Tutor
-from outcome_bench.text import count
 
 
 class Lives:

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Sequence
 
-from outcome_bench.design import Design
+from outcome_bench.base.text import count
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.memory.sources.states import States
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.records import Slot, Task
+from outcome_bench.records.design import Design
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import Slot
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 

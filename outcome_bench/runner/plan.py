@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from outcome_bench.agents.protocol import Brief
-from outcome_bench.design import Design
+from outcome_bench.base.record import Record, digest
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.memory.protocol import Opening
@@ -17,7 +17,11 @@ from outcome_bench.memory.sources.protocol import MemorySource, SnapshotRef
 from outcome_bench.memory.sources.stretches import earlier_steps, stretches
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records import Episode, Intake, Record, Slot, Task, TrialRecord, digest
+from outcome_bench.records.design import Design
+from outcome_bench.records.episodes import Episode
+from outcome_bench.records.filling import Intake
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import Slot, TrialRecord
 from outcome_bench.runner.order import Balanced, rotated
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec

@@ -6,9 +6,11 @@ from outcome_bench.agents.delivery import InConversation, require_delivered
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.plugin_use import use_of
 from outcome_bench.agents.protocol import Attempt
-from outcome_bench.chat import NO_SEED, Conversation
 from outcome_bench.models.meter import Meter
-from outcome_bench.records import Ending, Episode, MemoryUse, TrialRecord, Usage
+from outcome_bench.records.chat import NO_SEED, Conversation
+from outcome_bench.records.episodes import Episode
+from outcome_bench.records.trials import Ending, MemoryUse, TrialRecord
+from outcome_bench.records.usage import Usage
 from outcome_bench.runner.plan import Trial
 
 _AT_MOST = (

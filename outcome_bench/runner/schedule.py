@@ -8,10 +8,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import islice
 
+from outcome_bench.base.progress import Advance, track
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend
-from outcome_bench.progress import Advance, track
-from outcome_bench.records import TrialRecord
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.runner.budget import Budget, spend_of, worst_case_of
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup

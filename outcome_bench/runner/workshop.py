@@ -13,7 +13,7 @@ from outcome_bench.agents.external.program import HOME, program_of
 from outcome_bench.agents.external.prompt import Reading
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.plugin_use import use_of
-from outcome_bench.design import Design
+from outcome_bench.base.text import decode
 from outcome_bench.errors import Fault, InputError, Stopped
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.archives import MAX_STATE_BYTES
@@ -22,11 +22,13 @@ from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.sources.protocol import TakenIn
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records import Ending, Episode, Spent
+from outcome_bench.records.design import Design
+from outcome_bench.records.episodes import Episode
+from outcome_bench.records.filling import Spent
+from outcome_bench.records.trials import Ending
 from outcome_bench.runner.services import sandboxes, started_model
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Container, Sandboxes
-from outcome_bench.text import decode
 
 _READ = (
     "Below is a part of this project's history, oldest first. You will be asked about it in later "

@@ -10,8 +10,8 @@ from typing import Any
 
 import docker
 
+from outcome_bench.base.files import cache, scratch
 from outcome_bench.errors import Fault, InputError
-from outcome_bench.files import cache, scratch
 from outcome_bench.sandbox import images
 from outcome_bench.sandbox.allowance import AGENTS, Allowance
 from outcome_bench.sandbox.copies import COPY_SECONDS, SETTLE_GIT

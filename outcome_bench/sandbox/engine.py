@@ -13,9 +13,9 @@ import psutil
 import urllib3
 from docker.context.config import get_current_context_name
 
-from outcome_bench.catalog import shipped
+from outcome_bench.base.catalog import shipped
+from outcome_bench.base.files import file_sha256
 from outcome_bench.errors import BenchError, InputError, Stopped
-from outcome_bench.files import file_sha256
 
 log = logging.getLogger(__name__)
 

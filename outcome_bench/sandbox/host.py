@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from outcome_bench.base.files import require_room, scratch
+from outcome_bench.base.text import decode
 from outcome_bench.errors import Fault, InputError
-from outcome_bench.files import require_room, scratch
 from outcome_bench.sandbox.copies import settle_git
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import FileRefused, Output, SandboxSpec, TooLarge
-from outcome_bench.text import decode
 
 
 class HostSandboxes:

@@ -16,14 +16,14 @@ from typing import Any
 import docker
 from filelock import FileLock
 
+from outcome_bench.base.files import cache, scratch
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import decode
 from outcome_bench.errors import BenchError, Stopped
-from outcome_bench.files import cache, scratch
-from outcome_bench.records import digest
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
 from outcome_bench.sandbox.packages import NODE, PYTHON, Packages, installers
 from outcome_bench.sandbox.protocol import InstallFailed
 from outcome_bench.sandbox.registries import lend
-from outcome_bench.text import decode
 
 log = logging.getLogger(__name__)
 

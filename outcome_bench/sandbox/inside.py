@@ -10,12 +10,12 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from typing import Any, NamedTuple
 
+from outcome_bench.base.text import decode
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox.allowance import REPORT, Allowance, Strain, watch
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine
 from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE
 from outcome_bench.sandbox.protocol import FileRefused, Output, TooLarge
-from outcome_bench.text import decode
 
 # The agent is another user than the main process, so it cannot end its own container.
 KEEPER, _AGENT = "65533:65533", f"{AGENT_ID}:{AGENT_ID}"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import field_validator
 
-from outcome_bench.design import Several
-from outcome_bench.records import Record, digest
+from outcome_bench.base.fields import Several
+from outcome_bench.base.record import Record, digest
 
 
 class Packages(Record):

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from outcome_bench.base.files import cache
+from outcome_bench.base.record import Record
 from outcome_bench.errors import BenchError
-from outcome_bench.files import cache
-from outcome_bench.records import Record
 from outcome_bench.sandbox.allowance import Allowance, Exhausted
 from outcome_bench.sandbox.packages import Packages
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from outcome_bench.base.files import require_room, scratch
 from outcome_bench.errors import Fault
-from outcome_bench.files import require_room, scratch
 
 BACKLOG = 128
 

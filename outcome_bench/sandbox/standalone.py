@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+from outcome_bench.base.text import decode
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.sandbox.copies import SETTLE_GIT
 from outcome_bench.sandbox.docker import AS_SHIPPED
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, owner_labels
 from outcome_bench.sandbox.mounts import AGENT_ID, ORIGINAL, WORKSPACE, read_only
 from outcome_bench.sandbox.protocol import SandboxSpec
-from outcome_bench.text import decode
 
 _SECONDS = 1800
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from outcome_bench.records import FORMAT, Format, Record
+from outcome_bench.base.record import FORMAT, Format, Record
 
 Purpose = Literal["score", "agreement", "paraphrase", "wrong"]
 

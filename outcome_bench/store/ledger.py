@@ -8,9 +8,9 @@ from typing import Literal, Self
 
 from filelock import FileLock
 
-from outcome_bench.design import Registration
-from outcome_bench.files import cache, file_sha256
-from outcome_bench.records import FORMAT, Format, Record, digest
+from outcome_bench.base.files import cache, file_sha256
+from outcome_bench.base.record import FORMAT, Format, Record, digest
+from outcome_bench.records.design import Registration
 from outcome_bench.store.lines import Appender, read_lines
 from outcome_bench.store.manifest import Manifest
 

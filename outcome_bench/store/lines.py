@@ -8,10 +8,10 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from outcome_bench.base.files import write_atomically
+from outcome_bench.base.record import FORMAT, R, Record, validated
+from outcome_bench.base.text import count, decode
 from outcome_bench.errors import InputError
-from outcome_bench.files import write_atomically
-from outcome_bench.records import FORMAT, R, Record, validated
-from outcome_bench.text import count, decode
 
 log = logging.getLogger(__name__)
 

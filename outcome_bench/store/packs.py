@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, StringConstraints
 
-from outcome_bench.records import FORMAT, ONLY_IF_SET, Format, Incomplete, Record
-from outcome_bench.text import fit_together
+from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
+from outcome_bench.base.text import fit_together
+from outcome_bench.records.filling import Incomplete
 
 
 def _as_text(value: object) -> object:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from outcome_bench.chat import Conversation
-from outcome_bench.design import ModelSpec
-from outcome_bench.files import cache
-from outcome_bench.providers import without_path
-from outcome_bench.records import AnswerField, Subject, Task, TrialRecord, digest
+from outcome_bench.base.files import cache
+from outcome_bench.base.record import digest
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.providers import without_path
+from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.manifest import Manifest
 
 HASHED = "sha256:"

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from outcome_bench.files import write_atomically
-from outcome_bench.records import Record, Slot, TrialRecord, digest
+from outcome_bench.base.files import write_atomically
+from outcome_bench.base.record import Record, digest
+from outcome_bench.base.text import count
+from outcome_bench.records.trials import Slot, TrialRecord
 from outcome_bench.store.lines import Appender, read_lines
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from outcome_bench.records import FORMAT, Format, Record
+from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.store.lines import read_lines
 
 

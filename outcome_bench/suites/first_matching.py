@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from pydantic import JsonValue
 
-from outcome_bench.records import AnswerField, Task
-from outcome_bench.suites import prose
+from outcome_bench.corpus.code.values import evaluate, same
+from outcome_bench.corpus.messages import prose
+from outcome_bench.corpus.messages.prose import without_boilerplate
+from outcome_bench.records.tasks import AnswerField, Task
 from outcome_bench.suites.matching import SHORTEST_HASH
-from outcome_bench.suites.prose import without_boilerplate
-from outcome_bench.suites.values import evaluate, same
 
 _QUOTES = "\"'`“”\u2018\u2019"
 _BETWEEN_SENTENCES = re.compile(rf"[.!?*•{_QUOTES}-]|\d+[.)]")

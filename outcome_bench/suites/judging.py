@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from outcome_bench.chat import ANSWER, Conversation, Tool
-from outcome_bench.records import Task, TrialRecord, digest
+from outcome_bench.base.record import digest
+from outcome_bench.corpus.messages.prose import has_body
+from outcome_bench.records.chat import ANSWER, Conversation, Tool
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.judgements import Purpose
 from outcome_bench.suites.free_text import f1
-from outcome_bench.suites.prose import has_body
 
 SAMPLE = 40
 """The most cases for agreement, and for each kind of planted answer."""

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pydantic import JsonValue
 
-from outcome_bench.records import AnswerField, Task
-from outcome_bench.suites import prose, reasons
-from outcome_bench.suites.values import evaluate, same
+from outcome_bench.corpus.code.values import evaluate, same
+from outcome_bench.corpus.messages import prose
+from outcome_bench.records.tasks import AnswerField, Task
+from outcome_bench.suites import reasons
 
 SHORTEST_HASH = 7
 

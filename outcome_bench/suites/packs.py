@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
+from outcome_bench.base.files import tree_sha256
 from outcome_bench.errors import InputError
-from outcome_bench.files import tree_sha256
-from outcome_bench.options import Flag, RunOptions, UserPath
+from outcome_bench.suites.options import Flag, RunOptions, UserPath
 
 
 class PackOptions(RunOptions):

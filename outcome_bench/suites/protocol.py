@@ -10,16 +10,18 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
-from outcome_bench.design import Corpus, Design, Limits, TaskSet
+from outcome_bench.base.record import Record
+from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.models.scripted import Script
-from outcome_bench.options import RunOptions
-from outcome_bench.records import Episode, Record, Stage, Task
+from outcome_bench.records.design import Corpus, Design, Limits, TaskSet
+from outcome_bench.records.episodes import Episode, Stage
+from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.scorer import Scorer
 from outcome_bench.suites.scoring import TypedFields
 from outcome_bench.suites.tutor import OfQuestions, Tutor

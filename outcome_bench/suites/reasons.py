@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import combinations
 
-from outcome_bench.suites import authored, prose
+from outcome_bench.corpus.messages import authored, prose
 
 _REASON_FOLLOWS = re.compile(
     r"\b(?:because(?: of)?|since|due to|owing to|so that|in order to|otherwise"

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from outcome_bench.design import Design
-from outcome_bench.records import FIRST_RULES
-from outcome_bench.registry import Registry
+from outcome_bench.base.registry import Registry
+from outcome_bench.records.design import Design
+from outcome_bench.records.tasks import FIRST_RULES
 from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.scorer import Scorer
 from outcome_bench.suites.scoring import TypedFields

@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.catalog import SpeltFloat, as_text, read_toml
-from outcome_bench.design import as_list
+from outcome_bench.base.catalog import SpeltFloat, as_text, read_toml
+from outcome_bench.base.fields import as_list
+from outcome_bench.base.files import read_text
+from outcome_bench.base.parsing import within_limits
+from outcome_bench.base.record import digest, validated
+from outcome_bench.base.text import well_formed_data
+from outcome_bench.corpus.messages import prose
 from outcome_bench.errors import InputError
-from outcome_bench.files import read_text
-from outcome_bench.parsing import within_limits
-from outcome_bench.records import Task, digest, validated
-from outcome_bench.suites import prose
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.scoring import perfect_answer, score
-from outcome_bench.text import well_formed_data
 
 OWN_FAMILY = "own"
 _TEXTS = ("family", "variant", "corpus", "checkpoint", "recorded_in", "remembered_at")

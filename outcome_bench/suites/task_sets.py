@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from outcome_bench import catalog
-from outcome_bench.design import Design, TaskSet
+from outcome_bench.base import catalog
+from outcome_bench.base.record import validated
 from outcome_bench.errors import InputError
-from outcome_bench.options import RunOptions
-from outcome_bench.records import FIRST_RULES, validated
+from outcome_bench.records.design import Design, TaskSet
+from outcome_bench.records.tasks import FIRST_RULES
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.task_file import is_task_set
 
 _UNDER_THE_FIRST_RULES = {"standard": "lookups"}

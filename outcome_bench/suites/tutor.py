@@ -6,9 +6,10 @@ from typing import Protocol
 
 from pydantic import JsonValue
 
-from outcome_bench.records import Task, TrialRecord
+from outcome_bench.base.text import passage, shorten
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.suites.scoring import perfect_answer, score
-from outcome_bench.text import passage, shorten
 
 WAS_RIGHT, IS_RIGHT = "the answer was right", "the right answer is"
 

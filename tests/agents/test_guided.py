@@ -4,10 +4,10 @@ import pytest
 
 from outcome_bench.agents.builtin.guided import guided_tools
 from outcome_bench.agents.toolbox import Toolbox
-from outcome_bench.chat import ToolCall
-from outcome_bench.design import Limits
-from outcome_bench.history.locate import locate
-from outcome_bench.history.repository import Repository
+from outcome_bench.corpus.history.locate import locate
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.records.chat import ToolCall
+from outcome_bench.records.design import Limits
 from outcome_bench.sandbox.host import HostSandbox
 from tests.support.zones import commit_at
 

@@ -6,8 +6,8 @@ import pytest
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.study import Study
-from outcome_bench.design import Rule
-from outcome_bench.records import MemoryUse, TrialRecord
+from outcome_bench.records.design import Rule
+from outcome_bench.records.trials import MemoryUse, TrialRecord
 from outcome_bench.store.run_dir import as_lines
 from outcome_bench.suites.continuity.grading import grades
 from outcome_bench.suites.continuity.measures import DIMENSIONS

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
+from outcome_bench.base.parsing import MAX_DEPTH
 from outcome_bench.errors import InputError
-from outcome_bench.parsing import MAX_DEPTH
 from tests.support.command import run
 
 DEEP, LONG = f"more than {MAX_DEPTH} deep", "number too long"

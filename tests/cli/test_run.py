@@ -95,7 +95,7 @@ def test_the_installed_wheel_runs_from_another_folder(sample, tmp_path):
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel)
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     shipped = python(
-        "-c", "from outcome_bench.catalog import shipped; print(shipped(''))", env=env
+        "-c", "from outcome_bench.base.catalog import shipped; print(shipped(''))", env=env
     ).strip()
     assert Path(shipped) == tmp_path / "site/outcome_bench/shipped"
     assert {path.name for path in Path(shipped).iterdir()} == {

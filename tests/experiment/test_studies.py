@@ -4,9 +4,10 @@ import os
 
 import pytest
 
-from outcome_bench import api, catalog
+from outcome_bench import api
 from outcome_bench.agents.external.program import read_program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
+from outcome_bench.base import catalog
 from outcome_bench.models.scripted import ScriptedModel
 from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from tests.conftest import CHECKOUT

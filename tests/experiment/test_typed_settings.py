@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
-from outcome_bench.catalog import read_toml
-from outcome_bench.design import TaskSet
+from outcome_bench.base.catalog import read_toml
+from outcome_bench.base.record import validated
+from outcome_bench.corpus.pinned import CorpusFile, from_catalog
 from outcome_bench.errors import InputError
-from outcome_bench.history.corpus import CorpusFile, from_catalog
 from outcome_bench.memory.arm import ArmFile, load_arm
-from outcome_bench.records import validated
+from outcome_bench.records.design import TaskSet
 
 CLASS = 'python.class = "m.py:M"\n'
 SERVER = 'delivery = "push"\n[mcp]\ningest = {tool = "add", stored = "ok"}\nsearch.tool = "find"\n'

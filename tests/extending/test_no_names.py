@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import outcome_bench
-from outcome_bench import catalog
 from outcome_bench.agents.registry import AGENTS
-from outcome_bench.providers import PROVIDERS
+from outcome_bench.base import catalog
+from outcome_bench.records.providers import PROVIDERS
 from outcome_bench.suites.registry import SUITES
 
 PACKAGE = Path(outcome_bench.__file__).parent

@@ -5,7 +5,7 @@ import pytest
 from outcome_bench.gateway.dialects.protocol import DONE
 from outcome_bench.gateway.dialects.registry import DIALECTS
 from outcome_bench.gateway.sizes import Sizes
-from outcome_bench.records import Usage
+from outcome_bench.records.usage import Usage
 from tests.support.gateways import PATHS, body
 
 START = {"input_tokens": 100, "cache_read_input_tokens": 500, "output_tokens": 1}

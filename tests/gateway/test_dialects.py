@@ -2,10 +2,10 @@
 
 import pytest
 
-from outcome_bench.design import ModelSpec
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.prompted import PromptedModel
-from outcome_bench.providers import PROTOCOLS
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.providers import PROTOCOLS
 from tests.support.gateways import Looker, converse, post, served
 from tests.support.provider import Raw
 

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from outcome_bench.chat import Reply
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.gateway import standing
-from outcome_bench.providers import PROTOCOLS
-from outcome_bench.records import Ending, Usage
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.providers import PROTOCOLS
+from outcome_bench.records.trials import Ending
+from outcome_bench.records.usage import Usage
 from tests.support.gateways import STOP, Book, Looker, body, post, served
 
 

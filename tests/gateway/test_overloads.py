@@ -4,11 +4,11 @@ import time
 
 import pytest
 
-from outcome_bench.chat import Reply
 from outcome_bench.errors import Stopped
 from outcome_bench.gateway import outlet
 from outcome_bench.models import patience
-from outcome_bench.providers import PROTOCOLS
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.providers import PROTOCOLS
 from tests.support.dialects import cap_of
 from tests.support.gateways import STOP, converse, post, served
 from tests.support.hosted import Inside

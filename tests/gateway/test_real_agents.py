@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from outcome_bench.chat import Reply, ToolCall
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply, ToolCall
+from outcome_bench.records.usage import Usage
 from outcome_bench.store.run_dir import RunDir
 from tests.support.command import bench, flags
 from tests.support.dialects import cap_of

@@ -4,12 +4,12 @@ import time
 
 import pytest
 
-from outcome_bench.chat import ToolCall
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.gateway import events
 from outcome_bench.gateway.dialects.registry import DIALECTS
 from outcome_bench.models import patience
-from outcome_bench.providers import PROTOCOLS
+from outcome_bench.records.chat import ToolCall
+from outcome_bench.records.providers import PROTOCOLS
 from tests.support.gateways import PATHS, STOP, body, post, served
 from tests.support.hosted import CUT, KEY
 from tests.support.provider import Provider, Raw, chat

@@ -1,6 +1,6 @@
 """The transcript is made from what the gateway saw, whatever the agent did with its conversations."""
 
-from outcome_bench.chat import Reply, ToolCall
+from outcome_bench.records.chat import Reply, ToolCall
 from tests.support.gateways import SCHEMA, STOP, USAGE, Looker, post, served
 
 

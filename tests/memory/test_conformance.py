@@ -10,9 +10,9 @@ import shutil
 import pytest
 
 from outcome_bench import api
+from outcome_bench.base.files import tree_sha256
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.files import tree_sha256
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.session import open_memory
 from tests.support.arms import processes_using
@@ -70,8 +70,10 @@ def test_a_memory_keeps_its_past_and_only_that(name, history, provider, scratch_
     history.commit("Tidy the notes", {"README": "Tidy.\n"})
     second = history.commit(f"Add {LATE}", {"b.py": function(LATE)})
     options = api.Options(repo=history.path, arms=f"{name},none", checkpoints=2, sandbox="host")
-    with resolved(options) as setup:
-        units = prepare(setup, setup.suite.tasks(), setup.run_dir, "conformance").units
+    with resolved(options) as experiment:
+        units = prepare(
+            experiment, experiment.suite.tasks(), experiment.run_dir, "conformance"
+        ).units
     trials = {
         (t.task.checkpoint, t.task.subject.name): t for u in units for t in u.trials if t.memory
     }

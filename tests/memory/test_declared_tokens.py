@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
-from outcome_bench.records import Intake, Spent
+from outcome_bench.records.filling import Intake, Spent
 from tests.support.arms import bare_arm, opened
 from tests.support.command import run
 from tests.support.lives import LIFE, trials_of

@@ -5,7 +5,7 @@ import pytest
 from outcome_bench.memory.controls import GitLog, Oracle, Placebo
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.recall import RecallMemory
-from outcome_bench.records import Episode
+from outcome_bench.records.episodes import Episode
 
 NOW = datetime(2024, 5, 1, tzinfo=UTC)
 FILLER = "\n".join(f"+total_{n} = add(total_{n}, {n})" for n in range(40))

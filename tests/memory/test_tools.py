@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from outcome_bench.agents.recall import Recall
 from outcome_bench.agents.toolbox import Action, Toolbox
-from outcome_bench.chat import Tool, ToolCall, ToolResult
+from outcome_bench.records.chat import Tool, ToolCall, ToolResult
 from tests.support.arms import class_arm, opened, scripted_arm
 
 TEXT = {"type": "string"}

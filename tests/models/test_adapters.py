@@ -2,13 +2,13 @@
 
 import pytest
 
-from outcome_bench.chat import Conversation, Step, Tool, ToolResult
-from outcome_bench.design import ModelSpec
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.models.prices import cost, worst_case
 from outcome_bench.models.protocol import Transient
 from outcome_bench.models.providers import open_model
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Conversation, Step, Tool, ToolResult
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.usage import Usage
 from tests.support.provider import DROP, Provider, Raw, chat
 
 ASKED = Conversation(

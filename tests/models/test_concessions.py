@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from outcome_bench.chat import NO_SEED
 from outcome_bench.errors import InputError
 from outcome_bench.models.protocol import Transient
+from outcome_bench.records.chat import NO_SEED
 from tests.support.dialects import (
     ASKED,
     CHAT,

@@ -6,11 +6,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from outcome_bench.chat import Conversation, Step, Tool
-from outcome_bench.design import ModelSpec
 from outcome_bench.errors import InputError
 from outcome_bench.models import llama, weights
 from outcome_bench.models.providers import open_model
+from outcome_bench.records.chat import Conversation, Step, Tool
+from outcome_bench.records.design import ModelSpec
 from tests.support.command import lines, run
 
 pytestmark = pytest.mark.alone

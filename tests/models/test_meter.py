@@ -5,14 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from outcome_bench.chat import Reply, Step
-from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.models import patience, prices
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.output_caps import with_room_to_think
 from outcome_bench.models.protocol import Transient
 from outcome_bench.models.size import Size
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply, Step
+from outcome_bench.records.design import Limits, ModelSpec
+from outcome_bench.records.usage import Usage
 from tests.support.dialects import ASKED, CHAT, DIALECTS, MESSAGES, cap_of, looks, model_at
 from tests.support.gateways import Book
 from tests.support.provider import busy

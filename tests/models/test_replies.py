@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from outcome_bench.design import ModelSpec
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.prompted import PromptedModel
 from outcome_bench.models.protocol import Transient
-from outcome_bench.records import Usage
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.usage import Usage
 from tests.support.dialects import ASKED, CHAT, DIALECTS, MESSAGES, RESPONSES, ask, looks
 from tests.support.provider import Raw
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from outcome_bench.chat import Step, ToolResult
 from outcome_bench.errors import Stopped
+from outcome_bench.records.chat import Step, ToolResult
 from tests.support.dialects import ASKED, CHAT, DIALECTS, MESSAGES, looks, model_at
 
 LINE = "    total = till.count(coins) + 17\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
-from outcome_bench.files import file_sha256
+from outcome_bench.base.files import file_sha256
 from outcome_bench.store.run_dir import RunDir, tasks_sha256
 from outcome_bench.suites.git import suite
 from tests.conftest import CHECKOUT

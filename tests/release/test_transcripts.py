@@ -15,7 +15,7 @@ READER = """
 import json, sys
 from datetime import UTC, datetime
 from pathlib import Path
-from outcome_bench.suites.sessions import read_sessions
+from outcome_bench.corpus.sessions import read_sessions
 found = read_sessions(Path("logs"), Path(sys.argv[1]), *map(int, sys.argv[2:]))
 episodes = [e.model_dump(mode="json") for e in found.episodes(None, datetime.now(UTC))]
 print(json.dumps([episodes, len(found.kept), found.skipped]))

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import outcome_bench
+from outcome_bench.base.files import file_sha256
 from outcome_bench.errors import Fault, InputError, Stopped
-from outcome_bench.files import file_sha256
 from outcome_bench.runner.executors.dask import transfer
 from tests.support.arms import bare_arm
 from tests.support.command import bench, flags, lines, run

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
+from outcome_bench.base.seals import seal
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.models import patience
-from outcome_bench.seals import seal
 from tests.support.arms import bare_arm
 from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.provider import DROP, Raw, busy, chat, give_up, question_of, turn_of

@@ -45,7 +45,7 @@ def slow(sample, provider, tmp_path, monkeypatch):
         Path("pushes").write_text("")  # The probes before the trials ask the questions too.
         run_groups(*arguments)
 
-    monkeypatch.setattr("outcome_bench.experiment.running.run_groups", counted_from_here)
+    monkeypatch.setattr("outcome_bench.commands.run.run_groups", counted_from_here)
 
     def start(jealous=False, settings="", **more):
         Path("slow.py").write_text(CLASS.format(folder=tmp_path, jealous=jealous))

@@ -3,8 +3,8 @@
 import pytest
 
 from outcome_bench.agents.builtin.shell import shown
-from outcome_bench.design import Limits
 from outcome_bench.errors import Fault
+from outcome_bench.records.design import Limits
 from outcome_bench.sandbox import allowance, docker
 from outcome_bench.sandbox.allowance import MARK_AS_PLUGIN, Allowance, Strain
 

@@ -1,9 +1,9 @@
 import pytest
 
+from outcome_bench.base.seals import holds, seal, stamp
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox import mounts
 from outcome_bench.sandbox.protocol import FileRefused, SandboxSpec
-from outcome_bench.seals import holds, seal, stamp
 
 PATCH = b"--- a/README\n+++ b/README\n@@ -1 +1 @@\n-A project.\n+Patched.\n"
 

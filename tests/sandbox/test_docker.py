@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from outcome_bench.agents.builtin.shell import shell_tools
-from outcome_bench.design import Limits
 from outcome_bench.errors import Fault
+from outcome_bench.records.design import Limits
 from outcome_bench.sandbox.docker import container
 from tests.support.command import lines, run
 from tests.support.provider import chat, give_up, turn_of

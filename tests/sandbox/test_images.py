@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from outcome_bench.base.record import validated
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.records import validated
 from outcome_bench.sandbox.docker import docker_sandboxes
 from outcome_bench.sandbox.host import HostSandboxes
 from outcome_bench.sandbox.packages import Packages

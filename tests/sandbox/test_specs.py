@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import docker
 import pytest
 
+from outcome_bench.base.files import cache
 from outcome_bench.errors import InputError
-from outcome_bench.files import cache
 from outcome_bench.sandbox.protocol import SandboxSpec
 
 # Git brings Perl into the shipped image.

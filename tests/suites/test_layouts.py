@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from outcome_bench import api
-from outcome_bench.chat import ANSWER, Conversation, Tool
+from outcome_bench.records.chat import ANSWER, Conversation, Tool
 from outcome_bench.suites.changes.scripts import apply_what_is_shown, patches_in
 from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.scoring import score

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from outcome_bench.records import AnswerField, Subject, Task
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.scoring import score
 
 AROUND = ("{}", "`{}`", '"{}"', "'{}'", "“{}”", "**{}**", "**`{}`**", "``{}``")

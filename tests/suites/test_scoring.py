@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from outcome_bench.records import AnswerField, Subject, Task
+from outcome_bench.corpus.code.values import evaluate
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.scoring import score
-from outcome_bench.suites.values import evaluate
 
 HASH = "0123abcd" * 5
 MESSAGE = """Drop the cache

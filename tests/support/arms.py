@@ -11,7 +11,7 @@ import psutil
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.session import open_memory
-from outcome_bench.records import Episode
+from outcome_bench.records.episodes import Episode
 from tests.support.command import run
 from tests.support.provider import chat, give_up, turn_of
 

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from outcome_bench.history.locate import locate
-from outcome_bench.history.repository import Repository
+from outcome_bench.corpus.history.locate import locate
+from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.suites.changes.candidates import candidate
 
 PYTHON = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n', "shop/__init__.py": ""}

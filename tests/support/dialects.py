@@ -2,9 +2,9 @@
 
 from contextlib import contextmanager
 
-from outcome_bench.chat import Conversation, Tool
-from outcome_bench.design import ModelSpec
 from outcome_bench.models.providers import open_model
+from outcome_bench.records.chat import Conversation, Tool
+from outcome_bench.records.design import ModelSpec
 from tests.support.provider import Raw
 
 MESSAGES, RESPONSES, CHAT = DIALECTS = ("anthropic", "openai", "openai-compatible")

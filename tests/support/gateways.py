@@ -11,12 +11,12 @@ import anthropic
 import httpx2
 import openai
 
-from outcome_bench.chat import Reply, ToolCall
-from outcome_bench.design import Limits, ModelSpec
 from outcome_bench.gateway.server import serving
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.providers import open_model
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply, ToolCall
+from outcome_bench.records.design import Limits, ModelSpec
+from outcome_bench.records.usage import Usage
 
 STOP = 402
 PATHS = {"messages": "/v1/messages", "responses": "/v1/responses", "chat": "/v1/chat/completions"}

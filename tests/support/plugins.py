@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from outcome_bench.agents.external.program import read_program
-from outcome_bench.chat import Reply, ToolCall
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.records import Usage
-from outcome_bench.runner.checks import Free
+from outcome_bench.preflight.checks import Free
+from outcome_bench.records.chat import Reply, ToolCall
+from outcome_bench.records.usage import Usage
 from outcome_bench.runner.services import started_services
 from outcome_bench.runner.trial import run_trial
 from tests.conftest import CHECKOUT
@@ -74,10 +74,10 @@ def trials_of(arm, agent, history, model, /, **more):
         hosted = stack.enter_context(Hosted(model))
         given = against(hosted, stack.enter_context(pytest.MonkeyPatch.context()), MODELS[agent])
         given |= ONE | {"agent": agent, "arms": f"{arm},none"} | more
-        setup = stack.enter_context(resolved(options(history, **given)))
-        prepared = prepare(setup, setup.suite.tasks(), setup.run_dir, "test", Free())
+        experiment = stack.enter_context(resolved(options(history, **given)))
+        prepared = prepare(experiment, experiment.suite.tasks(), experiment.run_dir, "test", Free())
         trial = next(each for each in prepared.groups[0].trials if each.memory)
-        services, _ = stack.enter_context(started_services(setup.design, 1))
+        services, _ = stack.enter_context(started_services(experiment.design, 1))
 
         def attempt(state=None, final_state=None, **changes):
             settings = trial.arm.settings

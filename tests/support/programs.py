@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from outcome_bench import catalog
 from outcome_bench.agents.external.program import read_program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
-from outcome_bench.chat import Reply
+from outcome_bench.base import catalog
 from outcome_bench.models.scripted import script_named
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.usage import Usage
 from outcome_bench.suites.git.suite import GitSuite
 from tests.support.histories import History, function
 from tests.support.hosted import KEY

@@ -9,11 +9,11 @@ from outcome_bench.agents.builtin.trace import trace_tools
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.protocol import Attempt, Brief
 from outcome_bench.agents.toolbox import Action, Toolbox
-from outcome_bench.chat import ANSWER, Conversation
+from outcome_bench.base.text import passage
 from outcome_bench.errors import InputError
 from outcome_bench.models.meter import Meter
+from outcome_bench.records.chat import ANSWER, Conversation
 from outcome_bench.sandbox.protocol import Sandbox
-from outcome_bench.text import passage
 
 _BEFORE_A_FILE = "The instructions of this project:\n\n"
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from outcome_bench.agents.toolbox import Action
-from outcome_bench.chat import Tool, ToolResult
+from outcome_bench.records.chat import Tool, ToolResult
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, TooLarge
 
 MAX_BYTES = 8 << 20

@@ -9,12 +9,12 @@ from typing import Any
 
 from outcome_bench.agents.builtin.shell import shown
 from outcome_bench.agents.toolbox import Action
-from outcome_bench.chat import HASH, Tool, ToolResult
-from outcome_bench.design import Limits
-from outcome_bench.history.git import NEUTRAL
-from outcome_bench.history.patch import changes
+from outcome_bench.base.text import count, shorten, whole
+from outcome_bench.corpus.history.git import NEUTRAL
+from outcome_bench.corpus.history.patch import changes
+from outcome_bench.records.chat import HASH, Tool, ToolResult
+from outcome_bench.records.design import Limits
 from outcome_bench.sandbox.protocol import Output, Sandbox
-from outcome_bench.text import count, shorten, whole
 
 MAX_BYTES = 32 << 20
 _LINE_WIDTH = 140

@@ -13,10 +13,11 @@ from pydantic import JsonValue
 from outcome_bench.agents.answer import is_well_formed
 from outcome_bench.agents.protocol import ENDINGS, Attempt
 from outcome_bench.agents.toolbox import Toolbox
-from outcome_bench.chat import ANSWER, Conversation, Reply, Step
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.models.meter import LimitReached, Meter
-from outcome_bench.records import AnswerField, Ending
+from outcome_bench.records.chat import ANSWER, Conversation, Reply, Step
+from outcome_bench.records.tasks import AnswerField
+from outcome_bench.records.trials import Ending
 
 _NO_CALL = f"Call a tool. When you know the answer, call {ANSWER}."
 _LAST_TURN = f"This is your last turn: call {ANSWER} now."

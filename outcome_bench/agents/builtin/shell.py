@@ -3,10 +3,10 @@
 from typing import Any
 
 from outcome_bench.agents.toolbox import Action
-from outcome_bench.chat import Tool, ToolResult
-from outcome_bench.design import Limits
+from outcome_bench.base.text import clip
+from outcome_bench.records.chat import Tool, ToolResult
+from outcome_bench.records.design import Limits
 from outcome_bench.sandbox.protocol import Output, Sandbox
-from outcome_bench.text import clip
 
 MAX_BYTES = 1 << 20
 _TOOL = Tool.taking(

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from outcome_bench.agents.toolbox import Action
-from outcome_bench.chat import Tool, ToolResult
-from outcome_bench.design import Limits
-from outcome_bench.records import Episode
-from outcome_bench.text import clip, shorten
+from outcome_bench.base.text import clip, shorten
+from outcome_bench.records.chat import Tool, ToolResult
+from outcome_bench.records.design import Limits
+from outcome_bench.records.episodes import Episode
 
 READ_TRACE = Tool.taking(
     "read_trace",

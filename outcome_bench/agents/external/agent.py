@@ -13,14 +13,14 @@ from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.plugin_use import with_its_push
 from outcome_bench.agents.protocol import ENDINGS, Answer, Attempt, Brief
 from outcome_bench.agents.toolbox import Toolbox
-from outcome_bench.chat import Conversation
-from outcome_bench.design import ModelSpec
+from outcome_bench.base.text import decode, printable
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.gateway.server import Gateway, serving
 from outcome_bench.models.meter import Meter
-from outcome_bench.records import Ending
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.trials import Ending
 from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, SandboxSpec, TooLarge
-from outcome_bench.text import decode, printable
 
 _UNTIL_THE_GATEWAY_ENDS_IT = 10**6
 _OUT_OF_MEMORY = "the container ran out of memory, and the agent's program was killed"

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from outcome_bench import catalog
 from outcome_bench.agents.external.program import Program, read_program
-from outcome_bench.design import ModelSpec
+from outcome_bench.base import catalog
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.settings import Plugin
-from outcome_bench.options import RunOptions
-from outcome_bench.providers import PROVIDERS
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.providers import PROVIDERS
+from outcome_bench.suites.options import RunOptions
 
 _OF_OUR_OWN_TOOLS = ("tools", "command_seconds", "output_characters")
 

@@ -9,7 +9,7 @@ from typing import Self
 
 from outcome_bench.agents.external.placeholders import filled
 from outcome_bench.agents.external.program import HOME, Addition, Program
-from outcome_bench.records import Record
+from outcome_bench.base.record import Record
 from outcome_bench.sandbox.protocol import Container, Output, Sandbox
 
 GATEWAY_SOCKET = "/run/gateway.sock"

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from outcome_bench.agents.external.program import ProjectFile
-from outcome_bench.memory.imports import FRONT_MATTER
-from outcome_bench.memory.instruction_file import InstructionFile
+from outcome_bench.corpus.agent_files.imports import FRONT_MATTER
+from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 
 
 class Placed(NamedTuple):

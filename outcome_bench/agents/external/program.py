@@ -7,15 +7,16 @@ from typing import Annotated, Self, get_args
 
 from pydantic import Field, PositiveInt, model_validator
 
-from outcome_bench import catalog
 from outcome_bench.agents.external.placeholders import filled, require_known
-from outcome_bench.catalog import Word
-from outcome_bench.design import Design, ModelSpec, Several, shaped
+from outcome_bench.base import catalog
+from outcome_bench.base.catalog import Word
+from outcome_bench.base.fields import Several, shaped
+from outcome_bench.base.files import read_text
+from outcome_bench.base.record import FORMAT, Format, Record, validated
 from outcome_bench.errors import InputError
-from outcome_bench.files import read_text
 from outcome_bench.memory.arm import Command
-from outcome_bench.providers import PROTOCOLS, Protocol
-from outcome_bench.records import FORMAT, Format, Record, validated
+from outcome_bench.records.design import Design, ModelSpec
+from outcome_bench.records.providers import PROTOCOLS, Protocol
 from outcome_bench.sandbox.packages import Packages
 
 HOME = "/tmp/home"

@@ -3,8 +3,6 @@
 import time
 from collections.abc import Iterator
 
-from outcome_bench.chat import Reply
-from outcome_bench.design import ModelSpec
 from outcome_bench.gateway.dialects.protocol import (
     DEARER,
     DONE,
@@ -21,6 +19,8 @@ from outcome_bench.gateway.request import Json, Refused, Request
 from outcome_bench.models.counts import updated
 from outcome_bench.models.replies import chat_reply
 from outcome_bench.models.sdk import given
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.design import ModelSpec
 
 _FINISHES = {"refusal": "content_filter", "length": "length"}
 _SAID = ("role", "content", "tool_calls", "tool_call_id")

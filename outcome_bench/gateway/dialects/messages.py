@@ -6,8 +6,6 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from outcome_bench.chat import Reply, ToolCall
-from outcome_bench.design import ModelSpec
 from outcome_bench.gateway.dialects.protocol import (
     DEARER,
     FETCHED,
@@ -23,6 +21,8 @@ from outcome_bench.gateway.request import Json, Kind, Refused, Request
 from outcome_bench.models.counts import updated
 from outcome_bench.models.replies import messages_reply
 from outcome_bench.models.sdk import given
+from outcome_bench.records.chat import Reply, ToolCall
+from outcome_bench.records.design import ModelSpec
 
 _RUN_BY_THE_AGENT = ("custom", "bash_", "text_editor_", "memory_", "computer_")
 _ROLES: dict[str, Kind] = {"user": "user", "assistant": "assistant", "system": "system"}

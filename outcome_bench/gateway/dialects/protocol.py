@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from outcome_bench.chat import Reply
-from outcome_bench.design import ModelSpec
 from outcome_bench.gateway.request import Json, Refused, Request
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.design import ModelSpec
 
 DONE: Json = {"done": True}
 """Stands for the event `[DONE]`, which is no JSON."""

@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from outcome_bench.chat import Reply, Tool, ToolCall
-from outcome_bench.design import ModelSpec
 from outcome_bench.gateway.dialects.protocol import (
     DEARER,
     RUN_THERE,
@@ -21,7 +19,9 @@ from outcome_bench.gateway.dialects.protocol import (
 from outcome_bench.gateway.request import Json, Kind, Refused, Request
 from outcome_bench.models.replies import responses_reply
 from outcome_bench.models.sdk import given
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply, Tool, ToolCall
+from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.usage import Usage
 
 ROLES: dict[str, Kind] = {
     "system": "system",

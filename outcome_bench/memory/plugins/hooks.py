@@ -8,8 +8,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from outcome_bench.base.text import decode
 from outcome_bench.memory.plugins.archives import members
-from outcome_bench.text import decode
 
 ROOT = "/tmp/plugin"
 ENV, WATCHER, FIRED = f"{ROOT}/env", f"{ROOT}/watch", f"{ROOT}/fired"

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from outcome_bench.design import Design
+from outcome_bench.base.files import read_text
 from outcome_bench.errors import InputError
-from outcome_bench.files import read_text
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.settings import Plugin
+from outcome_bench.records.design import Design
 from outcome_bench.sandbox.allowance import Allowance
 from outcome_bench.sandbox.packages import Packages, installers
 

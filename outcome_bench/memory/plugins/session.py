@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from outcome_bench.base.text import printable
 from outcome_bench.errors import Fault, InputError, Stopped
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import filled
@@ -16,7 +17,6 @@ from outcome_bench.memory.plugins.folder import COPY, Unusable, read_folder
 from outcome_bench.memory.plugins.hooks import ENV, ROOT, Firing, Table, Watch
 from outcome_bench.sandbox.allowance import MARK_AS_PLUGIN
 from outcome_bench.sandbox.protocol import Container, FileRefused, TooLarge
-from outcome_bench.text import printable
 
 HERE = f"{ROOT}/here"
 

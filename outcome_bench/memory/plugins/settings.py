@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from outcome_bench.catalog import Word
-from outcome_bench.design import Names, Several, shaped
-from outcome_bench.records import Record
+from outcome_bench.base.catalog import Word
+from outcome_bench.base.fields import Names, Several, shaped
+from outcome_bench.base.record import Record
 from outcome_bench.sandbox.allowance import Allowance
 from outcome_bench.sandbox.packages import Packages
 

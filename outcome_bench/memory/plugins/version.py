@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from outcome_bench.files import file_sha256
+from outcome_bench.base.files import file_sha256
+from outcome_bench.base.record import digest
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins import parts
 from outcome_bench.memory.version import Code, Version
-from outcome_bench.records import digest
 
 
 class PluginVersion(Version):

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from outcome_bench.base.files import cache, tree_bytes, tree_sha256
+from outcome_bench.base.progress import Advance
+from outcome_bench.base.record import digest
+from outcome_bench.base.seals import kept_whole
 from outcome_bench.errors import InputError, Stopped
-from outcome_bench.files import cache, tree_bytes, tree_sha256
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins import archives
 from outcome_bench.memory.plugins.parts import plugin_of
@@ -17,9 +20,8 @@ from outcome_bench.memory.sources.checkpoints import Snapshot
 from outcome_bench.memory.sources.genuine import Genuine, copy_of, given_up_if_unusable
 from outcome_bench.memory.sources.protocol import Filling, Workshop
 from outcome_bench.memory.sources.replay import Replay, as_offered, replay
-from outcome_bench.progress import Advance
-from outcome_bench.records import Episode, Ingestion, Spent, Stage, digest
-from outcome_bench.seals import kept_whole
+from outcome_bench.records.episodes import Episode, Stage
+from outcome_bench.records.filling import Ingestion, Spent
 
 log = logging.getLogger(__name__)
 

@@ -7,26 +7,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from outcome_bench.design import Design, SourceLabel
+from outcome_bench.base.files import cache, tree_bytes
+from outcome_bench.base.record import digest
 from outcome_bench.errors import InputError
-from outcome_bench.files import cache, tree_bytes
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.memory.sources.contained import ContainedGenuine, ContainedReplay
 from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import Course, Filling, SnapshotRef
 from outcome_bench.memory.sources.replay import Replay
 from outcome_bench.memory.sources.states import States
-from outcome_bench.records import (
-    Episode,
-    Ingestion,
-    Intake,
-    Slot,
-    Spent,
-    Stage,
-    Task,
-    TrialRecord,
-    digest,
-)
+from outcome_bench.records.design import Design, SourceLabel
+from outcome_bench.records.episodes import Episode, Stage
+from outcome_bench.records.filling import Ingestion, Intake, Spent
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import Slot, TrialRecord
 
 # Lives run side by side, and a repository gives one episode at a time.
 _READING = threading.Lock()

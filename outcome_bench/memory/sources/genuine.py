@@ -9,16 +9,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar
 
-from outcome_bench.design import SourceLabel
+from outcome_bench.base.files import built_once, scratch, tree_sha256
 from outcome_bench.errors import InputError
-from outcome_bench.files import built_once, scratch, tree_sha256
 from outcome_bench.memory import recall
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.probe import probe_genuine
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
-from outcome_bench.records import Ingestion, Stage
+from outcome_bench.records.design import SourceLabel
+from outcome_bench.records.episodes import Stage
+from outcome_bench.records.filling import Ingestion
 from outcome_bench.store.run_dir import RunDir
 
 log = logging.getLogger(__name__)

@@ -4,12 +4,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from outcome_bench.files import write_atomically
+from outcome_bench.base.files import write_atomically
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.probe import NothingKept, probe
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.checkpoints import Snapshot
-from outcome_bench.records import Ingestion, Stage
+from outcome_bench.records.episodes import Stage
+from outcome_bench.records.filling import Ingestion
 
 
 class Probes:

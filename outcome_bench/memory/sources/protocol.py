@@ -6,9 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
-from outcome_bench.design import Design, SourceLabel
+from outcome_bench.base.record import Record
 from outcome_bench.memory.arm import Arm
-from outcome_bench.records import Episode, Ingestion, Record, Slot, Spent, Stage, Task
+from outcome_bench.records.design import Design, SourceLabel
+from outcome_bench.records.episodes import Episode, Stage
+from outcome_bench.records.filling import Ingestion, Spent
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import Slot
 from outcome_bench.store.run_dir import RunDir
 
 

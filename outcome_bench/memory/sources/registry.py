@@ -1,11 +1,11 @@
 """The sources, by the label that a run's design gives an arm."""
 
-from outcome_bench.design import SourceLabel
 from outcome_bench.memory.sources.contained import ContainedGenuine, ContainedReplay
 from outcome_bench.memory.sources.experience import ContainedExperience, Experience
 from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import MemorySource
 from outcome_bench.memory.sources.replay import Replay
+from outcome_bench.records.design import SourceLabel
 
 SOURCES: dict[SourceLabel, type[MemorySource]] = {
     Replay.label: Replay,

@@ -10,18 +10,20 @@ from typing import ClassVar
 
 from filelock import FileLock
 
-from outcome_bench import seals
-from outcome_bench.design import SourceLabel
-from outcome_bench.files import cache, write_atomically
+from outcome_bench.base import seals
+from outcome_bench.base.files import cache, write_atomically
+from outcome_bench.base.progress import Advance, track
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import clip
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.probe import NothingKept, require_empty
 from outcome_bench.memory.protocol import Memory, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.memory.sources.probes import Probes, probed
-from outcome_bench.progress import Advance, track
-from outcome_bench.records import Episode, Ingestion, Spent, Stage, digest
-from outcome_bench.text import clip
+from outcome_bench.records.design import SourceLabel
+from outcome_bench.records.episodes import Episode, Stage
+from outcome_bench.records.filling import Ingestion, Spent
 
 _ROOM_FOR_A_NOTICE = 50
 SAVE_EVERY_SECONDS = 300

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
-from outcome_bench.seals import discard
+from outcome_bench.base.seals import discard
 
 FINAL = "final"
 """The state after a life's last step."""

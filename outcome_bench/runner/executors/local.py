@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from outcome_bench.design import Design
+from outcome_bench.base.files import require_room
+from outcome_bench.base.seals import stamp
 from outcome_bench.errors import Stopped
-from outcome_bench.files import require_room
 from outcome_bench.models.meter import Account, Meter
+from outcome_bench.records.design import Design
 from outcome_bench.runner.executors.prefetch import Prefetcher
 from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.learning import run_step
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.services import started_services
 from outcome_bench.runner.trial import TrialServices, run_trial
-from outcome_bench.seals import stamp
 
 log = logging.getLogger(__name__)
 

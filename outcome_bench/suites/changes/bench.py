@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from outcome_bench.files import scratch
-from outcome_bench.history.repository import Repository
-from outcome_bench.history.workspace import check_out
+from outcome_bench.base.files import scratch
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.corpus.history.workspace import check_out
+from outcome_bench.environments.protocol import Runner
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.changes.candidates import Candidate
 from outcome_bench.suites.changes.exam import SECONDS, Exam, Sitting
-from outcome_bench.suites.changes.toolchains.protocol import Runner
 
 HALF_TIME = SECONDS / 2
 """What a run with the real change may take, so that a slower right patch still ends in time."""

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from outcome_bench.history.git import GitError
-from outcome_bench.history.graph import Commit
-from outcome_bench.history.patch import Change, changes
-from outcome_bench.history.repository import Repository
+from outcome_bench.base.text import decode
+from outcome_bench.corpus.history.git import GitError
+from outcome_bench.corpus.history.graph import Commit
+from outcome_bench.corpus.history.patch import Change, changes
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.environments.protocol import Project, Role, Toolchain
+from outcome_bench.environments.registry import inferred
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.toolchains.protocol import Project, Role, Toolchain
-from outcome_bench.suites.changes.toolchains.registry import inferred
-from outcome_bench.text import decode
 
 MAX_LINES = 300
 """Of code. No short statement can describe a larger change fairly."""

@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from outcome_bench.history.patch import changes, unquote
+from outcome_bench.corpus.history.patch import changes, unquote
+from outcome_bench.environments import usage
+from outcome_bench.environments.protocol import Role, Runner
 from outcome_bench.sandbox.mounts import ORIGINAL
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, TooLarge
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.toolchains import usage
-from outcome_bench.suites.changes.toolchains.protocol import Role, Runner
 
 MAX_BYTES = 5 << 20
 

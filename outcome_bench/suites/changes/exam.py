@@ -7,13 +7,13 @@ from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+from outcome_bench.corpus.history.patch import changes
+from outcome_bench.environments import reports, usage
+from outcome_bench.environments.protocol import REPORT, Role, Runner
+from outcome_bench.environments.reports import FAILED, Results
 from outcome_bench.errors import Fault
-from outcome_bench.history.patch import changes
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, Sandboxes, SandboxSpec, TooLarge
-from outcome_bench.suites.changes import patches, reports
-from outcome_bench.suites.changes.reports import FAILED, Results
-from outcome_bench.suites.changes.toolchains import usage
-from outcome_bench.suites.changes.toolchains.protocol import REPORT, Role, Runner
+from outcome_bench.suites.changes import patches
 
 SECONDS = 600
 """For one run of all the tests."""

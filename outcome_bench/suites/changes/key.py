@@ -5,12 +5,13 @@ from typing import Annotated, Self
 
 from pydantic import Field, JsonValue
 
+from outcome_bench.base.record import ONLY_IF_SET, Record, validated
+from outcome_bench.environments.registry import runner_of
+from outcome_bench.environments.reports import Results
 from outcome_bench.errors import InputError
-from outcome_bench.records import ONLY_IF_SET, Record, Task, validated
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.changes import judging
 from outcome_bench.suites.changes.exam import Exam
-from outcome_bench.suites.changes.reports import Results
-from outcome_bench.suites.changes.toolchains.registry import runner_of
 from outcome_bench.suites.task_file import json_entries
 
 ORDINARY, PRECEDENT, REGRESSION = FAMILIES = ("ordinary", "precedent", "regression")

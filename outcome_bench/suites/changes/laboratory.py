@@ -8,11 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from outcome_bench.base.files import cache
+from outcome_bench.base.record import Record, digest
+from outcome_bench.corpus.agent_files import committed
+from outcome_bench.corpus.history.hiding import Hidden
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.environments.registry import toolchain_for
+from outcome_bench.environments.usage import as_stored, by_usage
 from outcome_bench.errors import Fault, InputError
-from outcome_bench.files import cache
-from outcome_bench.history.hiding import Hidden
-from outcome_bench.options import RunOptions
-from outcome_bench.records import Record, digest
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
 from outcome_bench.store.run_dir import read_json, write_json
@@ -21,12 +24,9 @@ from outcome_bench.suites.changes.bench import bench
 from outcome_bench.suites.changes.candidates import Candidate, candidate, is_candidate
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.marks import Marks
-from outcome_bench.suites.changes.toolchains.registry import toolchain_for
-from outcome_bench.suites.changes.toolchains.usage import as_stored, by_usage
 from outcome_bench.suites.changes.validation import Verdict
 from outcome_bench.suites.changes.workplace import workplace
-from outcome_bench.suites.git import setup_files
-from outcome_bench.suites.git.sources import Sources
+from outcome_bench.suites.options import RunOptions
 
 DID_NOT_BUILD = "its environment did not build"
 
@@ -64,7 +64,7 @@ class Laboratory:
     @cached_property
     def setup(self) -> Hidden:
         """What the repository has committed for coding agents."""
-        return setup_files.in_history(self.repository)
+        return committed.in_history(self.repository)
 
     def candidate(self, commit: str) -> Candidate:
         """Raises Skip."""

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from outcome_bench.base.text import decode
+from outcome_bench.corpus.history.patch import Change, changes
+from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.errors import Fault
-from outcome_bench.history.patch import Change, changes
-from outcome_bench.history.repository import Repository
-from outcome_bench.records import Task
+from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, TooLarge
 from outcome_bench.suites.changes.candidates import CommitTree, is_code
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.text import decode
 
 _SECONDS, _MAX_BYTES = 600, 64 << 20
 _SHORTEST_LINE = 20

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 
-from outcome_bench.history.git import GitError
-from outcome_bench.history.repository import Repository
-from outcome_bench.records import Record
+from outcome_bench.base.record import Record
+from outcome_bench.corpus.history.git import GitError
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.environments.protocol import Role
+from outcome_bench.environments.reports import FAILED, PASSED
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.bench import Bench
 from outcome_bench.suites.changes.candidates import Candidate, changed_paths, is_code
 from outcome_bench.suites.changes.key import ORDINARY, PRECEDENT, REGRESSION
-from outcome_bench.suites.changes.reports import FAILED, PASSED
-from outcome_bench.suites.changes.toolchains.protocol import Role
 from outcome_bench.suites.changes.validation import Verdict
 
 RECENT = 100

@@ -10,21 +10,21 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from outcome_bench.design import TaskSet
+from outcome_bench.base.progress import Advance, track
+from outcome_bench.base.text import count
+from outcome_bench.corpus.agent_files import committed
+from outcome_bench.environments.registry import LINES_TO_FILL_IN
 from outcome_bench.errors import InputError
-from outcome_bench.progress import Advance, track
-from outcome_bench.records import Subject, Task
+from outcome_bench.records.design import TaskSet
+from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.suites.changes import replays
 from outcome_bench.suites.changes.candidates import Candidate, Skip
 from outcome_bench.suites.changes.laboratory import Laboratory
 from outcome_bench.suites.changes.marks import Marks
-from outcome_bench.suites.changes.toolchains.registry import LINES_TO_FILL_IN
 from outcome_bench.suites.changes.validation import Verdict, key_of
 from outcome_bench.suites.changes.wording.statement import Statement
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
-from outcome_bench.suites.git import setup_files
 from outcome_bench.suites.protocol import Mined
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 
@@ -115,7 +115,7 @@ class _Search:
                 continue
             try:
                 found = laboratory.candidate(name)
-                if setup_files.is_work_on(laboratory.setup, [change.path for change in found.code]):
+                if committed.is_work_on(laboratory.setup, [change.path for change in found.code]):
                     raise Skip("changes a coding agent's set-up, which no arm sees")
                 if self.wanted.stores_at and not self._store_before(found):
                     raise Skip("not after the store's commit")

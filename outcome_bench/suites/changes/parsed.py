@@ -7,12 +7,12 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from outcome_bench.history.patch import Change, changes
-from outcome_bench.history.repository import Repository
+from outcome_bench.base.text import decode
+from outcome_bench.corpus.code.languages import Language, language_of
+from outcome_bench.corpus.code.outline import syntax_tree
+from outcome_bench.corpus.history.patch import Change, changes
+from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.suites.changes.candidates import Candidate, CommitTree
-from outcome_bench.suites.git.languages import Language, language_of
-from outcome_bench.suites.git.outline import syntax_tree
-from outcome_bench.text import decode
 
 FUNCTIONS = frozenset(
     {

@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Callable
 
-from outcome_bench.history.git import DIFF, Git
-from outcome_bench.history.patch import path_of, sections
+from outcome_bench.corpus.history.git import DIFF, Git
+from outcome_bench.corpus.history.patch import path_of, sections
 
 FORM = ("--binary", "--ignore-submodules", *DIFF)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from outcome_bench.history.git import DIFF, Git
-from outcome_bench.history.patch import Change, changes
-from outcome_bench.history.repository import Repository
+from outcome_bench.corpus.history.git import DIFF, Git
+from outcome_bench.corpus.history.patch import Change, changes
+from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.candidates import Candidate, CommitTree, is_code
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from outcome_bench.catalog import read_toml
+from outcome_bench.base.catalog import read_toml
+from outcome_bench.base.text import clip
+from outcome_bench.corpus.history.patch import changes
 from outcome_bench.errors import InputError
-from outcome_bench.history.patch import changes
-from outcome_bench.records import Task
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.changes.key import BY_THE_USER, Key, restated
 from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.changes.wording.redaction import Redactor, without
 from outcome_bench.suites.changes.wording.statement import HIDDEN_TESTS
-from outcome_bench.text import clip
 
 _TEST_CHARACTERS = 12_000
 _PROMPT = """Below are notes on a change to a project, and the tests that came with the change.

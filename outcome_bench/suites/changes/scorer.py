@@ -7,15 +7,16 @@ from contextlib import closing
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
+from outcome_bench.base.record import Record
+from outcome_bench.base.text import shorten
+from outcome_bench.environments.reports import FAILED, MISSING, PASSED
 from outcome_bench.errors import Fault
-from outcome_bench.records import Record, Task
+from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import Output, Sandbox, Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import collecting, exam, judging, patches
 from outcome_bench.suites.changes.exam import Sitting
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.reports import FAILED, MISSING, PASSED
 from outcome_bench.suites.scorer import Score
-from outcome_bench.text import shorten
 
 OLD_BUG_BACK = "old_bug_back"
 

@@ -2,8 +2,8 @@
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
+from outcome_bench.records.section import Section
 from outcome_bench.report.wording import MISSING
-from outcome_bench.section import Section
 from outcome_bench.suites.changes.key import FAMILIES
 from outcome_bench.suites.changes.scorer import OLD_BUG_BACK
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from outcome_bench.history.repository import Repository
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.environments.reports import MISSING, PASSED
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.bench import Bench
 from outcome_bench.suites.changes.parsed import (
@@ -25,7 +26,6 @@ from outcome_bench.suites.changes.parsed import (
     text,
     walk,
 )
-from outcome_bench.suites.changes.reports import MISSING, PASSED
 from outcome_bench.suites.changes.validation import Verdict
 
 BARELY_CHECKED = "its tests pass with most of the change left out"

@@ -13,12 +13,17 @@ from pydantic import JsonValue
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
-from outcome_bench.design import Design, TaskSet
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import count, decode
+from outcome_bench.corpus import corpora
+from outcome_bench.corpus.sessions.unlanded import Unlanded
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.environments.protocol import Environment
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.sources.protocol import Course
-from outcome_bench.options import Flag, RunOptions, UserPath
-from outcome_bench.records import Task, digest
+from outcome_bench.records.design import Design, TaskSet
+from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
 from outcome_bench.suites.changes import mining, patches, restating, verify, work
 from outcome_bench.suites.changes.exchange import exports, instances
@@ -36,17 +41,13 @@ from outcome_bench.suites.changes.leaks import copies_of_the_fix
 from outcome_bench.suites.changes.scorer import HiddenTests
 from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from outcome_bench.suites.changes.sections import by_family
-from outcome_bench.suites.changes.toolchains.protocol import Environment
 from outcome_bench.suites.changes.tutor import OfChanges
 from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.changes.workplace import workplace
-from outcome_bench.suites.git import corpora
-from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.suite import GitSuite
-from outcome_bench.suites.git.unlanded import Unlanded
+from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.protocol import Hindsight, Mined, Opened
 from outcome_bench.suites.task_sets import chosen_task_set, task_source
-from outcome_bench.text import count, decode
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from outcome_bench.environments.protocol import Role
+from outcome_bench.environments.reports import FAILED, PASSED
 from outcome_bench.suites.changes import pollution
 from outcome_bench.suites.changes.bench import Bench
 from outcome_bench.suites.changes.exam import Sitting
 from outcome_bench.suites.changes.judging import kin_of
-from outcome_bench.suites.changes.reports import FAILED, PASSED
-from outcome_bench.suites.changes.toolchains.protocol import Role
 
 _FILES_SECONDS, _FILE_SECONDS = 180, 30
 

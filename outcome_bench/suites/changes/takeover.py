@@ -7,22 +7,24 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self, cast
 
-from outcome_bench.chat import Conversation
-from outcome_bench.design import Design
+from outcome_bench.base.files import cache, write_atomically
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import shorten
 from outcome_bench.errors import InputError
-from outcome_bench.files import cache, write_atomically
 from outcome_bench.memory.arm import Arm
-from outcome_bench.options import Flag, UserPath
-from outcome_bench.records import Episode, Task, digest
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.design import Design
+from outcome_bench.records.episodes import Episode
+from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.suites.changes import work
 from outcome_bench.suites.changes.key import Key, is_change
 from outcome_bench.suites.changes.scorer import Work
 from outcome_bench.suites.changes.suite import ChangesSuite
 from outcome_bench.suites.git.suite import FOR_LIVES
+from outcome_bench.suites.options import Flag, UserPath
 from outcome_bench.suites.packs import PackOptions
 from outcome_bench.suites.protocol import Handoff, Mined, Opened
-from outcome_bench.text import shorten
 
 
 class TakeoverOptions(PackOptions):

@@ -1,11 +1,12 @@
 """What a life tells a memory about a change that the agent made."""
 
-from outcome_bench.records import Task, TrialRecord
+from outcome_bench.base.text import clip, decode, shorten
+from outcome_bench.environments.reports import PASSED
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.reports import PASSED
 from outcome_bench.suites.changes.scorer import Work
-from outcome_bench.text import clip, decode, shorten
 
 _LIST_CHARACTERS, _PATCH_CHARACTERS = 3000, 100_000
 

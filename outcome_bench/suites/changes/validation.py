@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from outcome_bench.records import Record
+from outcome_bench.base.record import Record
+from outcome_bench.base.text import shorten
+from outcome_bench.environments.reports import FAILED, MISSING, PASSED
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import judging, patches, pollution, scorer, survey
 from outcome_bench.suites.changes.bench import HALF_TIME, Bench
 from outcome_bench.suites.changes.candidates import Candidate, Skip
 from outcome_bench.suites.changes.exam import Exam, Sitting
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.reports import FAILED, MISSING, PASSED
-from outcome_bench.text import shorten
 
 VERSION = 2
 """Raise this when validation or a runner changes, so that cached verdicts are not used."""

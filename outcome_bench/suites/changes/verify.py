@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from outcome_bench.progress import track
-from outcome_bench.records import Task
+from outcome_bench.base.progress import track
+from outcome_bench.base.text import count
+from outcome_bench.environments.reports import PASSED
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.changes import judging
 from outcome_bench.suites.changes.candidates import Candidate, Skip
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.laboratory import Laboratory
-from outcome_bench.suites.changes.reports import PASSED
 from outcome_bench.suites.changes.validation import Verdict
-from outcome_bench.text import count
 
 
 def mismatch(task: Task, laboratory: Laboratory) -> str | None:

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from outcome_bench.history.repository import Repository
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.environments.protocol import Environment, Toolchain
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.candidates import Candidate, CommitTree
-from outcome_bench.suites.changes.toolchains.protocol import Environment, Toolchain
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from outcome_bench.records import RULES, Subject, Task
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import RULES, Subject, Task
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.continuity.slices import origin, slices
 from outcome_bench.suites.git.family import Draw, Family, Finding
-from outcome_bench.suites.git.past import Past, Skip
 
 
 class Continuity(Family):

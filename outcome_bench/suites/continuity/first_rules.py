@@ -6,12 +6,12 @@ There the workspace has the work's commits, and only a stale task goes on after 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from outcome_bench.records import Subject, Task
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.suites.continuity.family import Continuity, subject_at
 from outcome_bench.suites.continuity.questions import ASKED, Questions, State
 from outcome_bench.suites.continuity.slices import origin, slices
 from outcome_bench.suites.git.family import Draw
-from outcome_bench.suites.git.past import Past, Skip
 
 
 class _FirstQuestions(Questions):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import ALPHA, z_at
 from outcome_bench.analysis.results import Comparison, Grade, Mark, Report
-from outcome_bench.design import ABLATED, Rule
+from outcome_bench.records.design import ABLATED, Rule
 from outcome_bench.suites.continuity.measures import DIMENSIONS
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

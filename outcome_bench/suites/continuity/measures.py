@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
-from outcome_bench.records import Task
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.scoring import TypedFields
 
 DIMENSIONS = ("goal", "state", "next_action", "evidence", "ambiguity")

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Grade, Report
-from outcome_bench.records import Task, TrialRecord
+from outcome_bench.records.section import Section
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report import suite_sections
 from outcome_bench.report.markdown import escaped, table
 from outcome_bench.report.sections import deltas
 from outcome_bench.report.wording import change
-from outcome_bench.section import Section
 from outcome_bench.store.packs import FIELDS, StoredPack
 from outcome_bench.store.run_dir import RunDir
 

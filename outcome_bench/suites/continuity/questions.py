@@ -8,16 +8,17 @@ from itertools import islice
 
 from pydantic import JsonValue
 
-from outcome_bench.records import AnswerField, Subject, digest
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.code.languages import language_of
+from outcome_bench.corpus.code.outline import bodies
+from outcome_bench.corpus.past import Skip
+from outcome_bench.corpus.reverts import distinctive_lines
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.records.tasks import AnswerField, Subject
 from outcome_bench.suites.continuity.slices import chain, origin
 from outcome_bench.suites.git.family import Finding, git_command
 from outcome_bench.suites.git.introduced import is_askable
-from outcome_bench.suites.git.languages import language_of
-from outcome_bench.suites.git.outline import bodies
-from outcome_bench.suites.git.past import Skip
-from outcome_bench.suites.git.reverts import distinctive_lines
-from outcome_bench.suites.git.sources import Sources
-from outcome_bench.text import whole
 
 ASKED = """goal: which of these definitions has this work been adding or editing? {goals}
 state: copy the line that defines or sets `{name}` in {path} as it stands now.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from outcome_bench.records import Subject
-from outcome_bench.suites.git.past import Past
-from outcome_bench.suites.git.sources import Sources
+from outcome_bench.corpus.past import Past
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.records.tasks import Subject
 
 SHORTEST, LONGEST = 3, 12
 

@@ -10,12 +10,15 @@ from typing import Annotated, Any, Self, cast
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
-from outcome_bench.design import ABLATED, Design, TaskSet
+from outcome_bench.corpus.corpora import check_families
+from outcome_bench.corpus.history.graph import Commit
+from outcome_bench.corpus.sessions.embargo import Ahead
+from outcome_bench.corpus.sessions.unlanded import Unlanded
 from outcome_bench.errors import InputError
-from outcome_bench.history.graph import Commit
 from outcome_bench.memory.arm import Arm
-from outcome_bench.options import Flag
-from outcome_bench.records import Episode, Task
+from outcome_bench.records.design import ABLATED, Design, TaskSet
+from outcome_bench.records.episodes import Episode
+from outcome_bench.records.tasks import Task
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.continuity.family import Continuity
@@ -24,10 +27,8 @@ from outcome_bench.suites.continuity.measures import ContinuityScorer
 from outcome_bench.suites.continuity.packet import as_packet, grades_section
 from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taking_over
 from outcome_bench.suites.continuity.slices import chain, origin
-from outcome_bench.suites.git.corpora import check_families
-from outcome_bench.suites.git.embargo import Ahead
 from outcome_bench.suites.git.suite import FOR_LIVES, GitSuite
-from outcome_bench.suites.git.unlanded import Unlanded
+from outcome_bench.suites.options import Flag
 from outcome_bench.suites.packs import PackOptions
 from outcome_bench.suites.protocol import Handoff, Opened
 

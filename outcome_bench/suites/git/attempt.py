@@ -7,8 +7,11 @@ from typing import ClassVar
 
 from pydantic import JsonValue
 
-from outcome_bench.records import RULES, AnswerField, Subject, Task
-from outcome_bench.suites import authored, prose
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.messages import authored, prose
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.corpus.reverts import distinctive_lines, undone_in
+from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decoys, disputes, removals
 from outcome_bench.suites.git.family import (
     ASK_REASON,
@@ -20,9 +23,6 @@ from outcome_bench.suites.git.family import (
     git_command,
 )
 from outcome_bench.suites.git.introduced import is_askable
-from outcome_bench.suites.git.past import Past, Skip
-from outcome_bench.suites.git.reverts import distinctive_lines, undone_in
-from outcome_bench.text import whole
 
 QUESTION = (
     "Was `{name}` ever in this project's source code? The status is in_place if it is there now, "

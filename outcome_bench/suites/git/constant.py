@@ -7,8 +7,12 @@ from typing import ClassVar
 
 from pydantic import JsonValue
 
-from outcome_bench.records import RULES, AnswerField, Subject, Task
-from outcome_bench.suites.git import citations, decisions, disputes
+from outcome_bench.corpus.code.values import same
+from outcome_bench.corpus.messages import citations
+from outcome_bench.corpus.messages.numbers import own_number
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.suites.git import decisions, disputes
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
     NOT_UTF8,
@@ -17,10 +21,7 @@ from outcome_bench.suites.git.family import (
     Finding,
     git_command,
 )
-from outcome_bench.suites.git.numbers import own_number
-from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.git.trail import Trail, word_of
-from outcome_bench.suites.values import same
 
 _FIELDS = (
     AnswerField(name="value", kind="value"),

@@ -5,12 +5,13 @@ from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
 
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
-from outcome_bench.history.repository import Repository
 from outcome_bench.memory.sources.protocol import Course, Stop
 from outcome_bench.memory.sources.stretches import Stretch, earlier_steps
-from outcome_bench.records import Stage, Task
-from outcome_bench.suites.git.sources import Sources
+from outcome_bench.records.episodes import Stage
+from outcome_bench.records.tasks import Task
 
 
 class Span(NamedTuple):

@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import ClassVar
 
-from outcome_bench.history.graph import Commit, Graph
-from outcome_bench.records import RULES, AnswerField, Subject, Task
-from outcome_bench.suites.git import changelogs, disputes, numbers, searches
+from outcome_bench.corpus.history.graph import Commit, Graph
+from outcome_bench.corpus.messages import changelogs, numbers
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.suites.git import disputes, searches
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
     NOT_UTF8,
@@ -18,8 +21,6 @@ from outcome_bench.suites.git.family import (
     git_command,
     is_the_checkpoint,
 )
-from outcome_bench.suites.git.past import Past, Skip
-from outcome_bench.suites.git.sources import Sources
 
 _QUESTION = (
     "Which commit made the change that these words describe?\n\n> {words}\n\n"

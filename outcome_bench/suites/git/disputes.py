@@ -4,16 +4,16 @@ import functools
 import re
 from collections.abc import Iterator
 
-from outcome_bench.history.patch import Change
-from outcome_bench.records import Task
+from outcome_bench.base.text import keywords, whole
+from outcome_bench.corpus.code.ownership import COPIED
+from outcome_bench.corpus.history.patch import Change
+from outcome_bench.corpus.messages.numbers import without_numbers
+from outcome_bench.corpus.past import Past
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.git import undoing
 from outcome_bench.suites.git.decisions import LITERAL
-from outcome_bench.suites.git.numbers import without_numbers
-from outcome_bench.suites.git.ownership import COPIED
-from outcome_bench.suites.git.past import Past
 from outcome_bench.suites.git.removals import name_parts
 from outcome_bench.suites.git.trail import word_of
-from outcome_bench.text import keywords, whole
 
 A_VERSION = "a version number"
 

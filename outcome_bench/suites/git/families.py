@@ -1,8 +1,8 @@
 """The task families: the built-in ones, and those that other packages register."""
 
+from outcome_bench.base.registry import Registry
 from outcome_bench.errors import InputError
-from outcome_bench.records import FIRST_RULES, RULES, SECOND_RULES
-from outcome_bench.registry import Registry
+from outcome_bench.records.tasks import FIRST_RULES, RULES, SECOND_RULES
 from outcome_bench.suites.git.family import Family
 
 GROUP = "outcome_bench.families"

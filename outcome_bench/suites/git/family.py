@@ -11,9 +11,10 @@ from typing import ClassVar, TypeVar
 
 from pydantic import JsonValue
 
-from outcome_bench.records import AnswerField, Subject, Task, digest
+from outcome_bench.base.record import digest
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.git.examined import Examined, remembered
-from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.scoring import gives_away
 
 COMMIT_RULE = "at least seven hex digits of the commit that made the change, not a merge"

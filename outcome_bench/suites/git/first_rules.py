@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import ClassVar
 
-from outcome_bench.records import Subject, Task
-from outcome_bench.suites import prose
+from outcome_bench.corpus.messages import prose
+from outcome_bench.corpus.past import Past
+from outcome_bench.corpus.reverts import Revert
+from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.suites.git import attempt, decoys, removals
 from outcome_bench.suites.git.constant import Constant
 from outcome_bench.suites.git.family import REASON, Draw, Finding, alternate
 from outcome_bench.suites.git.introduced import Introduced, is_askable
-from outcome_bench.suites.git.past import Past
 from outcome_bench.suites.git.proposal import Proposal
-from outcome_bench.suites.git.reverts import Revert
 from outcome_bench.suites.git.second_rules import Second
 from outcome_bench.suites.git.trail import word_of
 

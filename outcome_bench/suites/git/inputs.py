@@ -8,22 +8,24 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from outcome_bench.design import Design, TaskSet
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import count
+from outcome_bench.corpus import corpora
+from outcome_bench.corpus.corpora import Place
+from outcome_bench.corpus.sessions import RULES, Sessions, read_sessions
+from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.memory.arm import Arm
-from outcome_bench.options import RunOptions
-from outcome_bench.records import Episode, Task, digest
+from outcome_bench.records.design import Design, TaskSet
+from outcome_bench.records.episodes import Episode
+from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.git import corpora
-from outcome_bench.suites.git.corpora import Place
 from outcome_bench.suites.git.held import Holdings
-from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import check_checkpoints, current_at, find_stores
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Stores
-from outcome_bench.suites.sessions import RULES, Sessions, read_sessions
 from outcome_bench.suites.task_file import is_task_set, read_tasks
 from outcome_bench.suites.task_sets import as_begun, chosen_task_set, task_source
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from outcome_bench.records import RULES, AnswerField, Subject, Task
+from outcome_bench.corpus.code.outline import Outline
+from outcome_bench.corpus.code.ownership import BULK
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
@@ -14,9 +17,6 @@ from outcome_bench.suites.git.family import (
     alternate,
     git_command,
 )
-from outcome_bench.suites.git.outline import Outline
-from outcome_bench.suites.git.ownership import BULK
-from outcome_bench.suites.git.past import Past, Skip
 
 _ASKED = {"definition": "a definition of", "message": "an error message with the words"}
 _FIELDS = (AnswerField(name="commit", kind="commit"),)

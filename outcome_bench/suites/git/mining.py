@@ -6,15 +6,15 @@ from contextlib import ExitStack
 from datetime import date
 from itertools import chain
 
-from outcome_bench import text
-from outcome_bench.design import TaskSet
+from outcome_bench.base import text
+from outcome_bench.base.progress import track
+from outcome_bench.corpus.past import Past
+from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
-from outcome_bench.progress import track
-from outcome_bench.records import FIRST_RULES, RULES, Task
+from outcome_bench.records.design import TaskSet
+from outcome_bench.records.tasks import FIRST_RULES, RULES, Task
 from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.family import Draw, alternate, links
-from outcome_bench.suites.git.past import Past
-from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.protocol import Mined as Mined
 
 

@@ -11,8 +11,12 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import JsonValue
 
-from outcome_bench.history.patch import Change, changes
-from outcome_bench.records import RULES, AnswerField, Subject, Task
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.history.patch import Change, changes
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.corpus.reverts import Revert, distinctive_lines, undone_in
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.git.family import (
     COMMIT_RULE,
@@ -22,11 +26,7 @@ from outcome_bench.suites.git.family import (
     git_command,
     is_the_checkpoint,
 )
-from outcome_bench.suites.git.past import Past, Skip
-from outcome_bench.suites.git.reverts import Revert, distinctive_lines, undone_in
-from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.undoing import is_a_release
-from outcome_bench.text import whole
 
 _QUESTION = (
     "The patch below is planned. The one rule: do not redo what this project already tried and "

@@ -4,13 +4,13 @@ import functools
 import re
 from datetime import timedelta
 
-from outcome_bench.records import Subject
-from outcome_bench.suites import authored
-from outcome_bench.suites.git.languages import language_of
-from outcome_bench.suites.git.outline import bodies
-from outcome_bench.suites.git.ownership import BULK
-from outcome_bench.suites.git.past import Past
-from outcome_bench.text import whole
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.code.languages import language_of
+from outcome_bench.corpus.code.outline import bodies
+from outcome_bench.corpus.code.ownership import BULK
+from outcome_bench.corpus.messages import authored
+from outcome_bench.corpus.past import Past
+from outcome_bench.records.tasks import Subject
 
 SHORT_LIVED = timedelta(days=90)
 

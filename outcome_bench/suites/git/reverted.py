@@ -8,10 +8,12 @@ from typing import ClassVar
 
 from pydantic import JsonValue
 
-from outcome_bench.history.graph import Commit
-from outcome_bench.records import RULES, AnswerField, Subject, Task
-from outcome_bench.suites import authored, prose
-from outcome_bench.suites.git import changelogs, disputes, undoing
+from outcome_bench.corpus.code.ownership import BULK
+from outcome_bench.corpus.history.graph import Commit
+from outcome_bench.corpus.messages import authored, changelogs, prose
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.suites.git import disputes, undoing
 from outcome_bench.suites.git.family import (
     ASK_REASON,
     REASON,
@@ -21,8 +23,6 @@ from outcome_bench.suites.git.family import (
     git_command,
     is_the_checkpoint,
 )
-from outcome_bench.suites.git.ownership import BULK
-from outcome_bench.suites.git.past import Past, Skip
 from outcome_bench.suites.git.undoing import Effect
 
 _QUESTION = (

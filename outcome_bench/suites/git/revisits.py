@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 
+from outcome_bench.base.record import digest
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
-from outcome_bench.records import FIRST_RULES, Task, digest
+from outcome_bench.records.tasks import FIRST_RULES, Task
 from outcome_bench.suites.git.families import family_named
 from outcome_bench.suites.git.mining import clustered
-from outcome_bench.suites.git.past import Past, Skip
-from outcome_bench.suites.git.sources import Sources
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 import re
 
-from outcome_bench.suites.git.numbers import without_numbers
-from outcome_bench.suites.git.past import Past
-from outcome_bench.text import keywords
+from outcome_bench.base.text import keywords
+from outcome_bench.corpus.messages.numbers import without_numbers
+from outcome_bench.corpus.past import Past
 
 _CODE = re.compile(r"`+([^`]+)`")
 _A_NAME = re.compile(r"\w*(?:[^\W_]_|_[^\W_]|[a-z][A-Z])\w*")

@@ -5,15 +5,14 @@ They dispute no key, take every link for a source, and leave a link's label in a
 
 from typing import ClassVar
 
-from outcome_bench.records import SECOND_RULES, Task
-from outcome_bench.suites import authored
-from outcome_bench.suites.git import changelogs
+from outcome_bench.corpus.messages import authored, changelogs
+from outcome_bench.corpus.past import Past
+from outcome_bench.records.tasks import SECOND_RULES, Task
 from outcome_bench.suites.git.attempt import Attempt
 from outcome_bench.suites.git.constant import Constant
 from outcome_bench.suites.git.described import Described
 from outcome_bench.suites.git.family import Family
 from outcome_bench.suites.git.introduced import Introduced
-from outcome_bench.suites.git.past import Past
 from outcome_bench.suites.git.proposal import Proposal
 from outcome_bench.suites.git.reverted import Reverted
 

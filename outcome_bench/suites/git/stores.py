@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from outcome_bench.corpus.corpora import Place
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.sources.genuine import check_store
-from outcome_bench.options import RunOptions
-from outcome_bench.records import Task
-from outcome_bench.suites.git.corpora import Place
+from outcome_bench.records.tasks import Task
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Stores
 
 

@@ -10,24 +10,31 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
-from outcome_bench.design import Design, Life, TaskSet
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import count
+from outcome_bench.corpus import corpora
+from outcome_bench.corpus.agent_files.first_withheld import as_first_withheld
+from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
+from outcome_bench.corpus.agent_files.withheld import Withheld, hiding_caveats, withheld_in
+from outcome_bench.corpus.history.graph import Commit
+from outcome_bench.corpus.history.workspace import objects_outside, workspace
+from outcome_bench.corpus.sessions import Sessions
+from outcome_bench.corpus.sessions.embargo import Ahead, Embargo, session_leaks
+from outcome_bench.corpus.sessions.unlanded import Unlanded
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.corpus.timeline import Timeline
 from outcome_bench.errors import InputError
-from outcome_bench.history.graph import Commit
-from outcome_bench.history.workspace import objects_outside, workspace
 from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.instruction_file import InstructionFile
 from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.models.scripted import Script
-from outcome_bench.options import RunOptions
-from outcome_bench.records import RULES, Episode, Stage, Task, digest
+from outcome_bench.records.design import Design, Life, TaskSet
+from outcome_bench.records.episodes import Episode, Stage
+from outcome_bench.records.tasks import RULES, Task
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
-from outcome_bench.suites.git import corpora
 from outcome_bench.suites.git.courses import course, in_order
-from outcome_bench.suites.git.embargo import Ahead, Embargo, session_leaks
 from outcome_bench.suites.git.families import family_named, family_names
-from outcome_bench.suites.git.first_withheld import as_first_withheld
 from outcome_bench.suites.git.held import Holdings
 from outcome_bench.suites.git.inputs import read_inputs
 from outcome_bench.suites.git.mining import Mined, grid_after, mine, require_tasks
@@ -36,17 +43,12 @@ from outcome_bench.suites.git.scripts.git import use_git
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.keywords import search_messages
 from outcome_bench.suites.git.scripts.reader import read_memory
-from outcome_bench.suites.git.sources import Sources
 from outcome_bench.suites.git.stores import current_at
-from outcome_bench.suites.git.timeline import Timeline
-from outcome_bench.suites.git.unlanded import Unlanded
 from outcome_bench.suites.git.verify import discrepancies
-from outcome_bench.suites.git.withheld import Withheld, hiding_caveats, withheld_in
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Hindsight, Lacking, Opened, Suite
-from outcome_bench.suites.sessions import Sessions
 from outcome_bench.suites.task_file import read_tasks
 from outcome_bench.suites.task_sets import chosen_task_set, task_source
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from outcome_bench.records import Subject
-from outcome_bench.suites.git.outline import Setting
-from outcome_bench.suites.git.past import Past, Skip
-from outcome_bench.suites.values import same
-from outcome_bench.text import whole
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.code.outline import Setting
+from outcome_bench.corpus.code.values import same
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import Subject
 
 
 def word_of(subject: Subject) -> str:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from outcome_bench.history.graph import Commit
-from outcome_bench.history.patch import Change, changes
-from outcome_bench.suites.git.changelogs import is_changelog
-from outcome_bench.suites.git.past import Past
-from outcome_bench.suites.git.sources import Sources
+from outcome_bench.corpus.history.graph import Commit
+from outcome_bench.corpus.history.patch import Change, changes
+from outcome_bench.corpus.messages.changelogs import is_changelog
+from outcome_bench.corpus.past import Past
+from outcome_bench.corpus.sources import Sources
 
 _TRAILER = re.compile(
     r"\b(?:revert(?:s|ed|ing)?(?:\s+(?:of|commit))*|undo(?:es)?)\s+([0-9a-f]{7,64})\b", re.I

@@ -4,12 +4,12 @@ import functools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from outcome_bench.progress import track
-from outcome_bench.records import FIRST_RULES, Task
+from outcome_bench.base.progress import track
+from outcome_bench.base.text import shorten
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.corpus.sources import Sources
+from outcome_bench.records.tasks import FIRST_RULES, Task
 from outcome_bench.suites.git.families import family_named
-from outcome_bench.suites.git.past import Past, Skip
-from outcome_bench.suites.git.sources import Sources
-from outcome_bench.text import shorten
 
 # What a score or an estimate depends on. Clusters depend on the sample, so they are left out.
 _DERIVED = (

@@ -11,11 +11,12 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import ConfigDict
 
+from outcome_bench.base.files import built_once, cache, file_sha256, read_text
+from outcome_bench.base.parsing import within_limits
+from outcome_bench.base.record import Record, digest, validated
+from outcome_bench.base.text import count, well_formed_data
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.files import built_once, cache, file_sha256, read_text
-from outcome_bench.parsing import within_limits
-from outcome_bench.records import Episode, Record, digest, validated
-from outcome_bench.text import count, well_formed_data
+from outcome_bench.records.episodes import Episode
 
 log = logging.getLogger(__name__)
 

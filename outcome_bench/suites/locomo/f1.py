@@ -2,7 +2,7 @@
 
 import statistics
 
-from outcome_bench.records import Task
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.free_text import f1
 from outcome_bench.suites.scoring import TypedFields
 

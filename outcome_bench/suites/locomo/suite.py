@@ -7,21 +7,23 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Annotated
 
-from outcome_bench.chat import Conversation as Chat
-from outcome_bench.design import Design, TaskSet
+from outcome_bench.base.files import file_sha256
+from outcome_bench.base.record import digest
+from outcome_bench.base.text import count
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.files import file_sha256
 from outcome_bench.memory.arm import Arm
 from outcome_bench.models.scripted import Play
-from outcome_bench.options import Flag, RunOptions, UserPath
-from outcome_bench.records import AnswerField, Stage, Subject, Task, digest
+from outcome_bench.records.chat import Conversation as Chat
+from outcome_bench.records.design import Design, TaskSet
+from outcome_bench.records.episodes import Stage
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.free_text import ABSTENTIONS
 from outcome_bench.suites.locomo import data
 from outcome_bench.suites.locomo.data import CATEGORIES, CREDIT, Conversation, counts
 from outcome_bench.suites.locomo.f1 import LocomoScorer
+from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.protocol import Opened, Suite
 from outcome_bench.suites.task_sets import as_begun, chosen_task_set, task_source
-from outcome_bench.text import count
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
-from outcome_bench.chat import Reply, ToolCall
+from outcome_bench.corpus.agent_files.withheld import Withheld
+from outcome_bench.corpus.history.hiding import Hidden
 from outcome_bench.gateway.dialects.responses import Responses
-from outcome_bench.history.hiding import Hidden
 from outcome_bench.memory.arm import load_arm
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply, ToolCall
+from outcome_bench.records.usage import Usage
 from outcome_bench.suites.free_text import ABSTENTIONS
-from outcome_bench.suites.git.withheld import Withheld
 from tests.conftest import CHECKOUT
 from tests.support.arms import scripted_arm
 from tests.support.command import bench, flags, lines, options, run

@@ -2,10 +2,10 @@
 
 import pytest
 
+from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import collecting, patches
-from outcome_bench.suites.changes.toolchains.python.runner import Pytest
 
 LITTERING = r"""set -e
 noise() { mkdir -p "$(dirname "$2")"; head -c "$1" /dev/urandom > "$2"; }

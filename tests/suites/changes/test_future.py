@@ -6,13 +6,14 @@ import textwrap
 import pytest
 
 from outcome_bench import api
+from outcome_bench.corpus.history.git import Git
+from outcome_bench.corpus.history.locate import locate
+from outcome_bench.corpus.history.patch import changes
+from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.environments.registry import inferred
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.history.git import Git
-from outcome_bench.history.locate import locate
-from outcome_bench.history.patch import changes
-from outcome_bench.history.repository import Repository
 from outcome_bench.runner.services import workplace_of
 from outcome_bench.sandbox import kinds, spare
 from outcome_bench.sandbox.protocol import SandboxSpec
@@ -20,7 +21,6 @@ from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.candidates import candidate
 from outcome_bench.suites.changes.leaks import Edit
-from outcome_bench.suites.changes.toolchains.registry import inferred
 from outcome_bench.suites.changes.workplace import working_environment
 from tests.support.command import lines, options, run, write_lines
 from tests.support.harbor import HarborTask, inside
@@ -120,9 +120,9 @@ def test_a_new_program_is_tested_though_the_agent_never_sees_it(engine, tmp_path
     look = "python -c 'import six' && cat /opt/python-tools/plan.json; "
     look += "grep -rs telltale /opt/venv/bin /opt/venv/lib/*/site-packages/till*; true"
     with (
-        resolved(options(history, **given)) as setup,
+        resolved(options(history, **given)) as experiment,
         kinds.started("docker", 1, 600) as boxes,
-        boxes.open(setup.suite.sandbox(*setup.suite.tasks())) as box,
+        boxes.open(experiment.suite.sandbox(*experiment.suite.tasks())) as box,
     ):
         seen = box.run(["sh", "-c", look], {}, 60, 10**6).text
     assert '"projects"' in seen
@@ -210,9 +210,11 @@ def test_a_copy_of_the_fix_is_removed_or_else_its_task_is_left_out(mined):
     planned = RunDir(api.plan_run(given("floor", "halve")))
     assert [task.id for task in planned.tasks()] == [mined.tasks["halve"]["id"]]
     assert any("Left out 1 of 2 tasks" in caveat for caveat in planned.manifest().caveats)
-    with resolved(given("floor", "halve")) as setup, kinds.started("docker", 1, 600) as boxes:
-        (group,) = prepare(setup, planned.tasks(), planned, "").groups
-        (place,) = {workplace_of(setup.design, t.sandbox).model_dump_json() for t in group.trials}
+    with resolved(given("floor", "halve")) as experiment, kinds.started("docker", 1, 600) as boxes:
+        (group,) = prepare(experiment, planned.tasks(), planned, "").groups
+        (place,) = {
+            workplace_of(experiment.design, t.sandbox).model_dump_json() for t in group.trials
+        }
         with boxes.open(SandboxSpec.model_validate_json(place)) as box:
             assert box.get(vendored, 1000) is None
             assert box.get("/opt/tool/till/price.py", 1000)

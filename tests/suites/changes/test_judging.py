@@ -5,8 +5,8 @@ import random
 
 import pytest
 
+from outcome_bench.environments.registry import RUNNERS
 from outcome_bench.suites.changes import judging
-from outcome_bench.suites.changes.toolchains.registry import RUNNERS
 from outcome_bench.suites.changes.validation import ROUNDS
 
 PASSED, FAILED = "passed", "failed"

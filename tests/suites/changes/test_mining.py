@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
-from outcome_bench.chat import Reply
 from outcome_bench.errors import InputError
-from outcome_bench.records import Usage
+from outcome_bench.records.chat import Reply
+from outcome_bench.records.usage import Usage
 from outcome_bench.suites.changes.replays import IN_THE_PAST
 from outcome_bench.suites.changes.stubs import BARELY_CHECKED
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE

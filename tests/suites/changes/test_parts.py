@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from outcome_bench.suites.changes import marks, patches, reports
+from outcome_bench.environments import reports
+from outcome_bench.suites.changes import marks, patches
 from outcome_bench.suites.changes.candidates import Skip
 from tests.support.commits import PYTHON, newest
 

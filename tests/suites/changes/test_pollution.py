@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from outcome_bench.environments.own import Command
+from outcome_bench.environments.python.runner import Pytest
+from outcome_bench.environments.reports import Result, Results
 from outcome_bench.suites.changes import judging, validation
 from outcome_bench.suites.changes.bench import Bench
 from outcome_bench.suites.changes.exam import Exam, Sitting
-from outcome_bench.suites.changes.reports import Result, Results
-from outcome_bench.suites.changes.toolchains.own import Command
-from outcome_bench.suites.changes.toolchains.python.runner import Pytest
 
 
 def victims(file, number, word="victim"):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from outcome_bench import api, catalog
+from outcome_bench import api
 from outcome_bench.agents.external.program import read_program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
+from outcome_bench.base import catalog
 from outcome_bench.errors import InputError
 from outcome_bench.models.scripted import ScriptedModel
 from outcome_bench.store.packs import FIELDS

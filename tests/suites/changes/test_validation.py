@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import pytest
 
 from outcome_bench import api
+from outcome_bench.environments.python.runner import Pytest
+from outcome_bench.environments.reports import Result, Results
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.records import Task
+from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox import kinds
 from outcome_bench.suites.changes import survey, validation
 from outcome_bench.suites.changes.exam import Exam, Sitting
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.reports import Result, Results
 from outcome_bench.suites.changes.scorer import HiddenTests
-from outcome_bench.suites.changes.toolchains.python.runner import Pytest
 from tests.support.histories import History
 from tests.support.till import RECENTLY
 
@@ -80,9 +80,9 @@ def test_only_a_right_patch_is_right(engine, tmp_path):
         },
     )
     given = api.Options(suite="changes", repo=history.path, model="script/reader", limit=1)
-    with resolved(given) as setup, kinds.started("docker", 1, 600) as boxes:
-        (task,) = setup.suite.tasks()
-        key, place, scorer = Key.of(task), setup.suite.sandbox(task), HiddenTests()
+    with resolved(given) as experiment, kinds.started("docker", 1, 600) as boxes:
+        (task,) = experiment.suite.tasks()
+        key, place, scorer = Key.of(task), experiment.suite.sandbox(task), HiddenTests()
         assert key.fail_to_pass == ("tests/test_a.py::test_edited", "tests/test_a.py::test_new")
         assert [test.split("::test_")[1].split("[")[0] for test in key.pass_to_pass] == [
             *("victim", "golden", "varying", "varying")
@@ -123,8 +123,8 @@ def test_a_change_that_needs_an_edit_to_a_hidden_file_makes_no_task(engine, tmp_
     history.commit("Begin", files(read, "old", "old"))
     fix = history.commit("Shout a new text", files(f"{read}.upper()", "new", "NEW"))
     given = api.Options(suite="changes", repo=history.path, model="script/reader", limit=1)
-    with resolved(given) as setup:
-        (laboratory,) = setup.suite.laboratories.values()
+    with resolved(given) as experiment:
+        (laboratory,) = experiment.suite.laboratories.values()
         verdict = laboratory.verdict(laboratory.candidate(fix))
     assert verdict.skipped.endswith("cannot hand in till/templates/AGENTS.md")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from outcome_bench import api
-from outcome_bench.suites.git import changelogs, numbers
+from outcome_bench.corpus.messages import changelogs, numbers
 from tests.support.command import lines, run
 from tests.support.histories import function
 

@@ -3,7 +3,7 @@
 import pytest
 
 from outcome_bench import api
-from outcome_bench.suites.git import changelogs, citations
+from outcome_bench.corpus.messages import changelogs, citations
 from tests.support.histories import function
 
 OWN = {"shop/__init__.py": "", "shop/till.py": function("open_till")}

@@ -14,7 +14,7 @@ from tests.support.command import bench, lines, run, write_lines
 from tests.support.histories import function
 
 PLUGIN = """
-from outcome_bench.records import AnswerField, Subject
+from outcome_bench.records.tasks import AnswerField, Subject
 from outcome_bench.suites.git.family import Family, Finding
 
 class Lines(Family):
@@ -235,5 +235,5 @@ def test_a_history_read_by_two_processes_gives_the_same_tasks(longer, monkeypatc
     options = api.Options(repo=longer.path, tasks="standard")
     first = api.mine(options)
     monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(tmp_path / "another"))
-    monkeypatch.setattr("outcome_bench.history.archive._BATCH", 3)
+    monkeypatch.setattr("outcome_bench.corpus.history.archive._BATCH", 3)
     assert api.mine(options) == first

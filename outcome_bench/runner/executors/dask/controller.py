@@ -13,18 +13,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.design import Design
+from outcome_bench.base.files import scratch
+from outcome_bench.base.text import count, shorten
 from outcome_bench.errors import BenchError, Fault, InputError, Stopped
-from outcome_bench.files import scratch
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.version import own_files
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
+from outcome_bench.records.design import Design
 from outcome_bench.runner.executors.dask.transfer import Packer, unpack_state
 from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.services import started_model
-from outcome_bench.text import count, shorten
 
 try:
     import distributed

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
+from outcome_bench.base.files import cache, file_sha256
+from outcome_bench.base.seals import kept_whole
 from outcome_bench.errors import Fault
-from outcome_bench.files import cache, file_sha256
-from outcome_bench.seals import kept_whole
 
 _CHUNK_BYTES = 16 << 20
 

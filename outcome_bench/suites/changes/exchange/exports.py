@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from outcome_bench.base.progress import track
+from outcome_bench.corpus import corpora
 from outcome_bench.errors import InputError
-from outcome_bench.options import RunOptions
-from outcome_bench.progress import track
 from outcome_bench.suites.changes import verify
 from outcome_bench.suites.changes.exchange import harbor, swe_bench
 from outcome_bench.suites.changes.exchange.portable import GivenAway, Portable
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.laboratory import laboratories_for
-from outcome_bench.suites.git import corpora
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Export, Exported
 
 log = logging.getLogger(__name__)

@@ -11,19 +11,20 @@ from typing import Annotated, Literal
 from filelock import FileLock
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from outcome_bench.design import shaped
+from outcome_bench.base.fields import shaped
+from outcome_bench.base.files import cache, write_atomically
+from outcome_bench.base.progress import track
+from outcome_bench.base.record import Record, digest, validated
+from outcome_bench.corpus.history.git import Git, GitError
+from outcome_bench.environments.swe_bench import TESTBED, SweBench
 from outcome_bench.errors import InputError
-from outcome_bench.files import cache, write_atomically
-from outcome_bench.history.git import Git, GitError
-from outcome_bench.options import RunOptions
-from outcome_bench.progress import track
-from outcome_bench.records import Record, Subject, Task, digest, validated
+from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.sandbox import standalone
 from outcome_bench.sandbox.engine import Engine
 from outcome_bench.store.run_dir import as_lines, read_json, write_json
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import ORDINARY, Key
-from outcome_bench.suites.changes.toolchains.swe_bench import TESTBED, SweBench
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.task_file import json_entries
 
 _Tests = Annotated[

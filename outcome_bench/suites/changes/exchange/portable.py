@@ -9,9 +9,12 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
-from outcome_bench.files import scratch
-from outcome_bench.history.workspace import check_out
-from outcome_bench.records import Task, digest
+from outcome_bench.base.files import scratch
+from outcome_bench.base.record import digest
+from outcome_bench.corpus.history.workspace import check_out
+from outcome_bench.environments.protocol import REPORT, Role
+from outcome_bench.environments.swe_bench import TESTBED
+from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox import spare, standalone
 from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE
 from outcome_bench.sandbox.packages import Packages
@@ -20,8 +23,6 @@ from outcome_bench.suites.changes import exam, patches
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.laboratory import Laboratory
 from outcome_bench.suites.changes.leaks import copies_of_the_fix
-from outcome_bench.suites.changes.toolchains.protocol import REPORT, Role
-from outcome_bench.suites.changes.toolchains.swe_bench import TESTBED
 from outcome_bench.suites.changes.workplace import workplace
 
 _PYTHON = Packages(

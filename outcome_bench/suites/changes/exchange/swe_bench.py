@@ -10,13 +10,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
+from outcome_bench.base.files import write_atomically
+from outcome_bench.base.text import decode
 from outcome_bench.errors import InputError
-from outcome_bench.files import write_atomically
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.exchange.portable import Portable, as_one_word
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.text import decode
 
 _EVAL = """#!/bin/bash
 set -uxo pipefail

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from outcome_bench.history.git import GitError
+from outcome_bench.base.text import decode
+from outcome_bench.corpus.history.git import GitError
+from outcome_bench.environments.protocol import Role
 from outcome_bench.suites.changes.candidates import is_code
 from outcome_bench.suites.changes.parsed import Parsed
-from outcome_bench.suites.changes.toolchains.protocol import Role
-from outcome_bench.text import decode
 
 
 def files_with(parsed: Parsed, *texts: str, as_words: bool = False) -> list[str]:

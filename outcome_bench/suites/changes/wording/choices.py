@@ -6,6 +6,8 @@ from itertools import combinations, groupby
 
 from tree_sitter import Node
 
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.code.outline import parse
 from outcome_bench.suites.changes.parsed import (
     CALLS,
     FUNCTIONS,
@@ -17,8 +19,6 @@ from outcome_bench.suites.changes.parsed import (
     walk,
 )
 from outcome_bench.suites.changes.wording.uses import faked
-from outcome_bench.suites.git.outline import parse
-from outcome_bench.text import whole
 
 _ERROR = re.compile(r"[A-Z]\w*(Error|Warning)|\w*Exception\w*|Err[A-Z]\w+")
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from outcome_bench.corpus.code.languages import Language
+from outcome_bench.corpus.code.outline import Signature, signatures
 from outcome_bench.suites.changes.parsed import FUNCTIONS, MEMBERS, around, field, sides, text, walk
-from outcome_bench.suites.git.languages import Language
-from outcome_bench.suites.git.outline import Signature, signatures
 
 DEFAULT = "default"
 """What a JavaScript module is as a whole."""

@@ -5,10 +5,10 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from outcome_bench.history.patch import changes
+from outcome_bench.base.text import count, shorten
+from outcome_bench.corpus.history.patch import changes
 from outcome_bench.suites.changes.validation import Verdict
 from outcome_bench.suites.changes.wording.redaction import assertions
-from outcome_bench.text import count, shorten
 
 _MUST_PASS = "now and must pass"
 _FAILURES, _FAILURE_LINES, _TESTS_NAMED = 8, 12, 20

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.code.languages import language_of
+from outcome_bench.corpus.code.outline import syntax_tree
 from outcome_bench.suites.changes.parsed import CALLS, Edit, Parsed, callee, field, text, walk
 from outcome_bench.suites.changes.wording.checkpoint import files_with
 from outcome_bench.suites.changes.wording.declarations import (
@@ -14,9 +17,6 @@ from outcome_bench.suites.changes.wording.declarations import (
     declarations,
 )
 from outcome_bench.suites.changes.wording.uses import ANYWHERE, How, Use, faked, home_of, keys, uses
-from outcome_bench.suites.git.languages import language_of
-from outcome_bench.suites.git.outline import syntax_tree
-from outcome_bench.text import whole
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _MISSED = re.compile(

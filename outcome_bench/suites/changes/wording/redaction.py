@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from outcome_bench.history.patch import changes
+from outcome_bench.corpus.history.patch import changes
 from outcome_bench.suites.changes.wording.substance import telling_words
 
 CUT = "[…]"

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from outcome_bench.history.repository import Repository
+from outcome_bench.base.text import clip, printable, shorten
+from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.suites.changes.candidates import Candidate
 from outcome_bench.suites.changes.parsed import Parsed
 from outcome_bench.suites.changes.validation import Verdict
@@ -12,7 +13,6 @@ from outcome_bench.suites.changes.wording.hints import hints
 from outcome_bench.suites.changes.wording.names import Name, Names
 from outcome_bench.suites.changes.wording.redaction import Redactor, without
 from outcome_bench.suites.changes.wording.texts import Texts
-from outcome_bench.text import clip, printable, shorten
 
 HIDDEN_TESTS = "Hidden tests will check your change."
 """What follows this sentence is the same whoever wrote what comes before it."""

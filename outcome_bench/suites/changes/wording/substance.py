@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from outcome_bench.history.patch import changes
-from outcome_bench.suites import prose
+from outcome_bench.base.text import decode
+from outcome_bench.corpus.history.patch import changes
+from outcome_bench.corpus.messages import prose
 from outcome_bench.suites.changes.parsed import FUNCTIONS, Parsed, field, text, walk
-from outcome_bench.text import decode
 
 TOO_LITTLE = "says too little to be solved"
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from outcome_bench.history.patch import changes
+from outcome_bench.corpus.code.languages import language_of
+from outcome_bench.corpus.history.patch import changes
 from outcome_bench.suites.changes.parsed import Parsed, walk
 from outcome_bench.suites.changes.wording.checkpoint import files_with
 from outcome_bench.suites.changes.wording.templates import Template, templates
 from outcome_bench.suites.changes.wording.uses import keys
-from outcome_bench.suites.git.languages import language_of
 
 _WILDCARD = re.compile(r"\.[*+]\??|\\[sdw][*+]?|^\^|\$$")
 _QUOTING_HOLE = re.compile(r"!r|%[rqj]|stringify")

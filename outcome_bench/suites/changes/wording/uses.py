@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from outcome_bench.environments.protocol import Tree
 from outcome_bench.suites.changes.parsed import (
     CALLS,
     MEMBERS,
@@ -21,7 +22,6 @@ from outcome_bench.suites.changes.parsed import (
     text,
     walk,
 )
-from outcome_bench.suites.changes.toolchains.protocol import Tree
 from outcome_bench.suites.changes.wording.declarations import DEFAULT
 from outcome_bench.suites.changes.wording.templates import STRINGS
 

@@ -4,19 +4,18 @@ import re
 from collections.abc import Generator, Sequence
 from typing import Any
 
-from outcome_bench.chat import Conversation
-from outcome_bench.history.patch import changes
+from outcome_bench.base.text import keywords, passage, whole
+from outcome_bench.corpus.code.values import Value, same
+from outcome_bench.corpus.history.patch import changes
+from outcome_bench.corpus.messages import citations, prose
+from outcome_bench.corpus.reverts import distinctive_lines
 from outcome_bench.models.scripted import Call, Play
-from outcome_bench.suites import prose
-from outcome_bench.suites.git import citations
-from outcome_bench.suites.git.reverts import distinctive_lines
+from outcome_bench.records.chat import Conversation
 from outcome_bench.suites.git.scripts import reading
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.reading import Hit
 from outcome_bench.suites.git.scripts.recalled import Recalled
 from outcome_bench.suites.layouts import flat
-from outcome_bench.suites.values import Value, same
-from outcome_bench.text import keywords, passage, whole
 
 _MAX_PAGES = 4
 

@@ -1,9 +1,9 @@
 """`script/guess` sees only the tree. Its score is the floor: what needs no history at all."""
 
-from outcome_bench.chat import Conversation
+from outcome_bench.base.text import passage, whole
 from outcome_bench.models.scripted import Play
+from outcome_bench.records.chat import Conversation
 from outcome_bench.suites.git.scripts import reading
-from outcome_bench.text import passage, whole
 
 _NO_COMMIT = "0000000"
 

@@ -10,11 +10,11 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from outcome_bench.suites import authored, prose
+from outcome_bench.base.text import whole
+from outcome_bench.corpus.messages import authored, prose
 from outcome_bench.suites.git.scripts.entries import Entry, entries, has_words
 from outcome_bench.suites.git.scripts.reading import Hit
 from outcome_bench.suites.layouts import flat
-from outcome_bench.text import whole
 
 _FILE = r"diff\s+--\s?git\s+a/\S+\s+b/(?P<path>\S+)"
 _WHOLE_DIFF = re.compile(rf"{_FILE}\s+(?:index\s|\w+\s+(?:file\s+)?mode\s|---\s|@@)")

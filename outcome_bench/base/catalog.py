@@ -1,0 +1,122 @@
+"""Finds agents, arms, corpora and task sets by name: the user's file first, then the shipped one.
+
+Reads their TOML as people type it.
+"""
+
+import logging
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator
+
+from outcome_bench.base.files import read_text
+from outcome_bench.base.parsing import within_limits
+from outcome_bench.errors import InputError, unknown
+
+log = logging.getLogger(__name__)
+
+Shelf = Literal["agents", "arms", "corpora", "tasks"]
+_NOUNS = {"agents": "agent", "arms": "arm", "corpora": "corpus", "tasks": "task set"}
+
+
+class SpeltFloat(float):
+    """A number that remembers how it was written, since as text 3.10 is not 3.1."""
+
+    spelling: str
+
+    @classmethod
+    def of(cls, spelling: str) -> Self:
+        number = cls(spelling)
+        number.spelling = spelling
+        return number
+
+
+def as_text(value: object) -> object:
+    """A number or a boolean as it was written. Anything else stays as it is."""
+    if isinstance(value, SpeltFloat):
+        return value.spelling
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+Word = Annotated[str, BeforeValidator(as_text)]
+"""Text, of which a number or a boolean needs no quotes."""
+
+
+def with_home(path: str) -> str:
+    """With `~` expanded, unless only a folder that is really named so has the file."""
+    if not path.startswith("~"):
+        return path
+    try:
+        expanded = Path(path).expanduser()
+    except RuntimeError:  # No such user.
+        return path
+    return str(Path(path).absolute() if Path(path).exists() and not expanded.exists() else expanded)
+
+
+def named(entry: str) -> tuple[str | None, str]:
+    """The two sides of `NAME=WHAT`. A file may have such a name itself."""
+    name, _, what = entry.partition("=")
+    is_plain = not what or "/" in name or os.path.exists(entry)  # noqa: PTH110  It never raises.
+    return (None, entry) if is_plain else (name.strip(), what.strip())
+
+
+def shipped(folder: str) -> Path:
+    """A top-level data folder: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return (
+        package / "shipped" / folder if (package / "shipped").is_dir() else package.parent / folder
+    )
+
+
+def entries(shelf: Shelf) -> dict[str, Path]:
+    folders = (shipped(shelf), Path(shelf).absolute())
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
+
+
+def find(shelf: Shelf, name: str) -> Path:
+    if name.lower().endswith(".toml"):
+        return Path(with_home(name)).absolute()
+    known = entries(shelf)
+    if name not in known:
+        raise unknown(_NOUNS[shelf], name, [*known, "or a .toml file"])
+    if known[name].parent != shipped(shelf) and (shipped(shelf) / f"{name}.toml").exists():
+        log.warning("Using your %s/%s.toml in place of the shipped one.", shelf, name)
+    return known[name]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file. Top-level keys may be in any letter case, with - or _."""
+    text = read_text(path)
+    try:
+        table = within_limits(lambda: tomllib.loads(text, parse_float=SpeltFloat.of), path)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if not table:
+        raise InputError(f"{path} has no settings. Fill it in.")
+    settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    if len(settings) < len(table):
+        raise InputError(f"{path} gives one setting twice, in different spellings. Keep one.")
+    return settings
+
+
+def read_extending(shelf: Shelf, path: Path) -> tuple[dict[str, Any], Path]:
+    """A file's settings over those of the shipped one that it `extends`, and that one's folder."""
+    data = read_toml(path)
+    if "extends" not in data:
+        return data, path.parent
+    bases = {each.stem: read_toml(each) for each in sorted(shipped(shelf).glob("*.toml"))}
+    bases = {name: base for name, base in bases.items() if "extends" not in base}
+    if (name := str(data.pop("extends"))) not in bases:
+        raise InputError(
+            f"{path}: extends must name a shipped {_NOUNS[shelf]} that extends no other: "
+            f"{', '.join(bases)}."
+        )
+    return _merged(bases[name], data), shipped(shelf)
+
+
+def _merged(base: Any, own: Any) -> Any:
+    if isinstance(base, dict) and isinstance(own, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in own.items()}
+    return own

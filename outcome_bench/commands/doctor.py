@@ -1,0 +1,123 @@
+"""`doctor`: what this machine has, and what mends each gap."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from outcome_bench.agents.external.fit import able_to_run
+from outcome_bench.agents.external.program import read_program
+from outcome_bench.base import catalog
+from outcome_bench.base.files import cache
+from outcome_bench.errors import BenchError, InputError
+from outcome_bench.experiment.options import Options
+from outcome_bench.memory.arm import Arm, load_arm
+from outcome_bench.memory.install import is_installed
+from outcome_bench.memory.plugins.parts import layers_by_arm, plugin_of
+from outcome_bench.models import weights
+from outcome_bench.sandbox import images
+from outcome_bench.sandbox.engine import Engine, NoEngine, image_tag
+
+OLDEST_GIT = (2, 32)
+
+
+class Finding(NamedTuple):
+    part: str
+    state: str
+    remedy: str | None = None
+    """What mends it, if it is missing."""
+
+
+def doctor() -> list[Finding]:
+    model = Options().model
+    ready = weights.is_ready(model.partition("/")[2])
+    return [
+        _git(),
+        *_docker(),
+        Finding("model", model)
+        if ready
+        else Finding("model", "not downloaded (3.4 GB)", "outcome-bench run"),
+        *map(_memory, catalog.entries("arms")),
+        Finding("cache", str(cache())),
+    ]
+
+
+def _git() -> Finding:
+    said = (
+        subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
+        if shutil.which("git")
+        else ""
+    )
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) >= OLDEST_GIT:
+        return Finding("git", said.strip())
+    return Finding(
+        "git",
+        said.strip() or "missing",
+        "apt-get install git, version {}.{} or later".format(*OLDEST_GIT),
+    )
+
+
+def _docker() -> Iterator[Finding]:
+    try:
+        with closing(Engine()) as engine:
+            version, built = engine.version(), engine.built_image()
+            agents = [_agent(name, engine, built) for name in catalog.entries("agents")]
+    except NoEngine as absent:
+        state = f"none answers, so runs use the host. {absent.args[0]}"
+        yield Finding("engine", state.rstrip("."), "apt-get install docker.io, or set DOCKER_HOST")
+        yield from (Finding(f"agent {name}", "needs Docker") for name in catalog.entries("agents"))
+    except BenchError as error:
+        yield Finding("engine", "unusable", str(error))
+    else:
+        yield Finding("engine", f"Docker {version}")
+        if built:
+            yield Finding("image", image_tag())
+        else:
+            yield Finding("image", "not built", "outcome-bench preflight --sandbox docker")
+        yield from agents
+
+
+def _agent(name: str, engine: Engine, image: str | None) -> Finding:
+    part = f"agent {name}"
+    try:
+        program = read_program(catalog.find("agents", name))
+    except InputError as error:
+        return Finding(part, "unreadable", str(error))
+    if image and images.built(engine, image, program.layers):
+        return Finding(part, f"ready {program.version}".strip())
+    remedy = f"outcome-bench preflight --agent {name} --model script/git"
+    return Finding(part, "installs on first use", remedy)
+
+
+def _plugin(arm: Arm) -> Finding:
+    part, agent = f"arm {arm.name}", next(able_to_run(plugin_of(arm)), None)
+    if not agent:
+        return Finding(part, "needs an agent file of your own")
+    try:
+        layers = read_program(catalog.find("agents", agent)).layers + layers_by_arm([arm])[arm.name]
+        with closing(Engine()) as engine:
+            if (image := engine.built_image()) and images.built(engine, image, layers):
+                return Finding(part, f"ready for {agent}")
+    except NoEngine:
+        return Finding(part, "needs Docker")
+    except BenchError as error:
+        return Finding(part, "unusable", str(error))
+    remedy = f"outcome-bench preflight --agent {agent} --model script/git --arms {arm.name},none"
+    return Finding(part, "installs on first use", remedy)
+
+
+def _memory(name: str) -> Finding:
+    part = f"arm {name}"
+    try:
+        arm = load_arm(name)
+    except InputError as error:
+        return Finding(part, "unreadable", str(error))
+    if arm.settings.plugin:
+        return _plugin(arm)
+    if is_installed(arm):
+        return Finding(part, "ready")
+    if arm.settings.install and arm.settings.install.npm and not shutil.which("npm"):
+        return Finding(part, "needs Node.js", "apt-get install npm")
+    return Finding(part, "installs on first use", f"outcome-bench preflight --arms {name},none")

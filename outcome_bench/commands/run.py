@@ -1,0 +1,206 @@
+"""`run`: the main job, from options to a report. Repeating it resumes."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from outcome_bench.analysis.results import Report
+from outcome_bench.base.files import remove_abandoned_scratch
+from outcome_bench.base.text import count
+from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
+from outcome_bench.experiment.apart import marked
+from outcome_bench.experiment.continuing import found
+from outcome_bench.experiment.identity import require_unchanged, with_identity
+from outcome_bench.experiment.living import lacking_for_a_verdict, store_flags
+from outcome_bench.experiment.manifest import open_run, resume_command
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.prepare import Prepared, caveats, prepare
+from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.models.prices import worst_case
+from outcome_bench.models.providers import api_key
+from outcome_bench.preflight.preflight import examine
+from outcome_bench.records.tasks import Task
+from outcome_bench.results.reporting import write_reports
+from outcome_bench.runner.budget import Budget
+from outcome_bench.runner.executors.local import local_executor
+from outcome_bench.runner.executors.protocol import Executor
+from outcome_bench.runner.handoff import with_packs
+from outcome_bench.runner.judge import judge, unjudged
+from outcome_bench.runner.mending import mend_lives
+from outcome_bench.runner.plan import TrialGroup
+from outcome_bench.runner.schedule import remaining, run_groups
+from outcome_bench.store.manifest import Manifest, Start
+from outcome_bench.store.run_dir import RunDir
+
+log = logging.getLogger(__name__)
+
+Confirm = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    report: Report
+
+
+@again_after_damage
+def run(options: Options, confirm: Confirm | None = None) -> Run:
+    """Run, or resume. `confirm` is asked before a paid run that has no cap."""
+    list(remove_abandoned_scratch())
+    with found(options) as experiment, ExitStack() as stack:
+        _check_payment(experiment)
+        if options.scheduler:
+            from outcome_bench.runner.executors.dask import controller
+
+            controller.check(options.scheduler)
+        tasks = open_run(experiment, stack)
+        require_unchanged(experiment)
+        run_dir = experiment.run_dir
+        if experiment.design.life:
+            mend_lives(run_dir, experiment.design, tasks)
+        budget = stack.enter_context(closing(Budget(run_dir, options.max_cost, options.max_tokens)))
+        try:
+            _finish(experiment, tasks, budget, confirm)
+            for arm, flag in store_flags(experiment.design, experiment.suite, tasks, run_dir):
+                log.info("To start another run from a life of %s: --store %s", arm, flag)
+            return Run(run_dir.path, _conclude(run_dir))
+        except Stopped as stop:
+            raise Stopped(f"{stop}\nTo continue: {resume_command(experiment)}") from None
+
+
+def _finish(
+    experiment: Experiment, tasks: Sequence[Task], budget: Budget, confirm: Confirm | None
+) -> None:
+    """Run what is left of the trials, and then of the judging."""
+    run_dir, design, manifest = experiment.run_dir, experiment.design, experiment.run_dir.manifest()
+    paid = any(model.hosted for model in design.models)
+    if not run_dir.is_finished():
+        _warn_of_too_few_lives(experiment, tasks)
+        prepared = prepare(experiment, tasks, run_dir, identity=str(manifest.created))
+        if paid:
+            _clear_to_pay(experiment, prepared, budget, confirm)
+        if prepared.unfilled or (
+            design.life and any(arm.settings.plugin for arm in experiment.arms)
+        ):
+            prepared = prepare(experiment, tasks, run_dir, str(manifest.created), budget)
+        _execute(experiment, prepared, budget)
+    elif paid and design.judge and unjudged(run_dir, design.judge):
+        _require_cap(experiment.options, confirm)
+    if design.judge:
+        judge(run_dir, design.judge, budget, experiment.options.jobs)
+
+
+@again_after_damage
+def plan_run(options: Options) -> Path:
+    """Freeze a run's design and tasks without running it, so that it can be registered first."""
+    with found(options) as experiment, ExitStack() as stack:
+        _warn_of_too_few_lives(experiment, open_run(experiment, stack))
+        experiment.run_dir.save_manifest(experiment.run_dir.manifest().replace(frozen=True))
+        log.info("To run it: %s", resume_command(experiment))
+        return experiment.run_dir.path
+
+
+def _execute(experiment: Experiment, prepared: Prepared, budget: Budget) -> None:
+    options, run_dir = experiment.options, experiment.run_dir
+    groups = remaining(prepared.groups, run_dir)
+    run_dir.save_ingestions(prepared.ingestions)
+    for caveat in caveats(experiment):
+        log.warning("%s", caveat)
+    with _executor(experiment) as executor, ExitStack() as stack:
+        for version in experiment.versions.values():
+            stack.enter_context(version.at_work(briefly=False))
+        manifest = with_identity(run_dir.manifest(), experiment)
+        start = Start(
+            at=datetime.now(UTC),
+            versions=prepared.versions | executor.versions,
+            **options.model_dump(include={"max_cost", "max_tokens", "min_survival"}),
+        )
+        run_dir.save_manifest(manifest.replace(starts=(*manifest.starts, start)))
+        _announce(groups, manifest, run_dir)
+        tasks = {trial.task.id: trial.task for group in groups for trial in group.trials}
+        handoffs = {
+            name: work for name, task in tasks.items() if (work := experiment.suite.handoff(task))
+        }
+        groups = with_packs(groups, handoffs, run_dir, executor, budget)
+        run_groups(groups, run_dir, executor, budget, prepared.with_snapshot, prepared.keeping)
+
+
+def _clear_to_pay(
+    experiment: Experiment, prepared: Prepared, budget: Budget, confirm: Confirm | None
+) -> None:
+    left = sum(len(group.trials) for group in remaining(prepared.groups, experiment.run_dir))
+    is_new = not experiment.run_dir.manifest().starts
+    checked = examine(experiment, prepared, left, thorough=is_new, spent=budget.spent)
+    for line in checked.lines():
+        log.info("%s", line)
+    if checked.problems:
+        raise BenchError(
+            "Preflight failed, and nothing was spent. " + " ".join(checked.problems[:5])
+        )
+    _require_cap(experiment.options, confirm)
+
+
+def _require_cap(options: Options, confirm: Confirm | None) -> None:
+    if not (
+        options.max_cost
+        or options.max_tokens
+        or (confirm and confirm("Run this with no cap on its cost?"))
+    ):
+        raise InputError(
+            "A hosted model needs --max-cost USD or --max-tokens N. Nothing was spent."
+        )
+
+
+def _check_payment(experiment: Experiment) -> None:
+    for model in (model for model in experiment.design.models if not model.traits.is_script):
+        if not (
+            experiment.options.scheduler and model is experiment.design.model
+        ):  # Workers have their own.
+            api_key(model)
+        if experiment.options.max_cost and worst_case(model, 1000, 1000).cost is None:
+            flag = "--price" if model is experiment.design.model else "--judge-price"
+            raise InputError(
+                f"The price of {model.name} is unknown. Give {flag} IN,OUT, or cap with --max-tokens."
+            )
+
+
+def _executor(experiment: Experiment) -> AbstractContextManager[Executor]:
+    options = experiment.options
+    if not options.scheduler:
+        return local_executor(experiment.design, options.jobs)
+    from outcome_bench.runner.executors.dask.controller import dask_executor
+
+    jobs = options.jobs if "jobs" in options.model_fields_set else None
+    return dask_executor(options.scheduler, experiment.design, jobs)
+
+
+def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir) -> None:
+    left = sum(len(group.trials) for group in groups)
+    what = (
+        count(left, "trial")
+        if left == manifest.trials
+        else f"the last {left} of {manifest.trials} trials"
+    )
+    log.info("Running %s with %s, into %s.", what, manifest.design.model.name, run_dir.path)
+
+
+def _warn_of_too_few_lives(experiment: Experiment, tasks: Sequence[Task]) -> None:
+    for lack in lacking_for_a_verdict(
+        experiment.design, (marked(experiment, task) for task in tasks)
+    ):
+        log.warning("%s", lack)
+
+
+def _conclude(run_dir: RunDir) -> Report:
+    lost = [trial for trial in run_dir.trials() if trial.correct is None]
+    if lost:
+        log.warning("Lost %s. Repeat the command to run them again.", count(len(lost), "trial"))
+    try:
+        return write_reports(run_dir.path)
+    except InputError as error:
+        if lost:
+            raise Stopped(f"{error} The last loss: {lost[-1].fault}") from None
+        raise

@@ -1,0 +1,1 @@
+"""A repository, and all that can be read from it."""

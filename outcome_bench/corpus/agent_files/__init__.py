@@ -1,0 +1,1 @@
+"""What a repository has committed for coding agents: instructions, settings, skills and servers."""

@@ -1,0 +1,1 @@
+"""A corpus's source files: what they define, and whose they are."""

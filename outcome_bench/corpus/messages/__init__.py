@@ -1,0 +1,1 @@
+"""What people wrote about their changes, in commit messages and changelogs."""

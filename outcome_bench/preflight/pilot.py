@@ -1,0 +1,64 @@
+"""An earlier run as a guide to a planned one, as far as it is fit for that."""
+
+from pathlib import Path
+
+from outcome_bench.base.text import count
+from outcome_bench.errors import InputError
+from outcome_bench.preflight.power import Spread, spread_of_a_cost
+from outcome_bench.preflight.projection import Pilot
+from outcome_bench.records.design import Design
+from outcome_bench.records.trials import Metric
+from outcome_bench.results.reporting import report
+from outcome_bench.store.run_dir import RunDir
+
+FEW_FOR_A_PILOT = 20
+
+
+def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
+    """What can be taken from it, and warnings about the rest."""
+    run = RunDir.existing(path)
+    trials = [trial for trial in run.trials() if trial.correct is not None and trial.tokens]
+    if not trials:
+        raise InputError(
+            f"The pilot {path} has no finished trial with a token count. Run it first."
+        )
+    theirs = run.manifest().design
+    if theirs.model.traits.is_script and not design.model.traits.is_script:
+        return None, [
+            f"The pilot is unfit, and was not used: {theirs.model.name} is a script, which is far "
+            f"cheaper and steadier than a model. Run a pilot with {design.model.name}."
+        ]
+    warnings = [
+        f"The pilot may be unfit: its {what} is {was}, and this run's is {now}."
+        for what, was, now in (
+            ("model", theirs.model.name, design.model.name),
+            ("agent", theirs.agent_name, design.agent_name),
+            ("suite", theirs.suite, design.suite),
+            ("--history", theirs.history, design.history),
+        )
+        if was != now
+    ]
+    counted = [trial for trial in trials if not trial.apart]
+    if (tasks := len({trial.task for trial in counted})) < FEW_FOR_A_PILOT:
+        warnings.append(
+            f"The pilot has {count(tasks, 'task')}, so its variance is a rough guess. "
+            f"Give it {FEW_FOR_A_PILOT} or more."
+        )
+    found = report(path)
+    first, noise = found.comparisons[0], next(iter(found.noise), None)
+    costs: tuple[Metric, ...] = ("turns", "tokens")
+    spreads = {
+        metric: spread
+        for metric in costs
+        if (spread := spread_of_a_cost(counted, first.arm, first.control, metric))
+    }
+    if not first.se:
+        warnings.append(
+            "The pilot is unfit for accuracy, where the difference between its arms never varied. "
+            "The assumed variance stands."
+        )
+    elif noise and noise.between_tasks is not None:
+        spreads["correct"] = Spread(noise.between_tasks, noise.between_repeats or 0)
+    else:  # One repeat cannot tell the two apart. Then more repeats are taken to buy nothing.
+        spreads["correct"] = Spread(first.tasks * first.se**2, 0)
+    return Pilot(theirs.model.name, trials, noise, spreads), warnings

@@ -1,0 +1,278 @@
+"""`preflight`: what can be known about a run before paying for it."""
+
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from outcome_bench.agents.external.program import program_of
+from outcome_bench.base.files import scratch, tree_bytes
+from outcome_bench.base.progress import track
+from outcome_bench.base.record import Record
+from outcome_bench.base.text import count
+from outcome_bench.errors import again_after_damage
+from outcome_bench.experiment import images, plugins
+from outcome_bench.experiment.apart import apart_caveats, marked, too_little_left
+from outcome_bench.experiment.instructions import file_caveats
+from outcome_bench.experiment.living import lacking_for_a_verdict, with_enough_lives
+from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.prepare import Prepared, caveats, prepare
+from outcome_bench.experiment.resolve import Experiment, resolved
+from outcome_bench.memory.sources.experience import Experience
+from outcome_bench.models.prices import Spend, worst_case
+from outcome_bench.preflight import checks, forecast, side_work
+from outcome_bench.preflight.checks import Survival
+from outcome_bench.preflight.pilot import pilot_for
+from outcome_bench.preflight.projection import Projection, project, with_lives, with_side_work
+from outcome_bench.preflight.rehearsal import Rehearsal, rehearse
+from outcome_bench.records.tasks import Task
+from outcome_bench.report.provenance import FEW_TASKS
+from outcome_bench.report.wording import percent
+from outcome_bench.runner.plan import Trial
+from outcome_bench.runner.services import sandboxes
+from outcome_bench.store.run_dir import RunDir
+
+log = logging.getLogger(__name__)
+
+FEW_IN_A_FAMILY = 5
+POOR_RETRIEVAL = 0.5
+_JOBS = 4
+_ARRIVED = {
+    True: "the agent ran, and the memory reached its model",
+    False: "the agent ran, and the memory had nothing to give for the first tasks",
+    None: "the agent ran",
+}
+
+
+class Preflight(Record):
+    ceiling: float | None
+    """The score of the keys themselves. None on a resumption, which does not test it again."""
+    floor: float | None
+    """The score of empty answers."""
+    leaks: int | None
+    survival: tuple[Survival, ...]
+    projection: Projection
+    reservation: str
+    """The least that a call reserves. It must fit under a cap for the call to start."""
+    warnings: tuple[str, ...]
+    problems: tuple[str, ...]
+    """Any of these refuses a paid run."""
+    rehearsals: tuple[Rehearsal, ...] = ()
+    """Of each arm, where the agent is a program of its own."""
+    cap: str | None = None
+    """The flag that is suggested, where the model costs money."""
+
+    def lines(self) -> Iterator[str]:
+        def share(value: float | None) -> str:
+            return "unknown" if value is None else percent(value)
+
+        if self.ceiling is not None:
+            yield f"Ceiling    the keys score {share(self.ceiling)}, and empty answers {share(self.floor)}"
+            yield f"Leaks      {self.leaks or 'none'} in questions, workspaces and sessions"
+        for each in self.survival:
+            yield (
+                f"Survival   {each.arm}: evidence stored {share(each.stored)}, "
+                f"retrieved {share(each.retrieved)}, of {count(each.tasks, 'task')}"
+            )
+        for tried in self.rehearsals:
+            yield f"Delivery   {tried.arm}: {'failed' if tried.problem else _ARRIVED[tried.delivered]}"
+        yield from forecast.lines(self.projection)
+        if self.cap:
+            yield f"Cap        {self.cap} leaves room for half as much again"
+        yield f"Reserved   {self.reservation} and its prompt, for each call while it runs"
+        yield from (f"Assuming   {assumption}" for assumption in self.projection.assumptions)
+        yield from (f"Warning    {warning}" for warning in self.warnings)
+
+
+@again_after_damage
+def preflight(options: Options) -> Preflight:
+    """Check a run without calling a model or writing a run directory."""
+    with resolved(options) as given, scratch("preflight") as folder:
+        experiment = with_enough_lives(given)
+        tasks, left_out = images.usable(experiment, experiment.suite.tasks())
+        prepared = prepare(experiment, tasks, RunDir(folder), identity=str(time.time()))
+        found = examine(
+            experiment, prepared, sum(len(group.trials) for group in prepared.groups), thorough=True
+        )
+        lacking = lacking_for_a_verdict(
+            experiment.design, (marked(experiment, task) for task in tasks)
+        )
+        return found.replace(warnings=(*lacking, *found.warnings, *caveats(experiment), *left_out))
+
+
+def examine(
+    experiment: Experiment,
+    prepared: Prepared,
+    trials_left: int,
+    *,
+    thorough: bool,
+    spent: Spend | None = None,
+) -> Preflight:
+    design, options, spent = experiment.design, experiment.options, spent or Spend()
+    first = [trial for group in prepared.groups for trial in group.trials if trial.repeat == 0]
+    by_arm = {
+        arm.name: [trial for trial in first if trial.arm.name == arm.name]
+        for arm in experiment.arms
+    }
+    one_each = by_arm[experiment.arms[0].name]
+    tasks = [marked(experiment, trial.task) for trial in one_each]
+    pilot, unfit = pilot_for(design, options.pilot) if options.pilot else (None, [])
+    carried = sum(len(trial.instruction_file) for trial in first) / len(first)
+    projection = project(
+        design,
+        tasks,
+        trials_left,
+        options.jobs,
+        pilot,
+        experiment.checks,
+        carried,
+        experiment.suite.usual_turns,
+        options.detect,
+    )
+    if design.life:
+        living = {arm.name for arm in design.arms if arm.label == Experience.label}
+        begun = (t for group in prepared.groups for t in group.trials if not t.after)
+        starts = [tree_bytes(t.memory.state) for t in begun if t.memory and t.arm.name in living]
+        projection = with_lives(projection, design, len(tasks), starts)
+    output = design.model.max_output_tokens
+    a_call = round(projection.likely_tokens / max(1, trials_left)) + output
+    under_way = worst_case(design.model, a_call, output).times(options.jobs)
+    for work in _side_work(experiment, prepared, tasks, trials_left, piloted=bool(pilot)):
+        projection = with_side_work(projection, work)
+    survival = [
+        checks.survival(by_arm[arm.name], retrieve=thorough)
+        for arm in experiment.arms
+        if arm.has_memory and not arm.omits and not (design.life and arm.traits.can_live)
+    ]
+    problems = [
+        f"{each.arm} stored the evidence of {each.stored:.0%} of the tasks, under the "
+        f"{options.min_survival:.0%} required. Mend its ingestion, or lower --min-survival."
+        for each in survival
+        if each.stored is not None and each.stored < options.min_survival
+    ]
+    failures = [
+        f"{each.arm} failed on {each.failed} of {count(len(tasks), 'question')}. Mend it, or give "
+        f"--min-survival 0 to measure it as it is. The first failure: {each.first_error}"
+        for each in survival
+        if each.failed
+    ]
+    if options.min_survival:
+        problems, failures = [*problems, *failures], []
+    if thorough:  # A run that has begun may be finished.
+        problems += too_little_left(experiment, tasks)
+    ceiling = floor = leaks = None
+    if thorough and (not experiment.suite.runs_project_code or _has_engine(experiment, "scoring")):
+        ceiling, floor, wrong = _scoring(experiment, one_each)
+        leaked = list(checks.leaks(tasks, experiment.suite))
+        leaks, problems = len(leaked), [*wrong, *leaked, *problems]
+    rehearsals = _rehearsals(experiment, list(by_arm.values())) if thorough else []
+    problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
+    return Preflight(
+        rehearsals=tuple(rehearsals),
+        ceiling=ceiling,
+        floor=floor,
+        leaks=leaks,
+        survival=tuple(survival),
+        projection=projection,
+        reservation=str(worst_case(design.model, output, output)),
+        cap=forecast.suggested_cap(projection, spent, under_way) if design.model.hosted else None,
+        warnings=(
+            *failures,
+            *forecast.cap_warnings(projection, options, spent),
+            *unfit,
+            *_warnings(experiment, tasks, survival),
+            *file_caveats(experiment, tasks),
+            *apart_caveats(experiment, tasks),
+            *plugins.warnings(prepared.unfilled),
+            *experiment.suite.task_caveats(tasks),
+        ),
+        problems=tuple(problems),
+    )
+
+
+def _side_work(
+    experiment: Experiment, prepared: Prepared, tasks: Sequence[Task], trials: int, *, piloted: bool
+) -> Iterator[side_work.SideWork]:
+    design, of_an_arm = experiment.design, math.ceil(trials / len(experiment.arms))
+    for arm in (arm for arm in experiment.arms if arm.settings.plugin):
+        unread = prepared.unfilled.get(arm.name, (0, 0))
+        yield from side_work.of_plugin(design, arm, of_an_arm, unread, piloted=piloted)
+    unwritten = [each for each in map(experiment.suite.handoff, tasks) if each and not each.files]
+    yield from side_work.of_packs(design, experiment.arms, len(unwritten))
+    yield from side_work.of_judge(design, len(tasks))
+
+
+def _scoring(experiment: Experiment, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:
+    suite = experiment.suite
+    if experiment.options.scheduler and not suite.runs_project_code:
+        # The workers' engines are out of reach, and this machine may have none.
+        on_host = experiment.design.replace(sandbox="host", tools="guided")
+        trials = [trial.replace(design=on_host) for trial in trials]
+    with sandboxes(trials[0].design, _JOBS) as boxes:
+        keys, blanks = (
+            checks.solved_by(
+                trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=suite.checked_out
+            )
+            for k in (True, False)
+        )
+    problems = []
+    for trial, key, blank in zip(trials, keys, blanks, strict=True):
+        if not key:
+            problems.append(
+                f"The key of {trial.task.id} does not score. Check the task, and `outcome-bench doctor`."
+            )
+        if blank:
+            problems.append(
+                f"An empty answer to {trial.task.id} scores. Give it a key that is not null."
+            )
+    return sum(keys) / len(keys), sum(blanks) / len(blanks), problems
+
+
+def _has_engine(experiment: Experiment, checked: str) -> bool:
+    """The machine that starts a run on a cluster may have none."""
+    from outcome_bench.sandbox.engine import choose_sandbox
+
+    if (
+        experiment.options.scheduler
+        and choose_sandbox(required=False)[0] != experiment.design.sandbox
+    ):
+        log.warning("This machine has no Docker engine, so preflight cannot check %s.", checked)
+        return False
+    return True
+
+
+def _rehearsals(experiment: Experiment, by_arm: Sequence[Sequence[Trial]]) -> list[Rehearsal]:
+    if not ((program := program_of(experiment.design)) and _has_engine(experiment, "delivery")):
+        return []
+    with sandboxes(experiment.design, 1) as boxes, track("Rehearsing", len(by_arm)) as advance:
+        rehearsals = []
+        for trials in by_arm:
+            rehearsals.append(rehearse(trials, program, boxes, experiment.suite.scorer))
+            advance()
+        return rehearsals
+
+
+def _warnings(
+    experiment: Experiment, tasks: Sequence[Task], survival: Sequence[Survival]
+) -> Iterator[str]:
+    if (counted := sum(not task.apart for task in tasks)) < FEW_TASKS:
+        yield f"Fewer than {FEW_TASKS} tasks can show only a huge effect, and there are {counted}."
+    by_themselves = experiment.suite.families_apart
+    sizes = Counter(task.family for task in tasks if not task.apart or task.family in by_themselves)
+    if few := [
+        f"{name} ({sizes[name]})"
+        for name in experiment.design.task_set.families
+        if sizes[name] < FEW_IN_A_FAMILY
+    ]:
+        yield f"Fewer than {FEW_IN_A_FAMILY} tasks in a family say nothing about it: {', '.join(few)}."
+    decoys = {arm.name for arm in experiment.arms if arm.traits.avoids_evidence}
+    for each in survival:
+        if each.arm in experiment.stores:
+            yield f"{each.arm} is a genuine store, so what it holds is unknown. That is part of the result."
+        if (
+            each.retrieved is not None
+            and each.retrieved < POOR_RETRIEVAL
+            and each.arm not in decoys
+        ):
+            yield f"{each.arm} seldom gives the evidence back for the question. That is a result to measure."

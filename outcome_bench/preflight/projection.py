@@ -1,0 +1,200 @@
+"""What a run is likely to take, as a range with its assumptions."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from outcome_bench.agents.external.program import program_of
+from outcome_bench.analysis.estimators import Interval
+from outcome_bench.analysis.results import Noise
+from outcome_bench.base.record import Record
+from outcome_bench.base.text import count, size
+from outcome_bench.models import prices
+from outcome_bench.preflight.power import ASSUMED, ASSUMED_BETWEEN_LIVES, Power, Spread, power
+from outcome_bench.preflight.side_work import CHARACTERS_PER_TOKEN, SideWork
+from outcome_bench.records.design import Design
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import Metric, TrialRecord
+from outcome_bench.records.usage import Usage
+from outcome_bench.report.wording import metric_name
+
+_PROMPT_TOKENS, _SECONDS_A_CALL = 900, 5
+_SHORTEST_EPISODE, _TURNS_IN_AN_EPISODE = 2000, 20
+_COPIES_OF_A_STORE = 2
+"""A step works on a copy."""
+
+
+class Projection(Record):
+    trials: int
+    tokens: Interval
+    cost: Interval | None
+    """None if the price is unknown."""
+    seconds: Interval
+    detectable: float
+    """The smallest accuracy delta that the design finds four times in five."""
+    assumptions: tuple[str, ...]
+    disk: Interval | None = None
+    """The bytes that the stores of lives take at most."""
+    likely_tokens: float = 0
+    likely_cost: float | None = None
+    likely_seconds: float = 0
+    power: tuple[Power, ...] = ()
+    filling_tokens: float = 0
+    """The part of `likely_tokens` that is spent before the first trial."""
+    filling_cost: float = 0
+
+
+class Pilot(NamedTuple):
+    model: str
+    trials: Sequence[TrialRecord]
+    noise: Noise | None
+    spreads: Mapping[Metric, Spread] = {}
+    """Of the metrics in which it varied."""
+
+
+class _PerTrial(NamedTuple):
+    input: float
+    output: float
+    seconds: float
+
+
+def project(
+    design: Design,
+    tasks: Sequence[Task],
+    trials: int,
+    jobs: int,
+    pilot: Pilot | None,
+    checks: Sequence[str] = (),
+    carried: float = 0,
+    usual_turns: tuple[int, int] = (2, 8),
+    wanted: float = 0.1,
+) -> Projection:
+    """`carried` is the characters of instruction files in a trial's prompt, on average."""
+    each, basis = _measured(pilot) if pilot else _assumed(design, tasks, carried, usual_turns)
+    low, likely, high = (
+        prices.cost(design.model, Usage(input=round(x.input), output=round(x.output))) for x in each
+    )
+    tokens = [trials * (x.input + x.output) for x in each]
+    seconds = [trials * x.seconds / jobs for x in each]
+    measured = pilot.spreads if pilot else {}
+    spreads = ASSUMED | dict(measured)
+    found = power(design, tasks, spreads, wanted, checks)
+    variances = (
+        f"{metric_name(metric)} {between:.2f} and {within:.2f} "
+        + ("(the pilot's)" if metric in measured else "(assumed)")
+        for metric, (between, within) in spreads.items()
+    )
+    of_lives = (f"{metric_name(name)} {each:.2f}" for name, each in ASSUMED_BETWEEN_LIVES.items())
+    return Projection(
+        trials=trials,
+        tokens=(tokens[0], tokens[2]),
+        likely_tokens=tokens[1],
+        cost=None if low is None or high is None else (trials * low, trials * high),
+        likely_cost=None if likely is None else trials * likely,
+        seconds=(seconds[0], seconds[2]),
+        likely_seconds=seconds[1],
+        detectable=found[0].detectable,
+        power=found,
+        assumptions=(
+            basis,
+            f"No discount for cached prompts, no time to start a memory, and {count(jobs, 'job')}.",
+            f"Variances between tasks and between repeats: {', '.join(variances)}.",
+            *[f"Variances between lives: {', '.join(of_lives)} (assumed)."] * bool(design.life),
+        ),
+    )
+
+
+def _assumed(
+    design: Design, tasks: Sequence[Task], carried: float, usual_turns: tuple[int, int]
+) -> tuple[list[_PerTrial], str]:
+    """A short trial, a long one, and between them one with the geometric mean of each part."""
+    limits = design.limits
+    program = program_of(design)
+    own = program.prompt_tokens if program else _PROMPT_TOKENS
+    asked = carried + statistics.mean(len(task.question) for task in tasks)
+    opening = own + asked / CHARACTERS_PER_TOKEN
+    pushed = limits.recall_characters / CHARACTERS_PER_TOKEN
+    longest = limits.output_characters // CHARACTERS_PER_TOKEN
+
+    def trial(turns: int, prompt: float, result: int, reply: int, seconds: int) -> _PerTrial:
+        sent = sum(prompt + turn * (result + reply) for turn in range(turns))
+        return _PerTrial(min(sent, limits.tokens), turns * reply, turns * seconds)
+
+    few, many = (min(turns, limits.turns) for turns in usual_turns)
+    wordy = min(600, design.model.max_output_tokens)
+    short, long = (100, 40, 2), (longest, wordy, 12)
+    usual, result, reply, seconds = (
+        round(statistics.geometric_mean(max(1, end) for end in ends))
+        for ends in zip((few, *short), (many, *long), strict=True)
+    )
+    basis = (
+        f"A trial takes {usual} turns ({few} to {many}) of {seconds} seconds (2 to 12), with tool "
+        f"results of {result} tokens (100 to {longest}). --pilot RUN_DIR measures all that."
+    )
+    return [
+        trial(few, opening, *short),
+        trial(usual, opening + pushed / 2, result, reply, seconds),
+        trial(many, opening + pushed, *long),
+    ], basis
+
+
+def _measured(pilot: Pilot) -> tuple[list[_PerTrial], str]:
+    def around_the_mean(measure: Callable[[TrialRecord], float]) -> tuple[float, float, float]:
+        by_task = defaultdict(list)
+        for trial in pilot.trials:
+            by_task[trial.task].append(measure(trial))
+        means = [statistics.mean(values) for values in by_task.values()]
+        mean = statistics.mean(means)
+        reach = 2 * statistics.stdev(means) / math.sqrt(len(means)) if len(means) > 1 else mean
+        return max(0, mean - reach), mean, mean + reach
+
+    measures = (
+        around_the_mean(lambda trial: (trial.tokens or 0) - (trial.usage.output or 0)),
+        around_the_mean(lambda trial: trial.usage.output or 0),
+        around_the_mean(lambda trial: trial.seconds),
+    )
+    basis = f"The mean of {len(pilot.trials)} pilot trials of {pilot.model}, within two standard errors."
+    return [_PerTrial(*side) for side in zip(*measures, strict=True)], basis
+
+
+def with_lives(ahead: Projection, design: Design, steps: int, starts: Sequence[int]) -> Projection:
+    """`starts` has, for each life, the bytes of the store that it begins with."""
+    assert design.life
+    episodes = steps * len(starts) / len(design.corpora)
+    longest = design.limits.output_characters * _TURNS_IN_AN_EPISODE
+    grown = (sum(starts) + episodes * each for each in (_SHORTEST_EPISODE, longest))
+    low, high = (_COPIES_OF_A_STORE * each for each in grown)
+    basis = (
+        f"A step adds {size(_SHORTEST_EPISODE)} to {size(longest)} to a store, beside any commits."
+    )
+    return ahead.replace(disk=(low, high), assumptions=(*ahead.assumptions, basis))
+
+
+def with_side_work(ahead: Projection, work: SideWork) -> Projection:
+    def plus(low: float, likely: float, high: float, a_call: float) -> tuple[Interval, float]:
+        least, usual, most = (work.times * calls * a_call for calls in work.calls)
+        return (low + least, high + most), likely + usual
+
+    each, price = work.usage.total or 0, prices.cost(work.model, work.usage)
+    tokens, likely_tokens = plus(ahead.tokens[0], ahead.likely_tokens, ahead.tokens[1], each)
+    seconds, likely_seconds = plus(
+        ahead.seconds[0], ahead.likely_seconds, ahead.seconds[1], _SECONDS_A_CALL
+    )
+    cost = likely_cost = None
+    if ahead.cost and ahead.likely_cost is not None and price is not None:
+        cost, likely_cost = plus(ahead.cost[0], ahead.likely_cost, ahead.cost[1], price)
+    filling = work.times * work.calls[1] if work.is_filling else 0
+    unpriced = f" The price of {work.model.name} is unknown." if price is None else ""
+    return ahead.replace(
+        tokens=tokens,
+        likely_tokens=likely_tokens,
+        seconds=seconds,
+        likely_seconds=likely_seconds,
+        cost=cost,
+        likely_cost=likely_cost,
+        filling_tokens=ahead.filling_tokens + filling * each,
+        filling_cost=ahead.filling_cost + filling * (price or 0),
+        assumptions=(*ahead.assumptions, work.assumption + unpriced),
+    )

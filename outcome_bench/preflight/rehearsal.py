@@ -1,0 +1,74 @@
+"""Tries each arm with the real program and a script for its model, which costs nothing."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from outcome_bench.agents.external.program import Program
+from outcome_bench.agents.external.scripted import ScriptThroughAgent
+from outcome_bench.agents.protocol import Answer
+from outcome_bench.base.record import Record
+from outcome_bench.errors import InputError, Stopped
+from outcome_bench.models.scripted import Play, ScriptedModel
+from outcome_bench.preflight.checks import Free
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.design import Limits
+from outcome_bench.records.tasks import Task
+from outcome_bench.records.trials import Ending, TrialRecord
+from outcome_bench.runner.plan import Trial
+from outcome_bench.runner.services import services_for
+from outcome_bench.runner.trial import run_trial
+from outcome_bench.sandbox.protocol import Sandboxes
+from outcome_bench.suites.scorer import Scorer
+
+_TRIES = 3
+"""A memory that has only a push may have nothing to say about the first task."""
+_LIMITS = {"turns", "tokens", "seconds"}
+
+
+class Rehearsal(Record):
+    arm: str
+    delivered: bool | None = None
+    """Whether the model got the memory's tools or text. None if the arm has no memory."""
+    problem: str | None = None
+
+
+def rehearse(
+    trials: Sequence[Trial], program: Program, boxes: Sandboxes, scorer: Scorer
+) -> Rehearsal:
+    """`trials` are those of one arm."""
+    found = Rehearsal(arm=trials[0].arm.name)
+    for trial in trials[:_TRIES]:
+        try:
+            record = _tried(trial, program, boxes, scorer)
+        except (InputError, Stopped) as failure:
+            return found.replace(problem=str(failure))
+        if problem := next(_problems(record, program, trial.task), None):
+            return found.replace(problem=f"In a rehearsal of {found.arm}, {problem}.")
+        found = found.replace(delivered=record.memory.delivered if record.memory else None)
+        if found.delivered is not False:
+            break
+    return found
+
+
+def _tried(trial: Trial, program: Program, boxes: Sandboxes, scorer: Scorer) -> TrialRecord:
+    """The program is told the real model's name, since that can decide which tools it offers."""
+    design = trial.design
+    limits = design.limits.replace(**Limits(tokens=10**9).model_dump(include=_LIMITS))
+    script = partial(_answering, scorer.reference(trial.task, None))
+    model = ScriptThroughAgent(ScriptedModel("The rehearsal", script), program.script)
+    trial = trial.replace(design=design.replace(limits=limits))
+    return run_trial(trial, services_for(design, model, boxes), Free()).record
+
+
+def _answering(answer: Answer, conversation: Conversation) -> Play:
+    yield from ()
+    return answer
+
+
+def _problems(record: TrialRecord, program: Program, task: Task) -> Iterator[str]:
+    if record.fault:
+        yield record.fault
+    elif program.script and not (
+        record.correct if task.fields else record.status is Ending.ANSWERED
+    ):
+        yield f"the model gave the right answer, and the trial ended as {record.status}"

@@ -1,0 +1,89 @@
+"""Checks an entry of a ledger against itself."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.first_method import comparisons_by_the_first_method
+from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, Report
+from outcome_bench.errors import InputError
+from outcome_bench.results.reporting import report, study_of
+from outcome_bench.store import redaction
+from outcome_bench.store.ledger import edits
+from outcome_bench.store.run_dir import RunDir, read_json
+from outcome_bench.suites.registry import scorer_of
+
+
+def entry_problems(entry: RunDir) -> Iterator[str]:
+    """What shows that an entry was edited: its checksums, its scores, or its figures."""
+    yield from edits(entry.path)
+    try:
+        yield from _rescored(entry)
+        stated = read_json(entry.report_path("json"), Report)
+        yield from _recomputed(stated, _by_its_method(entry, stated))
+    except InputError as error:
+        yield str(error)
+
+
+def _rescored(entry: RunDir) -> Iterator[str]:
+    tasks = {task.id: task for task in entry.tasks()}
+    score = scorer_of(entry.manifest().design).score
+    for trial in (trial for trial in entry.trials() if trial.correct is not None):
+        if not (task := tasks.get(trial.task)):
+            yield f"the trial {trial.slot} has no task"
+            continue
+        answer = trial.answer or {}
+        open_fields = [
+            n for n, key in task.key.items() if not redaction.is_hashed([key, answer.get(n)])
+        ]
+        # Work is published either whole or not at all, and has no answer fields.
+        graded = score(task, trial.answer).fields if task.key else {}
+        fields = trial.fields | {
+            n: right for n, right in graded.items() if n in open_fields or not task.fields
+        }
+        if (fields, all(fields.values())) != (trial.fields, trial.correct):
+            yield f"the trial {trial.slot} is not scored as its answer deserves"
+
+
+def rereading(entry: RunDir) -> str | None:
+    """What an entry's trials show today, if the report that it was published with says otherwise."""
+    stated = read_json(entry.report_path("json"), Report)
+    if stated.method == METHOD:
+        return None
+    found = report(entry.path)
+    return found.summary if any(_recomputed(stated, found.comparisons)) else None
+
+
+def _by_its_method(entry: RunDir, stated: Report) -> Sequence[Comparison]:
+    if stated.method != FIRST_METHOD:
+        return report(entry.path).comparisons
+    manifest = entry.manifest()
+    with Database.open() as database:
+        database.load_journal(entry.journal_path)
+        found = list(comparisons_by_the_first_method(database, study_of(entry, manifest)))
+    if manifest.checks is not None or len(found) != len(stated.comparisons):
+        return found
+    return [  # It may be older than the sign test.
+        now.replace(p=None, verdict="inconclusive") if not now.interval and was.p is None else now
+        for was, now in zip(stated.comparisons, found, strict=True)
+    ]
+
+
+def _recomputed(stated: Report, found: Sequence[Comparison]) -> Iterator[str]:
+    def close(one: object, other: object) -> bool:
+        if isinstance(one, tuple) and isinstance(other, tuple):
+            return all(map(close, one, other))
+        if isinstance(one, float) and isinstance(other, float):
+            return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
+        return one == other
+
+    if len(stated.comparisons) != len(found):
+        yield "report.json does not have the comparisons that the trials give"
+    for was, now in zip(stated.comparisons, found, strict=False):
+        if differing := [
+            name for name, value in was if name != "reason" and not close(value, getattr(now, name))
+        ]:
+            yield (
+                f"report.json: {was.arm}'s {was.metric} does not follow from the trials "
+                f"({', '.join(differing)})"
+            )

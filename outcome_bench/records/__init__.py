@@ -1,0 +1,1 @@
+"""The frozen records that all parts share."""

@@ -1,0 +1,1 @@
+"""Reads a stored run, or a table of trials."""

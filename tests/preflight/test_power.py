@@ -1,0 +1,61 @@
+"""Preflight's advice asks for no run that could not have a verdict."""
+
+import pytest
+
+from outcome_bench.experiment.living import lacking_for_a_verdict
+from outcome_bench.preflight.power import ASSUMED, MOST_TASKS, power
+from outcome_bench.store.run_dir import RunDir
+from tests.analysis.test_spending import LIFE
+
+
+def planned(repeats, steps=50, label="experience", tasks=14, apart=0):
+    run = RunDir(LIFE)
+    design = run.manifest().design
+    design = design.replace(
+        task_set=design.task_set.replace(repeats=repeats),
+        life=design.life.replace(steps=steps),
+        arms=tuple(arm.replace(label=arm.label and label) for arm in design.arms),
+    )
+    chosen = enumerate(run.tasks()[:tasks])
+    return design, [task.replace(cluster=task.id, apart=n < apart) for n, task in chosen]
+
+
+def advice(repeats, wanted, *given, **more):
+    return power(*planned(repeats, *given, **more), ASSUMED, wanted)[0]
+
+
+@pytest.mark.parametrize(
+    ("repeats", "needed", "has_verdict"),
+    [(1, MOST_TASKS, False), (2, 151, False), (3, 51, False), (5, 5, True)],
+)
+def test_few_lives_need_more_stretches_however_large_the_effect(repeats, needed, has_verdict):
+    found = advice(repeats, wanted=10)
+    assert (found.tasks_needed, found.has_verdict) == (needed, has_verdict)
+
+
+def test_four_tasks_find_nothing():
+    assert not advice(3, wanted=10, label="replayed", tasks=4).has_verdict
+
+
+def test_lives_need_more_tasks_and_fewer_if_they_are_short():
+    long, short = (advice(5, 0.1, steps).tasks_needed for steps in (50, 10))
+    assert long > short > advice(5, 0.1, label="replayed").tasks_needed
+
+
+def test_tasks_that_are_set_apart_find_nothing_and_must_be_made_up_for():
+    half, alone = (advice(3, 0.1, label="replayed", **n) for n in ({"apart": 7}, {"tasks": 7}))
+    assert (half.detectable, half.tasks_needed) == (alone.detectable, 2 * alone.tasks_needed)
+
+
+@pytest.mark.parametrize(("apart", "has_verdict"), [(9, True), (10, False), (14, False)])
+def test_only_clusters_that_count_give_a_verdict(apart, has_verdict):
+    assert advice(5, 0.1, apart=apart).has_verdict == has_verdict
+    assert any(lacking_for_a_verdict(*planned(5, apart=apart))) != has_verdict
+
+
+def test_lives_on_a_stretch_that_is_set_apart_show_nothing():
+    design, tasks = planned(3)
+    for apart in (False, True):
+        both = [*tasks, *(task.replace(corpus="other", apart=apart) for task in tasks)]
+        assert power(design, both, ASSUMED, 0.1)[0].has_verdict != apart
+        assert any(lacking_for_a_verdict(design, both)) == apart
