@@ -24,9 +24,18 @@ from outcome_bench.errors import BenchError
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
-from outcome_bench.suites.changes import patches, scorer
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.commits.parsed import (
+    FUNCTIONS,
+    Edit,
+    Parsed,
+    around,
+    field,
+    text,
+    walk,
+)
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.parsed import FUNCTIONS, Edit, Parsed, around, field, text, walk
+from outcome_bench.suites.changes.scoring import scorer
 from outcome_bench.suites.changes.suite import ChangesSuite
 
 KINDS = ("real", "empty", "constant", "break")

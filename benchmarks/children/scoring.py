@@ -13,7 +13,7 @@ from outcome_bench import api
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.scorer import HiddenTests
+from outcome_bench.suites.changes.scoring.scorer import HiddenTests
 
 repository, tasks, who = sys.argv[1:]
 options = api.Options(

@@ -11,8 +11,8 @@ from outcome_bench.environments.registry import inferred
 from outcome_bench.environments.usage import by_usage
 from outcome_bench.records.design import Recipe
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.candidates import CommitTree
-from outcome_bench.suites.changes.exam import Exam
+from outcome_bench.suites.changes.commits.candidates import CommitTree
+from outcome_bench.suites.changes.scoring.exam import Exam
 
 PYTHON = {
     Role.SOURCE: {

@@ -10,9 +10,11 @@ from outcome_bench import api
 from outcome_bench.corpus.history.git import Git
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.sandbox import kinds
-from outcome_bench.suites.changes import collecting, patches, validation
+from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.scorer import HiddenTests
+from outcome_bench.suites.changes.scoring import collecting
+from outcome_bench.suites.changes.scoring.scorer import HiddenTests
+from outcome_bench.suites.changes.validation import sorting
 from tests.support.histories import History
 from tests.support.till import RECENTLY
 
@@ -183,7 +185,7 @@ plant = "check {word} 1 2"
 @pytest.mark.parametrize("name", SAMPLES)
 def test_only_a_fix_passes(name, engine, tmp_path, monkeypatch):
     for rounds in ("ROUNDS", "MOST_ROUNDS"):
-        monkeypatch.setattr(validation, rounds, 2)
+        monkeypatch.setattr(sorting, rounds, 2)
     sample, history = SAMPLES[name], History(tmp_path / "till")
     history.clock = RECENTLY
     start = history.commit("Begin", sample.files)

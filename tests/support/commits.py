@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from outcome_bench.corpus.history.locate import locate
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.suites.changes.candidates import candidate
+from outcome_bench.suites.changes.commits.candidates import candidate
 
 PYTHON = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n', "shop/__init__.py": ""}
 GO = {"go.mod": "module example.invalid/shop\n\ngo 1.22\n"}

@@ -10,8 +10,8 @@ from outcome_bench.environments.registry import runner_of
 from outcome_bench.environments.reports import Results
 from outcome_bench.errors import InputError
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.changes import judging
-from outcome_bench.suites.changes.exam import Exam
+from outcome_bench.suites.changes.scoring import judging
+from outcome_bench.suites.changes.scoring.exam import Exam
 from outcome_bench.suites.task_file import json_entries
 
 ORDINARY, PRECEDENT, REGRESSION = FAMILIES = ("ordinary", "precedent", "regression")

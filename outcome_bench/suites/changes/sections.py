@@ -5,7 +5,7 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.records.section import Section
 from outcome_bench.report.wording import MISSING
 from outcome_bench.suites.changes.key import FAMILIES
-from outcome_bench.suites.changes.scorer import OLD_BUG_BACK
+from outcome_bench.suites.changes.scoring.scorer import OLD_BUG_BACK
 
 
 def by_family(report: Report, database: Database) -> Section:

@@ -25,9 +25,8 @@ from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.records.design import Design, TaskSet
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
-from outcome_bench.suites.changes import mining, patches, restating, verify, work
+from outcome_bench.suites.changes import assignment, patches
 from outcome_bench.suites.changes.exchange import exports, instances
-from outcome_bench.suites.changes.foreknowledge import holds_the_fix
 from outcome_bench.suites.changes.key import (
     BY_RULE,
     BY_THE_USER,
@@ -36,14 +35,17 @@ from outcome_bench.suites.changes.key import (
     is_change,
     read_changes,
 )
-from outcome_bench.suites.changes.laboratory import Laboratory, laboratories_for
-from outcome_bench.suites.changes.leaks import copies_of_the_fix
-from outcome_bench.suites.changes.scorer import HiddenTests
+from outcome_bench.suites.changes.leaks.copies import copies_of_the_fix
+from outcome_bench.suites.changes.leaks.foreknowledge import holds_the_fix
+from outcome_bench.suites.changes.leaks.workplace import workplace
+from outcome_bench.suites.changes.mining import search, verify
+from outcome_bench.suites.changes.mining.laboratory import Laboratory, laboratories_for
+from outcome_bench.suites.changes.scoring.scorer import HiddenTests
 from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from outcome_bench.suites.changes.sections import by_family
 from outcome_bench.suites.changes.tutor import OfChanges
+from outcome_bench.suites.changes.wording import restating
 from outcome_bench.suites.changes.wording.hints import has_hints
-from outcome_bench.suites.changes.workplace import workplace
 from outcome_bench.suites.git.suite import GitSuite
 from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.protocol import Hindsight, Mined, Opened
@@ -66,18 +68,18 @@ class ChangesSuite(GitSuite):
     """Real commits to make again, judged by their own tests."""
 
     laboratories: Mapping[str, Laboratory] = field(default_factory=dict)
-    wording: mining.Wording = field(default_factory=mining.Wording)
+    wording: search.Wording = field(default_factory=search.Wording)
     shows_the_commits_environment: bool = False
     """Only in a run that began so, since its trials must all be alike."""
 
-    system = work.SYSTEM
+    system = assignment.SYSTEM
     options: ClassVar[type[RunOptions]] = ChangesOptions
     takes = GitSuite.takes - {"checkpoints", "judge"}
     resolves_own_options = runs_project_code = can_be_rewritten = True
     scorer, tutor = HiddenTests(), OfChanges()
     exports = exports.FORMATS
     scripts = {"reader": apply_what_is_shown}
-    least_limits = work.LIMITS
+    least_limits = assignment.LIMITS
     usual_turns = (8, 40)
     small_call_tokens = 700
 
@@ -86,7 +88,7 @@ class ChangesSuite(GitSuite):
         cls, options: Any, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
     ) -> Opened:
         wording = _wording(options)
-        opened = super().open(instances.adopted(options), arms, stack, earlier)
+        opened = super().open(_with_instances(options), arms, stack, earlier)
         suite = cast(Self, opened.suite)
         if suite.given and wording.hinted:
             raise InputError(
@@ -97,7 +99,7 @@ class ChangesSuite(GitSuite):
         suite = replace(
             suite,
             task_set=task_set,
-            laboratories=laboratories_for(suite.corpora, options, stack),
+            laboratories=laboratories_for(suite.corpora, stack, _jobs(options)),
             wording=wording,
             shows_the_commits_environment=bool(earlier and not earlier.containers),
         )
@@ -123,8 +125,8 @@ class ChangesSuite(GitSuite):
         task_set = _for_changes(chosen_task_set(options, task_source(options, "standard")), options)
         with ExitStack() as stack:
             sources = stack.enter_context(corpora.opened(corpora.find_places(options)))
-            mined = mining.mine(
-                list(laboratories_for(sources, options, stack).values()),
+            mined = search.mine(
+                list(laboratories_for(sources, stack, _jobs(options)).values()),
                 task_set.replace(count=None) if everything else task_set,
                 wording,
                 options.since,
@@ -140,7 +142,7 @@ class ChangesSuite(GitSuite):
         cls, tasks: Sequence[Task], sources: Mapping[str, Sources], options: RunOptions
     ) -> Iterator[str]:
         with ExitStack() as stack:
-            yield from verify.discrepancies(tasks, laboratories_for(sources, options, stack))
+            yield from verify.discrepancies(tasks, laboratories_for(sources, stack, _jobs(options)))
 
     def drawn(self) -> Sequence[Task]:
         return self._tasks
@@ -169,7 +171,7 @@ class ChangesSuite(GitSuite):
                 raise InputError(f"{problem}. Mine it again.")
         if not (tasks := self.given):
             laboratories = list(self.laboratories.values())
-            tasks = mining.mine(
+            tasks = search.mine(
                 laboratories, self.task_set, self.wording, self.since, self.checkpoints
             ).tasks
             found = ", ".join(f"{n} {name}" for name, n in Counter(t.family for t in tasks).items())
@@ -238,9 +240,9 @@ class ChangesSuite(GitSuite):
         return report.replace(sections=(by_family(report, database),))
 
 
-def _wording(options: ChangesOptions) -> mining.Wording:
+def _wording(options: ChangesOptions) -> search.Wording:
     own = restating.read_statements(options.statements) if options.statements else {}
-    return mining.Wording(options.hints, own)
+    return search.Wording(options.hints, own)
 
 
 def _for_changes(task_set: TaskSet, options: RunOptions) -> TaskSet:
@@ -250,3 +252,19 @@ def _for_changes(task_set: TaskSet, options: RunOptions) -> TaskSet:
             raise unknown("family", name, FAMILIES)
     families = tuple(name for name in task_set.families if name in FAMILIES)
     return task_set.replace(families=families or FAMILIES, checkpoints=1)
+
+
+def _jobs(options: RunOptions) -> int | None:
+    return options.jobs if "jobs" in options.model_fields_set else None
+
+
+def _with_instances(options: RunOptions) -> RunOptions:
+    """If --tasks names SWE-bench instances: options that name them as our own tasks and corpora."""
+    if not instances.are_in(path := Path(options.tasks or "")):
+        return options
+    if options.repo or options.corpus or options.rev:
+        raise InputError(
+            "SWE-bench's images hold their repositories. Leave out --repo, --corpus and --rev."
+        )
+    tasks, corpus_files = instances.adopted(path, options.limit)
+    return options.replace(tasks=str(tasks), corpus=corpus_files)

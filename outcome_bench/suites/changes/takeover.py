@@ -17,9 +17,9 @@ from outcome_bench.records.design import Design
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir, as_lines
-from outcome_bench.suites.changes import work
+from outcome_bench.suites.changes import assignment
 from outcome_bench.suites.changes.key import Key, is_change
-from outcome_bench.suites.changes.scorer import Work
+from outcome_bench.suites.changes.scoring.scorer import Work
 from outcome_bench.suites.changes.suite import ChangesSuite
 from outcome_bench.suites.git.suite import FOR_LIVES
 from outcome_bench.suites.options import Flag, UserPath
@@ -42,7 +42,7 @@ class TakeoverSuite(ChangesSuite):
     packs: Path | None = None
 
     system = (
-        f"{work.SYSTEM} Another agent began the task and was stopped. Its changes are in the "
+        f"{assignment.SYSTEM} Another agent began the task and was stopped. Its changes are in the "
         "checkout, and its steps are in the trace."
     )
     options = TakeoverOptions

@@ -6,7 +6,7 @@ from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.scorer import Work
+from outcome_bench.suites.changes.scoring.scorer import Work
 
 _LIST_CHARACTERS, _PATCH_CHARACTERS = 3000, 100_000
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.suites.changes.foreknowledge import holds_the_fix
+from outcome_bench.suites.changes.leaks.foreknowledge import holds_the_fix
 from tests.support.command import options
 from tests.support.histories import History
 

@@ -5,7 +5,8 @@ import pytest
 from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import SandboxSpec
-from outcome_bench.suites.changes import collecting, patches
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.scoring import collecting
 
 LITTERING = r"""set -e
 noise() { mkdir -p "$(dirname "$2")"; head -c "$1" /dev/urandom > "$2"; }

@@ -19,9 +19,9 @@ from outcome_bench.sandbox import kinds, spare
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.candidates import candidate
-from outcome_bench.suites.changes.leaks import Edit
-from outcome_bench.suites.changes.workplace import working_environment
+from outcome_bench.suites.changes.commits.candidates import candidate
+from outcome_bench.suites.changes.leaks.copies import Edit
+from outcome_bench.suites.changes.leaks.workplace import working_environment
 from tests.support.command import lines, options, run, write_lines
 from tests.support.harbor import HarborTask, inside
 from tests.support.histories import History

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from outcome_bench.environments.registry import RUNNERS
-from outcome_bench.suites.changes import judging
-from outcome_bench.suites.changes.validation import ROUNDS
+from outcome_bench.suites.changes.scoring import judging
+from outcome_bench.suites.changes.validation.sorting import ROUNDS
 
 PASSED, FAILED = "passed", "failed"
 

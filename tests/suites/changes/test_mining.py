@@ -11,8 +11,8 @@ from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.records.chat import Reply
 from outcome_bench.records.usage import Usage
-from outcome_bench.suites.changes.replays import IN_THE_PAST
-from outcome_bench.suites.changes.stubs import BARELY_CHECKED
+from outcome_bench.suites.changes.leaks.replays import IN_THE_PAST
+from outcome_bench.suites.changes.validation.stubs import BARELY_CHECKED
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
 from tests.support.command import bench, lines, write_lines
 from tests.support.commits import PYTHON

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from outcome_bench.environments import reports
-from outcome_bench.suites.changes import marks, patches
-from outcome_bench.suites.changes.candidates import Skip
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.commits.candidates import Skip
+from outcome_bench.suites.changes.mining import marks
 from tests.support.commits import PYTHON, newest
 
 

@@ -7,9 +7,10 @@ import pytest
 from outcome_bench.environments.own import Command
 from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.environments.reports import Result, Results
-from outcome_bench.suites.changes import judging, validation
-from outcome_bench.suites.changes.bench import Bench
-from outcome_bench.suites.changes.exam import Exam, Sitting
+from outcome_bench.suites.changes.scoring import judging
+from outcome_bench.suites.changes.scoring.exam import Exam, Sitting
+from outcome_bench.suites.changes.validation import sorting
+from outcome_bench.suites.changes.validation.bench import Bench
 
 
 def victims(file, number, word="victim"):
@@ -47,7 +48,7 @@ def simulated(sittings, tests, runner, monkeypatch, tmp_path):
         test_files=["a.py"],
         project=SimpleNamespace(runner=runner),
     )
-    return validation.validate(Bench(candidate, None, SimpleNamespace(workspace=tmp_path), ()))
+    return sorting.validate(Bench(candidate, None, SimpleNamespace(workspace=tmp_path), ()))
 
 
 SUITES = {

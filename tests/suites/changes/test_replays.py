@@ -2,7 +2,7 @@
 
 import pytest
 
-from outcome_bench.suites.changes.replays import is_in_the_past
+from outcome_bench.suites.changes.leaks.replays import is_in_the_past
 from tests.support.commits import PYTHON, newest
 from tests.support.histories import History, function
 

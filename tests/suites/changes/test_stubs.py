@@ -9,9 +9,9 @@ import pytest
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.code.outline import syntax_tree
 from outcome_bench.environments import reports
-from outcome_bench.suites.changes.exam import Sitting
-from outcome_bench.suites.changes.stubs import is_barely_checked
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.scoring.exam import Sitting
+from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.stubs import is_barely_checked
 from tests.support.commits import GO, JAVASCRIPT, PYTHON, newest
 from tests.support.histories import History
 

@@ -11,10 +11,10 @@ from outcome_bench.environments.reports import Result, Results
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox import kinds
-from outcome_bench.suites.changes import survey, validation
-from outcome_bench.suites.changes.exam import Exam, Sitting
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.scorer import HiddenTests
+from outcome_bench.suites.changes.scoring.exam import Exam, Sitting
+from outcome_bench.suites.changes.scoring.scorer import HiddenTests
+from outcome_bench.suites.changes.validation import sorting, survey
 from tests.support.histories import History
 from tests.support.till import RECENTLY
 
@@ -106,7 +106,7 @@ def test_only_a_right_patch_is_right(engine, tmp_path):
 
 def test_a_change_that_needs_an_edit_to_a_hidden_file_makes_no_task(engine, tmp_path, monkeypatch):
     for rounds in ("ROUNDS", "MOST_ROUNDS"):
-        monkeypatch.setattr(validation, rounds, 2)
+        monkeypatch.setattr(sorting, rounds, 2)
     history = History(tmp_path / "till")
     history.clock = RECENTLY
     read = "def text(): return open('till/templates/AGENTS.md').read()"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.validation.sorting import Verdict
 from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.changes.wording.redaction import Redactor
 from outcome_bench.suites.changes.wording.shapes import UNTOLD_SHAPE

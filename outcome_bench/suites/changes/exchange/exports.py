@@ -8,12 +8,11 @@ from pathlib import Path
 from outcome_bench.base.progress import track
 from outcome_bench.corpus import corpora
 from outcome_bench.errors import InputError
-from outcome_bench.suites.changes import verify
 from outcome_bench.suites.changes.exchange import harbor, swe_bench
 from outcome_bench.suites.changes.exchange.portable import GivenAway, Portable
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.laboratory import laboratories_for
-from outcome_bench.suites.options import RunOptions
+from outcome_bench.suites.changes.mining import verify
+from outcome_bench.suites.changes.mining.laboratory import laboratories_for
 from outcome_bench.suites.protocol import Export, Exported
 
 log = logging.getLogger(__name__)
@@ -33,7 +32,7 @@ def _portable(source: Exported) -> Iterator[Portable]:
     tasks = corpora.placed(source.tasks, places)
     with ExitStack() as stack:
         sources = stack.enter_context(corpora.opened(places, tasks))
-        laboratories = laboratories_for(sources, RunOptions(), stack)
+        laboratories = laboratories_for(sources, stack)
         for task in tasks:
             if problem := verify.mismatch(task, laboratories[task.corpus]):
                 raise InputError(f"{problem}. Mine it again.")

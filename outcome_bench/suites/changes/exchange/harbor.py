@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from outcome_bench.sandbox.mounts import WORKSPACE
-from outcome_bench.suites.changes import exam, patches, work
+from outcome_bench.suites.changes import assignment, patches
 from outcome_bench.suites.changes.exchange.portable import Portable, name_of
+from outcome_bench.suites.changes.scoring import exam
 
 _PATCH = "/logs/artifacts/agent.patch"
 _TEST = f"""#!/bin/bash
@@ -31,7 +32,7 @@ def write_tasks(tasks: Iterable[Portable], folder: Path) -> int:
         images = each.images
         files = {
             "task.toml": _settings(each).encode(),
-            "instruction.md": f"<task>\n{each.task.question}\n</task>\n\n{work.SYSTEM}\n".encode(),
+            "instruction.md": f"<task>\n{each.task.question}\n</task>\n\n{assignment.SYSTEM}\n".encode(),
             "environment/Dockerfile": f"FROM {images.agent}\n".encode(),
             "solution/solve.sh": _SOLVE.encode(),
             "solution/real.patch": patches.as_bytes(each.key.patch),
@@ -62,7 +63,7 @@ checkpoint = {_text(task.checkpoint)}
 
 [agent]
 network_mode = "no-network"
-timeout_sec = {work.LIMITS.seconds}
+timeout_sec = {assignment.LIMITS.seconds}
 
 [environment]
 docker_image = {_text(each.images.agent)}

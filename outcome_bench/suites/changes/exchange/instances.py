@@ -24,7 +24,6 @@ from outcome_bench.sandbox.engine import Engine
 from outcome_bench.store.run_dir import as_lines, read_json, write_json
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import ORDINARY, Key
-from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.task_file import json_entries
 
 _Tests = Annotated[
@@ -68,18 +67,14 @@ def is_instance(entry: object) -> bool:
     return isinstance(entry, dict) and "instance_id" in entry
 
 
-def adopted(options: RunOptions) -> RunOptions:
-    """If --tasks names instances: options that name them as our own tasks and corpora."""
-    path = Path(options.tasks or "")
-    if path.suffix.lower() == ".toml" or not path.is_file():
-        return options
-    if not is_instance(next(json_entries(path), ("", None))[1]):
-        return options
-    if options.repo or options.corpus or options.rev:
-        raise InputError(
-            "SWE-bench's images hold their repositories. Leave out --repo, --corpus and --rev."
-        )
-    instances = list(_read(path))[: options.limit]
+def are_in(path: Path) -> bool:
+    is_a_task_file = path.suffix.lower() != ".toml" and path.is_file()
+    return is_a_task_file and is_instance(next(json_entries(path), ("", None))[1])
+
+
+def adopted(path: Path, limit: int | None) -> tuple[Path, tuple[str, ...]]:
+    """A file of them as a file of our own tasks, and a corpus file for each of their repositories."""
+    instances = list(_read(path))[:limit]
     tasks = []
     with closing(Engine()) as engine, track("Reading images", len(instances)) as advance:
         images = [engine.present_image(each.image) for each in instances]
@@ -88,8 +83,7 @@ def adopted(options: RunOptions) -> RunOptions:
             advance()
     folder = cache("instances", digest(as_lines(tasks))[:16])
     write_atomically(folder / "tasks.jsonl", as_lines(tasks))
-    corpora = tuple(_corpus_files(instances, tasks, folder))
-    return options.replace(tasks=str(folder / "tasks.jsonl"), corpus=corpora)
+    return folder / "tasks.jsonl", tuple(_corpus_files(instances, tasks, folder))
 
 
 def _read(path: Path) -> Iterator[Instance]:

@@ -1,17 +1,19 @@
 """A task that needs nothing of ours to run: an image with its checkout, and a program that scores."""
 
+import inspect
 import json
 import re
 import string
 from dataclasses import dataclass
 from importlib import resources
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
 from outcome_bench.base.files import scratch
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.history.workspace import check_out
+from outcome_bench.environments import reports
 from outcome_bench.environments.protocol import REPORT, Role
 from outcome_bench.environments.swe_bench import TESTBED
 from outcome_bench.records.tasks import Task
@@ -19,11 +21,12 @@ from outcome_bench.sandbox import spare, standalone
 from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec
-from outcome_bench.suites.changes import exam, patches
+from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.laboratory import Laboratory
-from outcome_bench.suites.changes.leaks import copies_of_the_fix
-from outcome_bench.suites.changes.workplace import workplace
+from outcome_bench.suites.changes.leaks.copies import copies_of_the_fix
+from outcome_bench.suites.changes.leaks.workplace import workplace
+from outcome_bench.suites.changes.mining.laboratory import Laboratory
+from outcome_bench.suites.changes.scoring import exam, judging
 
 _PYTHON = Packages(
     name="Python, to score with",
@@ -101,10 +104,10 @@ class Portable:
             "kinship": key.kinship,
             "rounds": key.rounds or 1,
         }
-        shared = resources.files(exam.__package__)
+        copied = [Path(inspect.getfile(module)) for module in (judging, reports)]
         return {
             "grade.py": resources.files(__package__).joinpath("grade.py").read_bytes(),
-            **{name: shared.joinpath(name).read_bytes() for name in ("judging.py", "reports.py")},
+            **{file.name: file.read_bytes() for file in copied},
             "plan.json": json.dumps(plan, indent=1).encode(),
             "real.patch": patches.as_bytes(key.patch),
             "tests.patch": patches.as_bytes(key.test_patch),

@@ -5,8 +5,8 @@ from contextlib import suppress
 from outcome_bench.base.text import decode
 from outcome_bench.corpus.history.git import GitError
 from outcome_bench.environments.protocol import Role
-from outcome_bench.suites.changes.candidates import is_code
-from outcome_bench.suites.changes.parsed import Parsed
+from outcome_bench.suites.changes.commits.candidates import is_code
+from outcome_bench.suites.changes.commits.parsed import Parsed
 
 
 def files_with(parsed: Parsed, *texts: str, as_words: bool = False) -> list[str]:

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.outline import parse
-from outcome_bench.suites.changes.parsed import (
+from outcome_bench.suites.changes.commits.parsed import (
     CALLS,
     FUNCTIONS,
     Parsed,

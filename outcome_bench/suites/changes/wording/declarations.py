@@ -9,7 +9,15 @@ from tree_sitter import Node
 
 from outcome_bench.corpus.code.languages import Language
 from outcome_bench.corpus.code.outline import Signature, signatures
-from outcome_bench.suites.changes.parsed import FUNCTIONS, MEMBERS, around, field, sides, text, walk
+from outcome_bench.suites.changes.commits.parsed import (
+    FUNCTIONS,
+    MEMBERS,
+    around,
+    field,
+    sides,
+    text,
+    walk,
+)
 
 DEFAULT = "default"
 """What a JavaScript module is as a whole."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from outcome_bench.base.text import count, shorten
 from outcome_bench.corpus.history.patch import changes
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.validation.sorting import Verdict
 from outcome_bench.suites.changes.wording.redaction import assertions
 
 _MUST_PASS = "now and must pass"

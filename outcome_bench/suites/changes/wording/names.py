@@ -7,7 +7,15 @@ from typing import NamedTuple
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.code.outline import syntax_tree
-from outcome_bench.suites.changes.parsed import CALLS, Edit, Parsed, callee, field, text, walk
+from outcome_bench.suites.changes.commits.parsed import (
+    CALLS,
+    Edit,
+    Parsed,
+    callee,
+    field,
+    text,
+    walk,
+)
 from outcome_bench.suites.changes.wording.checkpoint import files_with
 from outcome_bench.suites.changes.wording.declarations import (
     CONSTRUCTORS,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from outcome_bench.suites.changes.parsed import (
+from outcome_bench.suites.changes.commits.parsed import (
     MEMBERS,
     Parsed,
     callee,

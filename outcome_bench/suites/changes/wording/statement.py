@@ -4,9 +4,9 @@ from functools import cached_property
 
 from outcome_bench.base.text import clip, printable, shorten
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.suites.changes.candidates import Candidate
-from outcome_bench.suites.changes.parsed import Parsed
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.commits.candidates import Candidate
+from outcome_bench.suites.changes.commits.parsed import Parsed
+from outcome_bench.suites.changes.validation.sorting import Verdict
 from outcome_bench.suites.changes.wording import account, shapes, substance
 from outcome_bench.suites.changes.wording.choices import choices
 from outcome_bench.suites.changes.wording.hints import hints

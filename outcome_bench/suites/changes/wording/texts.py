@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.history.patch import changes
-from outcome_bench.suites.changes.parsed import Parsed, walk
+from outcome_bench.suites.changes.commits.parsed import Parsed, walk
 from outcome_bench.suites.changes.wording.checkpoint import files_with
 from outcome_bench.suites.changes.wording.templates import Template, templates
 from outcome_bench.suites.changes.wording.uses import keys

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from outcome_bench.environments.protocol import Tree
-from outcome_bench.suites.changes.parsed import (
+from outcome_bench.suites.changes.commits.parsed import (
     CALLS,
     MEMBERS,
     Edit,

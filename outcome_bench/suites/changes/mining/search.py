@@ -17,11 +17,11 @@ from outcome_bench.environments.registry import LINES_TO_FILL_IN
 from outcome_bench.errors import InputError
 from outcome_bench.records.design import TaskSet
 from outcome_bench.records.tasks import Subject, Task
-from outcome_bench.suites.changes import replays
-from outcome_bench.suites.changes.candidates import Candidate, Skip
-from outcome_bench.suites.changes.laboratory import Laboratory
-from outcome_bench.suites.changes.marks import Marks
-from outcome_bench.suites.changes.validation import Verdict, key_of
+from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
+from outcome_bench.suites.changes.leaks import replays
+from outcome_bench.suites.changes.mining.laboratory import Laboratory
+from outcome_bench.suites.changes.mining.marks import Marks
+from outcome_bench.suites.changes.validation.sorting import Verdict, key_of
 from outcome_bench.suites.changes.wording.statement import Statement
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
 from outcome_bench.suites.protocol import Mined

@@ -14,8 +14,7 @@ from tree_sitter import Node
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.reports import MISSING, PASSED
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.bench import Bench
-from outcome_bench.suites.changes.parsed import (
+from outcome_bench.suites.changes.commits.parsed import (
     FUNCTIONS,
     Edit,
     Parsed,
@@ -26,7 +25,8 @@ from outcome_bench.suites.changes.parsed import (
     text,
     walk,
 )
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.validation.bench import Bench
+from outcome_bench.suites.changes.validation.sorting import Verdict
 
 BARELY_CHECKED = "its tests pass with most of the change left out"
 

@@ -10,8 +10,8 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.history.workspace import check_out
 from outcome_bench.environments.protocol import Runner
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
-from outcome_bench.suites.changes.candidates import Candidate
-from outcome_bench.suites.changes.exam import SECONDS, Exam, Sitting
+from outcome_bench.suites.changes.commits.candidates import Candidate
+from outcome_bench.suites.changes.scoring.exam import SECONDS, Exam, Sitting
 
 HALF_TIME = SECONDS / 2
 """What a run with the real change may take, so that a slower right patch still ends in time."""

@@ -11,11 +11,13 @@ from outcome_bench.base.record import Record
 from outcome_bench.base.text import shorten
 from outcome_bench.environments.reports import FAILED, MISSING, PASSED
 from outcome_bench.sandbox.protocol import SandboxSpec
-from outcome_bench.suites.changes import judging, patches, pollution, scorer, survey
-from outcome_bench.suites.changes.bench import HALF_TIME, Bench
-from outcome_bench.suites.changes.candidates import Candidate, Skip
-from outcome_bench.suites.changes.exam import Exam, Sitting
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
 from outcome_bench.suites.changes.key import Key
+from outcome_bench.suites.changes.scoring import judging, scorer
+from outcome_bench.suites.changes.scoring.exam import Exam, Sitting
+from outcome_bench.suites.changes.validation import pollution, survey
+from outcome_bench.suites.changes.validation.bench import HALF_TIME, Bench
 
 VERSION = 2
 """Raise this when validation or a runner changes, so that cached verdicts are not used."""

@@ -9,10 +9,10 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.protocol import Role
 from outcome_bench.environments.reports import FAILED, PASSED
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.bench import Bench
-from outcome_bench.suites.changes.candidates import Candidate, changed_paths, is_code
+from outcome_bench.suites.changes.commits.candidates import Candidate, changed_paths, is_code
 from outcome_bench.suites.changes.key import ORDINARY, PRECEDENT, REGRESSION
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.validation.bench import Bench
+from outcome_bench.suites.changes.validation.sorting import Verdict
 
 RECENT = 100
 """Commits before the checkpoint, among which an earlier change is looked for."""

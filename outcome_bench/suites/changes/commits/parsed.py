@@ -12,7 +12,7 @@ from outcome_bench.corpus.code.languages import Language, language_of
 from outcome_bench.corpus.code.outline import syntax_tree
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.suites.changes.candidates import Candidate, CommitTree
+from outcome_bench.suites.changes.commits.candidates import Candidate, CommitTree
 
 FUNCTIONS = frozenset(
     {

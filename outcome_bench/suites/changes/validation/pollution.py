@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from outcome_bench.environments.reports import FAILED, PASSED, Result, Results
-from outcome_bench.suites.changes.bench import Bench
-from outcome_bench.suites.changes.judging import kin_of
+from outcome_bench.suites.changes.scoring.judging import kin_of
+from outcome_bench.suites.changes.validation.bench import Bench
 
 _RUNS, _RUNS_ONCE_FOUND, _SECONDS = 5, 20, 60
 _WAITED = re.compile(r"did not end within|timed out|Timeout of \d|Exceeded timeout")

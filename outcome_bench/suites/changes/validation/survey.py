@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from outcome_bench.environments.protocol import Role
 from outcome_bench.environments.reports import FAILED, PASSED
-from outcome_bench.suites.changes import pollution
-from outcome_bench.suites.changes.bench import Bench
-from outcome_bench.suites.changes.exam import Sitting
-from outcome_bench.suites.changes.judging import kin_of
+from outcome_bench.suites.changes.scoring.exam import Sitting
+from outcome_bench.suites.changes.scoring.judging import kin_of
+from outcome_bench.suites.changes.validation import pollution
+from outcome_bench.suites.changes.validation.bench import Bench
 
 _FILES_SECONDS, _FILE_SECONDS = 180, 30
 

@@ -7,11 +7,11 @@ from outcome_bench.base.progress import track
 from outcome_bench.base.text import count
 from outcome_bench.environments.reports import PASSED
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.changes import judging
-from outcome_bench.suites.changes.candidates import Candidate, Skip
+from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.laboratory import Laboratory
-from outcome_bench.suites.changes.validation import Verdict
+from outcome_bench.suites.changes.mining.laboratory import Laboratory
+from outcome_bench.suites.changes.scoring import judging
+from outcome_bench.suites.changes.validation.sorting import Verdict
 
 
 def mismatch(task: Task, laboratory: Laboratory) -> str | None:

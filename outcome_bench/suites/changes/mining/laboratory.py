@@ -19,14 +19,16 @@ from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
 from outcome_bench.store.run_dir import read_json, write_json
-from outcome_bench.suites.changes import exam, marks, patches, stubs, validation
-from outcome_bench.suites.changes.bench import bench
-from outcome_bench.suites.changes.candidates import Candidate, candidate, is_candidate
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.commits.candidates import Candidate, candidate, is_candidate
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.marks import Marks
-from outcome_bench.suites.changes.validation import Verdict
-from outcome_bench.suites.changes.workplace import workplace
-from outcome_bench.suites.options import RunOptions
+from outcome_bench.suites.changes.leaks.workplace import workplace
+from outcome_bench.suites.changes.mining import marks
+from outcome_bench.suites.changes.mining.marks import Marks
+from outcome_bench.suites.changes.scoring import exam
+from outcome_bench.suites.changes.validation import sorting, stubs
+from outcome_bench.suites.changes.validation.bench import bench
+from outcome_bench.suites.changes.validation.sorting import Verdict
 
 DID_NOT_BUILD = "its environment did not build"
 
@@ -89,16 +91,16 @@ class Laboratory:
 
     def verdict_again(self, found: Candidate, *, whole_suite: bool) -> Verdict:
         with bench(self.repository, found, self.containers()) as on:
-            return validation.validate(on, whole_suite=whole_suite)
+            return sorting.validate(on, whole_suite=whole_suite)
 
     def marks(self, found: Candidate, verdict: Verdict) -> Marks:
         return _remembered(self._file("marks", found), Marks, lambda: self._marks(found, verdict))
 
     def _new(self, found: Candidate) -> Verdict:
-        suite = digest(validation.VERSION, self.corpus.commit, found.project.environment.sha256)
+        suite = digest(sorting.VERSION, self.corpus.commit, found.project.environment.sha256)
         is_slow = cache("validations") / f"{suite[:16]}.slow"
         with bench(self.repository, found, self.containers()) as on:
-            verdict = validation.validate(on, whole_suite=not is_slow.exists())
+            verdict = sorting.validate(on, whole_suite=not is_slow.exists())
             if verdict.is_slow:
                 is_slow.touch()
             if verdict.skipped:
@@ -109,7 +111,7 @@ class Laboratory:
             # A trial's checkout lacks these, and what an agent writes in their place is dropped.
             hidden = self.setup.versions.keys() & self.repository.files(found.checkpoint).keys()
             patch = patches.only(found.patch, lambda path: path not in hidden)
-            return validation.rehearse(on, verdict, patch, place)
+            return sorting.rehearse(on, verdict, patch, place)
 
     def _marks(self, found: Candidate, verdict: Verdict) -> Marks:
         with bench(self.repository, found, self.containers()) as on:
@@ -130,7 +132,7 @@ class Laboratory:
 
     def _file(self, kind: str, found: Candidate) -> Path:
         environment, runner = found.project.environment, found.project.runner
-        setting = digest(validation.VERSION, environment.sha256, runner.model_dump(mode="json"))
+        setting = digest(sorting.VERSION, environment.sha256, runner.model_dump(mode="json"))
         return cache("validations") / f"{found.commit.id}-{setting[:16]}.{kind}.json"
 
 
@@ -142,9 +144,8 @@ def _remembered(file: Path, kind: type[R], work_out: Callable[[], R]) -> R:
 
 
 def laboratories_for(
-    sources: Mapping[str, Sources], options: RunOptions, stack: ExitStack
+    sources: Mapping[str, Sources], stack: ExitStack, jobs: int | None = None
 ) -> dict[str, Laboratory]:
     cores = min(_MOST_JOBS, os.cpu_count() or 1)
-    jobs = min(options.jobs, 2 * cores) if "jobs" in options.model_fields_set else cores
-    containers = Containers(stack, jobs)
+    containers = Containers(stack, min(jobs or cores, 2 * cores))
     return {name: Laboratory(each, containers) for name, each in sources.items()}

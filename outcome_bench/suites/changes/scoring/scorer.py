@@ -13,9 +13,10 @@ from outcome_bench.environments.reports import FAILED, MISSING, PASSED
 from outcome_bench.errors import Fault
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import Output, Sandbox, Sandboxes, SandboxSpec
-from outcome_bench.suites.changes import collecting, exam, judging, patches
-from outcome_bench.suites.changes.exam import Sitting
+from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
+from outcome_bench.suites.changes.scoring import collecting, exam, judging
+from outcome_bench.suites.changes.scoring.exam import Sitting
 from outcome_bench.suites.scorer import Score
 
 OLD_BUG_BACK = "old_bug_back"
