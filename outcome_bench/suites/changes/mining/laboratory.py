@@ -17,7 +17,7 @@ from outcome_bench.environments.registry import toolchain_for
 from outcome_bench.environments.usage import as_stored, by_usage
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox import kinds
-from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes
+from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes, SandboxSpec
 from outcome_bench.store.run_dir import read_json, write_json
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate, candidate, is_candidate
@@ -76,6 +76,10 @@ class Laboratory:
         """The commit of a task that has been mined. Raises Skip."""
         toolchain = as_stored(self.toolchain, key.exam.runner)
         return candidate(self.repository, self.repository.commits[key.commit], toolchain)
+
+    def workplace(self, key: Key, workspace: Path) -> SandboxSpec:
+        """Where an agent makes the change of a task that has been mined."""
+        return workplace(self.repository, self.stored(key), self.toolchain, workspace)
 
     def verdict(self, found: Candidate) -> Verdict:
         """An environment that did not build is tried again by the next command."""
