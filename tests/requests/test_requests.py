@@ -21,7 +21,7 @@ from tests.support.histories import kitchen
 from tests.support.provider import Raw, chat
 
 RECORDED = Path(__file__).with_name("recorded")
-ONCE = {"repeats": 1, "max_turns": 3, "rules": 1}
+ONCE = {"repeats": 1, "max_turns": 3}
 CALLS = (
     ("search_history", {"name": "till"}),
     ("shell", {"command": "git log -3 --format='%h %ad %s'; ls"}),
@@ -87,23 +87,14 @@ def test_questions(sample, provider, as_recorded):
     as_recorded()
 
 
-def test_questions_by_todays_rules(longer, provider, as_recorded):
+def test_standard_questions(longer, provider, as_recorded):
     run(longer, provider, tasks="standard", limit=4, repeats=1, max_turns=1)
     as_recorded()
 
 
 def test_controls_and_a_server(sample, provider, as_recorded):
     arms = f"placebo,oracle,git-log,full-context,{bare_arm()}"
-    run(
-        sample,
-        provider,
-        arms=arms,
-        limit=1,
-        repeats=1,
-        max_turns=1,
-        context_tokens=200_000,
-        rules=1,
-    )
+    run(sample, provider, arms=arms, limit=1, repeats=1, max_turns=1, context_tokens=200_000)
     as_recorded()
 
 
@@ -145,7 +136,5 @@ def test_local_model(sample, tmp_path, provider, as_recorded, monkeypatch, suite
     )
     provider.script = prompted
     history, limit = (sample, 1) if suite == "git" else (kitchen(tmp_path / "works"), 2)
-    run(
-        history, model="local/small.gguf", suite=suite, limit=limit, repeats=1, max_turns=2, rules=1
-    )
+    run(history, model="local/small.gguf", suite=suite, limit=limit, repeats=1, max_turns=2)
     as_recorded()
