@@ -67,14 +67,14 @@ if TYPE_CHECKING:
     from outcome_bench.results.reporting import report as report
     from outcome_bench.sandbox.protocol import Sandbox as Sandbox
     from outcome_bench.sandbox.protocol import SandboxSpec as SandboxSpec
-    from outcome_bench.suites.git.mining import Mined as Mined
     from outcome_bench.suites.options import Flag as Flag
     from outcome_bench.suites.options import RunOptions as RunOptions
     from outcome_bench.suites.protocol import Opened as Opened
     from outcome_bench.suites.protocol import Suite as Suite
-    from outcome_bench.suites.scorer import Score as Score
-    from outcome_bench.suites.scorer import Scorer as Scorer
-    from outcome_bench.suites.scoring import TypedFields as TypedFields
+    from outcome_bench.suites.questions.mining import Mined as Mined
+    from outcome_bench.suites.scoring.protocol import Score as Score
+    from outcome_bench.suites.scoring.protocol import Scorer as Scorer
+    from outcome_bench.suites.scoring.typed_fields import TypedFields as TypedFields
 
 _MODULES = {
     "agents.memory": ("AttachedMemory",),
@@ -106,11 +106,11 @@ _MODULES = {
     "results.exploring": ("Rows", "Shown", "show", "sql"),
     "results.reporting": ("page", "report"),
     "sandbox.protocol": ("Sandbox", "SandboxSpec"),
-    "suites.git.mining": ("Mined",),
+    "suites.questions.mining": ("Mined",),
     "suites.options": ("Flag", "RunOptions"),
     "suites.protocol": ("Opened", "Suite"),
-    "suites.scorer": ("Score", "Scorer"),
-    "suites.scoring": ("TypedFields",),
+    "suites.scoring.protocol": ("Score", "Scorer"),
+    "suites.scoring.typed_fields": ("TypedFields",),
 }
 
 

@@ -17,7 +17,7 @@ def available(shelf: str) -> dict[str, str]:
             return _described(shelf)
         case "families" | "suites" | "agents":
             from outcome_bench.agents.registry import AGENTS
-            from outcome_bench.suites.git.families import FAMILIES
+            from outcome_bench.suites.questions.families import FAMILIES
             from outcome_bench.suites.registry import SUITES
 
             registries = {"families": FAMILIES, "suites": SUITES, "agents": AGENTS}

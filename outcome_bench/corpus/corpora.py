@@ -13,9 +13,9 @@ from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
 from outcome_bench.records.design import Corpus, TaskSet
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.git.families import family_named
-from outcome_bench.suites.git.mining import clustered
 from outcome_bench.suites.options import RunOptions
+from outcome_bench.suites.questions.families import family_named
+from outcome_bench.suites.questions.mining import clustered
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from outcome_bench.corpus.history.graph import Commit, Graph
 from outcome_bench.corpus.sessions import Sessions
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.episodes import Episode, Stage
-from outcome_bench.suites.git.courses import Span
+from outcome_bench.suites.repositories.courses import Span
 
 
 @dataclass(frozen=True)

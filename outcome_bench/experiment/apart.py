@@ -9,7 +9,7 @@ from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 from outcome_bench.experiment.instructions import file_for
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.scoring import keys_in
+from outcome_bench.suites.scoring.typed_fields import keys_in
 
 
 def why_apart(experiment: Experiment, task: Task) -> str | None:

@@ -19,8 +19,8 @@ from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Suite
-from outcome_bench.suites.task_file import is_task_set
-from outcome_bench.suites.task_sets import task_source
+from outcome_bench.suites.tasks.files import is_task_set
+from outcome_bench.suites.tasks.sets import task_source
 
 log = logging.getLogger(__name__)
 

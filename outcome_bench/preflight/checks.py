@@ -27,8 +27,8 @@ from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.sandbox.protocol import Sandbox, Sandboxes
 from outcome_bench.suites.protocol import Suite
-from outcome_bench.suites.scorer import Scorer
-from outcome_bench.suites.scoring import gives_away
+from outcome_bench.suites.scoring.protocol import Scorer
+from outcome_bench.suites.scoring.typed_fields import gives_away
 
 _NO_MEMORY = Arm(name="none", folder=Path(), settings=ArmFile(builtin="none"))
 

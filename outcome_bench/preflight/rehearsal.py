@@ -18,7 +18,7 @@ from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.services import services_for
 from outcome_bench.runner.trial import run_trial
 from outcome_bench.sandbox.protocol import Sandboxes
-from outcome_bench.suites.scorer import Scorer
+from outcome_bench.suites.scoring.protocol import Scorer
 
 _TRIES = 3
 """A memory that has only a push may have nothing to say about the first task."""

@@ -8,7 +8,7 @@ from outcome_bench.base.text import count
 from outcome_bench.memory.arm import Arm
 from outcome_bench.records.design import Design, ModelSpec
 from outcome_bench.records.usage import Usage
-from outcome_bench.suites.judging import SAMPLE
+from outcome_bench.suites.scoring.judging import SAMPLE
 
 CHARACTERS_PER_TOKEN = 4
 _A_SESSION, _A_COMMAND, _FEEDBACK, _A_PACK = (1, 3, 8), (1, 2, 4), (1, 2, 3), (0, 3, 8)

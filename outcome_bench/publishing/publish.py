@@ -13,7 +13,7 @@ from outcome_bench.results.reporting import report
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import NOTES, Ledger, Listing, edits, entry_name, is_entry, seal
 from outcome_bench.store.run_dir import RunDir, as_lines, read_json, write_json
-from outcome_bench.suites.judging import cases
+from outcome_bench.suites.scoring.judging import cases
 
 LEDGER = Path("analysis/results")
 

@@ -16,8 +16,8 @@ from outcome_bench.store.ledger import is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_task
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.git.mining import mine
 from outcome_bench.suites.git.suite import GitSuite
+from outcome_bench.suites.questions.mining import mine
 from outcome_bench.suites.registry import SUITES, owner_of
 
 

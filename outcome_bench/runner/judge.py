@@ -18,7 +18,7 @@ from outcome_bench.runner.budget import Budget
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.judging import PROMPTS, Case, cases
+from outcome_bench.suites.scoring.judging import PROMPTS, Case, cases
 
 log = logging.getLogger(__name__)
 

@@ -23,8 +23,8 @@ from outcome_bench.records.trials import Lived, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.runner.result import Result
 from outcome_bench.runner.trial import TrialServices, run_trial
+from outcome_bench.suites.questions.tutor import Tutor
 from outcome_bench.suites.registry import SUITES
-from outcome_bench.suites.tutor import Tutor
 
 _TOLD = "This is feedback on earlier work. Keep what will be of use later, and reply in a sentence."
 

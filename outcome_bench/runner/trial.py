@@ -19,7 +19,7 @@ from outcome_bench.records.trials import Ending, TrialRecord
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.result import Result, unscored
 from outcome_bench.sandbox.protocol import Container, Sandboxes, SandboxSpec
-from outcome_bench.suites.scorer import Examiner, Scorer
+from outcome_bench.suites.scoring.protocol import Examiner, Scorer
 
 _TIDYING_SECONDS = 60
 

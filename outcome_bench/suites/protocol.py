@@ -22,9 +22,9 @@ from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.options import RunOptions
-from outcome_bench.suites.scorer import Scorer
-from outcome_bench.suites.scoring import TypedFields
-from outcome_bench.suites.tutor import OfQuestions, Tutor
+from outcome_bench.suites.questions.tutor import OfQuestions, Tutor
+from outcome_bench.suites.scoring.protocol import Scorer
+from outcome_bench.suites.scoring.typed_fields import TypedFields
 
 Stores = dict[str, dict[str, str]]
 """By arm and commit, where the user's own store is."""

@@ -6,9 +6,9 @@ from outcome_bench.base.registry import Registry
 from outcome_bench.records.design import Design
 from outcome_bench.records.tasks import FIRST_RULES
 from outcome_bench.suites.protocol import Suite
-from outcome_bench.suites.scorer import Scorer
-from outcome_bench.suites.scoring import TypedFields
-from outcome_bench.suites.task_file import json_entries
+from outcome_bench.suites.scoring.protocol import Scorer
+from outcome_bench.suites.scoring.typed_fields import TypedFields
+from outcome_bench.suites.tasks.files import json_entries
 
 SUITES: Registry[Suite] = Registry(
     "suite",

@@ -33,7 +33,7 @@ ALLOWED = {
     "report/life_sections.py: life.settings.feedback != 'none'",
     "runner/learning.py: trial.design.life.feedback != 'none'",
     "runner/side_work.py: design.life.feedback != 'none'",
-    "suites/first_matching.py: _plain(answer) in ('none', 'null')",
+    "suites/scoring/first_matching.py: _plain(answer) in ('none', 'null')",
 }
 
 

@@ -10,7 +10,7 @@ from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.store.spending import standing_entries
-from outcome_bench.suites.task_file import read_tasks
+from outcome_bench.suites.tasks.files import read_tasks
 from tests.support.command import run as run_again
 
 

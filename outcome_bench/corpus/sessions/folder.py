@@ -11,7 +11,7 @@ import zstandard
 
 from outcome_bench.base.files import decoded
 from outcome_bench.corpus.history.locate import has_commit, worktrees
-from outcome_bench.corpus.sessions import released
+from outcome_bench.corpus.sessions import first_reading
 from outcome_bench.corpus.sessions.claude import Claude
 from outcome_bench.corpus.sessions.codex import Codex
 from outcome_bench.corpus.sessions.copies import once
@@ -28,7 +28,7 @@ def read_sessions(folder: Path, repository: Path, rules: int = RULES) -> Session
     if not folder.is_dir():
         raise InputError(f"--transcripts needs a folder of JSONL files, and {folder} is not one.")
     elsewhere = Counter[str]()
-    sessions = (released.read if rules == 1 else _read)(folder, repository, elsewhere)
+    sessions = (first_reading.read if rules == 1 else _read)(folder, repository, elsewhere)
     sessions.is_searched = rules == RULES
     if not sessions.kept:
         seen = ", ".join(place for place, _ in elsewhere.most_common(3)) or "none"

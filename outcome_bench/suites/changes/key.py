@@ -12,7 +12,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.records.tasks import Task
 from outcome_bench.suites.changes.scoring import judging
 from outcome_bench.suites.changes.scoring.exam import Exam
-from outcome_bench.suites.task_file import json_entries
+from outcome_bench.suites.tasks.files import json_entries
 
 ORDINARY, PRECEDENT, REGRESSION = FAMILIES = ("ordinary", "precedent", "regression")
 BY_RULE, BY_THE_USER = "rule", "user"

@@ -49,7 +49,7 @@ from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.git.suite import GitSuite
 from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.protocol import Hindsight, Mined, Opened
-from outcome_bench.suites.task_sets import chosen_task_set, task_source
+from outcome_bench.suites.tasks.sets import chosen_task_set, task_source
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records.tasks import RULES, Subject, Task
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.continuity.slices import origin, slices
-from outcome_bench.suites.git.family import Draw, Family, Finding
+from outcome_bench.suites.questions.family import Draw, Family, Finding
 
 
 class Continuity(Family):

@@ -11,7 +11,7 @@ from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.suites.continuity.family import Continuity, subject_at
 from outcome_bench.suites.continuity.questions import ASKED, Questions, State
 from outcome_bench.suites.continuity.slices import origin, slices
-from outcome_bench.suites.git.family import Draw
+from outcome_bench.suites.questions.family import Draw
 
 
 class _FirstQuestions(Questions):

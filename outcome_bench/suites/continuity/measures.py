@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import JsonValue
 
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.scoring import TypedFields
+from outcome_bench.suites.scoring.typed_fields import TypedFields
 
 DIMENSIONS = ("goal", "state", "next_action", "evidence", "ambiguity")
 

@@ -17,8 +17,8 @@ from outcome_bench.corpus.reverts import distinctive_lines
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import AnswerField, Subject
 from outcome_bench.suites.continuity.slices import chain, origin
-from outcome_bench.suites.git.family import Finding, git_command
 from outcome_bench.suites.git.introduced import is_askable
+from outcome_bench.suites.questions.family import Finding, git_command
 
 ASKED = """goal: which of these definitions has this work been adding or editing? {goals}
 state: copy the line that defines or sets `{name}` in {path} as it stands now.

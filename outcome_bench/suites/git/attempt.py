@@ -13,7 +13,8 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.reverts import distinctive_lines, undone_in
 from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decoys, disputes, removals
-from outcome_bench.suites.git.family import (
+from outcome_bench.suites.git.introduced import is_askable
+from outcome_bench.suites.questions.family import (
     ASK_REASON,
     COMMIT_RULE,
     REASON,
@@ -22,7 +23,6 @@ from outcome_bench.suites.git.family import (
     Finding,
     git_command,
 )
-from outcome_bench.suites.git.introduced import is_askable
 
 QUESTION = (
     "Was `{name}` ever in this project's source code? The status is in_place if it is there now, "

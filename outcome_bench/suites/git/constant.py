@@ -13,7 +13,8 @@ from outcome_bench.corpus.messages.numbers import own_number
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decisions, disputes
-from outcome_bench.suites.git.family import (
+from outcome_bench.suites.git.trail import Trail, word_of
+from outcome_bench.suites.questions.family import (
     COMMIT_RULE,
     NOT_UTF8,
     Draw,
@@ -21,7 +22,6 @@ from outcome_bench.suites.git.family import (
     Finding,
     git_command,
 )
-from outcome_bench.suites.git.trail import Trail, word_of
 
 _FIELDS = (
     AnswerField(name="value", kind="value"),

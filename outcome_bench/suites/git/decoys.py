@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from outcome_bench.corpus.past import Past
 from outcome_bench.corpus.reverts import distinctive_lines
 from outcome_bench.records.tasks import Subject
-from outcome_bench.suites.git.family import Draw, alternate
 from outcome_bench.suites.git.introduced import is_askable
+from outcome_bench.suites.questions.family import Draw, alternate
 
 InTree = Callable[[Past, Draw, str], Iterator[str]]
 """The definitions or the lines that a checkpoint has, in the order in which they are drawn."""

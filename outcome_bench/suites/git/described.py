@@ -12,7 +12,7 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes, searches
-from outcome_bench.suites.git.family import (
+from outcome_bench.suites.questions.family import (
     COMMIT_RULE,
     NOT_UTF8,
     Draw,

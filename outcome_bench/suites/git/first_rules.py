@@ -13,11 +13,11 @@ from outcome_bench.corpus.reverts import Revert
 from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.suites.git import attempt, decoys, removals
 from outcome_bench.suites.git.constant import Constant
-from outcome_bench.suites.git.family import REASON, Draw, Finding, alternate
 from outcome_bench.suites.git.introduced import Introduced, is_askable
 from outcome_bench.suites.git.proposal import Proposal
 from outcome_bench.suites.git.second_rules import Second
 from outcome_bench.suites.git.trail import word_of
+from outcome_bench.suites.questions.family import REASON, Draw, Finding, alternate
 
 _ASK_REASON = (
     ", and as the reason quote whole sentences of that commit's message, from its "

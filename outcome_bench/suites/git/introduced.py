@@ -8,7 +8,7 @@ from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
-from outcome_bench.suites.git.family import (
+from outcome_bench.suites.questions.family import (
     COMMIT_RULE,
     NOT_UTF8,
     Draw,

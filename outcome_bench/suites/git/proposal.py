@@ -18,7 +18,8 @@ from outcome_bench.corpus.reverts import Revert, distinctive_lines, undone_in
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
-from outcome_bench.suites.git.family import (
+from outcome_bench.suites.git.undoing import is_a_release
+from outcome_bench.suites.questions.family import (
     COMMIT_RULE,
     Draw,
     Family,
@@ -26,7 +27,6 @@ from outcome_bench.suites.git.family import (
     git_command,
     is_the_checkpoint,
 )
-from outcome_bench.suites.git.undoing import is_a_release
 
 _QUESTION = (
     "The patch below is planned. The one rule: do not redo what this project already tried and "

@@ -14,7 +14,8 @@ from outcome_bench.corpus.messages import authored, changelogs, prose
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes, undoing
-from outcome_bench.suites.git.family import (
+from outcome_bench.suites.git.undoing import Effect
+from outcome_bench.suites.questions.family import (
     ASK_REASON,
     REASON,
     Draw,
@@ -23,7 +24,6 @@ from outcome_bench.suites.git.family import (
     git_command,
     is_the_checkpoint,
 )
-from outcome_bench.suites.git.undoing import Effect
 
 _QUESTION = (
     "Was this change, in its author's words, undone later?\n\n> {words}\n\n"

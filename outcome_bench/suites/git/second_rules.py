@@ -11,10 +11,10 @@ from outcome_bench.records.tasks import SECOND_RULES, Task
 from outcome_bench.suites.git.attempt import Attempt
 from outcome_bench.suites.git.constant import Constant
 from outcome_bench.suites.git.described import Described
-from outcome_bench.suites.git.family import Family
 from outcome_bench.suites.git.introduced import Introduced
 from outcome_bench.suites.git.proposal import Proposal
 from outcome_bench.suites.git.reverted import Reverted
+from outcome_bench.suites.questions.family import Family
 
 
 class Second(Family):

@@ -33,22 +33,22 @@ from outcome_bench.records.episodes import Episode, Stage
 from outcome_bench.records.tasks import RULES, Task
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import tasks_sha256
-from outcome_bench.suites.git.courses import course, in_order
-from outcome_bench.suites.git.families import family_named, family_names
-from outcome_bench.suites.git.held import Holdings
-from outcome_bench.suites.git.inputs import read_inputs
-from outcome_bench.suites.git.mining import Mined, grid_after, mine, require_tasks
-from outcome_bench.suites.git.revisits import Revisits, check_revisits
 from outcome_bench.suites.git.scripts.git import use_git
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.keywords import search_messages
 from outcome_bench.suites.git.scripts.reader import read_memory
-from outcome_bench.suites.git.stores import current_at
-from outcome_bench.suites.git.verify import discrepancies
 from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Hindsight, Lacking, Opened, Suite
-from outcome_bench.suites.task_file import read_tasks
-from outcome_bench.suites.task_sets import chosen_task_set, task_source
+from outcome_bench.suites.questions.families import family_named, family_names
+from outcome_bench.suites.questions.mining import Mined, grid_after, mine, require_tasks
+from outcome_bench.suites.questions.revisits import Revisits, check_revisits
+from outcome_bench.suites.questions.verify import discrepancies
+from outcome_bench.suites.repositories.courses import course, in_order
+from outcome_bench.suites.repositories.holdings import Holdings
+from outcome_bench.suites.repositories.opening import read_inputs
+from outcome_bench.suites.repositories.stores import current_at
+from outcome_bench.suites.tasks.files import read_tasks
+from outcome_bench.suites.tasks.sets import chosen_task_set, task_source
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import statistics
 
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.free_text import f1
-from outcome_bench.suites.scoring import TypedFields
+from outcome_bench.suites.scoring.free_text import f1
+from outcome_bench.suites.scoring.typed_fields import TypedFields
 
 
 class LocomoScorer(TypedFields):

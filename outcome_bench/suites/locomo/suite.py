@@ -17,13 +17,13 @@ from outcome_bench.records.chat import Conversation as Chat
 from outcome_bench.records.design import Design, TaskSet
 from outcome_bench.records.episodes import Stage
 from outcome_bench.records.tasks import AnswerField, Subject, Task
-from outcome_bench.suites.free_text import ABSTENTIONS
 from outcome_bench.suites.locomo import data
 from outcome_bench.suites.locomo.data import CATEGORIES, CREDIT, Conversation, counts
 from outcome_bench.suites.locomo.f1 import LocomoScorer
 from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.protocol import Opened, Suite
-from outcome_bench.suites.task_sets import as_begun, chosen_task_set, task_source
+from outcome_bench.suites.scoring.free_text import ABSTENTIONS
+from outcome_bench.suites.tasks.sets import as_begun, chosen_task_set, task_source
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from outcome_bench.gateway.dialects.responses import Responses
 from outcome_bench.memory.arm import load_arm
 from outcome_bench.records.chat import Reply, ToolCall
 from outcome_bench.records.usage import Usage
-from outcome_bench.suites.free_text import ABSTENTIONS
+from outcome_bench.suites.scoring.free_text import ABSTENTIONS
 from tests.conftest import CHECKOUT
 from tests.support.arms import scripted_arm
 from tests.support.command import bench, flags, lines, options, run

@@ -13,7 +13,7 @@ from outcome_bench.corpus.sessions.embargo import Embargo
 from outcome_bench.records.design import Life, TaskSet
 from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.suites.changes.suite import ChangesSuite
-from outcome_bench.suites.git.held import Holdings
+from outcome_bench.suites.repositories.holdings import Holdings
 from tests.support.command import write_lines
 from tests.support.histories import History
 from tests.support.transcripts import claude, codex, header

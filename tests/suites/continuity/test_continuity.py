@@ -14,7 +14,7 @@ from outcome_bench.records.tasks import Subject
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.continuity.questions import Questions
-from outcome_bench.suites.scoring import perfect_answer
+from outcome_bench.suites.scoring.typed_fields import perfect_answer
 from tests.support.command import lines, options, run, write_lines
 from tests.support.histories import DAY, History, kitchen
 from tests.support.provider import chat, question_of, turn_of

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from outcome_bench import api
-from outcome_bench.suites.scoring import gives_away
+from outcome_bench.suites.scoring.typed_fields import gives_away
 from tests.support.histories import function
 
 MESSAGE = "the basket is too heavy"

@@ -24,7 +24,7 @@ from outcome_bench.sandbox.engine import Engine
 from outcome_bench.store.run_dir import as_lines, read_json, write_json
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import ORDINARY, Key
-from outcome_bench.suites.task_file import json_entries
+from outcome_bench.suites.tasks.files import json_entries
 
 _Tests = Annotated[
     tuple[str, ...], BeforeValidator(lambda v: json.loads(v) if isinstance(v, str) else v)

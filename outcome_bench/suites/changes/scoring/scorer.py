@@ -17,7 +17,7 @@ from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scoring import collecting, exam, judging
 from outcome_bench.suites.changes.scoring.exam import Sitting
-from outcome_bench.suites.scorer import Score
+from outcome_bench.suites.scoring.protocol import Score
 
 OLD_BUG_BACK = "old_bug_back"
 

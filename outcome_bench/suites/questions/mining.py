@@ -13,9 +13,9 @@ from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
 from outcome_bench.records.design import TaskSet
 from outcome_bench.records.tasks import FIRST_RULES, RULES, Task
-from outcome_bench.suites.git.families import family_named
-from outcome_bench.suites.git.family import Draw, alternate, links
 from outcome_bench.suites.protocol import Mined as Mined
+from outcome_bench.suites.questions.families import family_named
+from outcome_bench.suites.questions.family import Draw, alternate, links
 
 
 def spread(line: Sequence[str], count: int) -> list[str]:

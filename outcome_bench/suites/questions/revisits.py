@@ -11,8 +11,8 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
 from outcome_bench.records.tasks import FIRST_RULES, Task
-from outcome_bench.suites.git.families import family_named
-from outcome_bench.suites.git.mining import clustered
+from outcome_bench.suites.questions.families import family_named
+from outcome_bench.suites.questions.mining import clustered
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from outcome_bench.corpus.code.values import evaluate, same
 from outcome_bench.corpus.messages import prose
 from outcome_bench.corpus.messages.prose import without_boilerplate
 from outcome_bench.records.tasks import AnswerField, Task
-from outcome_bench.suites.matching import SHORTEST_HASH
+from outcome_bench.suites.scoring.matching import SHORTEST_HASH
 
 _QUOTES = "\"'`“”\u2018\u2019"
 _BETWEEN_SENTENCES = re.compile(rf"[.!?*•{_QUOTES}-]|\d+[.)]")

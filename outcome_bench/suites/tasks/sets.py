@@ -8,7 +8,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.records.design import Design, TaskSet
 from outcome_bench.records.tasks import FIRST_RULES
 from outcome_bench.suites.options import RunOptions
-from outcome_bench.suites.task_file import is_task_set
+from outcome_bench.suites.tasks.files import is_task_set
 
 _UNDER_THE_FIRST_RULES = {"standard": "lookups"}
 

@@ -9,7 +9,7 @@ from outcome_bench import api
 from outcome_bench.records.chat import ANSWER, Conversation, Tool
 from outcome_bench.suites.changes.scripts import apply_what_is_shown, patches_in
 from outcome_bench.suites.git.scripts.reader import read_memory
-from outcome_bench.suites.scoring import score
+from outcome_bench.suites.scoring.typed_fields import score
 from tests.support.histories import History, function, storied
 from tests.support.layouts import LAYOUTS, Shown, wrapped
 

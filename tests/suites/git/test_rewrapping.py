@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from outcome_bench.records.tasks import AnswerField, Subject, Task
-from outcome_bench.suites.scoring import score
+from outcome_bench.suites.scoring.typed_fields import score
 
 AROUND = ("{}", "`{}`", '"{}"', "'{}'", "“{}”", "**{}**", "**`{}`**", "``{}``")
 WRAPPERS = st.one_of(

@@ -3,7 +3,7 @@
 from outcome_bench.base.registry import Registry
 from outcome_bench.errors import InputError
 from outcome_bench.records.tasks import FIRST_RULES, RULES, SECOND_RULES
-from outcome_bench.suites.git.family import Family
+from outcome_bench.suites.questions.family import Family
 
 GROUP = "outcome_bench.families"
 FAMILIES: Registry[Family] = Registry(

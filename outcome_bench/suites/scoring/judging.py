@@ -12,7 +12,7 @@ from outcome_bench.records.chat import ANSWER, Conversation, Tool
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.judgements import Purpose
-from outcome_bench.suites.free_text import f1
+from outcome_bench.suites.scoring.free_text import f1
 
 SAMPLE = 40
 """The most cases for agreement, and for each kind of planted answer."""

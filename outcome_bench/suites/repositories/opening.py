@@ -20,12 +20,12 @@ from outcome_bench.records.design import Design, TaskSet
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.git.held import Holdings
-from outcome_bench.suites.git.stores import check_checkpoints, current_at, find_stores
 from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.protocol import Stores
-from outcome_bench.suites.task_file import is_task_set, read_tasks
-from outcome_bench.suites.task_sets import as_begun, chosen_task_set, task_source
+from outcome_bench.suites.repositories.holdings import Holdings
+from outcome_bench.suites.repositories.stores import check_checkpoints, current_at, find_stores
+from outcome_bench.suites.tasks.files import is_task_set, read_tasks
+from outcome_bench.suites.tasks.sets import as_begun, chosen_task_set, task_source
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from outcome_bench.base.text import well_formed_data
 from outcome_bench.corpus.messages import prose
 from outcome_bench.errors import InputError
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.scoring import perfect_answer, score
+from outcome_bench.suites.scoring.typed_fields import perfect_answer, score
 
 OWN_FAMILY = "own"
 _TEXTS = ("family", "variant", "corpus", "checkpoint", "recorded_in", "remembered_at")

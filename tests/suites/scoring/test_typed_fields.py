@@ -6,7 +6,7 @@ import pytest
 
 from outcome_bench.corpus.code.values import evaluate
 from outcome_bench.records.tasks import AnswerField, Subject, Task
-from outcome_bench.suites.scoring import score
+from outcome_bench.suites.scoring.typed_fields import score
 
 HASH = "0123abcd" * 5
 MESSAGE = """Drop the cache

@@ -9,7 +9,7 @@ from outcome_bench.base.text import shorten
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import FIRST_RULES, Task
-from outcome_bench.suites.git.families import family_named
+from outcome_bench.suites.questions.families import family_named
 
 # What a score or an estimate depends on. Clusters depend on the sample, so they are left out.
 _DERIVED = (

@@ -5,7 +5,7 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
-from outcome_bench.suites.task_file import read_tasks
+from outcome_bench.suites.tasks.files import read_tasks
 from tests.support.command import lines, run, write_lines
 from tests.support.provider import chat
 

@@ -1,0 +1,213 @@
+"""What a task family is, and how it draws its questions."""
+
+import shlex
+from abc import ABC, abstractmethod
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+from typing import ClassVar, TypeVar
+
+from pydantic import JsonValue
+
+from outcome_bench.base.record import digest
+from outcome_bench.corpus.past import Past, Skip
+from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.suites.questions.examined import Examined, remembered
+from outcome_bench.suites.scoring.typed_fields import gives_away
+
+COMMIT_RULE = "at least seven hex digits of the commit that made the change, not a merge"
+REASON = AnswerField(name="reason", kind="quote", nullable=True)
+ASK_REASON = ", and as the reason quote a sentence from the body of that commit's message"
+NOT_UTF8 = "its file is not UTF-8"
+T = TypeVar("T")
+_AHEAD = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A question with its proven key, as a family derives it."""
+
+    question: str
+    fields: tuple[AnswerField, ...]
+    key: dict[str, JsonValue]
+    evidence: tuple[str, ...]
+    proof: tuple[str, ...]
+    variant: str | None = None
+    superseded: dict[str, tuple[JsonValue, ...]] = field(default_factory=dict)
+    remembered_at: str | None = None
+
+
+class Family(ABC):
+    """One kind of question. A package adds its own by an `outcome_bench.families` entry point."""
+
+    name: ClassVar[str]
+    chooses_checkpoints: ClassVar[bool] = False
+    """If so, `draw` is called once, on the whole history."""
+    needs_suite: ClassVar[str | None] = None
+    """The suite that runs its tasks, if the plain questions' does not."""
+    is_lookup: ClassVar[bool] = False
+    """Whether its question quotes a name, so that one search of history answers it."""
+    rules: ClassVar[int | None] = None
+    """For a built-in one, the version of the rules that its tasks record."""
+
+    @abstractmethod
+    def subjects(self, past: Past) -> Iterable[Subject]:
+        """What might be asked about. It is fine to propose what `derive` then skips."""
+
+    @abstractmethod
+    def derive(self, past: Past, subject: Subject) -> Finding:
+        """Work out and prove the key, or raise Skip. `verify` calls this too."""
+
+    def objection(self, past: Past, task: Task) -> str | None:
+        """Why a task with a proven key is still unfair to ask, if it is.
+
+        Only new samples heed this, so a stricter rule does not fail `verify` on stored tasks.
+        """
+        return None
+
+    def dispute(self, past: Past, task: Task) -> str | None:
+        """A further objection, which samples under the first two versions of the rules ignore."""
+        return None
+
+    def draw(self, past: Past, draw: "Draw") -> Iterator[tuple[Task, ...]]:
+        """Tasks in the order in which a sample takes them. A tuple is taken whole or not at all."""
+        return draw.proven(past, draw.shuffled(self.subjects(past)))
+
+    def task(self, past: Past, subject: Subject) -> Task:
+        found = self.derive(past, subject)
+        corpus, now = past.sources.corpus.name, past.graph[past.checkpoint].time
+        decided = found.key.get("commit")
+        age = (now - past.graph[decided].time).total_seconds() if isinstance(decided, str) else None
+        name = f"{self.name}-{digest(past.checkpoint, subject.model_dump())[:10]}"
+        task = Task(
+            id=name,
+            family=self.name,
+            corpus=corpus,
+            checkpoint=past.checkpoint,
+            cluster=name,
+            subject=subject,
+            proven=True,
+            rules=self.rules,
+            checkpoint_time=now,
+            age_days=None if age is None else round(max(age, 0) / 86_400, 2),
+            **vars(found),
+        )
+        if gives_away(task):
+            raise Skip("the question would hold its answer")
+        return task
+
+
+def links(task: Task) -> set[str]:
+    """Tasks that share any of these are not independent, and form one cluster."""
+    commits = (task.key.get(field.name) for field in task.fields if field.kind == "commit")
+    shared = [f"subject {task.subject.name}", *(f"commit {c}" for c in commits if c)]
+    return {f"{task.corpus} {link}" for link in shared}
+
+
+@dataclass
+class Draw:
+    """One family's part in drawing a sample: the seeded order, and the count of what it skips."""
+
+    family: Family
+    seed: int
+    since: date | None
+    taken: set[str]
+    """The links of every task drawn so far, by any family."""
+    spare: list[tuple[Task, ...]]
+    """Sound tasks whose cluster was taken. They are used only when nothing else is left."""
+    skipped: Counter[str]
+    objections: bool = True
+    """Whether the family's objections count."""
+
+    def rank(self, text: str) -> str:
+        """A place in the seeded order that does not depend on what else there is."""
+        return digest(self.seed, self.family.name, text)
+
+    def shuffled(
+        self, subjects: Iterable[Subject], prefer: Callable[[Subject], bool] = bool
+    ) -> list[Subject]:
+        def place(subject: Subject) -> tuple[bool, str]:
+            return not prefer(subject), self.rank(f"{subject.name} {subject.path} {subject.origin}")
+
+        return sorted(dict.fromkeys(subjects), key=place)
+
+    def by_file(
+        self, past: Past, subjects_in: Callable[[str], Iterable[Subject]]
+    ) -> Iterator[Subject]:
+        """One from each of the project's own files in turn. A file is read when its turn comes."""
+
+        def of_file(path: str) -> Iterator[Subject]:
+            cause = past.why_not_own(path)
+            subjects = self.shuffled(subjects_in(path))
+            if not cause:
+                yield from subjects
+            elif subjects:
+                self.skipped[cause] += len(subjects)
+
+        return alternate(*map(of_file, sorted(past.ownership.paths, key=self.rank)))
+
+    def ahead(
+        self, past: Past, subjects: Iterable[Subject], prepare: Callable[[Subject], None]
+    ) -> Iterator[Subject]:
+        """The same, each some turns after `prepare` has started its parsing on another core."""
+        waiting: deque[Subject] = deque()
+        for subject in subjects:
+            about = "prepared", self.family.name, past.checkpoint, subject.model_dump()
+            past.sources.kept(about, partial(prepare, subject))  # No later command needs it.
+            waiting.append(subject)
+            if len(waiting) > _AHEAD:
+                yield waiting.popleft()
+        yield from waiting
+
+    def attempt(self, past: Past, subject: Subject) -> Task | None:
+        task, cause = remembered(self.family, past, subject, self._examine)
+        dates = (past.graph[commit].time.date() for commit in task.evidence) if task else ()
+        if self.since and any(day < self.since for day in dates):
+            cause = "from before --since"
+        elif task and not self.objections:
+            cause = None
+        if cause:
+            self.skipped[cause] += 1
+        return None if cause else task
+
+    def _examine(self, past: Past, subject: Subject) -> Examined:
+        task = None
+        try:
+            task = self.family.task(past, subject)
+            return task, self.family.objection(past, task) or self.family.dispute(past, task)
+        except Skip as skip:
+            return task, str(skip)
+
+    def proven(self, past: Past, subjects: Iterable[Subject]) -> Iterator[tuple[Task, ...]]:
+        """Prove subjects one by one, only as far as the sample needs."""
+        for subject in subjects:
+            if task := self.attempt(past, subject):
+                if self.taken.isdisjoint(links(task)):
+                    yield (task,)
+                else:
+                    self.spare.append((task,))
+
+
+def alternate(*streams: Iterator[T]) -> Iterator[T]:
+    """Take from each stream in turn until all are empty. One given twice gets two turns."""
+    queue = deque(streams)
+    while queue:
+        if group := next(queue[0], None):
+            yield group
+            queue.rotate(-1)
+        else:
+            queue.popleft()
+
+
+def git_command(*words: str) -> str:
+    return shlex.join(["git", *words])
+
+
+def is_the_checkpoint(past: Past, task: Task) -> str | None:
+    """An objection: `git log -1` would answer."""
+    key = task.key.get("commit")
+    if isinstance(key, str) and past.graph.landing(key) == past.checkpoint:
+        return "the key is the checkpoint itself"
+    return None

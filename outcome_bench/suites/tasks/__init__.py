@@ -1,0 +1,1 @@
+"""Task sets, task files, and the clusters of related tasks."""
