@@ -17,15 +17,15 @@ log = logging.getLogger(__name__)
 
 
 def complete_length(path: Path) -> int:
-    """The length of the file up to its last newline. What follows was torn, or is being written."""
+    """The length of the file without a last line that was torn, or is being written."""
+    last = b""
     with path.open("rb") as file:
-        end = file.seek(0, os.SEEK_END)
-        while end:
-            start = file.seek(max(0, end - 65_536))
-            if (newline := file.read(end - start).rfind(b"\n")) >= 0:
-                return start + newline + 1
-            end = start
-    return 0
+        length = start = file.seek(0, os.SEEK_END)
+        while start and b"\n" not in last:
+            start = file.seek(max(0, start - 65_536))
+            last = file.read(length - start)
+    last = last.rpartition(b"\n")[2]
+    return length if _is_whole(last) else length - len(last)
 
 
 def read_lines(path: Path, kind: type[R], *, strict: bool = False) -> Iterator[R]:
@@ -66,14 +66,23 @@ def warn_of_damage(where: str) -> None:
 def _complete_lines(path: Path) -> Iterator[bytes]:
     if path.exists():
         with path.open("rb") as file:
-            yield from (line for line in file if line.endswith(b"\n"))
+            yield from (line.removesuffix(b"\n") + b"\n" for line in file if _is_whole(line))
+
+
+def _is_whole(line: bytes) -> bool:
+    """An editor may save the last line without its newline."""
+    return line.endswith(b"\n") or isinstance(_json(line), dict)
+
+
+def _json(line: bytes) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _parsed(line: bytes, kind: type[R], where: str) -> R | None:
-    try:
-        data = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
+    data = _json(line)
     try:
         return validated(kind, data, where)
     except InputError:
@@ -86,8 +95,10 @@ class Appender:
     """Once `add` returns, the line is on disk. If it raises, no part of the line is."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("ab", buffering=0)
-        self._file.truncate(complete_length(path))
+        self._file = path.open("a+b", buffering=0)
+        length = self._file.truncate(complete_length(path))
+        if length and os.pread(self._file.fileno(), 1, length - 1) != b"\n":
+            self._file.write(b"\n")
         self._lock = threading.Lock()
 
     def add(self, record: Record, *, sync: bool = True) -> None:
