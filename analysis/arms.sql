@@ -6,17 +6,11 @@ WITH means AS (
     FROM arm_means WHERE task NOT IN (FROM tasks_apart) GROUP BY arm
 ), losses AS (
     SELECT arm, count(*) AS lost FROM trials WHERE correct IS NULL GROUP BY arm
-), counted AS (
-    SELECT scored.*, coalesce(intake_tokens, 0) + fillings.tokens AS all_intake,
-        coalesce(intake_cost, 0) + fillings.cost AS all_intake_cost,
-        fillings.is_metered AND intake_incomplete IS NOT TRUE AS is_metered,
-        fillings.is_priced AND (intake_cost IS NOT NULL OR coalesce(intake_tokens, 0) = 0) AS is_priced
-    FROM scored JOIN fillings USING (arm) WHERE task NOT IN (FROM tasks_apart)
 ), totals AS (
     SELECT arm, count(*) AS trials, count_if(correct) AS correct, avg(lookups) AS lookups,
         round(sum(tokens + all_intake) / nullif(count_if(correct AND tokens IS NOT NULL), 0), 6) AS tokens_per_correct,
         round(avg(all_intake), 6) AS intake_tokens, bool_and(is_metered) AS is_metered,
-        bool_and(is_priced) AS is_priced,
+        bool_and(is_priced) AS is_priced, count(*) - count(tokens) AS uncounted,
         avg(capped::INTEGER) AS capped, coalesce(sum(cuts), 0) AS cuts,
         coalesce(sum(retries), 0) AS retries,
         CASE WHEN count(cost) = count(*) THEN round(sum(cost + all_intake_cost), 9) END AS cost,
@@ -30,6 +24,6 @@ WITH means AS (
          cache_write: sum(usage.cache_write), output: sum(usage.output),
          reasoning: sum(usage.reasoning)} AS usage,
         coalesce(histogram(status), MAP {}) AS endings
-    FROM counted GROUP BY arm
+    FROM with_intake(counted) GROUP BY arm
 )
 SELECT * REPLACE (coalesce(lost, 0) AS lost) FROM totals JOIN means USING (arm) LEFT JOIN losses USING (arm);

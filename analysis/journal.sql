@@ -1,9 +1,11 @@
 -- Every line of a run's journal, lost attempts included. A cost is without another trial's warm cache.
+-- A trial with a call of unknown size counts with its other calls, or the dearest would drop out.
 CREATE TABLE attempts AS
-SELECT * EXCLUDE (cold_cost) REPLACE (coalesce(cold_cost, cost) AS cost),
+SELECT * EXCLUDE (cold_cost, least_tokens, least_cost)
+    REPLACE (coalesce(tokens, least_tokens) AS tokens, coalesce(cold_cost, cost, least_cost) AS cost),
     life.stretch AS stretch, life.intake.tokens::DOUBLE AS intake_tokens, life.intake.cost AS intake_cost,
     (life.intake IS NOT NULL AND life.intake.tokens IS NULL) OR life.intake.incomplete OR memory.incomplete
-        AS intake_incomplete
+        OR least_tokens IS NOT NULL AS intake_incomplete
 FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longest, columns = {
     format: 'INTEGER', task: 'VARCHAR', cluster: 'VARCHAR', family: 'VARCHAR', variant: 'VARCHAR',
     corpus: 'VARCHAR', checkpoint: 'VARCHAR', age_days: 'DOUBLE', apart: 'BOOLEAN',
@@ -12,10 +14,10 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
     scores: 'MAP(VARCHAR, DOUBLE)', answer: 'JSON', stale: 'BOOLEAN', turns: 'DOUBLE',
     lookups: 'INTEGER', capped: 'BOOLEAN', cuts: 'INTEGER', tokens: 'DOUBLE',
     usage: 'STRUCT(input BIGINT, cache_read BIGINT, cache_write BIGINT, output BIGINT, reasoning BIGINT)',
-    cost: 'DOUBLE', cold_cost: 'DOUBLE', seconds: 'DOUBLE', retries: 'INTEGER', model_ids: 'VARCHAR[]',
-    adjustments: 'VARCHAR[]',
+    cost: 'DOUBLE', cold_cost: 'DOUBLE', least_tokens: 'DOUBLE', least_cost: 'DOUBLE',
+    seconds: 'DOUBLE', retries: 'INTEGER', model_ids: 'VARCHAR[]', adjustments: 'VARCHAR[]',
     memory: 'STRUCT(pushed BOOLEAN, calls INTEGER, errors INTEGER, characters BIGINT, cuts INTEGER,
-        seconds DOUBLE[], store_size BIGINT, evidence VARCHAR[], evidence_stored BOOLEAN,
+        seconds DOUBLE[], store_size BIGINT, evidence_stored BOOLEAN,
         evidence_recalled BOOLEAN, tokens BIGINT, cost DOUBLE, incomplete BOOLEAN, first_error VARCHAR)',
     fault: 'VARCHAR', step: 'INTEGER', encounter: 'VARCHAR',
     life: 'STRUCT(earlier INTEGER, was_settled BOOLEAN, repeated BOOLEAN, misled BOOLEAN,

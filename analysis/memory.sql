@@ -11,11 +11,9 @@ WITH latency AS (
     FROM attempts WHERE memory.first_error IS NOT NULL GROUP BY arm
 ), steps AS (
     SELECT arm, memory, correct,
-        coalesce(memory.evidence_stored, memory.evidence_recalled) IS NOT NULL AS traceable,
-        traceable AND coalesce(memory.evidence_stored, true) AS was_stored,
-        was_stored AND len(memory.seconds) > 0 AS asked,
-        asked AND coalesce(memory.evidence_recalled, true) AS retrieved
-    FROM counted WHERE memory IS NOT NULL
+        coalesce(was_stored, was_shown) IS NOT NULL AS traceable, traceable AND was_stored IS NOT FALSE AS kept,
+        kept AND was_asked AS asked, asked AND was_shown IS NOT FALSE AS retrieved
+    FROM traces WHERE task NOT IN (FROM tasks_apart)
 ), totals AS (
     SELECT arm, avg(memory.pushed::INTEGER) AS pushed, avg((memory.calls > 0)::INTEGER) AS called,
         avg((memory.pushed OR memory.calls > 0 OR memory.characters > 0)::INTEGER) AS consulted,
@@ -23,7 +21,7 @@ WITH latency AS (
         avg(memory.tokens) AS own_tokens,
         CASE WHEN count(memory.cost) = count(*) THEN round(sum(memory.cost), 9) END AS own_cost,
         {trials: count_if(traceable),
-         stored: if(count(memory.evidence_stored) > 0, count_if(was_stored), NULL),
+         stored: if(count(memory.evidence_stored) > 0, count_if(kept), NULL),
          asked: count_if(asked),
          retrieved: if(count(memory.evidence_recalled) > 0, count_if(retrieved), NULL),
          correct: count_if(retrieved AND correct)} AS funnel

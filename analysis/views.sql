@@ -41,6 +41,14 @@ SELECT task, cluster, arm, repeat, 'judge_score', avg(accepted::INTEGER)
 FROM counted JOIN judgements USING (task, arm, repeat)
 WHERE purpose = 'score' AND accepted IS NOT NULL GROUP BY ALL;
 
+-- Trials with all that their memory spent outside them, and whether its tokens and price are all known.
+CREATE MACRO with_intake(source) AS TABLE
+SELECT own.*, coalesce(intake_tokens, 0) + fillings.tokens AS all_intake,
+    coalesce(intake_cost, 0) + fillings.cost AS all_intake_cost,
+    fillings.is_metered AND intake_incomplete IS NOT TRUE AS is_metered,
+    fillings.is_priced AND (intake_cost IS NOT NULL OR coalesce(intake_tokens, 0) = 0) AS is_priced
+FROM query_table(source) AS own JOIN fillings USING (arm);
+
 -- Repeats averaged within a task. Tokens and cost have all that the arm's memory spent.
 CREATE VIEW arm_means AS
 SELECT means.* REPLACE (means.tokens + fillings.tokens AS tokens, means.cost + fillings.cost AS cost)
@@ -83,15 +91,15 @@ CREATE TABLE cluster_numbers AS
 SELECT cluster, row_number() OVER (ORDER BY cluster)::INTEGER - 1 AS number
 FROM (SELECT DISTINCT cluster FROM attempts);
 
--- The groups that a task is reported in.
+-- The groups that a task is reported in. One of its trials may name a group that another leaves out.
 CREATE VIEW task_groups AS
-UNPIVOT (
+SELECT DISTINCT * FROM (UNPIVOT (
     SELECT DISTINCT task, family, family || ' ' || variant AS class, corpus, encounter,
         corpus || ' ' || left(checkpoint, 7) AS checkpoint,
         CASE WHEN age_days < 30 THEN 'under a month' WHEN age_days < 365 THEN '1 to 12 months'
             WHEN age_days < 1825 THEN '1 to 5 years' WHEN age_days >= 1825 THEN 'over 5 years' END AS age
     FROM scored WHERE family IS NOT NULL OR corpus IS NOT NULL
-) ON COLUMNS(* EXCLUDE task) INTO NAME dimension VALUE label;
+) ON COLUMNS(* EXCLUDE task) INTO NAME dimension VALUE label);
 
 -- How far the evidence got in each trial of an arm with a memory. NULL is unknown.
 CREATE VIEW traces AS

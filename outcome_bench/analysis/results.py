@@ -71,9 +71,11 @@ class ArmSummary(Record):
     intake_tokens: float = 0
     """The part of `tokens` that its memory spent outside the trials, on taking things in."""
     is_metered: bool = True
-    """Whether all that its memory spent is known. If not, its tokens and cost are lower bounds."""
+    """Whether all that it and its memory spent is known. If not, tokens and cost are lower bounds."""
     is_priced: bool = True
     """Whether `cost` covers those tokens."""
+    uncounted: int = 0
+    """Trials with no count of tokens at all."""
     capped: float | None
     flip_rate: float | None
     lost: int

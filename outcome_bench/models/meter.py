@@ -161,8 +161,8 @@ class Meter:
         return len(self._counted_of_memory) < len(self._memory.calls)
 
     @property
-    def as_a_memorys_work(self) -> Spent:
-        """Outside a trial, where the agent's calls too are made for the memory."""
+    def counted(self) -> Spent:
+        """The agent's calls and a memory's, as far as their sizes are known, at their cold cost."""
         usages = cold(self.spec, self._agent.calls + self._memory.calls)
         return Spent.sum(Spent(usage.total, prices.cost(self.spec, usage)) for usage in usages)
 

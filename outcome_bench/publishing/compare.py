@@ -156,20 +156,18 @@ def _are_priced_alike(sides: Sequence[_Side]) -> bool:
 
 def _without_dollars(trial: TrialRecord) -> TrialRecord:
     memory = trial.memory and trial.memory.replace(cost=None)
-    return trial.replace(cost=None, cold_cost=None, memory=memory)
+    return trial.replace(cost=None, cold_cost=None, least_cost=None, memory=memory)
 
 
 def _as_a_baseline_knows(report: Report, name: str) -> Report:
     """What a baseline does not keep is unknown for its arm, and not zero."""
+    of_arm = dict.fromkeys(
+        ("lookups", "capped", "seconds", "repeated_failure_rate", "false_stop_rate")
+    )
+    of_memory = dict.fromkeys(("latency_p50", "latency_p95"))
     return report.replace(
-        arms=tuple(
-            arm.replace(lookups=None, capped=None, seconds=None) if arm.arm == name else arm
-            for arm in report.arms
-        ),
-        memories=tuple(
-            memory.replace(latency_p50=None, latency_p95=None) if memory.arm == name else memory
-            for memory in report.memories
-        ),
+        arms=tuple(a.replace(**of_arm) if a.arm == name else a for a in report.arms),
+        memories=tuple(m.replace(**of_memory) if m.arm == name else m for m in report.memories),
     )
 
 

@@ -107,6 +107,9 @@ class TrialRecord(Record):
     cost: float | None = None
     cold_cost: Annotated[float | None, ONLY_IF_SET] = None
     """Where it differs: the cost if no other trial had filled the prompt cache. Reports use this."""
+    least_tokens: Annotated[int | None, ONLY_IF_SET] = None
+    least_cost: Annotated[float | None, ONLY_IF_SET] = None
+    """Where one call's size is unknown, as when time ran out in it: what the others came to."""
     seconds: float = 0
     """Time at work, without waits between retries."""
     retries: int = 0

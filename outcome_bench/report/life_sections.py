@@ -74,7 +74,7 @@ def _life_row(curve: Curve, arm: ArmInLife, report: Report) -> Row:
     pays_back = "no" if curve.pays_back is None else f"step {curve.pays_back}"
     ours, theirs = report.arm(arm.arm), report.arm(report.control)
     if not ours.is_metered and curve.pays_back is not None:
-        pays_back += ", if its memory spent no more"
+        pays_back += ", if it spent no more"
     return {
         "Arm": arm.arm,
         "Steps": figure(len(curve.accuracy)),

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from outcome_bench.analysis.results import Losses, Report, Reproduction
 from outcome_bench.base.text import count
 from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import FIRST_RULES, RULES
+from outcome_bench.records.tasks import RULES
 from outcome_bench.records.trials import Ending
 from outcome_bench.report import life_sections, wording
 from outcome_bench.store.manifest import Manifest
 
 FEW_TASKS = 30
-_PRIVATE = re.compile(r"(?<=[ =])(URL|STORE|TRANSCRIPTS)\b")
+_PRIVATE = re.compile(r"(?<=[ ='])(URL|STORE|TRANSCRIPTS)\b")
+_RULES_FLAG = re.compile(r" --rules[ =]\d+")
+"""An earlier release took it, and may have stored it."""
 
 
 def in_context(report: Report, manifest: Manifest | None, *more_notes: str) -> Report:
@@ -38,20 +40,25 @@ def setting(design: Design) -> list[str]:
 
 
 def reproduction(manifest: Manifest) -> Reproduction:
-    anew = "Add --out DIR to run it anew, and not find the finished run."
-    if typed := manifest.typed:
-        return Reproduction(
-            command=shlex.join(typed.command), advice=f"Run it in {typed.folder}. {anew}"
-        )
-    command, design = list(manifest.command), manifest.design
-    if design.rules != RULES and design.corpora and "--rules" not in command:
-        command += ["--rules", str(design.rules or FIRST_RULES)]
-    advice = ["Run it in a folder that holds any file or repository that it names."]
-    if private := sorted(set(_PRIVATE.findall(" ".join(command)))):
-        advice.append(f"Put your own in place of {' and '.join(private)}, which are not published.")
-    if any(model.hosted for model in design.models):
-        advice.append("Add a cap with --max-cost.")
-    return Reproduction(command=shlex.join(command), advice=" ".join(advice))
+    design, typed = manifest.design, manifest.typed
+    command = _RULES_FLAG.sub("", shlex.join(typed.command if typed else manifest.command))
+
+    def advice() -> Iterator[str]:
+        if typed:
+            yield f"Run it in {typed.folder}. Add --out DIR to run it anew, and not find the finished run."
+        else:
+            yield "Run it in a folder that holds any file or repository that it names."
+            if private := sorted(set(_PRIVATE.findall(command))):
+                yield f"Put your own in place of {' and '.join(private)}, which are not published."
+            if any(model.hosted for model in design.models):
+                yield "Add a cap with --max-cost."
+        if design.rules != RULES and design.corpora and not design.task_file:
+            yield (
+                "An earlier release mined its tasks, and this one mines others. For the same ones, "
+                "add --tasks with this run's tasks.jsonl, if that has their text."
+            )
+
+    return Reproduction(command=command, advice=" ".join(advice()))
 
 
 def _from_results(report: Report) -> Iterator[str]:
@@ -74,6 +81,12 @@ def _from_results(report: Report) -> Iterator[str]:
     if report.apart:
         yield f"Set apart, and so in no verdict: {count(report.apart, 'task')}."
     yield from (_lost(report, losses) for losses in report.losses)
+    for arm in report.arms:
+        if arm.uncounted and any(each.tokens for each in report.arms):
+            yield (
+                f"The tokens of {arm.arm} leave out {count(arm.uncounted, 'trial')} "
+                "for which none were reported."
+            )
     for memory in report.memories:
         if memory.errors:
             yield f"{count(memory.errors, 'call')} to the memory {memory.arm} failed."

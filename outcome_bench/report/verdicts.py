@@ -184,7 +184,7 @@ def _intake(arm: ArmSummary, *, has_price: bool) -> Iterator[str]:
             f"on filling its memory{unpriced}."
         )
     if not arm.is_metered:
-        yield f"The memory of {arm.arm} may have spent more tokens, which it does not report."
+        yield f"Not all that {arm.arm} spent was reported, so it may have used more tokens."
 
 
 def to_keep_in_mind(report: Report) -> list[str]:

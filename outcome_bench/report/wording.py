@@ -33,14 +33,14 @@ def dollars(amount: float | None) -> str:
 
 
 def price(arm: ArmSummary, amount: float | None) -> str:
-    """Dollars that `arm` spent. They are a lower bound if its memory spent any that are unknown."""
+    """Dollars that `arm` spent. They are a lower bound if it spent any that are unknown."""
     if amount is None or (arm.is_priced and arm.is_metered):
         return dollars(amount)
     return f"{'over' if arm.is_metered else 'at least'} {dollars(amount)}"
 
 
 def spent(arm: ArmSummary, amount: str, metric: str = "tokens") -> str:
-    """An amount of one arm. Tokens are a lower bound if its memory did not declare them all."""
+    """An amount of one arm. Tokens are a lower bound if not all of them were reported."""
     is_bound = metric == "tokens" and not arm.is_metered and amount != MISSING
     return f"at least {amount}" if is_bound else amount
 
@@ -50,7 +50,7 @@ def bounded(report: Report, found: Comparison, amount: str) -> str:
     arm, control = report.arm(found.arm), report.arm(found.control)
     if found.metric != "tokens" or control.is_metered or amount == MISSING:
         return spent(arm, amount, found.metric)
-    return f"at most {amount}" if arm.is_metered else f"{amount} as far as both declare"
+    return f"at most {amount}" if arm.is_metered else f"{amount} as far as both are known"
 
 
 def times(report: Report, found: Comparison) -> str:

@@ -89,7 +89,7 @@ def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) ->
         "source": source,
         "pack": pack,
         "valid": pack is not None,
-        **(meter.as_a_memorys_work if meter else Spent(None))._asdict(),
+        **(meter.counted if meter else Spent(None))._asdict(),
         "seconds": round(time.monotonic() - started, 3),
     }
     return StoredPack.model_validate({"arm": trial.arm.base, "task": trial.task.id, **made})

@@ -83,7 +83,7 @@ class ContainerWorkshop:
                     raise Fault(gateway.fault)
                 if gateway.refused:
                     raise Stopped(f"{arm.name} could not be filled. {gateway.refused[0]}")
-                taken = TakenIn(meter.as_a_memorys_work)
+                taken = TakenIn(meter.counted)
             dropped = decode(box.get(_FILES["dropped"], MAX_STATE_BYTES) or b"").splitlines()
             session.final_state(box, into)
         return taken._replace(dropped={line.strip() for line in dropped})
@@ -107,7 +107,7 @@ class ContainerWorkshop:
                 raise Fault(attempt.fault or attempt.conversation.steps[-1].notice)
             use_of(session, attempt, ())
             session.final_state(box, into)
-        return TakenIn(meter.as_a_memorys_work)
+        return TakenIn(meter.counted)
 
     def adopt(self, arm: Arm, corpus: str, state: Path, into: Path) -> None:
         session = Session(arm, state)

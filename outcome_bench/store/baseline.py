@@ -24,6 +24,8 @@ class Outcome(Record):
     turns: int
     tokens: int | None
     cost: float | None = None
+    least_tokens: int | None = None
+    least_cost: float | None = None
     memory: MemoryUse | None = None
     life: Lived | None = None
 

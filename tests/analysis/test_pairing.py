@@ -92,3 +92,23 @@ def test_a_task_that_is_set_apart_is_in_no_group(family):
     ]
     found = api.report(write_lines("trials.jsonl", rows))
     assert [(s.label, s.tasks, s.delta) for s in found.slices] == [("a", 10, 0)]
+
+
+def test_trials_without_a_count_of_tokens_are_not_left_out_in_silence():
+    rows = [
+        {"task": n, "arm": arm, "correct": True, "tokens": None if n < 2 and arm == "mine" else 9}
+        for n in range(8)
+        for arm in ("mine", "none")
+    ]
+    found = api.report(write_lines("trials.jsonl", rows))
+    assert "The tokens of mine leave out 2 trials for which none were reported." in found.notes
+
+
+def test_a_task_is_in_its_group_once_although_its_trials_describe_it_differently():
+    rows = [
+        {"task": n, "arm": arm, "correct": True, "family": "a", "corpus": corpus}
+        for n in range(8)
+        for arm, corpus in (("mine", "shop"), ("none", None))
+    ]
+    found = api.report(write_lines("trials.jsonl", rows))
+    assert [(s.label, s.tasks) for s in found.slices] == [("shop", 8), ("a", 8)]

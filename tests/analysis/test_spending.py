@@ -68,7 +68,7 @@ def test_what_a_memory_took_in_is_in_every_headline():
 
 @pytest.mark.parametrize(
     ("intake", "words"),
-    [((120, None), "cost over $0.85"), ((None, None), "which it does not report")],
+    [((120, None), "cost over $0.85"), ((None, None), "so it may have used more tokens")],
 )
 def test_what_is_not_known_of_it_is_not_given_as_nothing(intake, words):
     assert words in said_of_recall(api.report(life("run", intake)))
@@ -87,6 +87,19 @@ def test_an_incomplete_sum_counts_and_every_headline_says_at_least():
     assert not api.verify(entry).problems
     api.export("run", "baseline.json")
     assert "at most 1.00 times" in api.compare("baseline.json", "run", "recall", "cortex").summary
+
+
+def test_a_trial_that_ran_out_of_time_in_a_call_counts_with_its_other_calls():
+    trials = lines(life("run") / "trials.jsonl")
+    for trial in trials:
+        if (trial["arm"], trial["repeat"]) == ("recall", 0):
+            trial |= {"tokens": None, "cost": None, "least_tokens": 4300, "least_cost": 4.3}
+    write_lines("run/trials.jsonl", trials)
+    said = said_of_recall(api.report("run"))
+    assert "at least 2.00 times the tokens" in said
+    assert "cost at least $2.00, against $1.00" in said
+    api.export("run", "baseline.json")
+    assert api.compare("baseline.json", "run", "recall", "recall").arms[1].tokens == 2000
 
 
 def test_no_table_gives_a_lower_bound_as_the_cost():

@@ -53,7 +53,7 @@ def test_a_memorys_call_of_unknown_size_erases_no_other_call():
         meter.call(way, Size.of(ASKED), of_memory=True)
     assert (meter.memory_usage.total, meter.memory_cost, meter.whole_cost) == (300, 300, 450)
     assert meter.memory_is_incomplete
-    assert meter.as_a_memorys_work == (450, 450, True)
+    assert meter.counted == (450, 450, True)
 
 
 def test_four_rates_give_the_bill_and_two_an_upper_bound():
