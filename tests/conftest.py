@@ -1,10 +1,12 @@
 """Every test runs with a scratch home, a scratch cache, and none of this machine's keys."""
 
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
+from outcome_bench.report import plots
 from tests.support.histories import History, project, storied
 from tests.support.provider import Provider
 from tests.support.till import mined as mined
@@ -13,6 +15,11 @@ CHECKOUT = Path(__file__).parent.parent
 KEPT = ("PATH", "LANG", "TMPDIR", "CI", "DOCKER_", "PYTEST_", "OUTCOME_BENCH_TEST_")
 NETWORK = ("SSL_", "PIP_", "HF_HUB_", "REQUESTS_CA", "CURL_CA", "NODE_EXTRA_CA", "NPM_CONFIG_")
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Else each collection of garbage walks through all that was imported.
+    gc.set_threshold(100_000)  # As the command does.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,6 +44,14 @@ def scratch_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(cache.parent))
     monkeypatch.chdir(tmp_path)
     return cache
+
+
+@pytest.fixture(autouse=True)
+def figures_only_in_a_browser(request, monkeypatch):
+    """Drawing is half of a short run's time. A command draws all the same."""
+    if "browser" not in request.fixturenames:
+        for figure in ("_forest", "_over_steps", "accuracy_against_tokens"):
+            monkeypatch.setattr(plots, figure, lambda *_: "<svg></svg>")
 
 
 @pytest.fixture

@@ -1,23 +1,27 @@
 """Runs the real command, or the API behind it."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 from outcome_bench import api
+from tests.support.forks import started
 
 COMMAND = (sys.executable, "-m", "outcome_bench")
+"""From a cold start, which takes seconds: for tests of start-up, signals and streams."""
+READ_AT_START = ("PYTHONHASHSEED", "PYTHONIOENCODING", "PYTHONUTF8", "LC_ALL", "TZ")
+"""Variables that would have no effect on a fork."""
 
 
-def bench(*args, status=0, **popen):
-    done = subprocess.run(
-        [*COMMAND, *map(str, args)],
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-        **popen,
-    )
+def bench(*args, status=0, env=None):
+    if any(name in (env or os.environ) for name in READ_AT_START):
+        command = [*COMMAND, *map(str, args)]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, input="")
+    else:
+        with started(*args, env=env) as done:
+            pass
     assert done.returncode == status, done.stderr
     ours = done.stderr.partition("The end of its log:")[0]  # A memory's log may hold one.
     assert "Traceback" not in ours, done.stderr
