@@ -61,6 +61,7 @@ def till(path):
                 f"tests/test_{word}.py": (
                     f"from till.{word} import {word}_it\n\n\n"
                     f"def test_{word}():\n    assert {word}_it(1) == {factor}\n"
+                    f"    assert {word}_it(2) == {2 * factor}\n"
                 ),
             },
         )
