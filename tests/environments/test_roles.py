@@ -11,7 +11,7 @@ from outcome_bench.environments.registry import inferred
 from outcome_bench.environments.usage import by_usage
 from outcome_bench.records.design import Recipe
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.commits.candidates import CommitTree
+from outcome_bench.suites.changes.commits.tree import CommitTree
 from outcome_bench.suites.changes.scoring.exam import Exam
 
 PYTHON = {

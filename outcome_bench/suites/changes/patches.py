@@ -3,10 +3,12 @@
 import difflib
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Literal
 
+from outcome_bench.base.text import decode
 from outcome_bench.corpus.history.git import DIFF, Git
-from outcome_bench.corpus.history.patch import path_of, sections
+from outcome_bench.corpus.history.patch import Change, path_of, sections
 
 FORM = ("--binary", "--ignore-submodules", *DIFF)
 
@@ -23,6 +25,11 @@ def as_text(patch: bytes) -> str:
 
 def as_bytes(patch: str) -> bytes:
     return re.sub(b"\0([0-9a-f]{2})", lambda found: bytes([int(found[1], 16)]), patch.encode())
+
+
+def readable(patch: str) -> str:
+    """For people and models, with a replacement character for each byte that is no UTF-8."""
+    return decode(as_bytes(patch))
 
 
 def between(git: Git, base: str, tip: str) -> str:
@@ -52,3 +59,10 @@ def paths(patch: str) -> list[str]:
 def added(patch: str) -> list[str]:
     """The paths of the files that it makes."""
     return [path_of(each) for each in sections(patch) if "\nnew file mode " in each]
+
+
+def numbered(change: Change, side: Literal["-", "+"]) -> Iterator[tuple[int, str]]:
+    """The lines that it shows of the old file or the new, each with its number and its mark."""
+    _, *parts = re.split(rf"\n@@[^@]* [{side}](\d+)[^\n]*", change.body)
+    for start, hunk in zip(parts[::2], parts[1::2], strict=True):
+        yield from enumerate((n for n in hunk.split("\n") if n[:1] in (side, " ")), int(start))

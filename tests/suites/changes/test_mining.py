@@ -86,9 +86,9 @@ def test_commits_that_would_make_unfair_tasks_are_skipped_and_counted(mined, tmp
         return history.commit(message, {f"till/{name}.py": code, f"tests/test_{name}.py": test})
 
     add("Print a receipt", "receipt", "print(amount)", "receipt(1)")
-    vague = add("Fix #12", "tax", "return amount // 5", "assert tax(10) == 2")
+    vague = add("Fix #12", "tax", "return amount // 5", "assert (tax(10), tax(5)) == (2, 1)")
     history.revert(vague)
-    add("Work out the tax", "tax", "return amount // 5", "assert tax(10) == 2")
+    add("Work out the tax", "tax", "return amount // 5", "assert (tax(10), tax(5)) == (2, 1)")
     found = api.mine(api.Options(suite="changes", repo=history.path, limit=1))
     assert found.tasks[0].key["commit"] == mined.marks["square"]
     assert [found.skipped["till"][c] for c in (BARELY_CHECKED, TOO_LITTLE, IN_THE_PAST)] == [

@@ -64,9 +64,9 @@ SUITES = {
 @pytest.mark.parametrize("suite", SUITES)
 def test_what_a_new_test_spoils_is_pass_to_pass(suite, runner, monkeypatch, tmp_path):
     tests = SUITES[suite]
-    verdict = validated(tests, runner, monkeypatch, tmp_path)
+    validation = validated(tests, runner, monkeypatch, tmp_path)
     new = {test for test in tests if "::new" in test}
-    assert (set(verdict.fail_to_pass), set(verdict.pass_to_pass)) == (new, set(tests) - new)
+    assert (set(validation.fail_to_pass), set(validation.pass_to_pass)) == (new, set(tests) - new)
 
 
 @pytest.mark.parametrize(
@@ -78,9 +78,9 @@ def test_what_an_old_test_spoils_is_pass_to_pass_or_there_is_no_task(
 ):
     spoiled = [*victims("b.py", 100), *victims("c.py", 100)]
     tests = ["a.py::new", old, *spoiled]
-    verdict = validated(tests, Pytest(), monkeypatch, tmp_path)
-    assert set(verdict.pass_to_pass) == set(spoiled)
-    assert (verdict.fail_to_pass, verdict.left_out) == (("a.py::new", *to_mend), left_out)
+    validation = validated(tests, Pytest(), monkeypatch, tmp_path)
+    assert set(validation.pass_to_pass) == set(spoiled)
+    assert (validation.fail_to_pass, validation.left_out) == (("a.py::new", *to_mend), left_out)
     assert "may spoil" in validated(tests, Command(test="check"), monkeypatch, tmp_path).skipped
 
 
@@ -96,11 +96,11 @@ def test_a_patch_may_make_fewer_cases_only_where_the_real_change_replaced_them(
         while True:
             yield Sitting(Results({t: Result(t, ends[t], "a.py") for t in ends}, []), "")
 
-    verdict = simulated(sittings, ["a.py::new"], Pytest(), monkeypatch, tmp_path)
+    validation = simulated(sittings, ["a.py::new"], Pytest(), monkeypatch, tmp_path)
 
     def is_right(outcomes):
-        required = (*verdict.fail_to_pass, *verdict.pass_to_pass)
-        found = judging.matched(outcomes, required, verdict.unscored, Pytest.kinship)
+        required = (*validation.fail_to_pass, *validation.pass_to_pass)
+        found = judging.matched(outcomes, required, validation.unscored, Pytest.kinship)
         return set(found.values()) == {"passed"}
 
     assert all(map(is_right, (ran("456"), ran("9"), ran("4"), ran("6789"))))

@@ -10,7 +10,7 @@ from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.code.outline import syntax_tree
 from outcome_bench.environments import reports
 from outcome_bench.suites.changes.scoring.exam import Sitting
-from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.validation.stubs import is_barely_checked
 from tests.support.commits import GO, JAVASCRIPT, PYTHON, newest
 from tests.support.histories import History
@@ -36,7 +36,7 @@ def barely_checked(folder, before, after, passes):
     history.commit("Change", after)
     with newest(history) as (repository, found):
         desk = Desk(history, found, passes)
-        return is_barely_checked(repository, desk, Verdict(fail_to_pass=("t",)))
+        return is_barely_checked(repository, desk, Validation(fail_to_pass=("t",)))
 
 
 def python_passes(folder):
@@ -44,6 +44,9 @@ def python_passes(folder):
     ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert not ran.returncode or "AssertionError" in ran.stderr
     return not ran.returncode
+
+
+TWO_ZONES = "assert fee(0) == 5\nassert fee(1) == 6"
 
 
 def fee(zones):
@@ -56,9 +59,9 @@ def fee(zones):
     [
         ("", 2, "fee(1)", True),
         ("", 2, "assert fee(1)", True),
-        ("", 2, "assert fee(1) == 6", False),
-        ("", 80, "assert fee(1) == 6", True),
-        (fee(0), 80, "assert fee(1) == 6", True),
+        ("", 2, TWO_ZONES, False),
+        ("", 80, TWO_ZONES, True),
+        (fee(0), 80, TWO_ZONES, True),
         ("", 80, "assert all(fee(n) == n + 5 for n in range(80))", False),
     ],
     ids=[
@@ -73,6 +76,39 @@ def fee(zones):
 def test_the_tests_must_notice_what_is_left_out(tmp_path, old, zones, check, expected):
     before = PYTHON | {"shop/fee.py": old, "tests/test_fee.py": ""}
     after = {"shop/fee.py": fee(zones), "tests/test_fee.py": f"from shop.fee import fee\n{check}\n"}
+    assert barely_checked(tmp_path, before, after, python_passes) is expected
+
+
+SAID = """import contextlib, io
+def said(zone):
+    with contextlib.redirect_stdout(io.StringIO()) as out: fee(zone)
+    return out.getvalue()
+def refuses(zone):
+    try: fee(zone)
+    except KeyError: return True
+"""
+GREETS = "def fee(zone):\n    print(f'Zone {zone}')\n"
+REFUSES = "def fee(zone):\n    if zone < 0:\n        raise KeyError(zone)\n    return zone\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "check", "expected"),
+    [
+        (fee(2), "assert fee(1) == 6", True),
+        (fee(2), "assert 2 == 2\nassert fee(1) == 6", True),
+        ("def fee(zone):\n    return 6\n", "assert fee(1) == 6", False),
+        (GREETS, r"assert said(1) == 'Zone 1\n'", True),
+        (GREETS, "assert said(1) != said(2)", False),
+        (REFUSES, "assert refuses(-1)", True),
+        (REFUSES, "assert refuses(-1) and not refuses(1)", False),
+    ],
+)
+def test_the_tests_must_notice_a_constant_in_place_of_the_change(tmp_path, code, check, expected):
+    before = PYTHON | {
+        "shop/fee.py": fee(0),
+        "tests/test_fee.py": f"from shop.fee import fee\n{SAID}",
+    }
+    after = {"shop/fee.py": code, "tests/test_fee.py": f"{before['tests/test_fee.py']}{check}\n"}
     assert barely_checked(tmp_path, before, after, python_passes) is expected
 
 
@@ -103,8 +139,16 @@ def test_the_tests_must_notice_what_is_left_out(tmp_path, old, zones, check, exp
             },
             "zone => undefined",
         ),
+        (
+            GO | {"fee.go": "package shop\n\nfunc Fee(n int) (int, error) { return 0, nil }\n"},
+            {
+                "fee.go": "package shop\n\nfunc Fee(n int) (int, error) { return n + 5, nil }\n",
+                "fee_test.go": "package shop\n\nfunc TestFee(t *testing.T) { want := 6 }\n",
+            },
+            "return 6, *new(error)",
+        ),
     ],
-    ids=["go", "go with values", "javascript"],
+    ids=["go", "go with values", "javascript", "a constant in go"],
 )
 def test_a_stub_is_sound_code_in_other_languages(tmp_path, before, after, stub):
     def is_the_stub(folder):

@@ -125,8 +125,8 @@ def test_a_change_that_needs_an_edit_to_a_hidden_file_makes_no_task(engine, tmp_
     given = api.Options(suite="changes", repo=history.path, model="script/reader", limit=1)
     with resolved(given) as experiment:
         (laboratory,) = experiment.suite.laboratories.values()
-        verdict = laboratory.verdict(laboratory.candidate(fix))
-    assert verdict.skipped.endswith("cannot hand in till/templates/AGENTS.md")
+        validation = laboratory.validation(laboratory.candidate(fix))
+    assert validation.skipped.endswith("cannot hand in till/templates/AGENTS.md")
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import pytest
 
-from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.changes.wording.redaction import Redactor
 from outcome_bench.suites.changes.wording.shapes import UNTOLD_SHAPE
@@ -26,7 +26,7 @@ REFUNDS = {
     CODE: f"def total(prices):\n    {FIX}\n",
     TESTS: with_test("assert price.total([517, -2]) == 517"),
 }
-VERDICT = Verdict(
+VALIDATION = Validation(
     fail_to_pass=(f"{TESTS}::test_refunds",),
     pass_to_pass=(f"{TESTS}::test_sum",),
     failures={f"{TESTS}::test_refunds": "AssertionError: assert 515 == 517"},
@@ -37,12 +37,12 @@ VERDICT = Verdict(
 def worded(tmp_path):
     """Gives a commit's statement, and its flaw."""
 
-    def worded(message, after=REFUNDS, before=BEFORE, verdict=VERDICT, hinted=False):
+    def worded(message, after=REFUNDS, before=BEFORE, validation=VALIDATION, hinted=False):
         history = History(tmp_path / "shop")
         history.commit("Begin", before)
         history.commit(message, after)
         with newest(history) as (repository, found):
-            statement = Statement(repository, found, verdict, hinted=hinted)
+            statement = Statement(repository, found, validation, hinted=hinted)
             return statement.text, statement.flaw
 
     return worded
@@ -93,7 +93,7 @@ def test_a_quoted_test_or_failure_is_cut(quote):
     patch = (
         f"diff --git a/{TESTS} b/{TESTS}\n--- a/{TESTS}\n+++ b/{TESTS}\n@@ -0,0 +1 @@\n{added}\n"
     )
-    redact = Redactor(VERDICT.fail_to_pass, patch, VERDICT.failures.values())
+    redact = Redactor(VALIDATION.fail_to_pass, patch, VALIDATION.failures.values())
     subject, last = "Leave refunds out", "We assert nothing, and expect the tests to pass."
     assert redact(f"{subject}\n\n{quote}\n\n{last}") == f"{subject}\n\n{last}"
 
@@ -286,8 +286,8 @@ def test_a_commit_must_mention_each_part_that_has_a_test_of_its_own(worded, more
         CODE: "def total(prices):\n    cents = sum(p for p in prices if p > 0)\n    return round(cents)\n",
         TESTS: with_test("assert price.total([1.2]) == 1", name="test_cents_are_rounded"),
     }
-    verdict = Verdict(fail_to_pass=(f"{TESTS}::test_cents_are_rounded",))
-    assert worded(f"Leave refunds out of the total{more}", after, verdict=verdict)[1] == flaw
+    validation = Validation(fail_to_pass=(f"{TESTS}::test_cents_are_rounded",))
+    assert worded(f"Leave refunds out of the total{more}", after, validation=validation)[1] == flaw
 
 
 @pytest.mark.parametrize(("more", "flaw"), [("", TOO_LITTLE), (", on weekdays before noon", None)])
@@ -297,8 +297,8 @@ def test_a_condition_that_only_the_code_and_its_tests_know_must_be_told(worded, 
         CODE: f"def total(prices):\n    # Only on weekdays, before noon.\n    {FIX}\n",
         TESTS: with_test("assert price.total([-1]) == 0", name=name),
     }
-    verdict = Verdict(fail_to_pass=(f"{TESTS}::{name}",))
-    assert worded(f"Leave refunds out of the total{more}", after, verdict=verdict)[1] == flaw
+    validation = Validation(fail_to_pass=(f"{TESTS}::{name}",))
+    assert worded(f"Leave refunds out of the total{more}", after, validation=validation)[1] == flaw
 
 
 @pytest.mark.parametrize(

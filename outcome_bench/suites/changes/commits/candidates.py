@@ -1,21 +1,17 @@
 """Commits that could be tasks: those that change both code and its tests."""
 
-import functools
 import re
-from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from outcome_bench.base.text import decode
-from outcome_bench.corpus.history.git import GitError
 from outcome_bench.corpus.history.graph import Commit
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.protocol import Project, Role, Toolchain
 from outcome_bench.environments.registry import inferred
 from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.commits.tree import CommitTree
 
 MAX_LINES = 300
 """Of code. No short statement can describe a larger change fairly."""
@@ -56,41 +52,6 @@ class Candidate(NamedTuple):
 
 def is_code(path: str) -> bool:
     return not _NO_CODE.search(path)
-
-
-@dataclass(frozen=True)
-class CommitTree:
-    """Each read is a git process of its own, so that many threads may share a repository."""
-
-    repository: Repository
-    commit: str
-
-    @property
-    def paths(self) -> Collection[str]:
-        return self.repository.files(self.commit).keys()
-
-    def content(self, path: str) -> bytes:
-        blob = self.repository.files(self.commit).get(path)
-        return _content(self.repository, blob) if blob else b""
-
-    def text(self, path: str) -> str:
-        return decode(self.content(path)).removeprefix("\ufeff")
-
-    def lines(self, pattern: str) -> Iterator[tuple[str, str]]:
-        with suppress(GitError):  # Nothing matches.
-            found = self.repository.git("grep", "-IiEz", "--no-color", "-e", pattern, self.commit)
-            for line in decode(found).split("\n"):
-                place, _, text = line.partition("\0")
-                yield place.partition(":")[2], text
-
-    def last_changed(self, paths: Iterable[str]) -> datetime:
-        seconds = self.repository.git("log", "-1", "--format=%ct", self.commit, "--", *paths)
-        return datetime.fromtimestamp(int(seconds or 0), UTC)
-
-
-@functools.lru_cache(256)
-def _content(repository: Repository, blob: str) -> bytes:
-    return repository.git("cat-file", "blob", blob)
 
 
 def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inferred) -> Candidate:

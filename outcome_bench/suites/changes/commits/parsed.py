@@ -12,20 +12,13 @@ from outcome_bench.corpus.code.languages import Language, language_of
 from outcome_bench.corpus.code.outline import syntax_tree
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.suites.changes.commits.candidates import Candidate, CommitTree
-
-FUNCTIONS = frozenset(
-    {
-        *("function_definition", "function_declaration", "generator_function_declaration"),
-        *("method_declaration", "method_definition"),
-        *("function_expression", "arrow_function", "func_literal", "lambda"),
-    }
-)
-CALLS = ("call", "call_expression", "new_expression")
-MEMBERS = ("attribute", "member_expression", "selector_expression", "qualified_type")
+from outcome_bench.environments.protocol import Role
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.commits.candidates import Candidate, is_code
+from outcome_bench.suites.changes.commits.syntax import is_prose, rows_of
+from outcome_bench.suites.changes.commits.tree import CommitTree
 
 _TRAILING_COMMENT = re.compile(r"""\s(#|//)\s[^"']*$""")
-_HUNK = re.compile(r"\n@@ -\S+ \+(\d+)[^\n]*")
 
 
 @dataclass(frozen=True)
@@ -76,6 +69,13 @@ class Parsed:
         self.code = self._edits(candidate.code)
         self.tests = self._edits(changes(candidate.test_patch))
 
+    def files_with(self, *texts: str, as_words: bool = False) -> list[str]:
+        """The checkpoint's files of code, apart from tests, in which an agent finds any of `texts`."""
+        patterns = (word for text in texts for word in ("-e", text.replace("\0", "")))
+        found = self.before.grep("-lFw" if as_words else "-lF", *patterns).split("\0")[:-1]
+        paths, role = (each.partition(":")[2] for each in found), self.candidate.project.runner.role
+        return [path for path in paths if is_code(path) and role(path) is Role.SOURCE]
+
     def _edits(self, changed: Iterable[Change]) -> list[Edit]:
         return [
             Edit(
@@ -83,60 +83,8 @@ class Parsed:
                 language,
                 self.before.content(change.path),
                 self.after.content(change.path),
-                frozenset(_added_rows(change)),
+                frozenset(n - 1 for n, line in patches.numbered(change, "+") if line[0] == "+"),
             )
             for change in changed
             if (language := language_of(change.path))
         ]
-
-
-def _added_rows(change: Change) -> Iterator[int]:
-    _, *parts = _HUNK.split(change.body)
-    for start, hunk in zip(parts[::2], parts[1::2], strict=True):
-        lines = (line for line in hunk.split("\n") if line[:1] in ("+", " "))
-        yield from (row for row, line in enumerate(lines, int(start) - 1) if line[0] == "+")
-
-
-def rows_of(node: Node) -> range:
-    return range(node.start_point.row, node.end_point.row + 1)
-
-
-def is_prose(node: Node) -> bool:
-    if node.type == "expression_statement":
-        return [child.type for child in node.named_children] == ["string"]
-    return node.type.endswith("comment")
-
-
-def walk(root: Node) -> Iterator[Node]:
-    stack = [root]
-    while stack:
-        if not is_prose(node := stack.pop()):
-            yield node
-            stack.extend(reversed(node.named_children))
-
-
-def around(node: Node) -> Iterator[Node]:
-    """Its ancestors, the nearest first."""
-    while node.parent:
-        yield (node := node.parent)
-
-
-def field(node: Node | None, *names: str) -> Node | None:
-    """Grammars name the same part differently, so the first of several names that it has."""
-    return next(filter(None, map(node.child_by_field_name, names)), None) if node else None
-
-
-def text(node: Node | None) -> str:
-    return decode(node.text or b"") if node else ""
-
-
-def sides(member: Node) -> tuple[Node | None, str]:
-    """Of `a.b`, the node of `a` and the name `b`."""
-    name = field(member, "attribute", "property", "field", "name")
-    return field(member, "object", "operand", "package"), text(name)
-
-
-def callee(call: Node | None) -> str:
-    """Of `a.b()`, the name `b`."""
-    called = field(call, "function", "constructor")
-    return sides(called)[1] if called and called.type in MEMBERS else text(called)

@@ -11,7 +11,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 from outcome_bench.base.files import write_atomically
-from outcome_bench.base.text import decode
 from outcome_bench.errors import InputError
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.changes import patches
@@ -46,8 +45,8 @@ def _instance(each: Portable) -> dict[str, str]:
         "created_at": task.checkpoint_time.isoformat() if task.checkpoint_time else "",
         "problem_statement": task.question,
         "hints_text": "",
-        "patch": _readable(key.patch),
-        "test_patch": _readable(key.test_patch),
+        "patch": patches.readable(key.patch),
+        "test_patch": patches.readable(key.test_patch),
         "FAIL_TO_PASS": json.dumps(list(map(as_one_word, key.fail_to_pass))),
         "PASS_TO_PASS": json.dumps(list(map(as_one_word, key.pass_to_pass))),
         "image": each.images.scorer,
@@ -78,7 +77,7 @@ def write_predictions(run: RunDir, folder: Path) -> int:
             prediction = {
                 "instance_id": trial.task,
                 "model_name_or_path": f"{design.agent_name}-{name}",
-                "model_patch": _readable(work),
+                "model_patch": patches.readable(work),
             }
             files[name].append(f"{json.dumps(prediction)}\n")
     if not files:
@@ -86,7 +85,3 @@ def write_predictions(run: RunDir, folder: Path) -> int:
     for name, lines in files.items():
         write_atomically(folder / f"{name}.jsonl", "".join(lines))
     return sum(map(len, files.values()))
-
-
-def _readable(patch: str) -> str:
-    return decode(patches.as_bytes(patch))

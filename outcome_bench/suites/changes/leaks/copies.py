@@ -14,7 +14,8 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.errors import Fault
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, TooLarge
-from outcome_bench.suites.changes.commits.candidates import CommitTree, is_code
+from outcome_bench.suites.changes.commits.candidates import is_code
+from outcome_bench.suites.changes.commits.tree import CommitTree
 from outcome_bench.suites.changes.key import Key
 
 _SECONDS, _MAX_BYTES = 600, 64 << 20

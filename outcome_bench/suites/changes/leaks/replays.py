@@ -9,7 +9,8 @@ from outcome_bench.corpus.history.git import DIFF, Git
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.commits.candidates import Candidate, CommitTree, is_code
+from outcome_bench.suites.changes.commits.candidates import Candidate, is_code
+from outcome_bench.suites.changes.commits.tree import CommitTree
 
 IN_THE_PAST = "its change can be read in the history before it"
 

@@ -13,7 +13,8 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.protocol import Environment, Toolchain
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.commits.candidates import Candidate, CommitTree
+from outcome_bench.suites.changes.commits.candidates import Candidate
+from outcome_bench.suites.changes.commits.tree import CommitTree
 
 
 @dataclass(frozen=True)

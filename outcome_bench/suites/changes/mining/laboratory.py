@@ -28,7 +28,7 @@ from outcome_bench.suites.changes.mining.marks import Marks
 from outcome_bench.suites.changes.scoring import exam
 from outcome_bench.suites.changes.validation import sorting, stubs
 from outcome_bench.suites.changes.validation.bench import bench
-from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.result import Validation
 
 DID_NOT_BUILD = "its environment did not build"
 
@@ -81,52 +81,56 @@ class Laboratory:
         """Where an agent makes the change of a task that has been mined."""
         return workplace(self.repository, self.stored(key), self.toolchain, workspace)
 
-    def verdict(self, found: Candidate) -> Verdict:
+    def validation(self, found: Candidate) -> Validation:
         """An environment that did not build is tried again by the next command."""
         environment = found.project.environment.sha256
         if environment not in self._unbuilt:
             try:
-                return _remembered(self._file("verdict", found), Verdict, lambda: self._new(found))
+                return _remembered(
+                    self._file("validation", found), Validation, lambda: self._new(found)
+                )
             except InstallFailed as failure:
                 self._unbuilt[environment] = failure.log
             except Fault as fault:
-                return Verdict(skipped="its container failed", log=str(fault))
-        return Verdict(skipped=DID_NOT_BUILD, log=self._unbuilt[environment])
+                return Validation(skipped="its container failed", log=str(fault))
+        return Validation(skipped=DID_NOT_BUILD, log=self._unbuilt[environment])
 
-    def verdict_again(self, found: Candidate, *, whole_suite: bool) -> Verdict:
+    def validated_again(self, found: Candidate, *, whole_suite: bool) -> Validation:
         with bench(self.repository, found, self.containers()) as on:
             return sorting.validate(on, whole_suite=whole_suite)
 
-    def marks(self, found: Candidate, verdict: Verdict) -> Marks:
-        return _remembered(self._file("marks", found), Marks, lambda: self._marks(found, verdict))
+    def marks(self, found: Candidate, validation: Validation) -> Marks:
+        return _remembered(
+            self._file("marks", found), Marks, lambda: self._marks(found, validation)
+        )
 
-    def _new(self, found: Candidate) -> Verdict:
+    def _new(self, found: Candidate) -> Validation:
         suite = digest(sorting.VERSION, self.corpus.commit, found.project.environment.sha256)
         is_slow = cache("validations") / f"{suite[:16]}.slow"
         with bench(self.repository, found, self.containers()) as on:
-            verdict = sorting.validate(on, whole_suite=not is_slow.exists())
-            if verdict.is_slow:
+            validation = sorting.validate(on, whole_suite=not is_slow.exists())
+            if validation.is_slow:
                 is_slow.touch()
-            if verdict.skipped:
-                return verdict
-            if stubs.is_barely_checked(self.repository, on, verdict):
-                return verdict.replace(skipped=stubs.BARELY_CHECKED)
+            if validation.skipped:
+                return validation
+            if stubs.is_barely_checked(self.repository, on, validation):
+                return validation.replace(skipped=stubs.BARELY_CHECKED)
             place = workplace(self.repository, found, self.toolchain, on.place.workspace)
             # A trial's checkout lacks these, and what an agent writes in their place is dropped.
             hidden = self.setup.versions.keys() & self.repository.files(found.checkpoint).keys()
             patch = patches.only(found.patch, lambda path: path not in hidden)
-            return sorting.rehearse(on, verdict, patch, place)
+            return sorting.rehearse(on, validation, patch, place)
 
-    def _marks(self, found: Candidate, verdict: Verdict) -> Marks:
+    def _marks(self, found: Candidate, validation: Validation) -> Marks:
         with bench(self.repository, found, self.containers()) as on:
-            cause = marks.cause(self.repository, on, verdict, self._is_candidate)
+            cause = marks.cause(self.repository, on, validation, self._is_candidate)
         own: set[str] = set()
         if cause and self._is_candidate(cause):
-            own.update(self.verdict(self.candidate(cause)).fail_to_pass)
+            own.update(self.validation(self.candidate(cause)).fail_to_pass)
         return Marks(
             precedents=marks.precedents(self.repository, found),
             cause=cause,
-            old_bug_tests=tuple(sorted(own.intersection(verdict.pass_to_pass))),
+            old_bug_tests=tuple(sorted(own.intersection(validation.pass_to_pass))),
         )
 
     def _is_candidate(self, commit: str) -> bool:

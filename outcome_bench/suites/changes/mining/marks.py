@@ -1,7 +1,6 @@
 """Where a memory could matter to a task. History alone decides that, before any run."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from outcome_bench.base.record import Record
 from outcome_bench.corpus.history.git import GitError
@@ -12,13 +11,12 @@ from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate, changed_paths, is_code
 from outcome_bench.suites.changes.key import ORDINARY, PRECEDENT, REGRESSION
 from outcome_bench.suites.changes.validation.bench import Bench
-from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.result import Validation
 
 RECENT = 100
 """Commits before the checkpoint, among which an earlier change is looked for."""
 
 _SUSPECTS = 2
-_HUNK = re.compile(r"\n@@ -(\d+)[^\n]*")
 
 
 class Marks(Record):
@@ -57,7 +55,8 @@ def authors(repository: Repository, candidate: Candidate, *, nearby: bool) -> li
     git, checkpoint = repository.git, candidate.checkpoint
     found: set[str] = set()
     for change in candidate.code:
-        if ranges := [f"-L{n},{n}" for n in _old_lines(change.body, nearby)]:
+        old = (each for each in patches.numbered(change, "-") if each[1][1:].strip())
+        if ranges := [f"-L{n},{n}" for n, line in old if nearby or line[0] == "-"]:
             try:
                 blamed = git("blame", "-s", "-l", *ranges, checkpoint, "--", change.path)
             except GitError:  # Its name is no UTF-8.
@@ -67,17 +66,8 @@ def authors(repository: Repository, candidate: Candidate, *, nearby: bool) -> li
     return [commit for commit in recent if commit in found]
 
 
-def _old_lines(body: str, nearby: bool) -> Iterator[int]:
-    _, *parts = _HUNK.split(body)
-    for start, hunk in zip(parts[::2], parts[1::2], strict=True):
-        lines = [line for line in hunk.split("\n") if line[:1] in ("-", " ")]
-        for number, line in enumerate(lines, int(start)):
-            if line[1:].strip() and (nearby or line[0] == "-"):
-                yield number
-
-
 def cause(
-    repository: Repository, bench: Bench, verdict: Verdict, is_a_change: Callable[[str], bool]
+    repository: Repository, bench: Bench, validation: Validation, is_a_change: Callable[[str], bool]
 ) -> str | None:
     """The commit before which a fail-to-pass test passed, and after which it failed."""
     candidate = bench.candidate
@@ -90,7 +80,9 @@ def cause(
     suspects = [name for name in near if len(repository.commits[name].parents) == 1]
     # A commit that changed no test is as often a reformatting, so the others are tried first.
     for suspect in sorted(suspects, key=lambda name: not is_a_change(name))[:_SUSPECTS]:
-        worked = tests_at(repository.commits[suspect].parents[0], PASSED) & {*verdict.fail_to_pass}
+        worked = tests_at(repository.commits[suspect].parents[0], PASSED) & {
+            *validation.fail_to_pass
+        }
         if worked and worked & tests_at(suspect, FAILED):
             return suspect
     return None

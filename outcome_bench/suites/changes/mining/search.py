@@ -21,7 +21,7 @@ from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
 from outcome_bench.suites.changes.leaks import replays
 from outcome_bench.suites.changes.mining.laboratory import Laboratory
 from outcome_bench.suites.changes.mining.marks import Marks
-from outcome_bench.suites.changes.validation.sorting import Verdict, key_of
+from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.wording.statement import Statement
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
 from outcome_bench.suites.protocol import Mined
@@ -57,7 +57,7 @@ class Wanted(NamedTuple):
 
 
 class _Tried(NamedTuple):
-    verdict: Verdict
+    validation: Validation
     task: Task | None = None
 
 
@@ -102,7 +102,7 @@ class _Search:
     def is_hopeless(self) -> bool:
         last = self.tried[-PATIENCE:]
         return len(last) == PATIENCE and not any(
-            future.done() and future.result().verdict.fail_to_pass for future in last
+            future.done() and future.result().validation.fail_to_pass for future in last
         )
 
     def _newest_first(self) -> Iterator[Candidate]:
@@ -136,17 +136,17 @@ class _Search:
         return next(reversed(past.sorted(self.wanted.stores_at)), None)
 
     def _try(self, found: Candidate) -> _Tried:
-        if (verdict := self.laboratory.verdict(found)).skipped:
-            return _Tried(verdict)
+        if (validation := self.laboratory.validation(found)).skipped:
+            return _Tried(validation)
         hinted, own = self.wanted.wording
-        statement = Statement(self.laboratory.repository, found, verdict, hinted=hinted)
+        statement = Statement(self.laboratory.repository, found, validation, hinted=hinted)
         if not found.commit.id.startswith(tuple(own)) and (flaw := statement.flaw):
-            return _Tried(Verdict(skipped=flaw))
-        marks = self.laboratory.marks(found, verdict)
+            return _Tried(Validation(skipped=flaw))
+        marks = self.laboratory.marks(found, validation)
         if marks.family not in self.wanted.families:
-            return _Tried(verdict.replace(skipped="of another family"))
-        task = as_task(self.laboratory, found, verdict, marks, statement.text)
-        return _Tried(verdict, task.replace(remembered_at=self._store_before(found)))
+            return _Tried(validation.replace(skipped="of another family"))
+        task = as_task(self.laboratory, found, validation, marks, statement.text)
+        return _Tried(validation, task.replace(remembered_at=self._store_before(found)))
 
 
 def mine(
@@ -169,7 +169,7 @@ def mine(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     for search in searches:
-        search.skipped.update(filter(None, (each.verdict.skipped for each in search.results)))
+        search.skipped.update(filter(None, (each.validation.skipped for each in search.results)))
     mined = Mined(
         tuple(task for search in searches for task in search.tasks),
         {search.laboratory.corpus.name: search.skipped for search in searches},
@@ -181,9 +181,9 @@ def mine(
 
 def _explain(searches: Sequence[_Search], mined: Mined) -> None:
     """Raises InputError if there is no task at all."""
-    verdicts = (each.verdict for search in searches for each in search.results)
+    validations = (each.validation for search in searches for each in search.results)
     advice = ""
-    if broken := next((verdict for verdict in verdicts if verdict.log), None):
+    if broken := next((validation for validation in validations if validation.log), None):
         said = textwrap.indent(textwrap.dedent(broken.log).strip(), "    ")
         advice = f"A commit was skipped because {broken.skipped}. The log ends:\n{said}\n"
     if advice or not any(search.tried for search in searches):
@@ -204,10 +204,10 @@ def _explain(searches: Sequence[_Search], mined: Mined) -> None:
 
 
 def as_task(
-    laboratory: Laboratory, found: Candidate, verdict: Verdict, marks: Marks, statement: str
+    laboratory: Laboratory, found: Candidate, validation: Validation, marks: Marks, statement: str
 ) -> Task:
     commits, commit = laboratory.repository.commits, found.commit
-    key = key_of(found, verdict).replace(old_bug_tests=marks.old_bug_tests)
+    key = validation.key(found).replace(old_bug_tests=marks.old_bug_tests)
     now = commits[found.checkpoint].time
     ages = [(now - commits[name].time).total_seconds() / 86_400 for name in marks.evidence]
     return Task(

@@ -11,7 +11,7 @@ from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.mining.laboratory import Laboratory
 from outcome_bench.suites.changes.scoring import judging
-from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.result import Validation
 
 
 def mismatch(task: Task, laboratory: Laboratory) -> str | None:
@@ -55,27 +55,27 @@ def discrepancies(tasks: Sequence[Task], laboratories: Mapping[str, Laboratory])
 def _outcomes(task: Task, laboratory: Laboratory, found: Candidate) -> str | None:
     """A test that was left out as flaky may be steady this time, which is no fault."""
     key = Key.of(task)
-    verdict = laboratory.verdict_again(found, whole_suite=not key.files)
-    if verdict.skipped:
-        return f"{task.id}: it does not validate ({verdict.skipped})"
-    for name, tests in _differing(key, verdict).items():
+    validation = laboratory.validated_again(found, whole_suite=not key.files)
+    if validation.skipped:
+        return f"{task.id}: it does not validate ({validation.skipped})"
+    for name, tests in _differing(key, validation).items():
         if tests:
             return f"{task.id}: {name} differs in {count(len(tests), 'test')}, such as {min(tests)}"
     return None
 
 
-def _differing(key: Key, verdict: Verdict) -> dict[str, set[str]]:
+def _differing(key: Key, validation: Validation) -> dict[str, set[str]]:
     """Ids may differ from run to run. An earlier release also drew the line between the lists elsewhere."""
 
     def lacking(stored: Sequence[str], found: Sequence[str], others: Sequence[str]) -> set[str]:
         outcomes = judging.matched(dict.fromkeys(found, PASSED), stored, others, key.kinship)
         return {test for test in stored if outcomes[test] != PASSED}
 
-    passing = (*verdict.fail_to_pass, *verdict.pass_to_pass)
+    passing = (*validation.fail_to_pass, *validation.pass_to_pass)
     gone = lacking((*key.fail_to_pass, *key.pass_to_pass), passing, key.others)
-    if key.unscored is None and not set(key.fail_to_pass).isdisjoint(verdict.fail_to_pass):
+    if key.unscored is None and not set(key.fail_to_pass).isdisjoint(validation.fail_to_pass):
         moved = set()
     else:
-        moved = lacking(key.fail_to_pass, verdict.fail_to_pass, key.pass_to_pass)
-        moved |= lacking(verdict.fail_to_pass, key.fail_to_pass, verdict.pass_to_pass)
+        moved = lacking(key.fail_to_pass, validation.fail_to_pass, key.pass_to_pass)
+        moved |= lacking(validation.fail_to_pass, key.fail_to_pass, validation.pass_to_pass)
     return {"fail_to_pass": moved | gone.intersection(key.fail_to_pass), "pass_to_pass": gone}

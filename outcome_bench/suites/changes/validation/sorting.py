@@ -7,20 +7,19 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from outcome_bench.base.record import Record
 from outcome_bench.base.text import shorten
 from outcome_bench.environments.reports import FAILED, MISSING, PASSED
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
-from outcome_bench.suites.changes.key import Key
+from outcome_bench.suites.changes.commits.candidates import Skip
 from outcome_bench.suites.changes.scoring import judging, scorer
 from outcome_bench.suites.changes.scoring.exam import Exam, Sitting
 from outcome_bench.suites.changes.validation import pollution, survey
 from outcome_bench.suites.changes.validation.bench import HALF_TIME, Bench
+from outcome_bench.suites.changes.validation.result import Validation
 
 VERSION = 2
-"""Raise this when validation or a runner changes, so that cached verdicts are not used."""
+"""Raise this when validation or a runner changes, so that cached validations are not used."""
 ROUNDS, MOST_ROUNDS = 5, 8
 """How many times a patch must pass. It is more than ROUNDS if they fit in _QUICK_SECONDS."""
 DO_NOT_RUN = "its tests do not run in the environment"
@@ -30,37 +29,6 @@ _NONE_FAILS = "no test fails before it and passes after it"
 _TOO_SLOW = f"its tests take over {HALF_TIME:.0f} seconds"
 _QUICK_SECONDS = 15
 _MESSAGE_CHARACTERS = 2000
-
-
-class Verdict(Record):
-    skipped: str | None = None
-    """Why the commit makes no task."""
-    log: str = ""
-    """Of tests that did not run."""
-    fail_to_pass: tuple[str, ...] = ()
-    pass_to_pass: tuple[str, ...] = ()
-    left_out: tuple[str, ...] = ()
-    unscored: tuple[str, ...] = ()
-    rounds: int = 1
-    files: tuple[str, ...] = ()
-    is_slow: bool = False
-    """Whether the whole suite ran out of time."""
-    plant_in: str | None = None
-    failures: dict[str, str] = {}
-    """What each fail-to-pass test said before the commit, if it ran."""
-    errors: tuple[str, ...] = ()
-    """What the files that did not load said."""
-
-
-def key_of(found: Candidate, verdict: Verdict) -> Key:
-    return Key(
-        commit=found.commit.id,
-        **verdict.model_dump(include=set(Key.model_fields)),
-        patch=found.patch,
-        test_patch=found.test_patch,
-        runner=found.project.runner.model_dump(mode="json"),
-        environment=found.project.environment.sha256[:16],
-    )
 
 
 @dataclass(frozen=True)
@@ -107,20 +75,20 @@ class _After:
     rounds: int
 
 
-def validate(bench: Bench, *, whole_suite: bool = True) -> Verdict:
+def validate(bench: Bench, *, whole_suite: bool = True) -> Validation:
     """Cheap runs of the changed files come first, since most commits go no further."""
     changed = tuple(bench.candidate.test_files)
     before = bench.run("", changed)
     if before.results.tests and not (before.results.that(FAILED) or before.results.errors):
-        return Verdict(skipped=_NONE_FAILS)
+        return Validation(skipped=_NONE_FAILS)
     if (after := bench.run(bench.candidate.patch, changed)).timed_out:
-        return Verdict(skipped=_TOO_SLOW)
+        return Validation(skipped=_TOO_SLOW)
     if not (passing := after.results.that(PASSED)):
         said = [error.message for error in after.results.errors[:1]]
-        return Verdict(skipped=DO_NOT_RUN, log="\n".join([*said, after.log]))
+        return Validation(skipped=DO_NOT_RUN, log="\n".join([*said, after.log]))
     roll = _Roll(set(after.results.tests), bench.runner.kinship)
     if not (mended := roll.failing(before, passing)):
-        return Verdict(skipped=_NONE_FAILS)
+        return Validation(skipped=_NONE_FAILS)
 
     plant_in = after.results.tests[min(mended)].file
     choice = survey.chosen(bench) if whole_suite else None
@@ -132,10 +100,10 @@ def validate(bench: Bench, *, whole_suite: bool = True) -> Verdict:
         choice.files, choice.left_out, plant_in if plant_in in changed else changed[0]
     )
     try:
-        verdict = _sorted_out(bench, before, after, _repeated(bench, exam))
+        validation = _sorted_out(bench, before, after, _repeated(bench, exam))
     except Skip as skip:
-        verdict = Verdict(skipped=str(skip))
-    return verdict.replace(is_slow=is_slow)
+        validation = Validation(skipped=str(skip))
+    return validation.replace(is_slow=is_slow)
 
 
 def _reaches(whole: Sitting, changed: Sitting, mended: set[str]) -> bool:
@@ -171,7 +139,7 @@ def _sound(sitting: Sitting) -> Sitting:
     return sitting
 
 
-def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) -> Verdict:
+def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) -> Validation:
     """`before` and `changed` are runs of the changed files, without and with the real change."""
     exam, roll, steady = after.exam, after.roll, after.steady
     again = bench.run("", exam.files, exam.left_out)
@@ -208,7 +176,7 @@ def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) 
     unscored = roll.known.difference(fail_to_pass, passed, exam.left_out)
     fail_to_pass, passed = roll.thinned(fail_to_pass, again), roll.thinned(passed, again)
     said = before.results
-    return Verdict(
+    return Validation(
         fail_to_pass=tuple(sorted(fail_to_pass)),
         pass_to_pass=tuple(sorted(passed)),
         left_out=tuple(exam.left_out),
@@ -231,13 +199,18 @@ def _unedited(tests: Iterable[str], test_patch: str) -> set[str]:
     return set() if len(found) == len(names) else found
 
 
-def rehearse(bench: Bench, verdict: Verdict, patch: str, workplace: SandboxSpec) -> Verdict:
+def rehearse(
+    bench: Bench, validation: Validation, patch: str, workplace: SandboxSpec
+) -> Validation:
     """Sends `patch` the way of an agent's work: written in its checkout, taken out, and scored."""
-    key = key_of(bench.candidate, verdict)
-    for rounds in (1, verdict.rounds):  # Only with more can a flaky test be told from a broken one.
+    key = validation.key(bench.candidate)
+    for rounds in (
+        1,
+        validation.rounds,
+    ):  # Only with more can a flaky test be told from a broken one.
         is_right, work = scorer.rehearsed(key.replace(rounds=rounds), patch, bench.boxes, workplace)
         if is_right:
-            return verdict
+            return validation
     lost = sorted(set(patches.paths(key.patch)) - set(patches.paths(work.patch)))
     cause = work.problem or (f"an agent cannot hand in {lost[0]}" if lost else "a test fails")
-    return Verdict(skipped=f"{NOT_AS_AN_AGENTS}: {cause}", is_slow=verdict.is_slow)
+    return Validation(skipped=f"{NOT_AS_AN_AGENTS}: {cause}", is_slow=validation.is_slow)

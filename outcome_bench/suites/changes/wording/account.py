@@ -9,7 +9,8 @@ from tree_sitter import Node
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.messages import prose
-from outcome_bench.suites.changes.commits.parsed import Edit, Parsed, field, is_prose, text
+from outcome_bench.suites.changes.commits.parsed import Edit, Parsed
+from outcome_bench.suites.changes.commits.syntax import field, is_prose, text
 
 _CHANGELOG = re.compile(r"(?i)(^|/)(changes|changelog|history|news|release.?notes)\b|\.changeset/")
 _HEADING = re.compile(r"(?i)\W*$|#|(version |v)?\d+\.\d+|unreleased|released |\.\. ")

@@ -8,10 +8,10 @@ from tree_sitter import Node
 
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.outline import parse
-from outcome_bench.suites.changes.commits.parsed import (
+from outcome_bench.suites.changes.commits.parsed import Parsed
+from outcome_bench.suites.changes.commits.syntax import (
     CALLS,
     FUNCTIONS,
-    Parsed,
     around,
     callee,
     field,

@@ -9,11 +9,12 @@ from tree_sitter import Node
 
 from outcome_bench.corpus.code.languages import Language
 from outcome_bench.corpus.code.outline import Signature, signatures
-from outcome_bench.suites.changes.commits.parsed import (
+from outcome_bench.suites.changes.commits.syntax import (
     FUNCTIONS,
     MEMBERS,
     around,
     field,
+    is_outside_functions,
     sides,
     text,
     walk,
@@ -82,7 +83,7 @@ def _declared_by(node: Node) -> Iterator[Declared]:
     kind = node.type
     if kind in ("assignment", "assignment_expression") and (left := field(node, "left")):
         yield from _assigned(node, left)
-    elif kind in ("class_definition", "class_declaration") and _is_outside_functions(node):
+    elif kind in ("class_definition", "class_declaration") and is_outside_functions(node):
         listed = field(node, "superclasses") or next(
             (child for child in node.named_children if child.type == "class_heritage"), None
         )
@@ -92,7 +93,7 @@ def _declared_by(node: Node) -> Iterator[Declared]:
         written = of.type.removesuffix("_type") if "{" in text(of) else text(of)
         equal = "= " * (kind == "type_alias")
         yield Declared("", text(field(node, "name")), Kind.DEFINITION, type=f" {equal}{written}")
-    elif kind in ("const_spec", "var_spec", "variable_declarator") and _is_outside_functions(node):
+    elif kind in ("const_spec", "var_spec", "variable_declarator") and is_outside_functions(node):
         for name in node.children_by_field_name("name"):
             if name.type == "identifier":
                 yield Declared("", text(name), Kind.VARIABLE, type=_type(node))
@@ -101,7 +102,7 @@ def _declared_by(node: Node) -> Iterator[Declared]:
             is_a_method = kind in ("method_elem", "method_signature")
             rest = text(node).removeprefix(text(name)) if is_a_method else _type(node)
             yield Declared(owner, text(name), Kind.FIELD, type=rest)
-    elif kind in ("import_statement", "import_from_statement") and _is_outside_functions(node):
+    elif kind in ("import_statement", "import_from_statement") and is_outside_functions(node):
         for name in node.children_by_field_name("name"):
             word = text(field(name, "alias") or name).partition(".")[0]
             origin = text(field(node, "module_name")).rpartition(".")[2]
@@ -117,7 +118,7 @@ def _declared_by(node: Node) -> Iterator[Declared]:
 
 def _assigned(node: Node, left: Node) -> Iterator[Declared]:
     if left.type not in MEMBERS:
-        if node.type == "assignment" and _is_outside_functions(node):
+        if node.type == "assignment" and is_outside_functions(node):
             kind = Kind.FIELD if (owner := _owner(node)) else Kind.VARIABLE
             for each in walk(left) if left.type != "subscript" else ():
                 if each.type == "identifier":
@@ -135,16 +136,12 @@ def _assigned(node: Node, left: Node) -> Iterator[Declared]:
         functions = (field(each, "name") for each in around(node) if each.type in FUNCTIONS)
         if owner := _owner(node) or text(next(filter(None, functions), None)):
             yield Declared(owner, name, Kind.FIELD)
-    elif _is_outside_functions(node):
+    elif is_outside_functions(node):
         yield Declared(text(holder).removesuffix(".prototype"), name, Kind.FIELD)
 
 
 def _name_of(value: Node | None) -> str:
     return text(value) if value and value.type == "identifier" else ""
-
-
-def _is_outside_functions(node: Node) -> bool:
-    return not any(each.type in FUNCTIONS for each in around(node))
 
 
 def _owner(node: Node) -> str:

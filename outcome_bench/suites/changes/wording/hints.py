@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from outcome_bench.base.text import count, shorten
 from outcome_bench.corpus.history.patch import changes
-from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.wording.redaction import assertions
 
 _MUST_PASS = "now and must pass"
@@ -18,31 +18,33 @@ def has_hints(statement: str) -> bool:
     return bool(re.search(rf"\d of them fails? {_MUST_PASS}", statement))
 
 
-def hints(verdict: Verdict, test_patch: str) -> str:
-    told = [_failing(verdict, test_patch)]
-    if len(verdict.failures) < len(verdict.fail_to_pass):  # A test that did not load said nothing.
+def hints(validation: Validation, test_patch: str) -> str:
+    told = [_failing(validation, test_patch)]
+    if len(validation.failures) < len(
+        validation.fail_to_pass
+    ):  # A test that did not load said nothing.
         checks = "\n".join(_quoted("\n".join(assertions(test_patch))))
         told += [f"These are some of their checks:\n{checks}"] * bool(checks)
     return "\n\n".join(told)
 
 
-def _failing(verdict: Verdict, test_patch: str) -> str:
-    tests = verdict.fail_to_pass
+def _failing(validation: Validation, test_patch: str) -> str:
+    tests = validation.fail_to_pass
     lines = [
         f"{count(len(tests), 'of them fails', 'of them fail')} {_MUST_PASS}, "
         "and the tests that pass now must go on passing."
     ]
     said: dict[str, str] = {}
     for test in _most_telling(tests, test_patch):
-        if len(said) < _FAILURES and (message := verdict.failures.get(test)):
+        if len(said) < _FAILURES and (message := validation.failures.get(test)):
             said.setdefault(message, test)
     for message, test in said.items():
         lines += ["", shorten(test, 200), *_quoted(message)]
     if rest := [test for test in tests if test not in said.values()]:
         lines += ["", *(shorten(test, 200) for test in rest[:_TESTS_NAMED])]
         lines += [f"and {len(rest) - _TESTS_NAMED} more"] * (len(rest) > _TESTS_NAMED)
-    if len(verdict.failures) < len(tests) and verdict.errors:
-        lines += ["", "Their file does not load or build yet:", *_quoted(verdict.errors[0])]
+    if len(validation.failures) < len(tests) and validation.errors:
+        lines += ["", "Their file does not load or build yet:", *_quoted(validation.errors[0])]
     return "\n".join(lines)
 
 

@@ -7,16 +7,8 @@ from typing import NamedTuple
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.code.outline import syntax_tree
-from outcome_bench.suites.changes.commits.parsed import (
-    CALLS,
-    Edit,
-    Parsed,
-    callee,
-    field,
-    text,
-    walk,
-)
-from outcome_bench.suites.changes.wording.checkpoint import files_with
+from outcome_bench.suites.changes.commits.parsed import Edit, Parsed
+from outcome_bench.suites.changes.commits.syntax import CALLS, callee, field, text, walk
 from outcome_bench.suites.changes.wording.declarations import (
     CONSTRUCTORS,
     DEFAULT,
@@ -112,7 +104,7 @@ class Names:
             file.edit.after.type == "program"
             and declared.kind is Kind.DEFINITION
             and Use(name, How.AS_A_MEMBER) in self.uses
-            and not files_with(self._parsed, name, as_words=True)
+            and not self._parsed.files_with(name, as_words=True)
         )
         if home in sought or passed_on or is_a_method:
             also = "".join(f", and exported by {each}" for each in passed_on if each != ANYWHERE)
@@ -152,7 +144,7 @@ class Names:
             is_used |= owner in self._called and (name in CONSTRUCTORS or is_an_argument)
         elif is_of_a_new_owner and member.owner in file.new and file.edit.after.type != "program":
             # It may stand in for a type that the tests know, and then the name is that type's.
-            is_used = is_used and not files_with(self._parsed, name, as_words=True)
+            is_used = is_used and not self._parsed.files_with(name, as_words=True)
         else:
             is_used |= any(use[:2] == (name, How.FROM_A_MODULE) for use in self.uses)
         if is_used and member.kind is Kind.FIELD:
@@ -184,7 +176,7 @@ class Names:
             if (base := bases.pop()) in seen:
                 continue
             seen.add(base)
-            for path in files_with(self._parsed, f"class {base}", as_words=True):
+            for path in self._parsed.files_with(f"class {base}", as_words=True):
                 there = self._at(path, after=False)
                 if found := there.get(f"{base}.{member.name}"):
                     return found

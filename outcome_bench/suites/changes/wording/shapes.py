@@ -5,16 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from outcome_bench.suites.changes.commits.parsed import (
-    MEMBERS,
-    Parsed,
-    callee,
-    field,
-    sides,
-    text,
-    walk,
-)
-from outcome_bench.suites.changes.wording.checkpoint import files_with
+from outcome_bench.suites.changes.commits.parsed import Parsed
+from outcome_bench.suites.changes.commits.syntax import MEMBERS, callee, field, sides, text, walk
 
 UNTOLD_SHAPE = "its tests demand a nested result that it does not describe"
 
@@ -31,7 +23,7 @@ def demands_an_untold_shape(parsed: Parsed, statement: str) -> bool:
     new = {name for edit in parsed.tests for name in _nested(edit.after)}
     new -= {name for edit in parsed.tests for name in _nested(edit.before)}
     return any(
-        not files_with(parsed, f"self.{name}", f"this.{name}", as_words=True)
+        not parsed.files_with(f"self.{name}", f"this.{name}", as_words=True)
         and f"`{name}" not in statement
         for name in new
     )

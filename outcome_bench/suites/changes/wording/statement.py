@@ -6,7 +6,7 @@ from outcome_bench.base.text import clip, printable, shorten
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.suites.changes.commits.candidates import Candidate
 from outcome_bench.suites.changes.commits.parsed import Parsed
-from outcome_bench.suites.changes.validation.sorting import Verdict
+from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.wording import account, shapes, substance
 from outcome_bench.suites.changes.wording.choices import choices
 from outcome_bench.suites.changes.wording.hints import hints
@@ -25,17 +25,21 @@ _ACCOUNT_CHARACTERS, _SUMMARY_CHARACTERS = 2000, 300
 
 class Statement:
     def __init__(
-        self, repository: Repository, candidate: Candidate, verdict: Verdict, *, hinted: bool
+        self, repository: Repository, candidate: Candidate, validation: Validation, *, hinted: bool
     ) -> None:
-        self._parsed, self._verdict, self._hinted = Parsed(repository, candidate), verdict, hinted
-        self._complaints = (*verdict.failures.values(), *verdict.errors)
-        tests = (*verdict.fail_to_pass, *verdict.pass_to_pass)
+        self._parsed, self._validation, self._hinted = (
+            Parsed(repository, candidate),
+            validation,
+            hinted,
+        )
+        self._complaints = (*validation.failures.values(), *validation.errors)
+        tests = (*validation.fail_to_pass, *validation.pass_to_pass)
         self._redact = Redactor(tests, candidate.test_patch, self._complaints)
 
     @property
     def flaw(self) -> str | None:
         """Why it would not be fair to ask. Hints make up for few words."""
-        parsed, tests = self._parsed, self._verdict.fail_to_pass
+        parsed, tests = self._parsed, self._validation.fail_to_pass
         words = "\n\n".join([*self._account, *self._summaries.values()])
         told = "\n".join([words, *self._facts])
         if not self._hinted and (
@@ -51,7 +55,7 @@ class Statement:
         candidate, (message, entry) = self._parsed.candidate, self._account
         of_tests = _STILL_PASS
         if self._hinted:
-            of_tests = without(self._fix, hints(self._verdict, candidate.test_patch))
+            of_tests = without(self._fix, hints(self._validation, candidate.test_patch))
         parts = [
             message,
             entry and f"For the changelog: {entry}",

@@ -8,7 +8,8 @@ from tree_sitter import Node
 from outcome_bench.base.text import decode
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.messages import prose
-from outcome_bench.suites.changes.commits.parsed import FUNCTIONS, Parsed, field, text, walk
+from outcome_bench.suites.changes.commits.parsed import Parsed
+from outcome_bench.suites.changes.commits.syntax import FUNCTIONS, field, text, walk
 
 TOO_LITTLE = "says too little to be solved"
 

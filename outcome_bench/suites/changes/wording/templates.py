@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from outcome_bench.suites.changes.commits.parsed import around, callee, field, text
+from outcome_bench.suites.changes.commits.syntax import around, callee, field, text
 
 STRINGS = (
     *("string", "concatenated_string", "template_string", "regex"),

@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.history.patch import changes
-from outcome_bench.suites.changes.commits.parsed import Parsed, walk
-from outcome_bench.suites.changes.wording.checkpoint import files_with
+from outcome_bench.suites.changes.commits.parsed import Parsed
+from outcome_bench.suites.changes.commits.syntax import walk
 from outcome_bench.suites.changes.wording.templates import Template, templates
 from outcome_bench.suites.changes.wording.uses import keys
 
@@ -48,7 +48,7 @@ class Texts:
         fixed = template.fixed
         if not template.holes and fixed in {*self._expected, *self._keys}:
             as_literals = (f"{quote}{fixed}{quote}" for quote in "\"'`")
-            return bool(re.search(r"\w", fixed)) and not files_with(self._parsed, *as_literals)
+            return bool(re.search(r"\w", fixed)) and not self._parsed.files_with(*as_literals)
         return any(self._matches(template)) or any(self._new_parts(template))
 
     def _matches(self, template: Template) -> Iterator[re.Match[str]]:
@@ -84,7 +84,7 @@ class Texts:
         for line in sorted(lines):
             is_telling = len(line) >= _SHORTEST_TEXT and re.search(r"\w", line)
             is_longest = not any(line in other for other in lines - {line})
-            if is_telling and is_longest and not files_with(self._parsed, line):
+            if is_telling and is_longest and not self._parsed.files_with(line):
                 yield line
 
 
