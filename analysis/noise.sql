@@ -6,6 +6,6 @@ SELECT arm, control,
 FROM (
     SELECT *, arm_mean * (1 - arm_mean) * repeats / nullif(repeats - 1, 0) AS x,
         control_mean * (1 - control_mean) * control_repeats / nullif(control_repeats - 1, 0) AS y
-    FROM task_means WHERE metric = 'correct' AND task NOT IN (FROM tasks_apart)
+    FROM task_means WHERE metric = 'correct' AND control = $control AND task NOT IN (FROM tasks_apart)
 )
 GROUP BY ALL;

@@ -8,13 +8,13 @@ from outcome_bench.analysis import estimators
 from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import ALPHA, Clusters
 from outcome_bench.analysis.results import Comparison, is_share
-from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.sufficiency import (
     FEWEST_CLUSTERS,
     LONG_LIFE,
     freedom_needed,
     lives_needed,
 )
+from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count
 
 
@@ -43,10 +43,10 @@ def described(
     )
 
 
-def with_verdict(found: Comparison, study: Study) -> Comparison:
+def with_verdict(found: Comparison, terms: Terms) -> Comparison:
     if not found.interval and found.p is not None:
         return found.replace(verdict=estimators.verdict_by_sign(found.delta, found.p))
-    margin = study.registration.margin if found.metric == study.registration.primary else None
+    margin = terms.registration.margin if found.metric == terms.registration.primary else None
     is_cost = not is_share(found.metric)
     return found.replace(
         verdict=estimators.verdict(found.interval, lower_is_better=is_cost, margin=margin)
@@ -57,18 +57,18 @@ def with_verdict(found: Comparison, study: Study) -> Comparison:
 class Referee:
     """Gives a verdict only where the trials can bear one."""
 
-    study: Study
+    terms: Terms
     stretches: Mapping[str, Stretches]
     """Of each arm that has lives."""
     objection: str | None = None
     """Why no comparison of this run gets a verdict."""
 
     def judged(self, arm: str, control: str, metric: str, clusters: Clusters) -> Comparison:
-        found = described(arm, control, metric, clusters, self.study.sharing(arm, control, metric))
+        found = described(arm, control, metric, clusters, self.terms.sharing(arm, control, metric))
         reason = (
             self.objection or self.lack_of_lives(arm, control, clusters) or _few_clusters(found)
         )
-        return found.replace(reason=reason) if reason else with_verdict(found, self.study)
+        return found.replace(reason=reason) if reason else with_verdict(found, self.terms)
 
     def lack_of_lives(self, arm: str, control: str, clusters: Clusters) -> str | None:
         for name, between in zip((arm, control), clusters.lives, strict=True):

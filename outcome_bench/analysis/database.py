@@ -1,14 +1,15 @@
 """DuckDB, holding one run's trials. The SQL itself is in the top-level analysis folder."""
 
+import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.catalog import shipped
 from outcome_bench.base.files import require_room, scratch
 from outcome_bench.base.record import FORMAT, Record
@@ -75,19 +76,23 @@ class Database:
     def load_journal(self, path: Path | None) -> None:
         """Make the table `attempts`, from a journal that a run may still be writing, or empty."""
         local = self.folder / "journal.jsonl"  # DuckDB takes * or [ in a path for a pattern.
-        if path and path.exists() and self._read_in_place(path, local):
+        if not (path and path.exists()):
+            local.write_bytes(b"")
+        elif self._read_in_place(path, local):
             return
-        local.write_bytes(b"")
-        if path and path.exists():
-            shutil.copyfile(path, local)
-            with local.open("r+b") as file:
-                file.truncate(complete_length(local))
+        else:
+            os.truncate(shutil.copyfile(path, local), complete_length(local))
         if not self._read_journal(local, _LONGEST_LINE) and path:
             # Slower, but it names each damaged line and leaves it out.
             local.write_text(as_lines(read_lines(path, TrialRecord)), encoding="utf-8")
             if not self._read_journal(local, _LONGEST_LINE):
                 require_room()
                 raise InputError(f"{path} is damaged. Restore it from a copy.")
+
+    def load_trials(self, trials: Iterable[TrialRecord]) -> None:
+        """The same, of trials that no journal has as they are."""
+        (journal := self.folder / "trials.jsonl").write_text(as_lines(trials), encoding="utf-8")
+        self.load_journal(journal)
 
     def _read_in_place(self, path: Path, link: Path) -> bool:
         """The quick way, for a journal that is whole and at rest."""
@@ -117,27 +122,27 @@ class Database:
         self.load_journal(run.journal_path)
         self._load("tasks", run.tasks())
 
-    def pair(self, study: Study) -> None:
+    def pair(self, terms: Terms) -> None:
         """Check the trials, and make the views that set each arm beside its control."""
         for found in self.rows("conflicts"):
             raise InputError(
-                f"{study.source}: {found['problem']}. Correct or remove one of the two."
+                f"{terms.source}: {found['problem']}. Correct or remove one of the two."
             )
-        self._table("contrasts", "arm VARCHAR, control VARCHAR", study.contrasts)
-        self._table("living", "arm VARCHAR", [(arm,) for arm in study.living])
-        self._table("families_apart", "family VARCHAR", [(each,) for each in study.families_apart])
+        self._table("contrasts", "arm VARCHAR, control VARCHAR", terms.contrasts)
+        self._table("living", "arm VARCHAR", [(arm,) for arm in terms.living])
+        self._table("families_apart", "family VARCHAR", [(each,) for each in terms.families_apart])
         self._table(
             "settings",
             "timed_as VARCHAR, lives_span_corpora BOOLEAN",
-            [(study.timed_as, study.lives_span_corpora)],
+            [(terms.timed_as, terms.lives_span_corpora)],
         )
-        fillings = ((arm, study.fillings.get(arm, Filling())) for arm in study.arms)
+        fillings = ((arm, terms.fillings.get(arm, Filling())) for arm in terms.arms)
         self._table(
             "fillings",
             "arm VARCHAR, tokens DOUBLE, cost DOUBLE, is_metered BOOLEAN, is_priced BOOLEAN",
             [(arm, f.tokens, f.cost, f.is_metered, f.is_priced) for arm, f in fillings],
         )
-        self._load("judgements", study.judgements)
+        self._load("judgements", terms.judgements)
         self.rows("views")
 
     def _table(self, name: str, columns: str, rows: Sequence[Sequence[object]]) -> None:

@@ -11,14 +11,14 @@ from outcome_bench.analysis.comparisons import described, with_verdict
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import Clusters
 from outcome_bench.analysis.results import Comparison
-from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.terms import Terms
 
 
-def comparisons_by_the_first_method(database: Database, study: Study) -> Iterator[Comparison]:
-    database.pair(study)
-    for arm, control in study.contrasts:
+def comparisons_by_the_first_method(database: Database, terms: Terms) -> Iterator[Comparison]:
+    database.pair(terms)
+    for arm, control in terms.contrasts:
         for metric in METRICS:
             tasks = database.columns("first_method", arm=arm, control=control, metric=metric)
             if len(tasks["clusters"]):
-                clusters, sharing = Clusters.of_tasks(**tasks), study.sharing(arm, control, metric)
-                yield with_verdict(described(arm, control, metric, clusters, sharing), study)
+                clusters, sharing = Clusters.of_tasks(**tasks), terms.sharing(arm, control, metric)
+                yield with_verdict(described(arm, control, metric, clusters, sharing), terms)

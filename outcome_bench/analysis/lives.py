@@ -6,31 +6,31 @@ from typing import Any
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary
-from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.terms import Terms
 from outcome_bench.store.filling import Filling, whole_ingestions
 
 
-def summarise_lives(database: Database, study: Study) -> LifeSummary:
+def summarise_lives(database: Database, terms: Terms) -> LifeSummary:
     arms = {row["arm"]: ArmInLife(**row) for row in database.rows("life_arms")}
-    steps = database.rows("life_steps", control=study.control)
+    steps = database.rows("life_steps", control=terms.control)
     (revisits,) = database.column(
         "SELECT avg((encounter != 'first')::INTEGER) FROM (SELECT DISTINCT task, encounter FROM counted)"
     )
     return LifeSummary(
-        settings=study.life,
+        settings=terms.life,
         revisits=revisits or 0,
         repeats=database.column("SELECT count(DISTINCT repeat) FROM scored")[0],
-        arms=tuple(arms[arm] for arm in study.arms),
+        arms=tuple(arms[arm] for arm in terms.arms),
         curves=tuple(
-            _curve(study, arm, own)
-            for arm in study.arms
+            _curve(terms, arm, own)
+            for arm in terms.arms
             if (own := [row for row in steps if row["arm"] == arm])
         ),
     )
 
 
-def _curve(study: Study, arm: str, steps: Sequence[dict[str, Any]]) -> Curve:
-    starts = [Filling.of(whole_ingestions(name, study.ingestions)) for name in (arm, study.control)]
+def _curve(terms: Terms, arm: str, steps: Sequence[dict[str, Any]]) -> Curve:
+    starts = [Filling.of(whole_ingestions(name, terms.ingestions)) for name in (arm, terms.control)]
 
     def so_far(column: str) -> tuple[tuple[float, float], ...]:
         if any(row[column] is None for row in steps):

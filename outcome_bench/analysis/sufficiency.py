@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 
 FEWEST_CLUSTERS = 5
+FEW_TASKS = 30
+"""With fewer, a verdict is possible, but only a huge effect can show."""
 LONG_LIFE = 50
 """Lives of more steps than this drift further apart, so it takes more of them to tell how far."""
 

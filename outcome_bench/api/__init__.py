@@ -4,7 +4,10 @@ The names here are the public interface: the commands, what they return, and all
 agent of your own needs. Each is imported on first use, because the libraries behind them are slow.
 """
 
+import ast
+import functools
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -63,7 +66,7 @@ if TYPE_CHECKING:
     from outcome_bench.results.exploring import Shown as Shown
     from outcome_bench.results.exploring import show as show
     from outcome_bench.results.exploring import sql as sql
-    from outcome_bench.results.reporting import page as page
+    from outcome_bench.results.pages import page as page
     from outcome_bench.results.reporting import report as report
     from outcome_bench.sandbox.protocol import Sandbox as Sandbox
     from outcome_bench.sandbox.protocol import SandboxSpec as SandboxSpec
@@ -76,50 +79,21 @@ if TYPE_CHECKING:
     from outcome_bench.suites.scoring.protocol import Scorer as Scorer
     from outcome_bench.suites.scoring.typed_fields import TypedFields as TypedFields
 
-_MODULES = {
-    "agents.memory": ("AttachedMemory",),
-    "agents.protocol": ("Agent", "Attempt", "Brief"),
-    "agents.toolbox": ("Action",),
-    "analysis.database": ("Database",),
-    "analysis.results": ("Comparison", "Report"),
-    "commands.clean": ("clean",),
-    "commands.doctor": ("Finding", "doctor"),
-    "commands.listing": ("available",),
-    "commands.mine": ("mine",),
-    "commands.probe": ("Probed", "probe"),
-    "commands.run": ("Run", "plan_run", "run"),
-    "errors": ("BenchError", "Fault", "InputError", "Stopped"),
-    "experiment.options": ("Options",),
-    "memory.arm": ("Arm",),
-    "models.meter": ("LimitReached", "Meter"),
-    "preflight.preflight": ("Preflight", "preflight"),
-    "publishing.compare": ("compare", "is_worse"),
-    "publishing.export": ("export",),
-    "publishing.publish": ("publish", "register"),
-    "publishing.verify": ("Verification", "verify"),
-    "records.chat": ("Conversation", "Reply", "Step", "Tool", "ToolCall", "ToolResult"),
-    "records.design": ("Design", "Limits", "TaskSet"),
-    "records.episodes": ("Episode", "Stage"),
-    "records.section": ("Section",),
-    "records.tasks": ("AnswerField", "Subject", "Task"),
-    "records.trials": ("Ending",),
-    "results.exploring": ("Rows", "Shown", "show", "sql"),
-    "results.reporting": ("page", "report"),
-    "sandbox.protocol": ("Sandbox", "SandboxSpec"),
-    "suites.questions.mining": ("Mined",),
-    "suites.options": ("Flag", "RunOptions"),
-    "suites.protocol": ("Opened", "Suite"),
-    "suites.scoring.protocol": ("Score", "Scorer"),
-    "suites.scoring.typed_fields": ("TypedFields",),
-}
+
+@functools.cache
+def _modules() -> dict[str, str]:
+    """Where each public name is, as the imports above say."""
+    source = ast.parse(Path(__file__).read_text(encoding="utf-8"))
+    (public,) = (node for node in source.body if isinstance(node, ast.If))
+    imports = (node for node in public.body if isinstance(node, ast.ImportFrom))
+    return {alias.name: str(node.module) for node in imports for alias in node.names}
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"outcome_bench.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _modules():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_modules()[name]), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(name for names in _MODULES.values() for name in names)
+    return sorted(_modules())

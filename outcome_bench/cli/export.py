@@ -36,8 +36,8 @@ def export(
     outcome-bench export runs/3f9c2a71b0de --out trials.parquet
     outcome-bench export changes.jsonl --format harbor --out harbor-tasks
     """
-    from outcome_bench.publishing.export import format_of, noun_of
+    from outcome_bench.publishing.export import writer_of
 
     options = api.Options.gathered(context.obj)
     written = api.export(run, out, format, options, control=control, columns=columns)
-    print(printable(f"Wrote {count(written, noun_of(format_of(out, format)))} to {out}."))
+    print(printable(f"Wrote {count(written, writer_of(out, format).noun)} to {out}."))

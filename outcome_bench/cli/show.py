@@ -30,11 +30,11 @@ def show(
 
     print_lines(console, [found.task.id], "bold")
     print_parts(console, facts(found.task))
-    for attempt in found.attempts:
+    for trial in found.attempts:
         print_lines(
             console,
-            ["", f"{attempt.arm}, repeat {attempt.repeat}: {attempt.outcome}", attempt.summary],
+            ["", f"{trial.arm}, repeat {trial.repeat}: {trial.outcome}", trial.summary],
             "bold",
         )
-        drew_on = [("drew on steps", ", ".join(map(str, attempt.drew_on)))] * bool(attempt.drew_on)
-        print_parts(console, [*drew_on, *attempt.findings, *attempt.events])
+        drew_on = [("drew on steps", ", ".join(map(str, trial.drew_on)))] * bool(trial.drew_on)
+        print_parts(console, [*drew_on, *trial.findings, *trial.events])

@@ -23,7 +23,7 @@ from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key
 from outcome_bench.preflight.preflight import examine
 from outcome_bench.records.tasks import Task
-from outcome_bench.results.reporting import write_reports
+from outcome_bench.results.pages import write_reports
 from outcome_bench.runner.budget import Budget
 from outcome_bench.runner.executors.local import local_executor
 from outcome_bench.runner.executors.protocol import Executor

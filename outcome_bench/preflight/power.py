@@ -9,8 +9,8 @@ from typing import NamedTuple, get_args
 
 from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import detectable
-from outcome_bench.analysis.study import Study
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
+from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.record import Record
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.memory.sources.stretches import stretches
@@ -65,8 +65,8 @@ def power(
         )
     typical = sum(size**2 for size in sizes) / counted
     arms = [arm.name for arm in design.arms]
-    study = Study("", arms, registration=design.registration, checks=checks)
-    has_lives = design.arms[arms.index(study.contrasts[0][0])].label == Experience.label
+    terms = Terms("", arms, registration=design.registration, checks=checks)
+    has_lives = design.arms[arms.index(terms.contrasts[0][0])].label == Experience.label
     repeats = design.task_set.repeats
     planned = stretches(tasks, design.life.steps if design.life else None)
 
@@ -80,7 +80,7 @@ def power(
         return enough_lives and count * len(sizes) >= FEWEST_CLUSTERS * len(tasks)
 
     def of(metric: Metric) -> Power:
-        comparisons = study.sharing(*study.contrasts[0], metric)
+        comparisons = terms.sharing(*terms.contrasts[0], metric)
         pseudo = typical if metric == "correct" else 0  # Only that interval has pseudo-clusters.
 
         def found_with(count: int) -> float:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from outcome_bench.agents.external.program import program_of
+from outcome_bench.analysis.sufficiency import FEW_TASKS
 from outcome_bench.base.files import scratch, tree_bytes
 from outcome_bench.base.progress import track
 from outcome_bench.base.record import Record
@@ -27,7 +28,6 @@ from outcome_bench.preflight.pilot import pilot_for
 from outcome_bench.preflight.projection import Projection, project, with_lives, with_side_work
 from outcome_bench.preflight.rehearsal import Rehearsal, rehearse
 from outcome_bench.records.tasks import Task
-from outcome_bench.report.provenance import FEW_TASKS
 from outcome_bench.report.wording import percent
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.services import sandboxes

@@ -7,7 +7,7 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.first_method import comparisons_by_the_first_method
 from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, Report
 from outcome_bench.errors import InputError
-from outcome_bench.results.reporting import report, study_of
+from outcome_bench.results.reporting import report, terms_of
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import edits
 from outcome_bench.store.run_dir import RunDir, read_json
@@ -57,11 +57,10 @@ def rereading(entry: RunDir) -> str | None:
 def _by_its_method(entry: RunDir, stated: Report) -> Sequence[Comparison]:
     if stated.method != FIRST_METHOD:
         return report(entry.path).comparisons
-    manifest = entry.manifest()
     with Database.open() as database:
         database.load_journal(entry.journal_path)
-        found = list(comparisons_by_the_first_method(database, study_of(entry, manifest)))
-    if manifest.checks is not None or len(found) != len(stated.comparisons):
+        found = list(comparisons_by_the_first_method(database, terms_of(entry)))
+    if entry.manifest().checks is not None or len(found) != len(stated.comparisons):
         return found
     return [  # It may be older than the sign test.
         now.replace(p=None, verdict="inconclusive") if not now.interval and was.p is None else now

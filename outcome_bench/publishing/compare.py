@@ -7,19 +7,20 @@ from typing import NamedTuple
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report, is_share
-from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count, shorten
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.records.design import ArmSpec
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
-from outcome_bench.report.provenance import design_notes, in_context, reproduction
+from outcome_bench.report.notes import design_notes, in_context
+from outcome_bench.report.provenance import reproduction
 from outcome_bench.results.reporting import has_lives, suite_of, with_subjects
 from outcome_bench.store.baseline import Baseline, sameness
 from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_manifest, public_task
-from outcome_bench.store.run_dir import RunDir, as_lines
+from outcome_bench.store.run_dir import RunDir, read_json
 
 _NO_FILLING = (
     "This baseline lacks what it took to fill its memory, so that is left out of both arms' tokens "
@@ -55,7 +56,7 @@ class _Side(NamedTuple):
 
     @classmethod
     def of_baseline(cls, path: Path) -> "_Side":
-        kept = Baseline.read(path)
+        kept = read_json(path, Baseline)
 
         def trials(tasks: dict[str, Task]) -> list[TrialRecord]:
             shared = (result for result in kept.results if result.task in tasks)
@@ -72,7 +73,7 @@ class _Side(NamedTuple):
         arms = {arm.name: arm for arm in self.manifest.design.arms}
         if name and name not in arms:
             raise unknown(f"arm in {self.path}:", name, arms)
-        return arms[name or Study("", list(arms)).contrasts[0][0]]
+        return arms[name or Terms("", list(arms)).contrasts[0][0]]
 
 
 def compare(
@@ -95,7 +96,7 @@ def compare(
         for trial in own
         if trial.arm == arm.name and trial.task in shared
     ]
-    study = Study(
+    terms = Terms(
         source=f"{old} with {new}",
         arms=names[::-1],
         registration=after.manifest.design.registration.replace(predict=None),
@@ -118,10 +119,8 @@ def compare(
         trials = list(map(_without_dollars, trials))
         notes.append(_NO_DOLLARS)
     with Database.open() as database:
-        journal = database.folder / "both.jsonl"
-        journal.write_text(as_lines(trials), encoding="utf-8")
-        database.load_journal(journal)
-        report = in_context(with_subjects(analyse(database, study), database, run), None, *notes)
+        database.load_trials(trials)
+        report = in_context(with_subjects(analyse(database, terms), database, run), None, *notes)
     return _as_a_baseline_knows(report, names[0]) if old.is_file() else report
 
 

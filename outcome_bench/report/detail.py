@@ -8,26 +8,24 @@ from pydantic import JsonValue
 
 from outcome_bench.base.text import count
 from outcome_bench.records.chat import Conversation
-from outcome_bench.records.episodes import episode_label
 from outcome_bench.records.tasks import AnswerField, Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records.trials import Slot, TrialRecord
 from outcome_bench.report import work
 from outcome_bench.report.wording import figure
 from outcome_bench.store.redaction import is_hashed
-from outcome_bench.store.run_dir import RunDir
+from outcome_bench.store.run_dir import RunDir, Transcript
 
-Causes = Mapping[tuple[str, str, int], str]
+Causes = Mapping[Slot, str]
 
-
-GIVEN, RIGHT_ANSWER = "given to the memory", "Right answer"
+RIGHT_ANSWER = "Right answer"
+OUTCOMES = {True: "correct", False: "wrong", None: "lost"}
 _WAYS = {"commit": "{:.12}", "quote": "a sentence from “{}”"}
 
 
-class Attempt(NamedTuple):
+class TrialDetail(NamedTuple):
     arm: str
     repeat: int
     outcome: str
-    """correct, wrong or lost."""
     summary: str
     events: list[tuple[str, str]]
     """Who spoke, and what was said."""
@@ -37,7 +35,7 @@ class Attempt(NamedTuple):
     """The earlier steps of its life that its memory showed."""
     answer: Mapping[str, tuple[str, bool]] = {}
     """For each field, what it said and whether that was right."""
-    setup: Sequence[tuple[str, str]] = ()
+    briefing: Sequence[tuple[str, str]] = ()
     """Its system prompt and its tools."""
 
 
@@ -62,11 +60,6 @@ def subject_of(task: Task) -> str:
     return task.id if is_hashed(task.subject.name) else " ".join(task.subject.name.split())
 
 
-def evidence_marks(task: Task) -> list[str]:
-    """What shows that a text holds the task's evidence."""
-    return list(map(episode_label, task.answered_by))
-
-
 def facts(task: Task) -> list[tuple[str, str]]:
     if not task.fields:
         return work.facts(task)
@@ -81,45 +74,43 @@ def facts(task: Task) -> list[tuple[str, str]]:
     return [row for row in rows if row[1]]
 
 
-def attempts(
+def of_trials(
     run: RunDir, trials: Sequence[TrialRecord], arms: Sequence[str], causes: Causes
-) -> list[Attempt]:
-    found = []
-    for trial in sorted(trials, key=lambda trial: (trial.repeat, arms.index(trial.arm))):
-        transcript = run.transcript(trial)
-        outcome = "lost" if trial.correct is None else "correct" if trial.correct else "wrong"
-        given = trial.answer or {}
-        wrong = [name for name, right in trial.fields.items() if not right]
-        parts = [
-            "" if trial.step is None else f"step {trial.step}, {trial.encounter}",
-            trial.fault or trial.status.replace("_", " "),
-            count(trial.turns, "turn"),
-            f"{figure(trial.tokens)} tokens",
-            f"wrong: {', '.join(wrong)}" if wrong else "",
-            f"cause: {causes[trial.slot]}" if trial.slot in causes else "",
-        ]
-        events = list(_events(transcript.conversation)) if transcript else []
-        events += [(GIVEN, each.text) for each in (transcript and transcript.given) or ()]
-        found.append(
-            Attempt(
-                trial.arm,
-                trial.repeat,
-                outcome,
-                " · ".join(filter(None, parts)),
-                events,
-                work.findings(trial),
-                trial.life.drew_on if trial.life else (),
-                {
-                    name: (in_words(given[name]) if name in given else "no answer", right)
-                    for name, right in trial.fields.items()
-                },
-                _setup(transcript.conversation) if transcript else (),
-            )
-        )
-    return found
+) -> list[TrialDetail]:
+    ordered = sorted(trials, key=lambda trial: (trial.repeat, arms.index(trial.arm)))
+    return [_of_trial(trial, run.transcript(trial), causes.get(trial.slot)) for trial in ordered]
 
 
-def _setup(conversation: Conversation) -> list[tuple[str, str]]:
+def _of_trial(trial: TrialRecord, transcript: Transcript | None, cause: str | None) -> TrialDetail:
+    given = trial.answer or {}
+    wrong = [name for name, right in trial.fields.items() if not right]
+    parts = [
+        "" if trial.step is None else f"step {trial.step}, {trial.encounter}",
+        trial.fault or trial.status.replace("_", " "),
+        count(trial.turns, "turn"),
+        f"at least {trial.least_tokens:,} tokens"
+        if trial.least_tokens
+        else f"{figure(trial.tokens)} tokens",
+        f"wrong: {', '.join(wrong)}" if wrong else "",
+        f"cause: {cause}" if cause else "",
+    ]
+    return TrialDetail(
+        trial.arm,
+        trial.repeat,
+        OUTCOMES[trial.correct],
+        " · ".join(filter(None, parts)),
+        list(_events(transcript)) if transcript else [],
+        work.findings(trial),
+        trial.life.drew_on if trial.life else (),
+        {
+            name: (in_words(given[name]) if name in given else "no answer", right)
+            for name, right in trial.fields.items()
+        },
+        _briefing(transcript.conversation) if transcript else (),
+    )
+
+
+def _briefing(conversation: Conversation) -> list[tuple[str, str]]:
     tools = (
         f"{tool.name}: {tool.description}\n{json.dumps(tool.parameters, ensure_ascii=False)}"
         for tool in conversation.tools
@@ -130,7 +121,8 @@ def _setup(conversation: Conversation) -> list[tuple[str, str]]:
     ]
 
 
-def _events(conversation: Conversation) -> Iterator[tuple[str, str]]:
+def _events(transcript: Transcript) -> Iterator[tuple[str, str]]:
+    conversation = transcript.conversation
     if conversation.pushed:
         yield "memory", conversation.pushed
     for step in conversation.steps:
@@ -144,3 +136,4 @@ def _events(conversation: Conversation) -> Iterator[tuple[str, str]]:
                 yield "error" if result.error else "result", result.text
         if step.notice:
             yield "notice", step.notice
+    yield from (("given to the memory", each.text) for each in transcript.given or ())

@@ -11,11 +11,12 @@ import jinja2
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import count
 from outcome_bench.records.section import Section
-from outcome_bench.report import detail, memory_sections, plots, sections, task_list
+from outcome_bench.report import contents, detail, memory_sections, plots, sections, task_list
+from outcome_bench.report.headlines import headlines, sides
 from outcome_bench.report.life_sections import ALONG_THE_LIFE
+from outcome_bench.report.notes import to_keep_in_mind
 from outcome_bench.report.provenance import setting
 from outcome_bench.report.task_list import TaskList
-from outcome_bench.report.verdicts import sides, to_keep_in_mind, verdicts
 from outcome_bench.store.run_dir import RunDir
 
 _PAGE = Path(__file__).with_name("page")
@@ -42,7 +43,7 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
         lstrip_blocks=True,
     )
     script = "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
-    found, arms = verdicts(report), [arm.arm for arm in report.arms]
+    found, arms = headlines(report), [arm.arm for arm in report.arms]
     leading = [each for each in found if not each.is_check] or found
     size = count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
 
@@ -57,15 +58,15 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
         leading=leading,
         checks=[each for each in found if each not in leading],
         errors=memory_sections.first_errors(report),
-        of_the_suite=parts(*sections.of_the_suite(report)),
+        of_the_suite=parts(*contents.of_the_suite(report)),
         diagnosis=parts(memory_sections.funnel(report), memory_sections.causes(report)),
         numbers=[
             Part(sections.arms(report), beside=plots.accuracy_against_tokens(report)),
             Part(sections.deltas(report), list(plots.deltas(report))),
             *parts(memory_sections.use(report), memory_sections.own_model(report)),
         ],
-        groups=parts(*sections.by_group(report)),
-        method=parts(*sections.of_the_run(report), sections.provenance(report)),
+        groups=parts(*contents.by_group(report)),
+        method=parts(*contents.of_the_run(report), sections.provenance(report)),
         data={"arms": arms, "control": arms.index(report.control), **tasks._asdict()},
         style=(_PAGE / "report.css").read_text(encoding="utf-8"),
         script=script,

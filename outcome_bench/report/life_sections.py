@@ -1,6 +1,5 @@
-"""The sections and notes of a run whose memories were built from the agent's own work."""
+"""The sections of a run whose memories were built from the agent's own work."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary, Rate, Report
@@ -16,14 +15,6 @@ def sections(report: Report) -> list[Section]:
     if not (life := report.life):
         return []
     return [_revisits(life), _along(report, life)]
-
-
-def notes(report: Report) -> Iterator[str]:
-    if not (life := report.life):
-        return
-    for arm in life.arms:
-        if arm.store_bytes == 0:
-            yield f"The state folder of {arm.arm} stayed empty, so it carried nothing from step to step."
 
 
 def _revisits(life: LifeSummary) -> Section:

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import printable
 from outcome_bench.records.section import Section
+from outcome_bench.report.contents import detail_sections, diagnosis, main_sections
+from outcome_bench.report.headlines import headlines
 from outcome_bench.report.memory_sections import first_errors
-from outcome_bench.report.sections import deltas, detail_sections, diagnosis, main_sections
-from outcome_bench.report.verdicts import to_keep_in_mind, verdicts
+from outcome_bench.report.notes import to_keep_in_mind
+from outcome_bench.report.sections import deltas
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+=](?=\s)")
 
@@ -25,7 +27,7 @@ def table(section: Section) -> str:
 
 
 def as_markdown(report: Report) -> str:
-    blocks = ["# outcome-bench report", *_verdicts(report)]
+    blocks = ["# outcome-bench report", *_headlines(report)]
     blocks += _sections(main_sections(report) + detail_sections(report))
     if again := report.reproduction:
         blocks += ["## To reproduce it", _code(again.command), escaped(again.advice)]
@@ -35,11 +37,11 @@ def as_markdown(report: Report) -> str:
 def as_summary(report: Report) -> str:
     """Short enough for a pull request."""
     sections = _sections([deltas(report), *diagnosis(report)], "###")
-    return _joined(["## outcome-bench", *_verdicts(report), *sections])
+    return _joined(["## outcome-bench", *_headlines(report), *sections])
 
 
-def _verdicts(report: Report) -> Iterator[str]:
-    for found in verdicts(report):
+def _headlines(report: Report) -> Iterator[str]:
+    for found in headlines(report):
         yield f"**{escaped(found.sentence)}**"
         yield escaped(found.paragraph)
     yield "\n".join(f"- {escaped(note)}" for note in to_keep_in_mind(report))

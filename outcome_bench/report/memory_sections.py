@@ -5,7 +5,7 @@ from outcome_bench.base.text import count, shorten
 from outcome_bench.records.section import Row, Section
 from outcome_bench.report.wording import figure, percent, spent
 
-MEANINGS = {
+_MEANINGS = {
     "not stored": "the memory did not keep the evidence",
     "not asked for": "the agent never looked",
     "not retrieved": "the memory did not show the evidence",
@@ -14,7 +14,6 @@ MEANINGS = {
     "out of limits": "turns, tokens or time ran out",
     "unknown": "the evidence cannot be traced",
 }
-CAUSES = tuple(MEANINGS)
 _LONGEST_SUBJECT = 70
 
 
@@ -77,7 +76,7 @@ def funnel(report: Report) -> Section:
 def causes(report: Report) -> Section:
     rows = [
         (cause, meaning, *(figure(memory.causes.get(cause, 0)) for memory in report.memories))
-        for cause, meaning in MEANINGS.items()
+        for cause, meaning in _MEANINGS.items()
         if any(cause in memory.causes for memory in report.memories)
     ]
     headers = ("Cause", "Meaning", *(memory.arm for memory in report.memories))

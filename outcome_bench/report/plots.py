@@ -16,7 +16,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from outcome_bench.analysis.results import Comparison, Report, is_share
 from outcome_bench.base.text import printable
 from outcome_bench.report import wording
-from outcome_bench.report.sections import slice_order
+from outcome_bench.report.group_sections import slice_order
 
 # These stand in for CSS variables, which follow the page from light to dark. An arm has a shape as
 # well as a colour, and a result's direction has neither.

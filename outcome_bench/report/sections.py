@@ -1,19 +1,15 @@
-"""The sections of every report, and their order."""
+"""The sections of every report."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import get_args
 
 from outcome_bench.analysis.results import Comparison, Report
 from outcome_bench.base.text import count
 from outcome_bench.records.section import Row, Section
-from outcome_bench.records.tasks import Encounter
-from outcome_bench.report import life_sections, memory_sections, suite_sections, wording
+from outcome_bench.report import wording
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
 
-AGES = ("under a month", "1 to 12 months", "1 to 5 years", "over 5 years")
-_DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")
 _COLUMNS = {
     "Arm": "one way of running the agent",
     "Trials": "tries at a task",
@@ -25,13 +21,6 @@ _COLUMNS = {
     "Flips": "how often two tries at a task disagree",
     "Cost": "of all trials",
 }
-_MEANINGS = {
-    "corpus": "A corpus is a repository at one commit.",
-    "family": "A family is a kind of task.",
-    "class": "A class is a family with its kind of answer.",
-    "checkpoint": "A checkpoint is the commit at which a task is set. Nothing later can be seen.",
-    "encounter": "A subject is met first, again with the same answer, or changed.",
-}
 _OF_LIVES = "An interval includes how far the lives of a memory differed, if it had more than one."
 _OF_RATIOS = (
     "Ratio is the arm's mean over the control's. Its interval can look much wider than the delta's, "
@@ -40,61 +29,9 @@ _OF_RATIOS = (
 )
 
 
-def main_sections(report: Report) -> list[Section]:
-    return _filled(
-        arms(report),
-        deltas(report),
-        *of_the_suite(report),
-        memory_sections.use(report),
-        memory_sections.own_model(report),
-        *diagnosis(report),
-    )
-
-
-def detail_sections(report: Report) -> list[Section]:
-    return _filled(*by_group(report), *of_the_run(report), provenance(report))
-
-
-def of_the_suite(report: Report) -> list[Section]:
-    return _filled(
-        *life_sections.sections(report),
-        _slices(report, "encounter"),
-        suite_sections.measures(report, of_fields=False),
-        suite_sections.categories(report),
-        *suite_sections.judge(report),
-        *report.sections,
-    )
-
-
-def diagnosis(report: Report) -> list[Section]:
-    return _filled(
-        memory_sections.funnel(report),
-        memory_sections.causes(report),
-        memory_sections.flips(report),
-    )
-
-
-def by_group(report: Report) -> list[Section]:
-    return _filled(
-        *(_slices(report, dimension) for dimension in _DIMENSIONS),
-        suite_sections.measures(report, of_fields=True),
-        _mistakes(report),
-    )
-
-
-def of_the_run(report: Report) -> list[Section]:
-    return _filled(
-        memory_sections.ingestion(report), _noise(report), _endings(report), _tokens(report)
-    )
-
-
 def provenance(report: Report) -> Section:
     rows = [row for row in report.provenance.items() if row[0] != "command"]
     return Section("Provenance", ("Part", "Value"), rows, words=2)
-
-
-def _filled(*sections: Section) -> list[Section]:
-    return [section for section in sections if section.rows]
 
 
 def arms(report: Report) -> Section:
@@ -123,7 +60,9 @@ def deltas(report: Report) -> Section:
     def row(found: Comparison) -> Row:
         ends = found.ratio_interval
         return {
-            "Arm": wording.contrast(report, found),
+            "Arm": found.arm
+            if found.control == report.control
+            else f"{found.arm} vs {found.control}",
             "Metric": wording.metric_name(found.metric),
             "Verdict": found.verdict or MISSING,
             "Delta": change(found.metric, found.delta),
@@ -146,10 +85,23 @@ def deltas(report: Report) -> Section:
         *[_OF_LIVES] * bool(report.life),
         *[_OF_RATIOS] * any(found.ratio_interval for found in report.comparisons),
         *(f"No verdict: {reason}." for reason in withheld),
-        *filter(None, map(wording.ruled_out, report.comparisons)),
+        *filter(None, map(_ruled_out, report.comparisons)),
     ]
     title = f"Paired deltas against {report.control}"
     return Section.of(title, map(row, report.comparisons), words=3, remarks=remarks)
+
+
+def _ruled_out(found: Comparison) -> str | None:
+    """What an inconclusive result does say, or what a verdict without an interval rests on."""
+    about = f"{found.arm} against {found.control}, {wording.metric_name(found.metric)}"
+    if found.verdict and not found.interval and found.p is not None:
+        return f"{about}: {found.reason}. The exact sign test gives p = {found.p:.2g}."
+    if found.verdict != "inconclusive":
+        return None
+    if not found.interval:
+        return f"{about}: {found.reason}."
+    fall, rise = (change(found.metric, abs(end), sign="") for end in found.interval)
+    return f"{about}: rules out a fall over {fall} {wording.unit(found.metric)}, and a rise over {rise}."
 
 
 def _levels(report: Report) -> str:
@@ -166,65 +118,7 @@ def _levels(report: Report) -> str:
     )
 
 
-def _slices(report: Report, dimension: str) -> Section:
-    found = {(s.label, s.arm, s.metric): s for s in report.slices if s.dimension == dimension}
-
-    def row(label: str, arm: str) -> Row:
-        cells = {
-            dimension.capitalize(): label,
-            **suite_sections.side_by_side(found[label, arm, "correct"]),
-        }
-        for metric in ("turns", "tokens"):
-            cost = found.get((label, arm, metric))
-            cells[metric.capitalize()] = change(metric, cost.delta if cost else None)
-        return cells
-
-    trends = (
-        f"{trend.arm}: {change('correct', trend.per_year)} points per year of age "
-        f"(95% interval {span('correct', trend.interval)}, {count(trend.tasks, 'task')})."
-        for trend in report.age_trends
-        if dimension == "age" and trend.control == report.control
-    )
-    title = "By age of the fact" if dimension == "age" else f"By {dimension}"
-    remarks = [*filter(None, [_MEANINGS.get(dimension)]), *trends]
-    rows = (row(label, arm) for label, arm in slice_order(report, dimension))
-    return replace(Section.of(title, rows, words=2, remarks=remarks), dimension=dimension)
-
-
-def slice_order(report: Report, dimension: str) -> list[tuple[str, str]]:
-    """The labels and arms of a dimension, or nothing if they would only repeat another table."""
-    wanted = (dimension, "correct")
-    found = [(s.label, s.arm) for s in report.slices if (s.dimension, s.metric) == wanted]
-    labels = {label for label, _ in found}
-    corpora = {s.label for s in report.slices if s.dimension == "corpus"}
-    if dimension == "checkpoint" and len(labels) in (len(corpora), report.comparisons[0].tasks):
-        return []
-    order = {"age": AGES, "encounter": get_args(Encounter), "checkpoint": report.checkpoints}.get(
-        dimension
-    ) or sorted(labels)
-    says_more = len(labels) > 1 or (dimension == "age" and report.age_trends)
-    return sorted(found, key=lambda pair: order.index(pair[0])) if says_more else []
-
-
-def _mistakes(report: Report) -> Section:
-    rows = (
-        {
-            "Arm": arm.arm,
-            "Stale answers": percent(arm.stale_rate),
-            "Repeated failures": percent(arm.repeated_failure_rate),
-            "False stops": percent(arm.false_stop_rate),
-        }
-        for arm in report.arms
-        if {arm.stale_rate, arm.repeated_failure_rate, arm.false_stop_rate} != {None}
-    )
-    remark = (
-        "Stale: an answer that was right once. Repeated failure: going ahead with a patch that "
-        "had been undone. False stop: refusing one that had not."
-    )
-    return Section.of("Typical mistakes", rows, remarks=[remark]).without_columns_of(MISSING)
-
-
-def _noise(report: Report) -> Section:
+def noise(report: Report) -> Section:
     def points(delta: float | None) -> str:
         return "over 100" if delta and delta > 1 else change("correct", delta, sign="")
 
@@ -248,15 +142,15 @@ def _noise(report: Report) -> Section:
     return Section.of("Noise, and what a next run should buy", rows, remarks=[remark])
 
 
-def _endings(report: Report) -> Section:
+def endings(report: Report) -> Section:
     arms = report.arms
-    endings = sorted({ending for arm in arms for ending in arm.endings})
+    names = sorted({ending for arm in arms for ending in arm.endings})
     counts: dict[str, Iterable[int]] = {
-        **{name.replace("_", " "): [arm.endings.get(name, 0) for arm in arms] for name in endings},
+        **{name.replace("_", " "): [arm.endings.get(name, 0) for arm in arms] for name in names},
         "scored": (arm.trials for arm in arms),
         "lost": (arm.lost for arm in arms),
     }
-    if endings:  # Another harness's table has none of this.
+    if names:  # Another harness's table has none of this.
         counts["retried calls"] = (arm.retries for arm in arms)
         counts["cut tool results"] = (arm.cuts for arm in arms)
     rows = [(name, *map(figure, numbers)) for name, numbers in counts.items()]
@@ -268,7 +162,7 @@ def _endings(report: Report) -> Section:
     )
 
 
-def _tokens(report: Report) -> Section:
+def tokens(report: Report) -> Section:
     rows = (
         {
             "Arm": arm.arm,

@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from outcome_bench.base.text import printable, shorten
+from outcome_bench.records.episodes import episode_label
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report import detail
@@ -21,7 +22,7 @@ _LONGEST_SUBJECT, _LONGEST_TO_SEARCH = 160, 4000
 
 class TaskList(NamedTuple):
     rows: list[dict[str, Any]]
-    setups: str
+    briefings: str
     """Packed: the system prompts and tools, which most trials share."""
 
 
@@ -29,21 +30,22 @@ def of_run(run: RunDir, arms: Sequence[str], causes: detail.Causes) -> TaskList:
     by_task: dict[str, list[TrialRecord]] = defaultdict(list)
     for trial in run.trials():
         by_task[trial.task].append(trial)
-    setups: dict[tuple[tuple[str, str], ...], int] = {}
+    briefings: dict[tuple[tuple[str, str], ...], int] = {}
 
     def row(task: Task) -> dict[str, Any]:
         trials = by_task[task.id]
-        attempts = detail.attempts(run, trials, arms, causes)
+        details = detail.of_trials(run, trials, arms, causes)
         answer = detail.right_answer(task)
-        given = (said for each in attempts for said, _ in each.answer.values() if task.fields)
+        given = (said for each in details for said, _ in each.answer.values() if task.fields)
         searched = dict.fromkeys([task.question, *answer.values(), *given])
         whole = {
             "facts": [fact for fact in detail.facts(task) if fact[0] != detail.RIGHT_ANSWER],
             "answer": answer,
-            "marks": detail.evidence_marks(task),
-            "attempts": [
-                each._asdict() | {"setup": setups.setdefault(tuple(each.setup), len(setups))}
-                for each in attempts
+            "marks": list(map(episode_label, task.answered_by)),
+            "trials": [
+                each._asdict()
+                | {"briefing": briefings.setdefault(tuple(each.briefing), len(briefings))}
+                for each in details
             ],
         }
         step = next((trial.step for trial in trials), None)
@@ -66,31 +68,29 @@ def of_run(run: RunDir, arms: Sequence[str], causes: detail.Causes) -> TaskList:
         }
 
     rows = list(map(row, run.tasks()))
-    return TaskList(rows, _packed(list(setups)))
+    return TaskList(rows, _packed(list(briefings)))
 
 
 def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str]) -> TaskList:
     """`trials` are in the order of their tasks, and have no transcripts."""
 
-    def attempt(trial: dict[str, Any]) -> dict[str, Any]:
+    def detailed(trial: dict[str, Any]) -> dict[str, Any]:
         amounts = [
             f"{figure(trial[name], digits)} {name}"
             for name, digits in (("turns", 0), ("tokens", 0), ("seconds", 1))
             if trial[name] is not None
         ] + [dollars(trial["cost"])] * bool(trial["cost"])
-        outcome = {True: "correct", False: "wrong", None: "lost"}[trial["correct"]]
-        found = detail.Attempt(trial["arm"], trial["repeat"], outcome, " · ".join(amounts), [])
-        return found._asdict() | {"setup": 0}
+        outcome = detail.OUTCOMES[trial["correct"]]
+        found = detail.TrialDetail(trial["arm"], trial["repeat"], outcome, " · ".join(amounts), [])
+        return found._asdict() | {"briefing": 0}
 
     def row(name: str, own: list[dict[str, Any]]) -> dict[str, Any]:
         family = own[0]["family"] or ""
-        whole = {"facts": [], "answer": {}, "marks": [], "attempts": list(map(attempt, own))}
+        whole = {"facts": [], "answer": {}, "marks": [], "trials": list(map(detailed, own))}
         return {
             "id": name,
             "family": family,
             **_of_kind(family, apart=any(trial["apart"] for trial in own)),
-            "corpus": own[0]["corpus"],
-            "step": None,
             "subject": shorten(printable(name), _LONGEST_SUBJECT),
             "text": "",
             "arms": [

@@ -12,9 +12,10 @@ from rich.text import Text
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import printable
 from outcome_bench.records.section import Section
+from outcome_bench.report.contents import detail_sections, main_sections
+from outcome_bench.report.headlines import headlines
 from outcome_bench.report.memory_sections import first_errors
-from outcome_bench.report.sections import detail_sections, main_sections
-from outcome_bench.report.verdicts import to_keep_in_mind, verdicts
+from outcome_bench.report.notes import to_keep_in_mind
 
 _UNLIMITED = 10_000
 
@@ -24,7 +25,7 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def print_report(console: Console, report: Report, *, details: bool) -> None:
-    for found in verdicts(report):
+    for found in headlines(report):
         print_lines(console, [found.sentence], "bold")
         print_lines(console, [found.paragraph, ""])
     print_lines(console, (f"- {note}" for note in to_keep_in_mind(report)))

@@ -1,4 +1,4 @@
-"""Numbers and findings in words. A loss gets the same words as a gain."""
+"""Numbers in words. A loss gets the same words as a gain."""
 
 from math import floor, log10
 
@@ -84,65 +84,9 @@ def level(comparison: Comparison) -> str:
     return f"{100 * comparison.level:.4g}%"
 
 
-def contrast(report: Report, found: Comparison) -> str:
-    return found.arm if found.control == report.control else f"{found.arm} vs {found.control}"
-
-
-def summary(report: Report) -> str:
-    """One sentence. A change in cost never stands in it without the change in accuracy."""
-    arms = [
-        c.arm for c in report.comparisons if (c.metric, c.control) == ("correct", report.control)
-    ]
-    scope = f"Against {report.control}"
-    if report.life and report.life.revisits:
-        scope += f", with {report.life.revisits:.0%} of tasks revisits"
-    return f"{scope}, " + "; ".join(_clause(report, arm) for arm in arms) + "."
-
-
-def _clause(report: Report, arm: str) -> str:
-    accuracy = report.comparison(arm, "correct")
-    assert accuracy
-    primary = report.comparison(arm, report.primary) or accuracy
-    other = report.comparison(arm, "tokens") if primary is accuracy else accuracy
-    label = next(summary.label for summary in report.arms if summary.arm == arm)
-    interval = (
-        f"{level(primary)} interval {span(primary.metric, primary.interval)}"
-        if primary.interval
-        else "no interval"
-        if primary.p is None
-        else f"the same in every cluster, sign test p = {primary.p:.2g}"
-    )
-    if primary.interval and not primary.verdict and report.finished:
-        interval = "too little to go on"
-    name = f"{arm} ({label})" if label else arm
-    text = f"{name} changed {_effect(report, primary)} ({interval}: {primary.verdict or no_verdict(report)})"
-    if other is accuracy:
-        return f"{text} and {_effect(report, accuracy)}"
-    return f"{text} and used {times(report, other)}" if other and other.ratio else text
-
-
 def no_verdict(report: Report) -> str:
     return "no verdict" if report.finished else "no verdict yet"
 
 
 def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
-
-
-def _effect(report: Report, found: Comparison) -> str:
-    points = " points" if is_share(found.metric) else " a trial"
-    amount = bounded(report, found, f"{change(found.metric, found.delta)}{points}")
-    return f"{metric_name(found.metric)} by {amount}"
-
-
-def ruled_out(found: Comparison) -> str | None:
-    """What an inconclusive result does say, or what a verdict without an interval rests on."""
-    about = f"{found.arm} against {found.control}, {metric_name(found.metric)}"
-    if found.verdict and not found.interval and found.p is not None:
-        return f"{about}: {found.reason}. The exact sign test gives p = {found.p:.2g}."
-    if found.verdict != "inconclusive":
-        return None
-    if not found.interval:
-        return f"{about}: {found.reason}."
-    fall, rise = (change(found.metric, abs(end), sign="") for end in found.interval)
-    return f"{about}: rules out a fall over {fall} {unit(found.metric)}, and a rise over {rise}."

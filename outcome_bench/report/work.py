@@ -1,4 +1,4 @@
-"""A task that changes code, and what came of an attempt at it, as titled texts."""
+"""A task that changes code, and what came of a trial of it, as titled texts."""
 
 from collections.abc import Iterable
 

@@ -9,13 +9,13 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.records.tasks import Task
 from outcome_bench.report import detail
-from outcome_bench.results.reporting import causes, study_of
+from outcome_bench.results.reporting import causes, terms_of
 from outcome_bench.store.run_dir import RunDir
 
 
 class Shown(NamedTuple):
     task: Task
-    attempts: list[detail.Attempt]
+    attempts: list[detail.TrialDetail]
 
 
 class Rows(NamedTuple):
@@ -24,9 +24,8 @@ class Rows(NamedTuple):
 
 
 def load_paired(database: Database, run: RunDir) -> None:
-    study = study_of(run, run.manifest())
     database.load_run(run)
-    database.pair(study)
+    database.pair(terms_of(run))
 
 
 def show(run: str | Path, task: str | None = None, step: int | None = None) -> Shown:
@@ -48,7 +47,7 @@ def show(run: str | Path, task: str | None = None, step: int | None = None) -> S
         why = causes(database)
     trials = [trial for trial in directory.trials() if trial.task == found[0].id]
     arms = [arm.name for arm in directory.manifest().design.arms]
-    return Shown(found[0], detail.attempts(directory, trials, arms, why))
+    return Shown(found[0], detail.of_trials(directory, trials, arms, why))
 
 
 def _name_one(tasks: list[Task], step: int | None) -> str:

@@ -10,7 +10,7 @@ from outcome_bench.records.design import Design, ModelSpec
 from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.lines import Appender, read_lines
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.store.spending import Entry, standing_entries
+from outcome_bench.store.spending import Charge, standing_charges
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +34,12 @@ class Budget:
 
     def __init__(self, run: RunDir, max_cost: float | None, max_tokens: int | None) -> None:
         self.max_cost, self.max_tokens = max_cost, max_tokens
-        entries = standing_entries(run.spend_path)
+        entries = standing_charges(run.spend_path)
         self.spent = Spend.sum(Spend(entry.tokens, entry.cost) for entry in entries.values())
         self.last_call = Spend()
         """The worst case of the latest call."""
         self._number = max(entries, default=0)
-        self._held: dict[int, Entry] = {}
+        self._held: dict[int, Charge] = {}
         self._file = Appender(run.spend_path)
         self._changed = threading.Condition()
         if run.exists():  # Work outside a run is capped too.
@@ -60,7 +60,7 @@ class Budget:
                     raise self.reached("call", worst)
                 self._changed.wait()
             self._number += 1
-            entry = Entry(event="reserve", number=self._number, unit=purpose, **worst._asdict())
+            entry = Charge(event="reserve", number=self._number, unit=purpose, **worst._asdict())
             self._file.add(entry, sync=False)
             self._held[entry.number], self.last_call = entry, worst
         if self.max_cost or self.max_tokens:
@@ -100,7 +100,7 @@ class Budget:
         log.warning("%s lacks %s that the run has spent. Counting them.", run.spend_path, missing)
         self._number += 1
         self._file.add(
-            Entry(event="settle", number=self._number, unit="lost lines", **missing._asdict())
+            Charge(event="settle", number=self._number, unit="lost lines", **missing._asdict())
         )
         self.spent = self.spent.plus(missing)
 

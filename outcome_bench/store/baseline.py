@@ -1,7 +1,6 @@
 """A baseline: what `compare` needs of a run, in one small file that quotes nothing."""
 
 import json
-from pathlib import Path
 
 from outcome_bench.base.record import FORMAT, Format, Record, digest
 from outcome_bench.records.filling import Intake, Spent
@@ -10,7 +9,7 @@ from outcome_bench.records.trials import Ending, Lived, MemoryUse, TrialRecord
 from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import public_manifest
-from outcome_bench.store.run_dir import RunDir, read_json
+from outcome_bench.store.run_dir import RunDir
 
 _TRACE = {"pushed", "calls", "errors", "characters", "cuts", "evidence_stored", "evidence_recalled"}
 
@@ -79,10 +78,6 @@ class Baseline(Record):
             fillings=fillings(manifest, run.ingestions(), run.packs()),
             results=tuple(results),
         )
-
-    @classmethod
-    def read(cls, path: Path) -> "Baseline":
-        return read_json(path, cls)
 
     def as_text(self) -> str:
         """A line for each task, so that a new baseline gives a diff that can be read."""

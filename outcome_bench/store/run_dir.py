@@ -26,7 +26,7 @@ from outcome_bench.store.lines import read_lines, set_damage_aside, set_lines_as
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.packs import StoredPack
 from outcome_bench.store.spare import SpareJournal, restore
-from outcome_bench.store.spending import Entry
+from outcome_bench.store.spending import Charge
 
 log = logging.getLogger(__name__)
 
@@ -164,7 +164,7 @@ class RunDir:
             log.warning("%s was lost or damaged. Restored it from its copy.", self.manifest_path)
             self.save_manifest(manifest)
         self._mend_journal(manifest.design)
-        set_damage_aside(self.spend_path, Entry)
+        set_damage_aside(self.spend_path, Charge)
         set_damage_aside(self.packs_path, StoredPack)
         set_damage_aside(self.judgements_path, Judgement)
 

@@ -7,7 +7,7 @@ from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.store.lines import read_lines
 
 
-class Entry(Record):
+class Charge(Record):
     """A reservation is the worst case of a call. A settlement of the same number replaces it."""
 
     format: Format = FORMAT
@@ -18,6 +18,6 @@ class Entry(Record):
     cost: float | None
 
 
-def standing_entries(path: Path) -> dict[int, Entry]:
+def standing_charges(path: Path) -> dict[int, Charge]:
     """What counts for each call. A reservation that was never settled counts as spent."""
-    return {entry.number: entry for entry in read_lines(path, Entry)}
+    return {charge.number: charge for charge in read_lines(path, Charge)}

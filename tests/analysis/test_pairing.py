@@ -3,8 +3,8 @@
 import pytest
 
 from outcome_bench import api
+from outcome_bench.report.headlines import headlines
 from outcome_bench.report.markdown import as_summary
-from outcome_bench.report.verdicts import verdicts
 from tests.support.command import write_lines
 
 
@@ -42,7 +42,7 @@ def test_a_task_that_one_arm_never_scored_is_left_out_and_counted():
     assert (found.comparisons[0].tasks, losses.dropped_pairs, losses.lost_trials) == (5, 3, 3)
     assert losses.bounds == (3.5 / 8, 7 / 8)
     assert "leaves out 3 tasks that one of them never scored" in as_summary(found)
-    assert "A task cost $3.00, against $3.00." in verdicts(found)[0].cost
+    assert "A task cost $3.00, against $3.00." in headlines(found)[0].cost
 
 
 def test_the_noise_of_each_arm_is_its_own():
@@ -61,7 +61,7 @@ def test_no_verdict_rests_on_fewer_than_five_clusters(tasks):
         for arm, tokens in (("mine", 100 + n), ("none", 900))
     ]
     found = api.report(write_lines("trials.jsonl", rows))
-    tokens, (said,) = found.comparisons[1], verdicts(found)
+    tokens, (said,) = found.comparisons[1], headlines(found)
     assert tokens.interval[1] < 0
     assert tokens.verdict == ("helps" if tasks == 5 else None)
     assert ("clearly fewer" in said.cost) == (tasks == 5)

@@ -8,9 +8,9 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
+from outcome_bench.report.contents import detail_sections, main_sections
+from outcome_bench.report.headlines import headlines
 from outcome_bench.report.markdown import as_summary
-from outcome_bench.report.sections import detail_sections, main_sections
-from outcome_bench.report.verdicts import verdicts
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, lines, write_lines
 
@@ -44,7 +44,7 @@ def life(name, intake=(0, 0), filling=(0, 0), repeats=REPEATS):
 
 
 def said_of_recall(report):
-    return next(each.cost for each in verdicts(report) if each.arm == "recall")
+    return next(each.cost for each in headlines(report) if each.arm == "recall")
 
 
 def test_what_a_memory_took_in_is_in_every_headline():

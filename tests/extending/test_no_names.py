@@ -29,10 +29,11 @@ ALLOWED = {
     "gateway/dialects/responses.py: (tool.get('environment') or {}).get('type') == 'local'",
     "memory/python.py: 'instructions' not in self._has",
     "models/output_caps.py: spec.effort in _LITTLE_EFFORT",
+    "report/notes.py: design.history == 'none'",
     "report/provenance.py: design.history == 'none'",
     "report/life_sections.py: life.settings.feedback != 'none'",
     "runner/learning.py: trial.design.life.feedback != 'none'",
-    "runner/side_work.py: design.life.feedback != 'none'",
+    "preflight/side_work.py: design.life.feedback != 'none'",
     "suites/scoring/first_matching.py: _plain(answer) in ('none', 'null')",
 }
 

@@ -66,7 +66,7 @@ def test_the_first_screen_says_whether_memory_helped_how_surely_and_at_what_cost
     expect(cards.nth(1).locator("h3")).to_contain_text("33.3% of tasks right")
     bar, track = (cards.nth(1).locator(x).first.bounding_box() for x in (".bar.with", ".track"))
     assert bar["width"] / track["width"] == pytest.approx(1 / 3, abs=0.01)
-    expect(page.locator("#controls .card h3")).to_contain_text(["placebo made no clear difference"])
+    expect(page.locator("#checks .card h3")).to_contain_text(["placebo made no clear difference"])
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.evaluate(CLIPPED) == []
     page.get_by_role("link", name="Method").click()

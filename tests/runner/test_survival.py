@@ -14,7 +14,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.store.lines import Appender
-from outcome_bench.store.spending import Entry
+from outcome_bench.store.spending import Charge
 from tests.support.arms import bare_arm, processes_using
 from tests.support.command import COMMAND, bench, flags, lines, run
 from tests.support.provider import chat, give_up, turn_of
@@ -147,6 +147,6 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(sample, provider):
 def test_appending_after_a_torn_line_starts_a_clean_one(tmp_path):
     (path := tmp_path / "spend.jsonl").write_text('{"torn')
     file = Appender(path)
-    file.add(Entry(event="reserve", number=1, unit="u", tokens=1, cost=None))
+    file.add(Charge(event="reserve", number=1, unit="u", tokens=1, cost=None))
     file.close()
     assert [line["number"] for line in lines(path)] == [1]

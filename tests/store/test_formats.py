@@ -9,7 +9,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.store.spending import standing_entries
+from outcome_bench.store.spending import standing_charges
 from outcome_bench.suites.tasks.files import read_tasks
 from tests.support.command import run as run_again
 
@@ -23,7 +23,7 @@ def test_a_run_opens_whole(stored):
     run = RunDir(stored / "run")
     assert read_tasks(run.tasks_path) == run.tasks()
     assert [len(found) for found in (run.tasks(), run.trials(), run.ingestions())] == [3, 6, 1]
-    assert len(standing_entries(run.spend_path)) == 3
+    assert len(standing_charges(run.spend_path)) == 3
     assert all(run.transcript(trial).conversation.steps for trial in run.trials())
     assert [arm.accuracy for arm in api.report(run.path, rescore=True).arms] == [1, 1]
     assert api.page(run.path).exists()

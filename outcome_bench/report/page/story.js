@@ -44,7 +44,7 @@ function earlier(task, step) {
 
 const outcomeOf = ({ outcome }) => make("span", outcome, `${MARKS[outcome]} ${outcome}`);
 
-function answers(answer, attempts) {
+function answers(answer, trials) {
   const said = ([text, right] = ["-"]) =>
     right === undefined ? text : make("span", right ? "correct" : "wrong", `${right ? MARKS.correct : MARKS.wrong} ${text}`);
   const fields = Object.entries(answer);
@@ -52,35 +52,35 @@ function answers(answer, attempts) {
   const table = make(
     "table",
     "answers wrap",
-    make("tr", "", ...["", ...attempts.map(({ arm }) => arm)].map((name) => make("th", "", name))),
-    row("Outcome", ...attempts.map(outcomeOf)),
-    ...fields.map(([name]) => row(name, ...attempts.map((attempt) => said(attempt.answer[name])))),
+    make("tr", "", ...["", ...trials.map(({ arm }) => arm)].map((name) => make("th", "", name))),
+    row("Outcome", ...trials.map(outcomeOf)),
+    ...fields.map(([name]) => row(name, ...trials.map((trial) => said(trial.answer[name])))),
   );
   return make("div", "scroll", table);
 }
 
-function transcript(attempt, task, { marks, real, setups }) {
+function transcript(trial, task, { marks, real, briefings }) {
   const beside = ([title, text]) => (title === PATCH && real ? make("div", "patches", part(title, text), part(...real)) : part(title, text));
   return make(
     "article",
     "",
-    make("h4", "", `${attempt.arm}: `, outcomeOf(attempt)),
-    make("p", "remark", attempt.summary),
-    ...setups[attempt.setup].map(([title, text]) => make("details", "", make("summary", "", title), make("pre", "", text))),
-    ...attempt.drew_on.map((step) => earlier(task, step)),
-    ...attempt.findings.map(beside),
-    ...attempt.events.map((event) => spoken(event, marks)),
+    make("h4", "", `${trial.arm}: `, outcomeOf(trial)),
+    make("p", "remark", trial.summary),
+    ...briefings[trial.briefing].map(([title, text]) => make("details", "", make("summary", "", title), make("pre", "", text))),
+    ...trial.drew_on.map((step) => earlier(task, step)),
+    ...trial.findings.map(beside),
+    ...trial.events.map((event) => spoken(event, marks)),
   );
 }
 
 async function story(task) {
-  const [{ facts, answer, marks, attempts }, setups] = await Promise.all([task.packed, data.setups].map(unpack));
+  const [{ facts, answer, marks, trials }, briefings] = await Promise.all([task.packed, data.briefings].map(unpack));
   const real = facts.find(([name]) => name === REAL_PATCH);
   const [question, ...rest] = facts.filter((fact) => fact !== real);
   const right = Object.entries(answer).map(([name, words]) => `${name}: ${words}`);
   const repeat = (number) => {
-    const own = data.arms.flatMap((arm) => attempts.filter((each) => each.repeat === number && each.arm === arm));
-    const columns = make("div", "arms", ...own.map((each) => transcript(each, task, { marks, real, setups })));
+    const own = data.arms.flatMap((arm) => trials.filter((each) => each.repeat === number && each.arm === arm));
+    const columns = make("div", "arms", ...own.map((each) => transcript(each, task, { marks, real, briefings })));
     return [make("h3", "", `Repeat ${number}`), answers(answer, own), columns];
   };
   return [
@@ -88,7 +88,7 @@ async function story(task) {
     question ? part(...question) : "",
     right.length ? part("Right answer", right.join("\n")) : "",
     rest.length ? make("details", "", make("summary", "", "How it is checked"), ...rest.map((fact) => part(...fact))) : "",
-    ...[...new Set(attempts.map((attempt) => attempt.repeat))].flatMap(repeat),
+    ...[...new Set(trials.map((trial) => trial.repeat))].flatMap(repeat),
   ];
 }
 

@@ -7,7 +7,7 @@ from outcome_bench.analysis.results import Grade, Report
 from outcome_bench.records.section import Section
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
-from outcome_bench.report import suite_sections
+from outcome_bench.report import group_sections
 from outcome_bench.report.markdown import escaped, table
 from outcome_bench.report.sections import deltas
 from outcome_bench.report.wording import change
@@ -37,7 +37,7 @@ def _blocks(grade: Grade, report: Report, run: RunDir) -> Iterator[str]:
     yield f"## With the pack against {escaped(report.control)}"
     yield table(Section("", ("What the rule reads", "Value"), found))
     yield from map(
-        table, (deltas(own), *(suite_sections.measures(own, of_fields=f) for f in (False, True)))
+        table, (deltas(own), *(group_sections.measures(own, of_fields=f) for f in (False, True)))
     )
     packs = {stored.task: stored for stored in run.packs() if stored.arm == grade.arm}
     trials = [trial for trial in run.trials() if trial.correct is not None]

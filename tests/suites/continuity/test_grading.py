@@ -5,10 +5,9 @@ import pytest
 
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.study import Study
+from outcome_bench.analysis.terms import Terms
 from outcome_bench.records.design import Rule
 from outcome_bench.records.trials import MemoryUse, TrialRecord
-from outcome_bench.store.run_dir import as_lines
 from outcome_bench.suites.continuity.grading import grades
 from outcome_bench.suites.continuity.measures import DIMENSIONS
 
@@ -39,10 +38,8 @@ def graded(**arms):
         for (task, repeat), right in np.ndenumerate(table)
     ]
     with Database.open() as database:
-        journal = database.folder / "trials.jsonl"
-        journal.write_text(as_lines(trials))
-        database.load_journal(journal)
-        return list(grades(database, analyse(database, Study("", list(arms))), RULE))
+        database.load_trials(trials)
+        return list(grades(database, analyse(database, Terms("", list(arms))), RULE))
 
 
 @pytest.mark.parametrize("repeats", [1, 3])

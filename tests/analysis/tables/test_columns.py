@@ -7,11 +7,11 @@ import duckdb
 import pytest
 
 from outcome_bench import api
-from outcome_bench.analysis.columns import Columns
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.table import load_table
+from outcome_bench.analysis.tables.columns import Columns
+from outcome_bench.analysis.tables.loading import load_table
 from outcome_bench.errors import InputError
-from tests.analysis.test_tables import HEADER, ROWS, csv, report
+from tests.analysis.tables.test_loading import HEADER, ROWS, csv, report
 from tests.support.command import bench
 
 THEIRS = ["Task Name", "agent", "epoch", "reward", "steps, in all", "correct", "cost_usd"]
@@ -85,3 +85,13 @@ def test_a_title_may_start_with_any_character(title):
     table = csv([[1, *row] for row in ROWS], ["n", '"task"', *HEADER[1:]])
     expected = [(task, arm, str(repeat), *rest) for task, arm, repeat, *rest in ROWS]
     assert loaded(f"{title}\n{table}") == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "note"),
+    [("cost", "cheap", "'cheap' is not plainly"), ("cost_usd", "1", "cost_usd was not used")],
+)
+def test_a_cost_that_cannot_be_taken_is_named_and_refuses_no_table(header, cell, note):
+    Path("t.csv").write_text(f"task,arm,correct,{header}\na,x,1,{cell}\na,none,0,{cell}\n")
+    found = api.report("t.csv")
+    assert (found.arms[0].cost, note in found.notes[0]) == (None, True)

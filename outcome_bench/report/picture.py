@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import count, printable
 from outcome_bench.report import wording
-from outcome_bench.report.verdicts import Gauge, Verdict, sides, verdicts
+from outcome_bench.report.headlines import Gauge, Headline, headlines, sides
 
 _WITHOUT, _WITH, _INK, _FAINT = "#b4bcc5", "#56a0d3", "#1c2127", "#59626d"
 _WIDTH, _ROW, _LINE = 9.0, 1.4, 0.2  # Inches.
@@ -28,9 +28,9 @@ _STYLE: Any = {
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def as_figure(report: Report, about: Sequence[str], format: str) -> bytes:
+def as_picture(report: Report, about: Sequence[str], format: str) -> bytes:
     """A row for each arm, and a panel for each metric. The same report gives the same bytes."""
-    found = verdicts(report)
+    found = headlines(report)
     titles = [_wrapped(each.sentence, 100) for each in found]
     heights = [_ROW + _LINE * (title.count("\n") + 1) for title in titles]
     caption = _wrapped(_caption(report, about, found), 135)
@@ -38,11 +38,11 @@ def as_figure(report: Report, about: Sequence[str], format: str) -> bytes:
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained", facecolor="white")
         *rows, foot = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).flat
-        for row, title, verdict in zip(rows, titles, found, strict=True):
+        for row, title, headline in zip(rows, titles, found, strict=True):
             row.suptitle(title, x=0.013, ha="left", fontweight="bold", fontsize=10)
-            panels = row.subplots(1, len(verdict.gauges), squeeze=False)[0]
-            for axes, gauge in zip(panels, verdict.gauges, strict=True):
-                _draw(axes, gauge, sides(report, verdict.arm))
+            panels = row.subplots(1, len(headline.gauges), squeeze=False)[0]
+            for axes, gauge in zip(panels, headline.gauges, strict=True):
+                _draw(axes, gauge, sides(report, headline.arm))
         foot.text(0.013, 0.9, caption, va="top", color=_FAINT, fontsize=8.5)
         buffer = io.BytesIO()
         figure.savefig(buffer, format=format, dpi=200, metadata=_UNDATED[format])
@@ -64,7 +64,7 @@ def _draw(axes: Axes, gauge: Gauge, names: tuple[str, str]) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _caption(report: Report, about: Sequence[str], found: Sequence[Verdict]) -> str:
+def _caption(report: Report, about: Sequence[str], found: Sequence[Headline]) -> str:
     levels = sorted({wording.level(gauge.found) for each in found for gauge in each.gauges})
     size = count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
     return (

@@ -1,4 +1,4 @@
-"""Which arms are compared with which, and what else an analysis must know beside the trials."""
+"""The terms of an analysis: which arms it compares, and what else it must know beside the trials."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ USUAL_CHECKS = (PLACEBO, "oracle", "git-log")
 
 
 @dataclass(frozen=True)
-class Study:
+class Terms:
     source: str
     arms: Sequence[str]
     chosen_control: str | None = None

@@ -6,6 +6,10 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.agents.recall import shows_any
+from outcome_bench.analysis.analyse import analyse
+from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.terms import Terms
+from outcome_bench.records.trials import MemoryUse, TrialRecord
 from tests.support.arms import bare_arm
 from tests.support.command import run
 from tests.support.lives import memory, trials_of
@@ -98,3 +102,33 @@ def test_slices_follow_the_timeline(sample):
         by_dimension[found.dimension] += found.tasks * (found.metric == "correct")
         assert found.verdict is None
     assert by_dimension["checkpoint"] == by_dimension["family"] == 12 > by_dimension["age"] > 0
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        MemoryUse(calls=1, characters=50, evidence_stored=True),
+        MemoryUse(pushed=True, characters=50),
+        MemoryUse(pushed=True, seconds=[0.1], evidence_stored=False),
+    ],
+    ids=["a plugin's server", "a plugin's file", "a memory that denied having stored it"],
+)
+def test_evidence_that_was_shown_was_stored_asked_for_and_retrieved(use):
+    trials = [
+        TrialRecord(
+            **dict.fromkeys(("task", "cluster", "family", "corpus", "checkpoint"), "a"),
+            repeat=0,
+            status="answered",
+            correct=False,
+            turns=1,
+            tokens=1,
+            arm=arm,
+            memory=memory,
+        )
+        for arm, memory in (("mine", use.replace(evidence_recalled=True)), ("none", None))
+    ]
+    with Database.open() as database:
+        database.load_trials(trials)
+        (found,) = analyse(database, Terms("", ["mine", "none"])).memories
+    assert found.causes == {"retrieved but not used": 1}
+    assert (found.funnel.asked, found.funnel.retrieved) == (1, 1)

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from outcome_bench.analysis.columns import REQUIRED, Columns, plain
+from outcome_bench.analysis.tables.columns import REQUIRED, Columns, plain
 
 _TITLE_ROWS, _MOST_BYTES = 50, 2 << 20
 _RECORD = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')

@@ -10,7 +10,7 @@ import zstandard
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
-from tests.analysis.test_tables import HEADER, ROWS, csv, report, with_column
+from tests.analysis.tables.test_loading import HEADER, ROWS, csv, report, with_column
 
 LINES = [json.dumps(dict(zip(HEADER, row, strict=True)), ensure_ascii=False) for row in ROWS]
 PACKED = {

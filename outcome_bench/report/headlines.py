@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
-from outcome_bench.analysis.study import PLACEBO
+from outcome_bench.analysis.terms import PLACEBO
 from outcome_bench.report import wording
 
 _DID = {
@@ -12,11 +12,6 @@ _DID = {
     "hurts": "hurt",
     "equivalent": "made no difference that matters",
     "inconclusive": "made no clear difference",
-}
-_FILLED = {
-    "replayed": "replayed, which means filled from history and not from the agent's own work",
-    "genuine": "genuine, which means copied from one that was in real use",
-    "experience": "built from experience: the agent's own work in this run",
 }
 _CHECKS = {
     PLACEBO: "A placebo shows unrelated text in place of a memory. It should not help.",
@@ -57,7 +52,7 @@ class Gauge(NamedTuple):
         return max(self.found.arm_mean, self.found.control_mean, *(self.ends or ())) or 1
 
 
-class Verdict(NamedTuple):
+class Headline(NamedTuple):
     arm: str
     is_check: bool
     kind: str
@@ -79,13 +74,13 @@ def sides(report: Report, arm: str) -> tuple[str, str]:
     return ("without", "with") if report.against_nothing else (report.control, arm)
 
 
-def verdicts(report: Report) -> list[Verdict]:
+def headlines(report: Report) -> list[Headline]:
     """The memories first, and then the arms that check the instrument."""
     arms = [each.arm for each in report.arms if each.arm != report.control]
-    return sorted((_verdict(report, arm) for arm in arms), key=lambda found: found.is_check)
+    return sorted((_headline(report, arm) for arm in arms), key=lambda found: found.is_check)
 
 
-def _verdict(report: Report, arm: str) -> Verdict:
+def _headline(report: Report, arm: str) -> Headline:
     metrics = dict.fromkeys([report.primary, "correct", "tokens", "turns"])
     found = [each for metric in metrics if (each := report.comparison(arm, metric))]
     primary, accuracy = found[0], next(each for each in found if each.metric == "correct")
@@ -100,7 +95,7 @@ def _verdict(report: Report, arm: str) -> Verdict:
         is_its_own = (other.arm, other.metric) == (arm, primary.metric)
         if is_its_own and other.control != report.control and other.verdict:
             context.append(_against_placebo(primary, other))
-    return Verdict(
+    return Headline(
         arm,
         is_check,
         primary.verdict or "undecided",
@@ -185,19 +180,6 @@ def _intake(arm: ArmSummary, *, has_price: bool) -> Iterator[str]:
         )
     if not arm.is_metered:
         yield f"Not all that {arm.arm} spent was reported, so it may have used more tokens."
-
-
-def to_keep_in_mind(report: Report) -> list[str]:
-    """What the memories were filled with, once for all that were filled alike, and the notes."""
-    claims = [each for each in report.arms if each.arm not in report.checks]
-    said = [
-        f"The store of {' and of '.join(names)} was {how}."
-        for label, how in _FILLED.items()
-        if (names := [each.arm for each in claims if each.label == label])
-    ]
-    if report.life and report.life.revisits:
-        said.append(f"{report.life.revisits:.0%} of tasks were revisits of an earlier subject.")
-    return [*said, *report.notes]
 
 
 def _against_placebo(primary: Comparison, found: Comparison) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.analysis.test_tables import csv, report
+from tests.analysis.tables.test_loading import csv, report
 
 
 def table(*arms):

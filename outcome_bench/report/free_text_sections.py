@@ -1,32 +1,9 @@
-"""The sections that only some runs fill: a suite's scores, categories and the judge."""
+"""The sections on answers in free text: their scores by family, and the judge that graded them."""
 
-from outcome_bench.analysis.results import Comparison, Rate, Report
+from outcome_bench.analysis.results import Rate, Report
 from outcome_bench.base.text import count
-from outcome_bench.records.section import Row, Section
-from outcome_bench.report import wording
-from outcome_bench.report.wording import MISSING, change, figure, percent, span
-
-
-def side_by_side(found: Comparison) -> Row:
-    return {
-        "Arm": found.arm,
-        "Tasks": figure(found.tasks),
-        "With": wording.mean(found.metric, found.arm_mean),
-        "Control": wording.mean(found.metric, found.control_mean),
-        "Delta": change(found.metric, found.delta),
-        "Interval": span(found.metric, found.interval),
-    }
-
-
-def measures(report: Report, *, of_fields: bool) -> Section:
-    title, name = ("By field", "Field") if of_fields else ("Scores of the suite", "Score")
-    rows = (
-        {name: wording.metric_name(found.metric), **side_by_side(found)}
-        for found in sorted(report.measures, key=lambda found: found.metric)
-        if found.metric.startswith("field:") == of_fields
-    )
-    remark = "These only describe, as groups do: their 95% intervals are uncorrected."
-    return Section.of(title, rows, words=2, remarks=[remark])
+from outcome_bench.records.section import Section
+from outcome_bench.report.wording import MISSING, change, figure, percent
 
 
 def categories(report: Report) -> Section:

@@ -10,10 +10,10 @@ from typing import Any
 
 import duckdb
 
-from outcome_bench.analysis.columns import MEASURED, REQUIRED, USED, Columns, plain
-from outcome_bench.analysis.csv_header import Header, find_header
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.unpacking import is_parquet, mend_json, start_of, unpack
+from outcome_bench.analysis.tables.columns import MEASURED, REQUIRED, USED, Columns, plain
+from outcome_bench.analysis.tables.csv_header import Header, find_header
+from outcome_bench.analysis.tables.unpacking import is_parquet, mend_json, start_of, unpack
 from outcome_bench.errors import InputError
 
 _SPACES = " \t\u00a0"

@@ -1,0 +1,1 @@
+"""Another harness's table of trials, as people and spreadsheets save one."""

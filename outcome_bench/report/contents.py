@@ -1,0 +1,68 @@
+"""Which sections a report has, and their order."""
+
+from outcome_bench.analysis.results import Report
+from outcome_bench.records.section import Section
+from outcome_bench.report import (
+    free_text_sections,
+    group_sections,
+    life_sections,
+    memory_sections,
+    sections,
+)
+
+_DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")
+
+
+def main_sections(report: Report) -> list[Section]:
+    return _filled(
+        sections.arms(report),
+        sections.deltas(report),
+        *of_the_suite(report),
+        memory_sections.use(report),
+        memory_sections.own_model(report),
+        *diagnosis(report),
+    )
+
+
+def detail_sections(report: Report) -> list[Section]:
+    return _filled(*by_group(report), *of_the_run(report), sections.provenance(report))
+
+
+def of_the_suite(report: Report) -> list[Section]:
+    return _filled(
+        *life_sections.sections(report),
+        group_sections.slices(report, "encounter"),
+        group_sections.measures(report, of_fields=False),
+        free_text_sections.categories(report),
+        *free_text_sections.judge(report),
+        *report.sections,
+    )
+
+
+def diagnosis(report: Report) -> list[Section]:
+    return _filled(
+        memory_sections.funnel(report),
+        memory_sections.causes(report),
+        memory_sections.flips(report),
+    )
+
+
+def by_group(report: Report) -> list[Section]:
+    return _filled(
+        *(group_sections.slices(report, dimension) for dimension in _DIMENSIONS),
+        group_sections.measures(report, of_fields=True),
+        group_sections.mistakes(report),
+    )
+
+
+def of_the_run(report: Report) -> list[Section]:
+    return _filled(
+        memory_sections.ingestion(report),
+        sections.noise(report),
+        sections.endings(report),
+        sections.tokens(report),
+    )
+
+
+def _filled(*sections: Section) -> list[Section]:
+    return [section for section in sections if section.rows]

@@ -1,0 +1,51 @@
+"""A whole report in one sentence, for programs and for a ledger's index."""
+
+from outcome_bench.analysis.results import Comparison, Report, is_share
+from outcome_bench.report.wording import (
+    bounded,
+    change,
+    level,
+    metric_name,
+    no_verdict,
+    span,
+    times,
+)
+
+
+def summary(report: Report) -> str:
+    """One sentence. A change in cost never stands in it without the change in accuracy."""
+    arms = [
+        c.arm for c in report.comparisons if (c.metric, c.control) == ("correct", report.control)
+    ]
+    scope = f"Against {report.control}"
+    if report.life and report.life.revisits:
+        scope += f", with {report.life.revisits:.0%} of tasks revisits"
+    return f"{scope}, " + "; ".join(_clause(report, arm) for arm in arms) + "."
+
+
+def _clause(report: Report, arm: str) -> str:
+    accuracy = report.comparison(arm, "correct")
+    assert accuracy
+    primary = report.comparison(arm, report.primary) or accuracy
+    other = report.comparison(arm, "tokens") if primary is accuracy else accuracy
+    label = report.arm(arm).label
+    interval = (
+        f"{level(primary)} interval {span(primary.metric, primary.interval)}"
+        if primary.interval
+        else "no interval"
+        if primary.p is None
+        else f"the same in every cluster, sign test p = {primary.p:.2g}"
+    )
+    if primary.interval and not primary.verdict and report.finished:
+        interval = "too little to go on"
+    name = f"{arm} ({label})" if label else arm
+    text = f"{name} changed {_effect(report, primary)} ({interval}: {primary.verdict or no_verdict(report)})"
+    if other is accuracy:
+        return f"{text} and {_effect(report, accuracy)}"
+    return f"{text} and used {times(report, other)}" if other and other.ratio else text
+
+
+def _effect(report: Report, found: Comparison) -> str:
+    points = " points" if is_share(found.metric) else " a trial"
+    amount = bounded(report, found, f"{change(found.metric, found.delta)}{points}")
+    return f"{metric_name(found.metric)} by {amount}"
