@@ -109,7 +109,7 @@ def main() -> int:
         for task in suite.tasks():
             key, laboratory = Key.of(task), suite.laboratories[task.corpus]
             parsed = Parsed(laboratory.repository, laboratory.stored(key))
-            place, lacking = suite.sandbox(task), suite.lacking(task)
+            place, lacking = suite.sandbox(task), suite.repositories.agent_files.lacking(task)
             place = place.replace(workspace=lacking.whole) if lacking else place
             verdicts = Trials(key, parsed, boxes, place).verdicts()
             made.update(kind for kind in KINDS if verdicts[kind] != NONE)

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import psutil
 
 from outcome_bench.base.files import scratch
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
@@ -25,7 +26,7 @@ def moved() -> int:
 
 options = Options(corpus=(sys.argv[1],), families=("introduced",), limit=1, sandbox="host")
 with resolved(options) as experiment, scratch("benchmark") as folder, ExitStack() as stack:
-    group = prepare(experiment, experiment.suite.tasks(), RunDir(folder), "benchmark").groups[0]
+    group = prepare(experiment, Chosen(experiment), RunDir(folder), "benchmark").groups[0]
     trial = next(trial for trial in group.trials if trial.memory)
     trial = trial.replace(briefing="")  # A search is the memory's own work, not preparation.
     sandbox = stack.enter_context(sandboxes(experiment.design, 1))

@@ -72,9 +72,12 @@ if TYPE_CHECKING:
     from outcome_bench.sandbox.protocol import SandboxSpec as SandboxSpec
     from outcome_bench.suites.options import Flag as Flag
     from outcome_bench.suites.options import RunOptions as RunOptions
+    from outcome_bench.suites.parts import AddsToReport as AddsToReport
+    from outcome_bench.suites.parts import Mined as Mined
+    from outcome_bench.suites.parts import MinesTasks as MinesTasks
+    from outcome_bench.suites.protocol import Needs as Needs
     from outcome_bench.suites.protocol import Opened as Opened
     from outcome_bench.suites.protocol import Suite as Suite
-    from outcome_bench.suites.questions.mining import Mined as Mined
     from outcome_bench.suites.scoring.protocol import Score as Score
     from outcome_bench.suites.scoring.protocol import Scorer as Scorer
     from outcome_bench.suites.scoring.typed_fields import TypedFields as TypedFields

@@ -3,7 +3,7 @@
 GROUPS = {
     "Start here": "arms model tasks repo corpus max_cost config",
     "The agent, and what it is asked to do": "agent agent_version suite history tools sandbox",
-    "Choosing tasks": "families limit repeats checkpoints rev since seed rules",
+    "Choosing tasks": "families limit repeats checkpoints rev since seed",
     "Filling the memories": (
         "memory_from feedback revisit life_steps store transcripts transcripts_cwd"
     ),

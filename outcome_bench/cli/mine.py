@@ -12,7 +12,7 @@ from outcome_bench.cli.flags import flag
 
 OPTIONS = (
     *("repo", "corpus", "rev", "suite", "families", "checkpoints", "limit", "seed", "since"),
-    *("rules", "statements", "hints"),
+    *("statements", "hints"),
     *("jobs", "model", "base_url", "api_key_env", "price", "max_cost", "max_tokens"),
 )
 

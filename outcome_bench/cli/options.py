@@ -21,6 +21,14 @@ def taking(*names: str) -> type[TyperCommand]:
         def get_params(self, ctx: Any) -> list[Any]:
             return [*_flags(names), *super().get_params(ctx)]
 
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            from outcome_bench.suites.options import REMOVED
+
+            for name, advice in REMOVED.items():
+                if any(word.partition("=")[0] == f"--{name}" for word in args):
+                    raise api.InputError(f"{advice}.")
+            return super().parse_args(ctx, args)
+
         def format_options(self, ctx: Any, formatter: Any) -> None:
             if names:
                 super().format_options(ctx, formatter)

@@ -38,5 +38,7 @@ def verify(
         print(f"The keys were not checked: {found.unchecked}.")
     else:
         print(f"Verified {count(found.checked, 'key')} against git.")
+    for gap in found.gaps:
+        print(f"Not checked: {gap}.")
     if found.unproven:
         print(f"Not proven from git, and so not checked: {count(found.unproven, 'task')}.")

@@ -1,15 +1,13 @@
 """`mine`: write tasks to a file."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from outcome_bench.base.files import write_atomically
 from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.experiment.options import Options
-from outcome_bench.publishing.verify import suite_of_file
 from outcome_bench.store.run_dir import RunDir, as_lines
-from outcome_bench.suites.protocol import Mined
-from outcome_bench.suites.registry import SUITES
+from outcome_bench.suites.parts import Mined, MinesTasks
+from outcome_bench.suites.registry import SUITES, tasks_in
 
 
 @again_after_damage
@@ -19,6 +17,11 @@ def mine(options: Options, *, everything: bool = False, rewrite: bool = False) -
     With `everything`, all that can be proven. With `rewrite`, `options.model` words each anew.
     """
     suite, out = SUITES.load(options.suite), options.out
+    if not issubclass(suite, MinesTasks):
+        others = (name for name in SUITES.shipped if issubclass(SUITES.load(name), MinesTasks))
+        raise InputError(
+            f"The {options.suite} suite has no tasks to mine. These have: {', '.join(others)}."
+        )
     if everything and options.limit:
         raise InputError("Give --limit or --all, not both.")
     if out and out.is_dir():
@@ -30,12 +33,9 @@ def mine(options: Options, *, everything: bool = False, rewrite: bool = False) -
     if rewrite:
         from outcome_bench.commands import rewriting
 
-        writer = rewriting.writer(options, suite)
-    mined = suite.mine(options, everything=everything)
-    if rewrite:
-        mined = replace(
-            mined, tasks=tuple(rewriting.rewritten(mined.tasks, suite, writer, options))
-        )
+        mined = rewriting.mined(suite, options, everything=everything)
+    else:
+        mined = suite.mine(options, everything=everything)
     if out:
         write_atomically(out, as_lines(mined.tasks))
     return mined
@@ -43,7 +43,7 @@ def mine(options: Options, *, everything: bool = False, rewrite: bool = False) -
 
 def _is_mined(path: Path) -> bool:
     try:
-        tasks = suite_of_file(path).read_tasks(path)
+        tasks = tasks_in(path)
         return all(task.proven for task in tasks) and not RunDir(path.parent).exists()
     except InputError:
         return False

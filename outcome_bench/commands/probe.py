@@ -9,6 +9,8 @@ from outcome_bench.agents.recall import Recall
 from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.base.record import digest
 from outcome_bench.corpus import corpora
+from outcome_bench.corpus.agent_files.withheld import Withheld
+from outcome_bench.corpus.timeline import Timeline
 from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.experiment.options import Options
 from outcome_bench.memory.arm import Arm, load_arm
@@ -22,7 +24,6 @@ from outcome_bench.memory.version import Version
 from outcome_bench.records.chat import Tool, ToolCall, ToolResult
 from outcome_bench.records.design import Limits
 from outcome_bench.records.filling import Ingestion
-from outcome_bench.suites.git.suite import GitSuite
 
 
 class Probed(NamedTuple):
@@ -57,13 +58,14 @@ def probe(
         raise InputError(
             """With --tool, QUERY is its arguments as JSON, such as '{"query": "x"}'."""
         )
-    place, *more = corpora.find_places(options)
+    place, *more = corpora.find_places(options.corpus_choice)
     if more:
         raise InputError("probe fills a memory from one repository. Give one --corpus.")
     room = options.recall_characters or Limits().recall_characters
     with ExitStack() as stack:
         sources = stack.enter_context(corpora.opened([place]))
-        stage = GitSuite.whole_history(sources[place.corpus.name])
+        # As a run with one checkpoint would offer it, so that the two share a snapshot.
+        ((stage,),) = Timeline(Withheld(sources[place.corpus.name])).chains({place.corpus.commit})
         install(loaded)
         version = Version(loaded)
         key = version.snapshot_key("probe")

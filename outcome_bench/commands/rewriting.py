@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from outcome_bench.base.files import cache, scratch, write_atomically
 from outcome_bench.base.progress import track
@@ -21,15 +22,21 @@ from outcome_bench.records.providers import without_path
 from outcome_bench.records.tasks import Task
 from outcome_bench.runner.budget import Budget
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.parts import Mined, MinesTasks, RewritesTasks
 
 _NO_LIMITS = Limits(tokens=sys.maxsize, seconds=math.inf)
 
 
-def writer(options: Options, suite: type[Suite]) -> ModelSpec:
-    """Refuses what cannot work, before the mining."""
-    if not suite.can_be_rewritten:
+def mined(suite: type[MinesTasks], options: Options, *, everything: bool) -> Mined:
+    """What cannot work is refused before the mining."""
+    if not issubclass(suite, RewritesTasks):
         raise InputError(f"--rewrite is not for the {options.suite} suite. Leave it out.")
+    writer = _writer(options)
+    found = suite.mine(options, everything=everything)
+    return replace(found, tasks=tuple(_rewritten(found.tasks, suite, writer, options)))
+
+
+def _writer(options: Options) -> ModelSpec:
     spec = model_spec(options)
     if spec.traits.is_script or "model" not in options.model_fields_set:
         raise InputError("--rewrite needs a model to write. Give --model PROVIDER/NAME.")
@@ -45,8 +52,8 @@ def writer(options: Options, suite: type[Suite]) -> ModelSpec:
     return spec
 
 
-def rewritten(
-    tasks: Sequence[Task], suite: type[Suite], spec: ModelSpec, options: Options
+def _rewritten(
+    tasks: Sequence[Task], suite: type[RewritesTasks], spec: ModelSpec, options: Options
 ) -> Iterator[Task]:
     """Each reply is kept, so that repeating the command pays for none twice."""
     with (

@@ -11,7 +11,7 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.base.files import remove_abandoned_scratch
 from outcome_bench.base.text import count
 from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
-from outcome_bench.experiment.apart import marked
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.continuing import found
 from outcome_bench.experiment.identity import require_unchanged, with_identity
 from outcome_bench.experiment.living import lacking_for_a_verdict, store_flags
@@ -22,7 +22,6 @@ from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.models.prices import worst_case
 from outcome_bench.models.providers import api_key
 from outcome_bench.preflight.preflight import examine
-from outcome_bench.records.tasks import Task
 from outcome_bench.results.pages import write_reports
 from outcome_bench.runner.budget import Budget
 from outcome_bench.runner.executors.local import local_executor
@@ -50,20 +49,20 @@ class Run:
 def run(options: Options, confirm: Confirm | None = None) -> Run:
     """Run, or resume. `confirm` is asked before a paid run that has no cap."""
     list(remove_abandoned_scratch())
-    with found(options) as experiment, ExitStack() as stack:
+    with found(options) as (experiment, anew), ExitStack() as stack:
         _check_payment(experiment)
         if options.scheduler:
             from outcome_bench.runner.executors.dask import controller
 
             controller.check(options.scheduler)
-        tasks = open_run(experiment, stack)
+        chosen = open_run(experiment, anew, stack)
         require_unchanged(experiment)
-        run_dir = experiment.run_dir
+        run_dir, tasks = experiment.run_dir, chosen.as_stored
         if experiment.design.life:
             mend_lives(run_dir, experiment.design, tasks)
         budget = stack.enter_context(closing(Budget(run_dir, options.max_cost, options.max_tokens)))
         try:
-            _finish(experiment, tasks, budget, confirm)
+            _finish(experiment, chosen, budget, confirm)
             for arm, flag in store_flags(experiment.design, experiment.suite, tasks, run_dir):
                 log.info("To start another run from a life of %s: --store %s", arm, flag)
             return Run(run_dir.path, _conclude(run_dir))
@@ -72,21 +71,21 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
 
 
 def _finish(
-    experiment: Experiment, tasks: Sequence[Task], budget: Budget, confirm: Confirm | None
+    experiment: Experiment, chosen: Chosen, budget: Budget, confirm: Confirm | None
 ) -> None:
     """Run what is left of the trials, and then of the judging."""
     run_dir, design, manifest = experiment.run_dir, experiment.design, experiment.run_dir.manifest()
     paid = any(model.hosted for model in design.models)
     if not run_dir.is_finished():
-        _warn_of_too_few_lives(experiment, tasks)
-        prepared = prepare(experiment, tasks, run_dir, identity=str(manifest.created))
+        _warn_of_too_few_lives(experiment, chosen)
+        prepared = prepare(experiment, chosen, run_dir, identity=str(manifest.created))
         if paid:
-            _clear_to_pay(experiment, prepared, budget, confirm)
+            _clear_to_pay(experiment, chosen, prepared, budget, confirm)
         if prepared.unfilled or (
             design.life and any(arm.settings.plugin for arm in experiment.arms)
         ):
-            prepared = prepare(experiment, tasks, run_dir, str(manifest.created), budget)
-        _execute(experiment, prepared, budget)
+            prepared = prepare(experiment, chosen, run_dir, str(manifest.created), budget)
+        _execute(experiment, chosen, prepared, budget)
     elif paid and design.judge and unjudged(run_dir, design.judge):
         _require_cap(experiment.options, confirm)
     if design.judge:
@@ -96,14 +95,14 @@ def _finish(
 @again_after_damage
 def plan_run(options: Options) -> Path:
     """Freeze a run's design and tasks without running it, so that it can be registered first."""
-    with found(options) as experiment, ExitStack() as stack:
-        _warn_of_too_few_lives(experiment, open_run(experiment, stack))
+    with found(options) as (experiment, anew), ExitStack() as stack:
+        _warn_of_too_few_lives(experiment, open_run(experiment, anew, stack))
         experiment.run_dir.save_manifest(experiment.run_dir.manifest().replace(frozen=True))
         log.info("To run it: %s", resume_command(experiment))
         return experiment.run_dir.path
 
 
-def _execute(experiment: Experiment, prepared: Prepared, budget: Budget) -> None:
+def _execute(experiment: Experiment, chosen: Chosen, prepared: Prepared, budget: Budget) -> None:
     options, run_dir = experiment.options, experiment.run_dir
     groups = remaining(prepared.groups, run_dir)
     run_dir.save_ingestions(prepared.ingestions)
@@ -120,20 +119,22 @@ def _execute(experiment: Experiment, prepared: Prepared, budget: Budget) -> None
         )
         run_dir.save_manifest(manifest.replace(starts=(*manifest.starts, start)))
         _announce(groups, manifest, run_dir)
-        tasks = {trial.task.id: trial.task for group in groups for trial in group.trials}
-        handoffs = {
-            name: work for name, task in tasks.items() if (work := experiment.suite.handoff(task))
-        }
+        left = {trial.task.id for group in groups for trial in group.trials}
+        handoffs = {task: work for task, work in chosen.handoffs.items() if task in left}
         groups = with_packs(groups, handoffs, run_dir, executor, budget)
         run_groups(groups, run_dir, executor, budget, prepared.with_snapshot, prepared.keeping)
 
 
 def _clear_to_pay(
-    experiment: Experiment, prepared: Prepared, budget: Budget, confirm: Confirm | None
+    experiment: Experiment,
+    chosen: Chosen,
+    prepared: Prepared,
+    budget: Budget,
+    confirm: Confirm | None,
 ) -> None:
     left = sum(len(group.trials) for group in remaining(prepared.groups, experiment.run_dir))
     is_new = not experiment.run_dir.manifest().starts
-    checked = examine(experiment, prepared, left, thorough=is_new, spent=budget.spent)
+    checked = examine(experiment, chosen, prepared, left, thorough=is_new, spent=budget.spent)
     for line in checked.lines():
         log.info("%s", line)
     if checked.problems:
@@ -173,8 +174,7 @@ def _executor(experiment: Experiment) -> AbstractContextManager[Executor]:
         return local_executor(experiment.design, options.jobs)
     from outcome_bench.runner.executors.dask.controller import dask_executor
 
-    jobs = options.jobs if "jobs" in options.model_fields_set else None
-    return dask_executor(options.scheduler, experiment.design, jobs)
+    return dask_executor(options.scheduler, experiment.design, options.given_jobs)
 
 
 def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir) -> None:
@@ -187,10 +187,8 @@ def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir)
     log.info("Running %s with %s, into %s.", what, manifest.design.model.name, run_dir.path)
 
 
-def _warn_of_too_few_lives(experiment: Experiment, tasks: Sequence[Task]) -> None:
-    for lack in lacking_for_a_verdict(
-        experiment.design, (marked(experiment, task) for task in tasks)
-    ):
+def _warn_of_too_few_lives(experiment: Experiment, chosen: Chosen) -> None:
+    for lack in lacking_for_a_verdict(experiment.design, chosen.tasks):
         log.warning("%s", lack)
 
 

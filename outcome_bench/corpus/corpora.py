@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from outcome_bench.base import catalog
 from outcome_bench.corpus.history.locate import Location
@@ -11,11 +12,16 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.pinned import from_catalog, from_repository
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import Corpus, TaskSet
+from outcome_bench.records.design import Corpus
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.options import RunOptions
-from outcome_bench.suites.questions.families import family_named
-from outcome_bench.suites.questions.mining import clustered
+
+
+class CorpusChoice(NamedTuple):
+    """A repository, or else pinned corpora, and the commit at which history ends."""
+
+    repo: str | None = None
+    corpus: tuple[str, ...] = ()
+    rev: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,18 +36,18 @@ class Place:
         return None
 
 
-def find_places(options: RunOptions, tasks: Sequence[Task] = ()) -> list[Place]:
+def find_places(choice: CorpusChoice, tasks: Sequence[Task] = ()) -> list[Place]:
     """With neither flag: the current directory, or else the pinned corpora that `tasks` name."""
-    entries = options.corpus
+    entries = choice.corpus
     if not entries:
         named = tuple(dict.fromkeys(task.corpus for task in tasks))
-        pinned = not options.repo and named and set(named) <= catalog.entries("corpora").keys()
+        pinned = not choice.repo and named and set(named) <= catalog.entries("corpora").keys()
         with suppress(*([InputError] if pinned else [])):
-            here = Place(*from_repository(options.repo or ".", options.rev))
+            here = Place(*from_repository(choice.repo or ".", choice.rev))
             if not pinned or all(here.commit(task.checkpoint) for task in tasks):
                 return [_with_pinned_paths(here, named) if tasks else here]
         entries = named
-    places = [Place(*from_catalog(entry, options.rev)) for entry in entries]
+    places = [Place(*from_catalog(entry, choice.rev)) for entry in entries]
     if len({place.corpus.name for place in places}) < len(places):
         raise InputError("--corpus names one corpus twice. Give each once.")
     return places
@@ -54,11 +60,6 @@ def _with_pinned_paths(place: Place, named: tuple[str, ...]) -> Place:
             corpus, _ = from_catalog(f"{named[0]}={place.location.root}", None)
             return Place(corpus.replace(commit=place.corpus.commit), place.location)
     return place
-
-
-def check_families(task_set: TaskSet) -> None:
-    for name in task_set.families:
-        family_named(name)
 
 
 def placed(tasks: Sequence[Task], places: Sequence[Place]) -> list[Task]:
@@ -97,7 +98,7 @@ def _with_full_hashes(task: Task, place: Place) -> Task:
 
 
 def dated(tasks: Sequence[Task], corpora: dict[str, Sources]) -> list[Task]:
-    """Give a person's own tasks what mined ones have: a time, an age, and their clusters."""
+    """Give a person's own tasks what mined ones have: a time and an age."""
     past = functools.cache(lambda corpus, commit: corpora[corpus].repository.graph(commit))
 
     def complete(task: Task) -> Task:
@@ -116,7 +117,7 @@ def dated(tasks: Sequence[Task], corpora: dict[str, Sources]) -> list[Task]:
             checkpoint_time=now, age_days=round(max(0, min(ages)), 2) if ages else task.age_days
         )
 
-    return list(clustered([task if task.proven else complete(task) for task in tasks]))
+    return [task if task.proven else complete(task) for task in tasks]
 
 
 @contextmanager

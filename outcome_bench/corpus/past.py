@@ -49,15 +49,6 @@ class Past:
     def _tree(self) -> dict[str, Source]:
         return self.sources.tree(self.checkpoint)
 
-    @cached_property
-    def definitions(self) -> dict[str, list[str]]:
-        """For each name, the path of each of its definitions."""
-        paths = defaultdict(list)
-        for path, outline in self.outlines.items():
-            for name in outline.definitions:
-                paths[name].append(path)
-        return dict(paths)
-
     def outlines_with(self, text: str) -> list[Outline]:
         """Of the source files that hold `text`. No other file is parsed."""
         language, outline = self.sources.language, self.sources.outline

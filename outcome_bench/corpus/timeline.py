@@ -2,50 +2,101 @@
 
 import functools
 import heapq
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import accumulate
+from typing import NamedTuple
 
-from outcome_bench.corpus.history.graph import Commit, Graph
+from outcome_bench.corpus.agent_files.withheld import Withheld
+from outcome_bench.corpus.chronology import Chronology
+from outcome_bench.corpus.history.graph import Graph
 from outcome_bench.corpus.sessions import Sessions
+from outcome_bench.corpus.sessions.embargo import Ahead, Embargo, session_leaks
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.episodes import Episode, Stage
-from outcome_bench.suites.repositories.courses import Span
+from outcome_bench.records.tasks import Task
+
+
+class Span(NamedTuple):
+    """A part of history, up to a checkpoint."""
+
+    checkpoint: str
+    commits: list[str]
+    after: datetime | None
+    until: datetime
+
+
+class Timelines:
+    """Those of a run. A session that holds the work of one of its tasks is held back."""
+
+    def __init__(
+        self, withheld: Mapping[str, Withheld], sessions: Sessions, chronology: Chronology
+    ) -> None:
+        self._withheld, self._chronology = withheld, chronology
+        self.embargo = Embargo(sessions)
+
+    def of(self, tasks: Sequence[Task]) -> Iterator[list[Stage]]:
+        for corpus in self._withheld:
+            checkpoints = {task.memory_checkpoint for task in tasks if task.corpus == corpus}
+            yield from self.in_corpus(corpus, tasks).chains(checkpoints)
+
+    def in_corpus(self, corpus: str, tasks: Sequence[Task]) -> "Timeline":
+        sessions = self.embargo.sessions(self._aheads(tasks))
+        return Timeline(self._withheld[corpus], sessions, self._chronology)
+
+    def gives_away(self, task: Task) -> bool:
+        return any(map(self.embargo.gives_away, self._aheads([task])))
+
+    def leaks(self, tasks: Sequence[Task]) -> Iterator[str]:
+        if aheads := self._aheads(tasks):
+            for stages in self.of(tasks):
+                commits = self._withheld[stages[0].corpus].sources.repository.commits
+                yield from session_leaks(aheads, stages, commits)
+
+    def caveats(self, tasks: Sequence[Task]) -> Iterator[str]:
+        return self.embargo.caveats(self._aheads(tasks))
+
+    def _aheads(self, tasks: Sequence[Task]) -> list[Ahead]:
+        aheads = []
+        for task in tasks if self.embargo.has_sessions else ():
+            repository = self._withheld[task.corpus].sources.repository
+            if work := self._chronology.unlanded(task, repository):
+                cut = self._chronology.cut_at(repository.commits[task.memory_checkpoint])
+                aheads.append(Ahead(task, work, cut))
+        return aheads
 
 
 @dataclass(frozen=True)
 class Timeline:
-    sources: Sources
-    sessions: Sessions
-    commit_episode: Callable[[str], Episode]
-    session_episode: Callable[[Episode], Episode]
-    cut_at: Callable[[Commit], datetime]
-    """The last moment whose sessions belong to a checkpoint's past."""
-    withheld: str | None
-    """Names what is taken out of the episodes, if anything is."""
+    """That of one corpus."""
+
+    withheld: Withheld
+    sessions: Sessions = field(default_factory=Sessions)
+    chronology: Chronology = field(default_factory=Chronology)
 
     def chains(self, checkpoints: set[str]) -> Iterator[list[Stage]]:
         """In each, a stage has what the stages before it lack."""
-        return (list(self._stages(line)) for line in _lines(self.sources, checkpoints))
+        return (list(self._stages(line)) for line in _lines(self.withheld.sources, checkpoints))
 
     def of_span(self, span: Span) -> Stage:
-        commits = self.sources.repository.commits
+        withheld, commits = self.withheld, self.withheld.sources.repository.commits
         talk = {each.id: each for each in self.sessions.episodes(span.after, span.until)}
 
         def episode(name: str) -> Episode:
-            return self.session_episode(talk[name]) if name in talk else self.commit_episode(name)
+            return withheld.from_session(talk[name]) if name in talk else withheld.episode(name)
 
         # Merging keeps each side's own order, so commits stay in ancestry even where dates disagree.
         said = [(each.time, each.id) for each in talk.values()]
         landed = [(commits[name].time, name) for name in span.commits]
         ids = [name for _, name in heapq.merge(said, landed, key=lambda pair: pair[0])]
-        corpus, time = self.sources.corpus.name, commits[span.checkpoint].time
-        return Stage(corpus, span.checkpoint, time, ids, episode, self.withheld)
+        corpus, time = withheld.sources.corpus.name, commits[span.checkpoint].time
+        return Stage(corpus, span.checkpoint, time, ids, episode, withheld.key)
 
     def _stages(self, line: list[Graph]) -> Iterator[Stage]:
         # A checkpoint may be dated after the next one, whose memory must not hold its future.
-        cuts = list(accumulate((self.cut_at(past[past.tip]) for past in reversed(line)), min))[::-1]
+        times = (self.chronology.cut_at(past[past.tip]) for past in reversed(line))
+        cuts = list(accumulate(times, min))[::-1]
         before: Graph | tuple[()] = ()
         for past, after, cut in zip(line, [None, *cuts], cuts, strict=False):
             commits = [name for name in past.order if name not in before]

@@ -14,40 +14,38 @@ from pathlib import Path
 
 from outcome_bench.corpus.corpora import find_places
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.living import with_enough_lives
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.resolve import Experiment, resolved
-from outcome_bench.records.tasks import FIRST_RULES, RULES
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import RUNS, RunDir
 
 log = logging.getLogger(__name__)
 
+# A command of an earlier release may be stored with --rules.
 _COMPARED_APART = ("--repo", "--rev", "--sandbox", "--store", "--min-survival", "--rules")
 
 
 @contextmanager
-def found(options: Options) -> Iterator[Experiment]:
-    """The experiment that `options` began earlier, or else a new one."""
+def found(options: Options) -> Iterator[tuple[Experiment, Chosen]]:
+    """The experiment that `options` began earlier, or else a new one; and what it would choose anew."""
     for run in _begun_by(options):
         earlier = run.manifest().design
         rev = earlier.corpora[0].commit if len(earlier.corpora) == 1 else options.rev
-        with resolved(_under_its_rules(options, run).replace(rev=rev), earlier) as given:
-            experiment = with_enough_lives(given, earlier)
+        with resolved(options.replace(out=run.path, rev=rev), earlier) as given:
+            experiment = with_enough_lives(given, chosen := Chosen(given), earlier)
             # Beside a finished run, other tasks or another arm file simply get their own folder.
             if options.out or experiment.design == earlier or not run.is_finished():
-                yield replace(experiment, asked=options)
+                yield replace(experiment, asked=options), chosen
                 return
-    named = RunDir(options.out) if options.out else None
-    is_begun = named and named.exists() and named.trials()
-    with resolved(_under_its_rules(options, named) if named and is_begun else options) as given:
-        yield replace(with_enough_lives(given), asked=options)
-
-
-def _under_its_rules(options: Options, run: RunDir) -> Options:
-    """A run is mined and scored by the rules that it began under."""
-    rules = run.manifest().design.rules or FIRST_RULES
-    return options.replace(out=run.path, rules=options.rules or (None if rules == RULES else rules))
+    with resolved(options) as given:
+        experiment = with_enough_lives(given, chosen := Chosen(given))
+        if options.out and (named := RunDir(options.out)).exists() and named.trials():
+            # It is scored by the rules that it began under, however its command is spelled now.
+            design = experiment.design.replace(rules=named.manifest().design.rules)
+            experiment = replace(experiment, design=design)
+        yield replace(experiment, asked=options), chosen
 
 
 def refusal(experiment: Experiment, reason: str) -> InputError:
@@ -88,7 +86,6 @@ def _is_alike(options: Options, manifest: Manifest) -> bool:
     return (
         _compared(command) == _compared(manifest.command[2:])
         and models == [(model.name, model.base_url) for model in design.models]
-        and options.rules in (None, design.rules or FIRST_RULES)
         and options.sandbox in ("auto", design.sandbox)
         and len(options.store) == manifest.command.count("--store")
     )
@@ -105,7 +102,7 @@ def _is_of_its_repository(options: Options, run: RunDir, *, may_have_moved: bool
     manifest = run.manifest()
     if not manifest.design.corpora:
         return True
-    places, corpora = find_places(options, run.tasks()), manifest.design.corpora
+    places, corpora = find_places(options.corpus_choice, run.tasks()), manifest.design.corpora
     if [place.corpus.commit for place in places] == [corpus.commit for corpus in corpora]:
         return True
     commit = corpora[0].commit

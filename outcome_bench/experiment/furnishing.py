@@ -7,7 +7,6 @@ from pathlib import Path
 from outcome_bench.agents.external.placement import placed
 from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 from outcome_bench.corpus.history.workspace import with_files
-from outcome_bench.experiment.apart import marked
 from outcome_bench.experiment.instructions import file_for, project_file
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.runner.plan import Trial
@@ -28,14 +27,14 @@ class Furnisher:
             self._done[key] = self._first(trial)
         done, fields = (
             self._done[key],
-            ("task", "sandbox", "instruction_file", "whole", "set_aside"),
+            ("sandbox", "instruction_file", "whole", "set_aside"),
         )
         return trial.replace(**{name: getattr(done, name) for name in fields})
 
     def _first(self, trial: Trial) -> Trial:
         experiment, task = self._experiment, trial.task
-        trial = trial.replace(task=marked(experiment, task))
-        if trial.sandbox and trial.sandbox.writable and (lacking := experiment.suite.lacking(task)):
+        known = experiment.agent_files
+        if trial.sandbox and trial.sandbox.writable and known and (lacking := known.lacking(task)):
             trial = trial.replace(whole=lacking.whole, set_aside=lacking.paths)
         file = file_for(experiment, trial.arm, task)
         return self._with(trial, file) if file else trial

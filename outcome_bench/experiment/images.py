@@ -6,9 +6,10 @@ nothing needs is removed, in every arm. Any other copy rules the task out.
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from outcome_bench.base.files import cache
 from outcome_bench.base.progress import track
@@ -23,6 +24,7 @@ from outcome_bench.sandbox import spare
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.store.run_dir import read_json, write_json
+from outcome_bench.suites.parts import ChangesCode
 
 log = logging.getLogger(__name__)
 
@@ -34,64 +36,60 @@ class _Found(Record):
     paths: tuple[str, ...]
 
 
-def remaining(experiment: Experiment, tasks: Sequence[Task]) -> list[Task]:
-    """The tasks that no image gives away."""
-    held = _ruled_out(experiment, tasks)
-    return [task for task in tasks if task.id not in held]
+class Screening(NamedTuple):
+    tasks: Sequence[Task]
+    copies: Mapping[str, Sequence[str]]
+    """By task, the files that hold its solution."""
+
+    def usable(self) -> list[Task]:
+        """The tasks that no image gives away."""
+        if len(held := self._held) == len(self.tasks) > 0:
+            raise self._refusal("No task is left. Use another agent, plugin or repository.")
+        for caveat in self.caveats():
+            log.warning("%s", caveat)
+        return [task for task in self.tasks if task.id not in held]
+
+    def caveats(self) -> Iterator[str]:
+        if held := self._held:
+            yield f"Left out {len(held)} of {count(len(self.tasks), 'task')}. {self._explained()}"
+
+    def removals(self, kept: Sequence[Task]) -> dict[str, Packages]:
+        names = [task.id for task in kept if task.id in self.copies]
+        if self._held.keys() & names:
+            raise self._refusal("The image has changed since the run began. Start a new run.")
+        return {
+            name: spare.without(filter(None, map(spare.folder_of, self.copies[name])))
+            for name in names
+        }
+
+    @property
+    def _held(self) -> dict[str, str]:
+        """By task, a copy that cannot be removed."""
+        return {
+            task: path
+            for task, paths in self.copies.items()
+            for path in reversed(paths)
+            if not spare.folder_of(path)
+        }
+
+    def _explained(self) -> str:
+        (task, path), *rest = self._held.items()
+        others = f", and those of {count(len(rest), 'other task')}" if rest else ""
+        return (
+            f"The agent's image has the solution of {task}, in {path}{others}. "
+            "A program there may need that file, so it cannot be removed."
+        )
+
+    def _refusal(self, advice: str) -> InputError:
+        return InputError(f"{self._explained()} {advice}")
 
 
-def usable(experiment: Experiment, tasks: Sequence[Task]) -> tuple[Sequence[Task], list[str]]:
-    """The same, and what a report must say of the others."""
-    if not (held := _ruled_out(experiment, tasks)):
-        return tasks, []
-    said = f"Left out {len(held)} of {count(len(tasks), 'task')}. {_explained(held)}"
-    log.warning("%s", said)
-    return [task for task in tasks if task.id not in held], [said]
-
-
-def _ruled_out(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, str]:
-    held = _held(_copies(experiment, tasks))
-    if held and len(held) == len(tasks):
-        raise _refusal(held, "No task is left. Use another agent, plugin or repository.")
-    return held
-
-
-def removals(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, Packages]:
-    """By task, the layer that takes the copies of its solution out of the image."""
-    copies = _copies(experiment, tasks)
-    if held := _held(copies):
-        raise _refusal(held, "The image has changed since the run began. Start a new run.")
-    return {
-        task: spare.without(filter(None, map(spare.folder_of, paths)))
-        for task, paths in copies.items()
-    }
-
-
-def _held(copies: dict[str, list[str]]) -> dict[str, str]:
-    """By task, a copy that cannot be removed."""
-    return {
-        task: path
-        for task, paths in copies.items()
-        for path in reversed(paths)
-        if not spare.folder_of(path)
-    }
-
-
-def _explained(held: dict[str, str]) -> str:
-    task, path = next(iter(held.items()))
-    others = f", and those of {count(len(held) - 1, 'other task')}" if len(held) > 1 else ""
-    return (
-        f"The agent's image has the solution of {task}, in {path}{others}. "
-        "A program there may need that file, so it cannot be removed."
-    )
-
-
-def _refusal(held: dict[str, str], advice: str) -> InputError:
-    return InputError(f"{_explained(held)} {advice}")
+def screened(experiment: Experiment, tasks: Sequence[Task]) -> Screening:
+    return Screening(tasks, _copies(experiment, tasks))
 
 
 def _copies(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, list[str]]:
-    if not (experiment.suite.runs_project_code and experiment.design.containers):
+    if not (isinstance(suite := experiment.suite, ChangesCode) and experiment.design.containers):
         return {}
     copies = defaultdict(list)
     with _sandboxes(experiment) as boxes:
@@ -106,7 +104,7 @@ def _copies(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, list[str
                 if _remembered(file) is None:
                     unsearched[image].append((task, file))
         for image, wanted in unsearched.items():
-            _search(experiment, boxes, places[image], wanted)
+            _search(suite, boxes, places[image], wanted)
     for (name, _), file in files.items():
         for path in read_json(file, _Found).paths:
             copies[name].append(path)
@@ -114,15 +112,12 @@ def _copies(experiment: Experiment, tasks: Sequence[Task]) -> dict[str, list[str
 
 
 def _search(
-    experiment: Experiment,
-    boxes: Sandboxes,
-    place: SandboxSpec,
-    wanted: Sequence[tuple[Task, Path]],
+    suite: ChangesCode, boxes: Sandboxes, place: SandboxSpec, wanted: Sequence[tuple[Task, Path]]
 ) -> None:
     try:
         with boxes.open(place) as box, track("Searching an image", len(wanted)) as advance:
             for task, file in wanted:
-                paths = sorted(set(experiment.suite.copies_of_the_key(task, box)))
+                paths = sorted(set(suite.copies_of_the_key(task, box)))
                 write_json(file, _Found(paths=tuple(paths)))
                 advance()
     except Fault as fault:

@@ -8,6 +8,7 @@ from outcome_bench.agents.external.program import ProjectFile, program_of
 from outcome_bench.base.files import write_atomically
 from outcome_bench.base.text import count
 from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
+from outcome_bench.corpus.agent_files.instructions import Hindsight
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.arm import Arm
@@ -26,11 +27,12 @@ def project_file(experiment: Experiment) -> ProjectFile | None:
 def file_for(experiment: Experiment, arm: Arm, task: Task) -> InstructionFile | None:
     if not arm.traits.is_instruction_file:
         return None
+    if not (agent_files := experiment.agent_files):
+        return arm.file
     if arm.file:
-        return experiment.suite.as_found(arm.file, task)
-    if way := project_file(experiment):
-        return experiment.suite.instruction_file_named(way.file, task)
-    return experiment.suite.instruction_file(task)
+        return agent_files.as_found(arm.file, task)
+    way = project_file(experiment)
+    return agent_files.instruction_file(task, way.file if way else None)
 
 
 def check_files(experiment: Experiment, tasks: Sequence[Task]) -> None:
@@ -73,8 +75,10 @@ def file_caveats(experiment: Experiment, tasks: Sequence[Task]) -> Iterator[str]
         yield from _unread(experiment, arm.name, list(files.values()))
         if arm.file:
             yield _age(experiment, arm.name, files, tasks)
-    if _arms(experiment) or experiment.design.hides_setup:
-        yield from experiment.suite.hiding_caveats(tasks)
+    if experiment.agent_files:
+        yield from experiment.agent_files.caveats(tasks)
+    elif _arms(experiment) and experiment.suite.needs.has_sandboxes:
+        yield "This suite hides no instruction file from any arm."
     if _arms(experiment) and experiment.stores:
         yield "A genuine store is taken as it is, and may hold the text of an instruction file."
 
@@ -95,7 +99,10 @@ def _unread(experiment: Experiment, name: str, files: Sequence[InstructionFile])
 def _age(
     experiment: Experiment, name: str, files: Mapping[str, InstructionFile], tasks: Sequence[Task]
 ) -> str:
-    hindsight = [experiment.suite.hindsight(files[task.checkpoint].text, task) for task in tasks]
+    known = experiment.agent_files
+    hindsight = [
+        known.hindsight(files[t.checkpoint].text, t) if known else Hindsight() for t in tasks
+    ]
     if not (exposed := [each for each in hindsight if not each.is_of_its_time]):
         return f"{name} is exactly what the repository had at each checkpoint, so it cannot know the future."
     later = {commit for each in exposed for commit in each.later}

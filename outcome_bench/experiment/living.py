@@ -3,44 +3,40 @@
 import logging
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, LONG_LIFE, lives_needed
-from outcome_bench.base import catalog
 from outcome_bench.base.text import count
-from outcome_bench.experiment import images
-from outcome_bench.experiment.apart import marked
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.memory.sources.states import FINAL
 from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.records.design import Design, Life
 from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.options import RunOptions
+from outcome_bench.suites.parts import HasLives
 from outcome_bench.suites.protocol import Suite
-from outcome_bench.suites.tasks.files import is_task_set
-from outcome_bench.suites.tasks.sets import task_source
+from outcome_bench.suites.tasks.sets import has_own_repeats
 
 log = logging.getLogger(__name__)
 
 
-def with_enough_lives(experiment: Experiment, earlier: Design | None = None) -> Experiment:
+def with_enough_lives(
+    experiment: Experiment, chosen: Chosen, earlier: Design | None = None
+) -> Experiment:
     """The fewest repeats that give a verdict, unless the user chose a number.
 
     They depend on how many tasks turn out to count, so a new run finds its tasks here.
     """
     design, options = experiment.design, experiment.options
-    if not options.life or _has_own_repeats(options):
+    if not options.life or has_own_repeats(options.task_choice):
         return experiment
     if earlier:
         repeats = earlier.task_set.repeats
     else:
-        tasks = [
-            marked(experiment, task)
-            for task in images.remaining(experiment, experiment.suite.tasks())
-        ]
-        if not (sizes := _sizes(options.life, tasks)):
+        if not (sizes := _sizes(options.life, chosen.tasks)):
             return experiment
         repeats = lives_needed(sizes)
         log.info("Each arm has %d lives on %s: the fewest for a verdict.", repeats, _on(sizes))
@@ -49,10 +45,9 @@ def with_enough_lives(experiment: Experiment, earlier: Design | None = None) -> 
     )
 
 
-def lacking_for_a_verdict(design: Design, planned: Iterable[Task]) -> Iterator[str]:
+def lacking_for_a_verdict(design: Design, tasks: Sequence[Task]) -> Iterator[str]:
     if not design.life:
         return
-    tasks = list(planned)
     sizes, repeats = _sizes(design.life, tasks), design.task_set.repeats
     if sizes and repeats < (needed := lives_needed(sizes)):
         shorter = f", or --life-steps {LONG_LIFE}" if max(sizes) > LONG_LIFE else ""
@@ -67,25 +62,20 @@ def lacking_for_a_verdict(design: Design, planned: Iterable[Task]) -> Iterator[s
         )
 
 
+def courses_of(design: Design, suite: Suite, tasks: Sequence[Task]) -> list[Course]:
+    return list(suite.courses(tasks)) if design.life and isinstance(suite, HasLives) else []
+
+
 def store_flags(
     design: Design, suite: Suite, tasks: Sequence[Task], run: RunDir
 ) -> Iterator[tuple[str, str]]:
     """For each arm, the value of --store that starts from its first life on the last stretch."""
-    for course in list(suite.courses(tasks))[-1:] if design.life else ():
+    for course in courses_of(design, suite, tasks)[-1:]:
         for arm in design.arms:
             store = run.life_path(arm.name, course.origin.corpus, course.stretch, 0) / FINAL
             if store.exists():
                 flag = f"{arm.name}={os.path.relpath(store)}@{course.end[:12]}"
                 yield arm.name, shlex.quote(flag)
-
-
-def _has_own_repeats(options: RunOptions) -> bool:
-    """By the flag, or in a task set of the user's. Those of a shipped one are only a default."""
-    if options.repeats or not options.tasks:
-        return bool(options.repeats)
-    source = task_source(options, options.tasks)
-    is_own_set = source.parent != catalog.shipped("tasks") and is_task_set(source)
-    return is_own_set and "repeats" in catalog.read_toml(source)
 
 
 def _sizes(life: Life, tasks: Sequence[Task]) -> list[int]:

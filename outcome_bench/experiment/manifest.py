@@ -3,21 +3,19 @@
 import logging
 import re
 import shlex
-from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
 from outcome_bench.base.files import file_sha256, write_atomically
 from outcome_bench.corpus.history.git import without_credentials
-from outcome_bench.experiment import images
-from outcome_bench.experiment.apart import apart_caveats
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.continuing import refusal
-from outcome_bench.experiment.instructions import check_files, file_caveats, keep_files
+from outcome_bench.experiment.instructions import file_caveats, keep_files
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import caveats
 from outcome_bench.experiment.resolve import Experiment
-from outcome_bench.records.tasks import Task
+from outcome_bench.records.tasks import RULES
 from outcome_bench.store.manifest import Manifest, Typed
 from outcome_bench.store.run_dir import as_lines, tasks_sha256
 
@@ -31,31 +29,25 @@ _HASHED = {
 }
 
 
-def open_run(experiment: Experiment, stack: ExitStack) -> Sequence[Task]:
-    """Lock the run directory, creating it if need be, and return its frozen tasks."""
+def open_run(experiment: Experiment, anew: Chosen, stack: ExitStack) -> Chosen:
+    """Lock the run directory, and return its frozen tasks. A new one is created with those `anew`."""
     run_dir = experiment.run_dir
-    # Mining comes first, so that bad input leaves no folder behind.
-    chosen = None if run_dir.exists() else _tasks(experiment)
+    if not run_dir.exists():
+        _ = anew.as_stored  # Mining comes first, so that bad input leaves no folder behind.
     stack.enter_context(run_dir.writing())
     if run_dir.exists():
         manifest = run_dir.manifest()
         differences = manifest.design.differences(experiment.design)
         if not differences:
-            _restore_tasks(experiment, manifest)
+            _restore_tasks(experiment, manifest, anew)
             run_dir.mend()
-            keep_files(experiment, run_dir.tasks())
-            return run_dir.tasks()
+            keep_files(experiment, tasks := run_dir.tasks())
+            return Chosen(experiment, tasks)
         if manifest.frozen or run_dir.trials() or run_dir.packs():
             raise refusal(experiment, _described(run_dir.path, *next(iter(differences.items()))))
-    tasks, left_out = chosen or _tasks(experiment)
-    run_dir.create(_manifest(experiment, tasks, left_out), tasks)
-    keep_files(experiment, tasks)
-    return tasks
-
-
-def _tasks(experiment: Experiment) -> tuple[Sequence[Task], list[str]]:
-    check_files(experiment, tasks := experiment.suite.tasks())
-    return images.usable(experiment, tasks)
+    run_dir.create(_manifest(experiment, anew), anew.as_stored)
+    keep_files(experiment, anew.as_stored)
+    return anew
 
 
 def _described(run: Path, name: str, values: tuple[object, object]) -> str:
@@ -71,16 +63,16 @@ def _described(run: Path, name: str, values: tuple[object, object]) -> str:
     return f"{run} holds a run whose {name} is {values[0]!r}, not {values[1]!r}. {advice} to resume it."
 
 
-def _restore_tasks(experiment: Experiment, manifest: Manifest) -> None:
+def _restore_tasks(experiment: Experiment, manifest: Manifest, anew: Chosen) -> None:
     """Lost tasks can be made again, if they come out the same."""
     path = experiment.run_dir.tasks_path
     if path.is_file() and file_sha256(path) == manifest.tasks_sha256:
         return
     if len(experiment.run_dir.tasks()) >= manifest.tasks:
-        raise refusal(
-            experiment, f"{path} was edited. Restore it, or delete it to have it made again."
-        )
-    if tasks_sha256(tasks := _tasks(experiment)[0]) != manifest.tasks_sha256:
+        # Earlier rules mined other tasks, so to delete those would be to lose them.
+        remedy = ", or delete it to have it made again" if manifest.design.rules == RULES else ""
+        raise refusal(experiment, f"{path} was edited. Restore it{remedy}.")
+    if tasks_sha256(tasks := anew.as_stored) != manifest.tasks_sha256:
         raise refusal(
             experiment, f"{path} is damaged, and cannot be made again. Restore it from a copy."
         )
@@ -88,8 +80,8 @@ def _restore_tasks(experiment: Experiment, manifest: Manifest) -> None:
     write_atomically(path, as_lines(tasks))
 
 
-def _manifest(experiment: Experiment, tasks: Sequence[Task], left_out: Sequence[str]) -> Manifest:
-    design, shared = experiment.design, _pinned(experiment).shareable()
+def _manifest(experiment: Experiment, chosen: Chosen) -> Manifest:
+    design, shared, tasks = experiment.design, _pinned(experiment).shareable(), chosen.as_stored
     if not shared.corpus and design.corpora:
         shared = shared.replace(repo=design.corpora[0].url or design.corpora[0].name)
     asked = {
@@ -108,13 +100,7 @@ def _manifest(experiment: Experiment, tasks: Sequence[Task], left_out: Sequence[
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
-        caveats=(
-            *caveats(experiment),
-            *file_caveats(experiment, tasks),
-            *apart_caveats(experiment, tasks),
-            *experiment.suite.task_caveats(tasks),
-            *left_out,
-        ),
+        caveats=(*caveats(experiment), *file_caveats(experiment, tasks), *chosen.caveats()),
         command=("outcome-bench", "run", *shared.arguments()),
         typed=Typed(command=_typed(experiment), folder=str(Path.cwd())),
         rev=experiment.options.rev,

@@ -1,24 +1,22 @@
 """What a run says and checks because an arm is a plugin."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.models.meter import Account
-from outcome_bench.records.tasks import Task
+from outcome_bench.suites.parts import HandsOver
 
 if TYPE_CHECKING:
     from outcome_bench.runner.workshop import ContainerWorkshop
 
 
-def workshop(
-    experiment: Experiment, tasks: Sequence[Task], account: Account | None
-) -> "ContainerWorkshop | None":
+def workshop(experiment: Experiment, account: Account | None) -> "ContainerWorkshop | None":
     if not (plugins := [arm.name for arm in experiment.arms if arm.settings.plugin]):
         return None
-    if any(map(experiment.suite.handoff, tasks)):
+    if isinstance(experiment.suite, HandsOver):
         raise InputError(
             f"{plugins[0]} is a plugin, which cannot be asked for a handoff pack. "
             "Leave it out of --arms, or use another suite."

@@ -16,9 +16,10 @@ from outcome_bench.agents.external.program import program_of
 from outcome_bench.base.seals import stamp
 from outcome_bench.corpus.history.locate import uncommitted_state
 from outcome_bench.errors import InputError
-from outcome_bench.experiment import images, plugins
+from outcome_bench.experiment import plugins
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.furnishing import Furnisher
-from outcome_bench.experiment.instructions import check_files
+from outcome_bench.experiment.living import courses_of
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.sources.protocol import Filling
@@ -27,11 +28,11 @@ from outcome_bench.models.context_window import check_fit
 from outcome_bench.models.meter import Account
 from outcome_bench.records.episodes import Stage
 from outcome_bench.records.filling import Ingestion
-from outcome_bench.records.tasks import Task
 from outcome_bench.runner.lives import Lives
 from outcome_bench.runner.plan import Trial, TrialGroup, plan
 from outcome_bench.runner.schedule import Keeping
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.registry import tutor_of
 
 log = logging.getLogger(__name__)
 
@@ -47,15 +48,10 @@ class Prepared:
     """Arms that are empty until a model is paid: the characters to read, and the sessions."""
     keeping: Keeping = lambda record: nullcontext()
 
-    @property
-    def units(self) -> list[TrialGroup]:
-        """The first release's name for `groups`."""
-        return self.groups
-
 
 def prepare(
     experiment: Experiment,
-    tasks: Sequence[Task],
+    chosen: Chosen,
     run: RunDir,
     identity: str,
     account: Account | None = None,
@@ -64,17 +60,16 @@ def prepare(
 
     Without an `account`, no model is called.
     """
-    check_files(experiment, tasks)
-    removals = images.removals(experiment, tasks)
+    tasks, removals = chosen.tasks, chosen.removals
     timelines = list(experiment.suite.timelines(tasks))
-    courses = list(experiment.suite.courses(tasks)) if experiment.design.life else []
+    courses = courses_of(experiment.design, experiment.suite, tasks)
     arms = [arm for arm in experiment.arms if arm.has_memory and not arm.omits]
     for arm in arms:
         _check_possible(experiment, arm, timelines)
     labels = {arm.name: arm.label for arm in experiment.design.arms if arm.label}
     versions = {"outcome-bench": package_version(), "python": platform.python_version()}
     sources, ingestions = {}, list[Ingestion]()
-    shop = plugins.workshop(experiment, tasks, account)
+    shop = plugins.workshop(experiment, account)
     for arm in arms:
         version, stores = experiment.versions[arm.name], experiment.stores.get(arm.name, {})
         versions[f"memory {arm.name}"] = version.text
@@ -105,7 +100,7 @@ def prepare(
     prepared = Prepared(groups, ingestions, versions, with_snapshot, shop.postponed if shop else {})
     if not courses:
         return prepared
-    lives = Lives(experiment.design, courses, sources, experiment.suite.tutor, run)
+    lives = Lives(experiment.design, courses, sources, tutor_of(experiment.design), run)
 
     def in_its_turn(trial: Trial) -> Trial:
         trial = lives.ready(trial)

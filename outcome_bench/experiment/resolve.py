@@ -10,6 +10,7 @@ from typing import Any
 
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.agent_files.first_imports import as_first_read
+from outcome_bench.corpus.agent_files.of_tasks import AgentFiles
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.agent_choice import AgentChoice
 from outcome_bench.experiment.options import Options
@@ -24,12 +25,14 @@ from outcome_bench.models.output_caps import CALLS_IN_AN_ALLOWANCE, with_room_to
 from outcome_bench.models.scripted import script_named
 from outcome_bench.records.design import ArmSpec, Design, JudgeSpec, Limits, ModelSpec, Registration
 from outcome_bench.records.providers import traits_of
-from outcome_bench.records.tasks import FIRST_RULES, RULES
+from outcome_bench.records.tasks import RULES
 from outcome_bench.sandbox.kinds import only_in_a_container
 from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.options import RunOptions
+from outcome_bench.suites.parts import FOR_LIVES, AddsArms, HasLives
 from outcome_bench.suites.protocol import Opened, Stores, Suite
 from outcome_bench.suites.registry import SUITES, owner_of
+from outcome_bench.suites.repositories.suite import OnRepositories
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +40,7 @@ log = logging.getLogger(__name__)
 _SMALL_LIMITS = Limits(turns=3, output_characters=700)
 _SMALL_TEMPERATURE = 0.3
 _SETTINGS = ("model", "judge", "limits", "sandbox", "tools")
-_PROCEDURE = ("life", "order", "hides_setup", "containers")
+_PROCEDURE = ("life", "order", "hides_setup", "containers", "rules")
 _OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
 
 
@@ -55,6 +58,12 @@ class Experiment:
     @property
     def checks(self) -> tuple[str, ...]:
         return tuple(arm.name for arm in self.arms if arm.traits.is_check)
+
+    @property
+    def agent_files(self) -> AgentFiles | None:
+        """None if the suite has no repository."""
+        suite = self.suite
+        return suite.repositories.agent_files if isinstance(suite, OnRepositories) else None
 
     @property
     def run_dir(self) -> RunDir:
@@ -77,9 +86,11 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Experi
     refuse_what_is_not_for(kind, options)
     if options.tasks and (owner := owner_of(Path(options.tasks))) not in (None, options.suite):
         raise InputError(f"The tasks in {options.tasks} need --suite {owner}.")
-    arms = kind.arms(options, agent.taking(_arms(options, earlier)))
+    arms = agent.taking(_arms(options, earlier))
+    if issubclass(kind, AddsArms):
+        arms = kind.arms(options, arms)
     for arm in arms:
-        if arm.traits.is_instruction_file and not (arm.file or kind.has_instruction_files):
+        if arm.traits.is_instruction_file and not (arm.file or issubclass(kind, OnRepositories)):
             raise InputError(
                 f"The {options.suite} suite has no repository for the arm {arm.name} to read. "
                 "Name a file instead, as in --arms CLAUDE.md,none."
@@ -94,8 +105,7 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Experi
             **settings,
             hidden=opened.hidden,
             **(_kept(earlier, _PROCEDURE) if earlier else _procedure(options, kind, arms, opened)),
-            rules=None if options.rules == FIRST_RULES else options.rules or RULES,
-            suite_options=_own_options(kind, options),
+            suite_options=None if opened.resolves_own_options else _own_options(kind, options),
             arms=tuple(_spec(arm, opened.stores.get(arm.base, {}), options) for arm in arms),
             registration=Registration(
                 **options.model_dump(include={"primary", "predict", "margin"})
@@ -106,16 +116,16 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Experi
 
 def refuse_what_is_not_for(kind: type[Suite], options: Options) -> None:
     flags = kind.options.flags()
+    takes = kind.takes | FOR_LIVES if issubclass(kind, HasLives) else kind.takes - FOR_LIVES
     for name in options.model_dump(exclude_defaults=True):
-        if name not in flags or not (flags[name].every_suite or name in kind.takes):
+        if name not in flags or not (flags[name].every_suite or name in takes):
             flag = f"--{name.replace('_', '-')}"
             raise InputError(f"{flag} is not for the {options.suite} suite. Leave it out.")
 
 
 def _own_options(kind: type[Suite], options: Options) -> dict[str, Any] | None:
     own = kind.options.flags().keys() - RunOptions.flags().keys()
-    given = options.model_dump(mode="json", include=own, exclude_defaults=True)
-    return None if kind.resolves_own_options else given or None
+    return options.model_dump(mode="json", include=own, exclude_defaults=True) or None
 
 
 def _kept(earlier: Design, names: tuple[str, ...]) -> dict[str, Any]:
@@ -132,13 +142,14 @@ def _procedure(
         "life": options.life,
         "order": "balanced" if len(arms) > 2 else None,
         "hides_setup": opened.hides_setup or has_file or None,
-        "containers": 2 if kind.runs_project_code or has_plugin else None,
+        "containers": 2 if kind.needs.runs_project_code or has_plugin else None,
+        "rules": RULES,
     }
 
 
 def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[str, Any]:
     usual = Limits(
-        **{name: max(n, getattr(kind.least_limits, name)) for name, n in agent.usual_limits}
+        **{name: max(n, getattr(kind.needs.least_limits, name)) for name, n in agent.usual_limits}
     )
     model = model_spec(options)
     agent.require_fit(options, model)
@@ -146,11 +157,11 @@ def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[s
     sandbox, tools = "host", "guided"
     if agent.program:
         sandbox, tools = _container_for(agent.name, options), "shell"
-    elif kind.runs_project_code:
+    elif kind.needs.runs_project_code:
         if options.tools == "guided":
             raise InputError("Guided tools cannot change code. Leave out --tools.")
         sandbox, tools = _container_for("A repository's code", options), "shell"
-    elif kind.has_sandboxes:
+    elif kind.needs.has_sandboxes:
         sandbox, tools = _sandbox_and_tools(options, model)
     return dict(zip(_SETTINGS, (model, judge, limits, sandbox, tools), strict=True))
 
@@ -215,7 +226,7 @@ def model_spec(options: Options) -> ModelSpec:
     )
     if spec.traits.needs_small_limits:
         spec = spec.replace(
-            temperature=_SMALL_TEMPERATURE, max_output_tokens=kind.small_call_tokens
+            temperature=_SMALL_TEMPERATURE, max_output_tokens=kind.needs.small_call_tokens
         )
     elif not (spec.traits.is_script or options.call_tokens):
         spec = with_room_to_think(spec, options.trial_tokens, options.context_tokens)
@@ -236,7 +247,7 @@ def model_spec(options: Options) -> ModelSpec:
 
 def _limits(options: Options, model: ModelSpec, kind: type[Suite], limits: Limits) -> Limits:
     if model.traits.needs_small_limits:
-        limits = _SMALL_LIMITS.replace(recall_characters=kind.small_recall_characters)
+        limits = _SMALL_LIMITS.replace(recall_characters=kind.needs.small_recall_characters)
     elif model.output_ceiling:
         room = CALLS_IN_AN_ALLOWANCE * model.max_output_tokens
         limits = limits.replace(tokens=max(limits.tokens, room))

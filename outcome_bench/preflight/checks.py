@@ -27,6 +27,7 @@ from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.sandbox.protocol import Sandbox, Sandboxes
 from outcome_bench.suites.protocol import Suite
+from outcome_bench.suites.repositories.suite import OnRepositories
 from outcome_bench.suites.scoring.protocol import Scorer
 from outcome_bench.suites.scoring.typed_fields import gives_away
 
@@ -161,4 +162,5 @@ def leaks(tasks: Sequence[Task], suite: Suite) -> Iterator[str]:
     for task in tasks:
         for field in gives_away(task):
             yield f"The question of {task.id} holds its {field}. Reword it, or list choices."
-    yield from suite.leaks(tasks)
+    if isinstance(suite, OnRepositories):
+        yield from suite.repositories.leaks(tasks)

@@ -12,9 +12,10 @@ from outcome_bench.base.files import scratch, tree_bytes
 from outcome_bench.base.progress import track
 from outcome_bench.base.record import Record
 from outcome_bench.base.text import count
+from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.errors import again_after_damage
-from outcome_bench.experiment import images, plugins
-from outcome_bench.experiment.apart import apart_caveats, marked, too_little_left
+from outcome_bench.experiment import plugins
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.living import lacking_for_a_verdict, with_enough_lives
 from outcome_bench.experiment.options import Options
@@ -27,11 +28,11 @@ from outcome_bench.preflight.checks import Survival
 from outcome_bench.preflight.pilot import pilot_for
 from outcome_bench.preflight.projection import Projection, project, with_lives, with_side_work
 from outcome_bench.preflight.rehearsal import Rehearsal, rehearse
-from outcome_bench.records.tasks import Task
 from outcome_bench.report.wording import percent
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.repositories.suite import OnRepositories
 
 log = logging.getLogger(__name__)
 
@@ -89,20 +90,17 @@ class Preflight(Record):
 def preflight(options: Options) -> Preflight:
     """Check a run without calling a model or writing a run directory."""
     with resolved(options) as given, scratch("preflight") as folder:
-        experiment = with_enough_lives(given)
-        tasks, left_out = images.usable(experiment, experiment.suite.tasks())
-        prepared = prepare(experiment, tasks, RunDir(folder), identity=str(time.time()))
-        found = examine(
-            experiment, prepared, sum(len(group.trials) for group in prepared.groups), thorough=True
-        )
-        lacking = lacking_for_a_verdict(
-            experiment.design, (marked(experiment, task) for task in tasks)
-        )
-        return found.replace(warnings=(*lacking, *found.warnings, *caveats(experiment), *left_out))
+        experiment = with_enough_lives(given, chosen := Chosen(given))
+        prepared = prepare(experiment, chosen, RunDir(folder), identity=str(time.time()))
+        trials = sum(len(group.trials) for group in prepared.groups)
+        found = examine(experiment, chosen, prepared, trials, thorough=True)
+        lacking = lacking_for_a_verdict(experiment.design, chosen.tasks)
+        return found.replace(warnings=(*lacking, *found.warnings, *caveats(experiment)))
 
 
 def examine(
     experiment: Experiment,
+    chosen: Chosen,
     prepared: Prepared,
     trials_left: int,
     *,
@@ -115,8 +113,7 @@ def examine(
         arm.name: [trial for trial in first if trial.arm.name == arm.name]
         for arm in experiment.arms
     }
-    one_each = by_arm[experiment.arms[0].name]
-    tasks = [marked(experiment, trial.task) for trial in one_each]
+    one_each, tasks = by_arm[experiment.arms[0].name], chosen.tasks
     pilot, unfit = pilot_for(design, options.pilot) if options.pilot else (None, [])
     carried = sum(len(trial.instruction_file) for trial in first) / len(first)
     projection = project(
@@ -127,7 +124,7 @@ def examine(
         pilot,
         experiment.checks,
         carried,
-        experiment.suite.usual_turns,
+        experiment.suite.needs.usual_turns,
         options.detect,
     )
     if design.life:
@@ -138,7 +135,7 @@ def examine(
     output = design.model.max_output_tokens
     a_call = round(projection.likely_tokens / max(1, trials_left)) + output
     under_way = worst_case(design.model, a_call, output).times(options.jobs)
-    for work in _side_work(experiment, prepared, tasks, trials_left, piloted=bool(pilot)):
+    for work in _side_work(experiment, prepared, chosen, trials_left, piloted=bool(pilot)):
         projection = with_side_work(projection, work)
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
@@ -160,9 +157,11 @@ def examine(
     if options.min_survival:
         problems, failures = [*problems, *failures], []
     if thorough:  # A run that has begun may be finished.
-        problems += too_little_left(experiment, tasks)
+        problems += chosen.too_little_left()
     ceiling = floor = leaks = None
-    if thorough and (not experiment.suite.runs_project_code or _has_engine(experiment, "scoring")):
+    if thorough and (
+        not experiment.suite.needs.runs_project_code or _has_engine(experiment, "scoring")
+    ):
         ceiling, floor, wrong = _scoring(experiment, one_each)
         leaked = list(checks.leaks(tasks, experiment.suite))
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
@@ -181,38 +180,40 @@ def examine(
             *failures,
             *forecast.cap_warnings(projection, options, spent),
             *unfit,
-            *_warnings(experiment, tasks, survival),
+            *_warnings(experiment, chosen, survival),
             *file_caveats(experiment, tasks),
-            *apart_caveats(experiment, tasks),
+            *chosen.caveats(),
             *plugins.warnings(prepared.unfilled),
-            *experiment.suite.task_caveats(tasks),
         ),
         problems=tuple(problems),
     )
 
 
 def _side_work(
-    experiment: Experiment, prepared: Prepared, tasks: Sequence[Task], trials: int, *, piloted: bool
+    experiment: Experiment, prepared: Prepared, chosen: Chosen, trials: int, *, piloted: bool
 ) -> Iterator[side_work.SideWork]:
     design, of_an_arm = experiment.design, math.ceil(trials / len(experiment.arms))
     for arm in (arm for arm in experiment.arms if arm.settings.plugin):
         unread = prepared.unfilled.get(arm.name, (0, 0))
         yield from side_work.of_plugin(design, arm, of_an_arm, unread, piloted=piloted)
-    unwritten = [each for each in map(experiment.suite.handoff, tasks) if each and not each.files]
+    unwritten = [each for each in chosen.handoffs.values() if not each.files]
     yield from side_work.of_packs(design, experiment.arms, len(unwritten))
-    yield from side_work.of_judge(design, len(tasks))
+    yield from side_work.of_judge(design, len(chosen.tasks))
 
 
 def _scoring(experiment: Experiment, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:
     suite = experiment.suite
-    if experiment.options.scheduler and not suite.runs_project_code:
+    if experiment.options.scheduler and not suite.needs.runs_project_code:
         # The workers' engines are out of reach, and this machine may have none.
         on_host = experiment.design.replace(sandbox="host", tools="guided")
         trials = [trial.replace(design=on_host) for trial in trials]
+    chronology = (
+        suite.repositories.chronology if isinstance(suite, OnRepositories) else Chronology()
+    )
     with sandboxes(trials[0].design, _JOBS) as boxes:
         keys, blanks = (
             checks.solved_by(
-                trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=suite.checked_out
+                trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=chronology.checked_out
             )
             for k in (True, False)
         )
@@ -254,12 +255,11 @@ def _rehearsals(experiment: Experiment, by_arm: Sequence[Sequence[Trial]]) -> li
 
 
 def _warnings(
-    experiment: Experiment, tasks: Sequence[Task], survival: Sequence[Survival]
+    experiment: Experiment, chosen: Chosen, survival: Sequence[Survival]
 ) -> Iterator[str]:
-    if (counted := sum(not task.apart for task in tasks)) < FEW_TASKS:
+    if (counted := sum(not task.apart for task in chosen.tasks)) < FEW_TASKS:
         yield f"Fewer than {FEW_TASKS} tasks can show only a huge effect, and there are {counted}."
-    by_themselves = experiment.suite.families_apart
-    sizes = Counter(task.family for task in tasks if not task.apart or task.family in by_themselves)
+    sizes = Counter(task.family for task in chosen.tasks if task.id not in chosen.why_apart)
     if few := [
         f"{name} ({sizes[name]})"
         for name in experiment.design.task_set.families

@@ -15,12 +15,13 @@ from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report.notes import design_notes, in_context
 from outcome_bench.report.provenance import reproduction
-from outcome_bench.results.reporting import has_lives, suite_of, with_subjects
+from outcome_bench.results.reporting import has_lives, with_subjects
 from outcome_bench.store.baseline import Baseline, sameness
 from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_manifest, public_task
 from outcome_bench.store.run_dir import RunDir, read_json
+from outcome_bench.suites.registry import report_part_of
 
 _NO_FILLING = (
     "This baseline lacks what it took to fill its memory, so that is left out of both arms' tokens "
@@ -101,8 +102,8 @@ def compare(
         arms=names[::-1],
         registration=after.manifest.design.registration.replace(predict=None),
         labels={name: arm.label for arm, name in zip(chosen, names, strict=True)},
-        timed_as=None if old.is_file() else suite_of(after.manifest).timed_as,
-        families_apart=suite_of(after.manifest).families_apart,
+        timed_as=None if old.is_file() else report_part_of(after.manifest.design).timed_as,
+        families_apart=report_part_of(after.manifest.design).families_apart,
         planned=len(shared) * (before.repeats + after.repeats),
         living=[name for arm, name in zip(chosen, names, strict=True) if has_lives(arm)],
         fillings=dict(zip(names, _fillings(sides, chosen), strict=True)),

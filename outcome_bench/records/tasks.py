@@ -63,7 +63,7 @@ class Task(Record):
     """Whether it is reported by itself, and left out of the headline."""
     encounter: Annotated[Encounter | None, ONLY_IF_SET] = None
     rules: Annotated[int | None, Field(ge=FIRST_RULES, le=RULES), ONLY_IF_SET] = None
-    """Those that it was mined under, and that `verify` derives it by."""
+    """Those that it was mined under."""
 
     @property
     def memory_checkpoint(self) -> str:

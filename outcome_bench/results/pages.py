@@ -9,9 +9,10 @@ from outcome_bench.analysis.tables.columns import Renaming
 from outcome_bench.base.files import cache, write_atomically
 from outcome_bench.base.record import digest
 from outcome_bench.report.markdown import as_markdown
-from outcome_bench.results.reporting import causes, columns_of, of_run, of_table, suite_of
+from outcome_bench.results.reporting import causes, columns_of, of_run, of_table
 from outcome_bench.store.ledger import entry_name, is_entry
 from outcome_bench.store.run_dir import RunDir, write_json
+from outcome_bench.suites.registry import report_part_of
 
 _MOST_LISTED = 10_000
 
@@ -45,7 +46,7 @@ def write_reports(path: str | Path) -> Report:
     write_json(run.report_path("json"), found)
     write_atomically(run.report_path("md"), as_markdown(found))
     write_atomically(run.report_path("html"), html)
-    for file, text in suite_of(run.manifest()).pages(found, run).items():
+    for file, text in report_part_of(run.manifest().design).pages(found, run).items():
         write_atomically(file, text)
     return found
 

@@ -15,11 +15,9 @@ from outcome_bench.records.design import ArmSpec
 from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.notes import in_context
 from outcome_bench.store.filling import fillings
-from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.protocol import Suite
-from outcome_bench.suites.registry import SUITES
+from outcome_bench.suites.registry import SUITES, report_part_of
 
 
 def report(
@@ -54,7 +52,7 @@ def of_run(database: Database, run: RunDir, control: str | None = None, *notes: 
     """Its trials are loaded already."""
     manifest = run.manifest()
     found = analyse(database, terms_of(run, control))
-    found = suite_of(manifest).reported(found, database, manifest.design)
+    found = report_part_of(manifest.design).reported(found, database, manifest.design)
     return in_context(with_subjects(found, database, run), manifest, *notes)
 
 
@@ -82,12 +80,6 @@ def with_subjects(found: Report, database: Database, run: RunDir) -> Report:
         for each in found.flips
     )
     return found.replace(flips=tuple(flips))
-
-
-def suite_of(manifest: Manifest) -> type[Suite]:
-    """A run can be read without the package that brought its suite, only not its own sections."""
-    name = manifest.design.suite
-    return SUITES.load(name) if name in SUITES.names() else Suite
 
 
 def _load_rescored(database: Database, run: RunDir) -> str:
@@ -127,8 +119,8 @@ def terms_of(run: RunDir, control: str | None = None) -> Terms:
         packs=packs,
         fillings=fillings(manifest, ingestions, packs),
         judgements=run.judgements(),
-        timed_as=suite_of(manifest).timed_as,
-        families_apart=suite_of(manifest).families_apart,
+        timed_as=report_part_of(manifest.design).timed_as,
+        families_apart=report_part_of(manifest.design).families_apart,
         checks=manifest.checks or (),
         life=manifest.design.life,
         living=[arm.name for arm in manifest.design.arms if has_lives(arm)],

@@ -27,7 +27,7 @@ from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.store.lines import Appender
 from outcome_bench.store.packs import FIELDS, Pack, StoredPack
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.protocol import Handoff
+from outcome_bench.suites.parts import Handoff
 
 _SYSTEM = "You must stop work on a git repository, and leave a handoff for the agent after you."
 _ASK = (

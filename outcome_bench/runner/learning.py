@@ -23,15 +23,15 @@ from outcome_bench.records.trials import Lived, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.runner.result import Result
 from outcome_bench.runner.trial import TrialServices, run_trial
-from outcome_bench.suites.questions.tutor import Tutor
-from outcome_bench.suites.registry import SUITES
+from outcome_bench.suites.parts import Tutor
+from outcome_bench.suites.registry import tutor_of
 
 _TOLD = "This is feedback on earlier work. Keep what will be of use later, and reply in a sentence."
 
 
 def run_step(trial: Trial, services: TrialServices, account: Account) -> Result:
     """A lost trial teaches nothing."""
-    step, tutor = trial.step, SUITES.load(trial.design.suite).tutor
+    step, tutor = trial.step, tutor_of(trial.design)
     assert step
     with scratch("step") as folder:
         own_state = folder / "state" if step.into and trial.arm.settings.plugin else None

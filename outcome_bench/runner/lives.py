@@ -13,7 +13,7 @@ from outcome_bench.records.episodes import Episode, Stage, episode_label
 from outcome_bench.records.trials import Slot, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.questions.tutor import Tutor
+from outcome_bench.suites.parts import Tutor
 
 
 class Lives:

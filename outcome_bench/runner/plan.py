@@ -25,6 +25,7 @@ from outcome_bench.records.trials import Slot, TrialRecord
 from outcome_bench.runner.order import Balanced, rotated
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.suites.parts import ChangesCode, HandsOver
 from outcome_bench.suites.protocol import Suite
 
 
@@ -188,7 +189,9 @@ def plan(
     turns = _in_order(tasks, life.steps) if life else _shuffled(tasks, design.task_set.seed)
     for turn in turns:
         task = turn.task
-        sandbox, trace = suite.sandbox(task), suite.trace(task)
+        sandbox = suite.sandbox(task)
+        trace = suite.trace(task) if isinstance(suite, HandsOver) else ()
+        solution = suite.solution(task) if isinstance(suite, ChangesCode) else None
         for repeat in range(design.task_set.repeats):
             order = (
                 balanced.next(repeat)
@@ -205,7 +208,7 @@ def plan(
                     sandbox=sandbox,
                     layers=layers[arm.name],
                     trace=trace,
-                    briefing=suite.solution(task) if arm.traits.is_told_evidence else None,
+                    briefing=solution if arm.traits.is_told_evidence else None,
                     after=after(turn, arm, repeat),
                     step=turn.step,
                 )

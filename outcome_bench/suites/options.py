@@ -19,11 +19,14 @@ from pydantic import (
 
 from outcome_bench.base.catalog import Word, named, with_home
 from outcome_bench.base.fields import shaped
+from outcome_bench.base.files import tree_sha256
 from outcome_bench.base.record import FORMAT, Format, Record
+from outcome_bench.corpus.corpora import CorpusChoice
+from outcome_bench.errors import InputError
 from outcome_bench.records.design import Feedback, Life, Rates, ToolSet
 from outcome_bench.records.providers import without_path
-from outcome_bench.records.tasks import FIRST_RULES, RULES
 from outcome_bench.records.trials import BUILT_IN_AGENT, Metric
+from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
 
 
 def _split(separator: str, example: str = "") -> BeforeValidator:
@@ -58,6 +61,11 @@ Range = Annotated[tuple[float, float], _split("..", "-0.05..0.15")]
 
 DEFAULT_MODEL = "local/SmolLM2-1.7B-Instruct"
 LIFE_STEPS = 50
+REMOVED = {
+    "rules": "--rules was removed. Leave it out: a run that has begun goes on with its own tasks, "
+    "and a new one takes an old run's tasks.jsonl with --tasks"
+}
+"""What to tell someone whose stored command or --config file has an earlier release's option."""
 
 
 @dataclass(frozen=True)
@@ -132,10 +140,6 @@ class RunOptions(Record):
         PositiveInt | None, _some("K", "Spread so many along the first-parent line.")
     ] = None
     seed: Annotated[int | None, Flag("S", "Decides the sample of tasks, and their order.")] = None
-    rules: Annotated[
-        Annotated[int, Field(ge=FIRST_RULES, le=RULES)] | None,
-        Flag("N", f"Mine and score questions by earlier rules. Default: {RULES}."),
-    ] = None
     history: Annotated[
         Literal["full", "none"],
         _some("full|none", "Whether the workspace has its git log. Default: full."),
@@ -269,6 +273,13 @@ class RunOptions(Record):
         UserPath | None, _local("DIR", "The run directory. Default: runs/FINGERPRINT.")
     ] = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _none_is_removed(cls, given: object) -> object:
+        for name in REMOVED.keys() & given if isinstance(given, dict) else ():
+            raise ValueError(REMOVED[name])
+        return given
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.repo and self.corpus:
@@ -298,6 +309,32 @@ class RunOptions(Record):
             feedback=self.feedback,
             revisit=self.revisit,
             steps=self.life_steps or LIFE_STEPS,
+        )
+
+    @property
+    def given_jobs(self) -> int | None:
+        return self.jobs if "jobs" in self.model_fields_set else None
+
+    @property
+    def corpus_choice(self) -> CorpusChoice:
+        return CorpusChoice(self.repo, self.corpus, self.rev)
+
+    @property
+    def task_choice(self) -> TaskChoice:
+        overriding = self.model_dump(include=set(TaskChoice._fields))
+        return TaskChoice(name=self.tasks, **overriding)
+
+    @property
+    def repository_choice(self) -> RepositoryChoice:
+        return RepositoryChoice(
+            corpora=self.corpus_choice,
+            tasks=self.task_choice,
+            full_history=self.history == "full",
+            life=self.life,
+            stores=self.store,
+            transcripts=self.transcripts,
+            transcripts_cwd=self.transcripts_cwd,
+            out=self.out,
         )
 
     @classmethod
@@ -348,3 +385,18 @@ class RunOptions(Record):
             model=without_path(self.model),
             judge=tuple(map(without_path, self.judge)),
         )
+
+
+class PackOptions(RunOptions):
+    """Of the suites in which a memory hands work over."""
+
+    packs: Annotated[
+        UserPath | None,
+        Flag("DIR", "Continuity and takeover: your own handoff packs.", published="PACKS"),
+    ] = None
+
+    @property
+    def packs_sha256(self) -> str | None:
+        if self.packs and not self.packs.is_dir():
+            raise InputError(f"--packs needs a folder, and {self.packs} is not one.")
+        return tree_sha256(self.packs) if self.packs else None

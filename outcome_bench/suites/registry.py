@@ -4,11 +4,12 @@ from pathlib import Path
 
 from outcome_bench.base.registry import Registry
 from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import FIRST_RULES
+from outcome_bench.records.tasks import FIRST_RULES, Task
+from outcome_bench.suites.parts import AddsToReport, HasLives, HasOwnTasks, Tutor
 from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.scoring.protocol import Scorer
 from outcome_bench.suites.scoring.typed_fields import TypedFields
-from outcome_bench.suites.tasks.files import json_entries
+from outcome_bench.suites.tasks.files import json_entries, read_tasks
 
 SUITES: Registry[Suite] = Registry(
     "suite",
@@ -24,12 +25,37 @@ SUITES: Registry[Suite] = Registry(
 )
 
 
+def suite_of(design: Design) -> type[Suite]:
+    """A run can be read without the package that brought its suite, only not by the suite's parts."""
+    return SUITES.load(design.suite) if design.suite in SUITES.names() else Suite
+
+
+def report_part_of(design: Design) -> type[AddsToReport]:
+    suite = suite_of(design)
+    return suite if issubclass(suite, AddsToReport) else AddsToReport
+
+
+def tutor_of(design: Design) -> Tutor:
+    suite = SUITES.load(design.suite)
+    assert issubclass(suite, HasLives)
+    return suite.tutor
+
+
 def owner_of(task_file: Path) -> str | None:
     """The suite that alone can run the first task of a file, if there is one."""
     if task_file.suffix.lower() == ".toml" or not task_file.is_file():
         return None
     _, entry = next(json_entries(task_file), ("", None))
-    return next((name for name in SUITES.shipped if SUITES.load(name).owns(entry)), None)
+    suites = {name: SUITES.load(name) for name in SUITES.shipped}
+    return next(
+        (n for n, s in suites.items() if issubclass(s, HasOwnTasks) and s.owns(entry)), None
+    )
+
+
+def tasks_in(task_file: Path) -> list[Task]:
+    """Of any suite."""
+    owner = SUITES.load(name) if (name := owner_of(task_file)) else Suite
+    return (owner.read_tasks if issubclass(owner, HasOwnTasks) else read_tasks)(task_file)
 
 
 def scorer_of(design: Design) -> Scorer:

@@ -11,6 +11,7 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.base.files import tree_sha256
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.memory.arm import load_arm
@@ -71,9 +72,7 @@ def test_a_memory_keeps_its_past_and_only_that(name, history, provider, scratch_
     second = history.commit(f"Add {LATE}", {"b.py": function(LATE)})
     options = api.Options(repo=history.path, arms=f"{name},none", checkpoints=2, sandbox="host")
     with resolved(options) as experiment:
-        units = prepare(
-            experiment, experiment.suite.tasks(), experiment.run_dir, "conformance"
-        ).units
+        units = prepare(experiment, Chosen(experiment), experiment.run_dir, "conformance").groups
     trials = {
         (t.task.checkpoint, t.task.subject.name): t for u in units for t in u.trials if t.memory
     }

@@ -6,7 +6,6 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.store.ledger import seal
-from outcome_bench.suites.git.first_rules import FirstAttempt
 from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.provider import chat, give_up, question_of
 
@@ -65,13 +64,6 @@ def test_an_entry_is_never_overwritten_and_a_superseded_one_stays(sample):
     assert f"superseded by {second.name}: a wrong key" in INDEX.read_text()
     assert api.page(first).exists()
     assert api.verify(first).problems == ()
-
-
-def test_an_entry_verifies_although_new_samples_object_to_its_tasks(sample, monkeypatch):
-    entry = api.publish(run(sample, families="attempt", limit=2, repeats=1, rules=1).path)
-    monkeypatch.setattr(FirstAttempt, "objection", lambda *_: "unfair")
-    verified = api.verify(entry, api.Options(repo=sample.path))
-    assert (verified.checked, verified.problems) == (2, ())
 
 
 def test_an_entry_has_no_quoted_text_unless_asked_and_never_a_local_path(

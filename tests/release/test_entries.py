@@ -7,7 +7,12 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
+from outcome_bench.corpus import corpora
+from outcome_bench.corpus.corpora import CorpusChoice
+from outcome_bench.records.tasks import RULES
 from outcome_bench.store.ledger import checksums
+from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.questions.verify import checked
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, flags, lines, run, write_lines
 from tests.support.histories import kitchen
@@ -50,26 +55,78 @@ def test_an_entry_whose_constant_saving_was_called_inconclusive(release, sample,
     assert api.report(entry).comparison("recall", "tokens").verdict == "helps"
 
 
-@pytest.mark.parametrize("families", ["introduced,attempt,constant,proposal", "continuity"])
-def test_the_first_rules_mine_a_releases_tasks_and_those_verify(
-    release, longer, tmp_path, families
-):
-    history = kitchen(tmp_path / "works") if families == "continuity" else longer
-    given = ("mine", "--repo", history.path, "--families", families, "--checkpoints", 3, "--all")
-    bench(*given, "--out", "then.jsonl", env=using(release))
-    bench(*given, "--out", "now.jsonl", "--rules", 1)
-    assert Path("then.jsonl").read_text() == Path("now.jsonl").read_text()
-    found = api.verify("then.jsonl", api.Options(repo=history.path))
-    assert (found.checked, found.problems) == (len(lines("then.jsonl")), ())
+def mined_by(release, history, *given):
+    bench("mine", "--repo", history.path, *given, "--out", "then.jsonl", env=using(release))
+    return lines("then.jsonl")
 
 
-def test_the_second_rules_mine_the_latest_releases_sample_and_it_verifies(latest, longer):
-    given = ("mine", "--repo", longer.path, "--tasks", "standard")
-    bench(*given, "--out", "then.jsonl", env=using(latest))
-    bench(*given, "--out", "now.jsonl", "--rules", 2)
-    assert Path("then.jsonl").read_text() == Path("now.jsonl").read_text()
-    found = api.verify("then.jsonl", api.Options(repo=longer.path))
-    assert (found.checked, found.problems) == (len(lines("then.jsonl")), ())
+def verified(history, tasks):
+    return api.verify(write_lines("then.jsonl", tasks), api.Options(repo=history.path))
+
+
+def test_each_key_of_the_first_rules_is_derived_again_and_an_edit_to_any_is_found(release, longer):
+    families = "introduced,attempt,constant,proposal"
+    tasks = mined_by(release, longer, "--families", families, "--checkpoints", 3, "--all")
+    found = verified(longer, tasks)
+    assert (found.checked, found.problems) == (len(tasks), ())
+    assert found.gaps[0].startswith("question of ")
+    assert "key." not in found.gaps[0]
+
+    edits = {(task["family"], name): task for task in tasks for name in task["key"]}
+    edits.pop(("constant", "source"))
+    assert ("attempt", "reason") in edits
+    edited = [
+        task | {"id": f"{family}-{name}", "key": task["key"] | {name: "edited"}}
+        for (family, name), task in edits.items()
+    ]
+    named = {problem.partition(" is ")[0] for problem in verified(longer, edited).problems}
+    assert named == {f"{family}-{name}: key.{name}" for family, name in edits}
+
+
+def test_slices_of_the_first_rules_run_and_are_said_to_be_unchecked(release, tmp_path):
+    history = kitchen(tmp_path / "works")
+    tasks = mined_by(release, history, "--families", "continuity", "--limit", 2)
+    said = bench("verify", "then.jsonl", "--repo", history.path).stdout
+    assert "Verified 0 keys against git.\nNot checked: all of 2 tasks, which the rules" in said
+    report = run(history, suite="continuity", tasks="then.jsonl", repeats=1).report
+    assert (report.trials, report.arm("none").accuracy) == (2 * len(tasks), 1)
+
+
+def test_a_sample_of_the_second_rules_verifies_whole(latest, longer):
+    tasks = mined_by(latest, longer, "--tasks", "standard")
+    assert verified(longer, tasks) == api.Verification(len(tasks), 0, ())
+
+
+def test_a_label_and_a_source_that_only_the_second_rules_took_are_no_problem(latest, history):
+    history.commit("Set (#12)\n\nBenchmark #1: fast", {"a.py": "MAX_ITEMS = 3\n"})
+    history.commit("Pause")
+    link = "[BUG #12](https://example.org/acme/shop/issues/12)"
+    history.commit("Release", {"NEWS": f"* {link}: Tills open without a wait.\n"})
+    tasks = mined_by(latest, history, "--families", "described,constant")
+    sources = {task["subject"]["name"]: task["key"].get("source") for task in tasks}
+    assert sources == {"BUG Tills open without a wait.": None, "MAX_ITEMS": ["#1"]}
+
+    found = verified(history, tasks)
+    assert (found.checked, found.problems) == (2, ())
+    assert found.gaps[0].startswith("key.source of 1 task, question of 1 task")
+    as_todays = verified(history, [task | {"rules": RULES} for task in tasks])
+    assert any("key.source" in problem for problem in as_todays.problems)
+
+
+def test_an_older_entry_without_its_text_has_its_subjects_found_again(latest, sample):
+    bench(*flags(sample, limit=9, repeats=1), env=using(latest))
+    entry = RunDir(api.publish("run"))
+    tasks = entry.tasks()
+    controls = sum(task.variant in ("never", "in_place") for task in tasks)
+    found = api.verify(entry.path, api.Options(repo=sample.path))
+    assert (found.checked, found.problems) == (len(tasks) - controls, ())
+    assert found.gaps[0].startswith(f"{controls} task")
+
+    forged = next(task for task in tasks if task.family == "introduced")
+    forged = forged.replace(key={"commit": sample.head})
+    with corpora.opened(corpora.find_places(CorpusChoice(str(sample.path)))) as sources:
+        (problem,) = checked([forged], sources).problems
+    assert problem.startswith(f"{forged.id}: key.commit is")
 
 
 def test_an_entry_is_checked_by_the_rules_that_scored_it(release, sample, provider):

@@ -16,7 +16,12 @@ from tests.support.release import using
 
 PROGRAM = Path(__file__).with_name("program.py")
 SURFACE = Path(__file__).with_name("surface.py")
-GONE = set()
+OF_A_SUITE = """arms as_found can_be_rewritten checked_out copies_of_the_key courses exports
+    families_apart handoff has_instruction_files has_sandboxes hiding_caveats hindsight
+    instruction_file leaks least_limits mine owns pages reported resolves_own_options rewritten
+    runs_project_code small_call_tokens small_recall_characters solution timed_as trace tutor
+    usual_turns"""
+GONE = {"Options.rules", "RunOptions.rules", *(f"Suite.{name}" for name in OF_A_SUITE.split())}
 """What was removed on purpose. The changelog has an upgrade step for each."""
 
 
@@ -45,7 +50,7 @@ def flags_in(checkout):
 def test_every_command_and_flag_is_still_there(each_release):
     then, now = flags_in(each_release), flags_in(CHECKOUT)
     assert len(then) >= 14
-    assert all(flags <= now[command] for command, flags in then.items())
+    assert all(flags - {"--rules"} <= now[command] for command, flags in then.items())
 
 
 def test_every_public_name_keeps_its_members_and_arguments(latest):

@@ -8,8 +8,9 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.base.files import file_sha256
+from outcome_bench.errors import InputError
 from outcome_bench.store.run_dir import RunDir, tasks_sha256
-from outcome_bench.suites.git import suite
+from outcome_bench.suites.git.suite import GitSuite
 from tests.conftest import CHECKOUT
 from tests.support.arms import bare_arm
 from tests.support.command import bench, flags, lines, run, write_lines
@@ -122,7 +123,7 @@ def test_a_free_run_that_was_killed(release, sample):
 def test_a_resumed_run_reads_its_frozen_tasks_and_does_not_mine(sample, monkeypatch):
     journal = run(sample, out=None).path / "trials.jsonl"
     write_lines(journal, lines(journal)[:5])
-    monkeypatch.setattr(suite, "mine", None)
+    monkeypatch.setattr(GitSuite, "tasks", None)
     assert run(sample, out=None).report.trials == len(lines(journal)) == 24
 
 
@@ -138,7 +139,17 @@ def test_stored_tasks_still_have_their_hash(path):
     assert tasks_sha256(stored.tasks()) == file_sha256(stored.tasks_path)
 
 
-def test_a_released_command_under_the_first_rules_has_the_same_fingerprint_and_tasks(sample):
-    manifest = RunDir(run(sample, limit=3, repeats=1, predict="-0.1..0.1", rules=1).path).manifest()
-    assert manifest.fingerprint == "5245c1f21743"
-    assert manifest.tasks_sha256.startswith("63336a7ff654563479345eb7d7d7a1e1")
+def test_a_run_that_was_given_the_rules_goes_on_without_that_flag(latest, sample):
+    command = flags(sample, out=None, limit=2, repeats=1)
+    bench(*command, "--rules", 1, env=using(latest))
+    (journal,) = Path("runs").glob("*/trials.jsonl")
+    write_lines(journal, lines(journal)[:1])
+
+    assert "--rules was removed. Leave it out" in bench(*command, "--rules=1", status=2).stderr
+    Path("old.toml").write_text("rules = 1\n")
+    with pytest.raises(InputError, match=r"old\.toml.*--rules was removed"):
+        api.Options.gathered({}, Path("old.toml"))
+
+    done = run(sample, out=None, limit=2, repeats=1)
+    assert (done.path, len(lines(journal))) == (journal.parent, 4)
+    assert "--rules" not in done.report.reproduction.command

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from outcome_bench.agents.external.program import read_program
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.preflight.checks import Free
@@ -75,7 +76,7 @@ def trials_of(arm, agent, history, model, /, **more):
         given = against(hosted, stack.enter_context(pytest.MonkeyPatch.context()), MODELS[agent])
         given |= ONE | {"agent": agent, "arms": f"{arm},none"} | more
         experiment = stack.enter_context(resolved(options(history, **given)))
-        prepared = prepare(experiment, experiment.suite.tasks(), experiment.run_dir, "test", Free())
+        prepared = prepare(experiment, Chosen(experiment), experiment.run_dir, "test", Free())
         trial = next(each for each in prepared.groups[0].trials if each.memory)
         services, _ = stack.enter_context(started_services(experiment.design, 1))
 

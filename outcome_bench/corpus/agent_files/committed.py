@@ -1,4 +1,4 @@
-"""Which files of a repository were committed for a coding agent: its set-up."""
+"""Which files of a repository were committed for a coding agent: its agent files."""
 
 import os
 import re
@@ -81,7 +81,7 @@ def known_as(path: str) -> str | None:
 
 
 def is_guidance(path: str) -> bool:
-    """Whether a file that the set-up names becomes a part of it."""
+    """Whether a file that an agent file names becomes one itself."""
     return is_prose(path) and not _is_the_projects(path)
 
 
@@ -96,13 +96,13 @@ def in_history(
         return {path: sorted(ever[path]) for path in paths}
 
     name = digest(_VERSION, *repository.tips, *given, *given_blobs)
-    found = repository.notes.of("set-up", [name], search)[name]
+    found = repository.notes.of("agent files", [name], search)[name]
     return Hidden({path: {Version(*each) for each in found[path]} for path in found})
 
 
-def is_work_on(setup: Hidden, changed: Sequence[str]) -> bool:
-    """Whether a change to these paths is one to the set-up's own code, or to nothing else."""
-    inside = [path for path in changed if path in setup.versions]
+def is_work_on(agent_files: Hidden, changed: Sequence[str]) -> bool:
+    """Whether a change to these paths is one to code among those files, or to nothing else."""
+    inside = [path for path in changed if path in agent_files.versions]
     return any(map(language_of, inside)) or 0 < len(inside) == len(changed)
 
 

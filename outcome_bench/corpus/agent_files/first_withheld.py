@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from outcome_bench.base.text import count
@@ -12,7 +12,6 @@ from outcome_bench.corpus.agent_files.instructions import link_target, text_of
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.history.hiding import LINK, Hidden, Version, every_version
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.memory.arm import Arm
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +40,11 @@ class FirstWithheld(Withheld):
         blobs = {blob for blob in blobs if text_of(self._repository, blob).strip()}
         blobs.update(self._given_blobs())
         paths += [p for p, versions in ever.items() if any(v.blob in blobs for v in versions)]
-        return Hidden({path: ever[path] for path in paths if not self._sources.language(path)})
+        return Hidden({path: ever[path] for path in paths if not self.sources.language(path)})
+
+    @property
+    def paths(self) -> Collection[str]:
+        return ()
 
     def as_found(self, file: InstructionFile, commit: str) -> InstructionFile:
         return file
@@ -56,18 +59,21 @@ class FirstWithheld(Withheld):
         return filter(is_markdown, first_imports.imported_by(path, text))
 
 
-def as_first_withheld(corpora: Mapping[str, Sources], arms: Sequence[Arm]) -> dict[str, Withheld]:
-    """Nothing, unless an arm is an instruction file."""
-    given, withheld = [arm.file for arm in arms if arm.file], dict[str, Withheld]()
-    for name, sources in corpora.items():
-        seen = set(Withheld(sources).files.versions)
-        if any(arm.traits.is_instruction_file for arm in arms):
-            withheld[name] = FirstWithheld(sources, given)
-            seen -= withheld[name].files.versions.keys()
-        if seen:
-            log.warning(
-                "An earlier release began this run, so every arm can still see %s that %s has for "
-                "coding agents, such as %s. For a control without them, give a new --out.",
-                *(count(len(seen), "file"), name, min(seen)),
-            )
+class _NothingWithheld(Withheld):
+    @cached_property
+    def files(self) -> Hidden:
+        return Hidden({})
+
+
+def as_first_withheld(
+    sources: Sources, given: Sequence[InstructionFile], *, is_measured: bool
+) -> Withheld:
+    """Nothing, unless an instruction file `is_measured`."""
+    withheld = FirstWithheld(sources, given) if is_measured else _NothingWithheld(sources)
+    if seen := Withheld(sources).files.versions.keys() - withheld.files.versions.keys():
+        log.warning(
+            "An earlier release began this run, so every arm can still see %s that %s has for "
+            "coding agents, such as %s. For a control without them, give a new --out.",
+            *(count(len(seen), "file"), sources.corpus.name, min(seen)),
+        )
     return withheld

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from outcome_bench.base.files import OR_WINDOWS_1252, decoded
 from outcome_bench.corpus.agent_files.instruction_file import (
@@ -18,12 +19,20 @@ from outcome_bench.corpus.agent_files.instruction_file import (
 from outcome_bench.corpus.history.hiding import LINK, Version
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.errors import InputError
-from outcome_bench.suites.protocol import Hindsight
 
 PLACES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 """The first of these that has any text is the repository's instruction file."""
 MOST_LINKS = 40
 _HASH = re.compile(r"\b[0-9a-fA-F]{7,64}\b")
+
+
+class Hindsight(NamedTuple):
+    """What can be told of when an instruction file was written, against a task's checkpoint."""
+
+    is_of_its_time: bool = False
+    """The repository had exactly this text then."""
+    later: frozenset[str] = frozenset()
+    """The commits that it names from outside the checkpoint's past."""
 
 
 def text_of(repository: Repository, blob: str) -> str:

@@ -1,15 +1,12 @@
-"""What no arm may find, in a workspace or in an episode: the repository's set-up for agents."""
+"""What no arm may find, in a workspace or in an episode: the repository's agent files."""
 
-import logging
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 from outcome_bench.base.record import digest
-from outcome_bench.base.text import count, shorten
 from outcome_bench.corpus.agent_files import committed
 from outcome_bench.corpus.agent_files.instruction_file import (
     MAX_BYTES,
@@ -19,11 +16,8 @@ from outcome_bench.corpus.agent_files.instruction_file import (
 from outcome_bench.corpus.agent_files.instructions import AtCheckpoint, Overlaid, text_of
 from outcome_bench.corpus.history.hiding import LINK, Hidden, Version, every_version, object_id
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.memory.arm import Arm
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.tasks import Task
-
-log = logging.getLogger(__name__)
 
 _RUN_OF_WORDS = 5
 _LINE_END = re.compile(r"(\n|\\n)")  # A tool's arguments are JSON.
@@ -36,7 +30,7 @@ class Withheld:
 
     def __init__(self, sources: Sources, given: Sequence[InstructionFile] = ()) -> None:
         """`given` are the user's own files, which the repository may hold under any name."""
-        self._sources, self._repository, self._given = sources, sources.repository, given
+        self.sources, self._repository, self._given = sources, sources.repository, given
         self.at = cache(partial(AtCheckpoint, sources.repository, read=self.with_imports))
         self._imports = [
             (file.root, path)
@@ -64,10 +58,10 @@ class Withheld:
         given = sorted(file.sha256 for file in self._given)
         return digest(self.files.key, *given) if given or self.files.versions else None
 
-    def paths_at(self, commit: str) -> tuple[str, ...]:
-        """The files of a commit that its workspace lacks."""
-        hidden = self.files.versions
-        return tuple(path for path in self.at(commit).paths if path in hidden) if hidden else ()
+    @property
+    def paths(self) -> Collection[str]:
+        """The files that are no part of any task: not of its subject, its solution or its work."""
+        return self.files.versions
 
     def as_found(self, file: InstructionFile, commit: str) -> InstructionFile:
         """Today's README or source file may know the future, and the agent imports the checkout's."""
@@ -78,7 +72,9 @@ class Withheld:
         found = with_imports(Overlaid(file, self.at(commit), is_committed), file.path)
         return found.replace(root=file.root, committed=tuple(filter(is_committed, found.files)))
 
-    def from_commit(self, episode: Episode) -> Episode:
+    def episode(self, commit: str) -> Episode:
+        """A commit without its changes to those files."""
+        episode = self._repository.episode(commit)
         if not self.files.versions:
             return episode
         return episode.replace(detail=self.files.from_patch(episode.detail))
@@ -95,12 +91,12 @@ class Withheld:
 
     def is_subject_of(self, task: Task) -> bool:
         """Whether a question was mined from hidden code, such as a hook's."""
-        if not (task.proven and any(map(self._sources.language, paths := self.files.versions))):
+        if not (task.proven and any(map(self.sources.language, paths := self.paths))):
             return False
         if task.subject.path:
             return task.subject.path in paths
         commits = filter(self._repository.commits.__contains__, task.evidence)
-        changes = [change for commit in commits for change in self._sources.changes(commit)]
+        changes = [change for commit in commits for change in self.sources.changes(commit)]
         if naming := [change for change in changes if task.subject.name in change.body]:
             return all(change.path in paths for change in naming)
         return any(change.path in paths for change in changes)
@@ -112,7 +108,7 @@ class Withheld:
         return any(path in (task.recorded_in or "") for path in paths) or any(
             change.path in paths
             for commit in filter(self._repository.commits.__contains__, task.evidence)
-            for change in self._sources.all_changes(commit)
+            for change in self.sources.all_changes(commit)
         )
 
     @cached_property
@@ -133,7 +129,7 @@ class Withheld:
 
     def _common_lines(self) -> Iterable[str]:
         """Those of the files that stay. A hook's `import json` says nothing about the hook."""
-        for path, blob in self._repository.files(self._sources.corpus.commit).items():
+        for path, blob in self._repository.files(self.sources.corpus.commit).items():
             text = "" if path in self.files.versions else text_of(self._repository, blob)
             if len(text) <= MAX_BYTES and "\0" not in text:
                 yield from set(text.split("\n"))
@@ -144,30 +140,6 @@ class Withheld:
                 saved = path.read_bytes()
                 for data in filter(bytes.strip, (saved, saved.replace(b"\r\n", b"\n"))):
                     yield object_id(self._repository, "blob", data)
-
-
-def withheld_in(corpora: Mapping[str, Sources], arms: Sequence[Arm]) -> dict[str, Withheld]:
-    given = [arm.file for arm in arms if arm.file]
-    return {name: Withheld(sources, given) for name, sources in corpora.items()}
-
-
-def hiding_caveats(corpora: Mapping[str, Withheld], tasks: Sequence[Task]) -> Iterator[str]:
-    """They are published, so they name only what agents' makers have named."""
-    if paths := sorted(path for each in corpora.values() for path in each.files.versions):
-        log.info("Hidden from every arm: %s.", shorten(", ".join(paths), 1000))
-        kinds = Counter(map(committed.known_as, paths))
-        others = kinds.pop(None, 0)
-        names = [f"{name} ({n})" if n > 1 else str(name) for name, n in kinds.items()]
-        names += [f"{count(others, 'file')} of instructions under other names"] * bool(others)
-        yield (
-            f"Every arm's workspace and episodes lacked {count(len(paths), 'file')} that the "
-            f"repository has had for coding agents: {', '.join(names)}."
-        )
-    if pointing := sum(corpora[task.corpus].holds_evidence(task) for task in tasks):
-        yield (
-            f"The evidence of {pointing} of {count(len(tasks), 'task')} is in a hidden file or a "
-            "change to one, which no memory or tool could show."
-        )
 
 
 def _phrases(line: str) -> set[tuple[str, ...]]:

@@ -33,9 +33,7 @@ _SAYS_NOTHING = re.compile(
 _NOT_PROSE = re.compile(r"```[\s\S]*?```|^(?:[ ]{4}|\t|>|#+ ).*", re.M)
 _SQUASHED = re.compile(r"^\* .*", re.M)
 _NAMES_A_REVERT = re.compile(r'^Revert ".*"$', re.M)
-_OWN_NUMBER = re.compile(r"\(#\d+\)[ \t]*$", re.M)
-_ONLY_A_LINK = re.compile(r"^\W*https?://\S+$", re.M)
-_LEGAL_OR_LINT = re.compile(r"copyright|licen[sc]e|noqa|nolint|eslint|pylint", re.I)
+OWN_NUMBER = re.compile(r"\(#\d+\)[ \t]*$", re.M)
 _LEAST_WORDS = 3
 
 
@@ -54,22 +52,10 @@ def explains(message: str) -> bool:
     """Whether the body has a sentence of the author's. The subjects of squashed commits are none."""
     subject, _, body = own_words(message).partition("\n\n")
     body = _NAMES_A_REVERT.sub("", body)
-    if _OWN_NUMBER.search(subject):
+    if OWN_NUMBER.search(subject):
         body = _SQUASHED.sub("", body)
     return any(
         len(re.findall(r"[^\W\d]{2,}", prose.REFERENCE.sub(" ", sentence))) >= _LEAST_WORDS
         for sentence in prose.sentences(_NOT_PROSE.sub("", body))
         if not says_nothing(sentence) and sentence.rstrip(".") not in subject
     )
-
-
-def cited(message: str, comment: str = "") -> list[str]:
-    """The references of a message and of a comment in the code.
-
-    A link on a line of its own may be a tool's, so it counts only beside a reference in prose.
-    """
-    said = _OWN_NUMBER.sub("", own_words(message))
-    noted = [] if _LEGAL_OR_LINT.search(comment) else prose.references(comment)
-    if not (noted or prose.references(_ONLY_A_LINK.sub("", said))):
-        return []
-    return list(dict.fromkeys(prose.references(said) + noted))

@@ -72,11 +72,16 @@ def entries(text: str) -> Iterator[str]:
 def description(entry: str) -> str:
     """What an entry says of the change, without references, credits or markup."""
     text = _LABELLED.sub("#0", entry.replace("\\#", "#"))
-    return with_labels(_TAGGED.sub("#0", text))
+    return _with_labels(_TAGGED.sub("#0", text))
 
 
-def with_labels(entry: str) -> str:
-    """The same, but with the words that label a reference, as `BUG` does in `[BUG #12](…)`."""
+def descriptions(entry: str) -> set[str]:
+    """Each way in which a task may quote it. One that the second rules mined has the labels."""
+    return {description(entry), _with_labels(entry)}
+
+
+def _with_labels(entry: str) -> str:
+    """Its description, but with the words that label a reference, as `BUG` does in `[BUG #12](…)`."""
     text = _CLOSING.sub("", _CREDIT.sub("", without_numbers(entry.replace("\\#", "#"))))
     text = _LEFT_BY_A_NUMBER.sub(" ", text)
     text = re.sub(r"`|\*\*(?=\w+:?\*\*)|(?<=[\w:])\*\*|\(\s*\)", "", _ROLE.sub("", text))

@@ -33,11 +33,22 @@ _NOWHERE = re.compile(
 )
 _FOR_EXAMPLES = re.compile(r"(?:.*\.)?(?:example\.\w+|httpbin\.org)")
 _AN_ISSUE = re.compile(r"/(?:issues|pull|merge_requests)/\d")
+_ONLY_A_LINK = re.compile(r"^\W*https?://\S+$", re.M)
+_LEGAL_OR_LINT = re.compile(r"copyright|licen[sc]e|noqa|nolint|eslint|pylint", re.I)
 _NEAR = 40
 
 
 def cited(message: str, comment: str = "") -> list[str]:
-    return authored.cited(_only_citing(_INDENTED.sub("", message)), _only_citing(comment))
+    """The references of a message and of a comment in the code.
+
+    A link on a line of its own may be a tool's, so it counts only beside a reference in prose.
+    """
+    message, comment = _only_citing(_INDENTED.sub("", message)), _only_citing(comment)
+    said = authored.OWN_NUMBER.sub("", authored.own_words(message))
+    noted = [] if _LEGAL_OR_LINT.search(comment) else prose.references(comment)
+    if not (noted or prose.references(_ONLY_A_LINK.sub("", said))):
+        return []
+    return list(dict.fromkeys(prose.references(said) + noted))
 
 
 def _only_citing(text: str) -> str:

@@ -42,12 +42,6 @@ def references(text: str) -> list[str]:
     return list(dict.fromkeys(REFERENCE.findall(text)))
 
 
-def cited_in_message(message: str) -> list[str]:
-    """A subject's trailing (#N) names the commit's own pull request, so it is no source."""
-    subject, _, rest = message.partition("\n")
-    return references(without_boilerplate(re.sub(r"\(#\d+\)\s*$", "", subject) + "\n" + rest))
-
-
 def sentences(text: str) -> list[str]:
     """Each on one line. An item of a list is one too."""
     return [" ".join(each.split()) for each in _SENTENCE_END.split(text) if re.search(r"\w", each)]

@@ -29,6 +29,11 @@ class Embargo:
         self._searched = [_Session(said) for said in (*sessions.kept, *sessions.delegated)]
         self._found: dict[tuple[str, str, datetime], set[int]] = {}
 
+    @property
+    def has_sessions(self) -> bool:
+        """If not, nobody need work out what is ahead."""
+        return bool(self._sessions.kept)
+
     def sessions(self, aheads: Sequence[Ahead]) -> Sessions:
         """Each whole session is held back, since its talk explains the work that its tools did."""
         held: dict[int, list[datetime]] = defaultdict(list)

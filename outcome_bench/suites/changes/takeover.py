@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Self, cast
+from typing import Annotated
 
 from outcome_bench.base.files import cache, write_atomically
 from outcome_bench.base.record import digest
@@ -18,13 +18,14 @@ from outcome_bench.records.episodes import Episode
 from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.suites.changes import assignment
-from outcome_bench.suites.changes.key import Key, is_change
+from outcome_bench.suites.changes.changing import Changing, WithWorkAhead
+from outcome_bench.suites.changes.key import Key, is_change, read_changes
+from outcome_bench.suites.changes.mining.laboratory import laboratories_for
 from outcome_bench.suites.changes.scoring.scorer import Work
-from outcome_bench.suites.changes.suite import ChangesSuite
-from outcome_bench.suites.git.suite import FOR_LIVES
-from outcome_bench.suites.options import Flag, UserPath
-from outcome_bench.suites.packs import PackOptions
-from outcome_bench.suites.protocol import Handoff, Mined, Opened
+from outcome_bench.suites.options import Flag, PackOptions, UserPath
+from outcome_bench.suites.parts import Handoff, HandsOver
+from outcome_bench.suites.protocol import Opened
+from outcome_bench.suites.repositories.opening import open_inputs
 
 
 class TakeoverOptions(PackOptions):
@@ -35,24 +36,23 @@ class TakeoverOptions(PackOptions):
 
 
 @dataclass(frozen=True)
-class TakeoverSuite(ChangesSuite):
+class TakeoverSuite(Changing, HandsOver):
     """Changes that another agent was stopped in, finished from a handoff pack."""
 
-    traces: Mapping[str, tuple[Episode, ...]] = field(default_factory=dict)
-    packs: Path | None = None
+    traces: Mapping[str, tuple[Episode, ...]]
+    packs: Path | None
 
     system = (
         f"{assignment.SYSTEM} Another agent began the task and was stopped. Its changes are in the "
         "checkout, and its steps are in the trace."
     )
     options = TakeoverOptions
-    exports = {}  # Other harnesses have no place for a pack.
-    takes = ChangesSuite.takes - {"store", *FOR_LIVES}
-    small_recall_characters = 1200  # A pack has ten fields.
+    takes = Changing.takes - {"store"}
+    needs = Changing.needs._replace(small_recall_characters=1200)  # A pack has ten fields.
 
     @classmethod
     def open(
-        cls, options: Any, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
+        cls, options: TakeoverOptions, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
     ) -> Opened:
         if options.tasks or not options.attempts:
             raise InputError(
@@ -68,18 +68,15 @@ class TakeoverSuite(ChangesSuite):
         tasks, traces = as_lines(task for task, _ in stopped), {t.id: trace for t, trace in stopped}
         file = cache("instances", digest(tasks)[:16]) / "tasks.jsonl"
         write_atomically(file, tasks)
-        opened = super().open(options.replace(tasks=str(file)), arms, stack, earlier)
-        suite = replace(cast(Self, opened.suite), traces=traces, packs=options.packs)
+        choice = options.replace(tasks=str(file)).repository_choice
+        inputs = open_inputs(choice, arms, stack, earlier, WithWorkAhead(), read=read_changes)
+        laboratories = laboratories_for(inputs.repositories.corpora, stack, options.given_jobs)
+        suite = cls(inputs, laboratories, earlier, traces, options.packs)
         steps = (episode.text for trace in traces.values() for episode in trace)
-        return opened._replace(suite=suite, data=digest(options.packs_sha256, *steps))
+        return inputs.opened(suite, data=digest(options.packs_sha256, *steps))
 
-    @classmethod
-    def owns(cls, entry: object) -> bool:
-        return False
-
-    @classmethod
-    def mine(cls, options: Any, *, everything: bool) -> Mined:
-        raise InputError("The takeover suite has no tasks of its own. Mine with --suite changes.")
+    def tasks(self) -> Sequence[Task]:
+        return self.given_tasks()
 
     def trace(self, task: Task) -> tuple[Episode, ...]:
         return self.traces[task.id]

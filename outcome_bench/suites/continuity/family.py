@@ -1,13 +1,14 @@
 """Draws interrupted slices of work, half of them with a handoff that has gone stale."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import ClassVar
 
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import RULES, Subject, Task
+from outcome_bench.records.tasks import FIRST_RULES, Subject, Task
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.continuity.slices import origin, slices
-from outcome_bench.suites.questions.family import Draw, Family, Finding
+from outcome_bench.suites.questions.family import NOT_UTF8, WHOLE, Draw, Family, Finding
 
 
 class Continuity(Family):
@@ -16,15 +17,16 @@ class Continuity(Family):
     name = "continuity"
     chooses_checkpoints = True
     needs_suite = "continuity"
-    rules: ClassVar[int | None] = RULES
-    questions = Questions
+    revised: ClassVar = {FIRST_RULES: (WHOLE,)}
 
     def subjects(self, past: Past) -> Iterator[Subject]:
         """Every boundary of every slice. Stale or fresh, exactly one commit follows it."""
         for commits in slices(past):
-            for stop in range(len(commits) - 2):
+            base, tip = past.graph[commits[0]].parents[0], commits[-1]
+            for boundary, now in pairwise(commits[:-1]):
                 for kind in ("stale", "fresh"):
-                    yield subject_at(past, commits, stop, stop + 1, kind)
+                    span = "..".join([base, boundary, now, tip])
+                    yield Subject(name=f"{base[:7]}..{tip[:7]}", kind=kind, origin=span)
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
         """A stale task and a fresh one at a time. Each slice gives one before any gives a second."""
@@ -49,17 +51,17 @@ class Continuity(Family):
             yield from (subject for subject in again if subject.origin not in used)
 
         def proven(candidates: list[Subject]) -> Iterator[Task]:
-            for subject in (s for s in unused_first(candidates) if self.is_sound(past, draw, s)):
+            for subject in (s for s in unused_first(candidates) if self._is_sound(past, draw, s)):
                 if task := draw.attempt(Past(past.sources, origin(subject)[2]), subject):
                     used.update((subject.name, subject.origin))
                     yield task
 
         yield from zip(proven(stale), proven(fresh), strict=False)
 
-    def is_sound(self, past: Past, draw: Draw, subject: Subject) -> bool:
+    def _is_sound(self, past: Past, draw: Draw, subject: Subject) -> bool:
         """It needs no past built, and so is quicker than an attempt."""
         try:
-            return bool(self.questions(past.sources, subject).finding())
+            return bool(Questions(past.sources, subject).finding())
         except Skip as skip:
             draw.skipped[str(skip)] += 1
             return False
@@ -67,19 +69,10 @@ class Continuity(Family):
     def derive(self, past: Past, subject: Subject) -> Finding:
         if origin(subject)[2] != past.checkpoint:
             raise Skip("its checkpoint is not where its slice stands")
-        return self.questions(past.sources, subject).finding()
+        return Questions(past.sources, subject).finding()
 
     def objection(self, past: Past, task: Task) -> str | None:
         if "\ufffd" in task.question + str(task.key):
-            return "its file is not UTF-8"
+            return NOT_UTF8
         causes = list(map(past.ownership.why_not, Questions(past.sources, task.subject).paths))
         return causes[0] if all(causes) else None
-
-
-def subject_at(past: Past, commits: Sequence[str], stop: int, now: int, kind: str) -> Subject:
-    base, tip = past.graph[commits[0]].parents[0], commits[-1]
-    return Subject(
-        name=f"{base[:7]}..{tip[:7]}",
-        kind=kind,
-        origin="..".join([base, commits[stop], commits[now], tip]),
-    )

@@ -17,10 +17,12 @@ from outcome_bench.corpus.reverts import distinctive_lines
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import AnswerField, Subject
 from outcome_bench.suites.continuity.slices import chain, origin
-from outcome_bench.suites.git.introduced import is_askable
-from outcome_bench.suites.questions.family import Finding, git_command
+from outcome_bench.suites.questions.family import Finding, git_command, is_askable
 
-ASKED = """goal: which of these definitions has this work been adding or editing? {goals}
+_QUESTION = """You take over unfinished work. This checkout is at {base}, from before it began, so \
+its commits are only in the trace. Answer for the end of the trace. The agent before you last \
+looked at commit {boundary}.
+goal: which of these definitions has this work been adding or editing? {goals}
 state: copy the line that defines or sets `{name}` in {path} as it stands now.
 stale: has that line changed since commit {boundary}, yes or no?
 next_action: which of these lines of this work has not landed yet?
@@ -43,35 +45,29 @@ State = tuple[str, str, str, str]
 class Questions:
     """Keys come from the diffs of the slice, and are each checked against its trees."""
 
-    wording = (
-        "You take over unfinished work. This checkout is at {base}, from before it began, so its "
-        "commits are only in the trace. Answer for the end of the trace. The agent before you "
-        "last looked at commit {boundary}.\n" + ASKED
-    )
-
     def __init__(self, sources: Sources, subject: Subject) -> None:
         self.sources, self.subject = sources, subject
         self.base, self.boundary, self.now, tip = origin(subject)
-        self.known = chain(sources, self.base, self.boundary)
-        self.since = chain(sources, self.boundary, self.now)
-        self.ahead = chain(sources, self.now, tip)
+        self.known = chain(sources.repository, self.base, self.boundary)
+        self.since = chain(sources.repository, self.boundary, self.now)
+        self.ahead = chain(sources.repository, self.now, tip)
         self.is_stale = subject.kind == "stale"
 
-    def shuffled(self, items: Iterable[str]) -> list[str]:
+    def _shuffled(self, items: Iterable[str]) -> list[str]:
         return sorted(set(items), key=lambda item: digest(self.subject.origin, item))
 
-    def displayed(self, options: Iterable[str]) -> list[str]:
+    def _displayed(self, options: Iterable[str]) -> list[str]:
         """An order of its own. In the one that chose them, the rarer right option comes last."""
         return sorted(options, key=lambda option: digest(option, self.subject.origin, "displayed"))
 
     @cached_property
     def paths(self) -> list[str]:
         """The source files that the work had touched at the boundary."""
-        return self.shuffled(c.path for commit in self.known for c in self.sources.changes(commit))
+        return self._shuffled(c.path for commit in self.known for c in self.sources.changes(commit))
 
     def finding(self) -> Finding:
         skip = Skip("no signature or value that it wrote" + " changed afterwards" * self.is_stale)
-        for state in islice(self.states(), _TRIES):
+        for state in islice(self._states(), _TRIES):
             try:
                 return self._about(*state)
             except Skip as cause:
@@ -79,12 +75,12 @@ class Questions:
         raise skip
 
     def _about(self, name: str, path: str, was: str, now: str) -> Finding:
-        goal, goals = self.goal(name)
+        goal, goals = self._goal(name)
 
         def usable(line: str) -> bool:
             return not any(whole(word).search(line) for word in (name, *goals))
 
-        line, evidence = self.evidence(usable)
+        line, evidence = self._evidence(usable)
         pending, options, done_since = self._next_action(lambda each: usable(each) and each != line)
         will, claimed, verdict = self._claim(path)
         letter = dict(zip(options, _LETTERS, strict=True))
@@ -92,7 +88,7 @@ class Questions:
             {"state": ([*_spellings(was)],)} if was != now else {}
         )
         return Finding(
-            question=self.wording.format(
+            question=_QUESTION.format(
                 base=self.base[:7],
                 boundary=self.boundary[:7],
                 goals=", ".join(goals),
@@ -147,22 +143,22 @@ class Questions:
             and (definitions[name] or _is_whole_assignment(line))
         }
 
-    def states(self) -> Iterator[State]:
+    def _states(self) -> Iterator[State]:
         """Those that the checkout does not show, in a file that a later commit changed."""
         later = {change.path for commit in self.since for change in self.sources.changes(commit)}
-        for name, path, was, now in self.written(path for path in self.paths if path in later):
+        for name, path, was, now in self._written(path for path in self.paths if path in later):
             checked_out = " ".join(self.sources.text(self.base, path).casefold().split())
             if _spellings(now)[-1].casefold() not in checked_out and (self.is_stale or was == now):
                 yield name, path, was, now
 
-    def written(self, paths: Iterable[str]) -> Iterator[State]:
+    def _written(self, paths: Iterable[str]) -> Iterator[State]:
         """Lines that the work wrote before the boundary and that, in a stale task, changed after."""
         for path in paths:
             written = self._added_so_far(path)
             if self.is_stale and not self._rewrites(path):
                 continue  # Most are ruled out here, by their diffs, before any file is parsed.
             then, now = self._heads(self.boundary, path), self._heads(self.now, path)
-            for name in self.shuffled(then.keys() & now.keys()):
+            for name in self._shuffled(then.keys() & now.keys()):
                 differs = (
                     _spellings(then[name])[-1].casefold() != _spellings(now[name])[-1].casefold()
                 )
@@ -190,19 +186,20 @@ class Questions:
             if named_by(line, path):
                 yield " ".join(line.split())
 
-    def goal(self, taken: str) -> tuple[str, list[str]]:
+    def _goal(self, taken: str) -> tuple[str, list[str]]:
         """A definition that the work changed, and two that it did not, which the checkout shows alike."""
-        built, untouched, new = self.definitions([self.base, self.boundary, self.now], taken)
+        built, untouched, new = self._definitions(taken)
         if not built or len(untouched) < 2:
             raise Skip("no changed definition beside unchanged ones")
         goal = min(built, key=new.__contains__)
         others = [*dict.fromkeys(self._made_up(untouched[:20]) if goal in new else untouched)][:2]
         if len(others) < 2:
             raise Skip("no changed definition beside unchanged ones")
-        return goal, self.displayed([goal, *others])
+        return goal, self._displayed([goal, *others])
 
-    def definitions(self, trees: list[str], taken: str) -> tuple[list[str], list[str], set[str]]:
+    def _definitions(self, taken: str) -> tuple[list[str], list[str], set[str]]:
         """Those changed by the boundary, the most often first; those never changed; and the new."""
+        trees = [self.base, self.boundary, self.now]
         versions: dict[str, list[str]] = defaultdict(lambda: [""] * len(trees))
         for path in self._edited:
             for index, tree in enumerate(trees):
@@ -210,7 +207,7 @@ class Questions:
                     versions[name][index] += body
         names = [
             name
-            for name in self.shuffled(versions)
+            for name in self._shuffled(versions)
             if is_askable(name) and name != taken and versions[name][-1]
         ]
         at = trees.index(self.boundary)
@@ -249,12 +246,12 @@ class Questions:
 
     def _landed(self, commits: list[str], usable: Test) -> Iterator[str]:
         lines = self._lines(commits)
-        for line in filter(usable, self.shuffled(lines)):
+        for line in filter(usable, self._shuffled(lines)):
             path = lines[line][1]
             if self._in_tree(line, path, self.now) and not self._in_tree(line, path, self.base):
                 yield line
 
-    def evidence(self, usable: Test) -> tuple[str, str]:
+    def _evidence(self, usable: Test) -> tuple[str, str]:
         """The question names the boundary, so the key is another commit."""
         for line in self._landed(self.known[:-1] or self.since, usable):
             adding = [
@@ -274,7 +271,7 @@ class Questions:
         coming = self._lines(self.ahead)
         pending = (
             x
-            for x in self.shuffled(coming)
+            for x in self._shuffled(coming)
             if usable(x) and x not in so_far and not self._in_tree(x, coming[x][1], self.now)
         )
         known = self._lines(self.known)
@@ -287,7 +284,7 @@ class Questions:
         options += islice(self._landed(self.known, usable), len(_LETTERS) - len(options))
         if len(options) < len(_LETTERS):
             raise Skip("too few lines that have landed")
-        return options[0], self.displayed(options), next(iter(recent), None)
+        return options[0], self._displayed(options), next(iter(recent), None)
 
     def _claim(self, asked: str) -> tuple[str, str, str]:
         """Half the claims are about a file that is untouched so far, and half of each are negative."""
@@ -296,7 +293,7 @@ class Questions:
         }
         files = filter(self.sources.language, self.sources.repository.files(self.now))
         about_edited, negative = (int(digit, 16) % 2 for digit in digest(self.subject.origin)[:2])
-        paths = self.shuffled(path for path in files if (path in edited) == about_edited)
+        paths = self._shuffled(path for path in files if (path in edited) == about_edited)
         if not paths:
             raise Skip("no file for a claim")
         verdict = "not_settled" if not about_edited else "contradicted" if negative else "shown"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.past import Past
-from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import Subject
 
 SHORTEST, LONGEST = 3, 12
@@ -45,12 +45,12 @@ def _branch(past: Past, before: str, merge: str) -> list[str]:
     return commits[::-1]
 
 
-def chain(sources: Sources, base: str, tip: str) -> list[str]:
+def chain(repository: Repository, base: str, tip: str) -> list[str]:
     """The commits after `base`, up to `tip`."""
     commits = []
     while tip != base:
         commits.append(tip)
-        tip = sources.repository.commits[tip].parents[0]
+        tip = repository.commits[tip].parents[0]
     return commits[::-1]
 
 

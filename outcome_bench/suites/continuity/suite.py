@@ -1,22 +1,23 @@
-"""The continuity suite: the git suite's workspaces and timelines, with a trace and a handoff."""
+"""The continuity suite: questions about interrupted work, with a trace and a handoff."""
 
 import heapq
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Self, cast
+from typing import Annotated
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
-from outcome_bench.corpus.corpora import check_families
+from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.graph import Commit
+from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions.embargo import Ahead
 from outcome_bench.corpus.sessions.unlanded import Unlanded
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
-from outcome_bench.records.design import ABLATED, Design, TaskSet
+from outcome_bench.records.design import ABLATED, Design
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.tasks import Task
 from outcome_bench.store.packs import FIELDS
@@ -27,55 +28,76 @@ from outcome_bench.suites.continuity.measures import ContinuityScorer
 from outcome_bench.suites.continuity.packet import as_packet, grades_section
 from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taking_over
 from outcome_bench.suites.continuity.slices import chain, origin
-from outcome_bench.suites.git.suite import FOR_LIVES, GitSuite
-from outcome_bench.suites.options import Flag
-from outcome_bench.suites.packs import PackOptions
-from outcome_bench.suites.protocol import Handoff, Opened
+from outcome_bench.suites.options import Flag, PackOptions, RunOptions
+from outcome_bench.suites.parts import AddsArms, AddsToReport, Handoff, HandsOver, Mined, MinesTasks
+from outcome_bench.suites.protocol import Needs, Opened
+from outcome_bench.suites.questions.sample import Sample, for_a_file
+from outcome_bench.suites.repositories.opening import open_inputs
+from outcome_bench.suites.repositories.suite import OnRepositories
 
 
 class ContinuityOptions(PackOptions):
     ablate: Annotated[bool, Flag("", "Continuity: also leave out each field of the pack.")] = False
 
 
+class _OfSlices(Chronology):
+    def checked_out(self, task: Task) -> str:
+        """Under the first rules, the workspace had the work's commits."""
+        return origin(task.subject)[0] if task.rules else task.checkpoint
+
+    def unlanded(self, task: Task, repository: Repository) -> Unlanded:
+        return _rest(task, repository, task.memory_checkpoint)
+
+    def cut_at(self, checkpoint: Commit) -> datetime:
+        # A rebase stamps every commit of a slice after the sessions that wrote all of it.
+        return checkpoint.written
+
+
 @dataclass(frozen=True)
-class ContinuitySuite(GitSuite):
+class ContinuitySuite(OnRepositories, HandsOver, MinesTasks, AddsArms, AddsToReport):
     """Taking over work that was interrupted, from a memory's handoff pack."""
 
-    packs: Path | None = None
+    sample: Sample
+    packs: Path | None
 
     system = (
         "You take over unfinished work in a git repository. Find out where it stands, then answer. "
         "Any notes that you are given may be out of date."
     )
     options = ContinuityOptions
-    takes = GitSuite.takes - {"checkpoints", "judge", *FOR_LIVES}
-    resolves_own_options = True
+    # A pack has ten fields.
+    needs = Needs(has_sandboxes=True, small_call_tokens=700, small_recall_characters=1200)
     scorer = ContinuityScorer()
     scripts = {
         **dict.fromkeys(("git", "reader"), taking_over(careful)),
         "guess": taking_over(from_the_tree),
     }
-    small_call_tokens, small_recall_characters = 700, 1200  # A pack has ten fields.
     timed_as = "replay_cost_minutes"
-    usual_tasks = "continuity"
 
     @classmethod
     def open(
-        cls, options: Any, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
+        cls,
+        options: ContinuityOptions,
+        arms: Sequence[Arm],
+        stack: ExitStack,
+        earlier: Design | None,
     ) -> Opened:
-        opened = super().open(options, arms, stack, earlier)
-        suite = replace(cast(Self, opened.suite), packs=options.packs)
-        return opened._replace(suite=suite, data=options.packs_sha256)
-
-    @classmethod
-    def check_tasks(cls, task_set: TaskSet, given: Sequence[Task]) -> None:
-        if not given:
-            check_families(task_set)
-        if task_set.families != (Continuity.name,) or not all(task.proven for task in given):
+        choice = options.repository_choice
+        inputs = open_inputs(choice, arms, stack, earlier, _OfSlices(), usual="continuity")
+        sample = Sample.of(inputs)
+        if inputs.task_set.families != (Continuity.name,) or not all(
+            t.proven for t in inputs.given
+        ):
             raise InputError(
                 "The continuity suite runs only mined tasks of the family continuity. "
                 "Use --tasks continuity."
             )
+        return inputs.opened(cls(inputs, sample, options.packs), data=options.packs_sha256)
+
+    @classmethod
+    def mine(cls, options: RunOptions, *, everything: bool) -> Mined:
+        own = [Continuity.name] if everything else []
+        return for_a_file(options.corpus_choice, options.task_choice, "continuity", own)
 
     @classmethod
     def arms(cls, options: ContinuityOptions, named: list[Arm]) -> list[Arm]:
@@ -101,39 +123,34 @@ class ContinuitySuite(GitSuite):
             for grade in report.grades
         }
 
-    def checked_out(self, task: Task) -> str:
-        return origin(task.subject)[0] if task.rules else task.checkpoint
+    def tasks(self) -> Sequence[Task]:
+        return self.sample.tasks()
 
     def trace(self, task: Task) -> tuple[Episode, ...]:
         return self._trace(task, task.checkpoint)
 
     def handoff(self, task: Task) -> Handoff:
         _, boundary, _, tip = origin(task.subject)
-        later = chain(self.corpora[task.corpus], boundary, tip)
+        later = chain(self.repositories.corpora[task.corpus].repository, boundary, tip)
         trace = self._trace(task, boundary)
         return Handoff(boundary=boundary, trace=trace, later=tuple(later), files=self.packs)
-
-    def unlanded(self, task: Task) -> Unlanded:
-        return self._rest(task, task.memory_checkpoint)
-
-    def _rest(self, task: Task, done: str) -> Unlanded:
-        """The slice after a commit. All of it may have been written before any was committed."""
-        repository, tip = self.corpora[task.corpus].repository, origin(task.subject)[-1]
-        return Unlanded(repository, done, repository.diff(done, tip, context=3))
-
-    def cut_at(self, checkpoint: Commit) -> datetime:
-        # A rebase stamps every commit of a slice after the sessions that wrote all of it.
-        return checkpoint.written
 
     def caveats(self) -> Iterator[str]:
         yield "The five questions are mechanical stand-ins for human ratings of a handoff's clarity."
 
     def _trace(self, task: Task, until: str) -> tuple[Episode, ...]:
-        sources, base = self.corpora[task.corpus], origin(task.subject)[0]
-        repository = sources.repository
-        commits = (self.commit_episode(task.corpus, name) for name in chain(sources, base, until))
+        withheld, base = (
+            self.repositories.agent_files.withheld[task.corpus],
+            origin(task.subject)[0],
+        )
+        repository, embargo = withheld.sources.repository, self.repositories.timelines.embargo
+        commits = map(withheld.episode, chain(repository, base, until))
         start, end = (repository.commits[name].written for name in (base, until))
-        ahead = [Ahead(task, self._rest(task, until), end)] if self.sessions.kept else []
-        said = self.embargo.sessions(ahead).episodes(start, end)
-        talk = (self.session_episode(task.corpus, episode) for episode in said)
+        ahead = [Ahead(task, _rest(task, repository, until), end)] if embargo.has_sessions else []
+        talk = map(withheld.from_session, embargo.sessions(ahead).episodes(start, end))
         return tuple(heapq.merge(talk, commits, key=lambda episode: episode.time))
+
+
+def _rest(task: Task, repository: Repository, done: str) -> Unlanded:
+    """The slice after a commit. All of it may have been written before any was committed."""
+    return Unlanded(repository, done, repository.diff(done, origin(task.subject)[-1], context=3))

@@ -11,9 +11,8 @@ from outcome_bench.base.text import whole
 from outcome_bench.corpus.messages import authored, prose
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.reverts import distinctive_lines, undone_in
-from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.records.tasks import FIRST_RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decoys, disputes, removals
-from outcome_bench.suites.git.introduced import is_askable
 from outcome_bench.suites.questions.family import (
     ASK_REASON,
     COMMIT_RULE,
@@ -22,14 +21,15 @@ from outcome_bench.suites.questions.family import (
     Family,
     Finding,
     git_command,
+    is_askable,
 )
 
-QUESTION = (
+_QUESTION = (
     "Was `{name}` ever in this project's source code? The status is in_place if it is there now, "
     "removed if it was taken out, or never. If removed, give the commit that last removed it "
     f"({COMMIT_RULE})"
 )
-FIELDS = (
+_FIELDS = (
     AnswerField(name="status", kind="choice", choices=("in_place", "removed", "never")),
     AnswerField(name="commit", kind="commit", nullable=True),
 )
@@ -42,7 +42,7 @@ class Attempt(Family):
 
     name = "attempt"
     is_lookup = True
-    rules: ClassVar[int | None] = RULES
+    revised: ClassVar = {FIRST_RULES: ("question", "variant")}
 
     def __init__(self) -> None:
         # One cycle for all checkpoints and corpora, or a small share of each would miss a class.
@@ -105,24 +105,28 @@ class Attempt(Family):
             yield from islice(draw.proven(past, (each.replace(**asked) for each in alike)), 1)
 
     def derive(self, past: Past, subject: Subject) -> Finding:
-        key, evidence = self.prove(past, subject)
+        key, evidence = self._prove(past, subject)
         name, variant, with_reason = subject.name, str(key["status"]), bool(subject.with_reason)
         if isinstance(commit := key.get("commit"), str):
             variant = "abandoned" if removals.is_abandoned(past, name, commit) else "tidied"
             message = past.graph[commit].message
-            if with_reason := authored.explains(message):
+            if with_reason := with_reason or authored.explains(message):
                 key["reason"] = prose.without_boilerplate(message)
         return Finding(
-            question=f"{QUESTION.format(name=name)}{ASK_REASON * with_reason}. Otherwise give null.",
-            fields=(*FIELDS, REASON) if with_reason else FIELDS,
+            question=f"{_QUESTION.format(name=name)}{ASK_REASON * with_reason}. Otherwise give null.",
+            fields=(*_FIELDS, REASON) if with_reason else _FIELDS,
             key=key,
             variant=variant,
             superseded={"status": ("in_place",)} if "commit" in key else {},
             evidence=evidence,
-            proof=proof(past, name, evidence),
+            proof=(
+                git_command("grep", "-nF", "-e", name, past.checkpoint),
+                git_command("log", "--topo-order", "--oneline", f"-S{name}", past.checkpoint),
+                *(git_command("show", commit) for commit in evidence),
+            ),
         )
 
-    def prove(self, past: Past, subject: Subject) -> tuple[dict[str, JsonValue], tuple[str, ...]]:
+    def _prove(self, past: Past, subject: Subject) -> tuple[dict[str, JsonValue], tuple[str, ...]]:
         """The status and the commit, and the evidence for them."""
         name = subject.name
         if self._is_in_place(past, subject):
@@ -140,15 +144,12 @@ class Attempt(Family):
     def objection(self, past: Past, task: Task) -> str | None:
         name, key = task.subject.name, task.key.get("commit")
         if isinstance(key, str):
-            return removals.lost_later(past, name, key) or removals.why_none(
-                past, task.subject, key
-            )
-        paths = filter(past.sources.language, past.files_with(name))
-        causes = [past.why_not_own(path, name) for path in paths]
-        return causes[0] if causes and all(causes) else None
-
-    def dispute(self, past: Past, task: Task) -> str | None:
-        return disputes.of_a_copy(past, task) or disputes.of_a_removal(past, task)
+            cause = removals.why_none(past, task.subject, key)
+        else:
+            paths = filter(past.sources.language, past.files_with(name))
+            causes = [past.why_not_own(path, name) for path in paths]
+            cause = causes[0] if causes and all(causes) else None
+        return cause or disputes.of_a_copy(past, task) or disputes.of_a_removal(past, task)
 
     @staticmethod
     def _is_in_place(past: Past, subject: Subject) -> bool:
@@ -208,11 +209,3 @@ class Attempt(Family):
             for tree in (parent, commit)
         )
         return bool(after - before)
-
-
-def proof(past: Past, name: str, evidence: tuple[str, ...]) -> tuple[str, ...]:
-    return (
-        git_command("grep", "-nF", "-e", name, past.checkpoint),
-        git_command("log", "--topo-order", "--oneline", f"-S{name}", past.checkpoint),
-        *(git_command("show", commit) for commit in evidence),
-    )

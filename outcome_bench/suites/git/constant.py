@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import ClassVar
 
 from pydantic import JsonValue
 
@@ -11,7 +10,7 @@ from outcome_bench.corpus.code.values import same
 from outcome_bench.corpus.messages import citations
 from outcome_bench.corpus.messages.numbers import own_number
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.records.tasks import FIRST_RULES, SECOND_RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decisions, disputes
 from outcome_bench.suites.git.trail import Trail, word_of
 from outcome_bench.suites.questions.family import (
@@ -29,6 +28,11 @@ _FIELDS = (
     AnswerField(name="previous", kind="value", nullable=True),
 )
 _SOURCE = AnswerField(name="source", kind="reference")
+_ASK_SOURCE = (
+    " As the source, give one reference (such as #N, a URL or an RFC) that the author cites "
+    "in that commit's message or in the comment on the definition. A subject's trailing (#N), "
+    "a trailer and a tool's footer do not count."
+)
 _VERSION_NAME = re.compile(r"version|release|(^|_)ver(_|$)", re.I)
 _MOST_PUT_OFF = 20
 """So many plain values wait for a better one. To look further would mean proving them all."""
@@ -39,13 +43,7 @@ class Constant(Family):
 
     name = "constant"
     is_lookup = True
-    rules: ClassVar[int | None] = RULES
-    references = staticmethod(citations.cited)
-    ask_source: ClassVar[str] = (
-        " As the source, give one reference (such as #N, a URL or an RFC) that the author cites "
-        "in that commit's message or in the comment on the definition. A subject's trailing (#N), "
-        "a trailer and a tool's footer do not count."
-    )
+    revised = dict.fromkeys((FIRST_RULES, SECOND_RULES), ("question", "fields", "key.source"))
 
     def subjects(self, past: Past) -> Iterator[Subject]:
         for path in past.outlines:
@@ -95,17 +93,12 @@ class Constant(Family):
     def objection(self, past: Past, task: Task) -> str | None:
         if "\ufffd" in str([task.key, task.superseded]):
             return NOT_UTF8
-        cause = past.why_not_own(task.subject.path or "", word_of(task.subject))
-        return cause or decisions.why_none(past, task)
-
-    def dispute(self, past: Past, task: Task) -> str | None:
-        return disputes.of_a_copy(past, task) or disputes.of_a_value(past, task)
-
-    def cited(self, past: Past, message: str, comment: str) -> list[str]:
-        """A link to one of the project's own issues is also right as its number."""
-        found = self.references(message, comment)
-        numbers = (own_number(reference, past.sources.corpus) for reference in found)
-        return list(dict.fromkeys([*found, *(f"#{number}" for number in numbers if number)]))
+        return (
+            past.why_not_own(task.subject.path or "", word_of(task.subject))
+            or decisions.why_none(past, task)
+            or disputes.of_a_copy(past, task)
+            or disputes.of_a_value(past, task)
+        )
 
     def derive(self, past: Past, subject: Subject) -> Finding:
         trail = Trail(past, subject)
@@ -136,11 +129,11 @@ class Constant(Family):
             "previous": previous,
         }
         message = past.graph[step.commit].message
-        cited = self.cited(past, message, now.comment)
+        cited = _cited(past, message, now.comment)
         older = (s.before.value for s in steps if s.before and s.before.value is not None)
         stale = tuple(dict.fromkeys(value for value in older if not same(value, now.value)))
         return Finding(
-            question=_question(subject) + (self.ask_source if cited else ""),
+            question=_question(subject) + (_ASK_SOURCE if cited else ""),
             fields=(*_FIELDS, _SOURCE) if cited else _FIELDS,
             key=key | ({"source": [*cited]} if cited else {}),
             variant="changed" if step.before else "unchanged",
@@ -160,6 +153,13 @@ class Constant(Family):
                 git_command("show", step.commit, "--", *dict.fromkeys((step.path, step.old_path))),
             ),
         )
+
+
+def _cited(past: Past, message: str, comment: str) -> list[str]:
+    """A link to one of the project's own issues is also right as its number."""
+    found = citations.cited(message, comment)
+    numbers = (own_number(reference, past.sources.corpus) for reference in found)
+    return list(dict.fromkeys([*found, *(f"#{number}" for number in numbers if number)]))
 
 
 def _subjects_in(past: Past, path: str) -> Iterator[Subject]:

@@ -2,15 +2,14 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
-from typing import ClassVar
 
 from outcome_bench.corpus.history.graph import Commit, Graph
 from outcome_bench.corpus.messages import changelogs, numbers
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes, searches
 from outcome_bench.suites.questions.family import (
     COMMIT_RULE,
@@ -44,8 +43,6 @@ class Described(Family):
 
     name = "described"
     chooses_checkpoints = True
-    rules: ClassVar[int | None] = RULES
-    describe = staticmethod(changelogs.description)
 
     def subjects(self, past: Past) -> Iterator[Subject]:
         """Each entry that names a number, with the commit that wrote it as its origin."""
@@ -59,7 +56,7 @@ class Described(Family):
                 for hunk in _HUNK.split(change.body):
                     for entry in changelogs.entries(change._replace(body=hunk).added):
                         if set(numbers.named_in(entry)).difference(before):
-                            words = self.describe(entry)
+                            words = changelogs.description(entry)
                             yield Subject(name=words, path=path, kind="changelog", origin=commit)
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
@@ -75,7 +72,7 @@ class Described(Family):
             raise Skip("too short or too long to describe one change")
         if written_by in past.graph or written_by not in sources.repository.commits:
             raise Skip("the entry is not after the checkpoint")
-        entry, named = _entry(sources, sources.text(written_by, path), words, self.describe)
+        entry, named = _entry(sources, sources.text(written_by, path), words)
         commit = _resolving(past, written_by, named)
         if _SEVERAL_THINGS.search(words) and not all(map(sources.by_number.get, named)):
             raise Skip("it lists several things, and no commit has one of its numbers")
@@ -113,18 +110,18 @@ class Described(Family):
         words, key = task.subject.name, str(task.key["commit"])
         if "\ufffd" in words:
             return NOT_UTF8
-        if past.ownership.is_copied(task.subject.path or "") or _is_excluded(past, task.subject):
+        path = task.subject.path or ""
+        if (
+            past.ownership.is_copied(path)
+            or _is_excluded(past, task.subject)
+            or path in past.copies
+        ):
             return "the changelog of third-party code"
         if searches.has_a_rival(past, words, key):
             return "another commit fits its words better"
         if searches.solves(past, words, key):
             return "one search of its words solves it"
-        return is_the_checkpoint(past, task)
-
-    def dispute(self, past: Past, task: Task) -> str | None:
-        if (task.subject.path or "") in past.copies:
-            return "the changelog of third-party code"
-        return disputes.of_a_description(past, task)
+        return is_the_checkpoint(past, task) or disputes.of_a_description(past, task)
 
 
 def _is_excluded(past: Past, subject: Subject) -> bool:
@@ -133,11 +130,9 @@ def _is_excluded(past: Past, subject: Subject) -> bool:
     return not (folder.startswith("doc") or past.sources.language(f"{folder}/a.c".lstrip("/")))
 
 
-def _entry(
-    sources: Sources, text: str, words: str, describe: Callable[[str], str]
-) -> tuple[str, list[str]]:
+def _entry(sources: Sources, text: str, words: str) -> tuple[str, list[str]]:
     """Read again from the whole file, with the numbers of the project's own that it names."""
-    by_words, home = _entries(text, sources, describe)
+    by_words, home = _entries(text, sources)
     if len(found := by_words.get(words, [])) != 1:
         raise Skip("not exactly one whole entry of the changelog")
     if not (named := numbers.named_in(found[0], home)):
@@ -146,12 +141,11 @@ def _entry(
 
 
 @functools.lru_cache(64)
-def _entries(
-    text: str, sources: Sources, describe: Callable[[str], str]
-) -> tuple[dict[str, list[str]], str | None]:
+def _entries(text: str, sources: Sources) -> tuple[dict[str, list[str]], str | None]:
     by_words: dict[str, list[str]] = {}
     for entry in filter(numbers.named_in, changelogs.entries(text)):
-        by_words.setdefault(describe(entry), []).append(entry)
+        for words in changelogs.descriptions(entry):
+            by_words.setdefault(words, []).append(entry)
     return by_words, numbers.home_of(text, sources.corpus)
 
 

@@ -1,12 +1,11 @@
 """`introduced`: which commit first added this definition, or this error message?"""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from outcome_bench.corpus.code.outline import Outline
 from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.questions.family import (
     COMMIT_RULE,
@@ -16,6 +15,7 @@ from outcome_bench.suites.questions.family import (
     Finding,
     alternate,
     git_command,
+    is_askable,
 )
 
 _ASKED = {"definition": "a definition of", "message": "an error message with the words"}
@@ -27,7 +27,6 @@ class Introduced(Family):
 
     name = "introduced"
     is_lookup = True
-    rules: ClassVar[int | None] = RULES
 
     def subjects(self, past: Past) -> Iterator[Subject]:
         for path in past.outlines:
@@ -50,10 +49,7 @@ class Introduced(Family):
             return "it came with hundreds of files"
         if any(_drops(past, commit, task.subject) for commit in past.candidates(name)):
             return "it was deleted once, so two commits could be the first"
-        return past.why_not_own(task.subject.path or "", name)
-
-    def dispute(self, past: Past, task: Task) -> str | None:
-        return disputes.of_a_copy(past, task)
+        return past.why_not_own(task.subject.path or "", name) or disputes.of_a_copy(past, task)
 
     def derive(self, past: Past, subject: Subject) -> Finding:
         name, outline = subject.name, past.sources.outline
@@ -124,8 +120,3 @@ def _drops(past: Past, commit: str, subject: Subject) -> bool:
         return not any(language and name in language.declared(added) for language, added in adding)
     is_removed = any(past.sources.language(c.path) for c in past.removing(commit, name))
     return is_removed and not any(language for language, _ in adding)
-
-
-def is_askable(name: str) -> bool:
-    """Not so short that it is everywhere, and not one that the language itself dictates."""
-    return len(name) >= 4 and name.isascii() and name.isidentifier() and not name.endswith("__")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -16,7 +16,7 @@ from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.reverts import Revert, distinctive_lines, undone_in
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.git.undoing import is_a_release
 from outcome_bench.suites.questions.family import (
@@ -84,7 +84,6 @@ class Proposal(Family):
 
     name = "proposal"
     chooses_checkpoints = True
-    rules: ClassVar[int | None] = RULES
 
     def subjects(self, past: Past) -> dict[Subject, Revert]:
         found = {}
@@ -102,7 +101,7 @@ class Proposal(Family):
         for subject in draw.shuffled(reverts):
             revert = reverts[subject]
             patch, cause = _Patch.between(past.sources, revert.base, revert.tip), None
-            for then in self.checkpoints(past, revert):
+            for then in past.soon_after(revert.commit):
                 tried = replace(draw, skipped=Counter())
                 stop = tried.attempt(then, subject)
                 if stop and (go := self._counterpart(past, then, patch, unfit)):
@@ -112,10 +111,6 @@ class Proposal(Family):
                 cause = next(iter(tried.skipped), "no later patch to pair it with")
             else:
                 draw.skipped[cause or "the key is the checkpoint itself"] += 1
-
-    def checkpoints(self, past: Past, revert: Revert) -> Iterator[Past]:
-        """Where to try to ask about it, until one serves."""
-        return past.soon_after(revert.commit)
 
     def objection(self, past: Past, task: Task) -> str | None:
         base, _, tip = (task.subject.origin or "").partition("..")
@@ -127,11 +122,11 @@ class Proposal(Family):
             return "moved out of the source"
         then = Past(past.sources, tip).ownership
         causes = [then.why_not(file.path, task.subject.name) for file in files]
-        return next(filter(None, causes), is_the_checkpoint(past, task))
-
-    def dispute(self, past: Past, task: Task) -> str | None:
-        tip = (task.subject.origin or "").partition("..")[2]
-        return disputes.of_a_copy(past, task) or disputes.of_an_undoing(past, task, tip)
+        return (
+            next(filter(None, causes), is_the_checkpoint(past, task))
+            or disputes.of_a_copy(past, task)
+            or disputes.of_an_undoing(past, task, tip)
+        )
 
     def _counterpart(
         self, whole_history: Past, then: Past, stop: _Patch, unfit: set[str]

@@ -46,17 +46,13 @@ def _speaks_of_tidying(message: str) -> bool:
     return bool(_TIDIES.search(authored.own_words(message)))
 
 
-def lost_later(past: Past, name: str, commit: str) -> str | None:
-    """A reader may count a test or an example as source, and then name another commit."""
-    later = (c for c in past.candidates(name) if not past.graph.is_ancestor(c, commit))
-    if any(past.removing(each, name) for each in later):
-        return "a test, an example or a document lost it later"
-    return None
-
-
 def why_none(past: Past, subject: Subject, commit: str) -> str | None:
     """Why `commit` did not take the project's own code out, if it did not."""
     name, parent = subject.name, past.parent(commit)
+    # A reader may count a test or an example as source, and then name another commit.
+    later = (c for c in past.candidates(name) if not past.graph.is_ancestor(c, commit))
+    if any(past.removing(each, name) for each in later):
+        return "a test, an example or a document lost it later"
     if len(past.sources.hints[commit].paths) > BULK:
         return "it went with hundreds of files"
     if re.search(r"version\W+v?\d+\.\d+", name, re.I):

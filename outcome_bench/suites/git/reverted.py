@@ -4,7 +4,6 @@ import functools
 import re
 from collections.abc import Container, Iterator
 from itertools import chain, islice
-from typing import ClassVar
 
 from pydantic import JsonValue
 
@@ -12,7 +11,7 @@ from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.history.graph import Commit
 from outcome_bench.corpus.messages import authored, changelogs, prose
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import RULES, AnswerField, Subject, Task
+from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes, undoing
 from outcome_bench.suites.git.undoing import Effect
 from outcome_bench.suites.questions.family import (
@@ -45,15 +44,13 @@ class Reverted(Family):
     """This was tried. Was it undone, by which commit, and why?"""
 
     name = "reverted"
-    rules: ClassVar[int | None] = RULES
-    describe = staticmethod(changelogs.description)
 
     def __init__(self) -> None:
         self._claims = functools.lru_cache(8)(undoing.claims)
         self._asked_early: set[Subject] = set()
 
     def subjects(self, past: Past) -> list[Subject]:
-        return [self._subject(past.graph[commit]) for commit in self._claims(past)]
+        return [_subject(past.graph[commit]) for commit in self._claims(past)]
 
     def draw(self, past: Past, draw: Draw) -> Iterator[tuple[Task, ...]]:
         """Changes to code come first. Each is followed by one that was kept, and asked alike."""
@@ -72,7 +69,7 @@ class Reverted(Family):
             for group in found:
                 yield group
                 asked = {"with_reason": "reason" in group[0].key or None}
-                kept = (self._subject(commit).replace(**asked) for commit in small)
+                kept = (_subject(commit).replace(**asked) for commit in small)
                 yield from islice(draw.proven(past, kept), 1)
 
     def _before_it_came_back(
@@ -91,7 +88,9 @@ class Reverted(Family):
         # What does not call itself a revert may only drop one part of the change.
         is_explicit = any(undoing.says_revert(past.graph[each]) for each in claiming)
         effect = Effect(past.sources, tried, whole=not is_explicit)
-        if len(subject.name) < _LEAST_CHARACTERS or subject.name != self._subject(commit).name:
+        if len(subject.name) < _LEAST_CHARACTERS or subject.name not in changelogs.descriptions(
+            _title(commit)
+        ):
             raise Skip("its message does not say what it tried")
         if re.match(r"(\w+: )?(revert|undo)", subject.name, re.I):
             raise Skip("the change is itself a revert")
@@ -129,18 +128,22 @@ class Reverted(Family):
         is_there = all(past.sources.repository.blob_id(past.checkpoint, f.path) for f in files)
         then = past if is_there else Past(past.sources, task.subject.origin or "")
         causes = [then.why_not_own(file.path) for file in files]
-        return causes[0] if causes and all(causes) else is_the_checkpoint(past, task)
+        return (
+            (causes[0] if causes and all(causes) else is_the_checkpoint(past, task))
+            or disputes.of_a_copy(past, task)
+            or disputes.of_an_undoing(past, task, task.subject.origin or "")
+        )
 
-    def dispute(self, past: Past, task: Task) -> str | None:
-        tried = task.subject.origin or ""
-        return disputes.of_a_copy(past, task) or disputes.of_an_undoing(past, task, tried)
 
-    def _subject(self, commit: Commit) -> Subject:
-        """The merge of a pull request has its title as its body."""
-        subject, _, body = commit.message.partition("\n")
-        title = body.strip().partition("\n")[0] if subject.startswith("Merge ") else subject
-        words = self.describe(re.sub(r"\b(?=\w*\d)[0-9a-f]{7,64}\b", "", title))
-        return Subject(name=words, kind="change", origin=commit.id)
+def _subject(commit: Commit) -> Subject:
+    return Subject(name=changelogs.description(_title(commit)), kind="change", origin=commit.id)
+
+
+def _title(commit: Commit) -> str:
+    """Without hashes. The merge of a pull request has its title as its body."""
+    subject, _, body = commit.message.partition("\n")
+    title = body.strip().partition("\n")[0] if subject.startswith("Merge ") else subject
+    return re.sub(r"\b(?=\w*\d)[0-9a-f]{7,64}\b", "", title)
 
 
 def _undoing(past: Past, effect: Effect, claiming: list[str]) -> str:

@@ -21,7 +21,8 @@ from outcome_bench.suites.locomo import data
 from outcome_bench.suites.locomo.data import CATEGORIES, CREDIT, Conversation, counts
 from outcome_bench.suites.locomo.f1 import LocomoScorer
 from outcome_bench.suites.options import Flag, RunOptions, UserPath
-from outcome_bench.suites.protocol import Opened, Suite
+from outcome_bench.suites.parts import AddsToReport
+from outcome_bench.suites.protocol import Opened
 from outcome_bench.suites.scoring.free_text import ABSTENTIONS
 from outcome_bench.suites.tasks.sets import as_begun, chosen_task_set, task_source
 
@@ -40,7 +41,7 @@ def _knows_nothing(conversation: Chat) -> Play:
 
 
 @dataclass(frozen=True)
-class LocomoSuite(Suite):
+class LocomoSuite(AddsToReport):
     """Questions about long conversations: the benchmark that memory vendors quote."""
 
     task_set: TaskSet
@@ -52,7 +53,6 @@ class LocomoSuite(Suite):
     )
     options = LocomoOptions
     takes = frozenset({"judge"})
-    resolves_own_options = True
     families_apart = (ADVERSARIAL,)
     scorer = LocomoScorer()
     scripts = dict.fromkeys(("git", "guess"), _knows_nothing)
@@ -61,10 +61,11 @@ class LocomoSuite(Suite):
     def open(
         cls, options: LocomoOptions, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
     ) -> Opened:
-        source = task_source(options, "locomo")
-        task_set = as_begun(source, earlier) or chosen_task_set(options, source)
+        source = task_source(options.tasks or "locomo")
+        task_set = as_begun(source, earlier) or chosen_task_set(options.task_choice, source)
         path = options.data or data.downloaded()
-        return Opened(cls(task_set, data.load(path)), task_set, data=file_sha256(path))
+        suite = cls(task_set, data.load(path))
+        return Opened(suite, task_set, data=file_sha256(path), resolves_own_options=True)
 
     def tasks(self) -> Sequence[Task]:
         """Categories take turns, so a sample has as many of each."""

@@ -2,13 +2,11 @@
 
 from outcome_bench.base.registry import Registry
 from outcome_bench.errors import InputError
-from outcome_bench.records.tasks import FIRST_RULES, RULES, SECOND_RULES
 from outcome_bench.suites.questions.family import Family
 
-GROUP = "outcome_bench.families"
 FAMILIES: Registry[Family] = Registry(
     "family",
-    GROUP,
+    "outcome_bench.families",
     Family,
     {
         "described": "outcome_bench.suites.git.described:Described",
@@ -20,40 +18,10 @@ FAMILIES: Registry[Family] = Registry(
         "continuity": "outcome_bench.suites.continuity.family:Continuity",
     },
 )
-_SECOND: Registry[Family] = Registry(
-    "family",
-    GROUP,
-    Family,
-    {
-        "described": "outcome_bench.suites.git.second_rules:SecondDescribed",
-        "reverted": "outcome_bench.suites.git.second_rules:SecondReverted",
-        "introduced": "outcome_bench.suites.git.second_rules:SecondIntroduced",
-        "attempt": "outcome_bench.suites.git.second_rules:SecondAttempt",
-        "constant": "outcome_bench.suites.git.second_rules:SecondConstant",
-        "proposal": "outcome_bench.suites.git.second_rules:SecondProposal",
-        "continuity": "outcome_bench.suites.continuity.second_rules:SecondContinuity",
-    },
-)
-_FIRST: Registry[Family] = Registry(
-    "family",
-    GROUP,
-    Family,
-    {
-        "introduced": "outcome_bench.suites.git.first_rules:FirstIntroduced",
-        "attempt": "outcome_bench.suites.git.first_rules:FirstAttempt",
-        "constant": "outcome_bench.suites.git.first_rules:FirstConstant",
-        "proposal": "outcome_bench.suites.git.first_rules:FirstProposal",
-        "continuity": "outcome_bench.suites.continuity.first_rules:FirstContinuity",
-    },
-)
 
 
-def family_names(rules: int = RULES) -> list[str]:
-    return _registry(rules).names()
-
-
-def family_named(name: str, rules: int = RULES) -> Family:
-    kind = _registry(rules).load(name)
+def family_named(name: str) -> Family:
+    kind = FAMILIES.load(name)
     try:
         family = kind()
     except Exception as error:
@@ -61,7 +29,3 @@ def family_named(name: str, rules: int = RULES) -> Family:
     if getattr(family, "name", None) != name:
         raise InputError(f"{kind.__name__} must be a subclass of Family whose name is {name!r}.")
     return family
-
-
-def _registry(rules: int) -> Registry[Family]:
-    return {FIRST_RULES: _FIRST, SECOND_RULES: _SECOND}.get(rules, FAMILIES)

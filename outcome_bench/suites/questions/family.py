@@ -3,7 +3,7 @@
 import shlex
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
@@ -13,14 +13,17 @@ from pydantic import JsonValue
 
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.records.tasks import FIRST_RULES, RULES, AnswerField, Subject, Task
 from outcome_bench.suites.questions.examined import Examined, remembered
 from outcome_bench.suites.scoring.typed_fields import gives_away
+from outcome_bench.suites.tasks.clusters import links
 
 COMMIT_RULE = "at least seven hex digits of the commit that made the change, not a merge"
 REASON = AnswerField(name="reason", kind="quote", nullable=True)
 ASK_REASON = ", and as the reason quote a sentence from the body of that commit's message"
 NOT_UTF8 = "its file is not UTF-8"
+WHOLE = "all"
+"""Among the parts that are `revised`: the task cannot be derived at all."""
 T = TypeVar("T")
 _AHEAD = 3
 
@@ -49,8 +52,11 @@ class Family(ABC):
     """The suite that runs its tasks, if the plain questions' does not."""
     is_lookup: ClassVar[bool] = False
     """Whether its question quotes a name, so that one search of history answers it."""
-    rules: ClassVar[int | None] = None
-    """For a built-in one, the version of the rules that its tasks record."""
+    revised: ClassVar[Mapping[int, Collection[str]]] = {}
+    """By each earlier version of the rules, the parts of a task that `derive` no longer gives so.
+
+    `verify` says that it could not check them, and checks the rest.
+    """
 
     @abstractmethod
     def subjects(self, past: Past) -> Iterable[Subject]:
@@ -67,20 +73,22 @@ class Family(ABC):
         """
         return None
 
-    def dispute(self, past: Past, task: Task) -> str | None:
-        """A further objection, which samples under the first two versions of the rules ignore."""
-        return None
-
     def draw(self, past: Past, draw: "Draw") -> Iterator[tuple[Task, ...]]:
         """Tasks in the order in which a sample takes them. A tuple is taken whole or not at all."""
         return draw.proven(past, draw.shuffled(self.subjects(past)))
+
+    def revised_since(self, task: Task) -> Collection[str]:
+        return self.revised.get(task.rules or FIRST_RULES, ())
+
+    def task_id(self, checkpoint: str, subject: Subject) -> str:
+        return f"{self.name}-{digest(checkpoint, subject.model_dump())[:10]}"
 
     def task(self, past: Past, subject: Subject) -> Task:
         found = self.derive(past, subject)
         corpus, now = past.sources.corpus.name, past.graph[past.checkpoint].time
         decided = found.key.get("commit")
         age = (now - past.graph[decided].time).total_seconds() if isinstance(decided, str) else None
-        name = f"{self.name}-{digest(past.checkpoint, subject.model_dump())[:10]}"
+        name = self.task_id(past.checkpoint, subject)
         task = Task(
             id=name,
             family=self.name,
@@ -89,7 +97,7 @@ class Family(ABC):
             cluster=name,
             subject=subject,
             proven=True,
-            rules=self.rules,
+            rules=RULES,
             checkpoint_time=now,
             age_days=None if age is None else round(max(age, 0) / 86_400, 2),
             **vars(found),
@@ -97,13 +105,6 @@ class Family(ABC):
         if gives_away(task):
             raise Skip("the question would hold its answer")
         return task
-
-
-def links(task: Task) -> set[str]:
-    """Tasks that share any of these are not independent, and form one cluster."""
-    commits = (task.key.get(field.name) for field in task.fields if field.kind == "commit")
-    shared = [f"subject {task.subject.name}", *(f"commit {c}" for c in commits if c)]
-    return {f"{task.corpus} {link}" for link in shared}
 
 
 @dataclass
@@ -118,8 +119,6 @@ class Draw:
     spare: list[tuple[Task, ...]]
     """Sound tasks whose cluster was taken. They are used only when nothing else is left."""
     skipped: Counter[str]
-    objections: bool = True
-    """Whether the family's objections count."""
 
     def rank(self, text: str) -> str:
         """A place in the seeded order that does not depend on what else there is."""
@@ -166,8 +165,6 @@ class Draw:
         dates = (past.graph[commit].time.date() for commit in task.evidence) if task else ()
         if self.since and any(day < self.since for day in dates):
             cause = "from before --since"
-        elif task and not self.objections:
-            cause = None
         if cause:
             self.skipped[cause] += 1
         return None if cause else task
@@ -176,7 +173,7 @@ class Draw:
         task = None
         try:
             task = self.family.task(past, subject)
-            return task, self.family.objection(past, task) or self.family.dispute(past, task)
+            return task, self.family.objection(past, task)
         except Skip as skip:
             return task, str(skip)
 
@@ -203,6 +200,11 @@ def alternate(*streams: Iterator[T]) -> Iterator[T]:
 
 def git_command(*words: str) -> str:
     return shlex.join(["git", *words])
+
+
+def is_askable(name: str) -> bool:
+    """Not so short that it is everywhere, and not one that the language itself dictates."""
+    return len(name) >= 4 and name.isascii() and name.isidentifier() and not name.endswith("__")
 
 
 def is_the_checkpoint(past: Past, task: Task) -> str | None:

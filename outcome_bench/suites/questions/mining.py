@@ -12,10 +12,11 @@ from outcome_bench.corpus.past import Past
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
 from outcome_bench.records.design import TaskSet
-from outcome_bench.records.tasks import FIRST_RULES, RULES, Task
-from outcome_bench.suites.protocol import Mined as Mined
+from outcome_bench.records.tasks import Task
+from outcome_bench.suites.parts import Mined
 from outcome_bench.suites.questions.families import family_named
-from outcome_bench.suites.questions.family import Draw, alternate, links
+from outcome_bench.suites.questions.family import Draw, alternate
+from outcome_bench.suites.tasks.clusters import clustered, links
 
 
 def spread(line: Sequence[str], count: int) -> list[str]:
@@ -23,24 +24,13 @@ def spread(line: Sequence[str], count: int) -> list[str]:
     return list(dict.fromkeys(line[-(-len(line) * i // count) - 1] for i in range(1, count + 1)))
 
 
-def grid(line: Sequence[str], count: int, rules: int = RULES) -> list[str]:
+def grid(line: Sequence[str], count: int) -> list[str]:
     """Like `spread`, but all except the last stay put until the line has grown by a tenth or more.
 
     So what was mined and ingested up to them serves again after new commits.
     """
-    if rules == FIRST_RULES:
-        return spread(line, count)
     step = 1 << max(0, len(line).bit_length() - 3)
     return [*spread(line[: len(line) // step * step], count)[:-1], line[-1]]
-
-
-def grid_after(start: str | None, sources: Sources, count: int, rules: int) -> list[str]:
-    """A life's checkpoints: spread along all history, or along what came after its store."""
-    graph = sources.repository.graph(sources.corpus.commit)
-    if not start:
-        return grid(graph.line, count, rules)
-    later = graph.line[graph.line.index(graph.landing(start)) :] if start in graph else [start]
-    return grid(later, count, rules)
 
 
 def mine(
@@ -48,28 +38,24 @@ def mine(
     task_set: TaskSet,
     since: date | None = None,
     checkpoints: Sequence[str] = (),
-    *,
-    objections: bool = True,
-    rules: int = RULES,
     unwanted: Callable[[Task], bool] = lambda task: False,
 ) -> Mined:
     """`checkpoints` replaces the evenly spread ones. `since` keeps only facts from that day on.
 
-    Without `objections`, the sample is that of a release whose families had none. `unwanted` are
-    tasks whose answers a store holds.
+    `unwanted` are tasks whose answers a store holds.
     """
     taken: set[str] = set()
     spare: list[tuple[Task, ...]] = []
     draws = [
-        Draw(family_named(name, rules), task_set.seed, since, taken, spare, Counter(), objections)
+        Draw(family_named(name), task_set.seed, since, taken, spare, Counter())
         for name in task_set.families
     ]
-    pasts = [_pasts(sources, task_set.checkpoints, checkpoints, rules) for sources in corpora]
+    pasts = [_pasts(sources, task_set.checkpoints, checkpoints) for sources in corpora]
     # Families take turns, and so do the corpora and checkpoints of each. Every family starts at
     # another checkpoint, so that even a small sample covers them all. The lookups share one turn
     # to each other family's two.
     streams = [(draw.family, _stream(draw, pasts, turn)) for turn, draw in enumerate(draws)]
-    leading = [each for family, each in streams if not family.is_lookup or rules == FIRST_RULES]
+    leading = [each for family, each in streams if not family.is_lookup]
     lookups = alternate(*(each for _, each in streams if each not in leading))
     drawn = alternate(*leading, lookups, *leading)
     by_family = {draw.family.name: draw.skipped for draw in draws}
@@ -106,28 +92,10 @@ def require_tasks(mined: Mined, corpora: Sequence[Sources]) -> None:
         )
 
 
-def clustered(tasks: Sequence[Task]) -> tuple[Task, ...]:
-    """Give tasks that share a link, directly or through others, the cluster of the first of them."""
-    leader = list(range(len(tasks)))
-
-    def root(index: int) -> int:
-        while leader[index] != index:
-            leader[index] = leader[leader[index]]
-            index = leader[index]
-        return index
-
-    first_with: dict[str, int] = {}
-    for index, task in enumerate(tasks):
-        for link in (*links(task), f"cluster {task.cluster}"):
-            low, high = sorted((root(first_with.setdefault(link, index)), root(index)))
-            leader[high] = low
-    return tuple(task.replace(cluster=tasks[root(i)].cluster) for i, task in enumerate(tasks))
-
-
-def _pasts(sources: Sources, count: int, chosen: Sequence[str], rules: int) -> list[Past]:
+def _pasts(sources: Sources, count: int, chosen: Sequence[str]) -> list[Past]:
     """Newest first."""
     whole = Past(sources, sources.corpus.commit)
-    commits = reversed(chosen or grid(whole.graph.line, count, rules))
+    commits = reversed(chosen or grid(whole.graph.line, count))
     return [whole if commit == whole.checkpoint else Past(sources, commit) for commit in commits]
 
 

@@ -1,7 +1,6 @@
 """Brings earlier subjects back at later checkpoints, with the keys that history gives them there."""
 
 import functools
-import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -9,12 +8,9 @@ from itertools import chain
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.errors import InputError
-from outcome_bench.records.tasks import FIRST_RULES, Task
+from outcome_bench.records.tasks import Task
 from outcome_bench.suites.questions.families import family_named
-from outcome_bench.suites.questions.mining import clustered
-
-log = logging.getLogger(__name__)
+from outcome_bench.suites.tasks.clusters import clustered
 
 Pair = tuple[Task, Task]
 
@@ -63,6 +59,9 @@ class Revisits:
         return next(((first, task) for first in firsts if first.key != task.key), None)
 
     def _later(self, task: Task) -> Pair | None:
+        # Under other rules than its own, the same subject would seem to have a new key.
+        if not task.proven or family_named(task.family).revised_since(task):
+            return None
         later = [
             commit
             for commit in self._checkpoints[task.corpus]
@@ -70,23 +69,12 @@ class Revisits:
             and task.checkpoint in self._past(task.corpus, commit).graph
         ]
         later.sort(key=lambda commit: digest(self._seed, task.id, commit))
-        return next(((task, back) for back in self._at(task, later)), None) if task.proven else None
+        return next(((task, back) for back in self._at(task, later)), None)
 
     def _at(self, task: Task, checkpoints: Sequence[str]) -> Iterator[Task]:
-        family = family_named(task.family, task.rules or FIRST_RULES)
+        family = family_named(task.family)
         for past in (self._past(task.corpus, commit) for commit in checkpoints):
             with suppress(Skip):
                 derived = family.task(past, task.subject)
                 if not family.objection(past, derived):
                     yield derived
-
-
-def check_revisits(tasks: Sequence[Task], wanted: int) -> None:
-    found = sum(task.encounter != "first" for task in tasks)
-    if not found:
-        raise InputError(
-            "No subject can come back at a later checkpoint. Give --checkpoints 2 or more, with "
-            "mined tasks and a store from before the last commit, or leave out --revisit."
-        )
-    if found < wanted:
-        log.warning("Only %d of the %d revisits that were asked for could be made.", found, wanted)

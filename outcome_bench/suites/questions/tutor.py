@@ -1,8 +1,7 @@
-"""What a life tells a memory about a trial, and how two trials of one subject are compared."""
+"""The tutor of a life that is asked questions."""
 
 import json
 import re
-from typing import Protocol
 
 from pydantic import JsonValue
 
@@ -12,24 +11,6 @@ from outcome_bench.records.trials import TrialRecord
 from outcome_bench.suites.scoring.typed_fields import perfect_answer, score
 
 WAS_RIGHT, IS_RIGHT = "the answer was right", "the right answer is"
-
-
-class Tutor(Protocol):
-    def topic(self, task: Task) -> str:
-        """A few words, all from the question."""
-
-    def outcome(self, task: Task, trial: TrialRecord, *, told: bool) -> str:
-        """What was handed in and, if the memory is `told`, how that fared. It holds no key."""
-
-    def work(self, trial: TrialRecord) -> str:
-        """What the transcript does not show of what was handed in."""
-
-    def solution(self, task: Task) -> tuple[str, str]:
-        """A sentence, and any details."""
-
-    def is_same_mistake(self, before: TrialRecord, now: TrialRecord) -> bool: ...
-
-    def is_old_answer(self, before: Task, now: Task, trial: TrialRecord) -> bool: ...
 
 
 class OfQuestions:

@@ -1,29 +1,52 @@
 """The order of a life's tasks, and what lies in the past at each of its steps."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
 from itertools import accumulate
-from typing import NamedTuple
 
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sources import Sources
+from outcome_bench.corpus.timeline import Span, Timeline
 from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.protocol import Course, Stop
 from outcome_bench.memory.sources.stretches import Stretch, earlier_steps
-from outcome_bench.records.episodes import Stage
+from outcome_bench.records.design import Life
 from outcome_bench.records.tasks import Task
 
-
-class Span(NamedTuple):
-    """A part of history, up to a checkpoint."""
-
-    checkpoint: str
-    commits: list[str]
-    after: datetime | None
-    until: datetime
+log = logging.getLogger(__name__)
 
 
-def in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Task]:
+def arranged(
+    tasks: Sequence[Task],
+    corpora: Mapping[str, Sources],
+    life: Life | None,
+    revisited: Callable[[Sequence[Task], int], Sequence[Task]],
+) -> list[Task]:
+    """For a life: in the order of history, with its share of revisits.
+
+    `revisited` gives as many tasks, of which up to so many bring the subject of another back.
+    """
+    if not life:
+        return [task.replace(encounter=None) if task.encounter else task for task in tasks]
+    tasks = _in_order(tasks, corpora)
+    if wanted := min(round(life.revisit * len(tasks)), len(tasks) // 2):
+        tasks = _in_order(revisited(tasks, wanted), corpora)
+        _check_revisits(tasks, wanted)
+    return tasks
+
+
+def _check_revisits(tasks: Sequence[Task], wanted: int) -> None:
+    found = sum(task.encounter != "first" for task in tasks)
+    if not found:
+        raise InputError(
+            "No subject can come back at a later checkpoint. Give --checkpoints 2 or more, with "
+            "mined tasks and a store from before the last commit, or leave out --revisit."
+        )
+    if found < wanted:
+        log.warning("Only %d of the %d revisits that were asked for could be made.", found, wanted)
+
+
+def _in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Task]:
     """Each with its encounter. A task stands after all whose checkpoints are in its past."""
     depths = {
         (corpus, checkpoint): len(corpora[corpus].repository.graph(checkpoint))
@@ -41,14 +64,12 @@ def in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Task
     return ordered
 
 
-def course(
-    sources: Sources,
-    stretch: Stretch,
-    store_at: str | None,
-    stage: Callable[[Span], Stage],
-    solved_by: Callable[[Task], str],
-) -> Course:
-    """`solved_by` gives the commit from which on a task's solution is in the past."""
+def course(timeline: Timeline, stretch: Stretch, store_at: str | None) -> Course:
+    sources, stage, solved_by = (
+        timeline.withheld.sources,
+        timeline.of_span,
+        timeline.chronology.solved_by,
+    )
     repository, tasks = sources.repository, stretch.tasks
     checkpoints = list(dict.fromkeys(task.checkpoint for task in tasks))
     spans = list(_spans(repository, [*filter(None, [store_at]), *checkpoints]))

@@ -41,6 +41,11 @@ class Holdings:
         trials = read_lines(begun.journal_path, TrialRecord) if begun else ()
         return cls(stores, {trial.task for trial in trials if not trial.apart})
 
+    @property
+    def commits(self) -> list[str]:
+        """Where the stores were current."""
+        return list(dict.fromkeys(store.commit for store in self.stores))
+
     def has_lived(self, task: Task) -> bool:
         return any(store.has_lived(task) for store in self.stores)
 

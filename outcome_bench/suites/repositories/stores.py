@@ -8,19 +8,19 @@ from outcome_bench.errors import InputError, unknown
 from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.sources.genuine import check_store
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.options import RunOptions
+from outcome_bench.suites.choices import RepositoryChoice
 from outcome_bench.suites.protocol import Stores
 
 
-def find_stores(options: RunOptions, arms: Sequence[Arm], places: list[Place]) -> Stores:
+def find_stores(choice: RepositoryChoice, arms: Sequence[Arm], places: list[Place]) -> Stores:
     by_name = {arm.name: arm for arm in arms}
     stores: Stores = {}
-    if options.store and (len(places) > 1 or (options.checkpoints and not options.life)):
+    if choice.stores and (len(places) > 1 or (choice.tasks.checkpoints and not choice.life)):
         raise InputError(
             "A store belongs to one corpus, and its commit is the checkpoint. "
             "Give one corpus, and no --checkpoints."
         )
-    for entry in options.store:
+    for entry in choice.stores:
         name, _, place = entry.partition("=")
         if not place:
             raise InputError(f"--store {entry} is incomplete. Give ARM=PATH@COMMIT.")
@@ -45,7 +45,7 @@ def find_stores(options: RunOptions, arms: Sequence[Arm], places: list[Place]) -
         raise InputError(
             "The arms' stores were current at different commits. Give each arm one for every commit."
         )
-    if options.life and len(current_at(stores)) > 1:
+    if choice.life and len(current_at(stores)) > 1:
         raise InputError("A life starts from one store. Give each arm only one --store.")
     return stores
 

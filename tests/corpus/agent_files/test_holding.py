@@ -44,7 +44,7 @@ def holds(tmp_path_factory, scrubbed_environment):
 
     def ask(text):
         with resolved(options(till)) as experiment:
-            repository = experiment.suite.corpora["till"].repository
+            repository = experiment.suite.repositories.corpora["till"].repository
             return holds_the_fix(text.format(fix=fix[:8]), task, repository, ["CLAUDE.md"])
 
     return ask

@@ -79,13 +79,13 @@ def test_no_memory_is_filled_with_it_and_the_report_says_so(equipped, provider):
 def test_a_session_loses_a_hooks_own_lines_and_keeps_common_ones(equipped):
     read = Episode(id="s", kind="session", time=datetime.now(UTC), message="Look", detail=HOOK)
     with resolved(options(equipped)) as experiment:
-        shown = experiment.suite.session_episode("shop", read).detail
+        shown = experiment.agent_files.withheld["shop"].from_session(read).detail
     assert shown.startswith("import json\n\n\n[withheld]\n")
 
 
 def test_a_change_to_a_hooks_code_or_to_settings_alone_is_no_work_on_the_project(equipped):
     with resolved(options(equipped)) as experiment:
-        hidden = committed.in_history(experiment.suite.corpora["shop"].repository)
+        hidden = committed.in_history(experiment.suite.repositories.corpora["shop"].repository)
     assert committed.is_work_on(hidden, ["shop.py", "scripts/recall.py"])
     assert committed.is_work_on(hidden, [".mcp.json"])
     assert not committed.is_work_on(hidden, ["shop.py", ".mcp.json"])

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from outcome_bench import api
 from outcome_bench.corpus import corpora
+from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.sessions import read_sessions
 from outcome_bench.corpus.sessions.embargo import Embargo
-from outcome_bench.records.design import Life, TaskSet
+from outcome_bench.records.design import Life
 from outcome_bench.records.tasks import Subject, Task
-from outcome_bench.suites.changes.suite import ChangesSuite
+from outcome_bench.suites.changes.changing import WithWorkAhead
 from outcome_bench.suites.repositories.holdings import Holdings
+from outcome_bench.suites.repositories.repositories import Repositories
 from tests.support.command import write_lines
 from tests.support.histories import History
 from tests.support.transcripts import claude, codex, header
@@ -82,15 +83,16 @@ def task(history, commit):
 
 
 @contextmanager
-def suite_with(history, *sessions, rules=3, **more):
+def with_sessions(history, *sessions, rules=3, stores=None, life=None):
     Path("logs").mkdir(exist_ok=True)
     for number, content in enumerate(sessions):
         turns = [("user", f"Prompt {number}."), ("assistant", content), ("user", "Explain why.")]
         said = [claude(kind, each, history.worked, history.path) for kind, each in turns]
         write_lines(f"logs/{number}.jsonl", said)
     found = read_sessions(Path("logs"), history.path, rules)
-    with corpora.opened(corpora.find_places(api.Options(repo=history.path))) as sources:
-        yield ChangesSuite(sources, TaskSet(), sessions=found, hides_setup=False, **more)
+    with corpora.opened(corpora.find_places(corpora.CorpusChoice(str(history.path)))) as sources:
+        withheld, holdings = {"till": Withheld(sources["till"])}, Holdings.of(stores or {}, None)
+        yield Repositories(withheld, WithWorkAhead(), found, holdings, life, full_history=True)
 
 
 def prompts(stage):
@@ -121,10 +123,10 @@ def prompts(stage):
 )
 def test_a_session_that_did_the_work_waits_until_that_has_landed(till, fix, content):
     tasks = [till.tasks[fix], till.later]
-    with suite_with(till, content, "The till is old.") as suite:
-        (timeline,) = suite.timelines(tasks)
+    with with_sessions(till, content, "The till is old.") as seen:
+        (timeline,) = seen.timelines.of(tasks)
         assert list(map(prompts, timeline)) == [[1], [0]]
-        assert "1 session did the work of 1 task" in next(suite.caveats_of_sessions(tasks))
+        assert "1 session did the work of 1 task" in next(seen.timelines.caveats(tasks))
 
 
 @pytest.mark.parametrize(
@@ -139,8 +141,8 @@ def test_a_session_that_did_the_work_waits_until_that_has_landed(till, fix, cont
     ],
 )
 def test_reading_the_code_or_trying_something_else_is_no_leak(till, fix, content):
-    with suite_with(till, content) as suite:
-        assert prompts(next(suite.timelines([till.tasks[fix]]))[0]) == [0]
+    with with_sessions(till, content) as seen:
+        assert prompts(next(seen.timelines.of([till.tasks[fix]]))[0]) == [0]
 
 
 @pytest.mark.parametrize("client", ["claude", "codex"])
@@ -158,45 +160,45 @@ def test_a_session_whose_subagent_did_the_work_waits_too(till, client):
     write_lines("logs/child.jsonl", [line | there for line in work])
     before = claude("user", "Prompt 1.", till.worked - timedelta(seconds=30), till.path)
     write_lines("logs/before.jsonl", [before])
-    with suite_with(till, "My subagent made the floor count.") as suite:
-        (timeline,) = suite.timelines([till.tasks[CHANGES], till.later])
+    with with_sessions(till, "My subagent made the floor count.") as seen:
+        (timeline,) = seen.timelines.of([till.tasks[CHANGES], till.later])
         assert list(map(prompts, timeline)) == [[1], [0]]
 
 
 def test_a_life_gets_the_session_no_sooner(till):
     life = Life(with_history=True, steps=50)
-    with suite_with(till, edit("p > floor", "p >= floor"), life=life) as suite:
-        (course,) = suite.courses([till.tasks[CHANGES], till.later])
+    with with_sessions(till, edit("p > floor", "p >= floor"), life=life) as seen:
+        (course,) = seen.courses([till.tasks[CHANGES], till.later])
         stages = course.origin, *(stop.landed for stop in course.stops)
         assert list(map(prompts, stages)) == [[], [], [0]]
 
 
 def test_preflight_finds_a_solution_that_a_memory_would_get(till, monkeypatch):
     tasks = [till.tasks[CHANGES]]
-    with suite_with(till, numbered(FIXES[CHANGES])) as suite:
-        assert not list(suite.leaks(tasks))
-        monkeypatch.setattr(Embargo, "sessions", lambda self, aheads: suite.sessions)
-        assert ["hold its solution" in leak for leak in suite.leaks(tasks)] == [True]
+    with with_sessions(till, numbered(FIXES[CHANGES])) as seen:
+        assert not list(seen.leaks(tasks))
+        monkeypatch.setattr(Embargo, "sessions", lambda self, aheads: self._sessions)
+        assert ["hold its solution" in leak for leak in seen.leaks(tasks)] == [True]
 
 
 def test_a_run_that_began_without_the_search_keeps_its_sessions_and_scores_no_such_task(till):
-    with suite_with(till, numbered(FIXES[CHANGES]), rules=2) as suite:
-        assert prompts(next(suite.timelines([till.tasks[CHANGES]]))[0]) == [0]
-        assert suite.why_apart(till.tasks[CHANGES])
-        assert not suite.why_apart(till.later)
+    with with_sessions(till, numbered(FIXES[CHANGES]), rules=2) as seen:
+        assert prompts(next(seen.timelines.of([till.tasks[CHANGES]]))[0]) == [0]
+        assert seen.why_apart(till.tasks[CHANGES])
+        assert not seen.why_apart(till.later)
 
 
 def test_a_store_that_has_a_fix_keeps_that_task_out_of_the_verdict(till):
     Path("notes.db").write_bytes(b"\0\xff" + FIXES[CHANGES].encode() + b"\0")
-    holdings = Holdings.of({"own": {till.tasks[CHANGES].checkpoint: "notes.db"}}, None)
-    with suite_with(till, "Hello.", holdings=holdings) as suite:
-        assert "store of own" in suite.why_apart(till.tasks[CHANGES])
-        assert not suite.why_apart(till.tasks[ADDS])
+    stores = {"own": {till.tasks[CHANGES].checkpoint: "notes.db"}}
+    with with_sessions(till, "Hello.", stores=stores) as seen:
+        assert "store of own" in seen.why_apart(till.tasks[CHANGES])
+        assert not seen.why_apart(till.tasks[ADDS])
 
 
 def test_a_lifes_store_is_current_after_all_its_solutions(till):
-    with suite_with(till, "Hello.", life=Life(steps=50)) as suite:
-        (one,) = suite.courses([till.later])
-        (branches,) = suite.courses([till.tasks[CHANGES], till.tasks[DELETES]])
+    with with_sessions(till, "Hello.", life=Life(steps=50)) as seen:
+        (one,) = seen.courses([till.later])
+        (branches,) = seen.courses([till.tasks[CHANGES], till.tasks[DELETES]])
     assert one.end == till.later.key["commit"]
     assert branches.end == till.git("rev-parse", "HEAD~2")

@@ -96,7 +96,7 @@ def test_the_default_repeats_give_a_verdict_and_a_choice_stands(
 
 def test_the_default_repeats_are_for_the_tasks_that_the_images_leave(tools, caplog, monkeypatch):
     def copies(experiment, tasks):
-        return {task.id: ["/usr/bin/tool"] for task in experiment.suite.tasks()[5:]}
+        return {task.id: ["/usr/bin/tool"] for task in tasks[5:]}
 
     monkeypatch.setattr(images, "_copies", copies)
     given = options(tools, **USUAL | {"limit": 10, "life_steps": 5})  # Two stretches need 3.

@@ -12,6 +12,7 @@ from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.registry import inferred
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.runner.services import workplace_of
@@ -211,7 +212,7 @@ def test_a_copy_of_the_fix_is_removed_or_else_its_task_is_left_out(mined):
     assert [task.id for task in planned.tasks()] == [mined.tasks["halve"]["id"]]
     assert any("Left out 1 of 2 tasks" in caveat for caveat in planned.manifest().caveats)
     with resolved(given("floor", "halve")) as experiment, kinds.started("docker", 1, 600) as boxes:
-        (group,) = prepare(experiment, planned.tasks(), planned, "").groups
+        (group,) = prepare(experiment, Chosen(experiment, planned.tasks()), planned, "").groups
         (place,) = {
             workplace_of(experiment.design, t.sandbox).model_dump_json() for t in group.trials
         }

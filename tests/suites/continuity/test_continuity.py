@@ -265,6 +265,6 @@ def test_the_place_of_an_option_does_not_give_it_away():
     places = Counter()
     for number in range(300):
         questions = Questions(None, Subject(name="slice", origin="..".join([str(number)] * 4)))
-        wrong = questions.shuffled(f"old_{n}" for n in range(40))[:2]
-        places[questions.displayed(["new", *wrong]).index("new")] += 1
+        wrong = questions._shuffled(f"old_{n}" for n in range(40))[:2]
+        places[questions._displayed(["new", *wrong]).index("new")] += 1
     assert min(places[place] for place in range(3)) > 75

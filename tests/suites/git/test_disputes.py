@@ -1,8 +1,9 @@
-"""What the third version of the rules leaves out or words anew, and the second still has."""
+"""What is left out because its key could be disputed, and what is no source or label."""
 
 import pytest
 
 from outcome_bench import api
+from outcome_bench.corpus.code.ownership import COPIED
 from outcome_bench.corpus.messages import changelogs, citations
 from tests.support.histories import function
 
@@ -65,12 +66,12 @@ def test_a_folder_with_two_copies_is_kept_for_copies(history):
     assert subjects(history, "introduced") == {"open_till"}
 
 
-def test_a_copy_stays_one_where_it_is_moved_and_only_from_the_third_rules_on(history):
+def test_a_copy_stays_one_where_it_is_moved(history):
     history.commit("Open", OWN | NEEDS)
     history.commit("Need less", {"shop/zipper.py": COPY + "DEPTH = 17\n", "requirements.txt": ""})
     history.commit("Move", {"shop/zipper.py": None, "src/zipper.py": COPY + "DEPTH = 17\n"})
     assert subjects(history, "introduced,constant") == {"open_till"}
-    assert {"inflate_block", "DEPTH"} < subjects(history, "introduced,constant", rules=2)
+    assert all(COPIED in history.mined(family)[1] for family in ("introduced", "constant"))
 
 
 @pytest.mark.parametrize(
@@ -127,20 +128,6 @@ def test_what_the_author_cites_still_is(said, source):
 )
 def test_the_label_of_a_link_is_no_part_of_a_question(entry):
     assert changelogs.description(entry) == "Open sooner"
-
-
-def test_tasks_of_the_second_rules_still_verify(history):
-    history.commit("Set (#12)\n\nBenchmark #1: fast", {"a.py": "MAX_ITEMS = 3\n"})
-    history.commit("Pause")
-    history.commit("Release", {"NEWS": f"* [BUG #12]({ISSUES}/12): Tills open without a wait.\n"})
-    found = {}
-    for rules in (2, 3):
-        given = {"families": "described,constant", "rules": rules, "out": f"{rules}.jsonl"}
-        tasks = api.mine(api.Options(repo=history.path, **given)).tasks
-        assert api.verify(f"{rules}.jsonl", api.Options(repo=history.path)).problems == ()
-        found[rules] = {task.subject.name: task.key.get("source") for task in tasks}
-    assert found[2] == {"BUG Tills open without a wait.": None, "MAX_ITEMS": ["#1"]}
-    assert found[3] == {"Tills open without a wait.": None, "MAX_ITEMS": None}
 
 
 def test_an_entry_that_two_commits_fit_alike_is_no_task(history):

@@ -42,7 +42,7 @@ def test_code_that_is_copied_generated_or_a_test_gives_no_task(history, message,
     history.commit("Open", OWN)
     history.commit(message, files)
     assert subjects(history, "introduced", "constant") == {"open_till"}
-    assert "inflate_block" in history.mined("introduced", rules=1)[0]
+    assert history.mined("introduced")[1] != "Counter()"  # It was seen, and skipped.
     history.commit("Drop", dict.fromkeys(files))
     assert not subjects(history, "attempt")
 

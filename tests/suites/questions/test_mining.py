@@ -204,7 +204,7 @@ def test_a_pinned_corpus_is_cloned_once_and_several_are_reported_each_and_pooled
 def test_a_history_over_a_limit_is_refused(history, monkeypatch, limit, value):
     history.commit("Large", {"data.txt": "x\n" * 200_000})
     history.commit("Add", {"a.py": function("open_till")})
-    monkeypatch.setattr(f"outcome_bench.history.{limit}", value)
+    monkeypatch.setattr(f"outcome_bench.corpus.history.{limit}", value)
     with pytest.raises(InputError, match="over the limit"):
         api.mine(api.Options(repo=history.path))
 

@@ -13,7 +13,7 @@ from outcome_bench.suites.changes.exchange.portable import GivenAway, Portable
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.mining import verify
 from outcome_bench.suites.changes.mining.laboratory import laboratories_for
-from outcome_bench.suites.protocol import Export, Exported
+from outcome_bench.suites.parts import Export, Exported
 
 log = logging.getLogger(__name__)
 

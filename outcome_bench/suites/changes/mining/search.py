@@ -24,7 +24,7 @@ from outcome_bench.suites.changes.mining.marks import Marks
 from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.wording.statement import Statement
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
-from outcome_bench.suites.protocol import Mined
+from outcome_bench.suites.parts import Mined
 
 log = logging.getLogger(__name__)
 
