@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+IN_PARALLEL := -n auto --dist worksteal
 
-.PHONY: run test check docs bench
+.PHONY: run quick test check docs bench
 
 run: .venv/installed
 	@$(BIN)/outcome-bench run $(ARGS)
 
+quick: .venv/installed
+	$(BIN)/pytest -q -m "not (alone or browser or docker or download)" $(IN_PARALLEL)
+
 # A real model crawls unless it has the cores to itself, so its tests run apart.
 test: .venv/installed
 	$(BIN)/pytest -q -m alone
-	$(BIN)/pytest -q -m "not alone" -n auto --maxprocesses 8 --dist worksteal
+	$(BIN)/pytest -q -m "not alone" $(IN_PARALLEL)
 
 check: .venv/installed
 	$(BIN)/ruff check .
@@ -31,5 +35,5 @@ bench: .venv/installed .venv/peers/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	@touch $@

@@ -1,4 +1,7 @@
-"""Every test runs with a scratch home, a scratch cache, and none of this machine's keys."""
+"""Every test runs with a scratch home, a scratch cache, and none of this machine's keys.
+
+It reaches Docker and the downloads only through a fixture, which also gives it its marker.
+"""
 
 import gc
 import os
@@ -7,14 +10,37 @@ from pathlib import Path
 import pytest
 
 from outcome_bench.report import plots
+from outcome_bench.sandbox.engine import Engine
 from tests.support.histories import History, project, storied
 from tests.support.provider import Provider
+from tests.support.release import RELEASES, unpacked
+from tests.support.sharing import link_downloads, shared
 from tests.support.till import mined as mined
 
 CHECKOUT = Path(__file__).parent.parent
 KEPT = ("PATH", "LANG", "TMPDIR", "CI", "DOCKER_", "PYTEST_", "OUTCOME_BENCH_TEST_")
 NETWORK = ("SSL_", "PIP_", "HF_HUB_", "REQUESTS_CA", "CURL_CA", "NODE_EXTRA_CA", "NPM_CONFIG_")
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+MARKERS = {
+    "engine": "docker",
+    "browser": "browser",
+    "downloads": "download",
+    "local_model": "alone",
+}
+"""By fixture. `make quick` runs the tests that have none."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKERS.keys() & item.fixturenames:
+            item.add_marker(MARKERS[fixture])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, because some test is always waiting."""
+    return min(8, len(os.sched_getaffinity(0)) + 1)
 
 
 def pytest_collection_finish():
@@ -33,17 +59,21 @@ def scrubbed_environment(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def scratch_cache(tmp_path, monkeypatch):
-    """A cache of the test's own. Only downloads are shared, because they are slow."""
-    downloads = Path(os.environ.get("OUTCOME_BENCH_TEST_DOWNLOADS", CHECKOUT / ".venv/downloads"))
+def scratch_cache(request, tmp_path, monkeypatch):
+    """A cache of the test's own."""
     cache = tmp_path / "cache/outcome-bench"
     cache.mkdir(parents=True)
-    for name in ("models", "installs"):
-        (downloads / name).mkdir(parents=True, exist_ok=True)
-        (cache / name).symlink_to(downloads / name)
+    if any(map(request.node.get_closest_marker, ("docker", "download", "alone"))):
+        link_downloads(cache)
     monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(cache.parent))
     monkeypatch.chdir(tmp_path)
     return cache
+
+
+@pytest.fixture(autouse=True)
+def no_engine_unasked(request, tmp_path, monkeypatch):
+    if not request.node.get_closest_marker("docker"):
+        monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
 
 
 @pytest.fixture(autouse=True)
@@ -78,12 +108,39 @@ def provider():
         yield running
 
 
-@pytest.fixture(scope="session")
-def engine():
-    from outcome_bench.sandbox.engine import Engine
+@pytest.fixture
+def unreported(monkeypatch):
+    """For a test that reads no report: writing one takes most of a short run's time."""
+    monkeypatch.setattr("outcome_bench.commands.run.write_reports", lambda path: None)
 
+
+@pytest.fixture
+def downloads():
+    """For a test that installs a memory system."""
+
+
+@pytest.fixture
+def local_model():
+    return "SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="session")
+def engine(tmp_path_factory):
     found = Engine.find()
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Docker engine answers")
+    # Two builds at once would give two images, and every layer above them twice.
+    shared(tmp_path_factory, "image", lambda _: found.image())
     yield found
     found.close()
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The first one, whose rules and names differ most from today's."""
+    return unpacked(RELEASES[0], tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def latest(tmp_path_factory):
+    return unpacked(RELEASES[-1], tmp_path_factory)

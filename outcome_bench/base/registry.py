@@ -1,15 +1,27 @@
 """Finds a part by name: a shipped one, or one that another package registers by an entry point."""
 
+import functools
 import inspect
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
 from outcome_bench.errors import InputError, unknown
 
 T = TypeVar("T")
+
+
+def registered(group: str) -> EntryPoints:
+    return _on_path(group, *sys.path)
+
+
+@functools.cache
+def _on_path(group: str, *path: str) -> EntryPoints:
+    """Once, since it reads a file of every installed package."""
+    return entry_points(group=group)
 
 
 @dataclass(frozen=True)
@@ -22,12 +34,12 @@ class Registry(Generic[T]):
     """Each as an entry point would give it, MODULE:CLASS, so that only the one in use is imported."""
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.shipped, *sorted(entry_points(group=self.group).names)]))
+        return list(dict.fromkeys([*self.shipped, *sorted(registered(self.group).names)]))
 
     def load(self, name: str) -> type[T]:
         if name in self.shipped:
             return cast(type[T], EntryPoint(name, self.shipped[name], self.group).load())
-        for entry in entry_points(group=self.group, name=name):
+        for entry in registered(self.group).select(name=name):
             try:
                 found = entry.load()
             except Exception as error:

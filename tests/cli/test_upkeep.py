@@ -40,7 +40,8 @@ def test_clean_removes_only_containers_of_ours_whose_run_has_ended(engine):
 
 def test_clean_empties_the_cache_on_request_and_keeps_runs_and_strangers(sample, scratch_cache):
     done = run(sample, out=None, limit=1)
-    (scratch_cache / "not-ours").mkdir()
+    for name in ("not-ours", "models"):
+        (scratch_cache / name).mkdir()
     api.clean()
     assert (scratch_cache / "snapshots").exists()
     assert "snapshots" in bench("clean", "--cache").stdout

@@ -5,22 +5,14 @@ import os
 import pytest
 
 from outcome_bench import api
-from outcome_bench.agents.external.program import read_program
-from outcome_bench.agents.external.scripted import ScriptThroughAgent
 from outcome_bench.base import catalog
-from outcome_bench.models.scripted import ScriptedModel
-from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, lines, write_lines
 from tests.support.hosted import KEY, Hosted
-from tests.support.plugins import Model, is_task, saying
+from tests.support.plugins import Model, is_task, observation, saying
+from tests.support.programs import script_for
 
 HOSTED = CHECKOUT / "studies/hosted.toml"
-OBSERVATION = (
-    "<observation><type>discovery</type><title>Looked at the till</title>"
-    "<narrative>A till.</narrative><concepts><concept>how-it-works</concept></concepts>"
-    "</observation>"
-)
 
 
 @pytest.fixture
@@ -35,9 +27,8 @@ def study(mined):
 
 def scripted_provider():
     """Works on a task by script, and tells claude-mem's observer what to remember."""
-    shell = read_program(catalog.find("agents", "claude-code")).script
-    script = ScriptThroughAgent(ScriptedModel("m", apply_what_is_shown), shell)
-    return Hosted(Model(lambda sent: script.reply(sent) if is_task(sent) else saying(OBSERVATION)))
+    script, seen = script_for("claude-code", "changes"), saying(observation("Looked at the till"))
+    return Hosted(Model(lambda sent: script.reply(sent) if is_task(sent) else seen))
 
 
 def test_the_hosted_study_is_registered_without_a_key(study):

@@ -49,6 +49,7 @@ def test_a_mistyped_hits_path_is_named_beside_those_that_exist(sample):
 
 
 @pytest.mark.parametrize("settings", ['version = "1"', 'version = "1"\nrelocatable = false'])
+@pytest.mark.usefixtures("unreported")
 def test_new_search_settings_are_probed_again_but_fill_nothing_again(sample, settings):
     def filled(out):
         run(sample, arms="bare.toml,none", out=out, **FEW)
@@ -68,10 +69,7 @@ def test_new_search_settings_are_probed_again_but_fill_nothing_again(sample, set
     assert probe(sample, "till").ingestion.at > first
 
 
-def test_an_installed_program_is_found_by_its_name_in_the_python_that_was_chosen(
-    sample, scratch_cache
-):
-    (scratch_cache / "installs").unlink()
+def test_an_installed_program_is_found_by_its_name_in_the_python_that_was_chosen(sample):
     server = (Path(__file__).parents[1] / "support/memory_server.py").read_text()
     with zipfile.ZipFile("bare-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("bare.py", f"{server}\ndef main(): pass\n")

@@ -18,7 +18,8 @@ from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.session import open_memory
 from tests.support.arms import processes_using
 from tests.support.histories import function
-from tests.support.provider import Raw
+from tests.support.plugins import observation
+from tests.support.provider import says
 
 USUAL = "recall,git-log,oracle,mcp-memory,mem0,cognitive-memory"
 EARLY, LATE = "polish_brass_lantern", "ferment_plum_vinegar"
@@ -28,22 +29,7 @@ def observe(request):
     """Stands in for the model that claude-mem's pipeline asks to write an observation."""
     asked = str(request["messages"][-1])
     names = " ".join(dict.fromkeys(re.findall(f"{EARLY}|{LATE}", asked))) or "other work"
-    text = (
-        f"<observation><type>change</type><title>Added {names}</title><narrative>{names}</narrative>"
-        "<concepts><concept>what-changed</concept></concepts></observation>"
-    )
-    return Raw(
-        {
-            "choices": [
-                {
-                    "message": {
-                        "role": "assistant",
-                        "content": text if "git show" in asked else "Ready.",
-                    }
-                }
-            ]
-        }
-    )
+    return says(observation(f"Added {names}") if "git show" in asked else "Ready.")
 
 
 def answer(trial, name):
@@ -52,6 +38,7 @@ def answer(trial, name):
 
 
 @pytest.mark.timeout(3600)
+@pytest.mark.usefixtures("downloads")
 @pytest.mark.parametrize("name", os.environ.get("OUTCOME_BENCH_TEST_ARMS", USUAL).split(","))
 def test_a_memory_keeps_its_past_and_only_that(name, history, provider, scratch_cache, monkeypatch):
     install = load_arm(name).settings.install

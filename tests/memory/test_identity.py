@@ -13,7 +13,7 @@ from outcome_bench.memory.secrets import without_secrets
 from tests.support.arms import SERVER, bare_arm
 from tests.support.command import bench, flags, lines, run, write_lines
 from tests.support.provider import give_up
-from tests.support.release import RELEASES, unpacked, using
+from tests.support.release import using
 
 CLASS = """
 from pathlib import Path
@@ -69,6 +69,7 @@ def edit(name):
     "name",
     ["diary.py", "eager.py", "ranking/late.py", "later.py", "prompts/rank.txt", "settings.json"],
 )
+@pytest.mark.usefixtures("unreported")
 def test_a_changed_file_refuses_the_run_and_is_ingested_anew(sample, diary, name):
     run(sample, **SMALL)
     edit(name)
@@ -87,6 +88,7 @@ def test_a_changed_file_refuses_the_run_and_is_ingested_anew(sample, diary, name
         ("EXTRA", "1", "is new"),
     ],
 )
+@pytest.mark.usefixtures("unreported")
 def test_so_does_a_changed_variable(sample, diary, monkeypatch, name, value, how):
     run(sample, **SMALL)
     monkeypatch.setenv(name, value)
@@ -127,14 +129,15 @@ def test_an_edit_in_mid_run_mixes_no_versions(sample, diary, provider):
         run(sample, provider, **SMALL | {"limit": 4})
 
 
-def test_a_run_of_the_first_release_is_refused_after_an_edit_too(sample, diary, tmp_path):
-    bench(*flags(sample, **SMALL), env=using(unpacked(RELEASES[0], tmp_path / "cache/release")))
+def test_a_run_of_the_first_release_is_refused_after_an_edit_too(sample, diary, release):
+    bench(*flags(sample, **SMALL), env=using(release))
     edit("eager.py")
     with pytest.raises(InputError, match="its code or a package of its Python changed"):
         run(sample, **SMALL)
 
 
 @pytest.mark.parametrize("name", ["start.sh", "server.py", "helper.py"])
+@pytest.mark.usefixtures("unreported")
 def test_a_servers_script_and_what_it_uses_count_too(sample, name):
     Path("helper.py").write_text("ONE = 1\n")
     Path("server.py").write_text(f"import helper\n{SERVER.read_text()}")
@@ -164,6 +167,7 @@ def test_a_memory_whose_code_cannot_be_seen_is_resumed_but_never_shown_again(sam
     assert "a change to bare in between could not" in run(sample, **given).report.notes[-1]
 
 
+@pytest.mark.usefixtures("unreported")
 def test_a_finished_run_is_not_the_result_of_a_store_that_has_changed(sample):
     Path("store").mkdir()
     write_lines("store/notes", ["one"])

@@ -53,6 +53,7 @@ def small(sample, out, arms="diary:Diary,none", **more):
     return run(sample, arms=arms, limit=4, repeats=1, families="introduced", out=out, **more)
 
 
+@pytest.mark.usefixtures("unreported")
 def test_history_is_ingested_once_in_order_until_the_memorys_code_changes(sample, offered):
     for out in ("first", "second"):
         small(sample, out, checkpoints=2)
@@ -62,6 +63,7 @@ def test_history_is_ingested_once_in_order_until_the_memorys_code_changes(sample
     assert len(offered()) == 30
 
 
+@pytest.mark.usefixtures("unreported")
 def test_a_server_of_unknown_version_is_ingested_again_for_each_run(sample, scratch_cache):
     bare_arm()
     for out in ("first", "first", "second"):
@@ -168,6 +170,7 @@ def test_a_store_is_not_taken_to_be_current_at_an_older_revision(sample, tmp_pat
         )
 
 
+@pytest.mark.usefixtures("unreported")
 def test_an_interrupted_probe_keeps_the_finished_ingestion(sample, offered, monkeypatch):
     def interrupt(*args):
         raise KeyboardInterrupt

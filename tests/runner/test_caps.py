@@ -3,14 +3,14 @@
 import json
 import random
 import signal
-import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 
 from outcome_bench.errors import Stopped
-from tests.support.command import COMMAND, bench, flags, lines, run
+from tests.support.command import bench, flags, lines, run
+from tests.support.forks import started
 from tests.support.provider import DROP, chat, give_up, turn_of
 
 SMALL_TRIALS = {"trial_tokens": 12_000, "call_tokens": 100}
@@ -42,7 +42,7 @@ def test_spending_never_passes_the_cap_with_jobs_retries_kills_and_resumes(sampl
 
     provider.script = script
     args = flags(sample, provider, repeats=5, jobs=2, **SMALL_TRIALS | cap)
-    with subprocess.Popen([*COMMAND, *args], stderr=subprocess.DEVNULL) as process:
+    with started(*args) as process:
         assert called.wait(120)
         process.kill()
     assert lines("run/spend.jsonl")[0]["event"] == "reserve"
@@ -109,10 +109,10 @@ def test_an_interruption_costs_the_cap_one_call(sample, provider):
     provider.script = lambda r: (
         give_up(r) if len(provider.requests) % 2 else held.set() or threading.Event().wait(60)
     )
-    args = [*COMMAND, *flags(sample, provider, call_tokens=100)]
+    args = flags(sample, provider, call_tokens=100)
     for _ in range(2):
         held.clear()
-        with subprocess.Popen(args, stderr=subprocess.DEVNULL) as process:
+        with started(*args) as process:
             assert held.wait(120)
             process.send_signal(signal.SIGTERM)
     assert provider.billed + 2 * 100 < counted() < provider.billed + 2 * 5000

@@ -8,6 +8,7 @@ import pytest
 from tests.support.command import lines, run
 from tests.support.provider import chat, give_up
 
+pytestmark = pytest.mark.usefixtures("unreported")
 SLEEPER = """
 import time
 

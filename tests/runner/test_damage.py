@@ -42,6 +42,7 @@ def outcomes(done):
         "*/*.seal",
     ],
 )
+@pytest.mark.usefixtures("unreported")
 def test_a_damaged_cache_gives_the_same_trials(sample, scratch_cache, files, harm):
     whole = outcomes(run(sample, repeats=1, out="first"))
     harmed = [p for p in scratch_cache.glob(files) if p.is_file() and "models" not in p.parts]
@@ -52,6 +53,7 @@ def test_a_damaged_cache_gives_the_same_trials(sample, scratch_cache, files, har
 
 
 @pytest.mark.parametrize("files", ["objects/pack/*", "HEAD"])
+@pytest.mark.usefixtures("unreported")
 def test_a_damaged_clone_is_made_again(sample, scratch_cache, files):
     given = {"repo": f"file://{sample.path}", "repeats": 1}
     whole = outcomes(run(sample, out="first", **given))
@@ -131,6 +133,7 @@ def test_any_other_damaged_file_of_a_run_costs_no_trial(sample, provider, files,
         ("*manifest.json", "manifest.json is missing"),
     ],
 )
+@pytest.mark.usefixtures("unreported")
 def test_without_its_manifest_a_journal_takes_no_other_runs_trials(sample, lost, said):
     before = lines(run(sample, limit=1).path / "trials.jsonl")
     for path in Path("run").glob(lost):
@@ -139,6 +142,7 @@ def test_without_its_manifest_a_journal_takes_no_other_runs_trials(sample, lost,
     assert lines("run/trials.jsonl") == before
 
 
+@pytest.mark.usefixtures("unreported")
 def test_edited_tasks_are_neither_run_nor_overwritten(sample):
     tasks = run(sample, limit=1).path / "tasks.jsonl"
     tasks.write_text(edited := tasks.read_text().replace("Which", "What"))

@@ -38,7 +38,7 @@ class Slow:
 
 
 @pytest.fixture
-def slow(sample, provider, tmp_path, monkeypatch):
+def slow(sample, provider, tmp_path, monkeypatch, unreported):
     monkeypatch.setattr(prefetch, "SLOW_SECONDS", 0.2)
 
     def counted_from_here(*arguments):

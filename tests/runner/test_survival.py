@@ -17,6 +17,7 @@ from outcome_bench.store.lines import Appender
 from outcome_bench.store.spending import Charge
 from tests.support.arms import bare_arm, processes_using
 from tests.support.command import COMMAND, bench, flags, lines, run
+from tests.support.forks import started
 from tests.support.provider import chat, give_up, turn_of
 
 
@@ -70,9 +71,9 @@ def test_twenty_kills_give_the_same_report_as_none(sample, provider):
         provider.script = lambda request, called=called: (
             called.release() or time.sleep(0.02) or script(request)
         )
-        with start(flags(sample, provider, **settings)) as process:
+        with started(*flags(sample, provider, **settings)) as process:
             if kill % 4 == 0:  # While it starts, mines, ingests or checks.
-                time.sleep(chance.uniform(1, 3))
+                time.sleep(chance.uniform(0, 0.8))
             else:
                 assert all(called.acquire(timeout=120) for _ in range(chance.randint(1, 9)))
                 time.sleep(chance.uniform(0, 0.05))
@@ -111,7 +112,7 @@ def test_a_signal_ends_the_run_at_once_and_leaves_nothing_behind(
 
 def test_a_going_run_can_be_reported_but_not_written_by_another(sample, provider):
     held, release = blocking_after(provider, 7)
-    with start(flags(sample, provider)) as process:
+    with started(*flags(sample, provider)) as process:
         try:
             assert held.wait(120)
             so_far = api.report("run")
@@ -121,7 +122,6 @@ def test_a_going_run_can_be_reported_but_not_written_by_another(sample, provider
                 api.clean(caches=True)
         finally:
             release.set()
-            process.communicate()
     assert process.returncode == 0
     assert (so_far.trials, so_far.finished, {c.verdict for c in so_far.comparisons}) == (
         7,

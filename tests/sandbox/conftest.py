@@ -15,6 +15,6 @@ def in_docker(engine):
         yield boxes
 
 
-@pytest.fixture(params=["on_host", "in_docker"])
+@pytest.fixture(params=["on_host", pytest.param("in_docker", marks=pytest.mark.docker)])
 def boxes(request):
     return request.getfixturevalue(request.param)

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from tests.support.provider import Raw
+from tests.support.provider import says
 
 ENTRY_POINTS = """
 [outcome_bench.suites]
@@ -23,5 +23,4 @@ def outside_package(source, site):
 
 
 def echo(request):
-    said = {"role": "assistant", "content": request["messages"][-1]["content"]}
-    return Raw({"choices": [{"message": said}]})
+    return says(request["messages"][-1]["content"])

@@ -31,6 +31,14 @@ def saying(text):
     return Reply(text=text, usage=Usage(input=20_000, output=10))
 
 
+def observation(title):
+    """What claude-mem wants from the model that watches a session."""
+    return (
+        f"<observation><type>discovery</type><title>{title}</title><narrative>{title}</narrative>"
+        "<concepts><concept>how-it-works</concept></concepts></observation>"
+    )
+
+
 def calling(conversation, tool, **arguments):
     call = ToolCall(
         id=f"call_{len(conversation.steps)}", name=tool, arguments=json.dumps(arguments)

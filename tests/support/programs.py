@@ -9,7 +9,7 @@ from outcome_bench.base import catalog
 from outcome_bench.models.scripted import script_named
 from outcome_bench.records.chat import Reply
 from outcome_bench.records.usage import Usage
-from outcome_bench.suites.git.suite import GitSuite
+from outcome_bench.suites.registry import SUITES
 from tests.support.histories import History, function
 from tests.support.hosted import KEY
 
@@ -39,14 +39,19 @@ def bash_agent(script, settings="", name="small"):
 
 
 class Saying:
+    def __init__(self, text="Well."):
+        self.text = text
+
     def reply(self, conversation):
-        return Reply(text="Well.", usage=Usage(input=500, output=10))
+        return Reply(text=self.text, usage=Usage(input=500, output=10))
 
 
-def script_for(agent, name="reader"):
-    """A model that solves the git suite through the agent's own tools."""
-    shell = read_program(catalog.find("agents", str(agent))).script
-    return ScriptThroughAgent(script_named(f"script/{name}", GitSuite.scripts), shell)
+def script_for(agent, suite="git"):
+    """The suite's script/reader, which works through the agent's own tools."""
+    script = script_named("script/reader", SUITES.load(suite).scripts)
+    if agent == "builtin":
+        return script
+    return ScriptThroughAgent(script, read_program(catalog.find("agents", str(agent))).script)
 
 
 def against(hosted, monkeypatch, model="openai-compatible/m"):

@@ -29,6 +29,11 @@ def chat(name, arguments, tokens=(100, 10), model="scripted-1"):
     return Raw(body)
 
 
+def says(text):
+    """A Chat Completions reply that calls none."""
+    return Raw({"choices": [{"message": {"role": "assistant", "content": text}}]})
+
+
 def question_of(request):
     return request["messages"][1]["content"].partition("\n\nFrom your memory:")[0]
 

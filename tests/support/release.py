@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.sharing import shared
+
 CHECKOUT = Path(__file__).parents[2]
 RELEASES = (
     "680c365803df4abc212de92ea802177e2ab70909",
@@ -16,13 +18,16 @@ RELEASES = (
 )
 
 
-def unpacked(commit, folder):
+def unpacked(commit, tmp_path_factory):
+    return shared(tmp_path_factory, commit, lambda folder: _unpack(commit, folder))
+
+
+def _unpack(commit, folder):
     archive = subprocess.run(["git", "-C", CHECKOUT, "archive", commit], capture_output=True)
     if archive.returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this clone lacks {commit[:7]}")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
-    return folder
 
 
 def using(release):

@@ -1,8 +1,14 @@
 """What is slow to make is made once for all of pytest's processes."""
 
 import os
+import shutil
+from pathlib import Path
 
 from filelock import FileLock
+
+DOWNLOADS = Path(
+    os.environ.get("OUTCOME_BENCH_TEST_DOWNLOADS", Path(__file__).parents[2] / ".venv/downloads")
+)
 
 
 def shared(tmp_path_factory, name, fill):
@@ -12,7 +18,16 @@ def shared(tmp_path_factory, name, fill):
     done = folder.with_name(f"{name}.done")
     with FileLock(f"{folder}.lock"):
         if not done.exists():
-            folder.mkdir(exist_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
             fill(folder)
             done.touch()
     return folder
+
+
+def link_downloads(cache):
+    """They outlast the session. Among them are the locks that let each layer be built once."""
+    cache.mkdir(parents=True, exist_ok=True)
+    for name in ("models", "installs"):
+        (DOWNLOADS / name).mkdir(parents=True, exist_ok=True)
+        (cache / name).symlink_to(DOWNLOADS / name)

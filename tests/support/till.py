@@ -4,10 +4,10 @@ import json
 import os
 
 import pytest
-from filelock import FileLock
 
 from tests.support.command import bench, lines
 from tests.support.histories import History
+from tests.support.sharing import link_downloads, shared
 
 TASKS = 8
 RECENTLY = 1_760_000_000
@@ -78,18 +78,18 @@ class Till:
         self.tasks = {word: by_commit[c] for word, c in self.marks.items() if c in by_commit}
 
 
+def _mine(folder):
+    history = till(folder / "till")
+    link_downloads(folder / "cache/outcome-bench")
+    done = bench(
+        *("mine", "--suite", "changes", "--repo", history.path, "--all"),
+        *("--out", folder / "tasks.jsonl"),
+        env=os.environ | {"OUTCOME_BENCH_CACHE": str(folder / "cache")},
+    )
+    (folder / "mined.json").write_text(json.dumps([history.marks, done.stdout]))
+
+
 @pytest.fixture(scope="session")
 def mined(engine, tmp_path_factory, scrubbed_environment):
-    """Mined once for all of pytest's processes. Tests must not change it."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "mined"
-    with FileLock(f"{folder}.lock"):
-        if not (folder / "mined.json").exists():
-            history = till(folder / "till")
-            done = bench(
-                *("mine", "--suite", "changes", "--repo", history.path, "--all"),
-                *("--out", folder / "tasks.jsonl"),
-                env=os.environ | {"OUTCOME_BENCH_CACHE": str(folder / "cache")},
-            )
-            (folder / "mined.json").write_text(json.dumps([history.marks, done.stdout]))
-    return Till(folder)
+    """Tests must not change it."""
+    return Till(shared(tmp_path_factory, "mined", _mine))

@@ -1,7 +1,6 @@
 """Whatever a program does, its trial has a clear outcome, and nothing of ours is within its reach."""
 
 import json
-import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,8 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.sandbox.allowance import Allowance
-from tests.support.command import COMMAND, bench, flags, lines, run
+from tests.support.command import bench, flags, lines, run
+from tests.support.forks import started
 from tests.support.hosted import CUT, KEY, Hosted
 from tests.support.programs import Saying, against, bash_agent, twins
 
@@ -169,8 +169,8 @@ def test_a_kill_leaves_no_container_and_the_cap_still_holds(sample, hosted, engi
         mounts = ((c["Id"], json.dumps(c["Mounts"])) for c in engine.api.containers(all=True))
         return [name for name, mounted in mounts if str(Path.cwd()) in mounted]
 
-    with subprocess.Popen([*COMMAND, *command], stdin=subprocess.DEVNULL) as process:
-        while len(hosted.requests) < 3 and process.poll() is None:
+    with started(*command) as process:
+        while len(hosted.requests) < 3 and process.returncode is None:
             time.sleep(0.02)
         assert ours()
         process.kill()

@@ -22,7 +22,7 @@ from tests.support.conversations import SAMPLES
 from tests.support.dask import Cluster
 from tests.support.histories import kitchen
 from tests.support.hosted import CUT, KEY, Hosted
-from tests.support.programs import against, script_for, steps, twins
+from tests.support.programs import Saying, against, script_for, steps, twins
 from tests.support.setups import FOR_CLAUDE_CODE_AND_CODEX
 
 pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.timeout(1200)]
@@ -275,13 +275,8 @@ def test_the_trace_of_interrupted_work_reaches_a_program(tmp_path):
 
 
 def test_a_suite_without_a_repository_gets_an_empty_container(monkeypatch):
-    class Abstaining:
-        def reply(self, conversation):
-            text = "So: " + json.dumps({"answer": ABSTENTIONS[0]})
-            return Reply(text=text, usage=Usage(input=900, output=9))
-
     Path("talks.json").write_text(json.dumps(SAMPLES))
-    with Hosted(Abstaining()) as hosted:
+    with Hosted(Saying("So: " + json.dumps({"answer": ABSTENTIONS[0]}))) as hosted:
         given = against(hosted, monkeypatch) | {"limit": 1, "repeats": 1, "out": "run"}
         api.run(api.Options(agent=OWN, suite="locomo", data="talks.json", **given))
     assert [t["answer"] for t in lines("run/trials.jsonl")] == [{"answer": ABSTENTIONS[0]}] * 2

@@ -19,6 +19,7 @@ from tests.support.plugins import (
     calling,
     everything,
     is_task,
+    observation,
     running,
     saying,
     trials_of,
@@ -99,11 +100,7 @@ def test_claude_mem(shop):
             return searching("__search")(conversation)
         if NEW not in everything(conversation):
             return saying("Ready.")
-        return saying(
-            f"<observation><type>discovery</type><title>Tagged {NEW}</title>"
-            "<narrative>A tag.</narrative><concepts><concept>how-it-works</concept></concepts>"
-            "</observation>"
-        )
+        return saying(observation(f"Tagged {NEW}"))
 
     shop.path = shop.path.rename(shop.path.with_name("shop"))
     record, filled = two_trials("claude-mem-plugin", "claude-code", shop, reply)

@@ -1,7 +1,6 @@
 """Kills, losses and broken memories leave a life as it would have been."""
 
 import random
-import subprocess
 import time
 from pathlib import Path
 
@@ -11,8 +10,9 @@ from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.records.trials import Ending
 from outcome_bench.runner import trial as trial_module
-from tests.support.command import COMMAND, bench, flags, lines, run
+from tests.support.command import bench, flags, lines, run
 from tests.support.dask import Cluster
+from tests.support.forks import started
 from tests.support.lives import LIFE, episodes_in, final_store, memory, trials_of, without_times
 
 BOTH = LIFE | {"memory_from": "history,experience", "feedback": "solution", "revisit": 0.4}
@@ -29,11 +29,9 @@ def test_twenty_kills_give_the_same_report_as_none(tools):
 
     for _ in range(20):
         before = length()
-        with subprocess.Popen(
-            [*COMMAND, *flags(tools, **given)], stderr=subprocess.DEVNULL
-        ) as child:
+        with started(*flags(tools, **given)) as child:
             while length() <= before:
-                assert child.poll() is None
+                assert child.returncode is None
                 time.sleep(0.002)
             time.sleep(chance.uniform(0, 0.03))
             child.kill()

@@ -9,8 +9,6 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
-from outcome_bench.records.chat import Reply
-from outcome_bench.records.usage import Usage
 from outcome_bench.suites.changes.leaks.replays import IN_THE_PAST
 from outcome_bench.suites.changes.validation.stubs import BARELY_CHECKED
 from outcome_bench.suites.changes.wording.substance import TOO_LITTLE
@@ -18,7 +16,7 @@ from tests.support.command import bench, lines, write_lines
 from tests.support.commits import PYTHON
 from tests.support.histories import History
 from tests.support.hosted import Hosted
-from tests.support.programs import against
+from tests.support.programs import Saying, against
 from tests.support.till import TASKS, WORDS, till
 
 pytestmark = pytest.mark.timeout(900)
@@ -143,13 +141,8 @@ def test_statements_that_would_be_lost_are_refused(warm, text, said):
         api.mine(api.Options(**warm, limit=1, statements="own.toml"))
 
 
-class Writer:
-    def reply(self, conversation):
-        return Reply(text="I miss a way to do that.", usage=Usage(input=500, output=10))
-
-
 def test_a_model_rewrites_once_and_never_sees_the_fix(mined, warm, monkeypatch):
-    with Hosted(Writer()) as hosted:
+    with Hosted(Saying("I miss a way to do that.")) as hosted:
         given = api.Options(**warm, **against(hosted, monkeypatch), limit=2)
         with pytest.raises(InputError, match="needs --max-cost"):
             api.mine(given.replace(max_tokens=None), rewrite=True)

@@ -7,24 +7,19 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
-from outcome_bench.agents.external.program import read_program
-from outcome_bench.agents.external.scripted import ScriptThroughAgent
-from outcome_bench.base import catalog
 from outcome_bench.errors import InputError
 from outcome_bench.models.scripted import ScriptedModel
 from outcome_bench.store.packs import FIELDS
-from outcome_bench.suites.changes.scripts import apply_what_is_shown
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.dask import Cluster
 from tests.support.hosted import Hosted
 from tests.support.lives import episodes_in, final_store
-from tests.support.programs import against, bash_agent, twins
+from tests.support.programs import against, bash_agent, script_for, twins
 from tests.support.provider import chat, turn_of
 from tests.support.till import TASKS
 
 pytestmark = pytest.mark.timeout(1200)
-READER = ScriptedModel("reader", apply_what_is_shown)
 
 
 def given(mined, *words, **more):
@@ -40,10 +35,7 @@ def given(mined, *words, **more):
     [("builtin", "openai-compatible/m"), ("claude-code", "anthropic/claude-sonnet-5-5")],
 )
 def test_the_oracle_helps_and_twins_do_not_differ(agent, model, mined, monkeypatch):
-    script = READER
-    if agent != "builtin":
-        script = ScriptThroughAgent(READER, read_program(catalog.find("agents", agent)).script)
-    with Hosted(script) as hosted:
+    with Hosted(script_for(agent, "changes")) as hosted:
         paid = against(hosted, monkeypatch, model)
         done = bench(*flags(mined, **given(mined, agent=agent, arms=f"oracle,{twins()}", **paid)))
     assert "the keys score 100%, and empty answers 0%" in done.stderr
