@@ -121,7 +121,7 @@ def downloads():
 
 @pytest.fixture
 def local_model():
-    return "SmolLM2-135M-Instruct"
+    """For a test that downloads and runs one."""
 
 
 @pytest.fixture(scope="session")

@@ -11,21 +11,20 @@ from outcome_bench.errors import InputError
 from outcome_bench.report.contents import detail_sections, main_sections
 from outcome_bench.report.headlines import headlines
 from outcome_bench.report.markdown import as_summary
-from tests.conftest import CHECKOUT
 from tests.support.command import bench, lines, write_lines
+from tests.support.release import STORED_LIFE
 
-LIFE = CHECKOUT / "analysis/results/20261229-131806-4ec7838a2f6e"
 TASKS, REPEATS = 14, 3
 
 
 def life(name, intake=(0, 0), filling=(0, 0), repeats=REPEATS):
     """A run in which each trial takes 1,000 tokens and a dollar, or 850 and $0.85 with a memory."""
     Path(name).mkdir()
-    shutil.copy(LIFE / "tasks.jsonl", name)
-    manifest = json.loads((LIFE / "manifest.json").read_text())
+    shutil.copy(STORED_LIFE / "tasks.jsonl", name)
+    manifest = json.loads((STORED_LIFE / "manifest.json").read_text())
     manifest["design"]["task_set"]["repeats"] = repeats
     Path(name, "manifest.json").write_text(json.dumps(manifest))
-    once = [trial for trial in lines(LIFE / "trials.jsonl") if trial["repeat"] == 0]
+    once = [trial for trial in lines(STORED_LIFE / "trials.jsonl") if trial["repeat"] == 0]
     for trial in once:
         trial["tokens"] = 1000 if trial["arm"] == "none" else 850
         trial["cost"] = trial["tokens"] / 1000

@@ -13,7 +13,7 @@ from outcome_bench.records.chat import Conversation, Step, Tool
 from outcome_bench.records.design import ModelSpec
 from tests.support.command import lines, run
 
-pytestmark = pytest.mark.alone
+pytestmark = pytest.mark.usefixtures("local_model")
 SMALLEST = "SmolLM2-135M-Instruct"
 
 
@@ -57,9 +57,10 @@ def test_the_converted_model_knows_what_the_original_does():
 
 def test_a_gguf_by_path_runs_trials_with_well_formed_calls_and_leaves_no_server(sample):
     model = f"local/{weights.gguf_path(SMALLEST)}"
+    before = psutil.Process().children()
     run(sample, model=model, families="introduced", limit=1, repeats=1)
     assert [trial["status"] for trial in lines("run/trials.jsonl")] == ["answered"] * 2
-    assert not psutil.Process().children()
+    assert psutil.Process().children() == before
 
 
 def test_a_file_that_is_no_model_is_bad_input(sample):

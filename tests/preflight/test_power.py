@@ -5,11 +5,11 @@ import pytest
 from outcome_bench.experiment.living import lacking_for_a_verdict
 from outcome_bench.preflight.power import ASSUMED, MOST_TASKS, power
 from outcome_bench.store.run_dir import RunDir
-from tests.analysis.test_spending import LIFE
+from tests.support.release import STORED_LIFE
 
 
 def planned(repeats, steps=50, label="experience", tasks=14, apart=0):
-    run = RunDir(LIFE)
+    run = RunDir(STORED_LIFE)
     design = run.manifest().design
     design = design.replace(
         task_set=design.task_set.replace(repeats=repeats),

@@ -16,6 +16,7 @@ RELEASES = (
     "2f87cc44997ea6e8ee819f1847401063b1206582",
     "08a0b098998779bf0094ef3a7f68e02546f58cfb",
 )
+STORED_LIFE = CHECKOUT / "analysis/results/20261229-131806-4ec7838a2f6e"
 
 
 def unpacked(commit, tmp_path_factory):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.analysis.tables.test_loading import csv, report
+from tests.support.tables import csv, report
 
 
 def table(*arms):

@@ -11,8 +11,8 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.tables.columns import Columns
 from outcome_bench.analysis.tables.loading import load_table
 from outcome_bench.errors import InputError
-from tests.analysis.tables.test_loading import HEADER, ROWS, csv, report
 from tests.support.command import bench
+from tests.support.tables import HEADER, ROWS, csv, report
 
 THEIRS = ["Task Name", "agent", "epoch", "reward", "steps, in all", "correct", "cost_usd"]
 COLUMNS = (

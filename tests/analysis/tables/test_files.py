@@ -10,7 +10,7 @@ import zstandard
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
-from tests.analysis.tables.test_loading import HEADER, ROWS, csv, report, with_column
+from tests.support.tables import HEADER, ROWS, csv, plain_report, report, with_column
 
 LINES = [json.dumps(dict(zip(HEADER, row, strict=True)), ensure_ascii=False) for row in ROWS]
 PACKED = {
@@ -23,7 +23,7 @@ PACKED = {
 @pytest.mark.parametrize("name", PACKED)
 @pytest.mark.parametrize("text", [csv(), "\n".join(LINES)], ids=["csv", "jsonl"])
 def test_a_compressed_table_reads(name, text):
-    assert report(PACKED[name](text.encode()), name) == report(csv())
+    assert report(PACKED[name](text.encode()), name) == plain_report()
 
 
 @pytest.mark.parametrize("name", PACKED)
@@ -50,7 +50,7 @@ UNUSED_CELLS = {
 
 @pytest.mark.parametrize("cell", UNUSED_CELLS)
 def test_an_unused_cell_of_a_csv_may_hold_anything(cell):
-    assert report(with_note(UNUSED_CELLS[cell]())) == report(csv())
+    assert report(with_note(UNUSED_CELLS[cell]())) == plain_report()
 
 
 def test_a_quote_that_is_never_closed_does_not_silently_end_the_table():
@@ -65,7 +65,7 @@ def test_a_quote_that_is_never_closed_does_not_silently_end_the_table():
 )
 def test_unused_columns_of_a_csv_may_have_any_names(names):
     rows = [[*["1"] * len(names), *row] for row in ROWS]
-    assert report(csv(rows, [*names, *HEADER])) == report(csv())
+    assert report(csv(rows, [*names, *HEADER])) == plain_report()
 
 
 UNUSED_KEYS = {
@@ -81,7 +81,7 @@ UNUSED_KEYS = {
 def test_an_unused_key_in_json_may_hold_anything(keys):
     lines = [line.encode().replace(b"{", b'{"more": 1, ') for line in LINES]
     lines[5] = lines[5].replace(b'"more": 1', UNUSED_KEYS[keys]())
-    assert report(b"\n".join(lines)) == report(csv())
+    assert report(b"\n".join(lines)) == plain_report()
 
 
 def test_unused_columns_of_parquet_may_hold_anything():

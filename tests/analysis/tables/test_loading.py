@@ -7,35 +7,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError
 from tests.support.command import bench, write_lines
-
-HEADER = ["task", "arm", "repeat", "correct", "turns", "tokens"]
-ROWS = [
-    [
-        f"té{task}",
-        arm,
-        repeat,
-        int((task + repeat + len(arm)) % 3 > 0),
-        2.5 + task % 3,
-        1200 * len(arm) + task**3,
-    ]
-    for task in range(8)
-    for arm in ("recall", "none")
-    for repeat in range(2)
-]
-
-
-def csv(rows=ROWS, header=HEADER, delimiter=","):
-    return "".join(delimiter.join(map(str, row)) + "\n" for row in [header, *rows])
-
-
-def report(content, name="trials.csv", **options):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return api.report(name, **options)
-
-
-def with_column(name, change):
-    at = HEADER.index(name)
-    return [[*row[:at], change(row[at]), *row[at + 1 :]] for row in ROWS]
+from tests.support.tables import HEADER, ROWS, csv, plain_report, report, with_column
 
 
 def test_json_has_the_public_fields_and_exits_0_on_harm():
@@ -82,7 +54,7 @@ SAVED = {
 
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_table_gives_the_same_however_it_was_saved(saved):
-    assert report(SAVED[saved](), "it's [a]*.txt") == report(csv())
+    assert report(SAVED[saved](), "it's [a]*.txt") == plain_report()
 
 
 def test_a_key_may_first_appear_late_in_json_and_an_id_stays_as_it_is_written():

@@ -17,7 +17,7 @@ from tests.support.histories import History, function
 from tests.support.hosted import Hosted
 from tests.support.programs import Saying, against, bash_agent
 from tests.support.provider import Raw, give_up
-from tests.support.release import unpacked, using
+from tests.support.release import using
 from tests.support.setups import FOR_CLAUDE_CODE_AND_CODEX, FOR_OTHERS, THE_PROJECTS_OWN
 from tests.support.till import RECENTLY
 
@@ -97,12 +97,12 @@ def test_a_repository_without_any_keeps_the_fingerprints_of_its_runs(sample, equ
 
 
 @pytest.mark.parametrize("arms", ["full-context,none", "full-context,new.md"])
-def test_a_run_of_the_last_release_goes_on_as_it_began(equipped, provider, tmp_path, arms):
+def test_a_run_of_the_last_release_goes_on_as_it_began(equipped, provider, latest, arms):
     Path("new.md").write_text("Read (@more.md)")  # Which that release imported.
     Path("more.md").write_text("Be brief.")
     given = SMALL | {"arms": arms, "context_tokens": 100_000, "limit": 1, "repeats": 2, "jobs": 1}
     provider.script = lambda call: Raw({}, 401) if provider.requests[2:] else give_up(call)
-    release = using(unpacked("08a0b09", tmp_path / "release"))
+    release = using(latest)
     bench(*flags(equipped, provider, **given), status=3, env=release)
     before = {json.dumps(each["messages"]) for each in provider.requests}
     assert "SessionStart" in str(before)
