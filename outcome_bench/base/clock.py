@@ -55,28 +55,26 @@ class Stopwatch:
 
     @contextmanager
     def running(self, since: float = 0) -> Iterator[None]:
-        with self._lock:
-            self._set(since, -1)
+        self._set(-1, since)
         try:
             yield
         finally:
-            with self._lock:
-                self._set(self.seconds, 1)
+            self._set(1)
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        with self._lock:
-            self._set(self.seconds, 1)
+        self._set(1)
         try:
             yield
         finally:
-            with self._lock:
-                self._set(self.seconds, -1)
+            self._set(-1)
 
     def put_back(self, seconds: float) -> None:
         """To an earlier reading."""
         with self._lock:
-            self._set(min(seconds, self.seconds), 0)
+            self._set(0, min(seconds, self.seconds))
 
-    def _set(self, shown: float, more_stops: int) -> None:
-        self._shown, self._at, self._stops = shown, time.monotonic(), self._stops + more_stops
+    def _set(self, more_stops: int, reading: float | None = None) -> None:
+        with self._lock:
+            self._shown = self.seconds if reading is None else reading
+            self._at, self._stops = time.monotonic(), self._stops + more_stops

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 
 from pydantic_core import to_json
 
@@ -21,7 +22,6 @@ from outcome_bench.models.protocol import Transient
 from outcome_bench.models.sdk import GARBLED, given
 from outcome_bench.records.chat import Reply
 from outcome_bench.records.design import ModelSpec
-from outcome_bench.records.usage import Usage
 
 _OF_ONE_HOP = (
     *("host", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"),
@@ -63,8 +63,11 @@ class Relay:
             self._outlet.keep_waiting()
 
     def attempt(self, cap: int, check: Callable[[], None]) -> Reply:
+        names = self._dialect.cap_names
+        body = {name: value for name, value in self._request.body.items() if name not in names}
+        body |= given(service_tier=self._spec.traits.service_tier)
         try:
-            reply = self._conceding(cap, check)
+            reply = self._line.concessions(names).negotiate(body, cap, partial(self._post, check))
         except BenchError as error:
             error.maybe_billed |= bool(self._progress)
             raise self._final(error) from None
@@ -82,23 +85,6 @@ class Relay:
     @property
     def _can_be_given(self) -> bool:
         return self._outlet.can_give(self._status, _is_stream(self._headers))
-
-    def _conceding(self, cap: int, check: Callable[[], None]) -> Reply:
-        concessions = self._line.concessions(self._dialect.cap_names)
-        body = {k: v for k, v in self._request.body.items() if k not in self._dialect.cap_names}
-        body |= given(service_tier=self._spec.traits.service_tier)
-        while True:
-            offer = concessions.offer(body, cap)
-            try:
-                reply = self._post(offer, check)
-            except Failure as failure:
-                if not self._progress and concessions.make(offer, failure):
-                    continue
-                if not (ending := failure.ending):
-                    raise failure.error(self._spec.name, self._line.endpoint) from None
-                is_uncounted = self._progress and not ending.usage.output
-                reply = ending.replace(usage=Usage()) if is_uncounted else ending
-            return reply.replace(adjustments=offer.adjustments)
 
     def _final(self, error: BenchError) -> BenchError:
         final: BenchError
@@ -118,7 +104,7 @@ class Relay:
         error.maybe_billed = self._status == 200
         return error
 
-    def _post(self, offer: Offer, check: Callable[[], None]) -> Reply:
+    def _post(self, check: Callable[[], None], offer: Offer) -> Reply:
         dialect, client = self._dialect, self._client
         cap = min([offer.cap, *self._own_caps])
         settings = dialect.settings(offer.request, self._spec, cap)
@@ -135,9 +121,11 @@ class Relay:
             self._status, self._headers = response.status, self._inward(response.headers)
             try:
                 return dialect.read(self._whole(response))
+            except Failure as failure:
+                failure.follows_output = bool(self._progress)
+                raise
             except GARBLED as error:
-                reason = f"unreadable response ({type(error).__name__})"
-                raise Transient(reason, maybe_billed=True) from None
+                raise Transient.unreadable(error) from None
 
     @property
     def _own_caps(self) -> list[int]:
@@ -150,10 +138,9 @@ class Relay:
             return self._streamed(response)
         data = self._line.without_key(b"".join(response.chunks))
         if response.status != 200:
-            data = data.replace(self._line.endpoint.api_key.encode(), b"[key]")
+            self._held += data.replace(self._line.endpoint.api_key.encode(), b"[key]")
+            raise Failure(response.status, decode(self._held), response.headers)
         self._held += data
-        if response.status != 200:
-            raise Failure(response.status, decode(data), response.headers)
         body = decoded(data)
         return dict(body[0] if isinstance(body, list) else body)
 
@@ -161,15 +148,14 @@ class Relay:
         """It is read to its end even if the agent hangs up, as only the end tells what it cost."""
         seen: list[Json] = []
         self._is_holding = True
+        failure: Exception = Transient("the stream ended early", maybe_billed=True)
         try:
             self._pass_on(response, seen)
-        except (Transient, *GARBLED):
-            # A reply may be whole, although what should follow it never comes.
-            if (body := self._dialect.assembled(seen)) is None:
-                raise
-            return body
+        except (Transient, *GARBLED) as error:
+            failure = error
+        # A reply may be whole, although what should follow it never comes.
         if (body := self._dialect.assembled(seen)) is None:
-            raise Transient("the stream ended early", maybe_billed=True)
+            raise failure
         return body
 
     def _pass_on(self, response: Response, seen: list[Json]) -> None:

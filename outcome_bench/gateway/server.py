@@ -15,11 +15,11 @@ from outcome_bench.errors import Fault, InputError
 from outcome_bench.gateway.connections import LARGEST_REQUEST, Exchange, accepting
 from outcome_bench.gateway.dialects.protocol import Dialect
 from outcome_bench.gateway.dialects.registry import DIALECTS
+from outcome_bench.gateway.recorder import Recorder
 from outcome_bench.gateway.relay import Rejected, Relay, counted_tokens
 from outcome_bench.gateway.request import Refused, Request, decoded
 from outcome_bench.gateway.sizes import Sizes
 from outcome_bench.gateway.standing import GivenUp, Standing
-from outcome_bench.gateway.transcript import Transcript
 from outcome_bench.gateway.translation import Scripted, Translation
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.models.sdk import GARBLED, SdkModel
@@ -74,7 +74,7 @@ class Gateway:
         """Each distinct request that was not passed on, as a sentence."""
         self.standing = Standing(meter)
         self._meter, self._stop_status = meter, stop_status
-        self._transcript, self._sizes = Transcript(), {False: Sizes(), True: Sizes()}
+        self._recorder, self._sizes = Recorder(), {False: Sizes(), True: Sizes()}
         model = meter.model
         self._line = model.line if isinstance(model, SdkModel) and model.relays else None
 
@@ -91,14 +91,14 @@ class Gateway:
     @property
     def offered(self) -> set[str]:
         """The tools that the model was offered. One in a namespace is NAMESPACE__NAME."""
-        return set(self._transcript.tools)
+        return set(self._recorder.tools)
 
     def was_sent(self, text: str) -> bool:
         """Whether the agent's requests brought this to the model, however it was spaced."""
-        return self._transcript.was_sent(text)
+        return self._recorder.was_sent(text)
 
     def conversation(self, question: str, pushed: str = "") -> Conversation:
-        whole = self._transcript.conversation(question, pushed)
+        whole = self._recorder.conversation(question, pushed)
         stored = whole.model_dump_json()
         hidden = self._without_tokens(stored)
         return whole if hidden == stored else Conversation.model_validate_json(hidden)
@@ -142,7 +142,7 @@ class Gateway:
     def _call(self, dialect: Dialect, request: Request, client: Exchange, of_memory: bool) -> None:
         meter, standing, sizes = self._meter, self.standing, self._sizes[of_memory]
         if not of_memory:
-            self._transcript.take_results(request)
+            self._recorder.take_results(request)
         model = meter.model
         if of_memory and isinstance(model, Scripted):
             model = model.understudy
@@ -160,7 +160,7 @@ class Gateway:
         except LimitReached as limit:
             if not of_memory:
                 if call.attempted:
-                    self._transcript.add(request, Reply(), arrived=True)
+                    self._recorder.add(request, Reply(), arrived=True)
                 return standing.reach(limit.ending)
             what = "more than the trial's limits allow"
             return self._refuse(client, of_memory, self._stop_status, what)
@@ -170,7 +170,7 @@ class Gateway:
         if not of_memory:
             if reply.stop == "context" and len(meter.replies) == 1:
                 raise InputError(_NO_CONTEXT)
-            self._transcript.add(request, reply, arrived=reply.stop != "context")
+            self._recorder.add(request, reply, arrived=reply.stop != "context")
             self.last_reply = reply
         return way.finish()
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from outcome_bench.gateway.request import Mark, Part, Request
 from outcome_bench.models.cold import Overlap
-from outcome_bench.models.prices import prompt_tokens
 from outcome_bench.models.size import FRAMING_TOKENS, Size
 from outcome_bench.records.usage import Usage
 
@@ -36,14 +35,14 @@ class Sizes:
         if earlier := self._closest(parts):
             shared = sum(parts[mark] for mark in parts.keys() & earlier.parts.keys())
             # After compaction, the request by itself is less.
-            most = min(most, prompt_tokens(earlier.usage) + most - shared)
+            most = min(most, earlier.usage.prompt + most - shared)
             goes_on = any(part.kind in ("assistant", "call") for part in request.parts)
             overlap = Overlap(earlier.usage, 1 if goes_on else shared / sum(earlier.parts.values()))
         prompt = sum(len(part.text) for part in request.parts if part.kind == "system")
         return Size(most + FRAMING_TOKENS, prompt, overlap)
 
     def learn(self, request: Request, usage: Usage) -> None:
-        if usage.total and prompt_tokens(usage):
+        if usage.total and usage.prompt:
             self._counted.append(_Counted(_measured(request), usage))
 
     def _closest(self, parts: dict[Mark, int]) -> _Counted | None:

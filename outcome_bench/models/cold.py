@@ -39,7 +39,7 @@ def _is_written(spec: ModelSpec, usages: Sequence[Usage]) -> bool:
 
 def _without_help(call: Call, written: bool) -> Usage:
     usage, (earlier, share) = call
-    left = prices.prompt_tokens(earlier.replace(input=0) if written else earlier)
+    left = (earlier.replace(input=0) if written else earlier).prompt
     if (foreign := (usage.cache_read or 0) - round(share * left)) <= 0:
         return usage
     usage = usage.replace(cache_read=(usage.cache_read or 0) - foreign)

@@ -3,10 +3,12 @@
 import json
 import math
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.failures import Failure
-from outcome_bench.records.chat import NO_SEED
+from outcome_bench.records.chat import NO_SEED, Reply
 
 LOWEST_CAP = 4096
 
@@ -40,15 +42,33 @@ class Offer(NamedTuple):
 class Concessions:
     """Shared by all the trials that call one model."""
 
-    def __init__(self, cap_names: tuple[str, ...]) -> None:
-        self._cap_names = cap_names
+    def __init__(self, cap_names: tuple[str, ...], model: str, endpoint: Endpoint) -> None:
+        self._cap_names, self._model, self._endpoint = cap_names, model, endpoint
         self._lock = threading.Lock()
         self._refused_fields: set[str] = set()
         self._refused_caps: dict[int, int] = {}
         """The size of request from which each cap is too large. One long prompt must not lower
         the cap of other trials."""
 
-    def offer(self, request: dict[str, Any], wanted: int) -> Offer:
+    def negotiate(self, request: dict[str, Any], cap: int, post: Callable[[Offer], Reply]) -> Reply:
+        """Post the request, and again with less for as long as that is what the server refuses."""
+        while True:
+            offer = self._offer(request, cap)
+            try:
+                reply = post(offer)
+            except Failure as failure:
+                if self._make(offer, failure):
+                    continue
+                if not (ending := failure.ending):
+                    raise failure.error(self._model, self._endpoint) from None
+                reply = ending
+            broken = any(call.parsed() is None for call in reply.calls)
+            # Some servers give "tool_calls" as the reason whenever a call was begun.
+            if broken and reply.stop == "done" and (reply.usage.output or 0) >= offer.cap:
+                reply = reply.replace(stop="length")
+            return reply.replace(adjustments=offer.adjustments)
+
+    def _offer(self, request: dict[str, Any], wanted: int) -> Offer:
         """The request with the output cap that is `wanted`, and without what is known to be refused."""
         with self._lock:
             refused, refused_caps = set(self._refused_fields), dict(self._refused_caps)
@@ -65,7 +85,7 @@ class Concessions:
         name = next(name for name in self._cap_names if name not in refused)
         return Offer(request | {name: cap}, name, tuple(adjustments))
 
-    def make(self, offer: Offer, failure: Failure) -> bool:
+    def _make(self, offer: Offer, failure: Failure) -> bool:
         """Give up what the failure blames. False if there is nothing to give up."""
         if failure.billed:
             return False

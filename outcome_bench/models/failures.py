@@ -68,6 +68,9 @@ _UNBILLED = Usage(input=0, output=0)
 class Failure(Exception):
     """An error in a server's own words. `usage` is given if it came inside a status 200."""
 
+    follows_output = False
+    """Whether the model had written something before it, in a stream."""
+
     def __init__(
         self,
         status: int,
@@ -97,7 +100,7 @@ class Failure(Exception):
 
     @property
     def billed(self) -> bool:
-        return bool(self._usage and self._usage.total)
+        return self.follows_output or bool(self._usage and self._usage.total)
 
     @property
     def of_request(self) -> bool:
@@ -120,6 +123,8 @@ class Failure(Exception):
     def ending(self) -> Reply | None:
         """The reply that this amounts to, if it is an outcome of the trial."""
         usage = self._counted or _UNBILLED
+        if self.follows_output and not usage.output:
+            usage = Usage()  # It was billed, and never counted.
         if self.status not in (401, 402, 429) and self.says(_REFUSED):
             return Reply(stop="refusal", usage=usage)
         full = self.status == 413 or (self.says(_CONTEXT) and not self.says(_CAP_ALONE))

@@ -1,4 +1,4 @@
-"""Bytes to a model's server and back, for requests that somebody else wrote."""
+"""The way to a model's server: what it has refused, and bytes there and back for a relay."""
 
 import queue
 from collections.abc import Callable, Iterator, Mapping
@@ -36,7 +36,16 @@ class Line:
         self._concessions: dict[tuple[str, ...], Concessions] = {}
 
     def concessions(self, cap_names: tuple[str, ...]) -> Concessions:
-        return self._concessions.setdefault(cap_names, Concessions(cap_names))
+        fresh = Concessions(cap_names, self._spec.name, self.endpoint)
+        return self._concessions.setdefault(cap_names, fresh)
+
+    def broken_by(self, error: BaseException) -> Transient:
+        """For a call that got no whole response. Only one that never connected is surely free."""
+        said = self.endpoint.redacted(str(error) or type(error).__name__)
+        if isinstance(error, TimeoutError):
+            said = f"no whole reply in {self._spec.call_seconds:g} s (--call-seconds)"
+        refused = type(error).__name__ == "ConnectError"
+        return Transient(f"{self.endpoint.base_url}: {said}", maybe_billed=not refused)
 
     def key_headers(self, path: str) -> dict[str, str]:
         """A server of many dialects may look for the key of Messages in either header."""
@@ -84,11 +93,11 @@ class Line:
     async def _fetch(
         self, path: str, headers: Mapping[str, str], body: bytes, give: Callable[[Any], None]
     ) -> None:
-        seconds, room = self._spec.call_seconds, LARGEST_RESPONSE
+        room = LARGEST_RESPONSE
         # A redirect would carry the key to an address that the user did not pair it with.
         options = {"headers": headers, "content": body, "timeout": None, "follow_redirects": False}
         try:
-            with anyio.fail_after(seconds):
+            with anyio.fail_after(self._spec.call_seconds):
                 async with self._http.stream("POST", self._root + path, **options) as response:
                     give((response.status_code, response.headers))
                     async for chunk in response.aiter_bytes():
@@ -97,8 +106,4 @@ class Line:
                         give(chunk)
             give(None)
         except Exception as error:
-            said = self.endpoint.redacted(str(error) or type(error).__name__)
-            if isinstance(error, TimeoutError):
-                said = f"no whole reply in {seconds:g} s (--call-seconds)"
-            refused = type(error).__name__ == "ConnectError"
-            give(Transient(f"{self.endpoint.base_url}: {said}", maybe_billed=not refused))
+            give(self.broken_by(error))

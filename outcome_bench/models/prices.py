@@ -37,7 +37,7 @@ class Spend(NamedTuple):
 
 def cost(spec: ModelSpec, usage: Usage) -> float | None:
     """The price in US dollars of one call. Where `is_bound`, the most that it can be."""
-    if usage.total is None or usage.output is None:
+    if usage.total is None:
         return None
     if spec.price:
         return _at_given_rates(spec.price, usage)
@@ -54,15 +54,10 @@ def is_bound(spec: ModelSpec, usage: Usage) -> bool:
 def charge(spec: ModelSpec, usage: Usage) -> Spend:
     """What a cap counts for one call, whose usage is known."""
     dollars, output = cost(spec, usage), usage.output or 0
-    if dollars and spec.price and prompt_tokens(usage) > _LONG_PROMPT:
+    if dollars and spec.price and usage.prompt > _LONG_PROMPT:
         of_output = output * spec.price[1] / _MILLION
         dollars = _LONG_INPUT * (dollars - of_output) + _LONG_OUTPUT * of_output
     return Spend(usage.total or 0, dollars)
-
-
-def prompt_tokens(usage: Usage) -> int:
-    """The tokens of a call's prompt, cached or not."""
-    return (usage.input or 0) + (usage.cache_read or 0) + (usage.cache_write or 0)
 
 
 def worst_case(spec: ModelSpec, tokens: int, output: int) -> Spend:
@@ -98,7 +93,7 @@ def _at_listed_rates(spec: ModelSpec, usage: Usage) -> float | None:
     import genai_prices
 
     counts = genai_prices.Usage(
-        input_tokens=prompt_tokens(usage),
+        input_tokens=usage.prompt,
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
         cache_write_1h_tokens=usage.long_cache_write,

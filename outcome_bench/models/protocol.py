@@ -1,6 +1,6 @@
 """What the agent needs from a model, and the ways in which a call can fail."""
 
-from typing import Protocol
+from typing import Protocol, Self
 
 from outcome_bench.errors import Fault
 from outcome_bench.records.chat import Conversation, Reply
@@ -31,3 +31,7 @@ class Transient(Fault):
         super().__init__(reason)
         self.maybe_billed = maybe_billed
         self.retry_after, self.busy, self.usage = retry_after, busy, usage
+
+    @classmethod
+    def unreadable(cls, error: Exception) -> Self:
+        return cls(f"unreadable response ({type(error).__name__})", maybe_billed=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from outcome_bench.models.counts import anthropic_usage, openai_usage
 from outcome_bench.models.failures import Failure
-from outcome_bench.models.sdk import cut_short, given
+from outcome_bench.models.sdk import given
 from outcome_bench.records.chat import Reply, ToolCall
 
 _STOPS: dict[str | None, Any] = {"refusal": "refusal", "model_context_window_exceeded": "context"}
@@ -35,7 +35,7 @@ def messages_reply(body: dict[str, Any]) -> Reply:
         return reply
     # A call that was cut still comes as a whole object, with arguments missing.
     in_a_call = blocks and blocks[-1]["type"] == "tool_use"
-    return reply.replace(stop="length") if in_a_call else cut_short(reply)
+    return reply.replace(stop="length") if in_a_call else _cut_short(reply)
 
 
 def responses_reply(body: dict[str, Any]) -> Reply:
@@ -63,7 +63,7 @@ def responses_reply(body: dict[str, Any]) -> Reply:
         model_id=body.get("model"),
         native=tuple(items),
     )
-    return cut_short(reply) if status == "incomplete" or reason else reply
+    return _cut_short(reply) if status == "incomplete" or reason else reply
 
 
 def chat_reply(body: dict[str, Any]) -> Reply:
@@ -85,7 +85,7 @@ def chat_reply(body: dict[str, Any]) -> Reply:
         model_id=body.get("model"),
         native=({"role": "assistant", "content": "", **given(**message)},),
     )
-    return cut_short(reply) if finish in ("length", "max_tokens") else reply
+    return _cut_short(reply) if finish in ("length", "max_tokens") else reply
 
 
 def _chat_call(call: dict[str, Any]) -> ToolCall:
@@ -102,3 +102,9 @@ def _chat_text(content: Any) -> Any:
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
     return content
+
+
+def _cut_short(reply: Reply) -> Reply:
+    """A reply that met the output cap. It has lost nothing if it is made of whole calls."""
+    whole = reply.calls and all(call.parsed() is not None for call in reply.calls)
+    return reply if whole or reply.stop != "done" else reply.replace(stop="length")

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from types import ModuleType
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from outcome_bench.base.text import well_formed_data
 from outcome_bench.models import truncation
-from outcome_bench.models.concessions import Concessions
+from outcome_bench.models.concessions import Offer
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.failures import Failure
 from outcome_bench.models.line import Line
@@ -46,7 +47,6 @@ class SdkModel(ABC):
 
     def __init__(self, endpoint: Endpoint, spec: ModelSpec, portal: BlockingPortal) -> None:
         self.endpoint, self.spec, self._portal = endpoint, spec, portal
-        self._concessions = Concessions(self.cap_names)
         # A proxy from the environment cannot reach this machine's own loopback.
         self._http = self.sdk.DefaultAsyncHttpxClient(trust_env=not endpoint.on_this_machine)
         self.line = Line(endpoint, spec, self.api_root, self._http, portal)
@@ -72,7 +72,7 @@ class SdkModel(ABC):
 
     def client_options(self) -> dict[str, Any]:
         # Left to themselves, the SDKs take keys and addresses from the environment, and retry
-        # unseen. The one retry policy is in `meter.py`.
+        # unseen. The one retry policy is in `patience.py`.
         return {
             "http_client": self._http,
             "api_key": self.endpoint.api_key,
@@ -88,29 +88,17 @@ class SdkModel(ABC):
         return reply
 
     def exchange(self, create: Create, cap: int | None, **request: Any) -> Reply:
-        """Post the request, and again with less for as long as that is what the server refuses."""
         deadline = time.monotonic() + self.spec.call_seconds
-        request = {"model": self.endpoint.model, **request}
-        while True:
-            offer = self._concessions.offer(request, cap or self.spec.max_output_tokens)
-            try:
-                reply = self._reply_to(create, offer.request, deadline)
-            except Failure as failure:
-                if self._concessions.make(offer, failure):
-                    continue
-                if not (ending := failure.ending):
-                    raise failure.error(self.spec.name, self.endpoint) from None
-                reply = ending
-            broken = any(call.parsed() is None for call in reply.calls)
-            # Some servers give "tool_calls" as the reason whenever a call was begun.
-            if broken and reply.stop == "done" and (reply.usage.output or 0) >= offer.cap:
-                reply = reply.replace(stop="length")
-            return reply.replace(adjustments=offer.adjustments)
+        return self.line.concessions(self.cap_names).negotiate(
+            {"model": self.endpoint.model, **request},
+            cap or self.spec.max_output_tokens,
+            partial(self._reply_to, create, deadline),
+        )
 
-    def _reply_to(self, create: Create, request: dict[str, Any], deadline: float) -> Reply:
+    def _reply_to(self, create: Create, deadline: float, offer: Offer) -> Reply:
         async def post() -> bytes:
             with anyio.fail_after(deadline - time.monotonic()):
-                return bytes((await create(**request)).http_response.content)
+                return bytes((await create(**offer.request)).http_response.content)
 
         try:
             body = well_formed_data(json.loads(self._in_loop(post)))
@@ -118,15 +106,11 @@ class SdkModel(ABC):
         except self.sdk.APIStatusError as error:
             raise Failure(error.status_code, error.response.text, error.response.headers) from None
         except (TimeoutError, self.sdk.APITimeoutError):
-            reason = f"no whole reply in {self.spec.call_seconds:g} s (--call-seconds)"
-            raise Transient(f"{self.endpoint.base_url}: {reason}", maybe_billed=True) from None
+            raise self.line.broken_by(TimeoutError()) from None
         except self.sdk.APIConnectionError as error:
-            said = self.endpoint.redacted(str(error.__cause__ or "") or str(error))
-            refused = type(error.__cause__).__name__ == "ConnectError"
-            raise Transient(f"{self.endpoint.base_url}: {said}", maybe_billed=not refused) from None
+            raise self.line.broken_by(error.__cause__ or error) from None
         except (self.sdk.APIError, *GARBLED) as error:
-            reason = f"unreadable response ({type(error).__name__})"
-            raise Transient(reason, maybe_billed=True) from None
+            raise Transient.unreadable(error) from None
 
     def _in_loop(self, function: Callable[[], Awaitable[bytes]]) -> bytes:
         try:
@@ -141,9 +125,3 @@ class SdkModel(ABC):
 def given(**options: object) -> dict[str, Any]:
     """Only the options that have a value: providers reject those that a model lacks."""
     return {name: value for name, value in options.items() if value is not None}
-
-
-def cut_short(reply: Reply) -> Reply:
-    """A reply that met the output cap. It has lost nothing if it is made of whole calls."""
-    whole = reply.calls and all(call.parsed() is not None for call in reply.calls)
-    return reply if whole or reply.stop != "done" else reply.replace(stop="length")

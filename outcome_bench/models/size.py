@@ -22,14 +22,16 @@ class Size(NamedTuple):
     @classmethod
     def of(cls, conversation: Conversation) -> "Size":
         """A token is never shorter than a byte."""
-        last = conversation.steps[-1] if conversation.steps else None
-        earlier = last.reply.usage if last else Usage()
-        if last and earlier.total is not None:
-            most = earlier.total + _bytes(last, "reply")
+        steps = conversation.steps
+        counted = (
+            step.reply.usage for step in reversed(steps) if step.reply.usage.total is not None
+        )
+        if steps and (total := steps[-1].reply.usage.total) is not None:
+            most = total + _bytes(steps[-1], "reply")
         else:
             most = _bytes(conversation)
         least = len(conversation.system + conversation.opening)
-        return cls(most + FRAMING_TOKENS, least, Overlap(earlier))
+        return cls(most + FRAMING_TOKENS, least, Overlap(next(counted, Usage())))
 
     def used_by(self, reply: Reply) -> int:
         """The call's tokens, or the most that can be seen of them if they were not counted."""
@@ -39,11 +41,11 @@ class Size(NamedTuple):
     def agrees_with(self, reply: Reply) -> bool:
         """Whether its usage can be true. Servers that do not count report 0, -1, or anything."""
         usage = reply.usage
-        if usage.total is None or usage.output is None or not is_in_range(usage):
+        if usage.total is None or not is_in_range(usage):
             return False
         turned_away = reply.stop != "done" and not (reply.native or reply.text)
         least = self.least_bytes + FRAMING_TOKENS
-        return turned_away or (usage.total - usage.output) * _MOST_BYTES_A_TOKEN >= least
+        return turned_away or usage.prompt * _MOST_BYTES_A_TOKEN >= least
 
 
 def is_in_range(usage: Usage) -> bool:

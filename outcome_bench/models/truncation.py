@@ -83,7 +83,7 @@ def _due(conversation: Conversation, characters_per_token: int) -> int:
 
 
 def _prompt_tokens(usage: Usage) -> int:
-    return max(0, usage.total - (usage.output or 0)) if usage.total else 0
+    return max(0, usage.prompt) if usage.total else 0
 
 
 def _tools(conversation: Conversation) -> str:

@@ -19,10 +19,13 @@ class Usage(Record):
     """The part of `cache_write` that is kept for an hour, at a higher price."""
 
     @property
+    def prompt(self) -> int:
+        """All that was sent, cached or not, as far as it was counted."""
+        return (self.input or 0) + (self.cache_read or 0) + (self.cache_write or 0)
+
+    @property
     def total(self) -> int | None:
-        if self.input is None or self.output is None:
-            return None
-        return self.input + (self.cache_read or 0) + (self.cache_write or 0) + self.output
+        return None if self.input is None or self.output is None else self.prompt + self.output
 
     @classmethod
     def sum(cls, calls: Iterable["Usage"]) -> "Usage":

@@ -72,11 +72,7 @@ def _agent_step(step: Step) -> dict[str, Any]:
 
 def _metrics(usage: Usage) -> dict[str, Any]:
     """In ATIF the prompt's tokens include the cached ones."""
-    if usage.total is None or usage.output is None:
+    if usage.total is None:
         return {}
     cached = {} if usage.cache_read is None else {"cached_tokens": usage.cache_read}
-    return {
-        "prompt_tokens": usage.total - usage.output,
-        "completion_tokens": usage.output,
-        **cached,
-    }
+    return {"prompt_tokens": usage.prompt, "completion_tokens": usage.output, **cached}

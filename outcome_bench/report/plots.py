@@ -105,21 +105,21 @@ def along_the_life(report: Report) -> Iterator[Plot]:
         lines: _Lines = {arm: [ours for ours, _ in pairs] for arm, pairs in amounts.items()}
         return lines | {report.control: [theirs for _, theirs in max(amounts.values(), key=len)]}
 
-    pays_back = {curve.arm: curve.pays_back for curve in curves}
+    def plot(caption: str, lines: _Lines, dots: Mapping[str, int | None] = {}) -> Iterator[Plot]:
+        if lines := {arm: values for arm, values in lines.items() if any(values)}:
+            yield Plot(caption, _over_steps(report, lines, dots))
+
     accuracy: _Lines = {c.arm: _points_so_far(c.accuracy) for c in curves}
     caption = f"Accuracy against {report.control}, in points: the mean up to each step"
     yield Plot(caption, _over_steps(report, accuracy))
-    plots: dict[str, _Lines] = {
-        "Tokens so far. A dot marks where a memory pays back": with_control(
-            {c.arm: c.tokens for c in curves}
-        ),
-        "US dollars so far": with_control({c.arm: c.cost for c in curves}),
-        "Bytes in the store": {c.arm: c.store_bytes for c in curves},
-        "Seconds for a lookup": {c.arm: c.latency for c in curves},
-    }
-    for caption, lines in plots.items():
-        if lines := {arm: values for arm, values in lines.items() if any(values)}:
-            yield Plot(caption, _over_steps(report, lines, pays_back if "dot" in caption else {}))
+    yield from plot(
+        "Tokens so far. A dot marks where a memory pays back",
+        with_control({c.arm: c.tokens for c in curves}),
+        dots={c.arm: c.pays_back for c in curves},
+    )
+    yield from plot("US dollars so far", with_control({c.arm: c.cost for c in curves}))
+    yield from plot("Bytes in the store", {c.arm: c.store_bytes for c in curves})
+    yield from plot("Seconds for a lookup", {c.arm: c.latency for c in curves})
 
 
 def _points_so_far(deltas: Sequence[float | None]) -> list[float | None]:
@@ -205,9 +205,8 @@ def _canvas(height: float, left: float, top: float) -> tuple[Figure, Axes]:
 
 def _look(report: Report, arm: str) -> tuple[str, str]:
     index = [each.arm for each in report.arms].index(arm)
-    return _INK if arm == report.control else _ARMS[index % len(_ARMS)], _MARKERS[
-        index % len(_MARKERS)
-    ]
+    colour = _INK if arm == report.control else _ARMS[index % len(_ARMS)]
+    return colour, _MARKERS[index % len(_MARKERS)]
 
 
 def _label(text: str) -> str:

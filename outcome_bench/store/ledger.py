@@ -115,9 +115,7 @@ def edits(entry: Path) -> Iterator[str]:
     for name in sealed | found:
         if sealed.get(name) != found.get(name):
             yield f"{name} was {'added' if name not in sealed else 'edited' if name in found else 'removed'}"
-    for listing in Ledger(entry.resolve().parent).listings():
-        if listing.run == entry.resolve().name and listing.checksums_sha256 not in (
-            None,
-            file_sha256(entry / CHECKSUMS),
-        ):
-            yield f"{CHECKSUMS} is not the one that the ledger lists"
+    entry = entry.resolve()
+    listed = {e.checksums_sha256 for e in Ledger(entry.parent).listings() if e.run == entry.name}
+    if listed - {None, file_sha256(entry / CHECKSUMS)}:
+        yield f"{CHECKSUMS} is not the one that the ledger lists"

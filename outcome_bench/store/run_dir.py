@@ -196,7 +196,7 @@ class RunDir:
 
     def trials(self) -> list[TrialRecord]:
         """The trials that count: a lost one only until it has been run again."""
-        latest: dict[tuple[str, str, int], TrialRecord] = {}
+        latest: dict[Slot, TrialRecord] = {}
         for trial in read_lines(self.journal_path, TrialRecord):
             if trial.slot in latest and latest[trial.slot].correct is not None:
                 raise InputError(f"{self.journal_path} has the trial {trial.slot} twice. Keep one.")

@@ -7,7 +7,7 @@ import pytest
 from outcome_bench.errors import Stopped
 from outcome_bench.gateway import outlet
 from outcome_bench.models import patience
-from outcome_bench.records.chat import Reply
+from outcome_bench.records.chat import Reply, ToolCall
 from outcome_bench.records.providers import PROTOCOLS
 from tests.support.dialects import cap_of
 from tests.support.gateways import STOP, converse, post, served
@@ -96,3 +96,18 @@ def test_a_reply_that_met_the_cap_unseen_is_made_again_with_a_higher_one(hosted,
         assert "Looking." in post(trial, protocol, stream=True).text
     assert [cap_of(request) for request in hosted.requests] == [4096, 8192]
     assert (len(trial.meter.replies), trial.meter.usage.total) == (1, hosted.tokens)
+
+
+def test_so_is_half_a_tool_call_that_the_server_did_not_say_it_had_cut(hosted):
+    usual = hosted.model.reply
+
+    def reply(conversation):
+        whole = usual(conversation)
+        half = ToolCall(id="c", name="look", arguments='{"at')
+        cut = Reply(calls=(half,), usage=whole.usage.replace(output=4096))
+        return whole if hosted.calls else cut
+
+    hosted.model.reply = reply
+    with served(hosted=hosted, spec={"output_ceiling": 128_000}) as trial:
+        assert "Looking." in post(trial, "chat").text
+    assert [cap_of(request) for request in hosted.requests] == [4096, 8192]

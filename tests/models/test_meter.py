@@ -56,6 +56,15 @@ def test_a_memorys_call_of_unknown_size_erases_no_other_call():
     assert meter.counted == (450, 450, True)
 
 
+def test_a_call_of_unknown_size_leaves_the_others_as_a_lower_bound():
+    first, third = (
+        Usage(input=0, cache_write=9000, output=0),
+        Usage(input=0, cache_read=9000, output=0),
+    )
+    meter = trial_of(priced((1e6, 1e6, 1e5, 1e6)), first, Usage(), third)
+    assert (meter.usage.total, meter.counted) == (None, (18_000, 9900, True))
+
+
 def test_four_rates_give_the_bill_and_two_an_upper_bound():
     assert prices.cost(priced(FOUR), CACHED) == pytest.approx(0.003 + 0.03 + 0.0375 + 0.03)
     assert prices.cost(priced(TWO), CACHED) == pytest.approx(0.003 + 0.3 + 0.06 + 0.03)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from pydantic_core import to_json
 
@@ -15,6 +14,7 @@ from outcome_bench.gateway.dialects.protocol import (
     Progress,
     listed,
     new_id,
+    objects_in,
     provider_tool,
 )
 from outcome_bench.gateway.request import Json, Kind, Refused, Request
@@ -181,18 +181,10 @@ def _take_block(request: Request, kind: Kind, block: Json) -> None:
         case "tool_addition":
             request.carry([block, request.tools.get(block["tool"].get("name"))])
         case other:
-            _require_inline(block)
+            for each in objects_in(block):  # A document may hold images.
+                if each.get("type") in ("url", "file") or each.get("file_id"):
+                    raise Refused(FETCHED)
             request.carry(block, image=other == "image")
-
-
-def _require_inline(value: Any) -> None:
-    """A document may hold images, so this looks at every depth."""
-    if isinstance(value, dict):
-        if value.get("type") in ("url", "file") or value.get("file_id"):
-            raise Refused(FETCHED)
-        value = list(value.values())
-    for each in value if isinstance(value, list) else ():
-        _require_inline(each)
 
 
 def _uncached(block: Json) -> Json:

@@ -96,17 +96,24 @@ class Dialect(ABC):
         """The same as a stream."""
 
 
-def _drop_lifetimes(value: Any) -> None:
+def _drop_lifetimes(body: Json) -> None:
     """A cache that is kept for longer has a higher price. Routers take its mark in any dialect."""
-    if isinstance(value, dict):
+    for each in objects_in(
+        body, but_in="tool_use"
+    ):  # A call's arguments are the model's own words.
         for name in ("cache_control", "prompt_cache_options"):
-            if isinstance(mark := value.get(name), dict) and isinstance(mark.get("ttl"), str):
+            if isinstance(mark := each.get(name), dict) and isinstance(mark.get("ttl"), str):
                 del mark["ttl"]
-        # A call's arguments are the model's own words.
-        value = [] if value.get("type") == "tool_use" else list(value.values())
+
+
+def objects_in(value: Any, but_in: str | None = None) -> Iterator[Json]:
+    """At every depth, but for what lies within an object of the type `but_in`."""
+    if isinstance(value, dict):
+        yield value
+        value = [] if but_in and value.get("type") == but_in else list(value.values())
     for each in value if isinstance(value, list) else ():
         if not isinstance(each, str):
-            _drop_lifetimes(each)
+            yield from objects_in(each, but_in)
 
 
 def error_body(status: int, message: str, code: str | None = None) -> bytes:

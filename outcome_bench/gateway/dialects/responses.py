@@ -13,6 +13,7 @@ from outcome_bench.gateway.dialects.protocol import (
     Progress,
     listed,
     new_id,
+    objects_in,
     provider_tool,
     require_inline,
 )
@@ -65,10 +66,8 @@ class Responses(Dialect):
         output = body.get("output") or ()
         plain = [_as_function_call(item) for item in output]
         reply = responses_reply(body | {"output": plain} if output else body)
-        if (
-            reply.stop == "done" and body.get("status") == "incomplete"
-        ):  # Though its calls are whole.
-            reply = reply.replace(stop="length")
+        if reply.stop == "done" and body.get("status") == "incomplete":
+            reply = reply.replace(stop="length")  # Though its calls are whole.
         return reply.replace(native=tuple(output))
 
     def is_last(self, event: Json) -> bool:
@@ -202,14 +201,10 @@ def _text(request: Request, content: Any) -> str:
     return "\n\n".join(block["text"] for block in blocks if block["type"] in _TEXTS)
 
 
-def _require_inline(value: Any) -> None:
-    if isinstance(value, dict):
-        for name in ("image_url", "file_url", "file_id"):
-            if value.get(name):
-                require_inline(value[name])
-        value = list(value.values())
-    for each in value if isinstance(value, list) else ():
-        _require_inline(each)
+def _require_inline(item: Json) -> None:
+    for each in objects_in(item):
+        for address in filter(None, map(each.get, ("image_url", "file_url", "file_id"))):
+            require_inline(address)
 
 
 def _flat(namespace: str | None, name: str) -> str:

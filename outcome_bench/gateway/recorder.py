@@ -1,4 +1,4 @@
-"""What passed between an agent and the model. Each text is kept once, however often it was sent."""
+"""Makes one transcript of an agent's calls. Each text is kept once, however often it was sent."""
 
 import threading
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class _Turn:
     results: dict[str, Part] = field(default_factory=dict)
 
 
-class Transcript:
+class Recorder:
     def __init__(self) -> None:
         self.tools: dict[str, Tool] = {}
         self._lock = threading.Lock()
