@@ -1,47 +1,17 @@
-"""Finds agents, arms, corpora and task sets by name: the user's file first, then the shipped one.
-
-Reads their TOML as people type it.
-"""
+"""Finds agents, arms, corpora and task sets by name: the user's file first, then the shipped one."""
 
 import logging
 import os
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BeforeValidator
-
-from outcome_bench.base.files import read_text
-from outcome_bench.base.parsing import within_limits
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.errors import InputError, unknown
 
 log = logging.getLogger(__name__)
 
 Shelf = Literal["agents", "arms", "corpora", "tasks"]
 _NOUNS = {"agents": "agent", "arms": "arm", "corpora": "corpus", "tasks": "task set"}
-
-
-class SpeltFloat(float):
-    """A number that remembers how it was written, since as text 3.10 is not 3.1."""
-
-    spelling: str
-
-    @classmethod
-    def of(cls, spelling: str) -> Self:
-        number = cls(spelling)
-        number.spelling = spelling
-        return number
-
-
-def as_text(value: object) -> object:
-    """A number or a boolean as it was written. Anything else stays as it is."""
-    if isinstance(value, SpeltFloat):
-        return value.spelling
-    return str(value).lower() if isinstance(value, int | float) else value
-
-
-Word = Annotated[str, BeforeValidator(as_text)]
-"""Text, of which a number or a boolean needs no quotes."""
 
 
 def with_home(path: str) -> str:
@@ -84,21 +54,6 @@ def find(shelf: Shelf, name: str) -> Path:
     if known[name].parent != shipped(shelf) and (shipped(shelf) / f"{name}.toml").exists():
         log.warning("Using your %s/%s.toml in place of the shipped one.", shelf, name)
     return known[name]
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """Read a TOML file. Top-level keys may be in any letter case, with - or _."""
-    text = read_text(path)
-    try:
-        table = within_limits(lambda: tomllib.loads(text, parse_float=SpeltFloat.of), path)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    if not table:
-        raise InputError(f"{path} has no settings. Fill it in.")
-    settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
-    if len(settings) < len(table):
-        raise InputError(f"{path} gives one setting twice, in different spellings. Keep one.")
-    return settings
 
 
 def read_extending(shelf: Shelf, path: Path) -> tuple[dict[str, Any], Path]:

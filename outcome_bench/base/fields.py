@@ -1,7 +1,7 @@
 """Types for the fields of a record that people type."""
 
 import re
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -33,3 +33,26 @@ Several = Annotated[tuple[T, ...], BeforeValidator(as_list)]
 """A list, of which a single item needs no brackets."""
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 """The same, for items that cannot hold a comma, and so may also be given as `a,b`."""
+
+
+class SpeltFloat(float):
+    """A number that remembers how it was written, since as text 3.10 is not 3.1."""
+
+    spelling: str
+
+    @classmethod
+    def of(cls, spelling: str) -> Self:
+        number = cls(spelling)
+        number.spelling = spelling
+        return number
+
+
+def as_text(value: object) -> object:
+    """A number or a boolean as it was written. Anything else stays as it is."""
+    if isinstance(value, SpeltFloat):
+        return value.spelling
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+Word = Annotated[str, BeforeValidator(as_text)]
+"""Text, of which a number or a boolean needs no quotes."""

@@ -1,15 +1,33 @@
-"""The limits on what a user's TOML or JSON may hold."""
+"""Reads a user's TOML as people type it, and limits what that and their JSON may hold."""
 
 import json
 import tomllib
 from collections.abc import Callable
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
+from outcome_bench.base.fields import SpeltFloat
+from outcome_bench.base.files import read_text
 from outcome_bench.errors import InputError
 
 MAX_DEPTH = 100
 
 T = TypeVar("T")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file. Top-level keys may be in any letter case, with - or _."""
+    text = read_text(path)
+    try:
+        table = within_limits(lambda: tomllib.loads(text, parse_float=SpeltFloat.of), path)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if not table:
+        raise InputError(f"{path} has no settings. Fill it in.")
+    settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    if len(settings) < len(table):
+        raise InputError(f"{path} gives one setting twice, in different spellings. Keep one.")
+    return settings
 
 
 def within_limits(parse: Callable[[], T], where: object) -> T:

@@ -3,6 +3,7 @@
 from typing import cast
 
 from outcome_bench.base import catalog
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.registry import Registry
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.store.run_dir import RUNS, RunDir
@@ -31,7 +32,7 @@ def available(shelf: str) -> dict[str, str]:
 
 def _described(shelf: catalog.Shelf) -> dict[str, str]:
     files = catalog.entries(shelf).items()
-    return {name: str(catalog.read_toml(path).get("description", "")) for name, path in files}
+    return {name: str(read_toml(path).get("description", "")) for name, path in files}
 
 
 def _state(run: RunDir) -> str:

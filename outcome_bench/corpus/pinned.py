@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from outcome_bench.base import catalog
-from outcome_bench.base.catalog import Word, with_home
-from outcome_bench.base.fields import Several
+from outcome_bench.base.catalog import with_home
+from outcome_bench.base.fields import Several, Word
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import FORMAT, Format, Record, validated
 from outcome_bench.corpus.history.git import without_credentials
 from outcome_bench.corpus.history.locate import Location, locate
@@ -45,7 +46,7 @@ def from_catalog(entry: str, rev: str | None) -> tuple[Corpus, Location]:
     """The corpus that `--corpus NAME` or `--corpus NAME=PATH` names."""
     name, _, clone = entry.partition("=")
     path = catalog.find("corpora", name)
-    pinned = validated(CorpusFile, catalog.read_toml(path), path)
+    pinned = validated(CorpusFile, read_toml(path), path)
     rev, recipe = rev or pinned.commit, pinned.environment.recipe(path.parent)
     if clone or not is_url(pinned.url):
         location = locate(Path(clone) if clone else path.parent / with_home(pinned.url))

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from outcome_bench.base.catalog import Word, with_home
-from outcome_bench.base.fields import Several, shaped
+from outcome_bench.base.catalog import with_home
+from outcome_bench.base.fields import Several, Word, shaped
 from outcome_bench.base.files import read_text
 from outcome_bench.base.record import Record
 from outcome_bench.errors import InputError

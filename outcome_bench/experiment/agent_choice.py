@@ -7,6 +7,7 @@ from outcome_bench.agents.external import fit
 from outcome_bench.agents.external.program import Program, program_of, read_program
 from outcome_bench.agents.registry import file_of
 from outcome_bench.base import catalog
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.errors import InputError
 from outcome_bench.memory.arm import Arm
 from outcome_bench.records.design import Design, Limits, ModelSpec
@@ -34,7 +35,7 @@ class AgentChoice(NamedTuple):
             return cls(path.stem, program_of(earlier))
         program = read_program(path, options.agent_version)
         before = program_of(earlier) if earlier else None
-        is_same = before and _differs_only_by_its_base(program, before, catalog.read_toml(path))
+        is_same = before and _differs_only_by_its_base(program, before, read_toml(path))
         return cls(path.stem, before if is_same else program)
 
     @property

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import create_model, field_validator
 
-from outcome_bench.base.catalog import read_toml, with_home
+from outcome_bench.base.catalog import with_home
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import validated
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.config_paths import following

@@ -17,8 +17,9 @@ from pydantic import (
 )
 
 from outcome_bench.base import catalog
-from outcome_bench.base.catalog import Word, with_home
-from outcome_bench.base.fields import Names, Several, as_list, shaped
+from outcome_bench.base.catalog import with_home
+from outcome_bench.base.fields import Names, Several, Word, as_list, shaped
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import FORMAT, Format, Record, digest, validated
 from outcome_bench.corpus.agent_files.instruction_file import (
     InstructionFile,
@@ -313,7 +314,7 @@ def _load(name: str) -> Arm:
             name=name.rpartition(":")[2], folder=Path.cwd(), settings=validated(ArmFile, data, name)
         )
     path = catalog.find("arms", name)
-    own: Any = catalog.read_toml(path).get("mcp")
+    own: Any = read_toml(path).get("mcp")
     data, folder = catalog.read_extending("arms", path)
     settings = validated(ArmFile, data, path)
     if not (settings.name or re.fullmatch(_NAME, path.stem)):

@@ -10,9 +10,8 @@ from pathlib import Path
 from outcome_bench.agents.builtin.agent import BuiltinAgent
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.recall import shows_any
-from outcome_bench.base.catalog import read_toml
 from outcome_bench.base.files import read_text
-from outcome_bench.base.parsing import within_limits
+from outcome_bench.base.parsing import read_toml, within_limits
 from outcome_bench.base.progress import track
 from outcome_bench.base.record import validated
 from outcome_bench.errors import InputError, Stopped

@@ -17,8 +17,8 @@ from pydantic import (
     model_validator,
 )
 
-from outcome_bench.base.catalog import Word, named, with_home
-from outcome_bench.base.fields import shaped
+from outcome_bench.base.catalog import named, with_home
+from outcome_bench.base.fields import Word, shaped
 from outcome_bench.base.files import tree_sha256
 from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.corpus.corpora import CorpusChoice

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from outcome_bench import api
-from outcome_bench.base import catalog
+from outcome_bench.base.parsing import read_toml
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, lines, write_lines
 from tests.support.hosted import KEY, Hosted
@@ -54,7 +54,7 @@ def test_the_hosted_study_goes_from_its_registration_to_an_entry_that_verifies(s
     trials = lines("run/trials.jsonl")
     assert {(t["arm"], t["encounter"], t["status"]) for t in trials} == {
         (arm, encounter, "answered")
-        for arm in catalog.read_toml(HOSTED)["arms"]
+        for arm in read_toml(HOSTED)["arms"]
         for encounter in ("first", "again")
     }
     again = next(t for t in trials if t["step"] and t["arm"] == "claude-mem-plugin")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
-from outcome_bench.base.catalog import read_toml
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import validated
 from outcome_bench.corpus.pinned import CorpusFile, from_catalog
 from outcome_bench.errors import InputError

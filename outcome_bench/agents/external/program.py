@@ -9,8 +9,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from outcome_bench.agents.external.placeholders import filled, require_known
 from outcome_bench.base import catalog
-from outcome_bench.base.catalog import Word
-from outcome_bench.base.fields import Several, shaped
+from outcome_bench.base.fields import Several, Word, shaped
 from outcome_bench.base.files import read_text
 from outcome_bench.base.record import FORMAT, Format, Record, validated
 from outcome_bench.errors import InputError

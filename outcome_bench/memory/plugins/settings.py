@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from outcome_bench.base.catalog import Word
-from outcome_bench.base.fields import Names, Several, shaped
+from outcome_bench.base.fields import Names, Several, Word, shaped
 from outcome_bench.base.record import Record
 from outcome_bench.sandbox.allowance import Allowance
 from outcome_bench.sandbox.packages import Packages

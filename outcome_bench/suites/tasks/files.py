@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.base.catalog import SpeltFloat, as_text, read_toml
-from outcome_bench.base.fields import as_list
+from outcome_bench.base.fields import SpeltFloat, as_list, as_text
 from outcome_bench.base.files import read_text
-from outcome_bench.base.parsing import within_limits
+from outcome_bench.base.parsing import read_toml, within_limits
 from outcome_bench.base.record import digest, validated
 from outcome_bench.base.text import well_formed_data
 from outcome_bench.corpus.messages import prose

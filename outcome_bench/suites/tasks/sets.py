@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from outcome_bench.base import catalog
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import validated
 from outcome_bench.errors import InputError
 from outcome_bench.records.design import Design, TaskSet
@@ -27,7 +28,7 @@ def chosen_task_set(choice: TaskChoice, path: Path) -> TaskSet:
         "seed": choice.seed,
     }
     given = {name: value for name, value in flags.items() if value is not None}
-    task_set = validated(TaskSet, catalog.read_toml(path) | given, path)
+    task_set = validated(TaskSet, read_toml(path) | given, path)
     return task_set.replace(description="", families=tuple(dict.fromkeys(task_set.families)))
 
 
@@ -41,9 +42,7 @@ def has_own_repeats(choice: TaskChoice) -> bool:
     if choice.repeats or not choice.name:
         return bool(choice.repeats)
     source = task_source(choice.name)
-    return (
-        not _is_shipped(source) and is_task_set(source) and "repeats" in catalog.read_toml(source)
-    )
+    return not _is_shipped(source) and is_task_set(source) and "repeats" in read_toml(source)
 
 
 def _is_shipped(source: Path) -> bool:

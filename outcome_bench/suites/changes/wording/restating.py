@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from outcome_bench.base.catalog import read_toml
+from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.text import clip
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.errors import InputError
