@@ -28,11 +28,8 @@ def summarise_judge(
         return Rate(hits=sum(verdicts), cases=len(verdicts))
 
     first = {each.slot[1:]: each.accepted for each in decided if each.purpose == "score"}
-    pairs = [
-        (first[e.slot[1:]], e.accepted)
-        for e in decided
-        if e.purpose == "agreement" and e.slot[1:] in first
-    ]
+    second = {each.slot[1:]: each.accepted for each in decided if each.purpose == "agreement"}
+    pairs = [(first[case], second[case]) for case in second if case in first]
     return JudgeSummary(
         arms=tuple(judged(arm) for arm in arms if by_round[arm]),
         failures=len(judgements) - len(decided),

@@ -68,9 +68,9 @@ class Terms:
 
         Checks share theirs with each other, so that adding one widens no memory's interval.
         """
-        apart = self.checking
+        checks = self.checking
         arms = sum(
-            against == control and (other in apart) == (arm in apart)
+            against == control and (other in checks) == (arm in checks)
             for other, against in self.contrasts
         )
         return arms if metric == self.registration.primary else 2 * arms

@@ -20,6 +20,7 @@ class MessagesModel(SdkModel):
     sdk = anthropic
     cap_names = ("max_tokens",)
     api_root = "/v1"
+    read = staticmethod(messages_reply)
 
     def __init__(self, endpoint: Endpoint, spec: ModelSpec, portal: BlockingPortal) -> None:
         super().__init__(endpoint, spec, portal)
@@ -47,9 +48,6 @@ class MessagesModel(SdkModel):
             cache_control=_CACHED,
             **given(output_config=given(effort=self.spec.effort) or None),
         )
-
-    def read(self, body: dict[str, Any]) -> Reply:
-        return messages_reply(body)
 
 
 def _messages(conversation: Conversation) -> Iterator[Any]:

@@ -27,6 +27,7 @@ class _OpenAIModel(SdkModel):
 
 class ResponsesModel(_OpenAIModel):
     cap_names = ("max_output_tokens",)
+    read = staticmethod(responses_reply)
 
     def send(self, conversation: Conversation) -> Reply:
         return self.exchange(
@@ -49,9 +50,6 @@ class ResponsesModel(_OpenAIModel):
             ),
         )
 
-    def read(self, body: dict[str, Any]) -> Reply:
-        return responses_reply(body)
-
     @staticmethod
     def _items(conversation: Conversation) -> Iterator[Any]:
         yield {"role": "user", "content": conversation.opening}
@@ -67,6 +65,7 @@ class ChatModel(_OpenAIModel):
     # A server that wants the newer name says so. One that wants the older ignores the newer in
     # silence, and several refuse the two together.
     cap_names: tuple[str, ...] = ("max_tokens", "max_completion_tokens")
+    read = staticmethod(chat_reply)
 
     def send(self, conversation: Conversation) -> Reply:
         tools = [{"type": "function", "function": t.model_dump()} for t in conversation.tools]
@@ -87,9 +86,6 @@ class ChatModel(_OpenAIModel):
                 **options,
             ),
         )
-
-    def read(self, body: dict[str, Any]) -> Reply:
-        return chat_reply(body)
 
     @staticmethod
     def _messages(conversation: Conversation) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """The report as one file that needs no network."""
 
 import base64
+import functools
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,13 +36,6 @@ def as_html(report: Report, run: RunDir, causes: detail.Causes) -> str:
 
 
 def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_PAGE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     script = "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     found, arms = headlines(report), [arm.arm for arm in report.arms]
     leading = [each for each in found if not each.is_check] or found
@@ -50,7 +44,7 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
     def parts(*shown: Section) -> list[Part]:
         return [_illustrated(report, section) for section in shown if section.rows]
 
-    return environment.get_template("report.html").render(
+    return _template().render(
         report=report,
         about=[*about, *size],
         notes=to_keep_in_mind(report),
@@ -72,6 +66,17 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    ).get_template("report.html")
 
 
 def _illustrated(report: Report, section: Section) -> Part:

@@ -14,8 +14,8 @@ _HEADERS = ("Run", "Model and corpus", "Result", "Prediction", "Standing")
 def as_index(
     listings: Sequence[Listing],
     reports: Mapping[str, Report],
-    with_notes: Container[str] = (),
-    rereadings: Mapping[str, str] = {},
+    with_notes: Container[str],
+    rereadings: Mapping[str, str],
 ) -> str:
     """`rereadings` are today's results of the entries whose own reports no longer stand."""
     first = {listing.run: listing for listing in reversed(listings)}
@@ -64,7 +64,7 @@ def _prediction(listing: Listing, report: Report | None) -> str:
     metric, predicted = listing.registration.primary, listing.registration.predict
     if not predicted:
         return "none"
-    outcome = [
-        ": hit" if each.hit else ": missed" for each in (report.predictions if report else ())
-    ]
-    return f"{wording.span(metric, predicted)} {wording.unit(metric)}{''.join(outcome)}"
+    said = f"{wording.span(metric, predicted)} {wording.unit(metric)}"
+    if not (report and report.predictions):
+        return said
+    return f"{said}: {'hit' if report.predictions[0].hit else 'missed'}"

@@ -3,7 +3,7 @@
 from outcome_bench.analysis.results import MemorySummary, Report
 from outcome_bench.base.text import count, shorten
 from outcome_bench.records.section import Row, Section
-from outcome_bench.report.wording import figure, percent, spent
+from outcome_bench.report.wording import dollars, figure, percent, spent
 
 _MEANINGS = {
     "not stored": "the memory did not keep the evidence",
@@ -43,13 +43,12 @@ def use(report: Report) -> Section:
 
 
 def own_model(report: Report) -> Section:
-    totals = {arm.arm: arm.tokens for arm in report.arms}
     rows = (
         {
             "Memory": memory.arm,
             "Its tokens": spent(report.arm(memory.arm), figure(memory.own_tokens)),
-            "With the agent's": figure(totals.get(memory.arm)),
-            "Its cost": "unknown" if memory.own_cost is None else f"${memory.own_cost:,.2f}",
+            "With the agent's": figure(report.arm(memory.arm).tokens),
+            "Its cost": dollars(memory.own_cost),
         }
         for memory in report.memories
         if memory.own_tokens

@@ -58,7 +58,7 @@ def html_of(path: Path, control: str | None = None, columns: Renaming = None) ->
     names = columns_of(path, columns)
     with Database.open() as database:
         if path.is_dir():
-            database.load_run(run := RunDir.existing(path))
+            database.load_journal((run := RunDir.existing(path)).journal_path)
             return html.as_html(of_run(database, run, control), run, causes(database))
         found = of_table(database, path, control, names)
         trials = database.rows("task_scores", most=_MOST_LISTED + 1)

@@ -30,6 +30,7 @@ class Chat(Dialect):
     path = "/chat/completions"
     cap_names = ("max_tokens", "max_completion_tokens")
     prompt_fields = ("messages", "tools")
+    read = staticmethod(chat_reply)
     forbidden = {
         **dict.fromkeys(("web_search_options", "search_parameters", "enable_search"), RUN_THERE),
         **dict.fromkeys(("audio", "prediction"), DEARER),
@@ -57,9 +58,6 @@ class Chat(Dialect):
                 "include_usage": True
             }
         return settings | ({"store": False} if body.get("store") else {})
-
-    def read(self, body: Json) -> Reply:
-        return chat_reply(body)
 
     def is_last(self, event: Json) -> bool:
         return event is DONE or bool(event.get("error")) or event.get("object") == "error"

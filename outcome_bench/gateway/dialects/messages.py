@@ -34,6 +34,7 @@ class Messages(Dialect):
     path = "/messages"
     cap_names = ("max_tokens",)
     prompt_fields = ("system", "messages", "tools")
+    read = staticmethod(messages_reply)
     forbidden = {
         **dict.fromkeys(("mcp_servers", "container", "compaction"), RUN_THERE),
         **dict.fromkeys(("thread", "resumption", "fallback_credit_token"), STORED),
@@ -66,9 +67,6 @@ class Messages(Dialect):
             lowered = thinking | {"budget_tokens": max(_LEAST_THINKING, cap * 3 // 4)}
             settings["thinking"] = lowered if cap > _LEAST_THINKING else {"type": "disabled"}
         return settings
-
-    def read(self, body: Json) -> Reply:
-        return messages_reply(body)
 
     def is_last(self, event: Json) -> bool:
         return event.get("type") == "message_stop" or bool(event.get("error"))
