@@ -40,7 +40,7 @@ with (
     else:
         said = client.containers.run(
             image,
-            ["sh", "-c", f"tar -xf /given/tree.tar\n{place.setup}\n{tests}\ntrue"],
+            ["sh", "-c", f"tar -xf /given/tree.tar\n{place.on_start}\n{tests}\ntrue"],
             environment=place.env,
             volumes=[f"{given}:/given:ro"],
             tmpfs={"/repo": "exec,uid=65534", "/tmp": "exec"},

@@ -6,15 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from outcome_bench.corpus.sources import path_pattern
-from outcome_bench.environments.protocol import (
-    REPORT,
-    Environment,
-    Project,
-    Role,
-    Runner,
-    Toolchain,
-    Tree,
-)
+from outcome_bench.environments.protocol import REPORT, Environment, Role, Runner, Tree
 from outcome_bench.environments.reports import BETWEEN
 from outcome_bench.records.design import Recipe
 from outcome_bench.sandbox.packages import Packages
@@ -111,15 +103,7 @@ class Command(Runner):
         return re.sub(r"(?<!\$)\{(report|files)}", lambda found: values[found[1]], self.test)
 
 
-def toolchain(recipe: Recipe, inferred: Toolchain) -> Toolchain:
-    def project(tree: Tree, changed: Sequence[str]) -> Project | None:
-        found = Project(Environment(), _runner(recipe)) if recipe.test else inferred(tree, changed)
-        return found and found._replace(environment=_extended(found.environment, recipe, tree))
-
-    return project
-
-
-def _runner(recipe: Recipe) -> Command:
+def runner(recipe: Recipe) -> Command:
     return Command(
         test=recipe.test,
         report=recipe.report.removeprefix("./"),
@@ -129,22 +113,22 @@ def _runner(recipe: Recipe) -> Command:
     )
 
 
-def _extended(inferred: Environment, recipe: Recipe, tree: Tree) -> Environment:
+def extended(inferred: Environment, recipe: Recipe, tree: Tree) -> Environment:
     """Debian's packages come first, as the inferred ones may need them to build."""
     env = inferred.env | recipe.env
     layers = [_GIT] if recipe.image or recipe.dockerfile else []
     layers += [Packages(apt=recipe.apt)] if recipe.apt else []
-    layers += [*inferred.layers, *([_set_up(recipe, tree, env)] if recipe.setup else [])]
+    layers += [*inferred.layers, *([_installing(recipe, tree, env)] if recipe.setup else [])]
     return Environment(
         image=recipe.image or inferred.image,
         dockerfile=recipe.dockerfile,
         layers=tuple(layers),
         env=env,
-        setup="\n".join(filter(None, [inferred.setup, recipe.setup and _LINK_HOME])),
+        on_start="\n".join(filter(None, [inferred.on_start, recipe.setup and _LINK_HOME])),
     )
 
 
-def _set_up(recipe: Recipe, tree: Tree, env: dict[str, str]) -> Packages:
+def _installing(recipe: Recipe, tree: Tree, env: dict[str, str]) -> Packages:
     paths = filter(_matcher(recipe.files).match, tree.paths)
     variables = shlex.join(f"{name}={value}" for name, value in sorted(env.items()))
     return Packages(

@@ -7,6 +7,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Annotated, ClassVar, NamedTuple, Protocol
 
+from pydantic import Field
+
 from outcome_bench.base.record import ONLY_IF_SET, Record, digest
 from outcome_bench.environments import reports
 from outcome_bench.sandbox.packages import Packages
@@ -46,12 +48,12 @@ class Environment(Record):
     """The text of one, from which the image is built instead."""
     layers: tuple[Packages, ...] = ()
     env: dict[str, str] = {}
-    setup: str = ""
+    on_start: Annotated[str, Field(serialization_alias="setup")] = ""  # As stored hashes have it.
     """A shell script that each new container runs in the checkout, without the network."""
 
     @property
     def sha256(self) -> str:
-        return digest(self.model_dump(mode="json", exclude_defaults=True))
+        return digest(self.model_dump(mode="json", exclude_defaults=True, by_alias=True))
 
     def around(self, workspace: Path) -> SandboxSpec:
         return SandboxSpec(
@@ -61,7 +63,7 @@ class Environment(Record):
             dockerfile=self.dockerfile,
             dependencies=self.layers,
             env=self.env,
-            setup=self.setup,
+            on_start=self.on_start,
         )
 
 
@@ -99,7 +101,7 @@ class Runner(Record, ABC):
 
     @property
     def litter(self) -> tuple[str, ...]:
-        """What the setup and the tests leave in a checkout, as lines of a .gitignore."""
+        """What its environment and the tests leave in a checkout, as lines of a .gitignore."""
         return ()
 
     @property
@@ -142,6 +144,8 @@ class Runner(Record, ABC):
 
 
 class Project(NamedTuple):
+    """All that is needed to run one commit's tests."""
+
     environment: Environment
     runner: Runner
     imports: Callable[[], Mapping[str, Packages | None]] = dict
@@ -149,7 +153,3 @@ class Project(NamedTuple):
 
     For each, a layer that adds it to an earlier commit's environment, or None if none can.
     """
-
-
-Toolchain = Callable[[Tree, Sequence[str]], Project | None]
-"""From a commit's files, and the paths that it changed. None if they are not of its language."""

@@ -4,22 +4,23 @@ from collections.abc import Mapping, Sequence
 
 from outcome_bench.base.record import validated
 from outcome_bench.environments import own
+from outcome_bench.environments.go.project import go
 from outcome_bench.environments.go.runner import GoTest
-from outcome_bench.environments.go.toolchain import go
-from outcome_bench.environments.javascript import runners
-from outcome_bench.environments.javascript.inference import javascript
-from outcome_bench.environments.protocol import Project, Role, Runner, Toolchain, Tree
+from outcome_bench.environments.javascript.project import javascript
+from outcome_bench.environments.javascript.runners import TOOLS, JavaScriptRunner
+from outcome_bench.environments.protocol import Environment, Project, Role, Runner, Tree
+from outcome_bench.environments.python.project import python
 from outcome_bench.environments.python.runner import Pytest
-from outcome_bench.environments.python.toolchain import python
 from outcome_bench.environments.swe_bench import SweBench
 from outcome_bench.errors import unknown
-from outcome_bench.records.design import Corpus
+from outcome_bench.records.design import Recipe
 
-TOOLCHAINS: tuple[Toolchain, ...] = (python, go, javascript)
+LANGUAGES = (python, go, javascript)
+"""Each makes a Project of a commit's files and changed paths, if they are of its language."""
 RUNNERS: dict[str, type[Runner]] = {
     "pytest": Pytest,
     "go": GoTest,
-    **runners.RUNNERS,
+    **dict.fromkeys(TOOLS, JavaScriptRunner),
     "own": own.Command,
     "swe-bench": SweBench,
 }
@@ -38,14 +39,17 @@ test = "bundle exec rspec {files} --format RspecJunitFormatter --out {report}"  
 """
 
 
-def toolchain_for(corpus: Corpus) -> Toolchain:
-    return own.toolchain(corpus.environment, inferred) if corpus.environment else inferred
-
-
-def inferred(tree: Tree, changed: Sequence[str]) -> Project | None:
-    """The project whose tests are among `changed`, or else any that is there."""
-    projects = [project for toolchain in TOOLCHAINS if (project := toolchain(tree, changed))]
-    return max(projects, key=lambda each: Role.TEST in map(each.runner.role, changed), default=None)
+def project_of(tree: Tree, changed: Sequence[str], recipe: Recipe | None = None) -> Project | None:
+    """The one whose tests are among `changed`, or else any. A corpus file's `recipe` comes first."""
+    if recipe and recipe.test:
+        return Project(own.extended(Environment(), recipe, tree), own.runner(recipe))
+    projects = [project for language in LANGUAGES if (project := language(tree, changed))]
+    found = max(
+        projects, key=lambda each: Role.TEST in map(each.runner.role, changed), default=None
+    )
+    if found and recipe:
+        return found._replace(environment=own.extended(found.environment, recipe, tree))
+    return found
 
 
 def runner_of(stored: Mapping[str, object]) -> Runner:

@@ -55,6 +55,12 @@ class Results(NamedTuple):
         return {test: result.outcome for test, result in self.tests.items()}
 
 
+def name_of(test: str) -> str:
+    """A test's function or title as its file spells it: without its place, and without its case."""
+    last = re.split("::| > ", re.sub(r"(?s)(::\w+)\[.*", r"\1", test))[-1]
+    return re.sub(r"(?s)^(\w+)[\[(/].*", r"\1", last)
+
+
 def read(report: bytes) -> Results:
     """Tests that share an id pass only together. What cannot be read did not pass."""
     found = Results({}, [])

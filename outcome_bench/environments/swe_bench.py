@@ -3,7 +3,6 @@
 import json
 import shlex
 from collections.abc import Sequence
-from importlib import resources
 
 from pydantic import JsonValue
 
@@ -11,6 +10,7 @@ from outcome_bench.base.files import scratch
 from outcome_bench.base.text import decode
 from outcome_bench.environments import reports
 from outcome_bench.environments.own import Command
+from outcome_bench.environments.programs import program
 from outcome_bench.environments.protocol import REPORT, Environment, Role, Runner
 from outcome_bench.errors import InputError
 from outcome_bench.sandbox.mounts import WORKSPACE
@@ -37,15 +37,11 @@ ln -s {WORKSPACE} {TESTBED}
 chmod a+rx /root""",
     ),
 )
-_SETUP = f"""tar -xf {_BUILT} --no-same-owner
+_ON_START = f"""tar -xf {_BUILT} --no-same-owner
 tar -tf {_BUILT} | sed 's,^,/,' >> .git/info/exclude"""
 _GRADING = Packages(
     name="SWE-bench's readers of logs",
-    files={
-        "/opt/swe_bench_log.py": resources.files(__package__)
-        .joinpath("swe_bench_log.py")
-        .read_text("utf-8")
-    },
+    files={"/opt/swe_bench_log.py": program("swe_bench_log.py")},
     run=(
         "python3 -m venv /opt/swe-bench",
         "/opt/swe-bench/bin/pip install --quiet --no-cache-dir --no-deps swebench==5.0.2 unidiff",
@@ -78,7 +74,7 @@ class SweBench(Runner):
             image=self.image,
             layers=(_WITHOUT_CHECKOUT,),
             env={"PATH": f"{_CONDA}:{self.path}"},
-            setup=_SETUP,
+            on_start=_ON_START,
         )
 
     def customary_role(self, path: str) -> Role:

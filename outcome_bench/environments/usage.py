@@ -6,12 +6,13 @@ imports is source, whatever it is called.
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from outcome_bench.environments.protocol import Project, Role, Runner, Toolchain, Tree
+from outcome_bench.environments.protocol import Role, Runner, Tree
 
 _CODE = re.compile(
     r"\.(pyi?|pyx|[cm]?[jt]sx?|coffee|vue|svelte|go|rs|c|h|cc|[ch]pp|cxx|hh|mm?|s|java|kts?|scala"
@@ -64,34 +65,15 @@ def named(code: str) -> set[str]:
     return {name for path in found for name in re.findall(r"[\w.@+-]+", "".join(path))}
 
 
-def by_usage(toolchain: Toolchain) -> Toolchain:
-    def project(tree: Tree, changed: Sequence[str]) -> Project | None:
-        found = toolchain(tree, changed)
-        if not found or Role.TEST not in map(found.runner.role, changed):
-            return found  # It makes no task, and most commits are such.
-        usage = _Usage(tree, found.runner)
-        runner = found.runner.replace(
-            test_data=tuple(sorted(set(usage.test_data()))) or None,
-            code=tuple(sorted(usage.code())) or None,
-        )
-        return found._replace(runner=runner)
-
-    return project
+def corrected(runner: Runner, tree: Tree) -> Runner:
+    usage = _Usage(tree, runner)
+    return runner.replace(
+        test_data=tuple(sorted(set(usage.test_data()))) or None,
+        code=tuple(sorted(usage.code())) or None,
+    )
 
 
-def as_stored(toolchain: Toolchain, stored: Runner) -> Toolchain:
-    """With the corrections that a task was mined with, since its two patches were parted by them."""
-
-    def project(tree: Tree, changed: Sequence[str]) -> Project | None:
-        found = toolchain(tree, changed)
-        corrections = {"test_data": stored.test_data, "code": stored.code}
-        return found and found._replace(runner=found.runner.replace(**corrections))
-
-    return project
-
-
-@dataclass(frozen=True)
-class _Said:
+class _Said(NamedTuple):
     """By one side: the project's code, or its tests."""
 
     names: set[str]

@@ -3,19 +3,17 @@
 import re
 import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import docker
 
 from outcome_bench.base.files import cache, scratch
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox import images
-from outcome_bench.sandbox.allowance import AGENTS, Allowance
-from outcome_bench.sandbox.copies import COPY_SECONDS, SETTLE_GIT
-from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
+from outcome_bench.sandbox.allowance import AGENTS
+from outcome_bench.sandbox.engine import Engine, cause
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
 from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, storage
 from outcome_bench.sandbox.packages import Packages
@@ -23,7 +21,22 @@ from outcome_bench.sandbox.protocol import Output, SandboxSpec
 from outcome_bench.sandbox.sockets import listening
 
 _PROBE_SECONDS = 60
-_SETUP_BYTES = 1 << 20
+_COPY_SECONDS, _COPY_BYTES = 600, 1 << 20
+_CONFINED = {
+    "auto_remove": True,
+    "cap_drop": ["ALL"],
+    "init": True,
+    "network_mode": "none",
+    "read_only": True,
+    "security_opt": ["no-new-privileges"],
+}
+# The index describes the original's files, so `git apply --index` would take each copy for edited.
+SETTLE_GIT = """
+export GIT_DIR=.git
+git update-index -q --refresh
+git config user.name Agent
+git config user.email agent@example.invalid
+"""
 # Dates are in UTC, as a memory gives them, and not in each author's zone.
 _GIT_DATES = "'log.date=iso-local' 'blame.date=iso-local'"
 _UTC = {"TZ": "UTC0", "GIT_CONFIG_PARAMETERS": _GIT_DATES}
@@ -32,15 +45,6 @@ AS_SHIPPED = _UTC | {
     "HOME": "/tmp",
     "GIT_CONFIG_PARAMETERS": f"{_GIT_DATES} 'safe.directory={WORKSPACE}'",
 }
-
-
-@contextmanager
-def containers(
-    jobs: int, lifetime: float
-) -> Iterator[tuple[Callable[[Path], AbstractContextManager[DockerSandbox]], str]]:
-    """What opens a container on a workspace, and the id of its image, once one is seen to work."""
-    with docker_sandboxes(jobs, lifetime) as boxes:
-        yield (lambda workspace: boxes.open(SandboxSpec(workspace=workspace))), boxes.version
 
 
 @contextmanager
@@ -63,17 +67,7 @@ class DockerSandboxes:
         self.version = image
 
     def open(self, spec: SandboxSpec) -> AbstractContextManager[DockerSandbox]:
-        return container(
-            self._engine,
-            self.image(spec),
-            spec.workspace,
-            self._lifetime,
-            writable=spec.writable,
-            sockets=spec.sockets,
-            env=(AS_SHIPPED if spec.image or spec.dockerfile else _UTC) | spec.env,
-            setup=spec.setup,
-            for_plugin=spec.for_plugin,
-        )
+        return container(self._engine, self.image(spec), spec, self._lifetime)
 
     def image(self, spec: SandboxSpec) -> str:
         name = (
@@ -83,9 +77,6 @@ class DockerSandboxes:
         if wanted not in self._layered:
             self._layered.setdefault(wanted, images.build(self._engine, *wanted))
         return self._layered[wanted]
-
-    def is_installed(self, layers: Sequence[Packages], image: str | None = None) -> bool:
-        return images.built(self._engine, self._id(image), layers) is not None
 
     def _id(self, name: str | None) -> str:
         """Looked up once, so that every trial gets the same image even if its name moves."""
@@ -101,79 +92,45 @@ class DockerSandboxes:
 
 @contextmanager
 def container(
-    engine: Engine,
-    image: str,
-    workspace: Path,
-    lifetime: float,
-    *,
-    writable: bool = False,
-    sockets: Sequence[str] = (),
-    env: Mapping[str, str] = _UTC,
-    setup: str = "",
-    for_plugin: Allowance | None = None,
+    engine: Engine, image: str, spec: SandboxSpec, lifetime: float
 ) -> Iterator[DockerSandbox]:
     """The container ends with this block, with this process, or after `lifetime` seconds."""
     listeners: dict[str, socket.socket] = {}
     files: dict[str, Path] = {}
     with ExitStack() as stack:
-        for path in sockets:
+        for path in spec.sockets:
             listeners[path], files[path] = stack.enter_context(listening())
-        allowance = AGENTS.plus(for_plugin)
-        room = storage(workspace, writable, files, allowance) | {"pids_limit": allowance.processes}
-        created = stack.enter_context(_running(engine, image, lifetime, env, room))
-        box = DockerSandbox(engine, created, listeners, for_plugin)
-        if writable:
-            _copy_workspace(box, workspace, setup)
+        allowance = AGENTS.plus(spec.for_plugin)
+        room = storage(spec.workspace, spec.writable, files, allowance)
+        creation = engine.created(
+            image,
+            ["timeout", str(int(lifetime)), "cat"],  # `cat` ends when the connection below does.
+            _CONFINED | room | {"pids_limit": allowance.processes},
+            healthcheck={"test": ["NONE"]},
+            working_dir=WORKSPACE,
+            environment=(AS_SHIPPED if spec.image or spec.dockerfile else _UTC) | spec.env,
+            stdin_open=True,
+            user=KEEPER,
+        )
+        with faults(engine), _mounting(engine):
+            created = stack.enter_context(creation)
+            lifeline = engine.api.attach_socket(created, {"stdin": 1, "stream": 1})
+            stack.enter_context(closing(lifeline._response))
+            engine.api.start(created)
+        box = DockerSandbox(engine, created, listeners, spec.for_plugin)
+        if spec.writable:
+            _copy_workspace(box, spec)
         yield box
 
 
-@contextmanager
-def _running(
-    engine: Engine, image: str, lifetime: float, env: Mapping[str, str], room: Mapping[str, Any]
-) -> Iterator[str]:
-    api = engine.api
-    host_config = api.create_host_config(
-        auto_remove=True,
-        cap_drop=["ALL"],
-        init=True,
-        network_mode="none",
-        read_only=True,
-        security_opt=["no-new-privileges"],
-        **room,
-    )
-    with faults(engine), _mounting(engine):
-        created: str = api.create_container(
-            image,
-            ["timeout", str(int(lifetime)), "cat"],  # `cat` ends when the connection below does.
-            entrypoint=[],
-            healthcheck={"test": ["NONE"]},
-            working_dir=WORKSPACE,
-            environment=dict(env),
-            stdin_open=True,
-            user=KEEPER,
-            labels=owner_labels(),
-            host_config=host_config,
-            use_config_proxy=False,
-        )["Id"]
-    try:
-        with faults(engine):
-            lifeline = api.attach_socket(created, {"stdin": 1, "stream": 1})
-        with closing(lifeline._response):
-            with faults(engine), _mounting(engine):
-                api.start(created)
-            yield created
-    finally:
-        with suppress(*ENGINE_ERRORS):
-            api.remove_container(created, force=True, v=True)
-
-
-def _copy_workspace(box: DockerSandbox, workspace: Path, setup: str) -> None:
+def _copy_workspace(box: DockerSandbox, spec: SandboxSpec) -> None:
     """In one command, since each takes time."""
     script = f'cp -a {ORIGINAL}/. {WORKSPACE} || exit; ({SETTLE_GIT}) > /dev/null 2>&1; sh -ec "$1"'
-    copied = box.run(["sh", "-c", script, "sh", setup], {}, COPY_SECONDS, _SETUP_BYTES)
+    copied = box.run(["sh", "-c", script, "sh", spec.on_start], {}, _COPY_SECONDS, _COPY_BYTES)
     if copied.status:
+        verb = "prepare" if spec.on_start else "copy"
         why = copied.text.strip()[-1000:] or "it ran out of time or memory"
-        raise Fault(f"cannot {'set up' if setup else 'copy'} the workspace {workspace}: {why}")
+        raise Fault(f"cannot {verb} the workspace {spec.workspace}: {why}")
 
 
 def _probe_engine(engine: Engine, image: str) -> None:
@@ -207,7 +164,7 @@ def _probe(engine: Engine, image: str, script: str) -> Output:
     with scratch("probe") as folder:
         folder.chmod(0o755)
         (folder / "seen").touch()
-        with container(engine, image, folder, _PROBE_SECONDS) as box:
+        with container(engine, image, SandboxSpec(workspace=folder), _PROBE_SECONDS) as box:
             return box.run(["sh", "-c", script], {}, _PROBE_SECONDS, 1000)
 
 

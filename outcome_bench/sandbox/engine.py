@@ -4,9 +4,9 @@ import logging
 import os
 import re
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import docker
 import psutil
@@ -27,10 +27,6 @@ ENGINE_ERRORS = (
 )
 _PATIENCE_SECONDS = 10
 _OWNER = "outcome-bench.owner"
-
-
-def owner_labels() -> dict[str, str]:
-    return {_OWNER: f"{socket.gethostname()} {os.getpid()}"}
 
 
 def image_tag() -> str:
@@ -128,10 +124,13 @@ class Engine:
         with self.failing_as(Stopped, "Docker did not give its version: {}."):
             return str(self.api.version()["Version"])
 
-    def built_image(self) -> str | None:
+    def image_named(self, name: str) -> str | None:
         with self.failing_as(Stopped, "Docker did not list its images: {}."):
-            found = self.api.images(image_tag(), quiet=True)
+            found = self.api.images(name, quiet=True)
         return str(found[0]) if found else None
+
+    def built_image(self) -> str | None:
+        return self.image_named(image_tag())
 
     def image(self) -> str:
         """The id of the sandbox image, which is built on first use."""
@@ -156,6 +155,32 @@ class Engine:
                     f"The Docker engine at {self.place} has no image {name!r} ({cause(error)}). "
                     "Build it or `docker pull` it first."
                 ) from None
+
+    @contextmanager
+    def created(
+        self, image: str, command: list[str], host: Mapping[str, Any], **settings: Any
+    ) -> Iterator[str]:
+        """The id of a container that is still to be started, and is removed afterwards."""
+        container = self.api.create_container(
+            image,
+            command,
+            entrypoint=[],
+            labels={_OWNER: f"{socket.gethostname()} {os.getpid()}"},
+            host_config=self.api.create_host_config(**host),
+            use_config_proxy=False,
+            **settings,
+        )["Id"]
+        try:
+            yield container
+        finally:
+            with suppress(*ENGINE_ERRORS):
+                self.api.remove_container(container, force=True, v=True)
+
+    def commit(self, container: str, name: str, settings: dict[str, Any], note: str = "") -> str:
+        """The image has no owner, or a container that someone starts from it would pass for ours."""
+        repository, _, tag = name.partition(":")
+        settings = settings | {"Labels": settings.get("Labels", {}) | {_OWNER: ""}}
+        return str(self.api.commit(container, repository, tag, note, conf=settings)["Id"])
 
     def remove_orphans(self) -> Iterator[str]:
         """Remove each container of ours whose run on this machine has ended, and yield its id."""

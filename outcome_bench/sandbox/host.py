@@ -1,20 +1,16 @@
 """Commands on this machine. Nothing confines them, so they must be ours, and never a model's."""
 
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from outcome_bench.base.files import require_room, scratch
 from outcome_bench.base.text import decode
 from outcome_bench.errors import Fault, InputError
-from outcome_bench.sandbox.copies import settle_git
-from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import FileRefused, Output, SandboxSpec, TooLarge
 
 
@@ -22,43 +18,28 @@ class HostSandboxes:
     version = "host"
 
     def image(self, spec: SandboxSpec) -> str:
-        if spec.dockerfile is not None:
-            raise InputError("A Dockerfile needs a container. Use --sandbox docker.")
-        if spec.image is not None:
-            raise InputError(f"The image {spec.image} needs a container. Use --sandbox docker.")
-        if layers := (*spec.layers, *spec.dependencies):
-            raise InputError(
-                f"Installing {layers[-1].title} needs a container. Use --sandbox docker."
-            )
-        if spec.setup or spec.env:
-            raise InputError("A project's own code runs only in a container. Use --sandbox docker.")
+        layers = (*spec.layers, *spec.dependencies)
+        needs = {
+            "A Dockerfile": spec.dockerfile is not None,
+            f"The image {spec.image}": spec.image is not None,
+            **{f"Installing {last.title}": True for last in layers[-1:]},
+            "Changing or running a project's code": bool(
+                spec.writable or spec.on_start or spec.env
+            ),
+            "Mounting a socket": bool(spec.sockets),
+        }
+        if what := next(filter(needs.get, needs), None):
+            raise InputError(f"{what} needs a container. Use --sandbox docker.")
         return self.version
 
-    def is_installed(self, layers: Sequence[Packages], image: str | None = None) -> bool:
-        return not layers
-
-    @contextmanager
-    def open(self, spec: SandboxSpec) -> Iterator["HostSandbox"]:
+    def open(self, spec: SandboxSpec) -> nullcontext["HostSandbox"]:
         self.image(spec)
-        if spec.sockets:
-            raise InputError("Mounting a socket needs a container. Use --sandbox docker.")
-        if not spec.writable:
-            yield HostSandbox(spec.workspace)
-            return
-        with scratch("workspace") as folder:
-            try:
-                copy = shutil.copytree(spec.workspace, folder / "repo", symlinks=True)
-            except OSError as error:
-                require_room()
-                raise Fault(f"cannot copy the workspace {spec.workspace}: {error}") from None
-            box = HostSandbox(copy, writable=True)
-            settle_git(box)
-            yield box
+        return nullcontext(HostSandbox(spec.workspace))
 
 
 class HostSandbox:
-    def __init__(self, workspace: Path, *, writable: bool = False) -> None:
-        self._workspace, self._writable = workspace, writable
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
         self._stop = threading.Event()
 
     def run(
@@ -102,36 +83,22 @@ class HostSandbox:
         self._stop.set()
 
     def put(self, path: str, data: bytes) -> None:
-        if not self._writable:
-            raise FileRefused("write", path, "the workspace is read-only")
-        with self._reaching("write", path) as file:
-            if file.exists() and not file.is_file():
-                raise FileRefused("write", path, "it is not a regular file")
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(data)
+        raise FileRefused("write", path, "the workspace is read-only")
 
     def get(self, path: str, max_bytes: int) -> bytes | None:
-        with self._reaching("read", path) as file:
-            if not file.is_file():
-                return None
-            if file.stat().st_size > max_bytes:
+        if "\0" in path:
+            raise FileRefused("read", repr(path), "no name has a null byte")
+        file = Path(os.path.realpath(self._workspace / path))
+        if os.path.realpath(file) != str(file):  # It follows no link that comes after a loop.
+            raise FileRefused("read", path, "its links form a loop")
+        if not file.is_relative_to(self._workspace.resolve()):
+            raise FileRefused("read", path, "it leads out of the workspace")
+        try:
+            if file.is_file() and file.stat().st_size > max_bytes:
                 raise TooLarge(path, max_bytes)
-            return file.read_bytes()
+            return file.read_bytes() if file.is_file() else None
+        except OSError as error:
+            raise FileRefused("read", path, error.strerror) from None
 
     def listener(self, path: str) -> socket.socket:
         raise KeyError(path)
-
-    @contextmanager
-    def _reaching(self, verb: str, path: str) -> Iterator[Path]:
-        if "\0" in path:
-            raise FileRefused(verb, repr(path), "no name has a null byte")
-        file = Path(os.path.realpath(self._workspace / path))
-        if os.path.realpath(file) != str(file):  # It follows no link that comes after a loop.
-            raise FileRefused(verb, path, "its links form a loop")
-        if not file.is_relative_to(self._workspace.resolve()):
-            raise FileRefused(verb, path, "it leads out of the workspace")
-        try:
-            yield file
-        except OSError as error:
-            require_room()
-            raise FileRefused(verb, path, error.strerror) from None

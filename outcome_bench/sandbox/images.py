@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import docker
+from docker.types import Mount
 from filelock import FileLock
 
 from outcome_bench.base.files import cache, scratch
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import decode
 from outcome_bench.errors import BenchError, Stopped
-from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause, owner_labels
+from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause
 from outcome_bench.sandbox.packages import NODE, PYTHON, Packages, installers
 from outcome_bench.sandbox.protocol import InstallFailed
 from outcome_bench.sandbox.registries import lend
@@ -65,7 +66,7 @@ _TITLES = {NODE: "Node.js", PYTHON: "Python"}
 def built(engine: Engine, image: str, layers: Sequence[Packages]) -> str | None:
     """The id of `image` with `layers` on top, or None if some are still to be installed."""
     for layer in _with_installers(layers):
-        if not (found := _find(engine, _tag(image, layer))):
+        if not (found := engine.image_named(_name(image, layer))):
             return None
         image = found
     return image
@@ -77,24 +78,24 @@ def build(
     """The id of `image` with the others on top. Those that are missing are installed."""
     lasting = set(_with_installers(layers))
     for layer in _with_installers([*layers, *dependencies]):
-        tag = _tag(image, layer)
+        name = _name(image, layer)
         mark = "" if layer in lasting else _mark_of_this_cache()
-        with FileLock(cache("installs") / f"layer-{tag}.lock"):
-            image = _find(engine, tag) or _install(engine, image, layer, tag, mark)
+        with _lock(name):
+            image = engine.image_named(name) or _install(engine, image, layer, name, mark)
     return image
 
 
 def of_dockerfile(engine: Engine, text: str) -> str:
     """The name of the image that a Dockerfile makes. The text names it, so it can COPY no file."""
-    tag, title = digest(text)[:16], "the corpus's Dockerfile"
-    with FileLock(cache("installs") / f"layer-{tag}.lock"):
-        if not _find(engine, tag):
+    name, title = f"{REPOSITORY}:{digest(text)[:16]}", "the corpus's Dockerfile"
+    with _lock(name):
+        if not engine.image_named(name):
             log.info("Building %s. This happens once.", title)
             try:
                 steps = list(
                     engine.api.build(
                         fileobj=io.BytesIO(text.encode()),
-                        tag=f"{REPOSITORY}:{tag}",
+                        tag=name,
                         labels={_DEPENDENCIES: _mark_of_this_cache()},
                         network_mode="host",
                         forcerm=True,
@@ -107,7 +108,7 @@ def of_dockerfile(engine: Engine, text: str) -> str:
             if any("error" in step for step in steps):
                 said = "".join(step.get("stream") or step.get("error", "") for step in steps)
                 raise InstallFailed(title, _ending(said))
-    return f"{REPOSITORY}:{tag}"
+    return name
 
 
 def remove_dependencies(engine: Engine) -> Iterator[str]:
@@ -132,14 +133,12 @@ def _with_installers(layers: Sequence[Packages]) -> Iterator[Packages]:
     return (layer for layer in dict.fromkeys(wanted) if layer != Packages())
 
 
-def _tag(parent: str, layer: Packages) -> str:
-    return digest(parent, layer.sha256, _script(layer))[:16]
+def _name(parent: str, layer: Packages) -> str:
+    return f"{REPOSITORY}:{digest(parent, layer.sha256, _script(layer))[:16]}"
 
 
-def _find(engine: Engine, tag: str) -> str | None:
-    with engine.failing_as(Stopped, "Docker did not list its images: {}."):
-        found = engine.api.images(f"{REPOSITORY}:{tag}", quiet=True)
-    return str(found[0]) if found else None
+def _lock(name: str) -> FileLock:
+    return FileLock(cache("installs") / f"layer-{name.partition(':')[2]}.lock")
 
 
 def _script(layer: Packages) -> str:
@@ -166,44 +165,28 @@ def _script(layer: Packages) -> str:
     return "\n".join([*lines, _END])
 
 
-def _install(engine: Engine, parent: str, layer: Packages, tag: str, mark: str) -> str:
+def _install(engine: Engine, parent: str, layer: Packages, name: str, mark: str) -> str:
     title, api = _TITLES.get(layer, layer.title), engine.api
     log.info("Installing %s. This happens once.", title)
     failure = f"Docker could not install {title}: ".replace("{", "{{").replace("}", "}}") + "{}."
     with scratch("layer") as folder, engine.failing_as(BenchError, failure):
         mounts = {_LENT: folder} | _write_inputs(folder, layer)
         before = api.inspect_image(parent)["Config"] or {}  # type: ignore[no-untyped-call]
-        container = api.create_container(
-            parent,
-            # One stream, as the engine keeps no order between two.
-            ["sh", "-c", f"exec timeout {_PATIENCE_SECONDS} sh {_LENT}/install 2>&1"],
-            entrypoint=[],
-            user="0:0",
-            labels=owner_labels(),
-            use_config_proxy=False,
-            host_config=api.create_host_config(
-                init=True,
-                network_mode="host",
-                security_opt=["label=disable"],  # Or SELinux would hide the mounts.
-                mounts=[
-                    docker.types.Mount(inside, str(path), "bind", read_only=True)
-                    for inside, path in mounts.items()
-                ],
-            ),
-        )["Id"]
-        try:
+        # One stream, as the engine keeps no order between two.
+        command = ["sh", "-c", f"exec timeout {_PATIENCE_SECONDS} sh {_LENT}/install 2>&1"]
+        host = {
+            "init": True,
+            "network_mode": "host",
+            "security_opt": ["label=disable"],  # Or SELinux would hide the mounts.
+            "mounts": [Mount(at, str(path), "bind", read_only=True) for at, path in mounts.items()],
+        }
+        with engine.created(parent, command, host, user="0:0") as container:
             if (ending := _run(engine, container)) is not None:
                 raise InstallFailed(title, ending)
-            # Blank labels, or a container that someone starts by hand would pass for our orphan.
-            settings = {
-                "User": before.get("User") or "0:0",
-                "Cmd": before.get("Cmd") or ["sh"],
-                "Labels": dict.fromkeys(owner_labels(), "") | {_DEPENDENCIES: mark},
-            }
-            return str(api.commit(container, REPOSITORY, tag, title, conf=settings)["Id"])
-        finally:
-            with suppress(*ENGINE_ERRORS):
-                api.remove_container(container, force=True, v=True)
+            settings = {"User": before.get("User") or "0:0", "Cmd": before.get("Cmd") or ["sh"]}
+            return engine.commit(
+                container, name, settings | {"Labels": {_DEPENDENCIES: mark}}, title
+            )
 
 
 def _write_inputs(folder: Path, layer: Packages) -> dict[str, Path]:

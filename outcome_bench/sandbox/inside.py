@@ -58,8 +58,8 @@ class DockerSandbox:
         self,
         engine: Engine,
         container_id: str,
-        listeners: Mapping[str, socket.socket] = {},
-        for_plugin: Allowance | None = None,
+        listeners: Mapping[str, socket.socket],
+        for_plugin: Allowance | None,
     ) -> None:
         self._engine, self._api = engine, engine.api
         self._listeners, self.for_plugin = listeners, for_plugin

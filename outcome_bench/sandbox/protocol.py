@@ -25,7 +25,7 @@ class SandboxSpec(Record):
     dependencies: tuple[Packages, ...] = ()
     """Layers of the project's own. They differ from commit to commit, and so come last."""
     env: dict[str, str] = {}
-    setup: str = ""
+    on_start: str = ""
     """A shell script that runs first, in a writable workspace."""
     writable: bool = False
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
@@ -61,39 +61,31 @@ class Output(NamedTuple):
     """What it wanted more of than its allowance, so that a process was killed or not started."""
 
 
+# Each is worded from its `args`, which are all that a worker sends of it to its controller.
 class TooLarge(BenchError):
     """The file is there, but is longer than the caller will take."""
 
-    def __init__(self, path: str, max_bytes: int) -> None:
-        super().__init__(f"The sandbox's file {path} is larger than {max_bytes:,} bytes.")
-        self._given = path, max_bytes
-
-    def __reduce__(self) -> tuple[type[BenchError], tuple[str, int]]:
-        return TooLarge, self._given
+    def __str__(self) -> str:
+        path, max_bytes = self.args
+        return f"The sandbox's file {path} is larger than {max_bytes:,} bytes."
 
 
 class InstallFailed(BenchError):
-    def __init__(self, title: str, log: str) -> None:
-        self.log = log
-        super().__init__(
+    def __str__(self) -> str:
+        title, log = self.args
+        return (
             f"Could not install {title} in the sandbox's image. The log ends:\n{log}\n"
             "Check the names and versions, and that this machine reaches their registry. "
             "Then repeat the command."
         )
 
-    def __reduce__(self) -> tuple[type[BenchError], tuple[str]]:
-        return BenchError, (str(self),)  # A worker sends it to its controller.
-
 
 class FileRefused(BenchError):
     """The sandbox works, but the file may not be moved. A trial's own commands can cause that."""
 
-    def __init__(self, verb: str, path: str, why: object) -> None:
-        super().__init__(f"Cannot {verb} {path} in the sandbox: {why}.")
-        self._given = verb, path, str(why)
-
-    def __reduce__(self) -> tuple[type[BenchError], tuple[str, str, str]]:
-        return FileRefused, self._given
+    def __str__(self) -> str:
+        verb, path, why = self.args
+        return f"Cannot {verb} {path} in the sandbox: {why}."
 
 
 class Sandbox(Protocol):
@@ -135,9 +127,6 @@ class Sandboxes(Protocol):
 
     def image(self, spec: SandboxSpec) -> str:
         """The id of the image that `open` uses, or "host". Missing layers are installed first."""
-
-    def is_installed(self, layers: Sequence[Packages], image: str | None = None) -> bool:
-        """Whether `image` would have nothing to install."""
 
     def open(self, spec: SandboxSpec) -> AbstractContextManager[Sandbox]:
         """A new sandbox. Raises InputError if this kind cannot give what `spec` asks for."""

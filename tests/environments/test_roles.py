@@ -4,11 +4,10 @@ import pytest
 
 from outcome_bench.corpus.history.locate import locate
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.environments import own
 from outcome_bench.environments.protocol import Role
 from outcome_bench.environments.python.runner import Pytest
-from outcome_bench.environments.registry import inferred
-from outcome_bench.environments.usage import by_usage
+from outcome_bench.environments.registry import project_of
+from outcome_bench.environments.usage import corrected
 from outcome_bench.records.design import Recipe
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.tree import CommitTree
@@ -98,8 +97,8 @@ def test_a_files_role_follows_from_who_uses_it(history, project):
     head = history.commit("Begin", files)
     recipe = Recipe(test="sh check > {report}" if project is OWN else "")
     with Repository.open(locate(history.path), [head]) as repository:
-        toolchain = by_usage(own.toolchain(recipe, inferred))
-        runner = toolchain(CommitTree(repository, head), list(files)).runner
+        tree = CommitTree(repository, head)
+        runner = corrected(project_of(tree, list(files), recipe).runner, tree)
     wanted = {path: role for role in project for path in project[role]}
     assert {path: runner.role(path) for path in files} == wanted
 

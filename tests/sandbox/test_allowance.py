@@ -7,6 +7,7 @@ from outcome_bench.errors import Fault
 from outcome_bench.records.design import Limits
 from outcome_bench.sandbox import allowance, docker
 from outcome_bench.sandbox.allowance import MARK_AS_PLUGIN, Allowance, Strain
+from outcome_bench.sandbox.protocol import SandboxSpec
 
 SMALL = Allowance(memory=64 << 20, processes=40, scratch=32 << 20)
 
@@ -15,7 +16,9 @@ SMALL = Allowance(memory=64 << 20, processes=40, scratch=32 << 20)
 def opened(engine, tmp_path, monkeypatch):
     for module in (allowance, docker):
         monkeypatch.setattr(module, "AGENTS", SMALL)
-    return lambda **more: docker.container(engine, engine.image(), tmp_path, 120, **more)
+    return lambda **more: docker.container(
+        engine, engine.image(), SandboxSpec(workspace=tmp_path, **more), 120
+    )
 
 
 def holding(megabytes, seconds=1):

@@ -19,39 +19,39 @@ def sh(box, script):
     return output.text
 
 
-def test_edits_reach_neither_the_cached_workspace_nor_another_trial(boxes, spec):
+def test_edits_reach_neither_the_cached_workspace_nor_another_trial(in_docker, spec):
     seal(spec.workspace)
     before = stamp(spec.workspace)
-    with boxes.open(spec) as one, boxes.open(spec) as beside:
+    with in_docker.open(spec) as one, in_docker.open(spec) as beside:
         one.put("new", b"x")
         sh(one, "echo more >> README; rm -rf .git")
         assert sh(beside, "git status --porcelain") == ""
-    with boxes.open(spec) as later:
+    with in_docker.open(spec) as later:
         assert sh(later, "git status --porcelain; cat README") == "A project.\n"
     assert holds(spec.workspace)
     assert stamp(spec.workspace) == before
 
 
-def test_git_can_apply_and_commit_in_a_copy(boxes, spec):
-    with boxes.open(spec) as box:
+def test_git_can_apply_and_commit_in_a_copy(in_docker, spec):
+    with in_docker.open(spec) as box:
         box.put("fix.patch", PATCH)
         sh(box, "git apply --index fix.patch; git commit -qm Fix")
         assert sh(box, "git log --format='%s by %an'") == "Fix by Agent\nStart by Test\n"
         assert sh(box, 'find . ! -user "$(id -u)"') == ""
 
 
-def test_a_copy_keeps_links_and_programs(boxes, spec, history):
+def test_a_copy_keeps_links_and_programs(in_docker, spec, history):
     history.write({"check": "#!/bin/sh\necho passed\n"})
     (history.path / "check").chmod(0o755)
     (history.path / "dangling").symlink_to("nowhere")
     history.commit("Add a check")
-    with boxes.open(spec) as box:
+    with in_docker.open(spec) as box:
         assert sh(box, "./check; readlink dangling; git status -s") == "passed\nnowhere\n"
 
 
-def test_a_copy_leaves_nothing_behind_even_after_a_failure(boxes, spec, scratch_cache):
+def test_a_copy_leaves_nothing_behind_even_after_a_failure(in_docker, spec, scratch_cache):
     def fail():
-        with boxes.open(spec) as box:
+        with in_docker.open(spec) as box:
             sh(box, "mkdir shut; touch shut/file; chmod 0 shut")
             raise KeyError
 
@@ -60,8 +60,11 @@ def test_a_copy_leaves_nothing_behind_even_after_a_failure(boxes, spec, scratch_
     assert not list((scratch_cache / "scratch").iterdir())
 
 
-def test_a_workspace_that_is_gone_is_a_fault(boxes, spec, tmp_path):
-    with pytest.raises(Fault, match="gone"), boxes.open(spec.replace(workspace=tmp_path / "gone")):
+def test_a_workspace_that_is_gone_is_a_fault(in_docker, spec, tmp_path):
+    with (
+        pytest.raises(Fault, match="gone"),
+        in_docker.open(spec.replace(workspace=tmp_path / "gone")),
+    ):
         pass
 
 

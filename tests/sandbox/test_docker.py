@@ -12,6 +12,7 @@ from outcome_bench.agents.builtin.shell import shell_tools
 from outcome_bench.errors import Fault
 from outcome_bench.records.design import Limits
 from outcome_bench.sandbox.docker import container
+from outcome_bench.sandbox.protocol import SandboxSpec
 from tests.support.command import lines, run
 from tests.support.provider import chat, give_up, turn_of
 from tests.support.zones import commit_at
@@ -21,8 +22,9 @@ import sys, time
 from pathlib import Path
 from outcome_bench.sandbox.docker import container
 from outcome_bench.sandbox.engine import Engine
+from outcome_bench.sandbox.protocol import SandboxSpec
 engine = Engine()
-with container(engine, engine.image(), Path(sys.argv[1]), 600) as box:
+with container(engine, engine.image(), SandboxSpec(workspace=Path(sys.argv[1])), 600) as box:
     print(box.id, flush=True)
     time.sleep(600)
 """
@@ -32,7 +34,7 @@ with container(engine, engine.image(), Path(sys.argv[1]), 600) as box:
 def box(engine, tmp_path):
     (tmp_path / "work").mkdir(0o777)
     (tmp_path / "work").chmod(0o777)
-    with container(engine, engine.image(), tmp_path / "work", 120) as opened:
+    with container(engine, engine.image(), SandboxSpec(workspace=tmp_path / "work"), 120) as opened:
         yield opened
 
 
@@ -61,7 +63,7 @@ def test_what_a_trial_writes_reaches_neither_the_workspace_nor_another_trial(box
     assert shell(box, "touch /repo/x").error
     assert shell(box, "echo kept > /tmp/x").text == "[no output]"
     assert shell(box, "cat /tmp/x").text == "kept"
-    with container(engine, engine.image(), tmp_path / "work", 60) as other:
+    with container(engine, engine.image(), SandboxSpec(workspace=tmp_path / "work"), 60) as other:
         assert shell(other, "cat /tmp/x").error
     assert is_gone(engine, other.id)
     assert not list((tmp_path / "work").iterdir())
@@ -161,7 +163,7 @@ def test_a_command_leaves_no_socket_to_the_garbage_collector(box, request):
 
 def test_git_in_a_shell_gives_dates_in_utc(engine, history):
     commit_at(history, "2021-03-04T23:30:00-0800")
-    with container(engine, engine.image(), history.path, 60) as box:
+    with container(engine, engine.image(), SandboxSpec(workspace=history.path), 60) as box:
         assert "2021-03-05 07:30:00 +0000" in shell(box, "git log -1").text
 
 
@@ -173,12 +175,12 @@ def test_the_workspace_is_labelled_so_that_selinux_lets_every_trial_read_it(box,
 def test_a_workspace_may_have_a_colon_in_its_path(engine, tmp_path):
     (tmp_path / "a:b").mkdir()
     (tmp_path / "a:b/file").write_text("here")
-    with container(engine, engine.image(), tmp_path / "a:b", 60) as box:
+    with container(engine, engine.image(), SandboxSpec(workspace=tmp_path / "a:b"), 60) as box:
         assert shell(box, "cat file").text == "here"
 
 
 def test_a_workspace_that_is_gone_is_a_fault_and_is_not_made_anew_and_empty(engine, tmp_path):
-    opening = container(engine, engine.image(), tmp_path / "gone", 60)
+    opening = container(engine, engine.image(), SandboxSpec(workspace=tmp_path / "gone"), 60)
     with pytest.raises(Fault, match="gone is missing"), opening:
         pass
     assert not (tmp_path / "gone").exists()

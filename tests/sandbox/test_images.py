@@ -6,6 +6,7 @@ import pytest
 
 from outcome_bench.base.record import validated
 from outcome_bench.errors import BenchError, InputError
+from outcome_bench.sandbox import images
 from outcome_bench.sandbox.docker import docker_sandboxes
 from outcome_bench.sandbox.host import HostSandboxes
 from outcome_bench.sandbox.packages import Packages
@@ -55,13 +56,13 @@ def test_files_and_commands_build_on_the_layers_below(boxes, spec):
     assert said(boxes, spec(first, second), f"cat {second.folder}/said") == ["naïve", "$HOME"]
 
 
-def test_a_layer_is_installed_once_however_many_ask(boxes, spec, caplog):
+def test_a_layer_is_installed_once_however_many_ask(boxes, spec, engine, caplog):
     wanted = spec(fresh())
-    assert not boxes.is_installed(wanted.layers)
+    assert not images.built(engine, boxes.version, wanted.layers)
     with caplog.at_level(logging.INFO), ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(boxes.image, [wanted] * 3))) == 1
     assert caplog.messages == ["Installing files and commands. This happens once."]
-    assert boxes.is_installed(wanted.layers)
+    assert images.built(engine, boxes.version, wanted.layers)
     assert boxes.image(spec(fresh())) != boxes.image(wanted) != boxes.version
 
 
@@ -83,12 +84,12 @@ def test_registry_settings_reach_the_installation_and_stay_out_of_the_image(
     assert secret not in str([engine.api.history(image), engine.api.inspect_image(image)])
 
 
-def test_a_failed_installation_shows_its_log_and_leaves_no_image(boxes, spec):
+def test_a_failed_installation_shows_its_log_and_leaves_no_image(boxes, spec, engine):
     wanted = spec(fresh(run=["seq 500; echo no such {thing} >&2; false", "true"]))
     with pytest.raises(BenchError, match=r"(?s)no such \{thing\}.*Check the names") as raised:
         boxes.image(wanted)
     assert len(str(raised.value).splitlines()) < 25
-    assert not boxes.is_installed(wanted.layers)
+    assert not images.built(engine, boxes.version, wanted.layers)
 
 
 def test_the_host_refuses_to_install(spec):

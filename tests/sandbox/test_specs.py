@@ -55,7 +55,9 @@ def test_a_run_on_the_host_never_imports_docker():
     assert subprocess.check_output([sys.executable, "-c", HOST_RUN], text=True) == "host False\n"
 
 
-@pytest.mark.parametrize("asked", [{"image": "other"}, {"sockets": ("/run/a",)}])
+@pytest.mark.parametrize(
+    "asked", [{"image": "other"}, {"sockets": ("/run/a",)}, {"writable": True}]
+)
 def test_the_host_refuses_what_needs_a_container(on_host, spec, asked):
     with pytest.raises(InputError, match="--sandbox docker"), on_host.open(spec.replace(**asked)):
         pass

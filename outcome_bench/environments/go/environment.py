@@ -2,10 +2,11 @@
 
 import functools
 import re
-from importlib.resources import files
 
 from outcome_bench.base.record import Record
-from outcome_bench.environments.go.layout import UNSEEN, Layout, inside
+from outcome_bench.environments.go.layout import UNSEEN, Layout
+from outcome_bench.environments.parsing import within
+from outcome_bench.environments.programs import FOLDER, program
 from outcome_bench.environments.protocol import Environment, Tree
 from outcome_bench.sandbox.packages import Packages
 
@@ -16,7 +17,9 @@ _IN_DEBIAN = (1, 24, 4)
 _PROJECT = "/opt/go/project"
 _NEED_C = ("github.com/mattn/go-sqlite3",)
 # Go must be able to write to its cache. Without a recent trim.txt, it would drop old entries.
-_SETUP = "cp -rs /opt/go/cache /tmp/go-cache; cd /tmp/go-cache; rm -f trim.txt; date +%s > trim.txt"
+_ON_START = (
+    "cp -rs /opt/go/cache /tmp/go-cache; cd /tmp/go-cache; rm -f trim.txt; date +%s > trim.txt"
+)
 _C = Packages(
     name="a C compiler for Go",
     apt=("gcc", "libc6-dev"),
@@ -53,9 +56,9 @@ def environment_of(tree: Tree, layout: Layout, *, changes_manifest: bool) -> Env
     plan = _plan(layout, changes_manifest)
     if _needs_c(tree, plan):
         layers.append(_C)
-    vendored = inside((layout.workspace or layout.main).folder, "vendor/modules.txt") in tree.paths
+    vendored = within((layout.workspace or layout.main).folder, "vendor/modules.txt") in tree.paths
     # On a machine with many cores, Go would start more threads than a container may have.
-    env, setup = {"GOMAXPROCS": "4"}, f"({_SETUP})"
+    env, on_start = {"GOMAXPROCS": "4"}, f"({_ON_START})"
     if layout.is_outsider:
         layers.append(_NO_WORKSPACE)
     if vendored and not plan.tidy:
@@ -63,8 +66,8 @@ def environment_of(tree: Tree, layout: Layout, *, changes_manifest: bool) -> Env
     elif plan.direct or plan.required:
         layers.append(_modules(tree, layout, plan))
     if plan.tidy:
-        setup += f"\nprintf 'module %s\\ngo 1.13\\n' {layout.main.module} > go.mod"
-    return Environment(layers=tuple(layers), env=env, setup=setup)
+        on_start += f"\nprintf 'module %s\\ngo 1.13\\n' {layout.main.module} > go.mod"
+    return Environment(layers=tuple(layers), env=env, on_start=on_start)
 
 
 def _plan(layout: Layout, changes_manifest: bool) -> Plan:
@@ -118,22 +121,22 @@ def _language(wanted: tuple[int, ...]) -> Packages:
     layer = Packages(
         name=f"Go {version}",
         apt=("ca-certificates",),
-        files={"/opt/go/debian.sh": _program("debian.sh")},
+        files={"/opt/go/debian.sh": program("go/programs/debian.sh")},
     )
     if wanted <= _IN_DEBIAN:
         fetch = f"""/opt/go/debian.sh update
 /opt/go/debian.sh download golang-{version}-go golang-{version}-src
 for archive in *.deb; do dpkg-deb --extract "$archive" unpacked; done
 cp -rlL unpacked/usr/lib/go-{version} /opt/go/root"""
-        return layer.replace(run=(fetch, _program("settle.sh")))
+        return layer.replace(run=(fetch, program("go/programs/settle.sh")))
     fetch = f""""$INSTALL/bin/python" /opt/go/from-conda.py 'go-nocgo {version}.*' "$PWD/conda"
 mv conda/go /opt/go/root
 rm -r "$INSTALL\""""
     return layer.replace(
         apt=(),
         pip=("py-rattler>=0.20,<1",),
-        files=layer.files | {"/opt/go/from-conda.py": _program("from-conda.py")},
-        run=(fetch, _program("settle.sh")),
+        files=layer.files | {"/opt/go/from-conda.py": program("go/programs/from-conda.py")},
+        run=(fetch, program("go/programs/settle.sh")),
     )
 
 
@@ -145,15 +148,10 @@ def _programs() -> Packages:
         files={
             f"/opt/go/source/{name}/{file.name}": file.read_text("utf-8")
             for name in names
-            for file in sorted((files(__package__) / "programs" / name).iterdir(), key=str)
+            for file in sorted((FOLDER / "go/programs" / name).iterdir(), key=str)
         },
         run=tuple(
             f"GOCACHE=/opt/go/cache go build -o /opt/go/{name} /opt/go/source/{name}/*.go"
             for name in names
         ),
     )
-
-
-@functools.cache
-def _program(name: str) -> str:
-    return (files(__package__) / "programs" / name).read_text("utf-8")

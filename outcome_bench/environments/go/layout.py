@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from outcome_bench.environments.go.manifests import Manifest
+from outcome_bench.environments.parsing import holders, within
 from outcome_bench.environments.protocol import Tree
 
 UNSEEN = re.compile(r"(^|/)(vendor|testdata|[._][^/]*)/")
@@ -55,16 +55,12 @@ def layout_of(tree: Tree, changed: Sequence[str]) -> Layout | None:
     if workspace and main.folder in workspace.used:
         folders |= {*workspace.used, *workspace.replaced.values()}
         for folder in workspace.used:
-            folders |= set(_read(tree, inside(folder, "go.mod")).replaced.values())
+            folders |= set(_read(tree, within(folder, "go.mod")).replaced.values())
     elif workspace:  # Go refuses a module that the workspace above it leaves out.
         workspace, is_outsider = None, True
-    paths = sorted({inside(folder, "go.mod") for folder in folders} - {home})
+    paths = sorted({within(folder, "go.mod") for folder in folders} - {home})
     others = tuple(_read(tree, path) for path in paths if path in tree.paths)
     return Layout(main, workspace, others, is_outsider)
-
-
-def inside(folder: str, name: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, name))
 
 
 def _read(tree: Tree, path: str) -> Manifest:
@@ -72,8 +68,7 @@ def _read(tree: Tree, path: str) -> Manifest:
 
 
 def _above(tree: Tree, path: str, name: str) -> str | None:
-    places = (str(folder / name) for folder in PurePosixPath(path).parents)
-    return next((place for place in places if place in tree.paths), None)
+    return next((within(folder, name) for folder in holders(tree, path, name)), None)
 
 
 def _before_modules(tree: Tree, code: Sequence[str]) -> Layout:

@@ -12,11 +12,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from outcome_bench.environments.javascript import locks
-from outcome_bench.environments.javascript.manifests import MANIFEST, Manifest, table
-from outcome_bench.environments.javascript.shipped import DEPENDENCIES, NODE_BIN, shipped
+from outcome_bench.environments.javascript.manifests import MANIFEST, Manifest
+from outcome_bench.environments.javascript.node import NODE_BIN
+from outcome_bench.environments.parsing import table
+from outcome_bench.environments.programs import program
 from outcome_bench.environments.protocol import Tree
 from outcome_bench.sandbox.mounts import WORKSPACE
 from outcome_bench.sandbox.packages import Packages
+
+DEPENDENCIES = "/opt/dependencies"
+"""Laid out as the repository is, but with only node_modules in it."""
 
 _NOT_FOR_TESTS = re.compile(
     r"""(.*[/@-])?(eslint|tslint|prettier|stylelint|markdownlint|commitlint|commitizen|oxlint|oxfmt
@@ -49,8 +54,8 @@ def layer(tree: Tree, packages: Sequence[Manifest]) -> Packages:
     }
     before, peers = _of_its_time(tree, packages)
     files |= {
-        "install": shipped("install-dependencies.sh"),
-        "disown.cjs": shipped("disown.cjs"),
+        "install": program("javascript/scripts/install-dependencies.sh"),
+        "disown.cjs": program("javascript/scripts/disown.cjs"),
         "own.json": _json(own),
     }
     return Packages(
@@ -83,7 +88,7 @@ def _of_its_time(tree: Tree, packages: Sequence[Manifest]) -> tuple[str, str]:
     return before, "--force" if changed.year >= _PEERS_SINCE else "--legacy-peer-deps"
 
 
-def setup(packages: Sequence[Manifest]) -> str:
+def on_start(packages: Sequence[Manifest]) -> str:
     """A link for each module, in a real folder, since tools keep their caches in node_modules."""
     folders = shlex.join(package.path("node_modules") for package in packages)
     return (
@@ -120,7 +125,7 @@ def _needs(tree: Tree, root: Manifest, package: Manifest, own: dict[str, str]) -
     }
     optional = package.texts("optionalDependencies")
     wanted = {
-        n: w for n, w in peers.items() if n not in table(package.fields.get("peerDependenciesMeta"))
+        n: w for n, w in peers.items() if n not in table(package.fields, "peerDependenciesMeta")
     }
     wanted |= package.texts("dependencies") | tools | optional
     wanted = {n: w for n, w in wanted.items() if n not in own and not w.startswith("workspace:")}
@@ -135,7 +140,7 @@ def _needs(tree: Tree, root: Manifest, package: Manifest, own: dict[str, str]) -
 
 def _overrides(root: Manifest, needs: dict[str, Any]) -> dict[str, str]:
     """Those that hold everywhere. npm refuses one for a dependency of the project itself."""
-    pnpm = Manifest(root.folder, table(root.fields.get("pnpm")))
+    pnpm = Manifest(root.folder, table(root.fields, "pnpm"))
     given = root.texts("resolutions") | pnpm.texts("overrides") | root.texts("overrides")
     return {
         name: wish

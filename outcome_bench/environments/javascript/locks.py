@@ -5,7 +5,8 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from outcome_bench.environments.javascript.manifests import Manifest, parsed, table
+from outcome_bench.environments.javascript.manifests import Manifest
+from outcome_bench.environments.parsing import at, of_json, table
 from outcome_bench.environments.protocol import Tree
 
 Lock = Callable[[str, str, str], object]
@@ -13,13 +14,13 @@ Lock = Callable[[str, str, str], object]
 
 
 def _npm(text: str) -> Lock:
-    lock = parsed(text)
-    packages, oldest_form = table(lock.get("packages")), table(lock.get("dependencies"))
+    lock = of_json(text)
+    packages, oldest_form = table(lock, "packages"), table(lock, "dependencies")
 
     def version(folder: str, name: str, _: str) -> object:
         places = (posixpath.join(each, "node_modules", name) for each in (folder, ""))
         entry = next(filter(None, map(packages.get, places)), oldest_form.get(name))
-        return table(entry).get("version")
+        return at(entry, "version")
 
     return version
 

@@ -1,11 +1,17 @@
 """Reads package.json files, and finds the packages that are installed together."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from outcome_bench.environments.parsing import (
+    Table,
+    holders,
+    lines,
+    of_json,
+    table,
+)
 from outcome_bench.environments.protocol import Tree
 
 MANIFEST = "package.json"
@@ -17,7 +23,7 @@ _ASIDE = re.compile(
 class Manifest(NamedTuple):
     folder: str
     """Empty at the top of the repository."""
-    fields: dict[str, Any]
+    fields: Table
 
     @property
     def name(self) -> str:
@@ -27,34 +33,17 @@ class Manifest(NamedTuple):
         return posixpath.normpath(posixpath.join(self.folder, name))
 
     def texts(self, field: str) -> dict[str, str]:
-        found = table(self.fields.get(field))
+        found = table(self.fields, field)
         return {name: value for name, value in found.items() if isinstance(value, str)}
 
 
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def parsed(text: str) -> dict[str, Any]:
-    try:
-        return table(json.loads(text))
-    except (ValueError, RecursionError):
-        return {}
-
-
 def read(tree: Tree, folder: str) -> Manifest:
-    return Manifest(folder, parsed(tree.text(posixpath.join(folder, MANIFEST))))
+    return Manifest(folder, of_json(tree.text(posixpath.join(folder, MANIFEST))))
 
 
 def above(tree: Tree, path: str) -> list[str]:
     """The folders of the packages that hold `path`, nearest first."""
-    parts = path.split("/")
-    folders = ("/".join(parts[:length]) for length in reversed(range(len(parts))))
-    return [
-        folder
-        for folder in folders
-        if posixpath.join(folder, MANIFEST) in tree.paths and not _ASIDE.search(folder)
-    ]
+    return [folder for folder in holders(tree, path, MANIFEST) if not _ASIDE.search(folder)]
 
 
 def workspace(tree: Tree, package: Manifest) -> list[Manifest]:
@@ -81,9 +70,7 @@ def _expression(glob: str) -> str:
 
 
 def _members(tree: Tree, root: Manifest) -> list[str]:
-    listed = root.fields.get("workspaces")
-    listed = listed.get("packages") if isinstance(listed, dict) else listed
-    globs = [glob for glob in listed if isinstance(glob, str)] if isinstance(listed, list) else []
+    globs = lines(root.fields, "workspaces") or lines(root.fields, "workspaces", "packages")
     pnpm = tree.text(root.path("pnpm-workspace.yaml"))
     for block in re.findall(r"(?ms)^packages:(.*?)(?=^\w|\Z)", re.sub("#.*", "", pnpm)):
         globs += re.findall(r"""[!\w.*][^\s'",\]]*""", block)

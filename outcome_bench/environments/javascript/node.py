@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from outcome_bench.environments.javascript.manifests import Manifest, table
-from outcome_bench.environments.javascript.shipped import shipped
+from outcome_bench.environments.javascript.manifests import Manifest
+from outcome_bench.environments.parsing import text
+from outcome_bench.environments.programs import program
 from outcome_bench.environments.protocol import Tree
 from outcome_bench.sandbox.packages import Packages
+
+NODE_BIN = "/opt/node/bin"
 
 _RELEASES = {
     "14.20.1": date(2021, 7, 1),
@@ -23,10 +26,7 @@ _CLIENT = Packages(pip=("py-rattler==0.28.0",), name="a client for conda-forge")
 def release(tree: Tree, packages: Sequence[Manifest], oldest: int) -> str:
     """The one of the commit's time, unless the project or its runner needs a later one."""
     wishes = [tree.text(packages[0].path(name)) for name in (".nvmrc", ".node-version")]
-    for package in packages:
-        wishes += [
-            str(table(package.fields.get(each)).get("node")) for each in ("engines", "volta")
-        ]
+    wishes += [text(p.fields, each, "node") for p in packages for each in ("engines", "volta")]
     least = max(oldest, *map(_least, wishes))
     day = tree.last_changed(["."]).date()
     fitting = (v for v, until in _RELEASES.items() if day < until and _least(v) >= least)
@@ -37,7 +37,7 @@ def layers(version: str) -> tuple[Packages, ...]:
     installer = "/opt/node/install"
     return _CLIENT, Packages(
         name=f"Node.js {version}",
-        files={installer: shipped("install-node.sh")},
+        files={installer: program("javascript/scripts/install-node.sh")},
         run=(f"{installer} {_CLIENT.folder}/bin/python {version}",),
     )
 

@@ -5,14 +5,30 @@ import posixpath
 import re
 import shlex
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import NamedTuple
 
 from outcome_bench.environments.javascript import roles, settings
 from outcome_bench.environments.javascript.manifests import matches
-from outcome_bench.environments.javascript.shipped import NODE_BIN, shipped
+from outcome_bench.environments.javascript.node import NODE_BIN
+from outcome_bench.environments.programs import program, writing
 from outcome_bench.environments.protocol import REPORT, TEST_SECONDS, Role, Runner
 
 _SCRIPTS = "/tmp/runner"
+
+
+class Tool(NamedTuple):
+    command: str
+    reporter: str
+    oldest_node: int = 0
+
+
+TOOLS = {
+    "mocha": Tool("mocha", "mocha-reporter.cjs"),
+    "jest": Tool("jest --runInBand", "jest-reporter.cjs"),
+    "vitest": Tool("vitest run", "vitest-reporter.mjs"),
+    "node": Tool("node --test", "node-reporter.cjs", 24),  # The first to limit each test's time.
+}
+"""By a runner's name. scripts/NAME.cjs says how supervise.cjs starts it."""
 
 
 class JavaScriptRunner(Runner):
@@ -32,17 +48,13 @@ class JavaScriptRunner(Runner):
 
     kinship = (r".*?::(.* > )?", r".*?::")
     can_leave_out = True
-    command: ClassVar[str]
-    oldest_node: ClassVar[int] = 0
-    scripts: ClassVar[tuple[str, ...]]
-    """How supervise.cjs starts it, then what that needs."""
 
     @property
     def by_hand(self) -> str:
-        command = self.command
+        command = TOOLS[self.name].command
         if self.node_options:
-            program, _, rest = command.partition(" ")
-            command = f'node {" ".join(self.node_options)} "$(which {program})" {rest}'.strip()
+            tool, _, rest = command.partition(" ")
+            command = f'node {" ".join(self.node_options)} "$(which {tool})" {rest}'.strip()
         words = [*self.variables, command, *self.arguments, *self.filters]
         return " && ".join([*self._preparation, *self.builds, " ".join(words)])
 
@@ -68,29 +80,23 @@ class JavaScriptRunner(Runner):
     def script(self, files: Sequence[str], left_out: Sequence[str] = ()) -> str:
         plan = {"report": REPORT, "seconds": TEST_SECONDS, "files": list(files)}
         plan["leftOut"] = list(left_out)
-        texts = {name: shipped(name) for name in ("supervise.cjs", "journal.cjs", *self.scripts)}
+        start = f"{self.name}.cjs"
+        names = ("supervise.cjs", "journal.cjs", start, TOOLS[self.name].reporter)
+        texts = {name: program(f"javascript/scripts/{name}") for name in names}
         texts["plan.json"] = json.dumps(plan)
         words = [
             *("CI=true", *self.variables, "NO_COLOR=1", "FORCE_COLOR=0"),
-            *(f"node {_SCRIPTS}/supervise.cjs", self.scripts[0]),
+            *(f"node {_SCRIPTS}/supervise.cjs", start),
             *(*self.node_options, "--", *self.arguments, "--", *self.filters),
         ]
-        return "\n".join(
-            [
-                f"mkdir -p {_SCRIPTS}",
-                *(
-                    f"printf %s {shlex.quote(text)} > {_SCRIPTS}/{name}"
-                    for name, text in texts.items()
-                ),
-                *self._preparation,
-                *self.builds,
-                " ".join(words),
-            ]
-        )
+        written = [f"mkdir -p {_SCRIPTS}", *writing(_SCRIPTS, texts)]
+        return "\n".join([*written, *self._preparation, *self.builds, " ".join(words)])
 
     def plant(self, file: str, word: str) -> str:
         """On one line, so that one comment keeps TypeScript from checking it."""
-        test = " ".join(re.sub(r"(?m)^\s*//.*", "", shipped("planted.js")).split())
+        test = " ".join(
+            re.sub(r"(?m)^\s*//.*", "", program("javascript/scripts/planted.js")).split()
+        )
         text = f"\n// @ts-ignore\n;{test.replace('WORD', word)}\n"
         if file.endswith(".coffee"):
             text = f"\n`{test.replace('WORD', word)}`\n"
@@ -103,36 +109,3 @@ class JavaScriptRunner(Runner):
         programs = ":".join(f"$PWD/{'../' * up}node_modules/.bin" for up in range(depth + 1))
         entering = [f"cd {shlex.quote(f'./{self.folder}')}"] * bool(self.folder)
         return [*entering, f'export PATH="{NODE_BIN}:{programs}:$PATH"']
-
-
-class Mocha(JavaScriptRunner):
-    name: str = "mocha"
-    scripts = ("mocha.cjs", "mocha-reporter.cjs")
-    command = "mocha"
-
-
-class Jest(JavaScriptRunner):
-    name: str = "jest"
-    scripts = ("jest.cjs", "jest-reporter.cjs")
-    command = "jest --runInBand"
-
-
-class Vitest(JavaScriptRunner):
-    name: str = "vitest"
-    scripts = ("vitest.cjs", "vitest-reporter.mjs")
-    command = "vitest run"
-
-
-class Node(JavaScriptRunner):
-    name: str = "node"
-    scripts = ("node.cjs", "node-reporter.cjs")
-    oldest_node = 24  # The first whose time limit is for each test.
-    command = "node --test"
-
-
-RUNNERS: dict[str, type[JavaScriptRunner]] = {
-    "mocha": Mocha,
-    "jest": Jest,
-    "vitest": Vitest,
-    "node": Node,
-}

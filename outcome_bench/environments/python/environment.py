@@ -4,15 +4,16 @@ import json
 import shlex
 from collections.abc import Iterable
 from datetime import date
-from importlib import resources
 
 from packaging.requirements import Requirement
 
+from outcome_bench.environments.parsing import within
+from outcome_bench.environments.programs import program
 from outcome_bench.environments.protocol import Environment, Tree
-from outcome_bench.environments.python import inside, installed, locks
+from outcome_bench.environments.python import installed, locks
 from outcome_bench.environments.python.interpreter import DEBIANS, minor_of
+from outcome_bench.environments.python.manifest import requirements
 from outcome_bench.environments.python.needs import Needs, is_tool
-from outcome_bench.environments.python.parsing import requirements, within
 from outcome_bench.sandbox.mounts import WORKSPACE
 from outcome_bench.sandbox.packages import Packages
 
@@ -29,10 +30,6 @@ _SHARED = Packages(
     files={"/etc/profile.d/venv.sh": f"PATH={VENV}/bin:$PATH\n"},
     run=(f"/usr/bin/python3 -m venv {_TOOLS}", f"{_PIP} uv==0.13.15"),
 )
-
-
-def program(name: str) -> str:
-    return resources.files(inside).joinpath(name).read_text(encoding="utf-8")
 
 
 def environment(tree: Tree, folder: str, needs: Needs, python: str, day: date) -> Environment:
@@ -60,7 +57,7 @@ def environment(tree: Tree, folder: str, needs: Needs, python: str, day: date) -
     packages = Packages(
         name=f"the Python packages that {needs.projects[folder].name or 'the project'} needs",
         files={
-            f"{_TOOLS}/install.py": program("install.py"),
+            f"{_TOOLS}/install.py": program("python/inside/install.py"),
             f"{_TOOLS}/plan.json": json.dumps(plan, indent=1, sort_keys=True),
         },
         run=(f"{_TOOLS}/bin/python {_TOOLS}/install.py {_TOOLS}/plan.json",),
@@ -68,7 +65,9 @@ def environment(tree: Tree, folder: str, needs: Needs, python: str, day: date) -
     return Environment(
         layers=(_SHARED, *([] if python == DEBIANS else [_other_python(python)]), packages),
         env={"PATH": _PATH},
-        setup="\n".join(line for project in projects for line in installed.setup(tree, project)),
+        on_start="\n".join(
+            line for project in projects for line in installed.on_start(tree, project)
+        ),
     )
 
 
@@ -82,7 +81,7 @@ def imports(tree: Tree, folder: str, needs: Needs, python: str, day: date) -> di
         plan = {"required": wanted, "pins": pinned, "before": _before(day)}
         layers[" ".join(wanted + pinned)] = Packages(
             name=wanted[0],
-            files={f"{_TOOLS}/add.py": program("add.py")},
+            files={f"{_TOOLS}/add.py": program("python/inside/add.py")},
             run=(f"{_TOOLS}/bin/python {_TOOLS}/add.py {shlex.quote(json.dumps(plan))}",),
         )
     return layers
@@ -91,7 +90,7 @@ def imports(tree: Tree, folder: str, needs: Needs, python: str, day: date) -> di
 def _other_python(version: str) -> Packages:
     return Packages(
         name=f"Python {version}",
-        files={f"{_TOOLS}/conda.py": program("conda.py")},
+        files={f"{_TOOLS}/conda.py": program("python/inside/conda.py")},
         run=(
             f'{_PIP} --target "$HOME/rattler" py-rattler==0.28.0',
             f'PYTHONPATH="$HOME/rattler" {_TOOLS}/bin/python {_TOOLS}/conda.py {version} /opt/python',

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
+from outcome_bench.environments.parsing import within
 from outcome_bench.environments.protocol import Tree
 from outcome_bench.environments.python.declared import PROJECT_FILES
 from outcome_bench.environments.python.manifest import Manifest
-from outcome_bench.environments.python.parsing import within
 
 _METADATA = "/tmp/.metadata"
 _NO_VERSION = "999.0.0"
@@ -69,7 +69,7 @@ def description(tree: Tree, project: Manifest) -> dict[str, JsonValue]:
     }
 
 
-def setup(tree: Tree, project: Manifest) -> Iterator[str]:
+def on_start(tree: Tree, project: Manifest) -> Iterator[str]:
     """Each container reads the version from its checkout, so that a release needs no new image."""
     yield "version="
     if file := _version_file(tree, project):

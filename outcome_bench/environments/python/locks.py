@@ -1,21 +1,11 @@
 """The versions that a lock file pins."""
 
-import json
 from collections.abc import Iterable, Iterator
 
+from outcome_bench.environments.parsing import at, items, lines, of_json, table, text, toml, within
 from outcome_bench.environments.protocol import Tree
 from outcome_bench.environments.python.interpreter import applies
-from outcome_bench.environments.python.manifest import plain
-from outcome_bench.environments.python.parsing import (
-    at,
-    items,
-    lines,
-    requirements,
-    table,
-    text,
-    toml,
-    within,
-)
+from outcome_bench.environments.python.manifest import plain, requirements
 
 
 def pins(tree: Tree, folder: str, wanted: Iterable[str], python: str) -> list[str]:
@@ -64,9 +54,6 @@ def _needs(package: object, python: str) -> Iterator[str]:
 
 
 def _pipenv(tree: Tree, folder: str) -> Iterator[str]:
-    try:
-        file = json.loads(tree.text(within(folder, "Pipfile.lock")))
-    except (ValueError, RecursionError):
-        return
+    file = of_json(tree.text(within(folder, "Pipfile.lock")))
     for name, package in (table(file, "develop") | table(file, "default")).items():
         yield name + text(package, "version")

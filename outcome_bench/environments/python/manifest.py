@@ -1,9 +1,13 @@
 """What a project declares about itself, in whichever of its files."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from outcome_bench.environments.python.parsing import Table, lines
+from packaging.requirements import Requirement
+
+from outcome_bench.environments.parsing import Table, lines
 
 
 @dataclass
@@ -48,3 +52,11 @@ class Manifest:
 
 def plain(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name.strip()).lower()
+
+
+def requirements(texts: Iterable[str]) -> Iterator[Requirement]:
+    for each in texts:
+        with suppress(ValueError, RecursionError):
+            requirement = Requirement(each.partition(" #")[0])
+            requirement.name = plain(requirement.name)
+            yield requirement

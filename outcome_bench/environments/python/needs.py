@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 
 from packaging.requirements import Requirement
 
+from outcome_bench.environments.parsing import lines, table, text, toml, within
 from outcome_bench.environments.protocol import Tree
 from outcome_bench.environments.python.declared import PROJECT_FILES, manifest
 from outcome_bench.environments.python.interpreter import applies
-from outcome_bench.environments.python.manifest import Manifest, plain
-from outcome_bench.environments.python.parsing import lines, requirements, table, text, toml, within
+from outcome_bench.environments.python.manifest import Manifest, plain, requirements
 
 _TOOLS = re.compile(
     r"(ruff|black|isort|flake8|pylint|mypy|sphinx\w*|mkdocs\w*|myst|tox|nox|pre-commit|types)(-.*)?"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from outcome_bench.environments.parsing import Table, at, items, lines, table, text
 from outcome_bench.environments.python.manifest import Manifest, plain
-from outcome_bench.environments.python.parsing import Table, at, items, lines, table, text
 
 _CLAUSE = re.compile(r"(\^|~=|~|[<>!=]=|[<>=])?\s*(\d{1,9}(?:\.\d{1,9})*)([\w.*+]*)")
 

@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 
+from outcome_bench.environments.parsing import Table, items, lines, table, text
 from outcome_bench.environments.python.manifest import Manifest
-from outcome_bench.environments.python.parsing import Table, items, lines, table, text
 
 
 def read(into: Manifest, file: Table) -> None:

@@ -8,8 +8,9 @@ import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from outcome_bench.environments.programs import program, writing
 from outcome_bench.environments.protocol import REPORT, TEST_SECONDS, Role, Runner
-from outcome_bench.environments.python.environment import VENV, program
+from outcome_bench.environments.python.environment import VENV
 
 _PROGRAMS = ("__init__.py", "supervisor.py", "reporter.py", "failures.py")
 _START = "if __name__ == '__main__': from _exam.supervisor import main; main()"
@@ -107,12 +108,14 @@ class Pytest(Runner):
     def script(self, files: Sequence[str], left_out: Sequence[str] = ()) -> str:
         inner = [f"./{posixpath.relpath(file, self.folder or '.')}" for file in files]
         arguments = shlex.join([REPORT, str(TEST_SECONDS), self.folder, *inner])
-        ours = {"start.py": _START} | {f"_exam/{name}": program(name) for name in _PROGRAMS}
+        ours = {"start.py": _START} | {
+            f"_exam/{name}": program(f"python/inside/{name}") for name in _PROGRAMS
+        }
         ours["_exam/left-out.json"] = json.dumps(list(left_out))
         return "\n".join(
             [
                 'ours=$(mktemp -d) && mkdir "$ours/_exam"',
-                *(f'printf %s {shlex.quote(text)} > "$ours/{name}"' for name, text in ours.items()),
+                *writing('"$ours"', ours),
                 f"cd {shlex.quote(f'./{self.folder}')} || exit",
                 # With one seed, tests that are made from a set keep their ids.
                 f'PYTHONHASHSEED=0 exec {VENV}/bin/python "$ours/start.py" {arguments}',

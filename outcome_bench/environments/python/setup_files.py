@@ -3,8 +3,8 @@
 import ast
 import functools
 
+from outcome_bench.environments.parsing import Table, lines, table, text
 from outcome_bench.environments.python.manifest import Manifest
-from outcome_bench.environments.python.parsing import Table, lines, table, text
 
 _MAX_STEPS = 20_000
 """Names that are defined by each other could otherwise take for ever."""

@@ -2,8 +2,8 @@
 
 import re
 
+from outcome_bench.environments.parsing import Table, lines, table
 from outcome_bench.environments.python.manifest import Manifest, plain
-from outcome_bench.environments.python.parsing import Table, lines, table
 
 _CONDITION = re.compile(r"([\w{}!,.\s-]+):\s+(.*)")
 

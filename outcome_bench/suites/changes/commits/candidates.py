@@ -8,8 +8,10 @@ from outcome_bench.base.text import decode
 from outcome_bench.corpus.history.graph import Commit
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.environments.protocol import Project, Role, Toolchain
-from outcome_bench.environments.registry import inferred
+from outcome_bench.environments import usage
+from outcome_bench.environments.protocol import Project, Role, Runner
+from outcome_bench.environments.registry import project_of
+from outcome_bench.records.design import Recipe
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.tree import CommitTree
 
@@ -18,9 +20,6 @@ MAX_LINES = 300
 MAX_PATCH_CHARACTERS = 1 << 20
 
 _LONGEST_BRANCH = 10
-
-NO_PROJECT = "no known test runner"
-NO_TEST = "changes no test"
 _NO_CODE = re.compile(
     r"\.(md|rst|txt|adoc|lock|png|svg|jpg)$|^(docs?|examples?|\.github)/|(^|/)(\.[^/]*|[A-Z]+)$"
 )
@@ -54,27 +53,37 @@ def is_code(path: str) -> bool:
     return not _NO_CODE.search(path)
 
 
-def candidate(repository: Repository, commit: Commit, toolchain: Toolchain = inferred) -> Candidate:
-    """Raises Skip."""
+def candidate(
+    repository: Repository,
+    commit: Commit,
+    recipe: Recipe | None = None,
+    mined_with: Runner | None = None,
+) -> Candidate:
+    """Raises Skip. A stored task keeps the roles by which its two patches were parted."""
     if not commit.parents:
         raise Skip("the first commit")
-    branch = _brought_in(repository, commit, toolchain) if commit.parents[1:] else []
+    branch = _brought_in(repository, commit, recipe, mined_with) if commit.parents[1:] else []
     parent, tree = commit.parents[0], CommitTree(repository, commit.id)
     changed = changed_paths(repository, parent, commit.id)
-    if not (project := toolchain(tree, changed)):
-        raise Skip(NO_PROJECT)
-    roles = {path: project.runner.role(path) for path in changed}
+    if not (project := project_of(tree, changed, recipe)):
+        raise Skip("no known test runner")
+    runner = project.runner
+    if mined_with:
+        runner = runner.replace(test_data=mined_with.test_data, code=mined_with.code)
+    elif Role.TEST in map(runner.role, changed):  # Most commits have none, and so are not read.
+        runner = usage.corrected(runner, tree)
+    roles = {path: runner.role(path) for path in changed}
     test_files = [path for path in changed if roles[path] is Role.TEST and path in tree.paths]
     if not test_files:
-        raise Skip(NO_TEST)
+        raise Skip("changes no test")
     if not any(roles[path] is Role.SOURCE and is_code(path) for path in changed):
         raise Skip("changes tests, but no code")
     whole = patches.between(repository.git, parent, commit.id)
     found = Candidate(
         commit,
-        project,
-        patches.only(whole, lambda path: project.runner.role(path) is Role.SOURCE),
-        patches.only(whole, lambda path: project.runner.role(path) is not Role.SOURCE),
+        project._replace(runner=runner),
+        patches.only(whole, lambda path: runner.role(path) is Role.SOURCE),
+        patches.only(whole, lambda path: runner.role(path) is not Role.SOURCE),
         test_files,
         "\n\n".join(each.message for each in (commit, *branch)),
     )
@@ -91,20 +100,24 @@ def changed_paths(repository: Repository, base: str, tip: str) -> list[str]:
     return decode(listed).split("\0")[:-1]
 
 
-def _brought_in(repository: Repository, merge: Commit, toolchain: Toolchain) -> list[Commit]:
+def _brought_in(
+    repository: Repository, merge: Commit, recipe: Recipe | None, mined_with: Runner | None
+) -> list[Commit]:
     """A short branch is one change, if its code and its tests are in different commits."""
     span = f"{merge.parents[0]}..{merge.id}"
     names = repository.git("rev-list", f"--max-count={_LONGEST_BRANCH + 2}", span).decode().split()
     branch = [repository.commits[name] for name in reversed(names) if name != merge.id]
     plain = [each for each in branch if len(each.parents) == 1]
     if not 1 < len(plain) == len(branch) <= _LONGEST_BRANCH or any(
-        is_candidate(repository, each, toolchain) for each in plain
+        is_candidate(repository, each, recipe, mined_with) for each in plain
     ):
         raise Skip("a merge, whose commits are tried one by one")
     return branch
 
 
-def is_candidate(repository: Repository, commit: Commit, toolchain: Toolchain) -> bool:
+def is_candidate(
+    repository: Repository, commit: Commit, recipe: Recipe | None, mined_with: Runner | None = None
+) -> bool:
     with suppress(Skip):
-        return bool(candidate(repository, commit, toolchain))
+        return bool(candidate(repository, commit, recipe, mined_with))
     return False

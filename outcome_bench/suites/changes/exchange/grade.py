@@ -81,7 +81,7 @@ def sittings(patch: bytes) -> Iterator[set[str]]:
     word = "".join(random.SystemRandom().choices(string.ascii_lowercase, k=12))
     run("git", "read-tree", "--reset", "-u", PLAN["checkpoint"])
     run("git", "clean", "-ffdxq")
-    run("sh", "-c", PLAN["setup"], check=False)
+    run("sh", "-c", PLAN["on_start"], check=False)
     apply((HERE / "tests.patch").read_bytes())
     run("sh", "-ec", PLAN["plant"].replace(PLAN["word"], word))
     apply(patch)
@@ -121,7 +121,7 @@ def broken() -> set[str]:
     if first.intersection(PLAN["fail_to_pass"]):
         return first
     retries = (next(sittings(patch)) for _ in itertools.count())
-    real = sittings((HERE / "real.patch").read_bytes())
+    real = (next(sittings((HERE / "real.patch").read_bytes())) for _ in itertools.count())
     return set(judging.broken(itertools.chain([first], runs), retries, real, PLAN["rounds"]))
 
 

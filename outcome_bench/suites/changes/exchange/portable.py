@@ -18,13 +18,13 @@ from outcome_bench.environments.protocol import REPORT, Role
 from outcome_bench.environments.swe_bench import TESTBED
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox import spare, standalone
+from outcome_bench.sandbox.docker import AS_SHIPPED
 from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.leaks.copies import copies_of_the_fix
-from outcome_bench.suites.changes.leaks.workplace import workplace
 from outcome_bench.suites.changes.mining.laboratory import Laboratory
 from outcome_bench.suites.changes.scoring import exam, judging
 
@@ -65,7 +65,7 @@ class Portable:
         with scratch("checkout") as folder:
             check_out(repository, task.checkpoint, folder, full_history=True)
             (folder / ".git/info/exclude").write_text("\n".join(key.exam.runner.litter))
-            place = workplace(repository, laboratory.stored(key), laboratory.toolchain, folder)
+            place = laboratory.workplace(key, folder)
             working = _with_python(place)
             with boxes.open(working.replace(writable=False)) as box:
                 copies = {
@@ -88,8 +88,8 @@ class Portable:
             "checkout": WORKSPACE,
             "checkpoint": self.task.checkpoint,
             "user": AGENT_ID,
-            "env": standalone.variables(environment.env),
-            "setup": environment.setup,
+            "env": AS_SHIPPED | environment.env,
+            "on_start": environment.on_start,
             "protected": [*self._not_source(), *patches.paths(key.test_patch)],
             "of_the_fix": patches.paths(key.patch),
             "litter": runner.litter,

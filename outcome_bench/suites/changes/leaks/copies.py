@@ -40,16 +40,16 @@ def copies_of_the_fix(task: Task, repository: Repository, sandbox: Sandbox) -> I
     checkpoint = CommitTree(repository, task.checkpoint)
     for change in changes(Key.of(task).patch):
         if is_code(change.path):
-            edit = Edit(change, checkpoint.text(change.path))
-            for path, name, content in _suspects(edit, sandbox):
+            imprint = Imprint(change, checkpoint.text(change.path))
+            for path, name, content in _suspects(imprint, sandbox):
                 text = decode(content)
-                if edit.is_made_in(name, text) or (
-                    edit.may_be_made_in(text) and not _is_past(checkpoint, change.path, content)
+                if imprint.is_made_in(name, text) or (
+                    imprint.may_be_made_in(text) and not _is_past(checkpoint, change.path, content)
                 ):
                     yield path
 
 
-class Edit:
+class Imprint:
     """What a commit does to one file, as the phrases that the file gains and loses.
 
     Lines would not do. To delete one adds none, but it does join the words on either side.
@@ -93,17 +93,17 @@ def _share(wanted: set[Phrase], found: set[Phrase]) -> float:
     return len(wanted & found) / max(1, len(wanted))
 
 
-def _suspects(edit: Edit, sandbox: Sandbox) -> Iterator[tuple[str, str, bytes]]:
+def _suspects(imprint: Imprint, sandbox: Sandbox) -> Iterator[tuple[str, str, bytes]]:
     """Files with its name or with many of its lines: where each is, its name, and its content."""
-    sandbox.put("/tmp/lines", "\n".join(edit.lines).encode())
-    wanted = [edit.path.suffix or edit.path.name, edit.ending]
+    sandbox.put("/tmp/lines", "\n".join(imprint.lines).encode())
+    wanted = [imprint.path.suffix or imprint.path.name, imprint.ending]
     listed = sandbox.run(["sh", "-c", _FIND, "sh", *wanted], {}, _SECONDS, _MAX_BYTES)
     if listed.timed_out or listed.overflowed:
         raise Fault("the search of the image did not end")
     found = dict(line.rpartition(":")[::2] for line in listed.text.splitlines())
     hits = Counter({path: int(lines) for path, lines in found.items() if lines.isdigit()})
-    many = max(_FEW_LINES, len(edit.lines) / 3)
-    named = [path for path, _ in hits.most_common() if path.endswith(f"/{edit.ending}")]
+    many = max(_FEW_LINES, len(imprint.lines) / 3)
+    named = [path for path, _ in hits.most_common() if path.endswith(f"/{imprint.ending}")]
     alike = [path for path, lines in hits.most_common(_MOST_SUSPECTS) if lines > many]
     for path in dict.fromkeys([*named[:_MOST_SUSPECTS], *alike]):
         yield path, path, _read(sandbox, path)
@@ -113,7 +113,7 @@ def _suspects(edit: Edit, sandbox: Sandbox) -> Iterator[tuple[str, str, bytes]]:
             zipfile.ZipFile(io.BytesIO(_read(sandbox, path))) as zipped,
         ):
             for name in zipped.namelist():
-                if f"/{name}".endswith(f"/{edit.ending}"):
+                if f"/{name}".endswith(f"/{imprint.ending}"):
                     yield path, f"/{name}", zipped.read(name)
 
 

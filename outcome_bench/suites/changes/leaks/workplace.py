@@ -10,7 +10,9 @@ from functools import cached_property
 from pathlib import Path
 
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.environments.protocol import Environment, Toolchain
+from outcome_bench.environments.protocol import Environment
+from outcome_bench.environments.registry import project_of
+from outcome_bench.records.design import Recipe
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate
@@ -29,20 +31,22 @@ class _Checkpoint(CommitTree):
 
 
 def workplace(
-    repository: Repository, found: Candidate, toolchain: Toolchain, workspace: Path
+    repository: Repository, found: Candidate, recipe: Recipe | None, workspace: Path
 ) -> SandboxSpec:
     """Its `for_scoring` is the place in which the commit was validated."""
-    working = working_environment(repository, found, toolchain).around(workspace)
+    working = working_environment(repository, found, recipe).around(workspace)
     scoring = found.project.environment.around(workspace)
     return working if working == scoring else working.replace(scored_in=scoring)
 
 
 def working_environment(
-    repository: Repository, found: Candidate, toolchain: Toolchain
+    repository: Repository, found: Candidate, recipe: Recipe | None
 ) -> Environment:
     """With the packages that the commit's code newly needs, since an agent can install none."""
     after, changed = found.project, [*found.test_files, *patches.paths(found.patch)]
-    before = toolchain(_Checkpoint(repository, found.checkpoint, found.test_files), changed)
+    before = project_of(
+        _Checkpoint(repository, found.checkpoint, found.test_files), changed, recipe
+    )
     if not before or before.runner.name != after.runner.name:
         return after.environment  # Or the agent could not run the tests as it is told to.
     had = before.imports()

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -13,8 +14,6 @@ from outcome_bench.base.record import Record, digest
 from outcome_bench.corpus.agent_files import committed
 from outcome_bench.corpus.history.hiding import Hidden
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.environments.registry import toolchain_for
-from outcome_bench.environments.usage import as_stored, by_usage
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes, SandboxSpec
@@ -54,55 +53,64 @@ class Containers:
                     raise kinds.only_in_a_container("A repository's code", error) from None
             return self._boxes
 
+    @contextmanager
+    def threads(self) -> Iterator[ThreadPoolExecutor]:
+        """One for each job. An interruption does not wait for them."""
+        pool = ThreadPoolExecutor(self.jobs)
+        try:
+            yield pool
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
 
 class Laboratory:
     """Many threads may use it."""
 
     def __init__(self, sources: Sources, containers: Containers) -> None:
         self.corpus, self.repository = sources.corpus, sources.repository
-        self.containers, self.toolchain = containers, toolchain_for(sources.corpus)
+        self.containers, self._recipe = containers, sources.corpus.environment
         self._unbuilt: dict[str, str] = {}
+        self._stored: dict[tuple[str, str], Candidate] = {}
 
     @cached_property
-    def setup(self) -> Hidden:
+    def agent_files(self) -> Hidden:
         """What the repository has committed for coding agents."""
         return committed.in_history(self.repository)
 
     def candidate(self, commit: str) -> Candidate:
         """Raises Skip."""
-        return candidate(self.repository, self.repository.commits[commit], by_usage(self.toolchain))
+        return candidate(self.repository, self.repository.commits[commit], self._recipe)
 
     def stored(self, key: Key) -> Candidate:
         """The commit of a task that has been mined. Raises Skip."""
-        toolchain = as_stored(self.toolchain, key.exam.runner)
-        return candidate(self.repository, self.repository.commits[key.commit], toolchain)
+        name = key.commit, digest(key.runner)
+        if name not in self._stored:
+            commit = self.repository.commits[key.commit]
+            self._stored[name] = candidate(self.repository, commit, self._recipe, key.exam.runner)
+        return self._stored[name]
 
     def workplace(self, key: Key, workspace: Path) -> SandboxSpec:
         """Where an agent makes the change of a task that has been mined."""
-        return workplace(self.repository, self.stored(key), self.toolchain, workspace)
+        return workplace(self.repository, self.stored(key), self._recipe, workspace)
 
     def validation(self, found: Candidate) -> Validation:
         """An environment that did not build is tried again by the next command."""
         environment = found.project.environment.sha256
         if environment not in self._unbuilt:
             try:
-                return _remembered(
-                    self._file("validation", found), Validation, lambda: self._new(found)
-                )
+                return _remembered(found, Validation, lambda: self._new(found))
             except InstallFailed as failure:
-                self._unbuilt[environment] = failure.log
+                _, self._unbuilt[environment] = failure.args
             except Fault as fault:
                 return Validation(skipped="its container failed", log=str(fault))
         return Validation(skipped=DID_NOT_BUILD, log=self._unbuilt[environment])
 
-    def validated_again(self, found: Candidate, *, whole_suite: bool) -> Validation:
-        with bench(self.repository, found, self.containers()) as on:
-            return sorting.validate(on, whole_suite=whole_suite)
+    def validated_again(self, key: Key) -> Validation:
+        with bench(self.repository, self.stored(key), self.containers()) as on:
+            return sorting.validate(on, whole_suite=not key.files)
 
     def marks(self, found: Candidate, validation: Validation) -> Marks:
-        return _remembered(
-            self._file("marks", found), Marks, lambda: self._marks(found, validation)
-        )
+        return _remembered(found, Marks, lambda: self._marks(found, validation))
 
     def _new(self, found: Candidate) -> Validation:
         suite = digest(sorting.VERSION, self.corpus.commit, found.project.environment.sha256)
@@ -115,9 +123,11 @@ class Laboratory:
                 return validation
             if stubs.is_barely_checked(self.repository, on, validation):
                 return validation.replace(skipped=stubs.BARELY_CHECKED)
-            place = workplace(self.repository, found, self.toolchain, on.place.workspace)
+            place = workplace(self.repository, found, self._recipe, on.place.workspace)
             # A trial's checkout lacks these, and what an agent writes in their place is dropped.
-            hidden = self.setup.versions.keys() & self.repository.files(found.checkpoint).keys()
+            hidden = (
+                self.agent_files.versions.keys() & self.repository.files(found.checkpoint).keys()
+            )
             patch = patches.only(found.patch, lambda path: path not in hidden)
             return sorting.rehearse(on, validation, patch, place)
 
@@ -134,21 +144,17 @@ class Laboratory:
         )
 
     def _is_candidate(self, commit: str) -> bool:
-        return is_candidate(
-            self.repository, self.repository.commits[commit], by_usage(self.toolchain)
-        )
-
-    def _file(self, kind: str, found: Candidate) -> Path:
-        environment, runner = found.project.environment, found.project.runner
-        setting = digest(sorting.VERSION, environment.sha256, runner.model_dump(mode="json"))
-        return cache("validations") / f"{found.commit.id}-{setting[:16]}.{kind}.json"
+        return is_candidate(self.repository, self.repository.commits[commit], self._recipe)
 
 
-def _remembered(file: Path, kind: type[R], work_out: Callable[[], R]) -> R:
+def _remembered(found: Candidate, kind: type[R], work_out: Callable[[], R]) -> R:
+    environment, runner = found.project.environment, found.project.runner
+    setting = digest(sorting.VERSION, environment.sha256, runner.model_dump(mode="json"))
+    file = cache("validations") / f"{found.commit.id}-{setting[:16]}.{kind.__name__.lower()}.json"
     with suppress(InputError):  # It is missing, or damaged.
         return read_json(file, kind)
-    write_json(file, found := work_out())
-    return found
+    write_json(file, result := work_out())
+    return result
 
 
 def laboratories_for(

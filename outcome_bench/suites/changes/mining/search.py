@@ -35,8 +35,6 @@ _FILL_IN = (
     "To say how this project's tests run, save these lines as corpora/NAME.toml, fill them in, "
     "and give --corpus NAME:\n\n"
 )
-
-
 _SAY_MORE = (
     "Where a commit says too little, give your own words with --statements, or add --hints.\n"
 )
@@ -115,8 +113,8 @@ class _Search:
                 continue
             try:
                 found = laboratory.candidate(name)
-                if committed.is_work_on(laboratory.setup, [change.path for change in found.code]):
-                    raise Skip("changes a coding agent's set-up, which no arm sees")
+                if committed.is_work_on(laboratory.agent_files, [c.path for c in found.code]):
+                    raise Skip("changes a coding agent's own files, which are hidden")
                 if self.wanted.stores_at and not self._store_before(found):
                     raise Skip("not after the store's commit")
                 if (edits := tuple((c.path, c.added, c.removed) for c in found.code)) in seen:
@@ -145,7 +143,7 @@ class _Search:
         marks = self.laboratory.marks(found, validation)
         if marks.family not in self.wanted.families:
             return _Tried(validation.replace(skipped="of another family"))
-        task = as_task(self.laboratory, found, validation, marks, statement.text)
+        task = _as_task(self.laboratory, found, validation, marks, statement.text)
         return _Tried(validation, task.replace(remembered_at=self._store_before(found)))
 
 
@@ -159,15 +157,11 @@ def mine(
     """An equal share from each corpus, as far as each has one."""
     wanted = Wanted(task_set.families, wording, since, stores_at)
     searches = [_Search(laboratory, wanted) for laboratory in laboratories]
-    pool = ThreadPoolExecutor(laboratories[0].containers.jobs)
-    try:
-        with track("Validating commits", task_set.count or 0) as advance:
-            for at, search in enumerate(searches * 2):
-                left = (task_set.count or math.inf) - sum(len(each.tasks) for each in searches)
-                share = left / max(1, len(searches) - at)
-                search.until(len(search.tasks) + share, pool, advance)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    threads = laboratories[0].containers.threads()
+    with threads as pool, track("Validating commits", task_set.count or 0) as advance:
+        for at, search in enumerate(searches * 2):
+            left = (task_set.count or math.inf) - sum(len(each.tasks) for each in searches)
+            search.until(len(search.tasks) + left / max(1, len(searches) - at), pool, advance)
     for search in searches:
         search.skipped.update(filter(None, (each.validation.skipped for each in search.results)))
     mined = Mined(
@@ -203,7 +197,7 @@ def _explain(searches: Sequence[_Search], mined: Mined) -> None:
             log.warning("Stopped in %s after %d commits in a row made no task.", name, PATIENCE)
 
 
-def as_task(
+def _as_task(
     laboratory: Laboratory, found: Candidate, validation: Validation, marks: Marks, statement: str
 ) -> Task:
     commits, commit = laboratory.repository.commits, found.commit

@@ -1,13 +1,12 @@
 """Validates stored tasks again, trusting nothing that was cached."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from outcome_bench.base.progress import track
 from outcome_bench.base.text import count
 from outcome_bench.environments.reports import PASSED
 from outcome_bench.records.tasks import Task
-from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
+from outcome_bench.suites.changes.commits.candidates import Skip
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.mining.laboratory import Laboratory
 from outcome_bench.suites.changes.scoring import judging
@@ -38,24 +37,19 @@ def mismatch(task: Task, laboratory: Laboratory) -> str | None:
 def discrepancies(tasks: Sequence[Task], laboratories: Mapping[str, Laboratory]) -> Iterator[str]:
     def problem(task: Task) -> str | None:
         laboratory = laboratories[task.corpus]
-        return mismatch(task, laboratory) or _outcomes(
-            task, laboratory, laboratory.stored(Key.of(task))
-        )
+        return mismatch(task, laboratory) or _outcomes(task, laboratory)
 
-    pool = ThreadPoolExecutor(next(iter(laboratories.values())).containers.jobs)
-    try:
-        with track("Validating again", len(tasks)) as advance:
-            for found in pool.map(problem, tasks):
-                advance()
-                yield from filter(None, [found])
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    containers = next(iter(laboratories.values())).containers
+    with containers.threads() as pool, track("Validating again", len(tasks)) as advance:
+        for found in pool.map(problem, tasks):
+            advance()
+            yield from filter(None, [found])
 
 
-def _outcomes(task: Task, laboratory: Laboratory, found: Candidate) -> str | None:
+def _outcomes(task: Task, laboratory: Laboratory) -> str | None:
     """A test that was left out as flaky may be steady this time, which is no fault."""
     key = Key.of(task)
-    validation = laboratory.validated_again(found, whole_suite=not key.files)
+    validation = laboratory.validated_again(key)
     if validation.skipped:
         return f"{task.id}: it does not validate ({validation.skipped})"
     for name, tests in _differing(key, validation).items():

@@ -3,7 +3,7 @@
 import random
 import string
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -73,6 +73,13 @@ class Exam(NamedTuple):
     ) -> Sitting:
         with closing(self.sittings(patch, boxes, place, seconds)) as sittings:
             return next(sittings)
+
+    def fresh_sittings(
+        self, patch: str, boxes: Sandboxes, place: SandboxSpec, seconds: float = SECONDS
+    ) -> Iterator[Sitting]:
+        """Without end, each in a container of its own, since a run may leave files behind."""
+        while True:
+            yield self.sit(patch, boxes, place, seconds)
 
     def sittings(
         self, patch: str, boxes: Sandboxes, place: SandboxSpec, seconds: float = SECONDS

@@ -113,19 +113,14 @@ def _sat(key: Key, patch: str, boxes: Sandboxes, place: SandboxSpec) -> tuple[Si
         return failed(sitting)
 
     seen: list[Sitting] = []
-    with (
-        closing(key.exam.sittings(patch, boxes, place)) as runs,
-        closing(key.exam.sittings(key.patch, boxes, place)) as real,
-    ):
+    with closing(key.exam.sittings(patch, boxes, place)) as runs:
         outcomes = key.outcomes((first := next(runs)).results)
         if _problem(first, outcomes) or any(outcomes[test] != PASSED for test in key.fail_to_pass):
             return first, {test for test in outcomes if outcomes[test] != PASSED}
-        # A failure may leave files behind, so each retry has a container of its own.
-        retries = (key.exam.sit(patch, boxes, place) for _ in itertools.count())
         broken = judging.broken(
             map(noted, itertools.chain([first], runs)),
-            map(noted, retries),
-            map(failed, real),
+            map(noted, key.exam.fresh_sittings(patch, boxes, place)),
+            map(failed, key.exam.fresh_sittings(key.patch, boxes, place)),
             key.rounds or 1,
         )
     if not broken:

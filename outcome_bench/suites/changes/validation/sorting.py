@@ -2,13 +2,12 @@
 
 import functools
 import itertools
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from outcome_bench.base.text import shorten
-from outcome_bench.environments.reports import FAILED, MISSING, PASSED
+from outcome_bench.base.text import shorten, whole
+from outcome_bench.environments.reports import FAILED, MISSING, PASSED, name_of
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Skip
@@ -84,8 +83,9 @@ def validate(bench: Bench, *, whole_suite: bool = True) -> Validation:
     if (after := bench.run(bench.candidate.patch, changed)).timed_out:
         return Validation(skipped=_TOO_SLOW)
     if not (passing := after.results.that(PASSED)):
-        said = [error.message for error in after.results.errors[:1]]
-        return Validation(skipped=DO_NOT_RUN, log="\n".join([*said, after.log]))
+        first = [*after.results.errors, *after.results.tests.values()][:1]
+        said = [f"{each.test or each.file}: {each.message}" for each in first if each.message]
+        return Validation(skipped=DO_NOT_RUN, log="\n".join([after.log, *said]))
     roll = _Roll(set(after.results.tests), bench.runner.kinship)
     if not (mended := roll.failing(before, passing)):
         return Validation(skipped=_NONE_FAILS)
@@ -106,10 +106,10 @@ def validate(bench: Bench, *, whole_suite: bool = True) -> Validation:
     return validation.replace(is_slow=is_slow)
 
 
-def _reaches(whole: Sitting, changed: Sitting, mended: set[str]) -> bool:
+def _reaches(suite: Sitting, changed: Sitting, mended: set[str]) -> bool:
     files = {changed.results.tests[test].file for test in mended}
-    ran = {each.file for each in whole.results.tests.values()}
-    return files <= ran and len(whole.results.tests) >= len(mended)
+    ran = {each.file for each in suite.results.tests.values()}
+    return files <= ran and len(suite.results.tests) >= len(mended)
 
 
 def _repeated(bench: Bench, exam: Exam) -> _After:
@@ -122,7 +122,7 @@ def _repeated(bench: Bench, exam: Exam) -> _After:
         steady, alike = first.results.that(PASSED), 1
         runs: Iterator[Sitting] = itertools.chain([second], in_one_container)
         if roll.passing(second, steady) != steady:  # The first run may have left files behind.
-            runs = (exam.sit(*how) for _ in itertools.count())
+            runs = exam.fresh_sittings(*how)
         for _ in range(4 * rounds):
             still = roll.passing(_sound(next(runs)), steady)
             steady, alike = still, alike + 1 if still == steady else 0
@@ -192,11 +192,10 @@ def _sorted_out(bench: Bench, before: Sitting, changed: Sitting, after: _After) 
     )
 
 
-def _unedited(tests: Iterable[str], test_patch: str) -> set[str]:
+def _unedited(tests: set[str], test_patch: str) -> set[str]:
     """Those whose names the commit's changes to tests do not show. None, if that is all of them."""
-    names = {test: re.split(r"[\[(/]", re.split("::| > ", test)[-1])[0] for test in tests}
-    found = {t for t in names if not re.search(rf"\b{re.escape(names[t])}\b", test_patch)}
-    return set() if len(found) == len(names) else found
+    found = {test for test in tests if not whole(name_of(test)).search(test_patch)}
+    return set() if found == tests else found
 
 
 def rehearse(

@@ -17,7 +17,7 @@ _HEADING = re.compile(r"(?i)\W*$|#|(version |v)?\d+\.\d+|unreleased|released |\.
 _BULLET = re.compile(r"^\s*[-*+]\s+")
 _LINKS = re.compile(
     r"(?im)^(closes?|fix(es)?|refs?|resolves?|see|pr-url)\b:? *(\S*#\d+|https?://\S+|[ ,]|and)+\W*$"
-    r"|^Merge (pull request #\d+ from|branch) .*"
+    r"| ?\((`#\d+`_[ ,]*)+\)|^Merge (pull request #\d+ from|branch) .*"
     r"| (- )?by \[@?[\w-]+\]\(\S*\)( in \[#\d+\]\(\S*\))?"
     r"| ?\(((closes|fixes) )?\[?#\d+(\]\(\S*\))?\)|(?<=[.`)]) ?( by )?([:{](issue|pr)[:}]`[^`]*`[ ,]*)+"
 )

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import combinations, groupby
+from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.outline import parse
+from outcome_bench.corpus.history.patch import changes
+from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.parsed import Parsed
 from outcome_bench.suites.changes.commits.syntax import (
     CALLS,
@@ -20,6 +23,7 @@ from outcome_bench.suites.changes.commits.syntax import (
 )
 from outcome_bench.suites.changes.wording.uses import faked
 
+_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "package.json")
 _ERROR = re.compile(r"[A-Z]\w*(Error|Warning)|\w*Exception\w*|Err[A-Z]\w+")
 
 
@@ -37,6 +41,8 @@ def choices(parsed: Parsed, told: str) -> Iterator[str]:
     for private, changed in _called_first(parsed):
         if not whole(private).search(told):
             yield f"they call the private function `{private}` themselves, before `{changed}`"
+    for path, line in _entry_points(parsed):
+        yield f"{path} will have `{line}`"
 
 
 def _errors(parsed: Parsed) -> list[str]:
@@ -55,6 +61,10 @@ def _errors(parsed: Parsed) -> list[str]:
 
 def _is_a_name(node: Node) -> bool:
     return node.type.endswith("identifier")
+
+
+def _names(nodes: Iterable[Node]) -> set[str]:
+    return {text(node) for node in nodes if _is_a_name(node)}
 
 
 def _is_given(name: Node) -> bool:
@@ -84,8 +94,7 @@ def _replaced(parsed: Parsed) -> list[str]:
     """What the tests put a fake in place of, and the commit begins to use."""
     used: set[str] = set()
     for edit in parsed.code:
-        old = {text(node) for node in walk(edit.before) if _is_a_name(node)}
-        used |= {text(node) for node in edit.written if _is_a_name(node)} - old
+        used |= _names(edit.written) - _names(walk(edit.before))
     found = dict.fromkeys(name for edit in parsed.tests for name in faked(edit))
     return [name for name in found if name.rpartition(".")[2] in used]
 
@@ -110,6 +119,22 @@ def _called_first(parsed: Parsed) -> Iterable[tuple[str, str]]:
                 if first in private and second in changed:
                     found.setdefault(first, second)
     return found.items()
+
+
+def _entry_points(parsed: Parsed) -> Iterator[tuple[str, str]]:
+    """The new lines of a project's settings that lead to new code. They replace the agent's."""
+    ends = [f"[./]{re.escape(_module(path))}" for path in patches.added(parsed.candidate.patch)]
+    for edit in parsed.code:
+        old, module = _names(walk(edit.before)), _module(edit.path)
+        ends += [re.escape(f"{module}:{name}") for name in _names(edit.written) - old]
+    for change in changes(parsed.candidate.test_patch):
+        if ends and PurePosixPath(change.path).name in _MANIFESTS:
+            found = re.findall(rf"(?m)^.*(?:{'|'.join(ends)})\b.*", change.added)
+            yield from ((change.path, line.strip(" \t,")) for line in found)
+
+
+def _module(path: str) -> str:
+    return PurePosixPath(path.removesuffix("/__init__.py")).stem
 
 
 def _functions(nodes: Iterable[Node]) -> set[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from outcome_bench.base.text import count, shorten
 from outcome_bench.corpus.history.patch import changes
+from outcome_bench.environments.reports import name_of
 from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.wording.redaction import assertions
 
@@ -53,7 +54,7 @@ def _most_telling(tests: Sequence[str], test_patch: str) -> list[str]:
     added, cases = "\n".join(change.added for change in changes(test_patch)), Counter[str]()
 
     def place(test: str) -> tuple[int, bool]:
-        name = re.split("::| > ", re.sub(r"\[.*", "", test))[-1].partition("/")[0]
+        name = name_of(test)
         cases[name] += 1
         return cases[name], name not in added
 

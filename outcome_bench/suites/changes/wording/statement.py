@@ -1,5 +1,6 @@
 """Words a task as an issue would: the problem, and what its tests need that nobody could guess."""
 
+import re
 from functools import cached_property
 
 from outcome_bench.base.text import clip, printable, shorten
@@ -20,6 +21,7 @@ HIDDEN_TESTS = "Hidden tests will check your change."
 _STILL_PASS = (
     "The tests that pass now must go on passing, unless they expect what you are asked to change."
 )
+_ONLY_A_TEXT = re.compile(r"""(["'])[^"']*\1,?""")
 _ACCOUNT_CHARACTERS, _SUMMARY_CHARACTERS = 2000, 300
 
 
@@ -44,7 +46,7 @@ class Statement:
         told = "\n".join([words, *self._facts])
         if not self._hinted and (
             not substance.says_enough(words, [name.word for name in self._names], parsed)
-            or (not self._facts and substance.overturns_vaguely(words, parsed))
+            or (not self._facts and substance.overturns_vaguely(words, tests, parsed))
             or substance.leaves_a_test_out(told, tests, parsed)
         ):
             return substance.TOO_LITTLE
@@ -95,7 +97,7 @@ class Statement:
 
     @cached_property
     def _fix(self) -> set[str]:
-        """The lines of code that the commit wrote, and did not only move."""
+        """The lines of code that the commit wrote, and did not only move. A text is no code."""
         parsed = self._parsed
         written = {change.path: change.added.split("\n") for change in parsed.candidate.code}
         written |= {edit.path: edit.lines for edit in parsed.code}
@@ -103,7 +105,7 @@ class Statement:
             line
             for path, lines in written.items()
             for line in map(str.strip, lines)
-            if line not in parsed.before.text(path)
+            if line not in parsed.before.text(path) and not _ONLY_A_TEXT.fullmatch(line)
         }
 
 

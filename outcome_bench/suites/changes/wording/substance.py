@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from outcome_bench.base.text import decode
+from outcome_bench.base.text import decode, whole
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.messages import prose
+from outcome_bench.environments.reports import name_of
 from outcome_bench.suites.changes.commits.parsed import Parsed
 from outcome_bench.suites.changes.commits.syntax import FUNCTIONS, field, text, walk
 
@@ -17,6 +18,7 @@ LINES_FOR_A_WORD = 6
 """Each word that tells something can account for so many new lines of code."""
 
 _STEM = 5
+_FEW_TESTS = 5
 _PLENTY = 4
 """Fewer words than these could be about anything, unless the code or its tests have one of them."""
 _OF_NO_CODE = re.compile(
@@ -81,23 +83,29 @@ def says_enough(account: str, new_names: Sequence[str], parsed: Parsed) -> bool:
     return len(words) >= _PLENTY or not parsed.code or bool(words & telling_words("\n".join(files)))
 
 
-def overturns_vaguely(account: str, parsed: Parsed) -> bool:
-    """Whether it rewrites what tests expected, and says only that something is to be different."""
+def overturns_vaguely(account: str, tests: Sequence[str], parsed: Parsed) -> bool:
+    """Whether it rewrites what tests expected, and says only that something is to be different.
+
+    If it must rewrite many, it has changed what they call, and words do not give the new form.
+    """
     for change in changes(parsed.candidate.test_patch):
         kept = "".join(change.added.split())
         gone = (line for line in change.removed.split("\n") if "".join(line.split()) not in kept)
         if any(map(_EXPECTATION.search, gone)):
-            return all(map(_VAGUE.match, prose.sentences(account)))
+            is_sweeping = len(_old_tests(tests, parsed)) > _FEW_TESTS
+            return is_sweeping or all(map(_VAGUE.match, prose.sentences(account)))
     return False
 
 
-def leaves_a_test_out(told: str, tests: Iterable[str], parsed: Parsed) -> bool:
+def leaves_a_test_out(told: str, tests: Sequence[str], parsed: Parsed) -> bool:
     """Whether new tests are named for a part of the change that `told` does not mention.
 
     Either one name has no word of `told`, or the names have words that only the change explains.
     """
     code, said = parsed.candidate.code, telling_words(told)
-    names = [telling_words(name) for name in _new_tests(tests, parsed)]
+    old = _old_tests(tests, parsed)
+    new = (test for test in tests if name_of(test) not in old)
+    names = [telling_words(re.sub(r"\[.*", "", test).split("::", 1)[-1]) for test in new]
     brought = telling_words(" ".join(line for edit in parsed.code for line in edit.lines))
     brought -= telling_words(" ".join(change.removed for change in code))
     if any(name.isdisjoint(said) and len(name & brought) > 1 for name in names):
@@ -107,13 +115,10 @@ def leaves_a_test_out(told: str, tests: Iterable[str], parsed: Parsed) -> bool:
     return len(unheard & set().union(*names)) > 1
 
 
-def _new_tests(tests: Iterable[str], parsed: Parsed) -> Iterator[str]:
-    """Their ids, without file and parameters."""
+def _old_tests(tests: Iterable[str], parsed: Parsed) -> set[str]:
+    """The names of those that the checkpoint has."""
     old = "\n".join(decode(edit.old) for edit in parsed.tests)
-    for test in tests:
-        title = re.sub(r"\[.*", "", test).split("::", 1)[-1]
-        if re.split(r"::| > ", title)[-1].partition("/")[0] not in old:
-            yield title
+    return {name for name in map(name_of, tests) if whole(name).search(old)}
 
 
 def _places(parsed: Parsed) -> Iterator[str]:

@@ -255,6 +255,55 @@ def test_names_and_texts_in_javascript(worded):
     ]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "told"),
+    [
+        (
+            BEFORE,
+            {
+                CODE: f"{TOTAL}\n\ndef main():\n    print(total([]))\n",
+                "pyproject.toml": PYTHON["pyproject.toml"]
+                + 'license = "MIT"\n[project.scripts]\ntill = "shop.price:main"\n',
+                TESTS: with_test("assert subprocess.check_output('till')"),
+            },
+            'pyproject.toml will have `till = "shop.price:main"`',
+        ),
+        (
+            JAVASCRIPT | {"test/a.js": ""},
+            {
+                "lib/cli.js": "console.log(0)\n",
+                "package.json": JAVASCRIPT["package.json"].replace(
+                    "{", '{\n"bin": "lib/cli.js",\n', 1
+                ),
+                "test/a.js": "it('runs', () => run(require('../package.json').bin))\n",
+            },
+            'package.json will have `"bin": "lib/cli.js"`',
+        ),
+    ],
+)
+def test_where_the_restored_settings_look_for_new_code_is_told(worded, before, after, told):
+    assert items(worded("Print an empty total", after, before)[0]) == [told]
+
+
+def test_a_text_in_the_message_is_not_cut_as_a_line_of_the_fix(worded):
+    code = "FORMATS = [\n    '%d of %B in %Y'\n]\n"
+    text, _ = worded("Accept '%d of %B in %Y' too (`#12`_)", REFUNDS | {CODE: TOTAL + code})
+    assert text.startswith("Accept '%d of %B in %Y' too\n")
+
+
+@pytest.mark.parametrize(("tests", "flaw"), [(2, None), (6, TOO_LITTLE)])
+def test_a_new_form_that_many_old_tests_must_be_rewritten_for_is_not_in_words(worded, tests, flaw):
+    def suite(part):
+        return "".join(
+            f"def test_{n}():\n    assert total([{n}]){part} == {n}\n" for n in range(tests)
+        )
+
+    after = {CODE: TOTAL.replace("sum(prices)", "sum(prices), len(prices)"), TESTS: suite("[0]")}
+    validation = Validation(fail_to_pass=tuple(f"{TESTS}::test_{n}" for n in range(tests)))
+    message = "Count the prices of a basket, to show on a receipt"
+    assert worded(message, after, BEFORE | {TESTS: suite("")}, validation)[1] == flaw
+
+
 REWRITTEN = REFUNDS | {TESTS: OLD_TEST.replace("[1, 2]) == 3", "[1, -2]) == 1")}
 LONG = REFUNDS | {CODE: TOTAL + "".join(f"step_{n} = {n}\n" for n in range(60))}
 

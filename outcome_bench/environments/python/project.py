@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from outcome_bench.environments.parsing import Table, holders, ini, lines, table, toml, within
 from outcome_bench.environments.protocol import Project, Role, Tree
 from outcome_bench.environments.python import installed, interpreter
 from outcome_bench.environments.python.declared import PROJECT_FILES, manifest
 from outcome_bench.environments.python.environment import environment, imports
 from outcome_bench.environments.python.needs import Needs
-from outcome_bench.environments.python.parsing import Table, ini, lines, table, toml, within
 from outcome_bench.environments.python.runner import Pytest, hides
 
 _FEW = 5
@@ -39,11 +39,8 @@ def _folder(tree: Tree, changed: Sequence[str]) -> str:
     """Of the project that most of the changed tests belong to."""
 
     def home(path: str) -> str:
-        while path := posixpath.dirname(path):
-            files = (within(path, name) for name in (*PROJECT_FILES, "requirements.txt"))
-            if not _NOT_A_PROJECT.search(path) and any(file in tree.paths for file in files):
-                break
-        return path
+        folders = holders(tree, path, *PROJECT_FILES, "requirements.txt")
+        return next((each for each in folders if not _NOT_A_PROJECT.search(each)), "")
 
     tests = [path for path in changed if Pytest().role(path) is Role.TEST]
     homes = Counter(map(home, tests))

@@ -10,7 +10,6 @@ from outcome_bench.corpus.history.git import Git
 from outcome_bench.corpus.history.locate import locate
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.environments.registry import inferred
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.prepare import prepare
@@ -21,7 +20,7 @@ from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import candidate
-from outcome_bench.suites.changes.leaks.copies import Edit
+from outcome_bench.suites.changes.leaks.copies import Imprint
 from outcome_bench.suites.changes.leaks.workplace import working_environment
 from tests.support.command import lines, options, run, write_lines
 from tests.support.harbor import HarborTask, inside
@@ -52,7 +51,7 @@ def environments(history, before, after):
     commit = history.commit("Change", after)
     with Repository.open(locate(history.path), [commit]) as repository:
         found = candidate(repository, repository.commits[commit])
-        both = working_environment(repository, found, inferred), found.project.environment
+        both = working_environment(repository, found, None), found.project.environment
     return [each.model_dump_json() for each in both]
 
 
@@ -163,15 +162,15 @@ EDITS = {
 def test_a_later_release_is_told_from_the_checkpoints(history, name):
     start = history.commit("Begin", {"till/price.py": BEFORE})
     fix = history.commit("Mend", {"till/price.py": (after := BEFORE.replace(*EDITS[name]))})
-    edit = Edit(*changes(patches.between(Git(history.path / ".git"), start, fix)), BEFORE)
+    imprint = Imprint(*changes(patches.between(Git(history.path / ".git"), start, fix)), BEFORE)
     reformatted = f"import vendored\n{after}".replace('"', "'").replace("(", "(\n")
     for later in (after, reformatted):
-        assert edit.is_made_in("/opt/renamed/_price.py", later)
+        assert imprint.is_made_in("/opt/renamed/_price.py", later)
     for innocent in (BEFORE, f"import vendored\n{BEFORE}", "def total(prices):\n    return 0\n"):
-        assert not edit.is_made_in("/opt/till/price.py", innocent)
-        assert not edit.may_be_made_in(innocent)
+        assert not imprint.is_made_in("/opt/till/price.py", innocent)
+        assert not imprint.may_be_made_in(innocent)
     rewritten = BEFORE.replace(EDITS[name][0], "    otherwise(0)\n").replace("    check(", "    c(")
-    assert edit.may_be_made_in(rewritten)
+    assert imprint.may_be_made_in(rewritten)
 
 
 @pytest.mark.parametrize(

@@ -3,17 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from outcome_bench.environments.javascript import (
-    arguments,
-    dependencies,
-    manifests,
-    node,
-    roles,
-    settings,
-)
+from outcome_bench.environments.javascript import arguments, dependencies, manifests, node, settings
 from outcome_bench.environments.javascript.commands import Call, bare, calls
 from outcome_bench.environments.javascript.manifests import MANIFEST, Manifest
-from outcome_bench.environments.javascript.runners import RUNNERS, JavaScriptRunner
+from outcome_bench.environments.javascript.roles import customary
+from outcome_bench.environments.javascript.runners import TOOLS, JavaScriptRunner
 from outcome_bench.environments.protocol import Environment, Project, Role, Tree
 
 _BY_DEPENDENCY = ("vitest", "jest", "mocha")
@@ -21,7 +15,7 @@ _TESTS_READ = 3
 
 
 def javascript(tree: Tree, changed: Sequence[str]) -> Project | None:
-    tests = [path for path in changed if roles.customary(path, "") is Role.TEST]
+    tests = [path for path in changed if customary(path, "") is Role.TEST]
     folders = (
         folder for path in (*tests, *changed, MANIFEST) for folder in manifests.above(tree, path)
     )
@@ -32,10 +26,10 @@ def javascript(tree: Tree, changed: Sequence[str]) -> Project | None:
                 tree, package, max(found, key=lambda call: _names(call, package, tests))
             )
             packages = manifests.workspace(tree, package)
-            layers = node.layers(node.release(tree, packages, runner.oldest_node))
+            layers = node.layers(node.release(tree, packages, TOOLS[runner.name].oldest_node))
             environment = Environment(
                 layers=(*layers, dependencies.layer(tree, packages)),
-                setup=dependencies.setup(packages),
+                on_start=dependencies.on_start(packages),
             )
             imports = partial(dependencies.imports, tree, packages, package)
             return Project(environment, runner, imports)
@@ -64,7 +58,7 @@ def _names(call: Call, package: Manifest, tests: Sequence[str]) -> bool:
 
 def _runner(tree: Tree, package: Manifest, call: Call) -> JavaScriptRunner:
     kept, filters = arguments.sorted_out(call)
-    return RUNNERS[call.program](
+    return JavaScriptRunner(
         name=call.program,
         folder=package.folder,
         variables=call.variables,

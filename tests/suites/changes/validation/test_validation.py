@@ -9,7 +9,6 @@ from outcome_bench import api
 from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.environments.reports import Result, Results
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox import kinds
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scoring.exam import Exam, Sitting
@@ -168,15 +167,18 @@ def test_of_a_suite_that_never_ends_the_files_that_do_are_run():
 
 @pytest.mark.parametrize(("real", "is_right"), [("+" * 20, False), ("++-", True)])
 def test_a_patch_that_passes_at_first_and_then_fails_is_wrong_unless_the_real_one_does_too(
-    mined, monkeypatch, real, is_right
+    monkeypatch, real, is_right
 ):
-    task = Task(**mined.tasks["floor"])
-    key, ends = Key.of(task), {"": iter("++-" + "+-" * 5), Key.of(task).patch: iter(real)}
+    """The real change fails whenever it is run again in its container, which excuses nothing."""
+    lists = {"fail_to_pass": ["new"], "pass_to_pass": ["old"], "runner": {"name": "pytest"}}
+    key = Key(commit="", patch="real", test_patch="", environment="", rounds=5, **lists)
+    task = SimpleNamespace(id="t", key=key.model_dump())
+    ends = {"": iter("++-" + "+-" * 5), "real": iter(real)}
 
     def sittings(exam, patch, *_):
-        for end in ends[patch]:
-            outcomes = dict.fromkeys((*key.fail_to_pass, *key.pass_to_pass), "passed")
-            outcomes[key.pass_to_pass[0]] = "passed" if end == "+" else "failed"
+        for again, end in enumerate(ends[patch]):
+            fails = end == "-" or (again and patch == "real")
+            outcomes = {"new": "passed", "old": "failed" if fails else "passed"}
             tests = {name: Result(name, outcome) for name, outcome in outcomes.items()}
             yield Sitting(Results(tests, []), "", planted="failed")
 

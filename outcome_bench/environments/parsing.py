@@ -1,15 +1,12 @@
-"""Reads settings of any shape. What is malformed counts as absent."""
+"""Finds and reads a project's settings, of any shape. What is malformed counts as absent."""
 
 import configparser
 import functools
+import json
 import posixpath
 import tomllib
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
-
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from outcome_bench.environments.protocol import Tree
 
@@ -20,6 +17,19 @@ def within(folder: str, *names: str) -> str:
     """A path from the repository's root, which itself is the empty path."""
     path = posixpath.normpath(posixpath.join(folder, *names))
     return "" if path == "." else path
+
+
+def holders(tree: Tree, path: str, *names: str) -> list[str]:
+    """The folders above `path` that have a file with one of `names`, the nearest first."""
+    folders = (within(str(folder)) for folder in PurePosixPath(path).parents)
+    return [each for each in folders if any(within(each, name) in tree.paths for name in names)]
+
+
+def of_json(text: str) -> Table:
+    try:
+        return table(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
 
 
 @functools.lru_cache(32)
@@ -70,11 +80,3 @@ def lines(value: object, *keys: str) -> list[str]:
     """Of a text, or of a list of texts."""
     every = (line.strip() for item in items(value, *keys) for line in text(item).splitlines())
     return [line for line in every if line and not line.startswith("#")]
-
-
-def requirements(texts: Iterable[str]) -> Iterator[Requirement]:
-    for each in texts:
-        with suppress(ValueError, RecursionError):
-            requirement = Requirement(each.partition(" #")[0])
-            requirement.name = canonicalize_name(requirement.name)
-            yield requirement
