@@ -44,9 +44,8 @@ def project_of(tree: Tree, changed: Sequence[str], recipe: Recipe | None = None)
     if recipe and recipe.test:
         return Project(own.extended(Environment(), recipe, tree), own.runner(recipe))
     projects = [project for language in LANGUAGES if (project := language(tree, changed))]
-    found = max(
-        projects, key=lambda each: Role.TEST in map(each.runner.role, changed), default=None
-    )
+    tested = [each for each in projects if Role.TEST in map(each.runner.role, changed)]
+    found = next(iter(tested or projects), None)
     if found and recipe:
         return found._replace(environment=own.extended(found.environment, recipe, tree))
     return found

@@ -46,6 +46,9 @@ AS_SHIPPED = _UTC | {
     "GIT_CONFIG_PARAMETERS": f"{_GIT_DATES} 'safe.directory={WORKSPACE}'",
 }
 
+_seen_to_work: set[tuple[str, str, Path]] = set()
+"""One command comes here several times, and a probe costs a container."""
+
 
 @contextmanager
 def docker_sandboxes(jobs: int, lifetime: float) -> Iterator["DockerSandboxes"]:
@@ -54,7 +57,9 @@ def docker_sandboxes(jobs: int, lifetime: float) -> Iterator["DockerSandboxes"]:
     with closing(Engine(connections=3 * jobs + 2)) as engine:
         list(engine.remove_orphans())
         image = engine.image()
-        _probe_engine(engine, image)
+        if (probed := (engine.place, image, cache())) not in _seen_to_work:
+            _probe_engine(engine, image)
+            _seen_to_work.add(probed)
         yield DockerSandboxes(engine, image, lifetime)
 
 

@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -18,23 +18,26 @@ class HostSandboxes:
     version = "host"
 
     def image(self, spec: SandboxSpec) -> str:
-        layers = (*spec.layers, *spec.dependencies)
-        needs = {
-            "A Dockerfile": spec.dockerfile is not None,
-            f"The image {spec.image}": spec.image is not None,
-            **{f"Installing {last.title}": True for last in layers[-1:]},
-            "Changing or running a project's code": bool(
-                spec.writable or spec.on_start or spec.env
-            ),
-            "Mounting a socket": bool(spec.sockets),
-        }
-        if what := next(filter(needs.get, needs), None):
-            raise InputError(f"{what} needs a container. Use --sandbox docker.")
+        if need := next(_beyond_the_host(spec), None):
+            raise InputError(f"{need} needs a container. Use --sandbox docker.")
         return self.version
 
     def open(self, spec: SandboxSpec) -> nullcontext["HostSandbox"]:
         self.image(spec)
         return nullcontext(HostSandbox(spec.workspace))
+
+
+def _beyond_the_host(spec: SandboxSpec) -> Iterator[str]:
+    if spec.dockerfile is not None:
+        yield "A Dockerfile"
+    if spec.image is not None:
+        yield f"The image {spec.image}"
+    if layers := (*spec.layers, *spec.dependencies):
+        yield f"Installing {layers[-1].title}"
+    if spec.writable or spec.on_start or spec.env:
+        yield "Changing or running a project's code"
+    if spec.sockets:
+        yield "Mounting a socket"
 
 
 class HostSandbox:

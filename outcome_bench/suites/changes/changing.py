@@ -8,7 +8,7 @@ from pathlib import Path
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
-from outcome_bench.base.text import count, decode
+from outcome_bench.base.text import count
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions.unlanded import Unlanded
@@ -113,7 +113,7 @@ class Changing(OnRepositories, ChangesCode, HasOwnTasks, AddsToReport):
         return holds_the_fix(text, task, repository, self.repositories.agent_files.paths(task))
 
     def solution(self, task: Task) -> str:
-        patch = decode(patches.as_bytes(self.shown_patch(task)))
+        patch = patches.readable(self.shown_patch(task))
         return f"This change does it:\n<patch>\n{patch}</patch>"
 
     def copies_of_the_key(self, task: Task, sandbox: Sandbox) -> Iterator[str]:

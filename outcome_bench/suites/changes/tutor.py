@@ -1,6 +1,6 @@
 """What a life tells a memory about a change that the agent made."""
 
-from outcome_bench.base.text import clip, decode, shorten
+from outcome_bench.base.text import clip, shorten
 from outcome_bench.environments.reports import PASSED
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
@@ -46,4 +46,4 @@ def _failed(trial: TrialRecord) -> list[str]:
 
 
 def _readable(patch: str) -> str:
-    return clip(decode(patches.as_bytes(patch)), _PATCH_CHARACTERS).text
+    return clip(patches.readable(patch), _PATCH_CHARACTERS).text

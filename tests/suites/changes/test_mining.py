@@ -200,7 +200,7 @@ def test_work_on_an_agents_set_up_makes_no_task(tmp_path):
     history = History(tmp_path / "shop")
     history.commit("Begin", PYTHON | {"tests/test_a.py": ""})
     history.commit("Greet", {".claude/hooks/greet.py": "A = 1\n", "tests/test_a.py": "A = 1\n"})
-    with pytest.raises(InputError, match="1 skipped: changes a coding agent's own files"):
+    with pytest.raises(InputError, match="1 skipped: changes the agent files"):
         api.mine(api.Options(suite="changes", repo=history.path))
 
 

@@ -15,7 +15,7 @@ from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.dask import Cluster
 from tests.support.hosted import Hosted
 from tests.support.lives import episodes_in, final_store
-from tests.support.programs import against, bash_agent, script_for, twins
+from tests.support.programs import against, script_for, twins
 from tests.support.provider import chat, turn_of
 from tests.support.till import TASKS
 
@@ -154,15 +154,6 @@ def test_preflight_refuses_a_test_that_the_real_commit_fails(mined):
     checked = api.preflight(options(mined, **given(mined, tasks="bad.jsonl")))
     assert checked.ceiling == 0
     assert task["id"] in checked.problems[0]
-
-
-def test_preflight_finds_a_later_release_in_the_agents_image(mined):
-    later = json.dumps((mined.path / "till/price.py").read_text())
-    agent = bash_agent("ask", f'install.files."/opt/tool/till/price.py" = {later}')
-    checked = api.preflight(options(mined, **given(mined, "floor", "halve", agent=agent)))
-    (said,) = (each for each in checked.warnings if each.startswith("Left out 1 of 2 tasks."))
-    assert f"{mined.tasks['floor']['id']}, in /opt/tool/till/price.py" in said
-    assert (checked.leaks, checked.problems) == (0, ())
 
 
 def test_it_works_on_a_cluster_with_a_program_and_a_memory_of_commits(mined, tmp_path):

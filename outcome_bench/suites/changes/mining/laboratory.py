@@ -125,9 +125,7 @@ class Laboratory:
                 return validation.replace(skipped=stubs.BARELY_CHECKED)
             place = workplace(self.repository, found, self._recipe, on.place.workspace)
             # A trial's checkout lacks these, and what an agent writes in their place is dropped.
-            hidden = (
-                self.agent_files.versions.keys() & self.repository.files(found.checkpoint).keys()
-            )
+            hidden = set(self.repository.files(found.checkpoint)) & set(self.agent_files.versions)
             patch = patches.only(found.patch, lambda path: path not in hidden)
             return sorting.rehearse(on, validation, patch, place)
 

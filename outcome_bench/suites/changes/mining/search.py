@@ -114,7 +114,7 @@ class _Search:
             try:
                 found = laboratory.candidate(name)
                 if committed.is_work_on(laboratory.agent_files, [c.path for c in found.code]):
-                    raise Skip("changes a coding agent's own files, which are hidden")
+                    raise Skip("changes the agent files, which no arm sees")
                 if self.wanted.stores_at and not self._store_before(found):
                     raise Skip("not after the store's commit")
                 if (edits := tuple((c.path, c.added, c.removed) for c in found.code)) in seen:

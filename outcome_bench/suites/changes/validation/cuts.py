@@ -25,11 +25,8 @@ _STEPS = frozenset(
 _BLOCKS = ("block", "statement_block", "statement_list")
 _BUILT_IN = re.compile(r"(str|bytes|int|float|list|dict|set|tuple)\b")
 _MOCK = '__import__("unittest.mock").mock.MagicMock()'
-
-_LITERAL = re.compile(
-    r"(interpreted_|raw_)?string(_literal)?|integer|int_literal|number|true|false"
-)
-_EXPECTS = re.compile(r"(?i)assert|expect|want|check|should")
+_LITERAL = re.compile(r"(\w+_)?(string|int)_literal|string|integer|number|true|false")
+_EXPECTS = re.compile(r"(?i)assert|expect|want|check|should|[!=]=")
 _RAISES = ("raise_statement", "throw_statement")
 _MOST_VALUES = 2
 
@@ -93,11 +90,8 @@ def pieces(parsed: Parsed) -> Iterator[Cut]:
 def functions(root: Node) -> Iterator[tuple[tuple[str, ...], Node]]:
     """The outermost ones that have a body, each by its name and then those of what it is in."""
     for node in walk(root):
-        if (
-            node.type in syntax.FUNCTIONS
-            and field(node, "body")
-            and syntax.is_outside_functions(node)
-        ):
+        is_a_function = node.type in syntax.FUNCTIONS and field(node, "body")
+        if is_a_function and syntax.is_outside_functions(node):
             names = (text(field(n, "name", "left", "key")) for n in (node, *syntax.around(node)))
             own, *owners = [*filter(None, names), text(field(node, "receiver"))]
             yield (own.rpartition(".")[2], own, *owners), node
@@ -106,10 +100,10 @@ def functions(root: Node) -> Iterator[tuple[tuple[str, ...], Node]]:
 def doing_only(edit: Edit, function: Node, statement: str) -> Cut:
     """The old body stays where it can, since Go refuses an import or a variable that is unused."""
     body = _body(function)
-    rest = text(body)[1:] if body.type in _BLOCKS else "}"
-    return Cut(
-        edit, body, f"{{ if (true) {{ {statement} }};{rest}" if _has_braces(edit) else statement
-    )
+    if _has_braces(edit):
+        rest = text(body)[1:] if body.type in _BLOCKS else "}"
+        statement = f"{{ if (true) {{ {statement} }};{rest}"
+    return Cut(edit, body, statement)
 
 
 class _Changed(NamedTuple):
@@ -149,11 +143,8 @@ def _parameters(function: Node | None) -> str:
 
 def _is_a_constant(function: Node) -> bool:
     """Whether it is one statement, which has a literal and uses nothing that it is given."""
-    body, given = (
-        _body(function),
-        f"this {_parameters(function)} {text(field(function, 'receiver'))}",
-    )
-    nodes = list(walk(body))
+    nodes = list(walk(_body(function)))
+    given = f"this {_parameters(function)} {text(field(function, 'receiver'))}"
     return (
         sum(node.type.endswith(("_statement", "_declaration")) for node in nodes) <= 1
         and any(_LITERAL.fullmatch(node.type) for node in nodes)
@@ -173,14 +164,8 @@ def _expected(tests: Iterable[Edit]) -> Iterator[str]:
 def _giving(edit: Edit, function: Node, value: str) -> Cut:
     """One that returns nothing prints it. In Go, a result of another type gets its zero."""
     if edit.path.endswith(".go"):
-        fits = {
-            "string": value[0] in '"`',
-            "bool": value in ("true", "false"),
-            "int": value.isdigit(),
-        }
-        value = ", ".join(
-            value if fits.get(kind) else f"*new({kind})" for kind in _results(function)
-        )
+        own = "int" if value.isdigit() else "bool" if value in ("true", "false") else "string"
+        value = ", ".join(value if kind == own else f"*new({kind})" for kind in _results(function))
     elif _body(function).type in _BLOCKS and not _returned(function):
         printing = f"console.log({value})" if _has_braces(edit) else f'print({value}, end="")'
         return doing_only(edit, function, printing)
@@ -254,6 +239,5 @@ def _results(function: Node) -> list[str]:
     if not result or result.type != "parameter_list":
         return [text(result)] if result else []
     declared = (each for each in result.named_children if not syntax.is_prose(each))
-    return [
-        text(field(n, "type")) for n in declared for _ in n.children_by_field_name("name") or [n]
-    ]
+    once_for_each_name = (n for n in declared for _ in n.children_by_field_name("name") or [n])
+    return [text(field(each, "type")) for each in once_for_each_name]

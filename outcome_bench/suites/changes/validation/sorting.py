@@ -203,10 +203,8 @@ def rehearse(
 ) -> Validation:
     """Sends `patch` the way of an agent's work: written in its checkout, taken out, and scored."""
     key = validation.key(bench.candidate)
-    for rounds in (
-        1,
-        validation.rounds,
-    ):  # Only with more can a flaky test be told from a broken one.
+    # Only in more than one round can a flaky test be told from a broken one.
+    for rounds in (1, validation.rounds):
         is_right, work = scorer.rehearsed(key.replace(rounds=rounds), patch, bench.boxes, workplace)
         if is_right:
             return validation

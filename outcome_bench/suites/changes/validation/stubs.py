@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.environments.reports import FAILED, MISSING, PASSED
+from outcome_bench.environments.reports import FAILED, PASSED
 from outcome_bench.suites.changes.commits.parsed import Parsed
 from outcome_bench.suites.changes.validation import cuts
 from outcome_bench.suites.changes.validation.bench import Bench
@@ -24,19 +24,19 @@ FEWEST_LINES = 20
 
 def is_barely_checked(repository: Repository, bench: Bench, validation: Validation) -> bool:
     candidate = bench.candidate
-    parsed = Parsed(repository, candidate)
+    parsed, key = Parsed(repository, candidate), validation.key(candidate)
+
+    def outcomes(lesser: str, files: Sequence[str]) -> dict[str, str]:
+        return key.outcomes(bench.run(candidate.patch + lesser, files, validation.left_out).results)
 
     @functools.cache
-    def is_noticed(lesser: str, files: Sequence[str] = tuple(candidate.test_files)) -> bool:
-        results = bench.run(candidate.patch + lesser, files, validation.left_out).results
-        # A test is missing if its id varies, or if it is in a file that the commit left alone.
-        outcomes = {results.outcome(test) for test in validation.fail_to_pass} - {MISSING}
-        broken = results.that(FAILED).intersection(validation.pass_to_pass)
-        return outcomes != {PASSED} or bool(results.errors or broken)
+    def is_noticed(lesser: str) -> bool:
+        """By the changed files alone, which is quick."""
+        ends = outcomes(lesser, candidate.test_files)
+        return FAILED in ends.values() or any(ends[test] != PASSED for test in key.fail_to_pass)
 
-    # The changed files come first, since they are quick and mostly do notice.
     for lesser in filter(None, (*cuts.stubs(parsed), *cuts.constants(parsed))):
-        if not (is_noticed(lesser) or is_noticed(lesser, validation.files)):
+        if not is_noticed(lesser) and set(outcomes(lesser, key.files).values()) == {PASSED}:
             return True
     if len(pieces := list(cuts.pieces(parsed))) < FEWEST_LINES:
         return False

@@ -207,6 +207,10 @@ def test_a_copy_of_the_fix_is_removed_or_else_its_task_is_left_out(mined):
 
     with pytest.raises(InputError, match=r"/opt/tool/till/price\.py.*No task is left"):
         api.plan_run(given("floor"))
+    checked = api.preflight(given("floor", "halve"))
+    (said,) = (each for each in checked.warnings if each.startswith("Left out 1 of 2 tasks."))
+    assert f"{mined.tasks['floor']['id']}, in /opt/tool/till/price.py" in said
+    assert (checked.leaks, checked.problems) == (0, ())
     planned = RunDir(api.plan_run(given("floor", "halve")))
     assert [task.id for task in planned.tasks()] == [mined.tasks["halve"]["id"]]
     assert any("Left out 1 of 2 tasks" in caveat for caveat in planned.manifest().caveats)

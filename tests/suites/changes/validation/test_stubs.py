@@ -1,6 +1,5 @@
 """A change whose tests would accept a stub makes no task."""
 
-import json
 import subprocess
 import sys
 
@@ -27,7 +26,8 @@ class Desk:
         self.history.git("clean", "-qfd")
         self.history.git("apply", stdin=self.candidate.test_patch + patch)
         outcome = "passed" if self.passes(self.history.path) else "failed"
-        return Sitting(reports.read(json.dumps({"test": "t", "outcome": outcome}).encode()), "")
+        never_loads = reports.Result("", "failed", "tests/test_windows.py")
+        return Sitting(reports.Results({"t": reports.Result("t", outcome)}, [never_loads]), "")
 
 
 def barely_checked(folder, before, after, passes):
