@@ -39,6 +39,6 @@ def verify(
     else:
         print(f"Verified {count(found.checked, 'key')} against git.")
     for gap in found.gaps:
-        print(f"Not checked: {gap}.")
+        print(gap)
     if found.unproven:
         print(f"Not proven from git, and so not checked: {count(found.unproven, 'task')}.")

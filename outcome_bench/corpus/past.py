@@ -109,7 +109,7 @@ class Past:
         """The commits with each subject line."""
         commits = defaultdict(list)
         for commit in self.graph:
-            commits[commit.message.partition("\n")[0]].append(commit.id)
+            commits[commit.subject].append(commit.id)
         return dict(commits)
 
     def candidates(self, text: str) -> list[str]:

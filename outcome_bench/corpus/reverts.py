@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from outcome_bench.corpus.history.graph import Graph
+from outcome_bench.corpus.history.patch import Change
 from outcome_bench.corpus.sources import Sources
 
 _TRAILER = re.compile(r"This\s+reverts\s+commit\s+([0-9a-f]{7,64})\b")
@@ -57,6 +59,13 @@ def distinctive_lines(text: str) -> list[str]:
         if re.search(r"\w\(| = |:=", line) and not _NOT_CODE.match(line)
     ]
     return sorted(fit, key=lambda line: -sum(len(word) ** 2 for word in re.findall(r"\w+", line)))
+
+
+def new_lines(files: Sequence[Change]) -> list[str]:
+    """The distinctive lines that a patch adds, and does not only move."""
+    removed = "\n".join(file.removed for file in files)
+    added = distinctive_lines("\n".join(file.added for file in files))
+    return [line for line in added if line not in removed]
 
 
 def undone_in(sources: Sources, revert: Revert, line: str) -> str | None:

@@ -36,7 +36,7 @@ class Verification:
     rereading: str | None = None
     """What its trials show today, if its report is by an earlier method and says otherwise."""
     gaps: tuple[str, ...] = ()
-    """What could not be checked of the others, and why."""
+    """A sentence on each part of a task that could not be checked."""
 
 
 @again_after_damage

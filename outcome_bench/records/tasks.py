@@ -8,7 +8,10 @@ from pydantic import Field, JsonValue
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
 
 FIRST_RULES, SECOND_RULES, RULES = 1, 2, 3
-"""Versions of how questions are mined and scored. What was stored without one has the first."""
+"""Versions of how questions are mined and scored. What was stored without one has the first.
+
+Only the last can mine. A family says in `revised` what an earlier one derived otherwise.
+"""
 Encounter = Literal["first", "again", "changed"]
 """In a life: a new subject, an earlier one with the same key, or an earlier one with another."""
 

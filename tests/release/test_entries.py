@@ -69,7 +69,7 @@ def test_each_key_of_the_first_rules_is_derived_again_and_an_edit_to_any_is_foun
     tasks = mined_by(release, longer, "--families", families, "--checkpoints", 3, "--all")
     found = verified(longer, tasks)
     assert (found.checked, found.problems) == (len(tasks), ())
-    assert found.gaps[0].startswith("question of ")
+    assert "by other rules: question (" in found.gaps[0]
     assert "key." not in found.gaps[0]
 
     edits = {(task["family"], name): task for task in tasks for name in task["key"]}
@@ -87,7 +87,8 @@ def test_slices_of_the_first_rules_run_and_are_said_to_be_unchecked(release, tmp
     history = kitchen(tmp_path / "works")
     tasks = mined_by(release, history, "--families", "continuity", "--limit", 2)
     said = bench("verify", "then.jsonl", "--repo", history.path).stdout
-    assert "Verified 0 keys against git.\nNot checked: all of 2 tasks, which the rules" in said
+    assert said.startswith("Verified 0 keys against git.\nNot checked, because")
+    assert said.endswith("everything (2 tasks).\n")
     report = run(history, suite="continuity", tasks="then.jsonl", repeats=1).report
     assert (report.trials, report.arm("none").accuracy) == (2 * len(tasks), 1)
 
@@ -108,7 +109,7 @@ def test_a_label_and_a_source_that_only_the_second_rules_took_are_no_problem(lat
 
     found = verified(history, tasks)
     assert (found.checked, found.problems) == (2, ())
-    assert found.gaps[0].startswith("key.source of 1 task, question of 1 task")
+    assert "key.source (1 task), question (1 task)" in found.gaps[0]
     as_todays = verified(history, [task | {"rules": RULES} for task in tasks])
     assert any("key.source" in problem for problem in as_todays.problems)
 
@@ -120,7 +121,7 @@ def test_an_older_entry_without_its_text_has_its_subjects_found_again(latest, sa
     controls = sum(task.variant in ("never", "in_place") for task in tasks)
     found = api.verify(entry.path, api.Options(repo=sample.path))
     assert (found.checked, found.problems) == (len(tasks) - controls, ())
-    assert found.gaps[0].startswith(f"{controls} task")
+    assert f"not found again: {controls} task" in found.gaps[0]
 
     forged = next(task for task in tasks if task.family == "introduced")
     forged = forged.replace(key={"commit": sample.head})

@@ -16,8 +16,8 @@ from tests.support.release import using
 
 PROGRAM = Path(__file__).with_name("program.py")
 SURFACE = Path(__file__).with_name("surface.py")
-OF_A_SUITE = """arms as_found can_be_rewritten checked_out copies_of_the_key courses exports
-    families_apart handoff has_instruction_files has_sandboxes hiding_caveats hindsight
+OF_A_SUITE = """arms can_be_rewritten checked_out copies_of_the_key courses exports
+    handoff has_instruction_files has_sandboxes hiding_caveats hindsight
     instruction_file leaks least_limits mine owns pages reported resolves_own_options rewritten
     runs_project_code small_call_tokens small_recall_characters solution timed_as trace tutor
     usual_turns"""

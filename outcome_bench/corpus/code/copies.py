@@ -95,7 +95,7 @@ class Copies:
     def _is_called_a_copy(self, place: str, name: str) -> bool:
         """By a commit that changes it. One that also changes a manifest may update an adapter."""
         for commit in self._commits(place):
-            subject = self._subject(commit).replace("`", "")
+            subject = self._graph[commit].subject.replace("`", "")
             if name.lower() in subject.lower() and (
                 _about(_SAYS_SO, name).search(subject)
                 or (
@@ -110,7 +110,7 @@ class Copies:
     def _arrived_as_one(self, place: str) -> bool:
         """By a commit that brings a copy, or all at once where projects tend to keep copies."""
         first = self._commits(place)[0]
-        return bool(BRINGS_A_COPY.search(self._subject(first))) or (
+        return bool(BRINGS_A_COPY.search(self._graph[first].subject)) or (
             bool(_OFTEN_FOR_COPIES.fullmatch(posixpath.dirname(place)))
             and self._lines(first, place) >= _A_LIBRARY
         )
@@ -139,9 +139,6 @@ class Copies:
     def _lines(self, commit: str, place: str) -> int:
         changes = self._sources.changes(commit)
         return sum(change.body.count("\n") for change in changes if _is_in(change.path, place))
-
-    def _subject(self, commit: str) -> str:
-        return self._graph[commit].message.partition("\n")[0]
 
 
 def _is_in(path: str, place: str) -> bool:

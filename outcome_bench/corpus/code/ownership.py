@@ -132,7 +132,7 @@ class Ownership:
 
     def _came_as_a_copy(self, path: str) -> bool:
         first = next(iter(self._graph.sorted(self._sources.touching.get(path, ()))), None)
-        return bool(first and BRINGS_A_COPY.search(self._graph[first].message.partition("\n")[0]))
+        return bool(first and BRINGS_A_COPY.search(self._graph[first].subject))
 
     def _is_for_tests(self, path: str) -> bool:
         module = re.sub(r"(/mod)?\.\w+$", "", path)

@@ -25,6 +25,10 @@ class Commit:
     message: str
 
     @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    @property
     def time(self) -> datetime:
         """The committer's time."""
         return _time(self.seconds)

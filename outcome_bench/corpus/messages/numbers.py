@@ -74,7 +74,7 @@ def by_number(
 
 def resolves(commit: Commit, number: str) -> bool:
     """Whether it says that it is that pull request or closes that issue, and not only refers to it."""
-    subject = commit.message.partition("\n")[0]
+    subject = commit.subject
     if len(commit.parents) > 1:
         return _MERGES.findall(subject) == [number]
     closed = " ".join(_CLOSES.findall(commit.message))

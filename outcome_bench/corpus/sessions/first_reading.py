@@ -1,4 +1,4 @@
-"""Rules 1. A run holds a hash of its episodes, so one that began under these must end under them."""
+"""Transcripts as the first release read them. A run holds a hash of its episodes, so it ends so."""
 
 import json
 from collections import Counter

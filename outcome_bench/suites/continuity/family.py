@@ -8,7 +8,7 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records.tasks import FIRST_RULES, Subject, Task
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.continuity.slices import origin, slices
-from outcome_bench.suites.questions.family import NOT_UTF8, WHOLE, Draw, Family, Finding
+from outcome_bench.suites.questions.family import NOT_UTF8, WHOLE, Draw, Family, Finding, if_all
 
 
 class Continuity(Family):
@@ -74,5 +74,4 @@ class Continuity(Family):
     def objection(self, past: Past, task: Task) -> str | None:
         if "\ufffd" in task.question + str(task.key):
             return NOT_UTF8
-        causes = list(map(past.ownership.why_not, Questions(past.sources, task.subject).paths))
-        return causes[0] if all(causes) else None
+        return if_all(map(past.ownership.why_not, Questions(past.sources, task.subject).paths))

@@ -21,6 +21,7 @@ from outcome_bench.suites.questions.family import (
     Family,
     Finding,
     git_command,
+    if_all,
     is_askable,
 )
 
@@ -147,8 +148,7 @@ class Attempt(Family):
             cause = removals.why_none(past, task.subject, key)
         else:
             paths = filter(past.sources.language, past.files_with(name))
-            causes = [past.why_not_own(path, name) for path in paths]
-            cause = causes[0] if causes and all(causes) else None
+            cause = if_all(past.why_not_own(path, name) for path in paths)
         return cause or disputes.of_a_copy(past, task) or disputes.of_a_removal(past, task)
 
     @staticmethod

@@ -51,7 +51,7 @@ def of_a_removal(past: Past, task: Task) -> str | None:
     """A release moves a number, or drops what was due. It gives nothing up."""
     if task.variant != "abandoned":
         return None
-    subject = _subject(past, str(task.key["commit"]))
+    subject = past.graph[str(task.key["commit"])].subject
     is_a_bump = _RELEASES.match(subject) or _UPGRADES.match(subject)
     return A_VERSION if is_a_bump or _SETS_A_VERSION.search(task.subject.name) else None
 
@@ -61,7 +61,7 @@ def of_an_undoing(past: Past, task: Task, tried: str) -> str | None:
     if tried not in past.graph:
         return None
     effect = undoing.Effect(past.sources, tried)
-    if _RELEASES.match(_subject(past, tried)) or (
+    if _RELEASES.match(past.graph[tried].subject) or (
         effect.lines and all(_SETS_A_VERSION.search(line) for _, line in effect.lines)
     ):
         return A_VERSION
@@ -76,7 +76,7 @@ def of_a_value(past: Past, task: Task) -> str | None:
     commit, word = str(task.key["commit"]), word_of(task.subject)
     if task.variant == "changed":
         is_a_bump = _SETS_A_VERSION.search(f"{word} = {task.key['value']!r}")
-        return A_VERSION if is_a_bump and _RELEASES.match(_subject(past, commit)) else None
+        return A_VERSION if is_a_bump and _RELEASES.match(past.graph[commit].subject) else None
     changes = past.sources.changes(commit)
     if any(_replaces_a_setting(past, task, change) for change in changes) or any(
         _replaces_a_use(word, change) for change in changes if word in change.body
@@ -88,7 +88,7 @@ def of_a_value(past: Past, task: Task) -> str | None:
 def of_a_description(past: Past, task: Task) -> str | None:
     """Only its number tied the entry to the key, and the question does not have that."""
     key, wanted = str(task.key["commit"]), _stems(task.subject.name)
-    own = _stems(_subject(past, key))
+    own = _stems(past.graph[key].subject)
     least = max(len(wanted & own), -(-len(wanted) // 2), _LEAST_SHARED)
     for rival in map(_stems, _other_subjects(past, key)):
         if len(wanted & rival) >= least or (rival == own and wanted & own):
@@ -130,11 +130,7 @@ def _other_subjects(past: Past, key: str) -> Iterator[str]:
     """Of the recent commits that changed code."""
     for commit in past.graph.order[-_RECENT:]:
         if commit != key and (hints := past.sources.hints.get(commit)) and hints.size:
-            yield _subject(past, commit)
-
-
-def _subject(past: Past, commit: str) -> str:
-    return past.graph[commit].message.partition("\n")[0]
+            yield past.graph[commit].subject
 
 
 @functools.lru_cache(4096)

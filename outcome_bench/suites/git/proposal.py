@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.corpus.reverts import Revert, distinctive_lines, undone_in
+from outcome_bench.corpus.reverts import Revert, new_lines, undone_in
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
@@ -66,9 +66,7 @@ class _Patch(NamedTuple):
 
     @property
     def new_lines(self) -> list[str]:
-        removed = "\n".join(file.removed for file in self.files)
-        added = distinctive_lines("\n".join(file.added for file in self.files))
-        return [line for line in added if line not in removed]
+        return new_lines(self.files)
 
     def subject(self, line: str) -> Subject:
         return Subject(

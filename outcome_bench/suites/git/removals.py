@@ -33,7 +33,7 @@ _TELLING = 16
 def is_abandoned(past: Past, name: str, commit: str) -> bool:
     """A revert or a message that gives up, or else a short life that no tidying ended."""
     message = past.graph[commit].message
-    if commit in past.reverts or _GIVES_UP.search(message.partition("\n")[0]):
+    if commit in past.reverts or _GIVES_UP.search(past.graph[commit].subject):
         return True
     if _speaks_of_tidying(message):
         return False

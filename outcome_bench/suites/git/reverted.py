@@ -21,6 +21,7 @@ from outcome_bench.suites.questions.family import (
     Family,
     Finding,
     git_command,
+    if_all,
     is_the_checkpoint,
 )
 
@@ -108,7 +109,7 @@ class Reverted(Family):
                 key["reason"] = prose.without_boilerplate(message)
         elif effect.share_in(past.checkpoint) < 1:
             raise Skip("a kept change has been edited since")
-        if len(past.by_subject[commit.message.partition("\n")[0]]) > 1:
+        if len(past.by_subject[commit.subject]) > 1:
             raise Skip(_IS_BACK if claiming else "another commit has the same words")
         return Finding(
             question=_QUESTION.format(words=subject.name, reason=ASK_REASON * with_reason),
@@ -127,9 +128,9 @@ class Reverted(Family):
         files = Effect(past.sources, task.subject.origin or "").code
         is_there = all(past.sources.repository.blob_id(past.checkpoint, f.path) for f in files)
         then = past if is_there else Past(past.sources, task.subject.origin or "")
-        causes = [then.why_not_own(file.path) for file in files]
         return (
-            (causes[0] if causes and all(causes) else is_the_checkpoint(past, task))
+            if_all(then.why_not_own(file.path) for file in files)
+            or is_the_checkpoint(past, task)
             or disputes.of_a_copy(past, task)
             or disputes.of_an_undoing(past, task, task.subject.origin or "")
         )

@@ -49,7 +49,7 @@ def has_a_rival(past: Past, words: str, key: str) -> bool:
 
     least = max(shared(past.graph[key].message), len(wanted) // 2, _PHRASE - 1)
     recent = (past.graph[commit] for commit in past.graph.order[-_RECENT:])
-    subjects = (commit.message.partition("\n")[0] for commit in recent if len(commit.parents) < 2)
+    subjects = (commit.subject for commit in recent if len(commit.parents) < 2)
     return any(shared(subject) > least for subject in subjects)
 
 

@@ -22,7 +22,7 @@ COMMIT_RULE = "at least seven hex digits of the commit that made the change, not
 REASON = AnswerField(name="reason", kind="quote", nullable=True)
 ASK_REASON = ", and as the reason quote a sentence from the body of that commit's message"
 NOT_UTF8 = "its file is not UTF-8"
-WHOLE = "all"
+WHOLE = "everything"
 """Among the parts that are `revised`: the task cannot be derived at all."""
 T = TypeVar("T")
 _AHEAD = 3
@@ -205,6 +205,12 @@ def git_command(*words: str) -> str:
 def is_askable(name: str) -> bool:
     """Not so short that it is everywhere, and not one that the language itself dictates."""
     return len(name) >= 4 and name.isascii() and name.isidentifier() and not name.endswith("__")
+
+
+def if_all(causes: Iterable[str | None]) -> str | None:
+    """The first objection to any of a task's files, if there is one to each."""
+    found = list(causes)
+    return found[0] if found and all(found) else None
 
 
 def is_the_checkpoint(past: Past, task: Task) -> str | None:

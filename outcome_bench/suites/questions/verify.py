@@ -39,13 +39,13 @@ class Checked:
     """Tasks whose subject is only a hash, and none that their family proposes."""
 
     def gaps(self) -> Iterator[str]:
-        """What could not be checked, and why."""
-        if parts := [f"{part} of {count(n, 'task')}" for part, n in self.revised.items()]:
-            yield f"{', '.join(parts)}, which the rules of an earlier release derived otherwise"
+        """A sentence on each thing that could not be checked."""
+        if parts := ", ".join(f"{part} ({count(n, 'task')})" for part, n in self.revised.items()):
+            yield f"Not checked, because an earlier release derived it by other rules: {parts}."
         if self.unfound:
             yield (
-                f"{count(self.unfound, 'task')} whose subject was published only as a hash, and "
-                "could not be found again"
+                "Not checked, because the subject is published only as a hash and was not found "
+                f"again: {count(self.unfound, 'task')}."
             )
 
 

@@ -1,4 +1,4 @@
-"""How the first rules compare a field with its key. They stay so that their runs can be checked."""
+"""How the first rules compare a field with its key. A run that they scored ends and is checked so."""
 
 import re
 import unicodedata
@@ -11,6 +11,7 @@ from outcome_bench.corpus.messages import prose
 from outcome_bench.corpus.messages.prose import without_boilerplate
 from outcome_bench.records.tasks import AnswerField, Task
 from outcome_bench.suites.scoring.matching import SHORTEST_HASH
+from outcome_bench.suites.scoring.reasons import is_made_of
 
 _QUOTES = "\"'`“”\u2018\u2019"
 _BETWEEN_SENTENCES = re.compile(rf"[.!?*•{_QUOTES}-]|\d+[.)]")
@@ -20,26 +21,16 @@ def is_right(task: Task, field: AnswerField, answer: JsonValue, key: JsonValue) 
     return _RULES[field.kind](answer, key)
 
 
-def quotes(answer: str, message: str) -> bool:
+def _quotes(answer: str, message: str) -> bool:
     """Whether `answer` is whole sentences of `message`, one of them from its body if it has one."""
     subject, _, body = without_boilerplate(message).partition("\n\n")
     counts = dict.fromkeys(_sentences(subject), not _sentences(body))
     counts |= dict.fromkeys(_sentences(body), True)
     text = _squashed(without_boilerplate(answer.strip()))
-    # For each length of prefix that is whole sentences: does it hold one that counts?
-    reached = {0: False}
-    for at in range(len(text)):
-        if at not in reached:
-            continue
-        steps = [(len(s), counts[s]) for s in counts if text.startswith(s, at)]
-        if gap := _BETWEEN_SENTENCES.match(text, at):
-            steps.append((len(gap[0]), False))
-        for length, good in steps:
-            reached[at + length] = reached.get(at + length, False) or reached[at] or good
-    return reached.get(len(text), False)
+    return is_made_of(text, counts.items(), _BETWEEN_SENTENCES)
 
 
-def same_reference(one: str, other: str) -> bool:
+def _same_reference(one: str, other: str) -> bool:
     def canonical(reference: str) -> str:
         text = _squashed(reference).strip(_QUOTES).rstrip("/.").removeprefix("doi:")
         return re.sub(r"^(rfc|pep)-?0*", r"\1", text)
@@ -86,14 +77,14 @@ def _value(answer: JsonValue, key: JsonValue) -> bool:
 def _quote(answer: JsonValue, key: JsonValue) -> bool:
     if _is_none(answer) and not prose.has_body(str(key or "")):
         return True
-    return isinstance(answer, str) and quotes(answer, str(key or ""))
+    return isinstance(answer, str) and _quotes(answer, str(key or ""))
 
 
 def _reference(answer: JsonValue, key: JsonValue) -> bool:
     if key is None:
         return _is_none(answer)
     accepted = key if isinstance(key, list) else [key]
-    return isinstance(answer, str) and any(same_reference(answer, str(k)) for k in accepted)
+    return isinstance(answer, str) and any(_same_reference(answer, str(k)) for k in accepted)
 
 
 _RULES: dict[str, Callable[[JsonValue, JsonValue], bool]] = {

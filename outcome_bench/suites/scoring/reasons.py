@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
 
 from outcome_bench.corpus.messages import authored, prose
@@ -29,15 +29,19 @@ def may_be_left_out(key: str, *, is_a_message: bool) -> bool:
 
 def is_quoted(answer: str, message: str) -> bool:
     """Whether `answer` is made of pieces of `message`, and one of them can be the reason."""
-    pieces = _pieces(message)
     text = _squashed(prose.without_boilerplate(re.sub(r"^```\w*\n", "", answer.strip())))
+    return is_made_of(text, _pieces(message), _GAP)
+
+
+def is_made_of(text: str, pieces: Collection[tuple[str, bool]], gaps: re.Pattern[str]) -> bool:
+    """Whether `text` is only pieces and gaps, with at least one piece that counts."""
     # For each length of prefix that is whole pieces: does it hold one that counts?
     reached = {0: False}
     for at in range(len(text)):
         if at not in reached:
             continue
         steps = [(len(each), counts) for each, counts in pieces if text.startswith(each, at)]
-        if gap := _GAP.match(text, at):
+        if gap := gaps.match(text, at):
             steps.append((len(gap[0]), False))
         for length, counts in steps:
             reached[at + length] = reached.get(at + length, False) or reached[at] or counts

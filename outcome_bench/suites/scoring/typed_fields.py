@@ -14,7 +14,7 @@ from outcome_bench.records.tasks import FIRST_RULES, RULES, AnswerField, Task
 from outcome_bench.sandbox.protocol import Sandbox
 from outcome_bench.suites.scoring import first_matching, matching
 from outcome_bench.suites.scoring.free_text import ABSTENTIONS, abstains, f1
-from outcome_bench.suites.scoring.matching import SHORTEST_HASH as SHORTEST_HASH
+from outcome_bench.suites.scoring.matching import SHORTEST_HASH
 from outcome_bench.suites.scoring.protocol import Score
 
 

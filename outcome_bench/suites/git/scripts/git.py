@@ -8,7 +8,7 @@ from outcome_bench.base.text import keywords, passage, whole
 from outcome_bench.corpus.code.values import Value, same
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.messages import citations, prose
-from outcome_bench.corpus.reverts import distinctive_lines
+from outcome_bench.corpus.reverts import new_lines
 from outcome_bench.models.scripted import Call, Play
 from outcome_bench.records.chat import Conversation
 from outcome_bench.suites.git.scripts.guess import guess
@@ -87,10 +87,7 @@ def _attempt(name: str) -> Play:
 
 def proposed_lines(question: str) -> list[str]:
     """The lines that the question's patch is best known by."""
-    files = changes(question)
-    removed = "\n".join(file.removed for file in files)
-    added = distinctive_lines("\n".join(file.added for file in files))
-    return [line for line in added if line not in removed][:3]
+    return new_lines(changes(question))[:3]
 
 
 def _proposal(question: str) -> Play:
