@@ -11,7 +11,7 @@ from outcome_bench.models.scripted import Call, Play, Script
 from outcome_bench.records.chat import Conversation
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.suites.continuity.questions import named_by
-from outcome_bench.suites.questions import reading
+from outcome_bench.suites.scripts import reading
 
 
 class _Asked(NamedTuple):

@@ -16,6 +16,7 @@ from outcome_bench.records.chat import Reply, ToolCall
 from outcome_bench.records.usage import Usage
 from outcome_bench.suites.scoring.free_text import ABSTENTIONS
 from tests.conftest import CHECKOUT
+from tests.support.agent_files import FOR_CLAUDE_CODE_AND_CODEX
 from tests.support.arms import scripted_arm
 from tests.support.command import bench, flags, lines, options, run
 from tests.support.conversations import SAMPLES
@@ -23,7 +24,6 @@ from tests.support.dask import Cluster
 from tests.support.histories import kitchen
 from tests.support.hosted import CUT, KEY, Hosted
 from tests.support.programs import Saying, against, script_for, steps, twins
-from tests.support.setups import FOR_CLAUDE_CODE_AND_CODEX
 
 pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.timeout(1200)]
 

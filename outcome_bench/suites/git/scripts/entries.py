@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from outcome_bench.suites.git.scripts.layouts import BREAK, unwrapped
+from outcome_bench.suites.scripts.layouts import BREAK, unwrapped
 
 _ID = re.compile(
     r"(?<![0-9a-z])(?<![\d.]\.)(?<![0-9a-f]{4}-)[0-9a-f]{7,64}(?![0-9a-z]|\.\.\w|-[0-9a-f]{4}-)",

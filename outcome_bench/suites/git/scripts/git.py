@@ -12,10 +12,10 @@ from outcome_bench.corpus.reverts import new_lines
 from outcome_bench.models.scripted import Call, Play
 from outcome_bench.records.chat import Conversation
 from outcome_bench.suites.git.scripts.guess import guess
-from outcome_bench.suites.git.scripts.layouts import flat
 from outcome_bench.suites.git.scripts.recalled import Recalled
-from outcome_bench.suites.questions import reading
-from outcome_bench.suites.questions.reading import Hit
+from outcome_bench.suites.scripts import reading
+from outcome_bench.suites.scripts.layouts import flat
+from outcome_bench.suites.scripts.reading import Hit
 
 _MAX_PAGES = 4
 

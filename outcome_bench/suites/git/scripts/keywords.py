@@ -7,7 +7,7 @@ from outcome_bench.base.text import keywords, passage
 from outcome_bench.errors import InputError
 from outcome_bench.models.scripted import Play
 from outcome_bench.records.chat import Conversation
-from outcome_bench.suites.questions import reading
+from outcome_bench.suites.scripts import reading
 
 _COMMON = 200
 """A word that so many messages have is no help."""

@@ -15,11 +15,11 @@ from outcome_bench.base.text import keywords, passage, whole
 from outcome_bench.corpus.code.languages import LANGUAGES, language_of
 from outcome_bench.models.scripted import Call, Play
 from outcome_bench.records.chat import ANSWER, Conversation
-from outcome_bench.suites.git.scripts import git, layouts
+from outcome_bench.suites.git.scripts import git
 from outcome_bench.suites.git.scripts.entries import LABELS, entries
 from outcome_bench.suites.git.scripts.recalled import Recalled, commits_in
-from outcome_bench.suites.questions import reading
 from outcome_bench.suites.questions.tutor import IS_RIGHT, WAS_RIGHT, topic_of
+from outcome_bench.suites.scripts import layouts, reading
 
 Reading = Generator[Call, str, dict[str, Any] | None]
 """Returns None if the memory did not show the answer."""

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.messages import authored, prose
 from outcome_bench.suites.git.scripts.entries import Entry, entries, has_words
-from outcome_bench.suites.git.scripts.layouts import flat
-from outcome_bench.suites.questions.reading import Hit
+from outcome_bench.suites.scripts.layouts import flat
+from outcome_bench.suites.scripts.reading import Hit
 
 _FILE = r"diff\s+--\s?git\s+a/\S+\s+b/(?P<path>\S+)"
 _WHOLE_DIFF = re.compile(rf"{_FILE}\s+(?:index\s|\w+\s+(?:file\s+)?mode\s|---\s|@@)")
