@@ -15,7 +15,7 @@ from pathlib import Path
 import docker
 
 from outcome_bench.agents.external import launch
-from outcome_bench.agents.external.program import HOME, at_home, program_of
+from outcome_bench.agents.external.program import HOME, at_home
 from outcome_bench.agents.external.prompt import prompt
 from outcome_bench.cli import app
 from outcome_bench.models.meter import Account
@@ -35,8 +35,8 @@ spans: list[tuple[float, float]] = []
 
 
 def by_hand(trial: Trial, services: TrialServices) -> None:
-    program, model = program_of(trial.design), trial.design.model
-    place = services.workplace(trial.sandbox)
+    program, model = trial.setup.agent.program, trial.setup.model
+    place = trial.setup.workplace(trial.sandbox)
     assert program
     assert place
     started = launch.Launch.of(program)

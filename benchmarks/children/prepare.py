@@ -27,7 +27,7 @@ def moved() -> int:
 options = Options(corpus=(sys.argv[1],), families=("introduced",), limit=1, sandbox="host")
 with resolved(options) as experiment, scratch("benchmark") as folder, ExitStack() as stack:
     group = prepare(experiment, Chosen(experiment), RunDir(folder), "benchmark").groups[0]
-    trial = next(trial for trial in group.trials if trial.memory)
+    trial = next(trial for trial in group.trials if trial.snapshot)
     trial = trial.replace(briefing="")  # A search is the memory's own work, not preparation.
     sandbox = stack.enter_context(sandboxes(experiment.design, 1))
     assert trial.sandbox

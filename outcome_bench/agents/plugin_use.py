@@ -5,9 +5,9 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from outcome_bench.agents.delivery import NOT_FOR_THE_MODEL, Requests
 from outcome_bench.agents.protocol import Attempt
 from outcome_bench.agents.recall import shows_any
+from outcome_bench.agents.requests import NOT_FOR_THE_MODEL, Requests
 from outcome_bench.base.text import decode, printable, shorten
 from outcome_bench.errors import Stopped
 from outcome_bench.memory.plugins.hooks import OPENING, Watched
@@ -26,7 +26,7 @@ def use_of(session: Session, attempt: Attempt, evidence: Sequence[str]) -> Memor
     requests, hooks = attempt.requests, session.watch.hooks
     if problem := next(_problems(session, attempt, requests), None):
         raise Stopped(
-            f"The memory of {session.arm.name} did not reach the model: {problem}.{session.log}\n"
+            f"The memory of {session.system.name} did not reach the model: {problem}.{session.log}\n"
             "That is a fault of the setup and no result, so the trial was not scored."
         )
     said = [(each.for_the_model(hooks[each.hook].event), each.seconds) for each in session.fired]

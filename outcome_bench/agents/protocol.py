@@ -4,8 +4,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
-from outcome_bench.agents.delivery import Requests
 from outcome_bench.agents.memory import AttachedMemory
+from outcome_bench.agents.requests import Requests
 from outcome_bench.base.record import Record
 from outcome_bench.models.meter import Meter
 from outcome_bench.records.chat import Conversation

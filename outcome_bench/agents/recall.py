@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import cast
 
 from outcome_bench.agents.offer import LONGEST_NAME, offers
 from outcome_bench.agents.toolbox import Action
@@ -27,11 +26,6 @@ class Recall:
         self._calls = 0
         self.first_failure: str | None = None
         """With the end of the memory's log, which the agent is not shown."""
-
-    @classmethod
-    def unused(cls) -> "Recall":
-        """The empty account of an arm that has nothing to ask."""
-        return cls(cast(Memory, None), 0)
 
     @property
     def failed(self) -> bool:

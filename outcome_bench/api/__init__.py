@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from outcome_bench.errors import InputError as InputError
     from outcome_bench.errors import Stopped as Stopped
     from outcome_bench.experiment.options import Options as Options
-    from outcome_bench.memory.arm import Arm as Arm
     from outcome_bench.models.meter import LimitReached as LimitReached
     from outcome_bench.models.meter import Meter as Meter
     from outcome_bench.preflight.preflight import Preflight as Preflight
@@ -70,6 +69,7 @@ if TYPE_CHECKING:
     from outcome_bench.results.reporting import report as report
     from outcome_bench.sandbox.protocol import Sandbox as Sandbox
     from outcome_bench.sandbox.protocol import SandboxSpec as SandboxSpec
+    from outcome_bench.setup.arm import Arm as Arm
     from outcome_bench.suites.options import Flag as Flag
     from outcome_bench.suites.options import RunOptions as RunOptions
     from outcome_bench.suites.parts import AddsToReport as AddsToReport

@@ -13,12 +13,14 @@ from outcome_bench.base import catalog
 from outcome_bench.base.files import cache
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.experiment.options import Options
-from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.install import is_installed
-from outcome_bench.memory.plugins.parts import layers_by_arm, plugin_of
+from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.models import weights
 from outcome_bench.sandbox import images
 from outcome_bench.sandbox.engine import Engine, NoEngine, image_tag
+from outcome_bench.setup.arm import Arm
+from outcome_bench.setup.loading import load_arm
+from outcome_bench.setup.setup import layers_by_arm
 
 OLDEST_GIT = (2, 32)
 
@@ -39,7 +41,7 @@ def doctor() -> list[Finding]:
         Finding("model", model)
         if ready
         else Finding("model", "not downloaded (3.4 GB)", "outcome-bench run"),
-        *map(_memory, catalog.entries("arms")),
+        *map(_arm, catalog.entries("arms")),
         Finding("cache", str(cache())),
     ]
 
@@ -91,8 +93,8 @@ def _agent(name: str, engine: Engine, image: str | None) -> Finding:
     return Finding(part, "installs on first use", remedy)
 
 
-def _plugin(arm: Arm) -> Finding:
-    part, agent = f"arm {arm.name}", next(able_to_run(plugin_of(arm)), None)
+def _plugin(arm: Arm, plugin: Plugin) -> Finding:
+    part, agent = f"arm {arm.name}", next(able_to_run(plugin), None)
     if not agent:
         return Finding(part, "needs an agent file of your own")
     try:
@@ -108,16 +110,16 @@ def _plugin(arm: Arm) -> Finding:
     return Finding(part, "installs on first use", remedy)
 
 
-def _memory(name: str) -> Finding:
+def _arm(name: str) -> Finding:
     part = f"arm {name}"
     try:
         arm = load_arm(name)
     except InputError as error:
         return Finding(part, "unreadable", str(error))
-    if arm.settings.plugin:
-        return _plugin(arm)
-    if is_installed(arm):
+    if arm.plugin:
+        return _plugin(arm, arm.plugin)
+    if not arm.memory or is_installed(arm.memory):
         return Finding(part, "ready")
-    if arm.settings.install and arm.settings.install.npm and not shutil.which("npm"):
+    if (install := arm.memory.settings.install) and install.npm and not shutil.which("npm"):
         return Finding(part, "needs Node.js", "apt-get install npm")
     return Finding(part, "installs on first use", f"outcome-bench preflight --arms {name},none")

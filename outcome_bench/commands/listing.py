@@ -1,8 +1,9 @@
 """`list`: the arms, corpora, task sets, families, suites, agents and runs that can be named."""
 
-from typing import cast
+from typing import Any, cast
 
 from outcome_bench.base import catalog
+from outcome_bench.base.fields import as_list
 from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.registry import Registry
 from outcome_bench.errors import InputError, unknown
@@ -31,8 +32,14 @@ def available(shelf: str) -> dict[str, str]:
 
 
 def _described(shelf: catalog.Shelf) -> dict[str, str]:
-    files = catalog.entries(shelf).items()
-    return {name: str(read_toml(path).get("description", "")) for name, path in files}
+    return {name: _line(read_toml(path)) for name, path in catalog.entries(shelf).items()}
+
+
+def _line(settings: dict[str, Any]) -> str:
+    """A file's description, and what it joins, if it is an arm's."""
+    joined = as_list(settings.get("with"))
+    joins = f"With {' + '.join(map(str, joined))}." if isinstance(joined, list) and joined else ""
+    return f"{settings.get('description', '')} {joins}".strip()
 
 
 def _state(run: RunDir) -> str:

@@ -13,17 +13,18 @@ from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.timeline import Timeline
 from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.experiment.options import Options
-from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.hosted import HostedMemory
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
 from outcome_bench.memory.protocol import MemoryFailure, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.replay import replay
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.memory.version import Version
 from outcome_bench.records.chat import Tool, ToolCall, ToolResult
 from outcome_bench.records.design import Limits
 from outcome_bench.records.filling import Ingestion
+from outcome_bench.setup.loading import load_arm
 
 
 class Probed(NamedTuple):
@@ -98,13 +99,14 @@ def _worded(reply: object) -> str:
     return reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False, indent=1)
 
 
-def _askable(name: str) -> Arm:
+def _askable(name: str) -> MemorySystem:
+    """The arm's memory. Its other attachments have nothing to ask."""
     arm = load_arm(name)
-    if not arm.has_memory:
+    if not (memory := arm.memory):
         raise InputError(f"{arm.name} stores nothing, so there is nothing to probe.")
-    if arm.settings.plugin or arm.traits.is_told_evidence or arm.traits.avoids_evidence:
+    if arm.plugin or arm.traits.is_told_evidence or arm.traits.avoids_evidence:
         raise InputError(
-            f"{arm.name} works only within a trial. Check it with `outcome-bench preflight`."
+            f"{memory.name} works only within a trial. Check it with `outcome-bench preflight`."
         )
-    passed_variables(arm)
-    return arm
+    passed_variables(memory)
+    return memory

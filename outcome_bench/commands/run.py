@@ -60,7 +60,9 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
         run_dir, tasks = experiment.run_dir, chosen.as_stored
         if experiment.design.life:
             mend_lives(run_dir, experiment.design, tasks)
-        budget = stack.enter_context(closing(Budget(run_dir, options.max_cost, options.max_tokens)))
+        budget = stack.enter_context(
+            closing(Budget(run_dir, options.max_cost, options.max_tokens, experiment.setups))
+        )
         try:
             _finish(experiment, chosen, budget, confirm)
             for arm, flag in store_flags(experiment.design, experiment.suite, tasks, run_dir):
@@ -75,15 +77,13 @@ def _finish(
 ) -> None:
     """Run what is left of the trials, and then of the judging."""
     run_dir, design, manifest = experiment.run_dir, experiment.design, experiment.run_dir.manifest()
-    paid = any(model.hosted for model in design.models)
+    paid = any(model.hosted for model in (*experiment.models, *design.models))
     if not run_dir.is_finished():
         _warn_of_too_few_lives(experiment, chosen)
         prepared = prepare(experiment, chosen, run_dir, identity=str(manifest.created))
         if paid:
             _clear_to_pay(experiment, chosen, prepared, budget, confirm)
-        if prepared.unfilled or (
-            design.life and any(arm.settings.plugin for arm in experiment.arms)
-        ):
+        if prepared.unfilled or (design.life and any(arm.plugin for arm in experiment.arms)):
             prepared = prepare(experiment, chosen, run_dir, str(manifest.created), budget)
         _execute(experiment, chosen, prepared, budget)
     elif paid and design.judge and unjudged(run_dir, design.judge):
@@ -156,13 +156,13 @@ def _require_cap(options: Options, confirm: Confirm | None) -> None:
 
 
 def _check_payment(experiment: Experiment) -> None:
-    for model in (model for model in experiment.design.models if not model.traits.is_script):
-        if not (
-            experiment.options.scheduler and model is experiment.design.model
-        ):  # Workers have their own.
+    judge = experiment.design.judge
+    flags = [(model, "--price") for model in experiment.models]
+    flags += [(model, "--judge-price") for model in (judge.models if judge else ())]
+    for model, flag in (each for each in flags if not each[0].traits.is_script):
+        if not (experiment.options.scheduler and flag == "--price"):  # Workers have their own.
             api_key(model)
         if experiment.options.max_cost and worst_case(model, 1000, 1000).cost is None:
-            flag = "--price" if model is experiment.design.model else "--judge-price"
             raise InputError(
                 f"The price of {model.name} is unknown. Give {flag} IN,OUT, or cap with --max-tokens."
             )
@@ -171,10 +171,12 @@ def _check_payment(experiment: Experiment) -> None:
 def _executor(experiment: Experiment) -> AbstractContextManager[Executor]:
     options = experiment.options
     if not options.scheduler:
-        return local_executor(experiment.design, options.jobs)
+        return local_executor(experiment.design, experiment.setups, options.jobs)
     from outcome_bench.runner.executors.dask.controller import dask_executor
 
-    return dask_executor(options.scheduler, experiment.design, options.given_jobs)
+    return dask_executor(
+        options.scheduler, experiment.design, experiment.setups, options.given_jobs
+    )
 
 
 def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir) -> None:
@@ -184,7 +186,8 @@ def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir)
         if left == manifest.trials
         else f"the last {left} of {manifest.trials} trials"
     )
-    log.info("Running %s with %s, into %s.", what, manifest.design.model.name, run_dir.path)
+    models = dict.fromkeys(trial.setup.model.name for group in groups for trial in group.trials)
+    log.info("Running %s with %s, into %s.", what, " and ".join(models), run_dir.path)
 
 
 def _warn_of_too_few_lives(experiment: Experiment, chosen: Chosen) -> None:

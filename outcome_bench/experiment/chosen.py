@@ -8,7 +8,7 @@ from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS
 from outcome_bench.base.text import count
 from outcome_bench.experiment import images
 from outcome_bench.experiment.apart import why_apart
-from outcome_bench.experiment.instructions import check_files
+from outcome_bench.experiment.attaching import reviewed
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.packages import Packages
@@ -50,6 +50,8 @@ class Chosen:
 
     def caveats(self) -> Iterator[str]:
         tasks = self.as_stored
+        is_all = len(tasks) == len(self._found)
+        yield from self._review if is_all else reviewed(self._experiment, tasks)
         for why, number in Counter(self.why_apart.values()).items():
             yield f"Left out of the verdict: {number} of {count(len(tasks), 'task')}, because {why}."
         yield from self._experiment.suite.task_caveats(tasks)
@@ -74,7 +76,14 @@ class Chosen:
         )
 
     @cached_property
+    def _found(self) -> Sequence[Task]:
+        return self._stored or self._experiment.suite.tasks()
+
+    @cached_property
+    def _review(self) -> list[str]:
+        return reviewed(self._experiment, self._found)
+
+    @cached_property
     def _screening(self) -> images.Screening:
-        tasks = self._stored or self._experiment.suite.tasks()
-        check_files(self._experiment, tasks)
-        return images.screened(self._experiment, tasks)
+        _ = self._review  # An arm is refused before any image is built.
+        return images.screened(self._experiment, self._found)

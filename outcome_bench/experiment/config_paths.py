@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from outcome_bench.base import catalog
-from outcome_bench.corpus.agent_files.instruction_file import is_markdown
 from outcome_bench.corpus.history.locate import locate
 from outcome_bench.corpus.pinned import is_url
 from outcome_bench.errors import InputError
 from outcome_bench.records.providers import traits_of
+from outcome_bench.setup.spelling import with_paths
 
 log = logging.getLogger(__name__)
 
@@ -81,13 +81,7 @@ class _Base:
         return self.path(name) if Path(name).suffix or is_file else name
 
     def arm(self, name: str) -> str:
-        own_name, what = catalog.named(name)
-        if own_name and not (self.folder / name).exists():
-            return f"{own_name}={self.arm(what)}"
-        file, _, attribute = name.rpartition(":")
-        if is_markdown(name):
-            return self.path(name)
-        return f"{self.path(file)}:{attribute}" if file.endswith(".py") else self.named_file(name)
+        return with_paths(name, self.folder, self.path)
 
     def corpus(self, entry: str) -> str:
         name, equals, clone = entry.partition("=")

@@ -36,7 +36,7 @@ def found(options: Options) -> Iterator[tuple[Experiment, Chosen]]:
         with resolved(options.replace(out=run.path, rev=rev), earlier) as given:
             experiment = with_enough_lives(given, chosen := Chosen(given), earlier)
             # Beside a finished run, other tasks or another arm file simply get their own folder.
-            if options.out or experiment.design == earlier or not run.is_finished():
+            if options.out or not (experiment.design.differences(earlier) and run.is_finished()):
                 yield replace(experiment, asked=options), chosen
                 return
     with resolved(options) as given:

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from outcome_bench.agents.registry import AGENTS
 from outcome_bench.base.files import file_sha256, scratch, tree_sha256
+from outcome_bench.base.registry import Registry
 from outcome_bench.base.seals import content_sha256, discard
 from outcome_bench.experiment.continuing import refusal
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.memory.sources.genuine import copy_of
 from outcome_bench.models.weights import own_file
+from outcome_bench.records.design import ModelSpec
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.suites.registry import SUITES
 
@@ -61,19 +64,18 @@ def _unseen(experiment: Experiment) -> list[str]:
 
 def _parts(experiment: Experiment) -> dict[str, dict[str, str]]:
     parts = {f"memory {name}": version.parts for name, version in experiment.versions.items()}
-    for registry, name in (
-        (AGENTS, experiment.design.agent_name),
-        (SUITES, experiment.design.suite),
-    ):
+    named: list[tuple[Registry[Any], str]] = [(AGENTS, s.agent.name) for s in experiment.setups]
+    for registry, name in [*named, (SUITES, experiment.design.suite)]:
         if name in registry.names() and (module := registry.own_file(name)):
             parts[f"{registry.noun} {name}"] = {f"the file {module.name}": file_sha256(module)}
-    if weights := _own_weights(experiment):
-        parts["model"] = {"its file": file_sha256(weights)}
+    for model in experiment.models:
+        if weights := _own_weights(model):
+            owner = "model" if model == experiment.design.model else f"model {weights.name}"
+            parts[owner] = {"its file": file_sha256(weights)}
     return parts
 
 
-def _own_weights(experiment: Experiment) -> Path | None:
-    model = experiment.design.model
+def _own_weights(model: ModelSpec) -> Path | None:
     return own_file(model.name.partition("/")[2]) if model.traits.runs_weights else None
 
 
@@ -96,14 +98,14 @@ def _changed_since_the_first_release(experiment: Experiment, manifest: Manifest)
         was = re.search(r"\bcode ([0-9a-f]{12})", recorded.get(f"memory {name}", ""))
         if was and was[1] != version.code_sha256:
             yield f"in the memory {name}, its code or a package of its Python changed"
-    weights = _own_weights(experiment)
+    weights = _own_weights(experiment.design.model)
     if weights and not recorded.get("model", "").endswith(file_sha256(weights)):
         yield "in the model, its file changed"
 
 
 def _changed_stores(experiment: Experiment, manifest: Manifest, finished: bool) -> Iterator[str]:
     """A store in use keeps changing, so an unfinished run goes on with its own copy, if whole."""
-    arms = {arm.name: arm for arm in experiment.arms}
+    memories = {arm.name: arm.memory for arm in experiment.arms if arm.memory}
     probed = {(each.arm, each.checkpoint): each.genuine for each in experiment.run_dir.ingestions()}
     for arm, commit, source, copy in _stores(experiment):
         recorded = manifest.identity.get(_store_name(arm, commit), {}).get("its content")
@@ -113,7 +115,7 @@ def _changed_stores(experiment: Experiment, manifest: Manifest, finished: bool) 
         if not expected or (not finished and copy.exists() and hashed(copy) == expected):
             continue
         with scratch("store") as folder:
-            if hashed(copy_of(arms[arm], source, folder / "state")) != expected:
+            if hashed(copy_of(memories[arm], source, folder / "state")) != expected:
                 yield f"the {_store_name(arm, commit)} changed"
             elif not finished:
                 discard(copy)  # It is damaged, and the original will give it again.

@@ -17,9 +17,8 @@ from outcome_bench.base.record import Record, digest
 from outcome_bench.base.text import count
 from outcome_bench.errors import Fault, InputError, Stopped
 from outcome_bench.experiment.resolve import Experiment
-from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.records.tasks import Task
-from outcome_bench.runner.services import sandboxes, workplace_of
+from outcome_bench.runner.services import sandboxes
 from outcome_bench.sandbox import spare
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
@@ -130,14 +129,14 @@ def _remembered(file: Path) -> _Found | None:
     return None
 
 
-def _places(experiment: Experiment, task: Task) -> Iterator[SandboxSpec]:
+def _places(experiment: Experiment, task: Task) -> list[SandboxSpec]:
     """Each image that an arm has for this task, with no checkout in it."""
-    place = workplace_of(experiment.design, experiment.suite.sandbox(task))
-    image = place.model_dump(include={"image", "dockerfile"})
-    for layers in dict.fromkeys(layers_by_arm(experiment.arms).values()):
-        yield SandboxSpec.empty().replace(
-            **image, layers=place.layers + layers, dependencies=place.dependencies
-        )
+    asked, kept = experiment.suite.sandbox(task), ("image", "dockerfile", "layers", "dependencies")
+    places: list[SandboxSpec] = []
+    for place in filter(None, (setup.workplace(asked) for setup in experiment.setups)):
+        bare = SandboxSpec.empty().replace(**{name: getattr(place, name) for name in kept})
+        places += [bare] * (bare not in places)
+    return places
 
 
 def _sandboxes(experiment: Experiment) -> AbstractContextManager[Sandboxes]:

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from outcome_bench.base.files import file_sha256, write_atomically
 from outcome_bench.corpus.history.git import without_credentials
+from outcome_bench.experiment.attaching import keep_instructions
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.continuing import refusal
-from outcome_bench.experiment.instructions import file_caveats, keep_files
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import caveats
 from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.records.tasks import RULES
+from outcome_bench.setup.stores import named_by_stores
 from outcome_bench.store.manifest import Manifest, Typed
 from outcome_bench.store.run_dir import as_lines, tasks_sha256
 
@@ -41,18 +42,18 @@ def open_run(experiment: Experiment, anew: Chosen, stack: ExitStack) -> Chosen:
         if not differences:
             _restore_tasks(experiment, manifest, anew)
             run_dir.mend()
-            keep_files(experiment, tasks := run_dir.tasks())
+            keep_instructions(experiment, tasks := run_dir.tasks())
             return Chosen(experiment, tasks)
         if manifest.frozen or run_dir.trials() or run_dir.packs():
             raise refusal(experiment, _described(run_dir.path, *next(iter(differences.items()))))
     run_dir.create(_manifest(experiment, anew), anew.as_stored)
-    keep_files(experiment, anew.as_stored)
+    keep_instructions(experiment, anew.as_stored)
     return anew
 
 
 def _described(run: Path, name: str, values: tuple[object, object]) -> str:
     if changed := re.fullmatch(r"arms\.(.+)\.sha256", name):
-        return f"{run} holds a run from before a change to the arm file of {changed[1]}."
+        return f"{run} holds a run from before a change to the arm file of {changed[1]}, or an attachment."
     if name.startswith("program"):
         return f"{run} holds a run from before a change to the agent's file ({name.partition('.')[2]})."
     if changed := re.fullmatch(r"arms\.(.+)\.file_sha256", name):
@@ -100,7 +101,7 @@ def _manifest(experiment: Experiment, chosen: Chosen) -> Manifest:
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
-        caveats=(*caveats(experiment), *file_caveats(experiment, tasks), *chosen.caveats()),
+        caveats=(*caveats(experiment), *chosen.caveats()),
         command=("outcome-bench", "run", *shared.arguments()),
         typed=Typed(command=_typed(experiment), folder=str(Path.cwd())),
         rev=experiment.options.rev,
@@ -120,9 +121,9 @@ def _pinned(experiment: Experiment) -> Options:
         experiment.options.replace(sandbox=experiment.design.sandbox),
     )
     stores = (
-        f"{arm}={source}@{commit}"
-        for arm, at in experiment.stores.items()
-        for commit, source in at.items()
+        f"{name}={source}@{commit}"
+        for name, (arm, *_) in named_by_stores(options.store, experiment.arms).items()
+        for commit, source in experiment.stores[arm.name].items()
     )
     options = options.replace(store=tuple(stores))
     moves = len(design.corpora) == 1 and (options.rev or not options.corpus)

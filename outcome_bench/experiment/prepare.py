@@ -4,34 +4,37 @@ import functools
 import json
 import logging
 import platform
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import NamedTuple
 
 import outcome_bench
-from outcome_bench.agents.external import fit
-from outcome_bench.agents.external.program import program_of
+from outcome_bench.base.record import digest
 from outcome_bench.base.seals import stamp
 from outcome_bench.corpus.history.locate import uncommitted_state
 from outcome_bench.errors import InputError
-from outcome_bench.experiment import plugins
 from outcome_bench.experiment.chosen import Chosen
-from outcome_bench.experiment.furnishing import Furnisher
 from outcome_bench.experiment.living import courses_of
 from outcome_bench.experiment.resolve import Experiment
-from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.sources.protocol import Filling
+from outcome_bench.experiment.trials import Trials
+from outcome_bench.memory.sources.protocol import Course, Filling, MemorySource
 from outcome_bench.memory.sources.registry import CONTAINED, SOURCES
+from outcome_bench.memory.sources.replay import Replay
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.models.context_window import check_fit
 from outcome_bench.models.meter import Account
 from outcome_bench.records.episodes import Stage
 from outcome_bench.records.filling import Ingestion
+from outcome_bench.records.tasks import Task
 from outcome_bench.runner.lives import Lives
 from outcome_bench.runner.plan import Trial, TrialGroup, plan
 from outcome_bench.runner.schedule import Keeping
+from outcome_bench.setup.setup import Setup
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.parts import HandsOver
 from outcome_bench.suites.registry import tutor_of
 
 log = logging.getLogger(__name__)
@@ -61,33 +64,16 @@ def prepare(
     Without an `account`, no model is called.
     """
     tasks, removals = chosen.tasks, chosen.removals
-    timelines = list(experiment.suite.timelines(tasks))
     courses = courses_of(experiment.design, experiment.suite, tasks)
-    arms = [arm for arm in experiment.arms if arm.has_memory and not arm.omits]
-    for arm in arms:
-        _check_possible(experiment, arm, timelines)
-    labels = {arm.name: arm.label for arm in experiment.design.arms if arm.label}
+    sources, ingestions, unfilled = _filled(experiment, tasks, courses, run, identity, account)
     versions = {"outcome-bench": package_version(), "python": platform.python_version()}
-    sources, ingestions = {}, list[Ingestion]()
-    shop = plugins.workshop(experiment, account)
-    for arm in arms:
-        version, stores = experiment.versions[arm.name], experiment.stores.get(arm.name, {})
-        versions[f"memory {arm.name}"] = version.text
-        key = version.snapshot_key(identity)
-        filling = Filling(arm, key, tasks, timelines, stores, experiment.design, run, shop, courses)
-        kinds = CONTAINED if arm.settings.plugin else SOURCES
-        sources[arm.name] = source = kinds[labels[arm.name]](filling)
-        with version.at_work(briefly=True):
-            ingestions += source.prepare()
-    for ingestion in ingestions:
-        _warn_if_forgetful(ingestion)
-    stamp_of, furnisher = functools.cache(stamp), Furnisher(experiment)
+    versions |= {f"memory {arm}": version.text for arm, version in experiment.versions.items()}
+    stamp_of = functools.cache(stamp)
 
     def with_snapshot(trial: Trial) -> Trial:
-        trial = furnisher.furnished(trial)
         if not (source := sources.get(trial.arm.base)):
             return trial.stamped(stamp_of)
-        trial = trial.replace(memory=source.snapshot(trial.task, trial.repeat))
+        trial = trial.replace(snapshot=source.snapshot(trial.task, trial.repeat))
         return trial.stamped(stamp_of, experiment.versions[trial.arm.base].files)
 
     def completed(trial: Trial) -> Trial:
@@ -95,19 +81,65 @@ def prepare(
             trial = trial.replace(sandbox=trial.sandbox.with_last(removal))
         return trial if trial.after and not trial.step else with_snapshot(trial)
 
-    planned = plan(experiment.design, experiment.suite, tasks, experiment.arms, sources)
+    planned = plan(experiment.design, tasks, Trials(experiment).of, sources)
     groups = [group.each(completed) for group in planned]
-    prepared = Prepared(groups, ingestions, versions, with_snapshot, shop.postponed if shop else {})
+    prepared = Prepared(groups, ingestions, versions, with_snapshot, unfilled)
     if not courses:
         return prepared
     lives = Lives(experiment.design, courses, sources, tutor_of(experiment.design), run)
 
     def in_its_turn(trial: Trial) -> Trial:
         trial = lives.ready(trial)
-        state = {trial.memory.state: stamp(trial.memory.state)} if trial.memory else {}
+        state = {trial.snapshot.state: stamp(trial.snapshot.state)} if trial.snapshot else {}
         return trial.replace(stamps=trial.stamps | state)
 
     return replace(prepared, with_snapshot=in_its_turn, keeping=lives.keeping)
+
+
+class _Filled(NamedTuple):
+    sources: dict[str, MemorySource]
+    """By arm."""
+    ingestions: list[Ingestion]
+    unfilled: dict[str, tuple[int, int]]
+
+
+def _filled(
+    experiment: Experiment,
+    tasks: Sequence[Task],
+    courses: Sequence[Course],
+    run: RunDir,
+    identity: str,
+    account: Account | None,
+) -> _Filled:
+    """Arms that replay history into the same memory share one filling, and each is charged it."""
+    design, timelines = experiment.design, list(experiment.suite.timelines(tasks))
+    memories = [(s, s.arm.memory) for s in experiment.setups if s.arm.memory and not s.arm.omits]
+    for setup, memory in memories:
+        _check_possible(experiment, setup, memory, timelines)
+    labels = {arm.name: arm.label for arm in design.arms if arm.label}
+    filled, done = _Filled({}, [], {}), dict[str, tuple[MemorySource, Sequence[Ingestion]]]()
+    for setup, memory in memories:
+        arm, shop = setup.arm.name, None
+        if memory.settings.plugin:
+            from outcome_bench.runner.workshop import on_this_machine  # It loads the gateway.
+
+            shop = on_this_machine(design, setup, account)
+        version, stores = experiment.versions[arm], experiment.stores.get(arm, {})
+        key, own = version.snapshot_key(identity), None if labels[arm] == Replay.label else arm
+        if (alike := digest(key, memory.sha256, own, *(shop.identity if shop else ()))) not in done:
+            filling = Filling(
+                arm, memory, key, tasks, timelines, stores, design, run, shop, courses
+            )
+            source = (CONTAINED if shop else SOURCES)[labels[arm]](filling)
+            with version.at_work(briefly=True):
+                done[alike] = source, source.prepare()
+            for ingestion in done[alike][1]:
+                _warn_if_forgetful(ingestion)
+        filled.sources[arm], ingestions = done[alike]
+        filled.ingestions.extend(each.replace(arm=arm) for each in ingestions)
+        if shop and any(shop.postponed):
+            filled.unfilled[arm] = shop.postponed
+    return filled
 
 
 def _warn_if_forgetful(ingestion: Ingestion) -> None:
@@ -120,44 +152,43 @@ def _warn_if_forgetful(ingestion: Ingestion) -> None:
         )
 
 
-def _check_possible(experiment: Experiment, arm: Arm, timelines: Sequence[Sequence[Stage]]) -> None:
+def _check_possible(
+    experiment: Experiment,
+    setup: Setup,
+    memory: MemorySystem,
+    timelines: Sequence[Sequence[Stage]],
+) -> None:
     life = experiment.design.life
-    if life and not arm.isolated:
+    if memory.settings.plugin and isinstance(experiment.suite, HandsOver):
         raise InputError(
-            f"{arm.name} has one store for all its trials, so its lives would share what they "
+            f"{memory.name} is a plugin, which cannot be asked for a handoff pack. "
+            "Leave it out of --arms, or use another suite."
+        )
+    if life and not memory.isolated:
+        raise InputError(
+            f"{memory.name} has one store for all its trials, so its lives would share what they "
             "learn. Give its arm file a [store] table."
         )
-    if not arm.isolated and sum(map(len, timelines)) > 1:
+    if not memory.isolated and sum(map(len, timelines)) > 1:
         raise InputError(
-            f"{arm.name} cannot be put back to an earlier checkpoint, so it would know the future. "
-            "Use one checkpoint, or give its arm file a [store] table."
+            f"{memory.name} cannot be put back to an earlier checkpoint, so it would know the "
+            "future. Use one checkpoint, or give its arm file a [store] table."
         )
-    if arm.traits.shows_everything and (not life or life.with_history):
+    if memory.traits.shows_everything and (not life or life.with_history):
         for timeline in timelines:
             texts = (stage.episode(name).text for stage in timeline for name in stage.ids)
-            check_fit(
-                experiment.design, experiment.options.context_tokens, texts, timeline[-1].corpus
-            )
+            window = experiment.options.context_tokens
+            check_fit(setup.model, setup.limits, window, texts, timeline[-1].corpus)
 
 
-def caveats(experiment: Experiment) -> Iterator[str]:
-    yield from experiment.suite.caveats()
-    if program := program_of(experiment.design):
-        yield from fit.caveats(experiment.design.agent_name, program)
-    yield from plugins.caveats(experiment)
-    for arm in experiment.arms if experiment.design.life else ():
-        if not arm.traits.can_live:
-            yield f"{arm.name} has no life: it is filled from history, as in any run."
-    for arm in (arm for arm in experiment.arms if not arm.omits):
-        if arm.settings.reduced:
-            yield f"{arm.name} ran reduced, and does not speak for the product: {arm.settings.reduced}."
-        if arm.settings.wall_clock:
-            yield f"{arm.name} goes by the wall clock, so its results may drift with the date of the run."
-        if not arm.isolated:
-            yield f"The trials of {arm.name} are not isolated: its arm file cannot restore its store."
-        if arm.settings.pass_env and not arm.settings.store:
-            given = ", ".join(arm.settings.pass_env)
-            yield f"{arm.name} was given {given}. What it spent with that is unmetered."
+def caveats(experiment: Experiment) -> list[str]:
+    said = list(experiment.suite.caveats())
+    for setup in experiment.setups:
+        said += setup.agent.caveats()
+        if memory := setup.arm.memory:
+            has_store = setup.arm.base in experiment.stores
+            said += memory.caveats(experiment.design.life, has_store=has_store)
+    return list(dict.fromkeys(said))
 
 
 @functools.cache

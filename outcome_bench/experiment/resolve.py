@@ -1,20 +1,20 @@
-"""From what a user asked for to a design, refusing bad input before anything slow starts."""
+"""From what a user asked for to a design and its set-ups, refusing bad input before anything slow starts."""
 
 import functools
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from outcome_bench.agents.external.fit import require_fit
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.agent_files.first_imports import as_first_read
 from outcome_bench.corpus.agent_files.of_tasks import AgentFiles
 from outcome_bench.errors import InputError
-from outcome_bench.experiment.agent_choice import AgentChoice
 from outcome_bench.experiment.options import Options
-from outcome_bench.memory.arm import Arm, load_arm
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
 from outcome_bench.memory.plugins.version import version_of
@@ -25,8 +25,14 @@ from outcome_bench.models.output_caps import CALLS_IN_AN_ALLOWANCE, with_room_to
 from outcome_bench.models.scripted import script_named
 from outcome_bench.records.design import ArmSpec, Design, JudgeSpec, Limits, ModelSpec, Registration
 from outcome_bench.records.providers import traits_of
-from outcome_bench.records.tasks import RULES
+from outcome_bench.records.tasks import RULES, Task
 from outcome_bench.sandbox.kinds import only_in_a_container
+from outcome_bench.setup.agent import AgentSpec
+from outcome_bench.setup.arm import Arm, with_the_control_last
+from outcome_bench.setup.attachments.protocol import Attachment, Placed, Site
+from outcome_bench.setup.loading import load_arms
+from outcome_bench.setup.placing import Placement, placements
+from outcome_bench.setup.setup import Setup, layers_by_arm
 from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.parts import FOR_LIVES, AddsArms, HasLives
@@ -41,6 +47,7 @@ _SMALL_LIMITS = Limits(turns=3, output_characters=700)
 _SMALL_TEMPERATURE = 0.3
 _SETTINGS = ("model", "judge", "limits", "sandbox", "tools")
 _PROCEDURE = ("life", "order", "hides_setup", "containers", "rules")
+_OF_OUR_OWN_TOOLS = ("tools", "command_seconds", "output_characters")
 _OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
 
 
@@ -48,12 +55,22 @@ _OF_THE_SUITE = ("corpora", "task_set", "task_file", "transcripts", "data")
 class Experiment:
     options: Options
     design: Design
-    arms: list[Arm]
+    setups: list[Setup]
     stores: Stores
     suite: Suite
     repositories: dict[str, str]
     asked: Options | None = None
     """As they were given, where `options` has an earlier run's commit and folder filled in."""
+    _placements: dict[tuple[str, str], list[Placement]] = field(default_factory=dict)
+
+    @property
+    def arms(self) -> list[Arm]:
+        return [setup.arm for setup in self.setups]
+
+    @property
+    def models(self) -> list[ModelSpec]:
+        """Those of the arms, each once."""
+        return list(dict.fromkeys(setup.model for setup in self.setups))
 
     @property
     def checks(self) -> tuple[str, ...]:
@@ -72,29 +89,36 @@ class Experiment:
     @functools.cached_property
     def versions(self) -> dict[str, Version]:
         """Of each arm's own memory, which is installed first."""
-        arms = [arm for arm in self.arms if arm.has_memory and not arm.omits]
-        for arm in arms:
-            install(arm)
-        return {arm.name: version_of(arm) for arm in arms}
+        memories = {arm.name: arm.memory for arm in self.arms if arm.memory and not arm.omits}
+        for memory in memories.values():
+            install(memory)
+        return {arm: version_of(memory) for arm, memory in memories.items()}
+
+    def placements(self, setup: Setup, task: Task) -> list[Placement]:
+        def has(path: str) -> bool:
+            sandbox = self.suite.sandbox(task)
+            return bool(sandbox and os.path.lexists(sandbox.workspace / path))
+
+        if (key := (setup.arm.name, task.id)) not in self._placements:
+            site = Site(task, setup.agent, self.design.suite, self.agent_files, has, added={})
+            self._placements[key] = list(placements(setup.arm, site))
+        return self._placements[key]
+
+    def placed(self, setup: Setup, task: Task) -> list[Placed]:
+        return [each.placed for each in self.placements(setup, task)]
 
 
 @contextmanager
 def resolved(options: Options, earlier: Design | None = None) -> Iterator[Experiment]:
     """`earlier` is what the same command resolved to before. Its defaults then stand."""
     kind = SUITES.load(options.suite)
-    agent = AgentChoice.of(options, earlier)
+    agent = AgentSpec.named(options.agent, options.agent_version, earlier)
     refuse_what_is_not_for(kind, options)
     if options.tasks and (owner := owner_of(Path(options.tasks))) not in (None, options.suite):
         raise InputError(f"The tasks in {options.tasks} need --suite {owner}.")
-    arms = agent.taking(_arms(options, earlier))
+    arms = _arms(options, agent, earlier)
     if issubclass(kind, AddsArms):
         arms = kind.arms(options, arms)
-    for arm in arms:
-        if arm.traits.is_instruction_file and not (arm.file or issubclass(kind, OnRepositories)):
-            raise InputError(
-                f"The {options.suite} suite has no repository for the arm {arm.name} to read. "
-                "Name a file instead, as in --arms CLAUDE.md,none."
-            )
     settings = _kept(earlier, _SETTINGS) if earlier else _settings(options, kind, agent)
     with ExitStack() as stack:
         opened = kind.open(options, arms, stack, earlier)
@@ -111,7 +135,24 @@ def resolved(options: Options, earlier: Design | None = None) -> Iterator[Experi
                 **options.model_dump(include={"primary", "predict", "margin"})
             ),
         )
-        yield Experiment(options, design, arms, opened.stores, opened.suite, opened.repositories)
+        setups = list(_setups(design, arms, agent))
+        yield Experiment(options, design, setups, opened.stores, opened.suite, opened.repositories)
+
+
+def _setups(design: Design, arms: list[Arm], agent: AgentSpec) -> Iterator[Setup]:
+    """From here on, a trial's agent, model and limits are its set-up's, and not the design's."""
+    layers = layers_by_arm(arms)
+    for arm in arms:
+        plugin = arm.plugin if design.containers else None
+        yield Setup(
+            arm=arm,
+            agent=agent,
+            model=design.model,
+            limits=design.limits,
+            tools=design.tools,
+            layers=layers[arm.name],
+            for_plugin=plugin.allowance if plugin else None,
+        )
 
 
 def refuse_what_is_not_for(kind: type[Suite], options: Options) -> None:
@@ -136,23 +177,27 @@ def _procedure(
     options: Options, kind: type[Suite], arms: list[Arm], opened: Opened
 ) -> dict[str, Any]:
     """How a new run makes its trials. What makes no difference to it stays out of its fingerprint."""
-    has_file = any(arm.traits.is_instruction_file for arm in arms)
-    has_plugin = any(arm.settings.plugin for arm in arms)
+    needs_hiding = any(arm.needs_hiding for arm in arms)
+    has_plugin = any(arm.plugin for arm in arms)
     return {
         "life": options.life,
         "order": "balanced" if len(arms) > 2 else None,
-        "hides_setup": opened.hides_setup or has_file or None,
+        "hides_setup": opened.hides_setup or needs_hiding or None,
         "containers": 2 if kind.needs.runs_project_code or has_plugin else None,
         "rules": RULES,
     }
 
 
-def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[str, Any]:
+def _settings(options: Options, kind: type[Suite], agent: AgentSpec) -> dict[str, Any]:
     usual = Limits(
         **{name: max(n, getattr(kind.needs.least_limits, name)) for name, n in agent.usual_limits}
     )
     model = model_spec(options)
-    agent.require_fit(options, model)
+    if agent.program:
+        for name in (each for each in _OF_OUR_OWN_TOOLS if getattr(options, each) is not None):
+            flag = f"--{name.replace('_', '-')}"
+            raise InputError(f"{agent.name} brings its own tools. Leave out {flag}.")
+        require_fit(agent.name, agent.program, model)
     judge, limits = _judge(options), _limits(options, model, kind, usual)
     sandbox, tools = "host", "guided"
     if agent.program:
@@ -166,26 +211,23 @@ def _settings(options: Options, kind: type[Suite], agent: AgentChoice) -> dict[s
     return dict(zip(_SETTINGS, (model, judge, limits, sandbox, tools), strict=True))
 
 
-def _arms(options: Options, earlier: Design | None) -> list[Arm]:
-    arms = [load_arm(name) for name in options.arms]
-    if earlier and not earlier.hides_setup:
-        arms = [arm.replace(file=as_first_read(arm.file)) if arm.file else arm for arm in arms]
-    by_name: dict[str, str] = {}
-    for given, arm in zip(options.arms, arms, strict=True):
-        if (other := by_name.setdefault(arm.name, given)) != given:
+def _arms(options: Options, agent: AgentSpec, earlier: Design | None) -> list[Arm]:
+    def taken(attachment: Attachment) -> Attachment:
+        if earlier and not earlier.hides_setup and attachment.files:
+            attachment = attachment.replace(file=as_first_read(attachment.files[0]))
+        return attachment.taken_by(agent)
+
+    arms = [
+        arm.replace(attachments=tuple(map(taken, arm.attachments)))
+        for arm in load_arms(options.arms)
+    ]
+    for memory in filter(None, (arm.memory for arm in arms)):
+        passed_variables(memory)
+        if options.scheduler and memory.exclusive:
             raise InputError(
-                f"{other} and {given} would both be the arm {arm.name}, and arms need different "
-                f"names. Give them as --arms one={other},other={given}, or a `name` in an arm file."
+                f"The state of {memory.name} cannot be copied to a worker. Leave out --scheduler."
             )
-    if len(arms) < 2 or len({arm.name for arm in arms}) < len(arms):
-        raise InputError("--arms needs two or more arms with different names, such as recall,none.")
-    for arm in arms:
-        passed_variables(arm)
-        if options.scheduler and arm.exclusive:
-            raise InputError(
-                f"The state of {arm.name} cannot be copied to a worker. Leave out --scheduler."
-            )
-    return arms
+    return with_the_control_last(arms)
 
 
 def _judge(options: Options) -> JudgeSpec | None:
@@ -203,11 +245,8 @@ def _judge(options: Options) -> JudgeSpec | None:
 
 def _spec(arm: Arm, stores: dict[str, str], options: Options) -> ArmSpec:
     lives = bool(options.life) and arm.traits.can_live
-    return ArmSpec(
-        name=arm.name,
-        sha256=arm.sha256,
-        file_sha256=arm.file.sha256 if arm.file else None,
-        label=source_for(has_store=bool(stores), lives=lives).label if arm.has_memory else None,
+    return arm.spec.replace(
+        label=source_for(has_store=bool(stores), lives=lives).label if arm.memory else None,
         stores={commit: digest(source)[:12] for commit, source in stores.items()},
     )
 

@@ -1,4 +1,4 @@
-"""Arms that exist to give the others a scale. All read the store of the baseline memory."""
+"""Memories that exist to give the others a scale. All read the store of the baseline memory."""
 
 import random
 

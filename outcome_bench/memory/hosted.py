@@ -36,7 +36,7 @@ class HostedMemory(ABC):
 
     def __init__(self, launch: Launch, restore: Callable[[], None]) -> None:
         """`restore` puts back the state that the memory was opened on."""
-        self._launch, self._seconds, self._restore = launch, launch.arm.settings, restore
+        self._launch, self._seconds, self._restore = launch, launch.system.settings, restore
         self._turn, self._closing = threading.Lock(), threading.Event()
         self._child: Child | None = None
         self._running = self._closed = self._was_lost = self._has_ingested = False
@@ -78,7 +78,7 @@ class HostedMemory(ABC):
     def _request(self, seconds: float, *, ingests: bool = False) -> Iterator[Clock]:
         with self._turn:
             if self._closed or self._closing.is_set():
-                raise MemoryFailure(f"{self._launch.arm.name}: it has been closed")
+                raise MemoryFailure(f"{self._launch.system.name}: it has been closed")
             if not self._running:
                 self._restart()
             self._has_ingested |= ingests

@@ -1,4 +1,4 @@
-"""Sets up the pinned environment of an arm, once."""
+"""Sets up the pinned environment of a memory, once."""
 
 import logging
 import os
@@ -15,8 +15,8 @@ from outcome_bench.base.catalog import with_home
 from outcome_bench.base.files import scratch, write_atomically
 from outcome_bench.base.processes import scrubbed
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import Arm, ArmFile, Install
 from outcome_bench.memory.launch import Launch, install_folder
+from outcome_bench.memory.system import Install, MemorySettings, MemorySystem
 
 log = logging.getLogger(__name__)
 
@@ -34,35 +34,37 @@ _NETWORK = (
 _CERTIFICATES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 
-def is_installed(arm: Arm) -> bool:
+def is_installed(system: MemorySystem) -> bool:
     """Programs write beside themselves, so only a file that has gone or is empty is damage."""
-    folder = install_folder(arm)
+    folder = install_folder(system)
     try:
-        listed = (folder / "installed").read_bytes().splitlines() if arm.settings.install else []
+        listed = (folder / "installed").read_bytes().splitlines() if system.settings.install else []
         return all((folder / os.fsdecode(name)).stat().st_size for name in listed)
     except (OSError, ValueError):
         return False
 
 
-def install(arm: Arm) -> None:
-    wanted, folder = arm.settings.install, install_folder(arm)
-    if not wanted or is_installed(arm):
+def install(system: MemorySystem) -> None:
+    wanted, folder = system.settings.install, install_folder(system)
+    if not wanted or is_installed(system):
         return
     if wanted.npm and not shutil.which("npm"):
-        raise InputError(f"The arm {arm.name} needs Node.js and npm. Install them, then try again.")
+        raise InputError(
+            f"The memory {system.name} needs Node.js and npm. Install them, then try again."
+        )
     # A virtual environment cannot be moved, so it is built in place and marked when it is whole.
     with FileLock(f"{folder}.lock"), scratch("install") as home:
-        if is_installed(arm):
+        if is_installed(system):
             return
         log.info(
-            "Installing %s for the arm %s. This happens once.",
+            "Installing %s for the memory %s. This happens once.",
             " ".join(wanted.pip[:1] + wanted.npm[:1]),
-            arm.name,
+            system.name,
         )
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        # The arm's own variables are for running it, and often forbid downloads.
-        bare = arm.replace(settings=ArmFile(builtin="none", install=wanted))
+        # Its own variables are for running it, and often forbid downloads.
+        bare = system.replace(settings=MemorySettings.model_construct(install=wanted))
         launch = Launch(bare, home / "state", home)
         network = {
             n: v for n, v in os.environ.items() if n.upper().startswith(_NETWORK + _CERTIFICATES)
@@ -72,7 +74,9 @@ def install(arm: Arm) -> None:
         if wanted.pip:
             steps.append((_interpreter(wanted), "-m", "venv", "{install}"))
             pins = (
-                ("--constraint", str(arm.folder / wanted.constraints)) if wanted.constraints else ()
+                ("--constraint", str(system.folder / wanted.constraints))
+                if wanted.constraints
+                else ()
             )
             steps.append(("{python}", "-m", "pip", "install", "--no-compile", *pins, *wanted.pip))
         if wanted.npm:

@@ -13,9 +13,9 @@ from outcome_bench.base.files import cache, read_text
 from outcome_bench.base.processes import scrubbed, stop, tail, tethered
 from outcome_bench.base.record import digest
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.protocol import MemoryFailure
 from outcome_bench.memory.secrets import without_secrets
+from outcome_bench.memory.system import MemorySystem
 
 _PLACEHOLDER = re.compile(r"\{([\w.]+)\}")
 _NO_TELEMETRY = {
@@ -39,30 +39,30 @@ def filled(template: Any, values: Mapping[str, str]) -> Any:
     return template
 
 
-def install_folder(arm: Arm) -> Path:
-    install = arm.settings.install
+def install_folder(system: MemorySystem) -> Path:
+    install = system.settings.install
     if not install:
         return cache("installs") / "nothing"
-    pins = read_text(arm.folder / install.constraints) if install.constraints else ""
+    pins = read_text(system.folder / install.constraints) if install.constraints else ""
     return (
         cache("installs").resolve()
         / digest(install.model_dump(mode="json", exclude_defaults=True), pins)[:16]
     )
 
 
-def passed_variables(arm: Arm) -> dict[str, str]:
+def passed_variables(system: MemorySystem) -> dict[str, str]:
     """The variables that `pass_env` names. One that a placeholder needs must be set."""
-    passed = {name: os.environ[name] for name in arm.settings.pass_env if name in os.environ}
-    for name in re.findall(r"\{env\.(\w+)\}", arm.settings.model_dump_json()):
+    passed = {name: os.environ[name] for name in system.settings.pass_env if name in os.environ}
+    for name in re.findall(r"\{env\.(\w+)\}", system.settings.model_dump_json()):
         if name not in passed:
-            advice = "Set it" if name in arm.settings.pass_env else "Add it to pass_env"
-            raise InputError(f"The arm {arm.name} needs the variable {name}. {advice}.")
+            advice = "Set it" if name in system.settings.pass_env else "Add it to pass_env"
+            raise InputError(f"The memory {system.name} needs the variable {name}. {advice}.")
     return passed
 
 
 @dataclass(frozen=True)
 class Launch:
-    arm: Arm
+    system: MemorySystem
     state: Path
     home: Path
     """A scratch folder, which also holds the log."""
@@ -74,23 +74,23 @@ class Launch:
 
     @property
     def placeholders(self) -> dict[str, str]:
-        install = install_folder(self.arm)
-        has_python = self.arm.settings.install and self.arm.settings.install.pip
+        install = install_folder(self.system)
+        has_python = self.system.settings.install and self.system.settings.install.pip
         return {
             "state": str(self.state),
             "home": str(self.home),
-            "here": str(self.arm.folder),
+            "here": str(self.system.folder),
             "install": str(install),
             "python": str(install / "bin/python") if has_python else sys.executable,
             "now": self.now,
-        } | {f"env.{name}": value for name, value in passed_variables(self.arm).items()}
+        } | {f"env.{name}": value for name, value in passed_variables(self.system).items()}
 
     @property
     def env(self) -> dict[str, str]:
-        own: dict[str, str] = filled(self.arm.settings.env, self.placeholders)
-        env = scrubbed(self.home) | _NO_TELEMETRY | passed_variables(self.arm) | own
-        if self.arm.settings.install and "PATH" not in own:
-            programs = (str(install_folder(self.arm) / name) for name in _PROGRAMS)
+        own: dict[str, str] = filled(self.system.settings.env, self.placeholders)
+        env = scrubbed(self.home) | _NO_TELEMETRY | passed_variables(self.system) | own
+        if self.system.settings.install and "PATH" not in own:
+            programs = (str(install_folder(self.system) / name) for name in _PROGRAMS)
             env["PATH"] = os.pathsep.join([*programs, env.get("PATH", os.defpath)])
         return env
 
@@ -104,7 +104,7 @@ class Launch:
         seconds: float | None = None,
         **more: str,
     ) -> None:
-        """Run one of the arm's own commands to its end."""
+        """Run one of the memory's own commands to its end."""
         program = Path(filled(words[0], self.placeholders)).name
         with self.log.open("ab") as log:
             process = subprocess.Popen(
@@ -117,7 +117,7 @@ class Launch:
                 start_new_session=True,
             )
         try:
-            process.wait(seconds or self.arm.settings.ingest_seconds)
+            process.wait(seconds or self.system.settings.ingest_seconds)
         except subprocess.TimeoutExpired:
             raise self.failure(f"`{program}` did not finish in time") from None
         finally:
@@ -127,14 +127,14 @@ class Launch:
 
     def failure(self, reason: str) -> MemoryFailure:
         log = tail(self.log) if self.log.exists() else ""
-        said = f"{self.arm.name}: {reason}" + (f"\nThe end of its log:\n{log}" if log else "")
+        said = f"{self.system.name}: {reason}" + (f"\nThe end of its log:\n{log}" if log else "")
         return MemoryFailure(self.redacted(said))
 
     def redacted(self, text: str) -> str:
         """Passed variables are often keys, and what a memory says is stored in transcripts."""
-        for name, value in passed_variables(self.arm).items():
+        for name, value in passed_variables(self.system).items():
             # Hiding too much costs little, so this asks less than telling a key from a setting.
-            private = without_secrets(value, self.arm.settings.secrets, name) != value
+            private = without_secrets(value, self.system.settings.secrets, name) != value
             if len(value) >= _SHORTEST_SECRET and (private or _PRIVATE.search(name.upper())):
                 text = text.replace(value, f"[{name}]")
         return text

@@ -11,7 +11,6 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 
 from outcome_bench.base.processes.child import Clock
 from outcome_bench.base.text import shorten
-from outcome_bench.memory.arm import Call, McpServer, SpendingCall
 from outcome_bench.memory.connection import Connection, Mode
 from outcome_bench.memory.hits import hits_in, paths_in, sharing
 from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
@@ -19,6 +18,7 @@ from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import Receipt
 from outcome_bench.memory.recall import placeholders
 from outcome_bench.memory.replies import Reply
+from outcome_bench.memory.system import Call, McpServer, SpendingCall
 from outcome_bench.memory.transports import Transport, Web, over_pipes
 from outcome_bench.records.chat import Tool
 from outcome_bench.records.episodes import Episode, episode_label
@@ -74,7 +74,7 @@ class McpMemory(HostedMemory):
         if missing := {*server.tools, *(call.tool for call in calls if call)} - offered.keys():
             raise self.failure(f"it has no tool {min(missing)}, only: {', '.join(offered)}")
         may_write = set(server.tools) - connection.read_only - {server.search.tool}
-        if may_write and not self._launch.arm.isolated:
+        if may_write and not self._launch.system.isolated:
             raise self.failure(
                 f"with its tool {min(may_write)}, one trial could leave an answer for the next, "
                 "because a server at a URL is not put back between trials. Give the arm file a "
@@ -149,7 +149,7 @@ class McpMemory(HostedMemory):
                 search.empty and reply.search(search.empty)
             ):
                 found = (path for each in (reply.text, *reply.documents) for path in paths_in(each))
-                _warn_of_hits(self._launch.arm.name, search.hits, tuple(dict.fromkeys(found)))
+                _warn_of_hits(self._launch.system.name, search.hits, tuple(dict.fromkeys(found)))
         return reply.shown
 
     def handoff(self, trace: Sequence[Episode]) -> str | None:
@@ -202,18 +202,18 @@ class McpMemory(HostedMemory):
         if isinstance(error, TimeoutError):
             return "no answer in time"
         if self._web and (status := self._web.status or 0) >= 400:
-            advice = "Check the arm's url and headers"
+            advice = "Check the url and headers in its arm file"
             said = f": {error}" if isinstance(error, MCPError) else ""
             return f"HTTP status {status}{said}. {advice}"
         return str(error) or type(error).__name__
 
 
 @cache
-def _warn_of_hits(arm: str, wanted: tuple[str, ...], found: tuple[str, ...]) -> None:
+def _warn_of_hits(system: str, wanted: tuple[str, ...], found: tuple[str, ...]) -> None:
     log.warning(
         "%s: mcp.search.hits names %s, but the reply %s. So the agent gets the whole reply, cut "
         "at its end.",
-        arm,
+        system,
         " and ".join(wanted),
         f"has only {shorten(', '.join(found), 300)}" if found else "is not JSON with named parts",
     )

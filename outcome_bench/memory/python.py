@@ -1,4 +1,4 @@
-"""A Python class as a memory. It runs in `worker.py`, with only the variables that its arm names."""
+"""A Python class as a memory. It runs in `worker.py`, with only the variables that its file names."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -8,12 +8,12 @@ from typing import Any
 from outcome_bench.base.processes.child import Clock
 from outcome_bench.base.record import validated
 from outcome_bench.base.text import shorten, well_formed_data
-from outcome_bench.memory.arm import PythonClass
 from outcome_bench.memory.hits import as_text
 from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import RECALL, Receipt
 from outcome_bench.memory.recall import placeholders
+from outcome_bench.memory.system import PythonClass
 from outcome_bench.records.chat import Tool
 from outcome_bench.records.episodes import Episode
 
@@ -61,7 +61,7 @@ class PythonMemory(HostedMemory):
             tools = [tools]
         if not isinstance(tools, list):
             raise self.failure("tools must return a list")
-        where = f"A tool of {self._launch.arm.name}"
+        where = f"A tool of {self._launch.system.name}"
         return [validated(Tool, _as_tool(tool), where) for tool in tools]
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
@@ -84,7 +84,7 @@ class PythonMemory(HostedMemory):
     def _connect(self, clock: Clock) -> None:
         launch, settings = self._launch, self._class
         self._spawn([settings.interpreter, "-u", str(WORKER), "serve"])
-        where = (str(launch.arm.folder), settings.name, str(launch.state), launch.now)
+        where = (str(launch.system.folder), settings.name, str(launch.state), launch.now)
         options = filled(settings.options, launch.placeholders)
         self._has = self._exchange(clock, "open", *where, options)
 

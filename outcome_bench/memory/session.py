@@ -10,12 +10,12 @@ from filelock import FileLock
 
 from outcome_bench.base.files import cache, scratch
 from outcome_bench.base.record import digest
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.controls import FullContext, GitLog, Oracle, Placebo
 from outcome_bench.memory.hosted import HostedMemory
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.protocol import Memory, MemoryFailure, Opening
 from outcome_bench.memory.recall import RecallMemory
+from outcome_bench.memory.system import MemorySystem
 
 _BUILT_IN = {
     "recall": RecallMemory,
@@ -27,22 +27,24 @@ _BUILT_IN = {
 
 
 @contextmanager
-def open_memory(arm: Arm, opening: Opening, *, save_to: Path | None = None) -> Iterator[Memory]:
+def open_memory(
+    system: MemorySystem, opening: Opening, *, save_to: Path | None = None
+) -> Iterator[Memory]:
     """Start from the snapshot at `opening.state`, which is left as it is, or from nothing.
 
     With `save_to`, the state is moved there after a clean stop.
     """
     snapshot = opening.state
     with ExitStack() as stack:
-        if arm.settings.builtin and not save_to:
+        if system.settings.builtin and not save_to:
             # Reading changes nothing in a built-in memory, so there is nothing to copy.
-            memory: Memory = _BUILT_IN[arm.settings.builtin](opening)
+            memory: Memory = _BUILT_IN[system.settings.builtin](opening)
             stack.callback(memory.close)
             yield memory
             return
         home = stack.enter_context(scratch("memory"))
-        state = stack.enter_context(_one_place(arm)) if arm.exclusive else home / "state"
-        launch = Launch(arm, state, home, opening.now.isoformat())
+        state = stack.enter_context(_one_place(system)) if system.exclusive else home / "state"
+        launch = Launch(system, state, home, opening.now.isoformat())
         _restore(launch, snapshot)
         memory = _start(launch, replace(opening, state=state), snapshot)
         try:
@@ -59,16 +61,16 @@ def open_memory(arm: Arm, opening: Opening, *, save_to: Path | None = None) -> I
                 memory.save()
             else:
                 memory.close()
-            if arm.settings.store:
-                launch.run(arm.settings.store.snapshot)
+            if system.settings.store:
+                launch.run(system.settings.store.snapshot)
             shutil.move(state, save_to)
 
 
 @contextmanager
-def _one_place(arm: Arm) -> Iterator[Path]:
-    state = cache("snapshots") / f"live-{digest(arm.filling)[:16]}"
-    # Two arms may name one outside store, so all of those share a lock.
-    with FileLock(state.with_name("outside.lock") if arm.settings.store else f"{state}.lock"):
+def _one_place(system: MemorySystem) -> Iterator[Path]:
+    state = cache("snapshots") / f"live-{digest(system.filling)[:16]}"
+    # Two memories may name one outside store, so all of those share a lock.
+    with FileLock(state.with_name("outside.lock") if system.settings.store else f"{state}.lock"):
         shutil.rmtree(state, ignore_errors=True)
         try:
             yield state
@@ -81,7 +83,7 @@ def _restore(launch: Launch, snapshot: Path) -> None:
         shutil.copytree(snapshot, launch.state, symlinks=True)
     else:
         launch.state.mkdir()
-    if store := launch.arm.settings.store:
+    if store := launch.system.settings.store:
         launch.run(store.reset)
         if any(snapshot.glob("*")):
             launch.run(store.restore)
@@ -92,7 +94,7 @@ def _start(launch: Launch, opening: Opening, snapshot: Path) -> Memory:
         shutil.rmtree(launch.state, ignore_errors=True)
         _restore(launch, snapshot)
 
-    settings = launch.arm.settings
+    settings = launch.system.settings
     if settings.builtin:
         return _BUILT_IN[settings.builtin](opening)
     if settings.python:

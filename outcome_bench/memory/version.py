@@ -15,25 +15,25 @@ from outcome_bench.base.files import cache, file_sha256, scratch, tree_sha256
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.history.locate import uncommitted_state
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch, filled, install_folder, passed_variables
 from outcome_bench.memory.plugins import parts as plugin_parts
 from outcome_bench.memory.python import WORKER
 from outcome_bench.memory.recall import RecallMemory
 from outcome_bench.memory.references import files_at, is_code, reached
 from outcome_bench.memory.secrets import without_secrets
+from outcome_bench.memory.system import MemorySystem
 
 log = logging.getLogger(__name__)
 
-_NOT_ABOUT_FILES = {"description", "reduced", "install", "store_paths", "pass_env", "secrets"}
+_NOT_ABOUT_FILES = {"reduced", "install", "store_paths", "pass_env", "secrets"}
 
 
 class Version:
     """An installed memory, as it is now."""
 
-    def __init__(self, arm: Arm) -> None:
-        self._arm, settings = arm, arm.settings
-        self.code = code = Code([], [], {}, None, []) if settings.builtin else _code_of(arm)
+    def __init__(self, system: MemorySystem) -> None:
+        self._system, settings = system, system.settings
+        self.code = code = Code([], [], {}, None, []) if settings.builtin else _code_of(system)
         self.files = self._hashed_files()
         """What it reads, as far as its settings and its code show."""
         packages: Any = list(code.environment.get("packages", ()))
@@ -56,7 +56,7 @@ class Version:
     @property
     def text(self) -> str:
         """For a reader."""
-        if self._arm.settings.builtin:
+        if self._system.settings.builtin:
             return f"built in, store {RecallMemory.version}"
         code = self.code
         names = [*self._pins, *filter(None, [code.version]), *code.environment.get("names", ())]
@@ -66,11 +66,13 @@ class Version:
     @property
     def parts(self) -> dict[str, str]:
         """Each thing that can change it, but for the arm file, by a name that a reader knows."""
-        arm, parts, from_source = self._arm, {}, []
+        system, parts, from_source = self._system, {}, []
         for path, sha256 in self.files.items():
-            name = path.relative_to(arm.folder) if path.is_relative_to(arm.folder) else path
+            name = path.relative_to(system.folder) if path.is_relative_to(system.folder) else path
             parts[f"the file {name}"] = sha256[:16]
-        for name, value in without_secrets(passed_variables(arm), arm.settings.secrets).items():
+        for name, value in without_secrets(
+            passed_variables(system), system.settings.secrets
+        ).items():
             parts[f"the variable {name}"] = digest(value)[:16]
         for package in self.code.environment.get("packages", ()):
             if not (release := re.fullmatch(r"([\w.-]+)==(\S+)", package)):
@@ -79,8 +81,8 @@ class Version:
                 parts[f"the package {release[1]}"] = release[2]
         if any(from_source):
             parts["a package that was installed from source"] = digest(*from_source)[:16]
-        if arm.settings.install:
-            parts["its installation"] = install_folder(arm).name
+        if system.settings.install:
+            parts["its installation"] = install_folder(system).name
         return parts
 
     def snapshot_key(self, run: str = "") -> str:
@@ -88,16 +90,16 @@ class Version:
 
         `run` tells runs apart.
         """
-        settings = self._arm.settings
+        settings = self._system.settings
         if settings.builtin:  # They store alike, and differ only in what they recall.
             return digest(self.text, settings.episodes)
-        given = self._arm.filling
+        given = self._system.filling
         parts: Any = self.parts
         return digest(
             without_secrets(given, settings.secrets) if settings.relocatable else given,
             parts,
             # A server that cannot be restored is filled once, by whichever command comes first.
-            run if self._arm.isolated and not self.known else "",
+            run if self._system.isolated and not self.known else "",
         )
 
     @contextmanager
@@ -118,14 +120,14 @@ class Version:
                     log.info(
                         "%s changed while %s ran, so it is taken for that memory's output. If the "
                         "memory only reads it, name it in the arm file's `source`.",
-                        *(path, self._arm.name),
+                        *(path, self._system.name),
                     )
 
     def _hashed_files(self) -> dict[Path, str]:
         code = self.code
         found = {file for source in code.sources for file in files_at(source)}
         if not code.declared:
-            found = reached(found, code.words, self._arm.folder)
+            found = reached(found, code.words, self._system.folder)
         outputs = set(cache("outputs").iterdir())
         read = (
             path for path in found if path in code.declared or _output_note(path) not in outputs
@@ -133,16 +135,16 @@ class Version:
         return {path: file_sha256(path) for path in sorted(read) if path.stat().st_size}
 
 
-def own_files(arm: Arm) -> list[Path]:
-    """What an arm needs from its folder, which may hold a whole repository besides."""
-    if arm.settings.plugin:
-        return plugin_parts.own_files(arm)
-    named = re.findall(r'\{here\}/([^"]+)', arm.settings.model_dump_json())
-    pins = arm.settings.install.constraints if arm.settings.install else None
-    version = Version(arm)
+def own_files(system: MemorySystem) -> list[Path]:
+    """What a memory needs from its folder, which may hold a whole repository besides."""
+    if system.settings.plugin:
+        return plugin_parts.own_files(system)
+    named = re.findall(r'\{here\}/([^"]+)', system.settings.model_dump_json())
+    pins = system.settings.install.constraints if system.settings.install else None
+    version = Version(system)
     paths = [*version.code.sources, *filter(is_code, version.files)]
-    paths += (arm.folder / name for name in filter(None, [*named, pins]))
-    return sorted({path for path in paths if path.exists() and _is_below(path, arm.folder)})
+    paths += (system.folder / name for name in filter(None, [*named, pins]))
+    return sorted({path for path in paths if path.exists() and _is_below(path, system.folder)})
 
 
 def _is_below(path: Path, folder: Path) -> bool:
@@ -166,14 +168,14 @@ class Code(NamedTuple):
         return [*self.declared, *map(Path, self.environment.get("sources", ())), *self.scripts]
 
 
-def _code_of(arm: Arm) -> Code:
-    settings = arm.settings
+def _code_of(system: MemorySystem) -> Code:
+    settings = system.settings
     with scratch("version") as home:
-        launch = Launch(arm, home / "state", home)
-        declared = [arm.folder / path for path in filled(settings.source, launch.placeholders)]
+        launch = Launch(system, home / "state", home)
+        declared = [system.folder / path for path in filled(settings.source, launch.placeholders)]
         if missing := [path for path in declared if not path.exists()]:
             raise InputError(
-                f"The arm {arm.name} names the source {missing[0]}, which is not there."
+                f"The memory {system.name} names the source {missing[0]}, which is not there."
             )
         command = filled(settings.mcp.command or (), launch.placeholders) if settings.mcp else []
         scripts = [
@@ -181,16 +183,16 @@ def _code_of(arm: Arm) -> Code:
         ]
         version = launch.redacted(filled(settings.version or "", launch.placeholders))
         environment = _python_environment(launch, command)
-        return Code(declared, scripts, environment, version, _words(arm))
+        return Code(declared, scripts, environment, version, _words(system))
 
 
-def _words(arm: Arm) -> list[str]:
+def _words(system: MemorySystem) -> list[str]:
     """A memory runs in a scratch folder, so it can be given a file only by an absolute path."""
-    settings = arm.settings
+    settings = system.settings
     given = settings.model_dump(mode="json", exclude=_NOT_ABOUT_FILES, exclude_defaults=True)
-    texts = list(_texts([given, without_secrets(passed_variables(arm), settings.secrets)]))
+    texts = list(_texts([given, without_secrets(passed_variables(system), settings.secrets)]))
     pieces = [piece for text in texts for piece in (text, *re.split(r"[\s=,;:]", text))]
-    paths = filter(os.path.isabs, filled(pieces, {"here": str(arm.folder)}))
+    paths = filter(os.path.isabs, filled(pieces, {"here": str(system.folder)}))
     return [*paths, *(module for flag, module in pairwise(texts) if flag == "-m")]
 
 
@@ -205,7 +207,7 @@ def _texts(value: object) -> Iterator[str]:
 def _python_environment(launch: Launch, command: list[str]) -> dict[str, list[str]]:
     """The packages and editable sources of the Python that runs the memory, if one does."""
     answer = launch.home / "environment.json"
-    if python := launch.arm.settings.python:
+    if python := launch.system.settings.python:
         launch.run(
             [python.interpreter, str(WORKER), "describe", str(answer), "{here}", python.name]
         )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
 from outcome_bench.agents.builtin.agent import BuiltinAgent
@@ -13,7 +12,6 @@ from outcome_bench.agents.recall import Recall
 from outcome_bench.base.progress import track
 from outcome_bench.base.record import Record
 from outcome_bench.errors import Stopped
-from outcome_bench.memory.arm import Arm, ArmFile
 from outcome_bench.memory.protocol import RECALL
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Meter
@@ -26,12 +24,21 @@ from outcome_bench.records.trials import MemoryUse
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.sandbox.protocol import Sandbox, Sandboxes
+from outcome_bench.setup.agent import AgentSpec
+from outcome_bench.setup.arm import Arm
+from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.repositories.suite import OnRepositories
 from outcome_bench.suites.scoring.protocol import Scorer
 from outcome_bench.suites.scoring.typed_fields import gives_away
 
-_NO_MEMORY = Arm(name="none", folder=Path(), settings=ArmFile(builtin="none"))
+_BARE = Setup(
+    arm=Arm(name="none"),
+    agent=AgentSpec(),
+    model=ModelSpec(name="script/key"),
+    limits=Limits(tokens=10**9),
+    tools="guided",
+)
 
 
 class Free:
@@ -61,7 +68,8 @@ class _Knowing(NamedTuple):
 
     trial: Trial
     scorer: Scorer
-    commit: str
+    commit: str | None
+    """What the tools must find checked out, if the suite has repositories."""
     answer: Answer
 
     def solve(
@@ -71,12 +79,12 @@ class _Knowing(NamedTuple):
         return BuiltinAgent().solve(brief, sandbox, model, memory)
 
     def script(self, conversation: Conversation) -> Play:
-        if self.trial.sandbox and self.trial.design.corpora:  # The tools must reach the checkout.
+        if self.trial.sandbox and self.commit:
             looks: dict[str, Call] = {
                 "shell": ("shell", {"command": "git rev-parse HEAD"}),
                 "guided": ("show_commit", {"commit": self.commit}),
             }
-            if self.commit[:7] not in (yield looks[self.trial.design.tools]):
+            if self.commit[:7] not in (yield looks[self.trial.setup.tools]):
                 return {}
         return self.answer
 
@@ -93,18 +101,16 @@ def solved_by(
     jobs: int,
     *,
     knowing: bool,
-    checked_out: Callable[[Task], str] = lambda task: task.checkpoint,
+    checked_out: Callable[[Task], str] | None,
 ) -> list[bool]:
     """Whether each task is scored as correct when the agent submits its key, or else nothing."""
 
     def attempt(trial: Trial) -> bool:
-        free = trial.design.replace(model=ModelSpec(name="script/key"), limits=Limits(tokens=10**9))
-        trial, knower = (
-            trial.replace(design=free, arm=_NO_MEMORY, memory=None, instruction_file="", layers=()),
-            _Knowing(trial, scorer, checked_out(trial.task), {}),
-        )
+        bare = _BARE.replace(tools=trial.setup.tools)
+        trial = trial.replace(setup=bare, placed=(), snapshot=None)
+        knower = _Knowing(trial, scorer, checked_out(trial.task) if checked_out else None, {})
         agent: Agent = knower if knowing else BuiltinAgent()
-        model = ScriptedModel(free.model.name, knower.script if knowing else _blank)
+        model = ScriptedModel(bare.model.name, knower.script if knowing else _blank)
         record = run_trial(trial, TrialServices(agent, model, sandboxes, scorer), Free()).record
         if record.fault:
             raise Stopped(f"Could not check {trial.task.id}: {record.fault}. Repeat the command.")
@@ -121,10 +127,10 @@ def solved_by(
 def survival(trials: Sequence[Trial], *, retrieve: bool) -> Survival:
     """How much of the evidence one arm stored and, apart from that, gives back for the question."""
     arm = trials[0].arm
-    traced = [trial for trial in trials if trial.evidence and trial.memory]
-    stored = [trial.memory.evidence_stored for trial in traced if trial.memory]
-    can_be_asked = retrieve and not arm.settings.plugin
-    uses = list(_asked([trial for trial in trials if trial.memory])) if can_be_asked else []
+    traced = [trial for trial in trials if trial.evidence and trial.snapshot]
+    stored = [trial.snapshot.evidence_stored for trial in traced if trial.snapshot]
+    can_be_asked = retrieve and not arm.plugin
+    uses = list(_asked([trial for trial in trials if trial.snapshot])) if can_be_asked else []
     retrieved = [use.evidence_recalled for use in uses if use.evidence_recalled is not None]
     errors = [use.first_error for use in uses if use.first_error]
     return Survival(
@@ -141,11 +147,13 @@ def _asked(trials: Sequence[Trial]) -> Iterator[MemoryUse]:
     # A real memory is slow to start, so one throw-away copy answers all questions of a snapshot.
     groups = defaultdict(list)
     for trial in trials:
-        groups[trial.task.id if trial.arm.settings.builtin else trial.opening.state].append(trial)
+        groups[trial.task.id if trial.memory.settings.builtin else trial.opening.state].append(
+            trial
+        )
     with track("Checking recall", len(trials)) as advance:
         for group in groups.values():
-            settings = group[0].arm.settings
-            with open_memory(group[0].arm, group[0].opening) as memory:
+            settings = group[0].memory.settings
+            with open_memory(group[0].memory, group[0].opening) as memory:
                 # A class's `recall` may be reached only as a tool, where it has a `push` too.
                 has_recall = settings.python and list(memory.tools()) == [RECALL]
                 for trial in group:

@@ -2,21 +2,18 @@
 
 import logging
 import math
+import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from outcome_bench.agents.external.program import program_of
 from outcome_bench.analysis.sufficiency import FEW_TASKS
 from outcome_bench.base.files import scratch, tree_bytes
 from outcome_bench.base.progress import track
 from outcome_bench.base.record import Record
 from outcome_bench.base.text import count
-from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.errors import again_after_damage
-from outcome_bench.experiment import plugins
 from outcome_bench.experiment.chosen import Chosen
-from outcome_bench.experiment.instructions import file_caveats
 from outcome_bench.experiment.living import lacking_for_a_verdict, with_enough_lives
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
@@ -31,6 +28,7 @@ from outcome_bench.preflight.rehearsal import Rehearsal, rehearse
 from outcome_bench.report.wording import percent
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.services import sandboxes
+from outcome_bench.setup.placing import instructions_in
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.repositories.suite import OnRepositories
 
@@ -115,32 +113,36 @@ def examine(
     }
     one_each, tasks = by_arm[experiment.arms[0].name], chosen.tasks
     pilot, unfit = pilot_for(design, options.pilot) if options.pilot else (None, [])
-    carried = sum(len(trial.instruction_file) for trial in first) / len(first)
+    carrying = [
+        (own[0].setup, statistics.mean(len(instructions_in(trial.placed)) for trial in own))
+        for own in by_arm.values()
+    ]
     projection = project(
         design,
+        carrying,
         tasks,
         trials_left,
         options.jobs,
         pilot,
         experiment.checks,
-        carried,
         experiment.suite.needs.usual_turns,
         options.detect,
     )
     if design.life:
         living = {arm.name for arm in design.arms if arm.label == Experience.label}
         begun = (t for group in prepared.groups for t in group.trials if not t.after)
-        starts = [tree_bytes(t.memory.state) for t in begun if t.memory and t.arm.name in living]
+        starts = [
+            tree_bytes(t.snapshot.state) for t in begun if t.snapshot and t.arm.name in living
+        ]
         projection = with_lives(projection, design, len(tasks), starts)
-    output = design.model.max_output_tokens
-    a_call = round(projection.likely_tokens / max(1, trials_left)) + output
-    under_way = worst_case(design.model, a_call, output).times(options.jobs)
+    a_trial = round(projection.likely_tokens / max(1, trials_left))
+    under_way = _dearest_call(experiment, a_trial).times(options.jobs)
     for work in _side_work(experiment, prepared, chosen, trials_left, piloted=bool(pilot)):
         projection = with_side_work(projection, work)
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
         for arm in experiment.arms
-        if arm.has_memory and not arm.omits and not (design.life and arm.traits.can_live)
+        if arm.memory and not arm.omits and not (design.life and arm.traits.can_live)
     ]
     problems = [
         f"{each.arm} stored the evidence of {each.stored:.0%} of the tasks, under the "
@@ -167,6 +169,7 @@ def examine(
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
     rehearsals = _rehearsals(experiment, list(by_arm.values())) if thorough else []
     problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
+    is_paid = any(model.hosted for model in experiment.models)
     return Preflight(
         rehearsals=tuple(rehearsals),
         ceiling=ceiling,
@@ -174,47 +177,56 @@ def examine(
         leaks=leaks,
         survival=tuple(survival),
         projection=projection,
-        reservation=str(worst_case(design.model, output, output)),
-        cap=forecast.suggested_cap(projection, spent, under_way) if design.model.hosted else None,
+        reservation=str(_dearest_call(experiment, 0)),
+        cap=forecast.suggested_cap(projection, spent, under_way) if is_paid else None,
         warnings=(
             *failures,
             *forecast.cap_warnings(projection, options, spent),
             *unfit,
             *_warnings(experiment, chosen, survival),
-            *file_caveats(experiment, tasks),
             *chosen.caveats(),
-            *plugins.warnings(prepared.unfilled),
+            *(
+                f"{name} is still empty. Before any trial, the model is paid to read "
+                f"{characters:,} characters for it, in {count(sessions, 'session')}."
+                for name, (characters, sessions) in prepared.unfilled.items()
+            ),
         ),
         problems=tuple(problems),
     )
+
+
+def _dearest_call(experiment: Experiment, prompt_tokens: int) -> Spend:
+    calls = (
+        worst_case(model, prompt_tokens + model.max_output_tokens, model.max_output_tokens)
+        for model in experiment.models
+    )
+    return max(calls, key=lambda call: (call.cost is None, call.cost or 0, call.tokens))
 
 
 def _side_work(
     experiment: Experiment, prepared: Prepared, chosen: Chosen, trials: int, *, piloted: bool
 ) -> Iterator[side_work.SideWork]:
     design, of_an_arm = experiment.design, math.ceil(trials / len(experiment.arms))
-    for arm in (arm for arm in experiment.arms if arm.settings.plugin):
-        unread = prepared.unfilled.get(arm.name, (0, 0))
-        yield from side_work.of_plugin(design, arm, of_an_arm, unread, piloted=piloted)
+    for setup in (setup for setup in experiment.setups if setup.arm.plugin):
+        unread = prepared.unfilled.get(setup.arm.name, (0, 0))
+        yield from side_work.of_plugin(design, setup, of_an_arm, unread, piloted=piloted)
     unwritten = [each for each in chosen.handoffs.values() if not each.files]
-    yield from side_work.of_packs(design, experiment.arms, len(unwritten))
+    yield from side_work.of_packs(experiment.setups, len(unwritten))
     yield from side_work.of_judge(design, len(chosen.tasks))
 
 
 def _scoring(experiment: Experiment, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:
-    suite = experiment.suite
+    suite, design = experiment.suite, experiment.design
+    checked_out = (
+        suite.repositories.chronology.checked_out if isinstance(suite, OnRepositories) else None
+    )
     if experiment.options.scheduler and not suite.needs.runs_project_code:
         # The workers' engines are out of reach, and this machine may have none.
-        on_host = experiment.design.replace(sandbox="host", tools="guided")
-        trials = [trial.replace(design=on_host) for trial in trials]
-    chronology = (
-        suite.repositories.chronology if isinstance(suite, OnRepositories) else Chronology()
-    )
-    with sandboxes(trials[0].design, _JOBS) as boxes:
+        design = design.replace(sandbox="host")
+        trials = [trial.replace(setup=trial.setup.replace(tools="guided")) for trial in trials]
+    with sandboxes(design, _JOBS) as boxes:
         keys, blanks = (
-            checks.solved_by(
-                trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=chronology.checked_out
-            )
+            checks.solved_by(trials, boxes, suite.scorer, _JOBS, knowing=k, checked_out=checked_out)
             for k in (True, False)
         )
     problems = []
@@ -244,11 +256,12 @@ def _has_engine(experiment: Experiment, checked: str) -> bool:
 
 
 def _rehearsals(experiment: Experiment, by_arm: Sequence[Sequence[Trial]]) -> list[Rehearsal]:
-    if not ((program := program_of(experiment.design)) and _has_engine(experiment, "delivery")):
+    programs = [(own, program) for own in by_arm if (program := own[0].setup.agent.program)]
+    if not (programs and _has_engine(experiment, "delivery")):
         return []
-    with sandboxes(experiment.design, 1) as boxes, track("Rehearsing", len(by_arm)) as advance:
+    with sandboxes(experiment.design, 1) as boxes, track("Rehearsing", len(programs)) as advance:
         rehearsals = []
-        for trials in by_arm:
+        for trials, program in programs:
             rehearsals.append(rehearse(trials, program, boxes, experiment.suite.scorer))
             advance()
         return rehearsals

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from outcome_bench.agents.external.program import program_of
 from outcome_bench.analysis.estimators import Interval
 from outcome_bench.analysis.results import Noise
 from outcome_bench.base.record import Record
@@ -19,6 +18,7 @@ from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import Metric, TrialRecord
 from outcome_bench.records.usage import Usage
 from outcome_bench.report.wording import metric_name
+from outcome_bench.setup.setup import Setup
 
 _PROMPT_TOKENS, _SECONDS_A_CALL = 900, 5
 _SHORTEST_EPISODE, _TURNS_IN_AN_EPISODE = 2000, 20
@@ -62,22 +62,30 @@ class _PerTrial(NamedTuple):
 
 def project(
     design: Design,
+    setups: Sequence[tuple[Setup, float]],
     tasks: Sequence[Task],
     trials: int,
     jobs: int,
     pilot: Pilot | None,
     checks: Sequence[str] = (),
-    carried: float = 0,
     usual_turns: tuple[int, int] = (2, 8),
     wanted: float = 0.1,
 ) -> Projection:
-    """`carried` is the characters of instruction files in a trial's prompt, on average."""
-    each, basis = _measured(pilot) if pilot else _assumed(design, tasks, carried, usual_turns)
-    low, likely, high = (
-        prices.cost(design.model, Usage(input=round(x.input), output=round(x.output))) for x in each
-    )
-    tokens = [trials * (x.input + x.output) for x in each]
-    seconds = [trials * x.seconds / jobs for x in each]
+    """Each set-up comes with the characters of instructions in its prompts, on average."""
+    of_each = [
+        _measured(pilot) if pilot else _assumed(setup, tasks, carried, usual_turns)
+        for setup, carried in setups
+    ]
+    share, sizes = trials / len(setups), list(zip(*(sizes for sizes, _ in of_each), strict=True))
+
+    def cost(of_arms: Sequence[_PerTrial]) -> float | None:
+        usages = (Usage(input=round(x.input), output=round(x.output)) for x in of_arms)
+        costs = list(map(prices.cost, (setup.model for setup, _ in setups), usages))
+        return None if None in costs else share * sum(filter(None, costs))
+
+    low, likely, high = map(cost, sizes)
+    tokens = [share * sum(x.input + x.output for x in of_arms) for of_arms in sizes]
+    seconds = [share * sum(x.seconds for x in of_arms) / jobs for of_arms in sizes]
     measured = pilot.spreads if pilot else {}
     spreads = ASSUMED | dict(measured)
     found = power(design, tasks, spreads, wanted, checks)
@@ -91,14 +99,14 @@ def project(
         trials=trials,
         tokens=(tokens[0], tokens[2]),
         likely_tokens=tokens[1],
-        cost=None if low is None or high is None else (trials * low, trials * high),
-        likely_cost=None if likely is None else trials * likely,
+        cost=None if low is None or high is None else (low, high),
+        likely_cost=likely,
         seconds=(seconds[0], seconds[2]),
         likely_seconds=seconds[1],
         detectable=found[0].detectable,
         power=found,
         assumptions=(
-            basis,
+            *dict.fromkeys(basis for _, basis in of_each),
             f"No discount for cached prompts, no time to start a memory, and {count(jobs, 'job')}.",
             f"Variances between tasks and between repeats: {', '.join(variances)}.",
             *[f"Variances between lives: {', '.join(of_lives)} (assumed)."] * bool(design.life),
@@ -107,11 +115,10 @@ def project(
 
 
 def _assumed(
-    design: Design, tasks: Sequence[Task], carried: float, usual_turns: tuple[int, int]
+    setup: Setup, tasks: Sequence[Task], carried: float, usual_turns: tuple[int, int]
 ) -> tuple[list[_PerTrial], str]:
     """A short trial, a long one, and between them one with the geometric mean of each part."""
-    limits = design.limits
-    program = program_of(design)
+    limits, program = setup.limits, setup.agent.program
     own = program.prompt_tokens if program else _PROMPT_TOKENS
     asked = carried + statistics.mean(len(task.question) for task in tasks)
     opening = own + asked / CHARACTERS_PER_TOKEN
@@ -123,7 +130,7 @@ def _assumed(
         return _PerTrial(min(sent, limits.tokens), turns * reply, turns * seconds)
 
     few, many = (min(turns, limits.turns) for turns in usual_turns)
-    wordy = min(600, design.model.max_output_tokens)
+    wordy = min(600, setup.model.max_output_tokens)
     short, long = (100, 40, 2), (longest, wordy, 12)
     usual, result, reply, seconds = (
         round(statistics.geometric_mean(max(1, end) for end in ends))

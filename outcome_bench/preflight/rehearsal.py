@@ -15,8 +15,8 @@ from outcome_bench.records.design import Limits
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import Ending, TrialRecord
 from outcome_bench.runner.plan import Trial
-from outcome_bench.runner.services import services_for
-from outcome_bench.runner.trial import run_trial
+from outcome_bench.runner.services import agent_of
+from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.sandbox.protocol import Sandboxes
 from outcome_bench.suites.scoring.protocol import Scorer
 
@@ -28,7 +28,7 @@ _LIMITS = {"turns", "tokens", "seconds"}
 class Rehearsal(Record):
     arm: str
     delivered: bool | None = None
-    """Whether the model got the memory's tools or text. None if the arm has no memory."""
+    """Whether the model got the arm's tools or text. None if the arm gave it nothing."""
     problem: str | None = None
 
 
@@ -44,7 +44,8 @@ def rehearse(
             return found.replace(problem=str(failure))
         if problem := next(_problems(record, program, trial.task), None):
             return found.replace(problem=f"In a rehearsal of {found.arm}, {problem}.")
-        found = found.replace(delivered=record.memory.delivered if record.memory else None)
+        delivered = record.memory.delivered if record.memory else bool(record.uses) or None
+        found = found.replace(delivered=delivered)
         if found.delivered is not False:
             break
     return found
@@ -52,12 +53,12 @@ def rehearse(
 
 def _tried(trial: Trial, program: Program, boxes: Sandboxes, scorer: Scorer) -> TrialRecord:
     """The program is told the real model's name, since that can decide which tools it offers."""
-    design = trial.design
-    limits = design.limits.replace(**Limits(tokens=10**9).model_dump(include=_LIMITS))
+    setup = trial.setup
+    limits = setup.limits.replace(**Limits(tokens=10**9).model_dump(include=_LIMITS))
     script = partial(_answering, scorer.reference(trial.task, None))
     model = ScriptThroughAgent(ScriptedModel("The rehearsal", script), program.script)
-    trial = trial.replace(design=design.replace(limits=limits))
-    return run_trial(trial, services_for(design, model, boxes), Free()).record
+    trial = trial.replace(setup=setup.replace(limits=limits))
+    return run_trial(trial, TrialServices(agent_of(setup), model, boxes, scorer), Free()).record
 
 
 def _answering(answer: Answer, conversation: Conversation) -> Play:

@@ -1,13 +1,13 @@
 """The calls that a run makes beside its trials, as a projection assumes them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from outcome_bench.agents.external.program import program_of
 from outcome_bench.base.text import count
-from outcome_bench.memory.arm import Arm
 from outcome_bench.records.design import Design, ModelSpec
 from outcome_bench.records.usage import Usage
+from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.scoring.judging import SAMPLE
 
 CHARACTERS_PER_TOKEN = 4
@@ -39,10 +39,10 @@ class SideWork(NamedTuple):
 
 
 def of_plugin(
-    design: Design, arm: Arm, trials: int, unread: tuple[int, int], *, piloted: bool
+    design: Design, setup: Setup, trials: int, unread: tuple[int, int], *, piloted: bool
 ) -> Iterator[SideWork]:
     """`unread` is the characters that it has still to be filled with, and in how many sessions."""
-    plugin, program, model = arm.settings.plugin, program_of(design), design.model
+    arm, plugin, program, model = setup.arm, setup.arm.plugin, setup.agent.program, setup.model
     assert plugin
     assert program
     characters, sessions = unread
@@ -64,9 +64,10 @@ def of_plugin(
         yield SideWork(name, model, later, _A_SESSION, _A_NOTE)
 
 
-def of_packs(design: Design, arms: Sequence[Arm], handoffs: int) -> Iterator[SideWork]:
-    if packs := handoffs * len({arm.base for arm in arms if arm.has_memory}):
-        yield SideWork("Writing packs", design.model, packs, _A_PACK, _A_NOTE)
+def of_packs(setups: Sequence[Setup], handoffs: int) -> Iterator[SideWork]:
+    writers = Counter(s.model for s in setups if handoffs and s.arm.memory and not s.arm.omits)
+    for model, memories in writers.items():
+        yield SideWork("Writing packs", model, handoffs * memories, _A_PACK, _A_NOTE)
 
 
 def of_judge(design: Design, tasks: int) -> Iterator[SideWork]:

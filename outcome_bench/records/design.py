@@ -172,18 +172,29 @@ class Life(Record):
     """The most tasks in one life. A run stored without it has all of a corpus's tasks in one."""
 
 
+class AttachmentSpec(Record):
+    """One thing that an arm gives its agent. Two with the same hash are the same thing."""
+
+    kind: str
+    name: str
+    sha256: str
+    description: str
+
+
 class ArmSpec(Record):
     """An arm as the manifest records it, free of secrets and of paths of this machine."""
 
     name: str
     sha256: str
-    """Of the arm's settings."""
+    """Of the settings of its attachments."""
     label: SourceLabel | None = None
     """What filled its memory. None where the arm has none."""
     stores: dict[str, str] = {}
     """For a genuine arm: the commit that each store was current at, and a hash of its path."""
     file_sha256: str | None = None
-    """Of the text of the user's own instruction file, with its imports."""
+    """Of the text of the user's own instruction files, with their imports."""
+    attachments: Annotated[tuple[AttachmentSpec, ...] | None, ONLY_IF_SET] = None
+    """For a reader: the hashes above stand for them. None in a run of an earlier release."""
 
 
 class Registration(Record):
@@ -245,13 +256,17 @@ class Design(Record):
     @property
     def fingerprint(self) -> str:
         # Without what is unset, so that a setting added in a later release moves no run's folder.
-        return digest(self.model_dump(mode="json", exclude_none=True))[:12]
+        return digest(self._deciding(exclude_none=True))[:12]
 
     def differences(self, other: "Design") -> dict[str, tuple[JsonValue, JsonValue]]:
         """Each setting that differs, by its dotted name, with this value and the other's."""
-        ours, theirs = (_flat(design.model_dump(mode="json")) for design in (self, other))
+        ours, theirs = (_flat(design._deciding()) for design in (self, other))
         pairs = {name: (ours.get(name), theirs.get(name)) for name in ours | theirs}
         return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+    def _deciding(self, *, exclude_none: bool = False) -> dict[str, JsonValue]:
+        only_told = {"arms": {"__all__": {"attachments"}}}
+        return self.model_dump(mode="json", exclude=only_told, exclude_none=exclude_none)
 
 
 def _flat(value: JsonValue, name: str = "") -> dict[str, JsonValue]:

@@ -118,6 +118,8 @@ class TrialRecord(Record):
     """What had to be left out of its calls, or changed in them, before the server took them."""
     model_ids: tuple[str, ...] = ()
     memory: MemoryUse | None = None
+    uses: Annotated[dict[str, dict[str, int]] | None, ONLY_IF_SET] = None
+    """By kind, what the arm's other attachments counted of their use."""
     fault: str | None = None
     step: Annotated[int | None, ONLY_IF_SET] = None
     """Its place in its life, from 0."""

@@ -2,12 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend, worst_case
-from outcome_bench.records.design import Design, ModelSpec
+from outcome_bench.records.design import ModelSpec
 from outcome_bench.records.trials import TrialRecord
+from outcome_bench.setup.setup import Setup
 from outcome_bench.store.lines import Appender, read_lines
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.store.spending import Charge, standing_charges
@@ -15,24 +16,23 @@ from outcome_bench.store.spending import Charge, standing_charges
 log = logging.getLogger(__name__)
 
 
-def worst_case_of(design: Design) -> Spend:
+def worst_case_of(setup: Setup) -> Spend:
     """Of one trial."""
-    output = design.limits.turns * design.model.max_output_tokens
-    return worst_case(design.model, design.limits.tokens, output)
-
-
-def spend_of(trial: TrialRecord, model: ModelSpec) -> Spend:
-    """What the journal shows of a trial. A call of unknown size was charged at least its output cap."""
-    if trial.tokens is None:
-        return _at_most(model, trial.turns * model.max_output_tokens)
-    uncounted = model.max_output_tokens if trial.memory and trial.memory.incomplete else 0
-    return Spend(trial.tokens, trial.cost).plus(_at_most(model, uncounted))
+    output = setup.limits.turns * setup.model.max_output_tokens
+    return worst_case(setup.model, setup.limits.tokens, output)
 
 
 class Budget:
     """A run's account. It is kept on disk, so that a cap holds across kills."""
 
-    def __init__(self, run: RunDir, max_cost: float | None, max_tokens: int | None) -> None:
+    def __init__(
+        self,
+        run: RunDir,
+        max_cost: float | None,
+        max_tokens: int | None,
+        setups: Sequence[Setup] = (),
+    ) -> None:
+        self._models = {setup.arm.name: setup.model for setup in setups}
         self.max_cost, self.max_tokens = max_cost, max_tokens
         entries = standing_charges(run.spend_path)
         self.spent = Spend.sum(Spend(entry.tokens, entry.cost) for entry in entries.values())
@@ -43,7 +43,15 @@ class Budget:
         self._file = Appender(run.spend_path)
         self._changed = threading.Condition()
         if run.exists():  # Work outside a run is capped too.
-            self._catch_up_with(Spend.sum(_shown_elsewhere(run)), run)
+            self._catch_up_with(Spend.sum(self._shown_elsewhere(run)), run)
+
+    def spend_of(self, trial: TrialRecord) -> Spend:
+        """What the journal shows. A call of unknown size was charged at least its output cap."""
+        model = self._models[trial.arm]
+        if trial.tokens is None:
+            return _at_most(model, trial.turns * model.max_output_tokens)
+        uncounted = model.max_output_tokens if trial.memory and trial.memory.incomplete else 0
+        return Spend(trial.tokens, trial.cost).plus(_at_most(model, uncounted))
 
     def fits(self, more: Spend) -> bool:
         """Whether the caps allow `more` beside what is spent, if calls under way cost nothing."""
@@ -104,14 +112,14 @@ class Budget:
         )
         self.spent = self.spent.plus(missing)
 
-
-def _shown_elsewhere(run: RunDir) -> Iterator[Spend]:
-    """What the run's other files prove to have been spent."""
-    design = run.manifest().design
-    yield from (spend_of(each, design.model) for each in read_lines(run.journal_path, TrialRecord))
-    yield from (_at_most(design.model, each.tokens or 0) for each in run.packs())
-    if design.judge:
-        yield from (_at_most(design.judge.models[0], each.tokens) for each in run.judgements())
+    def _shown_elsewhere(self, run: RunDir) -> Iterator[Spend]:
+        """What the run's other files prove to have been spent."""
+        trials = read_lines(run.journal_path, TrialRecord)
+        yield from (self.spend_of(each) for each in trials if each.arm in self._models)
+        packs = (each for each in run.packs() if each.arm in self._models)
+        yield from (_at_most(self._models[each.arm], each.tokens or 0) for each in packs)
+        if judge := run.manifest().design.judge:
+            yield from (_at_most(judge.models[0], each.tokens) for each in run.judgements())
 
 
 def _at_most(model: ModelSpec, tokens: int) -> Spend:

@@ -48,22 +48,23 @@ def with_packs(
         (t.arm.base, t.task.id): t
         for group in groups
         for t in group.trials
-        if t.memory and t.briefing is None and t.task.id in handoffs
+        if t.snapshot and t.briefing is None and t.task.id in handoffs
     }
     if not needing:
         return list(groups)
     packs = {(stored.arm, stored.task): stored for stored in run.packs()}
+    seed = run.manifest().design.task_set.seed
     missing = [key for key in needing if key not in packs]
     with closing(Appender(run.packs_path)) as file, track("Writing packs", len(missing)) as advance:
         for key in missing:
-            packs[key] = _make(needing[key], handoffs[key[1]], executor, budget)
+            packs[key] = _make(needing[key].replace(seed=seed), handoffs[key[1]], executor, budget)
             file.add(packs[key])
             advance()
 
     def briefed(trial: Trial) -> Trial:
         if not (stored := packs.get((trial.arm.base, trial.task.id))):
             return trial
-        room = trial.design.limits.recall_characters
+        room = trial.setup.limits.recall_characters
         return trial.replace(
             briefing=stored.pack.shown(room, trial.arm.omits) if stored.pack else ""
         )
@@ -78,7 +79,7 @@ def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) ->
     if handoff.files:
         source, pack = "file", pack_from_file(handoff.files, trial.arm.base, handoff)
     else:
-        with open_memory(trial.arm, trial.opening) as memory:
+        with open_memory(trial.memory, trial.opening) as memory:
             if (exported := memory.handoff(handoff.trace)) is not None:
                 source, pack = "memory", _checked(exported, handoff, where)
             else:
@@ -131,18 +132,22 @@ def _checked(given: object, handoff: Handoff, where: str) -> Pack:
 
 
 def _written(trial: Trial, handoff: Handoff, memory: Memory, meter: Meter) -> Pack | None:
-    """The run's own model writes the pack, seeing only the trace up to the boundary and the memory."""
-    limits = trial.design.limits
+    """The arm's own model writes the pack, seeing only the trace up to the boundary and the memory."""
+    limits = trial.setup.limits
     subjects = "\n".join(f"{e.heading} {e.subject[:100]}" for e in handoff.trace)
     brief = trial.brief.replace(
         system=_SYSTEM,
         question=_ASK.format(commit=handoff.boundary[:7], subjects=subjects),
         fields=tuple(AnswerField(name=name, kind="text") for name in FIELDS),
         trace=handoff.trace,
-        seed=trial.design.task_set.seed,
     )
     attached = AttachedMemory.asked(
-        memory, trial.arm, subjects, room=limits.recall_characters, seconds=limits.seconds
+        trial.arm.name,
+        trial.memory,
+        memory,
+        subjects,
+        room=limits.recall_characters,
+        seconds=limits.seconds,
     )
     with meter.timing(since=attached.seconds):
         attempt = BuiltinAgent().solve(brief, None, meter, attached)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from outcome_bench.agents.delivery import is_named
+from outcome_bench.agents.requests import is_named
 from outcome_bench.base.files import scratch, tree_bytes
 from outcome_bench.errors import Stopped
 from outcome_bench.memory.probe import require_kept_in_state
@@ -24,17 +24,17 @@ from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.runner.result import Result
 from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.suites.parts import Tutor
-from outcome_bench.suites.registry import tutor_of
 
 _TOLD = "This is feedback on earlier work. Keep what will be of use later, and reply in a sentence."
 
 
 def run_step(trial: Trial, services: TrialServices, account: Account) -> Result:
     """A lost trial teaches nothing."""
-    step, tutor = trial.step, tutor_of(trial.design)
+    step, tutor = trial.step, services.tutor
     assert step
+    assert tutor
     with scratch("step") as folder:
-        own_state = folder / "state" if step.into and trial.arm.settings.plugin else None
+        own_state = folder / "state" if step.into and trial.memory.settings.plugin else None
         result = run_trial(trial, services, account, own_state)
         record, conversation = result.record, result.conversation
         if record.correct is None:
@@ -71,17 +71,13 @@ def _placed(
 
 def _outcome(trial: Trial, step: Step, record: TrialRecord, tutor: Tutor) -> Episode:
     assert step.time
-    outcome = tutor.outcome(trial.task, record, told=_is_told(trial))
+    outcome = tutor.outcome(trial.task, record, told=step.is_told)
     return Episode(
         id=episode_id(step.tag, step.number),
         kind="attempt",
         time=step.time,
         message=f"Worked on {tutor.topic(trial.task)}\n\n{outcome}\n\nThe task: {trial.task.question}",
     )
-
-
-def _is_told(trial: Trial) -> bool:
-    return bool(trial.design.life and trial.design.life.feedback != "none")
 
 
 def _episode(trial: Trial, step: Step, result: Result, tutor: Tutor) -> Episode:
@@ -105,16 +101,16 @@ def _transcript(conversation: Conversation, recalling: Sequence[str]) -> Iterato
 
 def _take_in(trial: Trial, episodes: Sequence[Episode], into: Path) -> tuple[list[Episode], Intake]:
     """On a new copy of the snapshot, so that a memory which failed in the trial has no say."""
-    offered = [as_offered(trial.arm, episode) for episode in episodes]
+    offered = [as_offered(trial.memory, episode) for episode in episodes]
     assert trial.step
     given = [episode for episode, _ in offered]
     try:
         opening = Opening(trial.opening.state, trial.opening.now)
-        with open_memory(trial.arm, opening, save_to=into) as memory:
+        with open_memory(trial.memory, opening, save_to=into) as memory:
             receipts = list(map(memory.ingest, given))
             tokens = [*(receipt.tokens for receipt in receipts), memory.consolidate()]
-        if not (trial.step.number or trial.repeat or trial.arm.settings.builtin):
-            require_kept_in_state(trial.arm, opening, given[0], trial.task.question)
+        if not (trial.step.number or trial.repeat or trial.memory.settings.builtin):
+            require_kept_in_state(trial.memory, opening, given[0], trial.task.question)
     except MemoryFailure as failure:
         raise Stopped(
             f"A memory could not take in step {trial.step.number} of its life, so "
@@ -130,7 +126,7 @@ def _take_in(trial: Trial, episodes: Sequence[Episode], into: Path) -> tuple[lis
 
 def _feedback(trial: Trial, step: Step, record: TrialRecord, tutor: Tutor) -> list[Episode]:
     """A plugin has seen the trial for itself."""
-    return [_outcome(trial, step, record, tutor), *step.solutions] if _is_told(trial) else []
+    return [_outcome(trial, step, record, tutor), *step.solutions] if step.is_told else []
 
 
 def _tell(
@@ -147,11 +143,10 @@ def _tell(
     from outcome_bench.runner.workshop import ContainerWorkshop  # It loads the gateway.
 
     shop = ContainerWorkshop(
-        trial.design,
-        {trial.arm.name: trial.layers},
+        trial.setup,
         account,
         boxes=lambda: nullcontext(services.sandboxes),
         model=lambda: nullcontext(services.model),
     )
-    taken = shop.read(trial.arm, feedback, state, into, system=_TOLD)
+    taken = shop.read(feedback, state, into, system=_TOLD)
     return Intake(offered=len(feedback), **taken.spent._asdict())

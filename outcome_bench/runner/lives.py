@@ -50,7 +50,7 @@ class Lives:
         step = step.replace(solutions=solutions, caught_up=caught_up, into=into)
         if caught_up.offered:
             step = step.replace(landed=(_listed(stop.landed),))
-        return trial.replace(step=step, memory=snapshot)
+        return trial.replace(step=step, snapshot=snapshot)
 
     @contextmanager
     def keeping(self, record: TrialRecord) -> Iterator[None]:

@@ -10,30 +10,31 @@ from typing import NamedTuple, Self
 
 from outcome_bench.agents.protocol import Brief
 from outcome_bench.base.record import Record, digest
-from outcome_bench.memory.arm import Arm
-from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.protocol import MemorySource, SnapshotRef
 from outcome_bench.memory.sources.stretches import earlier_steps, stretches
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records.design import Design
+from outcome_bench.records.design import Design, Life
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.filling import Intake
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import Slot, TrialRecord
 from outcome_bench.runner.order import Balanced, rotated
-from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import SandboxSpec
-from outcome_bench.suites.parts import ChangesCode, HandsOver
-from outcome_bench.suites.protocol import Suite
+from outcome_bench.setup.arm import Arm
+from outcome_bench.setup.attachments.protocol import Placed
+from outcome_bench.setup.setup import Setup
 
 
 class Step(Record):
-    """A trial's place in its life. All but its number and stretch is known only when its turn comes."""
+    """A trial's place in its life. From `tag` on, it is known only when its turn comes."""
 
     number: int
     stretch: int | None = None
+    is_told: bool
+    """Whether the memory learns how the trial went."""
     tag: str = ""
     time: datetime | None = None
     earlier: tuple[Task, TrialRecord] | None = None
@@ -48,25 +49,27 @@ class Step(Record):
 
 
 class Trial(Record):
-    """All that a trial needs but the running services. It shares no state with any other."""
+    """A set-up at a task: all that a trial needs but the running services. It shares no state."""
 
-    design: Design
-    system: str
+    setup: Setup
     task: Task
-    arm: Arm
-    repeat: int
-    sandbox: SandboxSpec | None
-    layers: tuple[Packages, ...] = ()
-    """What the run's plugins add to the image, on top of the agent."""
+    repeat: int = 0
+    seed: int = 0
+    """Differs by task and repeat, never by arm."""
+    system: str
     trace: tuple[Episode, ...] = ()
+    has_history: bool
+    sandbox: SandboxSpec | None
+    """Its workspace has the files that the attachments placed."""
+    placed: tuple[Placed, ...] = ()
+    """What each attachment gives for this task."""
+    snapshot: SnapshotRef | None = None
+    """What the arm's memory starts from."""
+    briefing: str | None = None
+    """A handoff pack or a solution, which is pushed in place of what the memory recalls."""
     after: tuple[Slot, ...] = ()
     """Trials that must be scored first. Until then, it has no snapshot of its own."""
     step: Step | None = None
-    memory: SnapshotRef | None = None
-    briefing: str | None = None
-    """A handoff pack or a solution, which is pushed in place of what the memory recalls."""
-    instruction_file: str = ""
-    """The text that is its arm's whole memory, if the arm is such a file."""
     whole: Path | None = None
     """The checkout in which its work is examined, if its own has files hidden or added."""
     set_aside: tuple[str, ...] = ()
@@ -75,13 +78,18 @@ class Trial(Record):
     """What it reads, as that was when it was found whole."""
 
     @property
-    def slot(self) -> Slot:
-        return self.task.id, self.arm.name, self.repeat
+    def arm(self) -> Arm:
+        return self.setup.arm
 
     @property
-    def seed(self) -> int:
-        """Differs by task and repeat, never by arm."""
-        return int(digest(self.design.task_set.seed, self.task.id, self.repeat)[:7], 16)
+    def memory(self) -> MemorySystem:
+        """Of a trial that has a snapshot."""
+        assert self.arm.memory
+        return self.arm.memory
+
+    @property
+    def slot(self) -> Slot:
+        return self.task.id, self.arm.name, self.repeat
 
     @property
     def brief(self) -> Brief:
@@ -91,10 +99,10 @@ class Trial(Record):
             fields=self.task.fields,
             trace=self.trace,
             seed=self.seed,
-            limits=self.design.limits,
-            tools=self.design.tools,
+            limits=self.setup.limits,
+            tools=self.setup.tools,
             writable=bool(self.sandbox and self.sandbox.writable),
-            has_history=self.design.history == "full",
+            has_history=self.has_history,
         )
 
     @property
@@ -108,7 +116,7 @@ class Trial(Record):
 
     @property
     def evidence(self) -> tuple[str, ...]:
-        own = self.memory.evidence if self.memory else None
+        own = self.snapshot.evidence if self.snapshot else None
         return self.task.answered_by if own is None else own
 
     @property
@@ -118,18 +126,18 @@ class Trial(Record):
 
     @property
     def opening(self) -> Opening:
-        assert self.memory
+        assert self.snapshot
         return Opening(
-            state=self.memory.state,
-            now=self.memory.time,
-            room=self.design.limits.recall_characters,
+            state=self.snapshot.state,
+            now=self.snapshot.time,
+            room=self.setup.limits.recall_characters,
             evidence=self.task.evidence if self.arm.traits.is_told_evidence else (),
         )
 
     @property
     def recall_limit(self) -> int:
         unlimited = self.arm.traits.shows_everything or self.is_told_the_solution
-        return sys.maxsize if unlimited else self.design.limits.recall_characters
+        return sys.maxsize if unlimited else self.setup.limits.recall_characters
 
     @property
     def workspace(self) -> Path | None:
@@ -138,28 +146,31 @@ class Trial(Record):
     @property
     def folders(self) -> list[Path]:
         """All that it reads from disk."""
-        return self._cached + ([] if self.arm.settings.builtin else [self.arm.folder])
+        memory = self.arm.memory
+        return self._cached + ([memory.folder] if memory and not memory.settings.builtin else [])
 
     @property
     def _cached(self) -> list[Path]:
         checkouts = [path for path in (self.workspace, self.whole) if path]
-        return checkouts + ([self.memory.state] if self.memory else [])
+        return checkouts + ([self.snapshot.state] if self.snapshot else [])
 
     def meter(self, model: Model, halt: threading.Event, account: Account) -> Meter:
         purpose = f"{self.task.id} in {self.arm.name}, repeat {self.repeat}"
-        return Meter(model, self.design.model, self.design.limits, halt, account, purpose)
+        return Meter(model, self.setup.model, self.setup.limits, halt, account, purpose)
 
     def stamped(self, stamp_of: Callable[[Path], str], code: Iterable[Path] = ()) -> Self:
         return self.replace(stamps={path: stamp_of(path) for path in (*self._cached, *code)})
 
     def moved(self, move: Callable[[Path], Path]) -> Self:
         """The same trial, with its folders somewhere else."""
-        sandbox, memory, arm = self.sandbox, self.memory, self.arm
+        sandbox, snapshot, arm = self.sandbox, self.snapshot, self.arm
+        if (memory := arm.memory) and not memory.settings.builtin:
+            arm = arm.swapping(memory, memory.replace(folder=move(memory.folder)))
         return self.replace(
+            setup=self.setup.replace(arm=arm),
             sandbox=sandbox and sandbox.replace(workspace=move(sandbox.workspace)),
             whole=self.whole and move(self.whole),
-            memory=memory and memory.replace(state=move(memory.state)),
-            arm=arm if arm.settings.builtin else arm.replace(folder=move(arm.folder)),
+            snapshot=snapshot and snapshot.replace(state=move(snapshot.state)),
         )
 
 
@@ -175,46 +186,27 @@ class TrialGroup(NamedTuple):
 
 def plan(
     design: Design,
-    suite: Suite,
     tasks: Sequence[Task],
-    arms: Sequence[Arm],
+    trials_of: Callable[[Task], Iterable[Trial]],
     sources: Mapping[str, MemorySource],
 ) -> Iterator[TrialGroup]:
-    def after(turn: _Turn, arm: Arm, repeat: int) -> tuple[Slot, ...]:
-        if turn.before:
-            return tuple((task.id, each.name, repeat) for task in turn.before for each in arms)
-        return tuple(sources[arm.base].depends_on(turn.task, repeat)) if arm.has_memory else ()
+    """`trials_of` gives a task's trial in each arm."""
 
-    layers, balanced, life = layers_by_arm(arms), Balanced(len(arms)), design.life
-    turns = _in_order(tasks, life.steps) if life else _shuffled(tasks, design.task_set.seed)
-    for turn in turns:
-        task = turn.task
-        sandbox = suite.sandbox(task)
-        trace = suite.trace(task) if isinstance(suite, HandsOver) else ()
-        solution = suite.solution(task) if isinstance(suite, ChangesCode) else None
+    def in_its_place(trial: Trial, turn: _Turn, repeat: int) -> Trial:
+        after = [(task.id, arm.name, repeat) for task in turn.before for arm in design.arms]
+        if trial.arm.memory and not after:
+            after += sources[trial.arm.base].depends_on(turn.task, repeat)
+        seed = int(digest(design.task_set.seed, turn.task.id, repeat)[:7], 16)
+        return trial.replace(repeat=repeat, seed=seed, after=tuple(after), step=turn.step)
+
+    arms, life = len(design.arms), design.life
+    balanced = Balanced(arms)
+    for turn in _in_order(tasks, life) if life else _shuffled(tasks, design.task_set.seed):
+        of_each = list(trials_of(turn.task))
         for repeat in range(design.task_set.repeats):
-            order = (
-                balanced.next(repeat)
-                if design.order
-                else rotated(len(arms), turn.position + repeat)
-            )
-            trials = (
-                Trial(
-                    design=design,
-                    system=suite.system,
-                    task=task,
-                    arm=arm,
-                    repeat=repeat,
-                    sandbox=sandbox,
-                    layers=layers[arm.name],
-                    trace=trace,
-                    briefing=solution if arm.traits.is_told_evidence else None,
-                    after=after(turn, arm, repeat),
-                    step=turn.step,
-                )
-                for arm in (arms[number] for number in order)
-            )
-            yield TrialGroup(f"{task.id} repeat {repeat}", tuple(trials))
+            order = balanced.next(repeat) if design.order else rotated(arms, turn.position + repeat)
+            trials = (in_its_place(of_each[number], turn, repeat) for number in order)
+            yield TrialGroup(f"{turn.task.id} repeat {repeat}", tuple(trials))
 
 
 class _Turn(NamedTuple):
@@ -230,13 +222,14 @@ def _shuffled(tasks: Sequence[Task], seed: int) -> list[_Turn]:
     return [_Turn(position, task) for position, task in enumerate(shuffled)]
 
 
-def _in_order(tasks: Sequence[Task], steps: int | None) -> list[_Turn]:
+def _in_order(tasks: Sequence[Task], life: Life) -> list[_Turn]:
     """Each stretch has lives of its own, and all advance together."""
     turns: dict[tuple[int, int], _Turn] = {}
-    for place, (_, stretch, own) in enumerate(stretches(tasks, steps)):
+    for place, (_, stretch, own) in enumerate(stretches(tasks, life.steps)):
         for at, (task, earlier) in enumerate(zip(own, earlier_steps(own), strict=True)):
             before = [own[n] for n in dict.fromkeys((at - 1, earlier)) if at and n is not None]
             # Or with an odd number of steps, the same arm would lead once more in every stretch.
             position = at + (stretch or 0) * len(own)
-            turns[at, place] = _Turn(position, task, Step(number=at, stretch=stretch), before)
+            step = Step(number=at, stretch=stretch, is_told=life.feedback != "none")
+            turns[at, place] = _Turn(position, task, step, before)
     return [turns[key] for key in sorted(turns)]

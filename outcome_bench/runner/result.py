@@ -1,17 +1,21 @@
 """What is kept of a trial: its line of the journal, and its transcript."""
 
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from outcome_bench.agents.delivery import InConversation, require_delivered
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.plugin_use import use_of
 from outcome_bench.agents.protocol import Attempt
+from outcome_bench.agents.requests import InConversation
+from outcome_bench.errors import Stopped
 from outcome_bench.models.meter import Meter
 from outcome_bench.records.chat import NO_SEED, Conversation
 from outcome_bench.records.episodes import Episode
+from outcome_bench.records.filling import Spent
 from outcome_bench.records.trials import Ending, MemoryUse, TrialRecord
 from outcome_bench.records.usage import Usage
 from outcome_bench.runner.plan import Trial
+from outcome_bench.setup.attachments.protocol import Seen
 
 _AT_MOST = (
     "Dollars are upper bounds: the provider's cache was used, and --price gave no rates for it."
@@ -47,15 +51,19 @@ def unscored(
     trial: Trial, attempt: Attempt, meter: Meter, memory: AttachedMemory | None
 ) -> TrialRecord:
     """Turns, tokens and time are the meter's, so they are counted alike for every agent."""
-    turns, use = len(meter.replies), _use_of(memory, trial, attempt, meter)
+    turns, setup = len(meter.replies), trial.setup
+    was_asked = bool(turns) and attempt.ending is not Ending.LOST
+    use = memory and _use_of(memory, trial, attempt, meter, was_asked=was_asked)
+    uses = _proven_uses(trial, attempt, memory) if was_asked else {}
     results = [result for step in attempt.conversation.steps for result in step.results]
     adjustments = [each for reply in meter.replies for each in reply.adjustments]
     adjustments += [_AT_MOST] * meter.cost_is_bound
     usage, cost = Usage.sum([meter.usage, meter.memory_usage]), meter.whole_cost
+    least = meter.counted if usage.total is None else Spent(None)
     return TrialRecord(
         **trial.task.model_dump(include=_OF_THE_TASK),
         task=trial.task.id,
-        agent=trial.design.agent_name,
+        agent=setup.agent.name,
         arm=trial.arm.name,
         repeat=trial.repeat,
         step=trial.step.number if trial.step else None,
@@ -64,45 +72,63 @@ def unscored(
         answer=attempt.answer,
         turns=turns,
         lookups=len(results) + bool(use and use.pushed),
-        capped=attempt.ending in _LIMITS or turns >= trial.design.limits.turns,
+        capped=attempt.ending in _LIMITS or turns >= setup.limits.turns,
         cuts=sum(result.cut for result in results),
         tokens=usage.total,
+        least_tokens=least.tokens,
+        least_cost=least.cost if least.tokens else None,
         usage=usage,
         cost=cost,
         cold_cost=None if meter.cold_cost == cost else meter.cold_cost,
         seconds=round(meter.seconds, 3),
         retries=meter.retries,
-        seed=None if NO_SEED in adjustments or trial.design.program else trial.seed,
+        seed=None if NO_SEED in adjustments or setup.agent.program else trial.seed,
         adjustments=tuple(dict.fromkeys([*adjustments, *attempt.adjustments])),
         model_ids=tuple(dict.fromkeys(r.model_id for r in meter.replies if r.model_id)),
         memory=use,
+        uses=uses or None,
         fault=attempt.fault,
     )
 
 
+def _proven_uses(
+    trial: Trial, attempt: Attempt, memory: AttachedMemory | None
+) -> dict[str, dict[str, int]]:
+    """Each kind of attachment's counts. Raises Stopped if a part of one did not reach the model."""
+    requests = attempt.requests or InConversation(attempt.conversation)
+    uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for attachment, placed in zip(trial.arm.attachments, trial.placed, strict=True):
+        seen = Seen(placed, requests, attempt.conversation, memory)
+        for missing in attachment.missing(seen):
+            raise Stopped(
+                f"The {attachment.kind} of {trial.arm.name} did not reach the model: {missing}. "
+                "That is a fault of the set-up and no result, so the trial was not scored. Check "
+                "the agent's settings."
+            )
+        uses[attachment.kind].update(attachment.use(seen))
+    return {kind: dict(counts) for kind, counts in uses.items() if counts}
+
+
 def _use_of(
-    memory: AttachedMemory | None, trial: Trial, attempt: Attempt, meter: Meter
+    memory: AttachedMemory, trial: Trial, attempt: Attempt, meter: Meter, *, was_asked: bool
 ) -> MemoryUse | None:
-    """Raises Stopped if the model was asked, and what the memory had for it did not arrive."""
-    if not memory:
-        return None
-    evidence = trial.evidence if trial.memory and trial.arm.settings.shows_ids else ()
-    use = memory.recall.use(evidence)
-    use = use.replace(characters=use.characters + len(memory.instruction_file))
-    was_asked = meter.replies and attempt.ending is not Ending.LOST
+    """In an arm without a memory, the journal's `memory` has the instruction files."""
+    if not (snapshot := trial.snapshot):
+        size = len(memory.instruction_file)
+        return MemoryUse(characters=size, delivered=was_asked or None) if size else None
+    evidence = trial.evidence if trial.memory.settings.shows_ids else ()
     if memory.plugin:
-        use = use_of(memory.plugin, attempt, evidence) if was_asked else use
+        use = use_of(memory.plugin, attempt, evidence) if was_asked else MemoryUse()
         use = use.replace(
             tokens=meter.memory_usage.total,
             cost=meter.memory_cost,
             incomplete=meter.memory_is_incomplete or None,
         )
-    elif was_asked:
-        requests = attempt.requests or InConversation(attempt.conversation)
-        use = use.replace(delivered=require_delivered(memory, requests))
-    if not trial.memory:
-        return use
-    use = use.replace(store_size=trial.memory.size, evidence_stored=trial.memory.evidence_stored)
+    else:
+        assert memory.recall
+        delivered = bool(memory.actions or memory.pushed) if was_asked else None
+        use = memory.recall.use(evidence).replace(delivered=delivered)
+    use = use.replace(store_size=snapshot.size, evidence_stored=snapshot.evidence_stored)
     if trial.is_told_the_solution:
         return use.replace(evidence_stored=True, evidence_recalled=use.pushed)
     return use

@@ -12,7 +12,7 @@ from outcome_bench.base.progress import Advance, track
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend
 from outcome_bench.records.trials import TrialRecord
-from outcome_bench.runner.budget import Budget, spend_of, worst_case_of
+from outcome_bench.runner.budget import Budget, worst_case_of
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.result import Result
@@ -76,14 +76,13 @@ class _Schedule:
         self._budget, self._advance, self._keeping = budget, advance, keeping
         self._queue: deque[TrialGroup] = deque()
         self._tries: Counter[str] = Counter()
-        self._design = run.manifest().design
         self._lock = threading.Lock()
         self._running: dict[Future[None], TrialGroup] = {}
         self._stop: BaseException | None = None
         self._losses = 0
         scored = [trial for trial in run.trials() if trial.correct is not None]
         self._scored = {trial.slot for trial in scored}
-        self._spend = Spend.sum(spend_of(trial, self._design.model) for trial in scored)
+        self._spend = Spend.sum(map(budget.spend_of, scored))
 
     def drive(
         self,
@@ -122,10 +121,10 @@ class _Schedule:
 
     def _expected(self, groups: Sequence[TrialGroup]) -> Spend:
         """The room that `groups` are likely to need. A trial that meets the cap midway is wasted."""
-        trials = sum(len(group.trials) for group in groups)
+        trials = [trial for group in groups for trial in group.trials]
         if self._scored:
-            return self._spend.times(trials / len(self._scored)).plus(self._budget.last_call)
-        return worst_case_of(self._design).times(trials) if self._running else Spend()
+            return self._spend.times(len(trials) / len(self._scored)).plus(self._budget.last_call)
+        return Spend.sum(worst_case_of(trial.setup) for trial in trials if self._running)
 
     def _wait_for_one(self) -> None:
         for future in wait(self._running, return_when=FIRST_COMPLETED).done:
@@ -156,7 +155,7 @@ class _Schedule:
             if record.fault:
                 log.warning("Lost a trial of %s on %s: %s", record.arm, record.task, record.fault)
             else:
-                self._spend = self._spend.plus(spend_of(record, self._design.model))
+                self._spend = self._spend.plus(self._budget.spend_of(record))
                 self._scored.add(record.slot)
             if self._losses >= LOSSES_IN_A_ROW:
                 raise Stopped(

@@ -1,10 +1,10 @@
-"""Starts what a design names: the agent, the model, the sandboxes and the scorer."""
+"""Starts what a run's set-ups name: each agent and model once, the sandboxes and the scorer."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
-from outcome_bench.agents.external.program import program_of
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
+from outcome_bench.agents.protocol import Agent
 from outcome_bench.agents.registry import AGENTS
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
@@ -12,50 +12,70 @@ from outcome_bench.models.scripted import SCRIPT_VERSION, script_named
 from outcome_bench.records.design import Design
 from outcome_bench.runner.trial import TrialServices
 from outcome_bench.sandbox import kinds
-from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
-from outcome_bench.suites.registry import SUITES, scorer_of
+from outcome_bench.sandbox.protocol import Sandboxes
+from outcome_bench.setup.setup import Setup
+from outcome_bench.suites.registry import SUITES, scorer_of, tutor_of
 
 _TIME_FOR_RETRIES = 3600
 
 
+class Models:
+    """Starts each model when a set-up first needs it. All stop with `stack`."""
+
+    def __init__(self, design: Design, stack: ExitStack) -> None:
+        self._design, self._stack = design, stack
+        self._started: dict[object, tuple[Model, str]] = {}
+
+    def of(self, setup: Setup) -> tuple[Model, str]:
+        """The model and its version. A script works through its agent's shell, so is not shared."""
+        key = setup.model, setup.model.traits.is_script and setup.agent.name
+        if key not in self._started:
+            self._started[key] = self._stack.enter_context(started_model(self._design, setup))
+        return self._started[key]
+
+
 @contextmanager
-def started_services(design: Design, jobs: int) -> Iterator[tuple[TrialServices, dict[str, str]]]:
-    """The services, and the versions of the model and the image."""
-    with sandboxes(design, jobs) as boxes, started_model(design) as (model, version):
-        services = services_for(design, model, boxes)
-        place = services.workplace(None)
-        yield services, {"model": version, "image": boxes.image(place) if place else boxes.version}
+def started_services(
+    design: Design, setups: Sequence[Setup], jobs: int
+) -> Iterator[tuple[dict[str, TrialServices], dict[str, str]]]:
+    """The services by arm, and the versions of the model and the image.
+
+    Those are the first arm's. Where another arm's differs, it is there as "model of ARM".
+    """
+    with sandboxes(design, jobs) as boxes, ExitStack() as stack:
+        models, agents = Models(design, stack), dict[object, Agent]()
+        scorer, tutor = scorer_of(design), tutor_of(design) if design.life else None
+        services, versions = {}, dict[str, str]()
+        for setup in setups:
+            arm, (model, version) = setup.arm.name, models.of(setup)
+            if (key := (setup.agent.name, setup.agent.program and setup.model)) not in agents:
+                agents[key] = agent_of(setup)
+            services[arm] = TrialServices(agents[key], model, boxes, scorer, tutor)
+            place = setup.agent.workplace(None)
+            own = {"model": version, "image": boxes.image(place) if place else boxes.version}
+            for part, text in own.items():
+                if versions.setdefault(part, text) != text:
+                    versions[f"{part} of {arm}"] = text
+        yield services, versions
 
 
-def services_for(design: Design, model: Model, boxes: Sandboxes) -> TrialServices:
-    scorer = scorer_of(design)
-    if program := program_of(design):
+def agent_of(setup: Setup) -> Agent:
+    if program := setup.agent.program:
         from outcome_bench.agents.external.agent import ExternalAgent
 
-        agent = ExternalAgent(program, design.model)
-        return TrialServices(agent, model, boxes, scorer, workplace=agent.workplace)
-    return TrialServices(AGENTS.load(design.agent_name)(), model, boxes, scorer)
+        return ExternalAgent(program, setup.model)
+    return AGENTS.load(setup.agent.name)()
 
 
-def workplace_of(design: Design, asked: SandboxSpec | None) -> SandboxSpec:
-    """The sandbox that a suite asks for, with the agent in it."""
-    if program := program_of(design):
-        from outcome_bench.agents.external.agent import ExternalAgent
-
-        return ExternalAgent(program, design.model).workplace(asked)
-    assert asked
-    return asked
-
-
-def started_model(design: Design) -> AbstractContextManager[tuple[Model, str]]:
+def started_model(design: Design, setup: Setup) -> AbstractContextManager[tuple[Model, str]]:
     """The model and its version."""
-    if not design.model.traits.is_script:
-        return open_model(design.model)
+    if not setup.model.traits.is_script:
+        return open_model(setup.model)
     model: Model
-    model = script = script_named(design.model.name, SUITES.load(design.suite).scripts)
-    if program := program_of(design):
+    model = script = script_named(setup.model.name, SUITES.load(design.suite).scripts)
+    if program := setup.agent.program:
         model = ScriptThroughAgent(script, program.script)
-    return nullcontext((model, f"{design.model.name} {SCRIPT_VERSION}"))
+    return nullcontext((model, f"{setup.model.name} {SCRIPT_VERSION}"))
 
 
 def sandboxes(design: Design, jobs: int) -> AbstractContextManager[Sandboxes]:

@@ -1,4 +1,4 @@
-"""One trial: a clean sandbox, the arm's memory from its snapshot, the agent, and the score."""
+"""One trial: a clean sandbox, the set-up's attachments, its agent and model, and the score."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -9,7 +9,6 @@ from pathlib import Path
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.protocol import Agent, Attempt
 from outcome_bench.errors import Fault
-from outcome_bench.memory.plugins.parts import allowance_of
 from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Account, LimitReached
@@ -18,7 +17,9 @@ from outcome_bench.records.chat import Conversation
 from outcome_bench.records.trials import Ending, TrialRecord
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.result import Result, unscored
-from outcome_bench.sandbox.protocol import Container, Sandboxes, SandboxSpec
+from outcome_bench.sandbox.protocol import Container, Sandboxes
+from outcome_bench.setup.placing import handed
+from outcome_bench.suites.parts import Tutor
 from outcome_bench.suites.scoring.protocol import Examiner, Scorer
 
 _TIDYING_SECONDS = 60
@@ -27,36 +28,37 @@ _TIDYING_SECONDS = 60
 @contextmanager
 def attached(trial: Trial) -> Iterator[AttachedMemory | None]:
     """The arm's memory on a private copy of its snapshot, if the arm has one."""
-    if trial.memory is None:
-        yield AttachedMemory.of_file(trial.arm, trial.instruction_file)
-        return
-    if trial.arm.settings.plugin:
-        yield AttachedMemory.of_plugin(Session(trial.arm, trial.memory.state))
-        return
-    with open_memory(trial.arm, trial.opening) as memory:
-        yield AttachedMemory.asked(
-            memory,
-            trial.arm,
-            trial.task.question,
-            room=trial.recall_limit,
-            seconds=trial.design.limits.seconds,
-            briefing=trial.briefing,
-            over_mcp=bool(trial.design.program),
-        )
+    arm, system = trial.arm.name, trial.arm.memory
+    if not (system and trial.snapshot):
+        yield None
+    elif system.settings.plugin:
+        yield AttachedMemory(arm, plugin=Session(system, trial.snapshot.state))
+    else:
+        with open_memory(system, trial.opening) as memory:
+            yield AttachedMemory.asked(
+                arm,
+                system,
+                memory,
+                trial.task.question,
+                room=trial.recall_limit,
+                seconds=trial.setup.limits.seconds,
+                briefing=trial.briefing,
+                over_mcp=bool(trial.setup.agent.program),
+            )
 
 
 @dataclass(frozen=True)
 class TrialServices:
-    """The running things that trials use."""
+    """The running things that one set-up's trials use."""
 
     agent: Agent
     model: Model
     sandboxes: Sandboxes
     scorer: Scorer
+    tutor: Tutor | None = None
+    """For lives."""
     memory: Callable[[Trial], AbstractContextManager[AttachedMemory | None]] = attached
     halt: threading.Event = field(default_factory=threading.Event)
-    workplace: Callable[[SandboxSpec | None], SandboxSpec | None] = lambda asked: asked
-    """Adds what the agent needs to the sandbox that the suite asks for."""
 
 
 def run_trial(
@@ -72,15 +74,12 @@ def run_trial(
 
     with ExitStack() as stack:
         try:
-            if workplace := services.workplace(trial.sandbox):
-                workplace = workplace.replace(
-                    layers=workplace.layers + trial.layers,
-                    for_plugin=allowance_of(trial.arm, trial.design),
-                )
+            if workplace := trial.setup.workplace(trial.sandbox):
                 sandbox = stack.enter_context(services.sandboxes.open(workplace))
                 if isinstance(services.scorer, Examiner):
                     services.scorer.set_out(task, sandbox)
-            memory = stack.enter_context(services.memory(trial))
+            running = stack.enter_context(services.memory(trial))
+            memory = handed(trial.arm.name, trial.placed, running)
             if plugin := memory and memory.plugin:
                 plugin.kept = final_state is not None
             with meter.timing(since=memory.seconds if memory else 0):

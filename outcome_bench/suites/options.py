@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from outcome_bench.base.catalog import named, with_home
+from outcome_bench.base.catalog import with_home
 from outcome_bench.base.fields import Word, shaped
 from outcome_bench.base.files import tree_sha256
 from outcome_bench.base.record import FORMAT, Format, Record
@@ -26,6 +26,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.records.design import Feedback, Life, Rates, ToolSet
 from outcome_bench.records.providers import without_path
 from outcome_bench.records.trials import BUILT_IN_AGENT, Metric
+from outcome_bench.setup.spelling import without_folders
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
 
 
@@ -113,8 +114,8 @@ class RunOptions(Record):
         Names,
         Flag(
             "A,B",
-            "The memories to compare: names, .toml or .md files, or file.py:Class. "
-            "NAME=FILE names one. Default: recall,none.",
+            "What to compare: names, .toml or .md files, or file.py:Class. A+B gives an arm both, "
+            "and NAME= before an arm names it. Default: recall,none.",
         ),
     ] = ("recall", "none")
     suite: Annotated[str, Flag("NAME", "Default: git. `list suites` shows the others.")] = "git"
@@ -361,12 +362,6 @@ class RunOptions(Record):
         def name_only(text: str) -> str:
             return re.split(r"[/\\]", text.rstrip("/"))[-1]
 
-        def arm_only(entry: str) -> str:
-            name, file = named(entry)[0], name_only(named(entry)[1])
-            if sum(name_only(named(other)[1]) == file != other for other in self.arms) > 1:
-                file = f"{name or Path(entry).parent.name}/{file}"
-            return f"{name}={file}" if name else file
-
         plain: dict[str, Any] = {}
         for name, flag in self.flags().items():
             if not flag.decides:
@@ -379,7 +374,7 @@ class RunOptions(Record):
             repo=self.repo and name_only(self.repo),
             corpus=tuple(name_only(entry.partition("=")[0]) for entry in self.corpus),
             agent=name_only(self.agent),
-            arms=tuple(map(arm_only, self.arms)),
+            arms=without_folders(self.arms),
             tasks=self.tasks and name_only(self.tasks),
             store=tuple(f"{store[1]}=STORE{store[2] or ''}" for store in stores if store),
             model=without_path(self.model),

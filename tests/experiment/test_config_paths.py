@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
-from outcome_bench.memory.arm import load_arm
+from outcome_bench.setup.loading import load_arm
 from tests.support.command import bench
 
 SMALL = {"model": "script/git", "sandbox": "host", "limit": 1, "repeats": 1}
@@ -105,7 +105,7 @@ def test_home_is_expanded_in_flags_and_in_python(name, home):
 
 
 def test_home_is_expanded_in_the_file_of_a_class(home):
-    assert load_arm("~/m.py:Notes").settings.python.name == f"{home}/m.py:Notes"
+    assert load_arm("~/m.py:Notes").memory.settings.python.name == f"{home}/m.py:Notes"
 
 
 def test_a_run_in_a_folder_that_is_named_like_home_is_still_found(home, tmp_path):

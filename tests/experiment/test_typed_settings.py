@@ -9,8 +9,9 @@ from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import validated
 from outcome_bench.corpus.pinned import CorpusFile, from_catalog
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import ArmFile, load_arm
+from outcome_bench.memory.system import MemorySettings
 from outcome_bench.records.design import TaskSet
+from outcome_bench.setup.loading import load_arm
 
 CLASS = 'python.class = "m.py:M"\n'
 SERVER = 'delivery = "push"\n[mcp]\ningest = {tool = "add", stored = "ok"}\nsearch.tool = "find"\n'
@@ -25,20 +26,25 @@ def read(kind, text):
 @pytest.mark.parametrize(
     ("kind", "start", "typed", "careful"),
     [
-        (ArmFile, CLASS + "env.TOP_K = ", "5", '"5"'),
-        (ArmFile, CLASS + "env.DEBUG = ", "true", '"true"'),
-        (ArmFile, CLASS + "version = ", "3.10", '"3.10"'),
-        (ArmFile, CLASS + "pass_env = ", '"A"', '["A"]'),
-        (ArmFile, CLASS + "secrets = ", '"A, B"', '["A", "B"]'),
-        (ArmFile, CLASS + "source = ", '"src"', '["src"]'),
-        (ArmFile, CLASS + "store_paths = ", '"db"', '["db"]'),
-        (ArmFile, CLASS + "install.pip = ", '"a>=1,<2"', '["a>=1,<2"]'),
-        (ArmFile, CLASS + "install.prepare = ", '["make", "all"]', '[["make", "all"]]'),
-        (ArmFile, CLASS + "install.prepare = ", '["make a", "make"]', '[["make", "a"], ["make"]]'),
-        (ArmFile, SERVER + "command = ", "\"serve 'a b'\"", '["serve", "a b"]'),
-        (ArmFile, SERVER + "command = ", '["serve", 80]', '["serve", "80"]'),
-        (ArmFile, SERVER + 'url = "u"\ntools = ', '"find"', '["find"]'),
-        (ArmFile, SERVER + 'url = "u"\nheaders.Version = ', "2", '"2"'),
+        (MemorySettings, CLASS + "env.TOP_K = ", "5", '"5"'),
+        (MemorySettings, CLASS + "env.DEBUG = ", "true", '"true"'),
+        (MemorySettings, CLASS + "version = ", "3.10", '"3.10"'),
+        (MemorySettings, CLASS + "pass_env = ", '"A"', '["A"]'),
+        (MemorySettings, CLASS + "secrets = ", '"A, B"', '["A", "B"]'),
+        (MemorySettings, CLASS + "source = ", '"src"', '["src"]'),
+        (MemorySettings, CLASS + "store_paths = ", '"db"', '["db"]'),
+        (MemorySettings, CLASS + "install.pip = ", '"a>=1,<2"', '["a>=1,<2"]'),
+        (MemorySettings, CLASS + "install.prepare = ", '["make", "all"]', '[["make", "all"]]'),
+        (
+            MemorySettings,
+            CLASS + "install.prepare = ",
+            '["make a", "make"]',
+            '[["make", "a"], ["make"]]',
+        ),
+        (MemorySettings, SERVER + "command = ", "\"serve 'a b'\"", '["serve", "a b"]'),
+        (MemorySettings, SERVER + "command = ", '["serve", 80]', '["serve", "80"]'),
+        (MemorySettings, SERVER + 'url = "u"\ntools = ', '"find"', '["find"]'),
+        (MemorySettings, SERVER + 'url = "u"\nheaders.Version = ', "2", '"2"'),
         (CorpusFile, 'url = "u"\ncommit = ', "1234e56", '"1234e56"'),
         (CorpusFile, 'url = "u"\ncommit = "c"\nalso_exclude = ', '"gen/"', '["gen/"]'),
         (TaskSet, "families = ", '"constant"', '["constant"]'),
@@ -51,14 +57,14 @@ def test_quotes_and_brackets_may_be_left_out(kind, start, typed, careful):
 
 
 def test_a_number_where_numbers_belong_stays_one():
-    settings = read(ArmFile, CLASS + "python.options.share = 0.50")
+    settings = read(MemorySettings, CLASS + "python.options.share = 0.50")
     assert '"options":{"share":0.5}' in settings.model_dump_json()
 
 
 @pytest.mark.parametrize(
     ("kind", "text", "said"),
     [
-        (ArmFile, 'python.class = "M"', "python.class: must be file.py:Class"),
+        (MemorySettings, 'python.class = "M"', "python.class: must be file.py:Class"),
         (TaskSet, RULE + '"cost > 1"', 'must be like "cost_ratio <= 0.5"'),
         (api.Options, "price = 3", "price: give two numbers"),
         (api.Options, 'api_key_env = "sk-1"', "must be the name of a variable"),

@@ -21,18 +21,18 @@ NAMES = {
 OWN = tuple(f"suites/{name}/" for name in SUITES.shipped)
 ALLOWED = {
     # The default is left out of a design, so that earlier runs keep their fingerprints.
-    "experiment/agent_choice.py: self.name == BUILT_IN_AGENT",
+    "setup/agent.py: self.name == BUILT_IN_AGENT",
     # The same word for something else.
     "agents/external/agent.py: 'instructions' in program.features",
-    "experiment/agent_choice.py: 'instructions' in own",
-    "experiment/agent_choice.py: name == 'instructions'",
+    "setup/agent.py: 'instructions' in own",
+    "setup/agent.py: name == 'instructions'",
     "gateway/dialects/responses.py: (tool.get('environment') or {}).get('type') == 'local'",
     "memory/python.py: 'instructions' not in self._has",
     "models/output_caps.py: spec.effort in _LITTLE_EFFORT",
     "report/notes.py: design.history == 'none'",
     "report/provenance.py: design.history == 'none'",
     "report/life_sections.py: life.settings.feedback != 'none'",
-    "runner/learning.py: trial.design.life.feedback != 'none'",
+    "runner/plan.py: life.feedback != 'none'",
     "preflight/side_work.py: design.life.feedback != 'none'",
     "suites/scoring/first_matching.py: _plain(answer) in ('none', 'null')",
 }

@@ -24,7 +24,7 @@ class Chain:
 
     def depends_on(self, task, repeat):
         before = self.order[: self.order.index(task.id)]
-        return [(name, self.filling.arm.name, repeat) for name in before[-1:]]
+        return [(name, self.filling.arm, repeat) for name in before[-1:]]
 
     def snapshot(self, task, repeat):
         journal = {trial.slot: trial for trial in self.filling.run.trials()}

@@ -14,8 +14,8 @@ from outcome_bench.base.files import tree_sha256
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.session import open_memory
+from outcome_bench.setup.loading import load_arm
 from tests.support.arms import processes_using
 from tests.support.histories import function
 from tests.support.plugins import observation
@@ -33,7 +33,7 @@ def observe(request):
 
 
 def answer(trial, name):
-    with open_memory(trial.arm, trial.opening) as memory:
+    with open_memory(trial.memory, trial.opening) as memory:
         return memory.call(memory.tools()[0].name, {"query": name})
 
 
@@ -41,7 +41,7 @@ def answer(trial, name):
 @pytest.mark.usefixtures("downloads")
 @pytest.mark.parametrize("name", os.environ.get("OUTCOME_BENCH_TEST_ARMS", USUAL).split(","))
 def test_a_memory_keeps_its_past_and_only_that(name, history, provider, scratch_cache, monkeypatch):
-    install = load_arm(name).settings.install
+    install = load_arm(name).memory.settings.install
     if install and install.npm and not shutil.which("npm") and not os.environ.get("CI"):
         pytest.skip("npm is not installed")
     provider.script = observe
@@ -61,13 +61,13 @@ def test_a_memory_keeps_its_past_and_only_that(name, history, provider, scratch_
     with resolved(options) as experiment:
         units = prepare(experiment, Chosen(experiment), experiment.run_dir, "conformance").groups
     trials = {
-        (t.task.checkpoint, t.task.subject.name): t for u in units for t in u.trials if t.memory
+        (t.task.checkpoint, t.task.subject.name): t for u in units for t in u.trials if t.snapshot
     }
     early, late = trials[first, EARLY], trials[second, LATE]
-    before = tree_sha256(early.memory.state)
+    before = tree_sha256(early.snapshot.state)
 
     def shows(said, commit, subject):
-        return commit[:7] in said if early.arm.settings.shows_ids else f"Added {subject}" in said
+        return commit[:7] in said if early.memory.settings.shows_ids else f"Added {subject}" in said
 
     # What was ingested is found after a restart, and nothing from after the checkpoint is.
     assert shows(said := answer(early, EARLY), first, EARLY)
@@ -78,5 +78,5 @@ def test_a_memory_keeps_its_past_and_only_that(name, history, provider, scratch_
     assert re.sub(r"\d+\.\d+(e-\d+)?", "", answer(early, EARLY)) == re.sub(
         r"\d+\.\d+(e-\d+)?", "", said
     )
-    assert tree_sha256(early.memory.state) == before
+    assert tree_sha256(early.snapshot.state) == before
     assert not processes_using(scratch_cache)

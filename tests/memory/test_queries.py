@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.session import open_memory
+from outcome_bench.setup.loading import load_arm
 from tests.support.arms import bare_arm
 from tests.support.command import run
 
@@ -33,13 +33,13 @@ def test_a_class_is_pushed_the_form_of_the_question_that_it_asks_for(setting, qu
     Path("echo.py").write_text(ECHO)
     Path("echo.toml").write_text(f'[python]\nclass = "echo.py:Echo"\n{setting}')
     opening = Opening(Path("nothing"), datetime.now(UTC))
-    with open_memory(load_arm("echo.toml"), opening) as memory:
+    with open_memory(load_arm("echo.toml").memory, opening) as memory:
         assert memory.push(question) == f"asked: {asked}"
 
 
 @pytest.mark.parametrize("name", ["cortex", "cortex-postgres", "mem0", "cognitive-memory"])
 def test_a_shipped_search_by_meaning_gets_what_the_baseline_searches_for(name):
-    arm = load_arm(name).settings
+    arm = load_arm(name).memory.settings
     assert (arm.mcp.search.arguments["query"] if arm.mcp else arm.python.query) == "{quoted}"
 
 

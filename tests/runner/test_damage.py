@@ -7,9 +7,9 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import InputError, Stopped
-from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.install import install, is_installed
 from outcome_bench.memory.launch import install_folder
+from outcome_bench.setup.loading import load_arm
 from tests.support.command import bench, flags, lines, run
 from tests.support.provider import give_up
 
@@ -66,7 +66,7 @@ def test_a_damaged_installation_is_made_again(tmp_path, monkeypatch):
     monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(tmp_path / "own"))
     prepare = '[["sh", "-c", "echo whole > {install}/program"]]'
     Path("made.toml").write_text(f'python.class = "a:B"\ninstall.prepare = {prepare}')
-    install(arm := load_arm("made.toml"))
+    install(arm := load_arm("made.toml").memory)
     assert is_installed(arm)
     (install_folder(arm) / "program").unlink()
     install(arm)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import psutil
 
-from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.records.episodes import Episode
+from outcome_bench.setup.loading import load_arm
 from tests.support.command import run
 from tests.support.provider import chat, give_up, turn_of
 
@@ -81,7 +81,9 @@ def class_arm(body, settings=""):
 def opened(arms, room=None, state="nothing", save_to=None):
     """The memory of the first of `arms`, with no run around it."""
     opening = Opening(Path(state), datetime.now(UTC), room)
-    return open_memory(load_arm(arms.partition(",")[0]), opening, save_to=save_to and Path(save_to))
+    return open_memory(
+        load_arm(arms.partition(",")[0]).memory, opening, save_to=save_to and Path(save_to)
+    )
 
 
 def asking(sample, provider, arms, *queries, tool="find", **options):

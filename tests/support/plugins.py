@@ -85,16 +85,18 @@ def trials_of(arm, agent, history, model, /, **more):
         given |= ONE | {"agent": agent, "arms": f"{arm},none"} | more
         experiment = stack.enter_context(resolved(options(history, **given)))
         prepared = prepare(experiment, Chosen(experiment), experiment.run_dir, "test", Free())
-        trial = next(each for each in prepared.groups[0].trials if each.memory)
-        services, _ = stack.enter_context(started_services(experiment.design, 1))
+        trial = next(each for each in prepared.groups[0].trials if each.snapshot)
+        services, _ = stack.enter_context(started_services(experiment.design, experiment.setups, 1))
 
         def attempt(state=None, final_state=None, **changes):
-            settings = trial.arm.settings
+            settings = trial.memory.settings
             settings = settings.replace(plugin=settings.plugin.replace(**changes))
-            memory = trial.memory.replace(state=Path(state or trial.memory.state))
+            snapshot = trial.snapshot.replace(state=Path(state or trial.snapshot.state))
             into = final_state and Path(final_state)
-            changed = trial.replace(memory=memory, arm=trial.arm.replace(settings=settings))
-            return run_trial(changed, services, Free(), into).record
+            own = trial.arm.swapping(trial.memory, trial.memory.replace(settings=settings))
+            setup = trial.setup.replace(arm=own, for_plugin=settings.plugin.allowance)
+            changed = trial.replace(snapshot=snapshot, setup=setup)
+            return run_trial(changed, services[own.name], Free(), into).record
 
         attempt.ingestions = prepared.ingestions
         yield attempt

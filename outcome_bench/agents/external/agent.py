@@ -20,7 +20,7 @@ from outcome_bench.models.meter import Meter
 from outcome_bench.records.chat import Conversation
 from outcome_bench.records.design import ModelSpec
 from outcome_bench.records.trials import Ending
-from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, SandboxSpec, TooLarge
+from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, TooLarge
 
 _UNTIL_THE_GATEWAY_ENDS_IT = 10**6
 _OUT_OF_MEMORY = "the container ran out of memory, and the agent's program was killed"
@@ -30,20 +30,14 @@ class ExternalAgent:
     def __init__(self, program: Program, model: ModelSpec) -> None:
         self.program, self._model = program, model
 
-    def workplace(self, asked: SandboxSpec | None) -> SandboxSpec:
-        """The suite's sandbox, or an empty one, with the program in it and its ways out."""
-        asked = asked or SandboxSpec.empty()
-        return asked.replace(
-            layers=asked.layers + self.program.layers,
-            sockets=(*asked.sockets, launch.GATEWAY_SOCKET, launch.MCP_SOCKET),
-        )
-
     def solve(
         self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
     ) -> Attempt:
         assert sandbox
         gateway, output = (
-            self._run_with_plugin(brief, Plugged(memory.plugin, sandbox, self.program, model))
+            self._run_with_plugin(
+                brief, memory, Plugged(memory.plugin, sandbox, self.program, model)
+            )
             if memory and memory.plugin
             else self._run(brief, sandbox, model, memory)
         )
@@ -86,10 +80,12 @@ class ExternalAgent:
             output = started.run(sandbox, _UNTIL_THE_GATEWAY_ENDS_IT)
         return gateway, output
 
-    def _run_with_plugin(self, brief: Brief, plugged: Plugged) -> tuple[Gateway, Output]:
+    def _run_with_plugin(
+        self, brief: Brief, memory: AttachedMemory, plugged: Plugged
+    ) -> tuple[Gateway, Output]:
         output = Output("", 0, overflowed=False, timed_out=False)  # If the trial is lost first.
         with plugged.serving() as gateway:
-            started = self._launch(brief, None, gateway)
+            started = self._launch(brief, memory, gateway)
             output = plugged.run(started, gateway, _UNTIL_THE_GATEWAY_ENDS_IT)
         return gateway, output
 
@@ -128,6 +124,8 @@ class ExternalAgent:
                 "mcp_socket": launch.MCP_SOCKET,
             }
         )
+        for addition in memory.additions if memory else ():
+            started = started.plus(addition)
         return started.replace(
             files=started.files | trace_files(brief) | {launch.PROMPT_FILE: task}
         )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Self, get_args
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, JsonValue, PositiveInt, model_validator
 
 from outcome_bench.agents.external.placeholders import filled, require_known
 from outcome_bench.base import catalog
@@ -13,7 +13,7 @@ from outcome_bench.base.fields import Several, Word, shaped
 from outcome_bench.base.files import read_text
 from outcome_bench.base.record import FORMAT, Format, Record, validated
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import Command
+from outcome_bench.memory.system import Command
 from outcome_bench.records.design import Design, ModelSpec
 from outcome_bench.records.providers import PROTOCOLS, Protocol
 from outcome_bench.sandbox.packages import Packages
@@ -146,6 +146,8 @@ class Program(Settings):
     """About how long its own prompt and tools are, for the projection of a run's cost."""
     answer: AnswerPlace = AnswerPlace()
     instructions: ProjectFile | None = None
+    attachments: dict[str, dict[str, JsonValue]] = {}
+    """By kind, how it takes any other attachment. Each kind reads its own table."""
     script: Shell | None = None
     features: dict[Feature, Addition] = Field({}, alias="with")
 

@@ -2,16 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from outcome_bench.base.files import read_text
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins.settings import Plugin
-from outcome_bench.records.design import Design
-from outcome_bench.sandbox.allowance import Allowance
-from outcome_bench.sandbox.packages import Packages, installers
+from outcome_bench.memory.system import MemorySystem
+from outcome_bench.sandbox.packages import Packages
 
 MAX_OWN_BYTES = 50 << 20
 
@@ -20,15 +18,9 @@ _WHILE_INSTALLING = "/opt/arm"
 _LEFT_BEHIND = (".git", "__pycache__")
 
 
-def plugin_of(arm: Arm) -> Plugin:
-    assert arm.settings.plugin
-    return arm.settings.plugin
-
-
-def allowance_of(arm: Arm, design: Design) -> Allowance | None:
-    """None if the arm is no plugin, and in a run that began when a plugin shared the agent's."""
-    plugin = arm.settings.plugin
-    return plugin.allowance if plugin and design.containers else None
+def plugin_of(system: MemorySystem) -> Plugin:
+    assert system.settings.plugin
+    return system.settings.plugin
 
 
 def folder_of(plugin: Plugin) -> str | None:
@@ -38,49 +30,41 @@ def folder_of(plugin: Plugin) -> str | None:
     return f"{{here}}/{plugin.folder}"
 
 
-def own_files(arm: Arm) -> list[Path]:
+def own_files(system: MemorySystem) -> list[Path]:
     """What it names with {here} or in `source`. Hidden files count, since manifests are hidden."""
-    plugin = plugin_of(arm)
+    plugin = plugin_of(system)
     given = plugin.model_dump(mode="json", exclude={"folder"})
-    names = [*_named(given), *arm.settings.source, *filter(None, [plugin.install.constraints])]
+    names = [*_named(given), *system.settings.source, *filter(None, [plugin.install.constraints])]
     if plugin.folder is not None and not plugin.folder.startswith("{install}"):
         names.append(plugin.folder)
     files, size = set[Path](), 0
-    for file in (file for name in names for file in _files_at(_beside(arm, name))):
+    for file in (file for name in names for file in _files_at(_beside(system, name))):
         size += 0 if file in files else file.stat().st_size
         files.add(file)
         if size > MAX_OWN_BYTES:
             raise InputError(
-                f"The files of {arm.name} are over {MAX_OWN_BYTES >> 20} MB. "
+                f"The files of {system.name} are over {MAX_OWN_BYTES >> 20} MB. "
                 "Install the large ones under [plugin.install]."
             )
     return sorted(files)
 
 
-def layer(arm: Arm) -> Packages:
-    install = plugin_of(arm).install
-    named = {name: _beside(arm, name) for name in _named(list(install.run))}
+def layer(system: MemorySystem) -> Packages:
+    install = plugin_of(system).install
+    named = {name: _beside(system, name) for name in _named(list(install.run))}
     files = {
-        f"{_WHILE_INSTALLING}/{file.relative_to(arm.folder)}": read_text(file)
+        f"{_WHILE_INSTALLING}/{file.relative_to(system.folder)}": read_text(file)
         for path in named.values()
         for file in _files_at(path)
     }
     return install.replace(
-        constraints=install.constraints and read_text(_beside(arm, install.constraints)),
+        constraints=install.constraints and read_text(_beside(system, install.constraints)),
         files=install.files | files,
         run=tuple(
             command.replace("{here}", _WHILE_INSTALLING).replace("{install}", '"$INSTALL"')
             for command in install.run
         ),
     )
-
-
-def layers_by_arm(arms: Sequence[Arm]) -> dict[str, tuple[Packages, ...]]:
-    """Every arm gets what any plugin stands on, or only some agents would have a Python to use."""
-    own = {arm.name: layer(arm) for arm in arms if arm.settings.plugin}
-    apt = sorted({name for each in own.values() for name in each.apt})
-    shared = (*installers(list(own.values())), *([Packages(apt=tuple(apt))] if apt else []))
-    return {arm.name: (*shared, own[arm.name]) if arm.name in own else shared for arm in arms}
 
 
 def _named(value: object) -> Iterator[str]:
@@ -92,12 +76,12 @@ def _named(value: object) -> Iterator[str]:
             yield quoted or bare
 
 
-def _beside(arm: Arm, name: str) -> Path:
+def _beside(system: MemorySystem, name: str) -> Path:
     relative = Path(os.path.normpath(name.removeprefix("{here}").removeprefix("/") or "."))
-    path = arm.folder / relative
+    path = system.folder / relative
     if ".." in relative.parts or name.startswith(("/", "~")) or not path.exists():
         raise InputError(
-            f"The arm {arm.name} names {name}, which is not in {arm.folder}. "
+            f"The memory {system.name} names {name}, which is not in {system.folder}. "
             "Keep a plugin's files beside its arm file, or below it."
         )
     return path

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from outcome_bench.base.text import printable
 from outcome_bench.errors import Fault, InputError, Stopped
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import filled
 from outcome_bench.memory.plugins import archives, hooks, parts
 from outcome_bench.memory.plugins.folder import COPY, Unusable, read_folder
 from outcome_bench.memory.plugins.hooks import ENV, ROOT, Firing, Table, Watch
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.sandbox.allowance import MARK_AS_PLUGIN
 from outcome_bench.sandbox.protocol import Container, FileRefused, TooLarge
 
@@ -40,9 +40,9 @@ class Wiring(NamedTuple):
 
 
 class Session:
-    def __init__(self, arm: Arm, snapshot: Path, *, kept: bool = False) -> None:
+    def __init__(self, system: MemorySystem, snapshot: Path, *, kept: bool = False) -> None:
         """`kept` says that `final_state` will be asked for."""
-        self.arm, self.plugin, self.snapshot = arm, parts.plugin_of(arm), snapshot
+        self.system, self.plugin, self.snapshot = system, parts.plugin_of(system), snapshot
         self.kept = kept
         self.watch = Watch(self.plugin.hook_seconds)
         self.wiring = Wiring(COPY, "", {})
@@ -60,14 +60,14 @@ class Session:
     def restore(self, box: Container, values: Mapping[str, str], prelude: str = "") -> None:
         """`values` has at least `home`. `prelude` starts each command, such as to open a port."""
         plugin, self._prelude = self.plugin, prelude
-        self._values = {"here": HERE, "install": parts.layer(self.arm).folder, **values}
+        self._values = {"here": HERE, "install": parts.layer(self.system).folder, **values}
         self._values["state"] = self._path(plugin.state)
         with self._moving("restored"):
             files: dict[str, Path | str] = {
                 **archives.files_below(self.snapshot, self._values["state"])
             }
-        for file in parts.own_files(self.arm):
-            files[f"{HERE}/{file.relative_to(self.arm.folder)}"] = file
+        for file in parts.own_files(self.system):
+            files[f"{HERE}/{file.relative_to(self.system.folder)}"] = file
         files |= {self._path(path): self.text(text) for path, text in plugin.files.items()}
         env = {"HOME": values["home"]} | {name: self.text(v) for name, v in plugin.env.items()}
         exports = "".join(f"export {name}={shlex.quote(v)}\n" for name, v in env.items())
@@ -93,7 +93,7 @@ class Session:
                 )
             except (Unusable, TooLarge, FileRefused) as problem:
                 raise InputError(
-                    f"The plugin folder of {self.arm.name} cannot be used: {problem}."
+                    f"The plugin folder of {self.system.name} cannot be used: {problem}."
                 ) from None
             copying = f"cp -R {shlex.quote(place)}/. {COPY}"
             files |= {f"{COPY}/{path}": text for path, text in folder.rewritten.items()}
@@ -101,13 +101,13 @@ class Session:
         programs = {name: f"{ROOT}/servers/{name}" for name in servers}
         for name, (env, command) in servers.items():
             exports = [f"export {shlex.quote(key)}={value}" for key, value in env.items()]
-            # The arm's own variables come last, so that they win.
+            # The arm file's variables come last, so that they win.
             lines = ["#!/bin/bash", f". {ENV}", *exports, f". {ENV}", f"exec 2>>{_LOG}", command]
             files[programs[name]] = "\n".join(lines)
         self.wiring = Wiring(COPY, json.dumps({"hooks": self._own_hooks()}), programs)
         if files:
             self._must(box, "copying its folder", f"{copying} && {archives.put(box, files)}")
-        self.run(box, "before", plugin.before, self.arm.settings.start_seconds)
+        self.run(box, "before", plugin.before, self.system.settings.start_seconds)
 
     def finish(self, box: Container, *, killed: bool) -> None:
         """Let it store what it has seen, unless its processes were `killed` with the agent."""
@@ -126,9 +126,9 @@ class Session:
 
     def final_state(self, box: Container, folder: Path) -> None:
         """Stop its processes, and make `folder`, which another session can start from."""
-        box.run(["true"], {}, self.arm.settings.call_seconds, 1)
+        box.run(["true"], {}, self.system.settings.call_seconds, 1)
         with self._moving("kept"):
-            state = archives.taken(box, self._values["state"], self.arm.settings.store_paths)
+            state = archives.taken(box, self._values["state"], self.system.settings.store_paths)
             archives.unpack(state, folder)
 
     def run(self, box: Container, name: str, command: str | None, seconds: float = 0) -> None:
@@ -141,7 +141,7 @@ class Session:
         """If /tmp is full, either the plugin took the agent's part, or the agent took the plugin's."""
         if room := box.for_plugin:
             own = [str(room.scratch >> 10), self._values["state"], ROOT]
-            seconds = self.arm.settings.call_seconds
+            seconds = self.system.settings.call_seconds
             ran = box.run_and_leave(
                 ["bash", "-c", _MAKE_ROOM, "bash", *own], {}, seconds, _LOG_BYTES
             )
@@ -157,13 +157,13 @@ class Session:
         self.log = text and f"\nThe end of its log:\n{text}"
 
     def _must(self, box: Container, what: str, script: str, seconds: float = 0) -> None:
-        seconds = seconds or self.arm.settings.ingest_seconds
+        seconds = seconds or self.system.settings.ingest_seconds
         quiet = f"mkdir -p {ROOT}; exec >>{_LOG} 2>&1 </dev/null\n{script}"
         ran = box.run_and_leave(["bash", "-c", quiet], {}, seconds, _LOG_BYTES)
         if ran.status:
             how = f"took over {seconds:g} s" if ran.timed_out else f"ended with status {ran.status}"
             self._read_log(box)
-            raise Stopped(f"The memory of {self.arm.name} failed: {what} {how}.{self.log}")
+            raise Stopped(f"The memory of {self.system.name} failed: {what} {how}.{self.log}")
 
     def _own_hooks(self) -> Table:
         first, table = len(self.watch.hooks), Table()
@@ -188,4 +188,4 @@ class Session:
         try:
             yield
         except archives.NotMoved as problem:
-            raise Stopped(f"In {self.arm.name}, {what} cannot be {verb}: {problem}.") from None
+            raise Stopped(f"In {self.system.name}, {what} cannot be {verb}: {problem}.") from None

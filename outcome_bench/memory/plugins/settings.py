@@ -57,7 +57,7 @@ class Plugin(Record):
     needs: Names = ()
     """Features of the agent to switch on, beyond those that the settings below imply."""
     install: Packages = Packages()
-    """Its `constraints` is the name of a file beside the arm's."""
+    """Its `constraints` is the name of a file beside the arm file."""
     folder: str | None = None
     """A plugin in Claude Code's format."""
     hooks: dict[Event, Annotated[tuple[Hook, ...], BeforeValidator(_as_hooks)]] = {}

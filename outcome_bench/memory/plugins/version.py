@@ -5,17 +5,17 @@ from contextlib import contextmanager
 
 from outcome_bench.base.files import file_sha256
 from outcome_bench.base.record import digest
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins import parts
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.memory.version import Code, Version
 
 
 class PluginVersion(Version):
-    def __init__(self, arm: Arm) -> None:
-        install = parts.plugin_of(arm).install
-        self._arm, self.known = arm, True
-        self.code = Code([], [], {}, arm.settings.version, [])
-        self.files = {path: file_sha256(path) for path in parts.own_files(arm)}
+    def __init__(self, system: MemorySystem) -> None:
+        install = parts.plugin_of(system).install
+        self._system, self.known = system, True
+        self.code = Code([], [], {}, system.settings.version, [])
+        self.files = {path: file_sha256(path) for path in parts.own_files(system)}
         self._pins = install.pip[:1] + install.npm[:1]
         self.code_sha256 = digest(*self.files.values())[:12]
 
@@ -25,5 +25,5 @@ class PluginVersion(Version):
         yield
 
 
-def version_of(arm: Arm) -> Version:
-    return PluginVersion(arm) if arm.settings.plugin else Version(arm)
+def version_of(system: MemorySystem) -> Version:
+    return PluginVersion(system) if system.settings.plugin else Version(system)

@@ -12,7 +12,6 @@ from outcome_bench.base.progress import Advance
 from outcome_bench.base.record import digest
 from outcome_bench.base.seals import kept_whole
 from outcome_bench.errors import InputError, Stopped
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.plugins import archives
 from outcome_bench.memory.plugins.parts import plugin_of
 from outcome_bench.memory.protocol import MemoryFailure
@@ -20,6 +19,7 @@ from outcome_bench.memory.sources.checkpoints import Snapshot
 from outcome_bench.memory.sources.genuine import Genuine, copy_of, given_up_if_unusable
 from outcome_bench.memory.sources.protocol import Filling, Workshop
 from outcome_bench.memory.sources.replay import Replay, as_offered, replay
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.episodes import Episode, Stage
 from outcome_bench.records.filling import Ingestion, Spent
 
@@ -39,36 +39,33 @@ class ContainedReplay(Replay):
     def __init__(self, filling: Filling) -> None:
         super().__init__(filling)
         assert filling.workshop
-        self._shop, self._plugin = filling.workshop, plugin_of(filling.arm)
+        self._shop, self._plugin = filling.workshop, plugin_of(filling.system)
 
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
-        arm, made = self.filling.arm, 0
+        system, made = self.filling.system, 0
         try:
-            for snapshot in replay(arm, self._key(), timeline, self.take_in):
+            for snapshot in replay(system, self._key(), timeline, self.take_in):
                 yield timeline[made], snapshot
                 made += 1
         except _Unpaid:
             for stage in timeline[made:]:
                 sizes = [len(episode.text) for episode, _ in self._offered(stage, 0)]
-                self._shop.postpone(arm, sum(sizes), _sessions(sizes))
+                self._shop.postpone(sum(sizes), _sessions(sizes))
                 place = {"corpus": stage.corpus, "checkpoint": stage.checkpoint}
-                ingestion = Ingestion(arm=arm.name, sessions=0, **place)
+                ingestion = Ingestion(arm=system.name, sessions=0, **place)
                 yield stage, Snapshot(state=cache("empty"), ingestion=ingestion)
 
     def _key(self) -> str:
-        """What a model stores depends on that model, and on the agent that it works in."""
-        design = self.filling.design
         if self._plugin.ingest_is_free:
             return self.filling.key
-        model = design.model.model_dump(mode="json", exclude={"price", "api_key_env"})
-        return digest(self.filling.key, design.program, model, design.limits.model_dump())
+        return digest(self.filling.key, *self._shop.identity)
 
     def _offered(self, stage: Stage, first: int) -> Iterator[tuple[Episode, bool]]:
-        arm = self.filling.arm
+        system = self.filling.system
         if not self._plugin.ingest:
-            room = min(arm.settings.episode_characters, SESSION_CHARACTERS)
-            arm = arm.replace(settings=arm.settings.replace(episode_characters=room))
-        return (as_offered(arm, stage.episode(name)) for name in stage.ids[first:])
+            room = min(system.settings.episode_characters, SESSION_CHARACTERS)
+            system = system.replace(settings=system.settings.replace(episode_characters=room))
+        return (as_offered(system, stage.episode(name)) for name in stage.ids[first:])
 
     def _batch(self, stage: Stage, first: int) -> list[tuple[Episode, bool]]:
         batch: list[tuple[Episode, bool]] = []
@@ -81,7 +78,13 @@ class ContainedReplay(Replay):
         return batch
 
     def take_in(
-        self, arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
+        self,
+        system: MemorySystem,
+        stage: Stage,
+        first: int,
+        so_far: Snapshot,
+        into: Path,
+        advance: Advance,
     ) -> Ingestion:
         before, started = so_far.ingestion.replace(checkpoint=stage.checkpoint), time.monotonic()
         if not (batch := self._batch(stage, first)):
@@ -91,7 +94,7 @@ class ContainedReplay(Replay):
             raise _Unpaid
         episodes = [episode for episode, _ in batch]
         work = self._shop.ingest if self._plugin.ingest else self._shop.read
-        spent, dropped = work(arm, episodes, so_far.state, into)
+        spent, dropped = work(episodes, so_far.state, into)
         advance(len(batch))
         ingestion = before.replace(
             offered=before.offered + len(batch),
@@ -104,7 +107,7 @@ class ContainedReplay(Replay):
             at=datetime.now(UTC),
         )
         if first + len(batch) == len(stage.ids) and not (ingestion.stored and tree_bytes(into)):
-            _report_empty(arm, ingestion)
+            _report_empty(system, ingestion)
         return ingestion
 
 
@@ -123,16 +126,16 @@ class ContainedGenuine(Genuine):
         given = self.filling
         assert given.workshop
         for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
-            copy = given.run.store_copy(given.design, given.arm.name, stage.checkpoint)
+            copy = given.run.store_copy(given.design, given.arm, stage.checkpoint)
             source = given.stores[stage.checkpoint]
             with given_up_if_unusable(copy, given.run):
-                copy = copy_of(given.arm, source, copy)
+                copy = copy_of(given.system, source, copy)
                 try:
-                    state = _adopted(given.arm, given.key, stage, copy, given.workshop)
+                    state = _adopted(given.system, given.key, stage, copy, given.workshop)
                 except (Stopped, archives.NotMoved) as problem:
                     raise InputError(f"The store {source} cannot be used: {problem}") from None
             ingestion = Ingestion(
-                arm=given.arm.name,
+                arm=given.arm,
                 corpus=stage.corpus,
                 checkpoint=stage.checkpoint,
                 health={"bytes": tree_bytes(state)},
@@ -142,24 +145,24 @@ class ContainedGenuine(Genuine):
             yield stage, Snapshot(state=state, ingestion=ingestion)
 
 
-def _adopted(arm: Arm, key: str, stage: Stage, copy: Path, shop: Workshop) -> Path:
+def _adopted(system: MemorySystem, key: str, stage: Stage, copy: Path, shop: Workshop) -> Path:
     """The run's copy stays as the user's store was, as its hash is part of the run's identity."""
     archives.files_below(copy, "")
-    if not plugin_of(arm).adopt:
+    if not plugin_of(system).adopt:
         return copy
     folder = copy.with_name(f"{copy.name}-{digest(key, tree_sha256(copy))[:12]}")
-    kept_whole(folder, lambda draft: shop.adopt(arm, stage.corpus, copy, draft / "state"))
+    kept_whole(folder, lambda draft: shop.adopt(stage.corpus, copy, draft / "state"))
     return folder / "state"
 
 
-def _report_empty(arm: Arm, ingestion: Ingestion) -> None:
+def _report_empty(system: MemorySystem, ingestion: Ingestion) -> None:
     """An agent may find nothing worth keeping. A command that was told to store has failed."""
     if ingestion.sessions is None:
         raise MemoryFailure(
-            f"{arm.name}: it stored none of {ingestion.offered} episodes. Check that `ingest` "
+            f"{system.name}: it stored none of {ingestion.offered} episodes. Check that `ingest` "
             "writes into the folder that `state` names."
         )
     log.warning(
         "%s kept nothing of the %d episodes that the agent read, so it starts empty at %s.",
-        *(arm.name, ingestion.offered, ingestion.checkpoint[:7]),
+        *(system.name, ingestion.offered, ingestion.checkpoint[:7]),
     )

@@ -93,12 +93,12 @@ class Experience:
             steps = {stop.task.id: step for step, stop in enumerate(course.stops)}
             self._steps |= steps
             for repeat in range(given.design.task_set.repeats):
-                folder = given.run.life_path(given.arm.name, corpus, course.stretch, repeat)
+                folder = given.run.life_path(given.arm, corpus, course.stretch, repeat)
                 states, tag = States(folder, len(steps)), tag_of(given.design, course, repeat)
                 life = _Life(course, states, tag, start, set(had) - set(start.ingestion.dropped))
                 self._lives |= {(task, repeat): life for task in steps}
         for record in given.run.trials():
-            if record.arm == given.arm.name and record.correct is not None:
+            if record.arm == given.arm and record.correct is not None:
                 self._note(record)
         distinct = {(s.ingestion.corpus, s.ingestion.checkpoint): s.ingestion for s in starts}
         return list(distinct.values()) if self._with_history or given.stores else []
@@ -141,7 +141,7 @@ class Experience:
         else:
             for origin in origins:
                 place = {"corpus": origin.corpus, "checkpoint": origin.checkpoint}
-                nothing = Ingestion(arm=given.arm.name, **place)
+                nothing = Ingestion(arm=given.arm, **place)
                 yield Snapshot(state=cache("empty"), ingestion=nothing)
 
     def _replayed(self, origins: Sequence[Stage]) -> Iterator[Snapshot]:
@@ -201,7 +201,7 @@ class Experience:
     def _reference(self, life: _Life, step: int, state: Path, landed: set[str]) -> SnapshotRef:
         stop, given = life.course.stops[step], self._filling
         evidence = (*(stop.task.answered_by if self._with_history else ()), *life.settling(step))
-        is_known = not (given.stores or given.arm.settings.plugin)
+        is_known = not (given.stores or given.system.settings.plugin)
         is_stored = any(name in life.stored or name in landed for name in evidence)
         return SnapshotRef(
             state=state.absolute(),

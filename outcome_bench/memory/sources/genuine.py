@@ -1,4 +1,4 @@
-"""Starts an arm from a copy of a store that real use has filled. The original is only read."""
+"""Starts a memory from a copy of a store that real use has filled. The original is only read."""
 
 import logging
 import os
@@ -12,11 +12,11 @@ from typing import ClassVar
 from outcome_bench.base.files import built_once, scratch, tree_sha256
 from outcome_bench.errors import InputError
 from outcome_bench.memory import recall
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.probe import probe_genuine
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.design import SourceLabel
 from outcome_bench.records.episodes import Stage
 from outcome_bench.records.filling import Ingestion
@@ -31,9 +31,9 @@ class Genuine(ByCheckpoint):
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
         given = self.filling
         for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
-            copy = given.run.store_copy(given.design, given.arm.name, stage.checkpoint)
+            copy = given.run.store_copy(given.design, given.arm, stage.checkpoint)
             with given_up_if_unusable(copy, given.run):
-                snapshot = adopt(given.arm, given.stores[stage.checkpoint], stage, copy)
+                snapshot = adopt(given.system, given.stores[stage.checkpoint], stage, copy)
             yield stage, snapshot
 
 
@@ -51,29 +51,30 @@ def given_up_if_unusable(copy: Path, run: RunDir) -> Iterator[None]:
         raise
 
 
-def check_store(arm: Arm, source: str) -> None:
-    settings = arm.settings
-    is_of_a_life = arm.traits.can_live and Path(source, recall.FILE).is_file()
-    if (settings.builtin and not is_of_a_life) or not arm.isolated:
+def check_store(system: MemorySystem, source: str) -> None:
+    settings = system.settings
+    is_of_a_life = system.traits.can_live and Path(source, recall.FILE).is_file()
+    if (settings.builtin and not is_of_a_life) or not system.isolated:
         raise InputError(
-            f"{arm.name} has no store of its own to start from. Leave out its --store."
+            f"{system.name} has no store of its own to start from. Leave out its --store."
         )
     if not settings.relocatable:
         raise InputError(
-            f"{arm.name} is not relocatable: a copy would write into your original. Replay history instead."
+            f"{system.name} is not relocatable: a copy would write into your original. "
+            "Replay history instead."
         )
     if not (settings.store and settings.store.adopt) and not Path(source).exists():
-        raise InputError(f"Found no store at {source}. Give --store {arm.name}=PATH@COMMIT.")
+        raise InputError(f"Found no store at {source}. Give --store {system.name}=PATH@COMMIT.")
 
 
-def adopt(arm: Arm, source: str, stage: Stage, folder: Path) -> Snapshot:
+def adopt(system: MemorySystem, source: str, stage: Stage, folder: Path) -> Snapshot:
     """The copy is made once and stays in `folder`, because a store in use keeps changing."""
     if folder.exists():
-        log.info("%s continues from the copy of its store that this run made.", arm.name)
-    state = copy_of(arm, source, folder)
-    health = probe_genuine(arm, Opening(state, stage.time), stage)
+        log.info("%s continues from the copy of its store that this run made.", system.name)
+    state = copy_of(system, source, folder)
+    health = probe_genuine(system, Opening(state, stage.time), stage)
     ingestion = Ingestion(
-        arm=arm.name,
+        arm=system.name,
         corpus=stage.corpus,
         checkpoint=stage.checkpoint,
         health=health,
@@ -83,33 +84,33 @@ def adopt(arm: Arm, source: str, stage: Stage, folder: Path) -> Snapshot:
     return Snapshot(state=state, ingestion=ingestion)
 
 
-def copy_of(arm: Arm, source: str, folder: Path) -> Path:
+def copy_of(system: MemorySystem, source: str, folder: Path) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    return built_once(folder.absolute(), lambda draft: _copy(arm, source, draft))
+    return built_once(folder.absolute(), lambda draft: _copy(system, source, draft))
 
 
-def _copy(arm: Arm, source: str, state: Path) -> None:
-    if arm.settings.store and arm.settings.store.adopt and not Path(source).is_dir():
+def _copy(system: MemorySystem, source: str, state: Path) -> None:
+    if system.settings.store and system.settings.store.adopt and not Path(source).is_dir():
         with scratch("store") as home:
-            Launch(arm, state, home).run(arm.settings.store.adopt, source=source)
+            Launch(system, state, home).run(system.settings.store.adopt, source=source)
         return
-    files = _files(arm, Path(source))
+    files = _files(system, Path(source))
     if not any(path.stat().st_size for path in files):
-        wanted = ", ".join(arm.settings.store_paths) or "any file"
-        raise InputError(f"{source} holds no store of {arm.name}: it lacks {wanted}.")
+        wanted = ", ".join(system.settings.store_paths) or "any file"
+        raise InputError(f"{source} holds no store of {system.name}: it lacks {wanted}.")
     before = [path.stat().st_mtime_ns for path in files]
     for path, name in files.items():
         (state / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, state / name)  # Follows links, so no write can lead back through one.
     if before != [path.stat().st_mtime_ns for path in files]:
         raise InputError(
-            f"{source} changed while it was being copied. Stop {arm.name}, then try again."
+            f"{source} changed while it was being copied. Stop {system.name}, then try again."
         )
 
 
-def _files(arm: Arm, source: Path) -> dict[Path, Path]:
+def _files(system: MemorySystem, source: Path) -> dict[Path, Path]:
     """Each file of the store, and its place in the state folder."""
-    wanted = arm.settings.store_paths
+    wanted = system.settings.store_paths
     if source.is_file():
         name = wanted[0] if wanted else source.name
         # SQLite keeps its newest writes beside the database.

@@ -5,21 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from outcome_bench.base.files import write_atomically
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.probe import NothingKept, probe
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.checkpoints import Snapshot
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.episodes import Stage
 from outcome_bench.records.filling import Ingestion
 
 
 class Probes:
-    """Arms that differ only in how they search share a snapshot, and each probes it once."""
+    """Memories that differ only in how they search share a snapshot, and each probes it once."""
 
-    def __init__(self, arm: Arm, stage: Stage, snapshot: Path) -> None:
-        self._arm, self._stage = arm, stage
+    def __init__(self, system: MemorySystem, stage: Stage, snapshot: Path) -> None:
+        self._system, self._stage = system, stage
         self._folder = Path(f"{snapshot}.probes")
-        self._note = self._folder / f"{arm.sha256[:16]}.json"
+        self._note = self._folder / f"{system.sha256[:16]}.json"
         self._failure = self._note.with_suffix(".failed")
 
     @property
@@ -35,7 +35,7 @@ class Probes:
             counts = noted.model_dump(include={"probed", "found"})
             return snapshot.replace(ingestion=snapshot.ingestion.replace(**counts))
         try:
-            ingestion = probed(self._arm, self._stage, snapshot)
+            ingestion = probed(self._system, self._stage, snapshot)
         except NothingKept:
             write_atomically(self._failure, "")
             raise
@@ -44,11 +44,11 @@ class Probes:
         return snapshot.replace(ingestion=ingestion)
 
 
-def probed(arm: Arm, stage: Stage, snapshot: Snapshot) -> Ingestion:
+def probed(system: MemorySystem, stage: Stage, snapshot: Snapshot) -> Ingestion:
     ingestion = snapshot.ingestion
     dropped = set(ingestion.dropped)
     stored = [name for name in stage.ids if name not in dropped]
-    if arm.settings.builtin or arm.settings.plugin or not stored:
+    if system.settings.builtin or system.settings.plugin or not stored:
         return ingestion
-    asked, found = probe(arm, Opening(snapshot.state, stage.time), stage, stored)
+    asked, found = probe(system, Opening(snapshot.state, stage.time), stage, stored)
     return ingestion.replace(probed=asked, found=found)

@@ -6,8 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
+from pydantic import JsonValue
+
 from outcome_bench.base.record import Record
-from outcome_bench.memory.arm import Arm
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.design import Design, SourceLabel
 from outcome_bench.records.episodes import Episode, Stage
 from outcome_bench.records.filling import Ingestion, Spent
@@ -56,28 +58,33 @@ class TakenIn(NamedTuple):
 
 
 class Workshop(Protocol):
-    """Runs a plugin in its agent's container. Each job starts from `state`, and makes `into`."""
+    """Runs one plugin in its agent's container. Each job starts from `state`, and makes `into`."""
 
     @property
     def may_spend(self) -> bool: ...
 
-    def postpone(self, arm: Arm, characters: int, sessions: int) -> None:
+    @property
+    def identity(self) -> Sequence[JsonValue]:
+        """What decides what a model stores there: the agent, that model, and its limits."""
+
+    def postpone(self, characters: int, sessions: int) -> None:
         """Note work that has to wait until it may spend."""
 
-    def ingest(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
+    def ingest(self, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
         """By the plugin's own command."""
 
-    def read(self, arm: Arm, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
+    def read(self, episodes: Sequence[Episode], state: Path, into: Path) -> TakenIn:
         """In a session of the agent, with the plugin on."""
 
-    def adopt(self, arm: Arm, corpus: str, state: Path, into: Path) -> None: ...
+    def adopt(self, corpus: str, state: Path, into: Path) -> None: ...
 
 
 @dataclass(frozen=True)
 class Filling:
     """All that a source is given to fill one arm's memory."""
 
-    arm: Arm
+    arm: str
+    system: MemorySystem
     key: str
     """Stands for everything but the episodes that decides what the memory stores."""
     tasks: Sequence[Task]

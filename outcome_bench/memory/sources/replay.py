@@ -15,12 +15,12 @@ from outcome_bench.base.files import cache, write_atomically
 from outcome_bench.base.progress import Advance, track
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import clip
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.probe import NothingKept, require_empty
 from outcome_bench.memory.protocol import Memory, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.memory.sources.probes import Probes, probed
+from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.design import SourceLabel
 from outcome_bench.records.episodes import Episode, Stage
 from outcome_bench.records.filling import Ingestion, Spent
@@ -29,7 +29,7 @@ _ROOM_FOR_A_NOTICE = 50
 SAVE_EVERY_SECONDS = 300
 """How much ingestion an interruption can cost."""
 
-TakingIn = Callable[[Arm, Stage, int, Snapshot, Path, Advance], Ingestion]
+TakingIn = Callable[[MemorySystem, Stage, int, Snapshot, Path, Advance], Ingestion]
 """Adds some of a stage's episodes, from a given one on, to a snapshot, and leaves that in a folder."""
 
 
@@ -37,21 +37,27 @@ class Replay(ByCheckpoint):
     label: ClassVar[SourceLabel] = "replayed"
 
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
-        return zip(timeline, replay(self.filling.arm, self.filling.key, timeline), strict=True)
+        return zip(timeline, replay(self.filling.system, self.filling.key, timeline), strict=True)
 
     def extended(self, before: Snapshot, stage: Stage, folder: Path) -> Snapshot:
         """`before` with the stage's episodes, in `folder`. They may be too few to probe for."""
-        arm = self.filling.arm
-        return _whole(folder) or _build(arm, stage, before, folder, self.take_in)
+        system = self.filling.system
+        return _whole(folder) or _build(system, stage, before, folder, self.take_in)
 
     def take_in(
-        self, arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
+        self,
+        system: MemorySystem,
+        stage: Stage,
+        first: int,
+        so_far: Snapshot,
+        into: Path,
+        advance: Advance,
     ) -> Ingestion:
-        return _take_in(arm, stage, first, so_far, into, advance)
+        return _take_in(system, stage, first, so_far, into, advance)
 
 
 def replay(
-    arm: Arm,
+    system: MemorySystem,
     key: str,
     timeline: Sequence[Stage],
     intake: TakingIn | None = None,
@@ -65,37 +71,39 @@ def replay(
     before = None
     for stage in timeline:
         key = digest(key, stage.checkpoint, *stage.ids, *filter(None, [stage.withheld]))
-        folder = cache("snapshots") / key[:24] if arm.isolated else _note_of_a_server(arm)
+        folder = cache("snapshots") / key[:24] if system.isolated else _note_of_a_server(system)
         with FileLock(f"{folder}.lock"):
-            probes = Probes(arm, stage, folder)
+            probes = Probes(system, stage, folder)
             if probes.found_nothing:  # The same settings again: the filling may have been at fault.
                 seals.discard(folder)
-            saved = _whole(folder) if arm.isolated else _still_held(arm, stage, folder, key)
+            saved = _whole(folder) if system.isolated else _still_held(system, stage, folder, key)
             if not saved:
                 probes.forget()
-            before = saved or _build(arm, stage, before, folder, intake or _take_in)
+            before = saved or _build(system, stage, before, folder, intake or _take_in)
             if probing:
                 before = probes.of(before)
-        named = {"arm": arm.name, "corpus": stage.corpus}
+        named = {"arm": system.name, "corpus": stage.corpus}
         yield before.replace(ingestion=before.ingestion.replace(**named))
 
 
-def _note_of_a_server(arm: Arm) -> Path:
+def _note_of_a_server(system: MemorySystem) -> Path:
     """The first release named it by all settings, and its runs can still be resumed."""
-    then, now = (cache("snapshots") / f"live-{n}"[:24] for n in (arm.sha256, digest(arm.filling)))
+    then, now = (
+        cache("snapshots") / f"live-{n}"[:24] for n in (system.sha256, digest(system.filling))
+    )
     return then if then.exists() else now
 
 
-def _still_held(arm: Arm, stage: Stage, folder: Path, key: str) -> Snapshot | None:
+def _still_held(system: MemorySystem, stage: Stage, folder: Path, key: str) -> Snapshot | None:
     """A server that cannot be restored has one state. Our note of it must still be true."""
     saved, filled_for = _saved(folder), Path(f"{folder}.key")
     same_memory = not filled_for.exists() or filled_for.read_bytes() == key.encode()
     wanted = stage.checkpoint, len(stage.ids)
     if saved and same_memory and (saved.ingestion.checkpoint, saved.ingestion.offered) == wanted:
         with suppress(NothingKept):
-            probed(arm, stage, saved)
+            probed(system, stage, saved)
             return saved
-    require_empty(arm, Opening(folder / "state", stage.time), stage)
+    require_empty(system, Opening(folder / "state", stage.time), stage)
     for outdated in (folder, Path(f"{folder}.parts")):
         seals.discard(outdated)
     write_atomically(filled_for, key)
@@ -121,11 +129,11 @@ def _save(folder: Path, ingestion: Ingestion) -> Snapshot:
 
 
 def _build(
-    arm: Arm, stage: Stage, before: Snapshot | None, folder: Path, intake: TakingIn
+    system: MemorySystem, stage: Stage, before: Snapshot | None, folder: Path, intake: TakingIn
 ) -> Snapshot:
     parts = Path(f"{folder}.parts")
     parts.mkdir(exist_ok=True)
-    empty = Ingestion(arm=arm.name, corpus=stage.corpus, checkpoint=stage.checkpoint, tokens=0)
+    empty = Ingestion(arm=system.name, corpus=stage.corpus, checkpoint=stage.checkpoint, tokens=0)
     start = before or Snapshot(state=parts / "nothing", ingestion=empty)
     resumed = filter(None, map(_whole, sorted(parts.glob("*[0-9]"), reverse=True)))
     current = next(resumed, start)
@@ -133,12 +141,12 @@ def _build(
     def done() -> int:
         return current.ingestion.offered - start.ingestion.offered
 
-    with track(f"Ingesting into {arm.name}", len(stage.ids)) as advance:
+    with track(f"Ingesting into {system.name}", len(stage.ids)) as advance:
         advance(done())
         while current is start or done() < len(stage.ids):
             part = parts / f"{time.time_ns():020}"
             part.mkdir()
-            ingestion = intake(arm, stage, done(), current, part / "state", advance)
+            ingestion = intake(system, stage, done(), current, part / "state", advance)
             outdated, current = current, _save(part, ingestion)
             if outdated is not start:
                 shutil.rmtree(outdated.state.parent)
@@ -148,21 +156,26 @@ def _build(
 
 
 def _take_in(
-    arm: Arm, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
+    system: MemorySystem, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
 ) -> Ingestion:
-    with open_memory(arm, Opening(so_far.state, stage.time), save_to=into) as memory:
-        return _ingest(arm, memory, stage, first, so_far.ingestion, advance)
+    with open_memory(system, Opening(so_far.state, stage.time), save_to=into) as memory:
+        return _ingest(system, memory, stage, first, so_far.ingestion, advance)
 
 
 def _ingest(
-    arm: Arm, memory: Memory, stage: Stage, first: int, so_far: Ingestion, advance: Advance
+    system: MemorySystem,
+    memory: Memory,
+    stage: Stage,
+    first: int,
+    so_far: Ingestion,
+    advance: Advance,
 ) -> Ingestion:
     """Carry on from episode `first` until the stage ends, or it is time to save."""
     started = time.monotonic()
     offered, cut, dropped = 0, 0, list(so_far.dropped)
     tokens: list[int | None] = []
     for name in stage.ids[first:]:
-        episode, was_cut = as_offered(arm, stage.episode(name))
+        episode, was_cut = as_offered(system, stage.episode(name))
         receipt = memory.ingest(episode)
         offered, cut = offered + 1, cut + was_cut
         tokens.append(receipt.tokens)
@@ -190,13 +203,13 @@ def _ingest(
     )
 
 
-def as_offered(arm: Arm, episode: Episode) -> tuple[Episode, bool]:
-    """The part of an episode that the arm takes, and whether that had to be cut."""
-    if arm.settings.episodes == "message":
+def as_offered(system: MemorySystem, episode: Episode) -> tuple[Episode, bool]:
+    """The part of an episode that the memory takes, and whether that had to be cut."""
+    if system.settings.episodes == "message":
         episode = episode.replace(detail="")
-    if arm.settings.builtin or len(episode.text) <= arm.settings.episode_characters:
+    if system.settings.builtin or len(episode.text) <= system.settings.episode_characters:
         return episode, False
-    room = arm.settings.episode_characters - len(episode.heading) - _ROOM_FOR_A_NOTICE
+    room = system.settings.episode_characters - len(episode.heading) - _ROOM_FOR_A_NOTICE
     if len(episode.message) >= room:
         return episode.replace(
             message=clip(f"{episode.message}\n{episode.detail}", room).text, detail=""

@@ -1,7 +1,8 @@
 """Runs trials in this process."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -16,22 +17,29 @@ from outcome_bench.runner.learning import run_step
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.services import started_services
 from outcome_bench.runner.trial import TrialServices, run_trial
+from outcome_bench.setup.setup import Setup, need_whole_machine
 
 log = logging.getLogger(__name__)
 
 
 class LocalExecutor:
-    def __init__(self, services: TrialServices, jobs: int, versions: dict[str, str]) -> None:
-        self.jobs, self.versions, self.halt = jobs, versions, services.halt
+    def __init__(
+        self, services: Mapping[str, TrialServices], jobs: int, versions: dict[str, str]
+    ) -> None:
+        """`services` are by arm."""
+        self.jobs, self.versions, self.halt = jobs, versions, threading.Event()
         self.prefetcher = Prefetcher()
-        self._services = replace(services, memory=self.prefetcher.memory)
+        self._services = {
+            arm: replace(own, memory=self.prefetcher.memory, halt=self.halt)
+            for arm, own in services.items()
+        }
 
     def meter(self, trial: Trial, account: Account) -> Meter:
-        return trial.meter(self._services.model, self.halt, account)
+        return trial.meter(self._services[trial.arm.name].model, self.halt, account)
 
     def expect(self, groups: Iterable[TrialGroup]) -> None:
         for trial in (trial for group in groups for trial in group.trials):
-            if not trial.design.model.traits.needs_whole_machine:
+            if not trial.setup.model.traits.needs_whole_machine:
                 self.prefetcher.expect(trial)
 
     def run(self, group: TrialGroup, keep: Keep, account: Account) -> None:
@@ -39,7 +47,7 @@ class LocalExecutor:
             for trial in group.trials:
                 with _undisturbed(trial):
                     perform = run_step if trial.step else run_trial
-                    result = perform(trial, self._services, account)
+                    result = perform(trial, self._services[trial.arm.name], account)
                 if result.record.memory and result.record.memory.errors:
                     require_room()  # A memory that fails for a full disk has not failed by itself.
                 keep(result)
@@ -59,11 +67,11 @@ def _undisturbed(trial: Trial) -> Iterator[None]:
 
 
 @contextmanager
-def local_executor(design: Design, jobs: int) -> Iterator[LocalExecutor]:
-    if design.model.traits.needs_whole_machine and jobs > 1:
+def local_executor(design: Design, setups: Sequence[Setup], jobs: int) -> Iterator[LocalExecutor]:
+    if need_whole_machine(setups) and jobs > 1:
         log.info("The local model answers one call at a time, so this run uses one job.")
         jobs = 1
-    with started_services(design, jobs) as (services, versions):
+    with started_services(design, setups, jobs) as (services, versions):
         executor = LocalExecutor(services, jobs, versions)
         interrupted = False
         try:

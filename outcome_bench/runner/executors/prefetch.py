@@ -30,7 +30,9 @@ class _Copy(threading.Thread):
     def run(self) -> None:
         try:
             with attached(self.trial) as memory:
-                self.ready.set_result(None if memory and memory.recall.failed else memory)
+                self.ready.set_result(
+                    None if memory and memory.recall and memory.recall.failed else memory
+                )
                 self.released.wait()
         except Exception:
             if not self.ready.done():
@@ -45,7 +47,7 @@ class Prefetcher:
         self._started: list[_Copy] = []
 
     def expect(self, trial: Trial) -> None:
-        is_known = trial.memory and not trial.step
+        is_known = trial.snapshot and not trial.step
         with self._lock:
             if self._slow.get(trial.arm.name) and is_known and trial.slot not in self._waiting:
                 self._waiting[trial.slot] = copy = _Copy(trial)
@@ -67,7 +69,7 @@ class Prefetcher:
             self._give_up(trial.arm.name)
         started = time.monotonic()
         with attached(trial) as memory:
-            if not (trial.arm.settings.builtin or trial.arm.exclusive):
+            if memory and not (trial.memory.settings.builtin or trial.memory.exclusive):
                 self._slow.setdefault(trial.arm.name, time.monotonic() - started >= SLOW_SECONDS)
             yield memory
 

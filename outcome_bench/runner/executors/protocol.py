@@ -20,7 +20,7 @@ class Executor(Protocol):
     """Once it is set, no further call to the model starts."""
 
     def meter(self, trial: Trial, account: Account) -> Meter:
-        """The run's model, for calls that this process makes itself."""
+        """The trial's model, for calls that this process makes itself."""
 
     def expect(self, groups: Iterable[TrialGroup]) -> None:
         """These are next."""

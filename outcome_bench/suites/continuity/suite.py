@@ -16,10 +16,10 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions.embargo import Ahead
 from outcome_bench.corpus.sessions.unlanded import Unlanded
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import Arm
 from outcome_bench.records.design import ABLATED, Design
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.tasks import Task
+from outcome_bench.setup.arm import Arm
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.continuity.family import Continuity
@@ -105,7 +105,7 @@ class ContinuitySuite(OnRepositories, HandsOver, MinesTasks, AddsArms, AddsToRep
             arm.replace(name=f"{arm.name}{ABLATED}{field}", omits=field)
             for arm in named
             for field in FIELDS
-            if options.ablate and arm.has_memory
+            if options.ablate and arm.memory
         ]
         return [*named[:-1], *ablated, named[-1]]
 

@@ -18,10 +18,10 @@ from outcome_bench.corpus.corpora import Place
 from outcome_bench.corpus.sessions import RULES, Sessions, read_sessions
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.memory.arm import Arm
 from outcome_bench.records.design import Design, TaskSet
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.tasks import Task
+from outcome_bench.setup.arm import Arm
 from outcome_bench.store.run_dir import RunDir, tasks_sha256
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
 from outcome_bench.suites.protocol import Opened, Stores, Suite
@@ -103,10 +103,10 @@ def open_inputs(
 
 
 def _withheld(sources: Sources, arms: Sequence[Arm], earlier: Design | None) -> Withheld:
-    given = [arm.file for arm in arms if arm.file]
+    given = [file for arm in arms for file in arm.files]
     if not earlier or earlier.hides_setup:
         return Withheld(sources, given)
-    is_measured = any(arm.traits.is_instruction_file for arm in arms)
+    is_measured = any(arm.needs_hiding for arm in arms)
     return as_first_withheld(sources, given, is_measured=is_measured)
 
 

@@ -4,28 +4,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from outcome_bench.corpus.corpora import Place
-from outcome_bench.errors import InputError, unknown
-from outcome_bench.memory.arm import Arm
+from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.genuine import check_store
 from outcome_bench.records.tasks import Task
+from outcome_bench.setup.arm import Arm
+from outcome_bench.setup.stores import named_by_stores
 from outcome_bench.suites.choices import RepositoryChoice
 from outcome_bench.suites.protocol import Stores
 
 
 def find_stores(choice: RepositoryChoice, arms: Sequence[Arm], places: list[Place]) -> Stores:
-    by_name = {arm.name: arm for arm in arms}
     stores: Stores = {}
     if choice.stores and (len(places) > 1 or (choice.tasks.checkpoints and not choice.life)):
         raise InputError(
             "A store belongs to one corpus, and its commit is the checkpoint. "
             "Give one corpus, and no --checkpoints."
         )
+    takers = named_by_stores(choice.stores, arms)
     for entry in choice.stores:
         name, _, place = entry.partition("=")
-        if not place:
-            raise InputError(f"--store {entry} is incomplete. Give ARM=PATH@COMMIT.")
-        if name not in by_name:
-            raise unknown("arm in --store", name, by_name)
         source, at, rev = place.rpartition("@")
         # A path or a database's address may hold an @ of its own.
         if not at or Path(place).exists() or ("://" in place and not places[0].commit(rev)):
@@ -35,12 +32,14 @@ def find_stores(choice: RepositoryChoice, arms: Sequence[Arm], places: list[Plac
                     f"Say which commit the store of {name} was current at, as in PATH@COMMIT."
                 )
         source = source if "://" in source else str(Path(source).expanduser().absolute())
-        check_store(by_name[name], source)
         commit = places[0].location.resolve(rev)
-        if stores.setdefault(name, {}).setdefault(commit, source) != source:
-            raise InputError(
-                f"{name} has two stores at {commit[:7]}. Give each backup its own @COMMIT."
-            )
+        for arm in takers[name]:
+            assert arm.memory
+            check_store(arm.memory, source)
+            if stores.setdefault(arm.name, {}).setdefault(commit, source) != source:
+                raise InputError(
+                    f"{name} has two stores at {commit[:7]}. Give each backup its own @COMMIT."
+                )
     if len({frozenset(by_commit) for by_commit in stores.values()}) > 1:
         raise InputError(
             "The arms' stores were current at different commits. Give each arm one for every commit."

@@ -11,9 +11,9 @@ from outcome_bench.agents.external.scripted import ScriptThroughAgent
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.history.hiding import Hidden
 from outcome_bench.gateway.dialects.responses import Responses
-from outcome_bench.memory.arm import load_arm
 from outcome_bench.records.chat import Reply, ToolCall
 from outcome_bench.records.usage import Usage
+from outcome_bench.setup.loading import load_arm
 from outcome_bench.suites.scoring.free_text import ABSTENTIONS
 from tests.conftest import CHECKOUT
 from tests.support.agent_files import FOR_CLAUDE_CODE_AND_CODEX
@@ -157,7 +157,7 @@ def rules_with_imports():
     Path("rules.md").write_text(
         f"---\ntitle: Rules\n---\n# Rules\n<!-- To the author. -->\n\n@d1.md\n\n{mentions}\n\n{rules}"
     )
-    return load_arm("rules.md").file
+    return load_arm("rules.md").files[0]
 
 
 @pytest.mark.parametrize("agent", MODELS)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from outcome_bench.agents.external.placement import placed
-from outcome_bench.agents.external.program import ProjectFile
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import load_arm
+from outcome_bench.setup.agent import AgentSpec
+from outcome_bench.setup.attachments.protocol import Site
+from outcome_bench.setup.loading import load_arm
 
 TEXT = "# Caf\u00e9\n\nUse `make`.\n"
 
@@ -22,7 +22,7 @@ def saved(files):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_every_way_of_saving_gives_the_same_text(encoding):
     saved({"a.md": TEXT.replace("\n", "\r\n").encode(encoding)})
-    assert load_arm("a.md").file.text == TEXT
+    assert load_arm("a.md").files[0].text == TEXT
 
 
 def test_each_way_of_naming_a_file_gives_its_text_and_a_name(monkeypatch):
@@ -32,7 +32,7 @@ def test_each_way_of_naming_a_file_gives_its_text_and_a_name(monkeypatch):
     saved({"x/a b!.toml": 'name = "terse"\ninstructions = "~/Rules (1).MD"'})
     Path("CLAUDE.md").symlink_to("x/AGENTS.md")
     given = ["~/Rules (1).MD", "CLAUDE.md", "x/plain.toml", "x/a b!.toml"]
-    assert [(arm.name, arm.file.text) for arm in map(load_arm, given)] == [
+    assert [(arm.name, arm.files[0].text) for arm in map(load_arm, given)] == [
         (name, TEXT) for name in ("Rules _1_.MD", "CLAUDE.md", "plain", "terse")
     ]
 
@@ -49,7 +49,7 @@ def test_imports_follow_once_and_none_comes_from_outside_the_project():
     saved({"p/docs/a.md": "Then @c.md. Back to @../CLAUDE.md", "p/docs/c.md": "The end."})
     saved({"p/docs/b.md": "unwanted", "secret.md": "private"})
     Path("p/link.md").symlink_to("../secret.md")
-    file = load_arm("p/CLAUDE.md").file
+    file = load_arm("p/CLAUDE.md").files[0]
     assert file.text == (
         f"Read docs/a.md, @gone.md and @../secret.md\n@link.md\n{code}"
         "\n\nThe file docs/a.md:\n\nThen c.md. Back to ../CLAUDE.md"
@@ -74,26 +74,31 @@ def test_imports_follow_once_and_none_comes_from_outside_the_project():
 )
 def test_a_path_that_claude_code_would_not_import_is_named(text, named):
     saved({"a.md": text} | {f"docs/{n}": "Unseen." for n in ("a.md", "b.mdc", "style guide.md")})
-    file = load_arm("a.md").file
+    file = load_arm("a.md").files[0]
     assert (file.text, sorted(file.left_out)) == (text, named)
 
 
 def test_a_draft_is_put_at_the_top_of_the_project_and_still_finds_its_imports():
     saved({".git/HEAD": "", "drafts/new.md": "@a.md @../AGENTS.md", "drafts/a.md": "A."})
     saved({"AGENTS.md": "Shared."})
-    file = load_arm("drafts/new.md").file
-    assert placed(file, ProjectFile(file="CLAUDE.md", imports=True)).files == {
+    (draft,) = load_arm("drafts/new.md").attachments
+
+    def files(agent):
+        site = Site(None, AgentSpec.named(agent, None, None), "", None, lambda path: False, {})
+        return draft.place(site).files
+
+    assert files("claude-code") == {
         "CLAUDE.md": "@./drafts/a.md @./AGENTS.md",
         "drafts/a.md": "A.",
         "AGENTS.md": "Shared.",
     }
-    assert placed(file, ProjectFile(file="AGENTS.md")).files["AGENTS.md"] == file.text
+    assert files("codex")["AGENTS.md"] == draft.file.text
 
 
 def test_no_dotfile_is_imported_unless_it_is_markdown():
     saved({"a.md": "@.env @.git/config @.claude/b.md", ".claude/b.md": "Wanted."})
     saved({".env": "private", ".git/config": "private"})
-    file = load_arm("a.md").file
+    file = load_arm("a.md").files[0]
     assert ("Wanted." in file.text, "private" in file.text) == (True, False)
     assert file.left_out == (".env", ".git/config")
 

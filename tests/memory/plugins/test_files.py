@@ -9,13 +9,13 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
-from outcome_bench.memory.arm import load_arm
 from outcome_bench.memory.plugins import archives
 from outcome_bench.memory.plugins.folder import Unusable, read_folder
 from outcome_bench.memory.plugins.hooks import Watch, Watched
-from outcome_bench.memory.plugins.parts import layers_by_arm
 from outcome_bench.memory.plugins.version import version_of
 from outcome_bench.sandbox.packages import PYTHON
+from outcome_bench.setup.loading import load_arm
+from outcome_bench.setup.setup import layers_by_arm
 from tests.support.command import options
 
 HOOK = 'hooks.Stop = "true"\n'
@@ -23,7 +23,7 @@ HOOK = 'hooks.Stop = "true"\n'
 
 def mine(text):
     Path("mine.toml").write_text(text)
-    return version_of(load_arm("mine.toml"))
+    return version_of(load_arm("mine.toml").memory)
 
 
 @pytest.mark.parametrize(

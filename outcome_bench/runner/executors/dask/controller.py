@@ -1,13 +1,12 @@
 """A Dask cluster as an executor. Dask decides which worker runs what; the journal stays here."""
 
-import functools
 import json
 import logging
 import pickle
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,15 +15,14 @@ from typing import Any
 from outcome_bench.base.files import scratch
 from outcome_bench.base.text import count, shorten
 from outcome_bench.errors import BenchError, Fault, InputError, Stopped
-from outcome_bench.memory.arm import Arm
 from outcome_bench.memory.version import own_files
 from outcome_bench.models.meter import Account, Meter
-from outcome_bench.models.protocol import Model
 from outcome_bench.records.design import Design
 from outcome_bench.runner.executors.dask.transfer import Packer, unpack_state
 from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup
-from outcome_bench.runner.services import started_model
+from outcome_bench.runner.services import Models
+from outcome_bench.setup.setup import Setup, need_whole_machine
 
 try:
     import distributed
@@ -142,20 +140,29 @@ class Calls:
 
 
 class DaskExecutor:
-    def __init__(self, client: Any, design: Design, jobs: int | None, stack: ExitStack) -> None:
+    def __init__(
+        self,
+        client: Any,
+        design: Design,
+        setups: Sequence[Setup],
+        jobs: int | None,
+        stack: ExitStack,
+    ) -> None:
         self.halt = threading.Event()
-        self._calls, self._client, self._stack = Calls(client), client, stack
+        self._calls, self._client, self._models = Calls(client), client, Models(design, stack)
         self._packer = Packer(stack.enter_context(scratch("transfers")))
         self._files: dict[str, list[Path]] = {}
         self._deliveries: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
-        order = worker.Order(start=uuid.uuid4().hex, design=design, code=worker.code_sha256())
+        order = worker.Order(
+            start=uuid.uuid4().hex, design=design, setups=tuple(setups), code=worker.code_sha256()
+        )
         stack.callback(self._end, order.start)
         self.versions: dict[str, str] = self._calls.task(worker.versions, order)
         self._order = order.replace(versions=self.versions)
         with self._calls.guarded():
             threads = client.nthreads()
-        room = len(threads) if design.model.traits.needs_whole_machine else sum(threads.values())
+        room = len(threads) if need_whole_machine(setups) else sum(threads.values())
         self.jobs = jobs or max(1, room)
         log.info(
             "The Dask cluster has %s. Using %s.",
@@ -164,11 +171,7 @@ class DaskExecutor:
         )
 
     def meter(self, trial: Trial, account: Account) -> Meter:
-        return trial.meter(self._model, self.halt, account)
-
-    @functools.cached_property
-    def _model(self) -> Model:
-        return self._stack.enter_context(started_model(self._order.design))[0]
+        return trial.meter(self._models.of(trial.setup)[0], self.halt, account)
 
     def expect(self, groups: Iterable[TrialGroup]) -> None:
         """Nothing starts early, because Dask has yet to choose a worker."""
@@ -189,8 +192,8 @@ class DaskExecutor:
                 worker.run, job, workers=[outcome.worker], allow_other_workers=True
             )
         for trial in trials:
-            if trial.into and trial.memory:
-                self._packer.forget(trial.memory.state.name)
+            if trial.into and trial.snapshot:
+                self._packer.forget(trial.snapshot.state.name)
             if trial.into and trial.slot in outcome.states:
                 unpack_state(outcome.states[trial.slot], trial.into)
         for result in outcome.results:
@@ -200,18 +203,19 @@ class DaskExecutor:
 
     def _packed(self, trial: Trial) -> Trial:
         def packed(path: Path) -> Path:
-            if trial.into and trial.memory and path == trial.memory.state:
+            if trial.into and trial.snapshot and path == trial.snapshot.state:
                 return Path(self._packer.pack_once(path))
-            only = self._own_files(trial.arm) if path == trial.arm.folder else None
+            is_its_own = trial.arm.memory and path == trial.memory.folder
+            only = self._own_files(trial) if is_its_own else None
             return Path(self._packer.pack(path, only))
 
         return trial.moved(packed)
 
-    def _own_files(self, arm: Arm) -> list[Path]:
+    def _own_files(self, trial: Trial) -> list[Path]:
         with self._lock:
-            if arm.name not in self._files:
-                self._files[arm.name] = own_files(arm)
-            return self._files[arm.name]
+            if trial.arm.name not in self._files:
+                self._files[trial.arm.name] = own_files(trial.memory)
+            return self._files[trial.arm.name]
 
     def _deliver(self, missing: worker.Missing) -> None:
         def tell(function: Any, *arguments: object) -> Any:
@@ -232,7 +236,9 @@ class DaskExecutor:
 
 
 @contextmanager
-def dask_executor(address: str, design: Design, jobs: int | None) -> Iterator[DaskExecutor]:
+def dask_executor(
+    address: str, design: Design, setups: Sequence[Setup], jobs: int | None
+) -> Iterator[DaskExecutor]:
     """Without `jobs`, as many groups run at once as the workers have threads."""
     with connected(address) as client, ExitStack() as stack:
-        yield DaskExecutor(client, design, jobs, stack)
+        yield DaskExecutor(client, design, setups, jobs, stack)

@@ -24,6 +24,7 @@ from outcome_bench.runner.executors.local import LocalExecutor, local_executor
 from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup
 from outcome_bench.runner.result import Result
+from outcome_bench.setup.setup import Setup, need_whole_machine
 
 
 class Order(Record):
@@ -31,6 +32,7 @@ class Order(Record):
 
     start: str
     design: Design
+    setups: tuple[Setup, ...]
     code: str
     versions: dict[str, str] | None = None
     """What the first worker had, and so what every worker must have."""
@@ -99,12 +101,18 @@ class _Start:
                 list(remove_abandoned_scratch())
                 try:
                     threads = get_worker().state.nthreads
-                    self.executor = self.stack.enter_context(local_executor(order.design, threads))
+                    self.executor = self.stack.enter_context(
+                        local_executor(order.design, order.setups, threads)
+                    )
                 except InputError as error:
                     raise InputError(f"On the worker {address}: {error}") from None
-        if order.versions and order.versions["model"] != self.executor.versions["model"]:
+        if order.versions and _of_models(order.versions) != _of_models(self.executor.versions):
             raise InputError(f"The worker {address} has another model file. Give all the same one.")
         return self.executor
+
+
+def _of_models(versions: dict[str, str]) -> dict[str, str]:
+    return {part: version for part, version in versions.items() if part.startswith("model")}
 
 
 _starts: defaultdict[str, _Start] = defaultdict(_Start)
@@ -152,7 +160,7 @@ def run(job: Job) -> Done | Missing:
             failure = error
         scored = {result.record.slot for result in results if result.record.correct is not None}
         states = {t.slot: transfer.packed(t.into) for t in trials if t.into and t.slot in scored}
-    for state in (trial.memory.state for trial in trials if trial.into and trial.memory):
+    for state in (trial.snapshot.state for trial in trials if trial.into and trial.snapshot):
         start.forget(state)
     return Done(results, failure, states)
 
@@ -165,9 +173,10 @@ def _here(trial: Trial, start: _Start, into: Path) -> Trial:
 def _perform(job: Job, group: TrialGroup, start: _Start, keep: Keep) -> None:
     executor = start.opened(job.order)
     for arm in (trial.arm for trial in group.trials if trial.arm.name not in start.installed):
-        install(arm)
+        if arm.memory:
+            install(arm.memory)
         start.installed.add(arm.name)
-    alone = job.order.design.model.traits.needs_whole_machine
+    alone = need_whole_machine(job.order.setups)
     turn: AbstractContextManager[object] = start.turn if alone else nullcontext()
     with turn:
         executor.run(group, keep, RemoteAccount(job.account))

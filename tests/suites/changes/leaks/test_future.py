@@ -14,7 +14,6 @@ from outcome_bench.errors import InputError
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.prepare import prepare
 from outcome_bench.experiment.resolve import resolved
-from outcome_bench.runner.services import workplace_of
 from outcome_bench.sandbox import kinds, spare
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import RunDir
@@ -216,9 +215,7 @@ def test_a_copy_of_the_fix_is_removed_or_else_its_task_is_left_out(mined):
     assert any("Left out 1 of 2 tasks" in caveat for caveat in planned.manifest().caveats)
     with resolved(given("floor", "halve")) as experiment, kinds.started("docker", 1, 600) as boxes:
         (group,) = prepare(experiment, Chosen(experiment, planned.tasks()), planned, "").groups
-        (place,) = {
-            workplace_of(experiment.design, t.sandbox).model_dump_json() for t in group.trials
-        }
+        (place,) = {t.setup.workplace(t.sandbox).model_dump_json() for t in group.trials}
         with boxes.open(SandboxSpec.model_validate_json(place)) as box:
             assert box.get(vendored, 1000) is None
             assert box.get("/opt/tool/till/price.py", 1000)

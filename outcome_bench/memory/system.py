@@ -1,9 +1,7 @@
-"""An arm: which memory the agent has, and nothing else."""
+"""A memory system: the settings that an arm file gives it, and what follows from them."""
 
-import logging
 import re
 import shlex
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -16,29 +14,15 @@ from pydantic import (
     model_validator,
 )
 
-from outcome_bench.base import catalog
 from outcome_bench.base.catalog import with_home
 from outcome_bench.base.fields import Names, Several, Word, as_list, shaped
-from outcome_bench.base.parsing import read_toml
-from outcome_bench.base.record import FORMAT, Format, Record, digest, validated
-from outcome_bench.corpus.agent_files.instruction_file import (
-    InstructionFile,
-    is_markdown,
-    read_instruction_file,
-)
-from outcome_bench.errors import InputError
+from outcome_bench.base.record import Record, digest
 from outcome_bench.memory.plugins.settings import NOT_WITH_A_PLUGIN, Plugin
-from outcome_bench.records.design import ABLATED
-
-log = logging.getLogger(__name__)
-
-GROUP = "outcome_bench.memories"
 
 
 class Traits(NamedTuple):
-    """What sets a built-in arm apart. Code asks for a trait, never for an arm's name."""
+    """What sets a built-in memory apart. Code asks for a trait, never for a memory's name."""
 
-    has_memory: bool = True
     is_check: bool = False
     """It is there to check the instrument, and makes no claim about a memory."""
     avoids_evidence: bool = False
@@ -47,23 +31,17 @@ class Traits(NamedTuple):
     """If not, it has nothing to show but commits, and is filled with those in any run."""
     shows_everything: bool = False
     """No limit applies to what it recalls, so all of its past must fit the model."""
-    is_instruction_file: bool = False
-    """The agent is given a text whole. It has no tools and no push, and nothing is stored."""
 
 
 _TRAITS: dict[str | None, Traits] = {
-    "none": Traits(has_memory=False),
     "placebo": Traits(is_check=True, avoids_evidence=True),
     "git-log": Traits(is_check=True, can_live=False),
     "oracle": Traits(is_check=True, is_told_evidence=True, can_live=False),
     "full-context": Traits(shows_everything=True),
-    "instructions": Traits(has_memory=False, is_instruction_file=True),
 }
-BuiltIn = Literal["none", "recall", "placebo", "git-log", "oracle", "full-context", "instructions"]
-_NAME = r"\w[\w.+ -]*"
-_FOUND_BY_NAME = {"none", "placebo"}
+BuiltIn = Literal["recall", "placebo", "git-log", "oracle", "full-context"]
 _ONLY_FOR_ASKING: Any = {
-    **dict.fromkeys(("description", "name", "reduced", "delivery", "shows_ids"), True),
+    **dict.fromkeys(("reduced", "delivery", "shows_ids"), True),
     "mcp": {"search", "tools", "defaults", "handoff"},
     "python": {"query"},
 }
@@ -177,13 +155,7 @@ class ExternalStore(Record):
     """Reads the user's own store at `{source}` into `{state}`, as `snapshot` would write it."""
 
 
-class ArmFile(Record):
-    format: Format = FORMAT
-    description: str = ""
-    name: Annotated[Word, shaped(_NAME, "may have letters, digits, - and _")] | None = None
-    """In place of the file's own name."""
-    instructions: File | None = None
-    """The path of an instruction file, from the arm file's folder."""
+class MemorySettings(Record):
     builtin: BuiltIn | None = None
     python: PythonClass | None = None
     mcp: McpServer | None = None
@@ -210,58 +182,36 @@ class ArmFile(Record):
     store_paths: Several[str] = ()
     """All that --store copies from a folder. A single file is copied to the first of them."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _only_the_file(cls, data: Any) -> Any:
-        if not (isinstance(data, dict) and data.get("instructions")):
-            return data
-        if others := data.keys() - {"format", "description", "name", "instructions"}:
-            raise ValueError(f"{min(others)} cannot go with instructions. Leave one out")
-        return data | {"builtin": "instructions"}
-
     @model_validator(mode="after")
     def _one_memory(self) -> Self:
         kinds = (self.builtin, self.python, self.mcp, self.plugin)
         if sum(kind is not None for kind in kinds) != 1:
             raise ValueError(
-                "give exactly one of builtin, instructions, [python], [mcp] and [plugin]"
+                "give exactly one of builtin, instructions, [python], [mcp] and [plugin], "
+                "or only `with`"
             )
         for name, advice in NOT_WITH_A_PLUGIN.items() if self.plugin else ():
-            if getattr(self, name) != ArmFile.model_fields[name].default:
+            if getattr(self, name) != MemorySettings.model_fields[name].default:
                 raise ValueError(f"{name} is not for a plugin. {advice}")
         if self.mcp and self.delivery != "push" and not self.mcp.tools:
             raise ValueError('list the agent\'s tools in mcp.tools, or set delivery = "push"')
         return self
 
 
-class Arm(Record):
+class MemorySystem(Record):
     name: str
     folder: Path
     """What `{here}` stands for."""
-    settings: ArmFile
-    omits: str | None = None
-    """A field that is left out of its handoff packs."""
-    file: InstructionFile | None = None
-    """The user's own instruction file, as it was when the arm was loaded."""
-
-    @property
-    def base(self) -> str:
-        """The arm whose memory and packs this one uses."""
-        return self.name.removesuffix(f"{ABLATED}{self.omits}")
+    settings: MemorySettings
 
     @property
     def traits(self) -> Traits:
         return _TRAITS.get(self.settings.builtin, Traits())
 
     @property
-    def has_memory(self) -> bool:
-        return self.traits.has_memory
-
-    @property
     def sha256(self) -> str:
         # Defaults are left out, so that a setting added in a later release changes no hash.
-        labels = {"description", "name", "instructions"}
-        return digest(self.settings.model_dump(mode="json", exclude=labels, exclude_defaults=True))
+        return digest(self.settings.model_dump(mode="json", exclude_defaults=True))
 
     @property
     def filling(self) -> dict[str, Any]:
@@ -279,50 +229,3 @@ class Arm(Record):
     def exclusive(self) -> bool:
         """Whether its state can be in only one place, so that its trials must take turns."""
         return bool(self.settings.store) or not (self.settings.relocatable and self.isolated)
-
-
-def load_arm(name: str) -> Arm:
-    """An arm by name, by the path of its file, or by the import path of its class.
-
-    `new=` before any of these names it so.
-    """
-    own_name, what = catalog.named(name)
-    arm = _load(what)
-    if own_name in (None, arm.name):
-        return arm
-    if not re.fullmatch(_NAME, own_name):
-        raise InputError(f"{own_name!r} cannot name an arm. Use letters, digits, - and _.")
-    if kept := {own_name, arm.settings.builtin or ""} & _FOUND_BY_NAME:
-        raise InputError(f"Reports find {min(kept)} by its name, so {name} would mislead them.")
-    return arm.replace(name=own_name)
-
-
-def _load(name: str) -> Arm:
-    registered = {entry.name: entry.value for entry in entry_points(group=GROUP)}
-    is_file = name.lower().endswith(".toml") or name in catalog.entries("arms")
-    if not is_file and is_markdown(name):
-        path = Path(with_home(name)).absolute()
-        return Arm(
-            name=re.sub(r"^\W|[^\w.+ -]", "_", path.name),
-            folder=path.parent,
-            settings=ArmFile(instructions=str(path)),
-            file=read_instruction_file(path),
-        )
-    if not is_file and (":" in name or name in registered):
-        data = {"python": {"class": registered.get(name, name)}}
-        return Arm(
-            name=name.rpartition(":")[2], folder=Path.cwd(), settings=validated(ArmFile, data, name)
-        )
-    path = catalog.find("arms", name)
-    own: Any = read_toml(path).get("mcp")
-    data, folder = catalog.read_extending("arms", path)
-    settings = validated(ArmFile, data, path)
-    if not (settings.name or re.fullmatch(_NAME, path.stem)):
-        raise InputError(f"{path.name} cannot name an arm. Use letters, digits, - and _.")
-    if own and settings.mcp:
-        for tool in sorted(own.get("defaults", {}).keys() - settings.mcp.called):
-            log.warning(
-                "%s: mcp.defaults.%s has no effect, as that tool is never called.", path, tool
-            )
-    file = read_instruction_file(path.parent / given) if (given := settings.instructions) else None
-    return Arm(name=settings.name or path.stem, folder=folder, settings=settings, file=file)

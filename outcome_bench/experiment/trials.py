@@ -1,0 +1,58 @@
+"""Puts each set-up at a task."""
+
+import functools
+import os
+from collections.abc import Iterator
+
+from outcome_bench.corpus.history.workspace import with_files
+from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.records.tasks import Task
+from outcome_bench.runner.plan import Trial
+from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.suites.parts import ChangesCode, HandsOver
+
+
+class Trials:
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        # Checking the seal of a workspace reads all of it.
+        self._workspace = functools.cache(lambda base, files: with_files(base, dict(files)))
+
+    def of(self, task: Task) -> Iterator[Trial]:
+        """One for each arm. The plan repeats them, and gives each its place."""
+        experiment = self._experiment
+        suite, committed = experiment.suite, experiment.agent_files
+        sandbox = suite.sandbox(task)
+        trace = suite.trace(task) if isinstance(suite, HandsOver) else ()
+        solution = suite.solution(task) if isinstance(suite, ChangesCode) else None
+        lacking = committed.lacking(task) if committed and sandbox and sandbox.writable else None
+        for setup in experiment.setups:
+            yield self._with_its_files(
+                Trial(
+                    setup=setup,
+                    task=task,
+                    system=suite.system,
+                    trace=trace,
+                    has_history=experiment.design.history == "full",
+                    sandbox=sandbox,
+                    placed=tuple(experiment.placed(setup, task)),
+                    briefing=solution if setup.arm.traits.is_told_evidence else None,
+                    whole=lacking.whole if lacking else None,
+                    set_aside=lacking.paths if lacking else (),
+                )
+            )
+
+    def _with_its_files(self, trial: Trial) -> Trial:
+        """What the attachments add to the workspace is no part of the agent's work."""
+        files = {path: text for each in trial.placed for path, text in each.files.items()}
+        if not files:
+            return trial
+        spec = trial.sandbox or SandboxSpec.empty()
+        workspace = self._workspace(spec.workspace, tuple(files.items()))
+        trial = trial.replace(sandbox=spec.replace(workspace=workspace))
+        if not spec.writable:
+            return trial
+        added = (path for path in files if not os.path.lexists(spec.workspace / path))
+        return trial.replace(
+            whole=trial.whole or spec.workspace, set_aside=(*trial.set_aside, *added)
+        )
