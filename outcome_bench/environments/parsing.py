@@ -8,7 +8,7 @@ import tomllib
 from pathlib import PurePosixPath
 from typing import Any
 
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 
 Table = dict[str, Any]
 

@@ -1,11 +1,10 @@
 """What the suite needs to know of a language: an environment, and a runner of tests."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from pathlib import Path
-from typing import Annotated, ClassVar, NamedTuple, Protocol
+from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -18,22 +17,6 @@ REPORT = "/tmp/report"
 """Where a runner leaves its results, in a form that `reports.py` reads."""
 TEST_SECONDS = 20
 """A test that takes longer has failed, and the next one runs."""
-
-
-class Tree(Protocol):
-    """The files of one commit."""
-
-    @property
-    def paths(self) -> Collection[str]: ...
-
-    def text(self, path: str) -> str:
-        """Empty if there is no such file."""
-
-    def lines(self, pattern: str) -> Iterator[tuple[str, str]]:
-        """Each line of text that an extended regular expression finds, after its file's path."""
-
-    def last_changed(self, paths: Iterable[str]) -> datetime:
-        """When the last commit that touched any of them was made."""
 
 
 class Environment(Record):

@@ -8,10 +8,11 @@ from outcome_bench.environments.go.project import go
 from outcome_bench.environments.go.runner import GoTest
 from outcome_bench.environments.javascript.project import javascript
 from outcome_bench.environments.javascript.runners import TOOLS, JavaScriptRunner
-from outcome_bench.environments.protocol import Environment, Project, Role, Runner, Tree
+from outcome_bench.environments.protocol import Environment, Project, Role, Runner
 from outcome_bench.environments.python.project import python
 from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.environments.swe_bench import SweBench
+from outcome_bench.environments.tree import Tree
 from outcome_bench.errors import unknown
 from outcome_bench.records.design import Recipe
 

@@ -12,7 +12,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from outcome_bench.environments.protocol import Role, Runner, Tree
+from outcome_bench.environments.protocol import Role, Runner
+from outcome_bench.environments.tree import Tree
 
 _CODE = re.compile(
     r"\.(pyi?|pyx|[cm]?[jt]sx?|coffee|vue|svelte|go|rs|c|h|cc|[ch]pp|cxx|hh|mm?|s|java|kts?|scala"

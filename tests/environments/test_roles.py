@@ -7,10 +7,10 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.protocol import Role
 from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.environments.registry import project_of
+from outcome_bench.environments.tree import Tree
 from outcome_bench.environments.usage import corrected
 from outcome_bench.records.design import Recipe
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.commits.tree import CommitTree
 from outcome_bench.suites.changes.scoring.exam import Exam
 
 PYTHON = {
@@ -97,7 +97,7 @@ def test_a_files_role_follows_from_who_uses_it(history, project):
     head = history.commit("Begin", files)
     recipe = Recipe(test="sh check > {report}" if project is OWN else "")
     with Repository.open(locate(history.path), [head]) as repository:
-        tree = CommitTree(repository, head)
+        tree = Tree(repository, head)
         runner = corrected(project_of(tree, list(files), recipe).runner, tree)
     wanted = {path: role for role in project for path in project[role]}
     assert {path: runner.role(path) for path in files} == wanted

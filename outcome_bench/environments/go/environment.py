@@ -7,7 +7,8 @@ from outcome_bench.base.record import Record
 from outcome_bench.environments.go.layout import UNSEEN, Layout
 from outcome_bench.environments.parsing import within
 from outcome_bench.environments.programs import FOLDER, program
-from outcome_bench.environments.protocol import Environment, Tree
+from outcome_bench.environments.protocol import Environment
+from outcome_bench.environments.tree import Tree
 from outcome_bench.sandbox.packages import Packages
 
 RUNNER = "/opt/go/runner"

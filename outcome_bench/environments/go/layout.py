@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from outcome_bench.environments.go.manifests import Manifest
 from outcome_bench.environments.parsing import holders, within
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 
 UNSEEN = re.compile(r"(^|/)(vendor|testdata|[._][^/]*)/")
 """Folders in which `go test ./...` does not look."""

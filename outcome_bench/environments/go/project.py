@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from outcome_bench.environments.go.environment import environment_of
 from outcome_bench.environments.go.layout import Layout, layout_of
 from outcome_bench.environments.go.runner import GoTest
-from outcome_bench.environments.protocol import Project, Tree
+from outcome_bench.environments.protocol import Project
+from outcome_bench.environments.tree import Tree
 
 
 def go(tree: Tree, changed: Sequence[str]) -> Project | None:

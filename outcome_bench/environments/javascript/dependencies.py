@@ -16,7 +16,7 @@ from outcome_bench.environments.javascript.manifests import MANIFEST, Manifest
 from outcome_bench.environments.javascript.node import NODE_BIN
 from outcome_bench.environments.parsing import table
 from outcome_bench.environments.programs import program
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 from outcome_bench.sandbox.mounts import WORKSPACE
 from outcome_bench.sandbox.packages import Packages
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from outcome_bench.environments.javascript.manifests import Manifest
 from outcome_bench.environments.parsing import at, of_json, table
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 
 Lock = Callable[[str, str, str], object]
 """From a package's folder below the lock file, a dependency's name and its range, to a version."""

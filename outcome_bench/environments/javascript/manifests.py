@@ -12,7 +12,7 @@ from outcome_bench.environments.parsing import (
     of_json,
     table,
 )
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 
 MANIFEST = "package.json"
 _ASIDE = re.compile(

@@ -7,7 +7,7 @@ from datetime import date
 from outcome_bench.environments.javascript.manifests import Manifest
 from outcome_bench.environments.parsing import text
 from outcome_bench.environments.programs import program
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 from outcome_bench.sandbox.packages import Packages
 
 NODE_BIN = "/opt/node/bin"

@@ -8,7 +8,8 @@ from outcome_bench.environments.javascript.commands import Call, bare, calls
 from outcome_bench.environments.javascript.manifests import MANIFEST, Manifest
 from outcome_bench.environments.javascript.roles import customary
 from outcome_bench.environments.javascript.runners import TOOLS, JavaScriptRunner
-from outcome_bench.environments.protocol import Environment, Project, Role, Tree
+from outcome_bench.environments.protocol import Environment, Project, Role
+from outcome_bench.environments.tree import Tree
 
 _BY_DEPENDENCY = ("vitest", "jest", "mocha")
 _TESTS_READ = 3

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from outcome_bench.environments.javascript.commands import Call, bare
 from outcome_bench.environments.javascript.manifests import Manifest
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 
 _FILES = re.compile(
     r"(\.mocharc|\.babelrc|(jest|vitest|vite|babel)(\.[\w-]+)*\.(config|workspace))(\.\w+)?"

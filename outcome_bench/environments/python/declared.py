@@ -3,9 +3,9 @@
 import re
 
 from outcome_bench.environments.parsing import ini, table, toml, within
-from outcome_bench.environments.protocol import Tree
 from outcome_bench.environments.python import poetry, pyproject, setup_files, tox
 from outcome_bench.environments.python.manifest import Manifest, plain
+from outcome_bench.environments.tree import Tree
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 

@@ -9,11 +9,12 @@ from packaging.requirements import Requirement
 
 from outcome_bench.environments.parsing import within
 from outcome_bench.environments.programs import program
-from outcome_bench.environments.protocol import Environment, Tree
+from outcome_bench.environments.protocol import Environment
 from outcome_bench.environments.python import installed, locks
 from outcome_bench.environments.python.interpreter import DEBIANS, minor_of
 from outcome_bench.environments.python.manifest import requirements
 from outcome_bench.environments.python.needs import Needs, is_tool
+from outcome_bench.environments.tree import Tree
 from outcome_bench.sandbox.mounts import WORKSPACE
 from outcome_bench.sandbox.packages import Packages
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pydantic import JsonValue
 
 from outcome_bench.environments.parsing import within
-from outcome_bench.environments.protocol import Tree
 from outcome_bench.environments.python.declared import PROJECT_FILES
 from outcome_bench.environments.python.manifest import Manifest
+from outcome_bench.environments.tree import Tree
 
 _METADATA = "/tmp/.metadata"
 _NO_VERSION = "999.0.0"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from outcome_bench.environments.parsing import at, items, lines, of_json, table, text, toml, within
-from outcome_bench.environments.protocol import Tree
 from outcome_bench.environments.python.interpreter import applies
 from outcome_bench.environments.python.manifest import plain, requirements
+from outcome_bench.environments.tree import Tree
 
 
 def pins(tree: Tree, folder: str, wanted: Iterable[str], python: str) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from outcome_bench.environments.parsing import Table, lines
 
@@ -51,7 +52,7 @@ class Manifest:
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name.strip()).lower()
+    return canonicalize_name(name.strip())
 
 
 def requirements(texts: Iterable[str]) -> Iterator[Requirement]:

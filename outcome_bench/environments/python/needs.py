@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from packaging.requirements import Requirement
 
 from outcome_bench.environments.parsing import lines, table, text, toml, within
-from outcome_bench.environments.protocol import Tree
 from outcome_bench.environments.python.declared import PROJECT_FILES, manifest
 from outcome_bench.environments.python.interpreter import applies
 from outcome_bench.environments.python.manifest import Manifest, plain, requirements
+from outcome_bench.environments.tree import Tree
 
 _TOOLS = re.compile(
     r"(ruff|black|isort|flake8|pylint|mypy|sphinx\w*|mkdocs\w*|myst|tox|nox|pre-commit|types)(-.*)?"

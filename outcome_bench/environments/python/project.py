@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from outcome_bench.environments.parsing import Table, holders, ini, lines, table, toml, within
-from outcome_bench.environments.protocol import Project, Role, Tree
+from outcome_bench.environments.protocol import Project, Role
 from outcome_bench.environments.python import installed, interpreter
 from outcome_bench.environments.python.declared import PROJECT_FILES, manifest
 from outcome_bench.environments.python.environment import environment, imports
 from outcome_bench.environments.python.needs import Needs
 from outcome_bench.environments.python.runner import Pytest, hides
+from outcome_bench.environments.tree import Tree
 
 _FEW = 5
 _TEST_FOLDER = re.compile(r"(.*?(^|/)(test|testing|t|specs?|unittests?))/")

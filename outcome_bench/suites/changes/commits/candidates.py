@@ -11,9 +11,9 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments import usage
 from outcome_bench.environments.protocol import Project, Role, Runner
 from outcome_bench.environments.registry import project_of
+from outcome_bench.environments.tree import Tree
 from outcome_bench.records.design import Recipe
 from outcome_bench.suites.changes import patches
-from outcome_bench.suites.changes.commits.tree import CommitTree
 
 MAX_LINES = 300
 """Of code. No short statement can describe a larger change fairly."""
@@ -63,7 +63,7 @@ def candidate(
     if not commit.parents:
         raise Skip("the first commit")
     branch = _brought_in(repository, commit, recipe, mined_with) if commit.parents[1:] else []
-    parent, tree = commit.parents[0], CommitTree(repository, commit.id)
+    parent, tree = commit.parents[0], Tree(repository, commit.id)
     changed = changed_paths(repository, parent, commit.id)
     if not (project := project_of(tree, changed, recipe)):
         raise Skip("no known test runner")

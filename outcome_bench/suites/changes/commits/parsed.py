@@ -13,10 +13,10 @@ from outcome_bench.corpus.code.outline import syntax_tree
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.protocol import Role
+from outcome_bench.environments.tree import Tree
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate, is_code
 from outcome_bench.suites.changes.commits.syntax import is_prose, rows_of
-from outcome_bench.suites.changes.commits.tree import CommitTree
 
 _TRAILING_COMMENT = re.compile(r"""\s(#|//)\s[^"']*$""")
 
@@ -64,8 +64,8 @@ class Edit:
 class Parsed:
     def __init__(self, repository: Repository, candidate: Candidate) -> None:
         self.repository, self.candidate = repository, candidate
-        self.before = CommitTree(repository, candidate.checkpoint)
-        self.after = CommitTree(repository, candidate.commit.id)
+        self.before = Tree(repository, candidate.checkpoint)
+        self.after = Tree(repository, candidate.commit.id)
         self.code = self._edits(candidate.code)
         self.tests = self._edits(changes(candidate.test_patch))
 

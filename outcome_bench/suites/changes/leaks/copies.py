@@ -11,11 +11,11 @@ from pathlib import PurePosixPath
 from outcome_bench.base.text import decode
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.environments.tree import Tree
 from outcome_bench.errors import Fault
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, TooLarge
 from outcome_bench.suites.changes.commits.candidates import is_code
-from outcome_bench.suites.changes.commits.tree import CommitTree
 from outcome_bench.suites.changes.key import Key
 
 _SECONDS, _MAX_BYTES = 600, 64 << 20
@@ -37,7 +37,7 @@ Phrase = tuple[str, ...]
 
 def copies_of_the_fix(task: Task, repository: Repository, sandbox: Sandbox) -> Iterator[str]:
     """Files of the image in which an agent could read what the commit does."""
-    checkpoint = CommitTree(repository, task.checkpoint)
+    checkpoint = Tree(repository, task.checkpoint)
     for change in changes(Key.of(task).patch):
         if is_code(change.path):
             imprint = Imprint(change, checkpoint.text(change.path))
@@ -123,7 +123,7 @@ def _read(sandbox: Sandbox, path: str) -> bytes:
     return b""
 
 
-def _is_past(checkpoint: CommitTree, path: str, content: bytes) -> bool:
+def _is_past(checkpoint: Tree, path: str, content: bytes) -> bool:
     """Whether the file once was, or still is, exactly this."""
     git = checkpoint.repository.git
     blob = decode(git("hash-object", "--stdin", stdin=content)).strip()

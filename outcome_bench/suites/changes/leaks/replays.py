@@ -8,9 +8,9 @@ from typing import NamedTuple
 from outcome_bench.corpus.history.git import DIFF, Git
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.environments.tree import Tree
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate, is_code
-from outcome_bench.suites.changes.commits.tree import CommitTree
 
 IN_THE_PAST = "its change can be read in the history before it"
 
@@ -50,7 +50,7 @@ def is_in_the_past(repository: Repository, candidate: Candidate) -> bool:
         each.id.startswith(name) for name in _REVERTS.findall(candidate.message) for each in past
     ):
         return True
-    now = CommitTree(repository, candidate.checkpoint)
+    now = Tree(repository, candidate.checkpoint)
     new = own.added.difference(*(_logic(now.text(change.path)) for change in candidate.code))
     seen = set().union(*(_logic(each.message, marks="+") for each in past))
     for patch in _earlier_patches(repository, candidate):

@@ -12,15 +12,15 @@ from pathlib import Path
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.protocol import Environment
 from outcome_bench.environments.registry import project_of
+from outcome_bench.environments.tree import Tree
 from outcome_bench.records.design import Recipe
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate
-from outcome_bench.suites.changes.commits.tree import CommitTree
 
 
 @dataclass(frozen=True)
-class _Checkpoint(CommitTree):
+class _Checkpoint(Tree):
     """With an empty file for each new test, since a project is recognised by its tests."""
 
     tests: Sequence[str]

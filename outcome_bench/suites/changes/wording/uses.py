@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from outcome_bench.environments.protocol import Tree
+from outcome_bench.environments.tree import Tree
 from outcome_bench.suites.changes.commits.parsed import Edit
 from outcome_bench.suites.changes.commits.syntax import (
     CALLS,

@@ -10,7 +10,7 @@ from outcome_bench.corpus.history.repository import Repository
 
 
 @dataclass(frozen=True)
-class CommitTree:
+class Tree:
     """Each read is a git process of its own, so that many threads may share a repository."""
 
     repository: Repository
@@ -25,9 +25,11 @@ class CommitTree:
         return _content(self.repository, blob) if blob else b""
 
     def text(self, path: str) -> str:
+        """Empty if there is no such file."""
         return decode(self.content(path)).removeprefix("\ufeff")
 
     def lines(self, pattern: str) -> Iterator[tuple[str, str]]:
+        """Each line that an extended regular expression finds, after its file's path."""
         for line in self.grep("-iE", "-e", pattern).split("\n")[:-1]:
             place, _, text = line.partition("\0")
             yield place.partition(":")[2], text
