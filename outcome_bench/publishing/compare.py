@@ -16,6 +16,7 @@ from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report.notes import design_notes, in_context
 from outcome_bench.report.provenance import reproduction
 from outcome_bench.results.reporting import has_lives, with_subjects
+from outcome_bench.setup.spelling import as_arm_name
 from outcome_bench.store.baseline import Baseline, sameness
 from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
@@ -72,6 +73,7 @@ class _Side(NamedTuple):
 
     def arm(self, name: str | None) -> ArmSpec:
         arms = {arm.name: arm for arm in self.manifest.design.arms}
+        name = name and as_arm_name(name, arms)
         if name and name not in arms:
             raise unknown(f"arm in {self.path}:", name, arms)
         return arms[name or Terms("", list(arms)).contrasts[0][0]]

@@ -53,6 +53,8 @@ def test_the_requests_differ_by_what_the_arms_declare(sample, provider):
     ]
     assert sum("CLAUDE.md may have been written after" in note for note in report.notes) == 1
     assert api.verify("run").problems == api.verify(api.publish("run")).problems == ()
+    compared = api.compare("run", "run", "recall", "CLAUDE.md + recall")
+    assert [each.arm for each in compared.arms] == ["new CLAUDE.md+recall", "old recall"]
 
 
 def test_two_arms_with_one_memory_share_its_filling_and_each_is_charged_it(history):
