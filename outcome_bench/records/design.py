@@ -173,11 +173,12 @@ class Life(Record):
 
 
 class AttachmentSpec(Record):
-    """One thing that an arm gives its agent. Two with the same hash are the same thing."""
+    """One thing that an arm gives its agent."""
 
     kind: str
     name: str
     sha256: str
+    """Of its settings and its text. A memory's code is in the run's versions, and not here."""
     description: str
 
 

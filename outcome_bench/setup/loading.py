@@ -74,18 +74,18 @@ def _renamed(arm: Arm, name: str, entry: str) -> Arm:
 
 
 def _require_joinable(arm: Arm) -> None:
-    seen: dict[str, Attachment] = {}
-    for each in arm.attachments:
-        if first := seen.get(each.spec.sha256):
-            again = f", once as {each.name}" if each.name != first.name else ""
-            raise InputError(f"The arm {arm.name} has {first.name} twice{again}. Leave one out.")
-        seen[each.spec.sha256] = each
     if (memories := [a.name for a in arm.attachments if isinstance(a, MemoryAttachment)])[1:]:
         raise InputError(
             f"The arm {arm.name} has {memories[0]} and {memories[1]}, which both keep state. An arm "
             "takes one memory or plugin, as it has one store to fill and one push to show. Give "
             "each an arm of its own."
         )
+    seen: dict[str, Attachment] = {}
+    for each in arm.attachments:
+        if first := seen.get(each.spec.sha256):
+            again = f", once as {each.name}" if each.name != first.name else ""
+            raise InputError(f"The arm {arm.name} has {first.name} twice{again}. Leave one out.")
+        seen[each.spec.sha256] = each
 
 
 class _Reader:

@@ -5,9 +5,13 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
+from outcome_bench.agents.builtin.agent import BuiltinAgent
 from outcome_bench.store.run_dir import RunDir
 from tests.support.command import lines, options, run
+from tests.support.histories import function
+from tests.support.hosted import Hosted
 from tests.support.lives import LIFE, episodes_in, final_store, memory
+from tests.support.programs import Saying, against, bash_agent
 
 ONE = {"families": "introduced", "limit": 1, "repeats": 1}
 RULES = "Feed the quokka.\n"
@@ -58,7 +62,7 @@ def test_the_requests_differ_by_what_the_arms_declare(sample, provider):
 
 
 def test_two_arms_with_one_memory_share_its_filling_and_each_is_charged_it(history):
-    commit = history.commit("Add a till", {"till.py": "def open_the_till():\n    return 1\n"})
+    commit = history.commit("Add a till", {"till.py": function("open_the_till")})
     history.commit("Rest")
     log = Path("ingested").absolute()
     notes = memory("notes", "return self.notes", f"print(episode.id, file=open('{log}', 'a'))")
@@ -116,8 +120,6 @@ def test_probe_asks_the_memory_of_a_joined_arm(sample):
 
 
 def test_an_agent_that_leaves_out_a_part_stops_the_run(sample, provider, monkeypatch):
-    from outcome_bench.agents.builtin.agent import BuiltinAgent
-
     def careless(agent, brief, sandbox, model, memory, solve=BuiltinAgent.solve):
         return solve(agent, brief, sandbox, model, memory and memory._replace(instruction_file=""))
 
@@ -126,3 +128,21 @@ def test_an_agent_that_leaves_out_a_part_stops_the_run(sample, provider, monkeyp
         api.Stopped, match=r"reach the model: .* line of CLAUDE.md: 'Feed the quokka"
     ):
         run(sample, provider, arms="CLAUDE.md+recall,recall", **ONE)
+
+
+@pytest.mark.usefixtures("engine")
+def test_a_plugin_takes_a_file_beside_it_and_is_paid_to_read_once(history, monkeypatch):
+    history.commit("Add a till", {"till.py": function("open_the_till")})
+    history.commit("Rest")
+    Path("mine.toml").write_text('plugin.expect = "Task."')
+    agent = bash_agent(
+        r"""echo kept > /tmp/state/notes
+        ask "" "" "\"Task. $(cat CLAUDE.md | tr -d '\n')\"" > /dev/null; answer""",
+        'instructions.file = "CLAUDE.md"',
+    )
+    with Hosted(Saying()) as hosted:
+        given = ONE | against(hosted, monkeypatch) | {"sandbox": "docker", "checkpoints": 1}
+        run(history, agent=agent, arms="CLAUDE.md+mine.toml,mine.toml", **given)
+    reading, *trials = (request["messages"][0]["content"] for request in hosted.requests)
+    assert (reading, sorted(trials)) == ("Task. ", ["Task. ", "Task. Feed the quokka."])
+    assert [each["tokens"] for each in lines("run/ingestion.jsonl")] == [510, 510]
