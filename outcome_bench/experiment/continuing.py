@@ -5,6 +5,7 @@ called, and every default. Any of them may have moved since, and none makes it a
 """
 
 import logging
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -95,6 +96,8 @@ def _compared(words: Sequence[str]) -> dict[str, str]:
     """Each flag with its value, in any order. No value starts with a dash."""
     pairs = pairwise([*words, "--"])
     given = {flag: "" if after.startswith("--") else after for flag, after in pairs}
+    # An earlier release stored `a=recall,b=recall` as `a=a/recall,b=b/recall`.
+    given["--arms"] = re.sub(r"([^,=]+)=\1/", r"\1=", given.get("--arms", ""))
     return {f: v for f, v in given.items() if f.startswith("--") and f not in _COMPARED_APART}
 
 

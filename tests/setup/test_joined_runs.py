@@ -146,3 +146,14 @@ def test_a_plugin_takes_a_file_beside_it_and_is_paid_to_read_once(history, monke
     reading, *trials = (request["messages"][0]["content"] for request in hosted.requests)
     assert (reading, sorted(trials)) == ("Task. ", ["Task. ", "Task. Feed the quokka."])
     assert [each["tokens"] for each in lines("run/ingestion.jsonl")] == [510, 510]
+
+
+def test_two_names_for_one_memory_resume_as_an_earlier_release_stored_them(history):
+    history.commit("Add a till", {"till.py": function("open_the_till")})
+    given = options(history, arms="a=recall,b=recall", out=None, **ONE)
+    run_dir = RunDir(api.plan_run(given))
+    words = run_dir.manifest().command
+    then = ("a=a/recall,b=b/recall" if word == "a=recall,b=recall" else word for word in words)
+    run_dir.save_manifest(run_dir.manifest().replace(command=tuple(then)))
+    history.commit("Move on")
+    assert api.plan_run(given) == run_dir.path
