@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -264,7 +265,10 @@ def test_the_place_of_an_option_does_not_give_it_away():
     """Wrong options are the first of many in a seeded order, which must not be the order shown."""
     places = Counter()
     for number in range(300):
-        questions = Questions(None, Subject(name="slice", origin="..".join([str(number)] * 4)))
+        questions = Questions(
+            SimpleNamespace(repository=None),
+            Subject(name="slice", origin="..".join([str(number)] * 4)),
+        )
         wrong = questions._shuffled(f"old_{n}" for n in range(40))[:2]
         places[questions._displayed(["new", *wrong]).index("new")] += 1
     assert min(places[place] for place in range(3)) > 75
