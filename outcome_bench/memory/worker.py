@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import asyncio
 import importlib
-import importlib.metadata
 import importlib.util
 import inspect
 import json
@@ -19,8 +18,7 @@ from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote, urlsplit
 
 _OWN = ("open", "ingest", "consolidate", "handoff", "tools", "call", "close")
 
@@ -37,16 +35,19 @@ def load(here: str, name: str) -> Any:
 
 def describe(answer: str, here: str = "", name: str = "") -> None:
     """Write down this environment's packages, and where its code can change without a version."""
-    installed = list(importlib.metadata.distributions())
-    packages = {f"{each.name}=={each.version}" for each in installed}
-    sources, names = set(), set()
-    for each in installed:
+    from importlib.metadata import distributions  # It is slow, and every trial starts this file.
+
+    packages, sources, names = set(), set(), set()
+    for each in distributions():
+        metadata = each.metadata  # Parsed anew at each use.
+        packages.add(release := f"{metadata['Name']}=={metadata['Version']}")
+        is_ours = metadata["Name"] == "outcome-bench"
         origin = json.loads(each.read_text("direct_url.json") or "{}")
         packages.add(origin.get("vcs_info", {}).get("commit_id", ""))
-        if origin.get("dir_info", {}).get("editable") and each.name != "outcome-bench":
-            sources.update(_code_in(Path(url2pathname(urlsplit(origin["url"]).path))))
-            names.add(f"{each.name}=={each.version} (editable)")
-        elif "dir_info" in origin and each.name != "outcome-bench":
+        if origin.get("dir_info", {}).get("editable") and not is_ours:
+            sources.update(_code_in(Path(unquote(urlsplit(origin["url"]).path))))
+            names.add(f"{release} (editable)")
+        elif "dir_info" in origin and not is_ours:
             packages.add(each.read_text("RECORD") or "")  # Reinstalled without a new version.
     if name:
         before = set(sys.modules)
