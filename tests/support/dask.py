@@ -8,6 +8,10 @@ import sys
 import distributed
 
 LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
+AT_REST = {  # Or an idle cluster keeps a core busy with watching itself.
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "1h",
+}
 
 
 class Cluster:
@@ -43,7 +47,7 @@ class Cluster:
         with (home / "log").open("wb") as log:
             return subprocess.Popen(
                 [*program, *LOOPBACK, "--scheduler-file", self.file, *options],
-                env=os.environ | own | env,
+                env=os.environ | AT_REST | own | env,
                 cwd=home,
                 stdout=log,
                 stderr=log,

@@ -11,7 +11,6 @@ from outcome_bench.corpus.agent_files import committed
 from outcome_bench.corpus.history.workspace import objects_outside
 from outcome_bench.experiment.resolve import resolved
 from outcome_bench.records.episodes import Episode
-from tests.corpus.agent_files.test_hiding import SMALL, git, workspace_of
 from tests.support.agent_files import FOR_CLAUDE_CODE_AND_CODEX, FOR_OTHERS, THE_PROJECTS_OWN
 from tests.support.command import bench, flags, lines, options, run
 from tests.support.histories import History, function
@@ -20,6 +19,7 @@ from tests.support.programs import Saying, against, bash_agent
 from tests.support.provider import Raw, give_up
 from tests.support.release import using
 from tests.support.till import RECENTLY
+from tests.support.workspaces import SMALL, git, workspace_of
 
 HOOK = "import json\n\n\n" + function("greet_quokka")
 

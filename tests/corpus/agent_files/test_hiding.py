@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,19 +13,7 @@ from tests.support.command import options, run
 from tests.support.histories import History, function, kitchen
 from tests.support.provider import chat, give_up, turn_of
 from tests.support.transcripts import claude
-
-SMALL = {"families": "introduced", "repeats": 1, "checkpoints": 1}
-
-
-def workspace_of(history, /, **more):
-    with resolved(options(history, **SMALL | {"arms": "instructions,none"} | more)) as experiment:
-        return experiment.suite.sandbox(experiment.suite.tasks()[0]).workspace
-
-
-def git(folder, *args):
-    done = subprocess.run(["git", "-C", folder, *args], capture_output=True, errors="replace")
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout
+from tests.support.workspaces import SMALL, git, workspace_of
 
 
 @pytest.mark.parametrize("history", ["full", "none"])
@@ -86,7 +73,7 @@ def test_a_file_that_comes_after_the_checkpoint_takes_nothing_away(guided):
     assert not objects_outside(folder, guided.marks["before"])
 
 
-@pytest.mark.parametrize("sandbox", ["host", "docker"])
+@pytest.mark.parametrize("sandbox", ["host", pytest.param("docker", marks=pytest.mark.docker)])
 def test_the_agents_tools_find_nothing_in_any_arm(guided, provider, sandbox, request):
     blob = guided.git("rev-parse", "HEAD:AGENTS.md")
     calls = [
