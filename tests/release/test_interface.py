@@ -16,12 +16,17 @@ from tests.support.release import using
 
 PROGRAM = Path(__file__).with_name("program.py")
 SURFACE = Path(__file__).with_name("surface.py")
-OF_A_SUITE = """arms can_be_rewritten checked_out copies_of_the_key courses exports
-    handoff has_instruction_files has_sandboxes hiding_caveats hindsight
-    instruction_file leaks least_limits mine owns pages reported resolves_own_options rewritten
-    runs_project_code small_call_tokens small_recall_characters solution timed_as trace tutor
-    usual_turns"""
-GONE = {"Options.rules", "RunOptions.rules", *(f"Suite.{name}" for name in OF_A_SUITE.split())}
+GONE = {
+    "Arm": "exclusive file filling folder has_memory isolated settings",
+    "AttachedMemory": "of_file of_plugin",
+    "Options": "rules",
+    "RunOptions": "rules",
+    "SandboxSpec": "setup",
+    "Suite": """arms can_be_rewritten checked_out copies_of_the_key courses exports handoff
+        has_instruction_files has_sandboxes hiding_caveats hindsight instruction_file leaks
+        least_limits mine owns pages reported resolves_own_options rewritten runs_project_code
+        small_call_tokens small_recall_characters solution timed_as trace tutor usual_turns""",
+}
 """What was removed on purpose. The changelog has an upgrade step for each."""
 
 
@@ -57,7 +62,7 @@ def test_every_public_name_keeps_its_members_and_arguments(latest):
     then, now = (json.loads(python(SURFACE, env=env)) for env in (using(latest), None))
     assert len(then) > 50
     gone = {f"{name}.{part}" for name in then for part in set(then[name]) - set(now[name])}
-    assert gone == GONE
+    assert gone == {f"{name}.{part}" for name, parts in GONE.items() for part in parts.split()}
 
 
 def test_a_suite_and_an_agent_written_for_the_latest_release_run(latest, provider, tmp_path):
