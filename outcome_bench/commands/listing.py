@@ -48,5 +48,5 @@ def _state(run: RunDir) -> str:
     except InputError as error:
         return str(error)
     arms = ",".join(arm.name for arm in manifest.design.arms)
-    model = manifest.design.model.name
+    model = manifest.design.model_names
     return f"{manifest.created:%Y-%m-%d}, {arms} with {model}, {done} of {manifest.trials} trials"

@@ -1,7 +1,7 @@
 """The resolved configuration of a run: everything that could change its result."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -144,7 +144,7 @@ ToolSet = Literal["guided", "shell"]
 
 
 class Limits(Record):
-    """What one trial may use, in every arm alike."""
+    """What one trial may use."""
 
     turns: PositiveInt = 15
     tokens: PositiveInt = 120_000
@@ -196,6 +196,13 @@ class ArmSpec(Record):
     """Of the text of the user's own instruction files, with their imports."""
     attachments: Annotated[tuple[AttachmentSpec, ...] | None, ONLY_IF_SET] = None
     """For a reader: the hashes above stand for them. None in a run of an earlier release."""
+    model: Annotated[ModelSpec | None, ONLY_IF_SET] = None
+    """This and the rest are set only where they are not the design's. See `Design.for_arm`."""
+    agent: Annotated[str | None, ONLY_IF_SET] = None
+    program: Annotated[dict[str, JsonValue] | None, ONLY_IF_SET] = None
+    """Of `agent`, if that is a program."""
+    limits: Annotated[Limits | None, ONLY_IF_SET] = None
+    tools: Annotated[ToolSet | None, ONLY_IF_SET] = None
 
 
 class Registration(Record):
@@ -236,6 +243,7 @@ class Design(Record):
     order: Literal["balanced"] | None = None
     """Of three or more arms within a group. A run stored without it rotates them."""
     model: ModelSpec
+    """Of the arms that have none of their own, which may be no arm. So is `agent`."""
     judge: JudgeSpec | None = None
     sandbox: Literal["docker", "host"]
     tools: ToolSet
@@ -250,9 +258,28 @@ class Design(Record):
     def agent_name(self) -> str:
         return self.agent or BUILT_IN_AGENT
 
+    def for_arm(self, name: str) -> Self:
+        """With the agent, model, limits and tools that this arm's trials have."""
+        arm = next((arm for arm in self.arms if arm.name == name), None)
+        own = {k: v for k, v in arm or () if v and k in ("model", "limits", "tools")}
+        if arm and arm.agent:
+            own["agent"] = None if arm.agent == BUILT_IN_AGENT else arm.agent
+            own["program"] = arm.program
+        return self.replace(**own)
+
+    @property
+    def arm_models(self) -> tuple[ModelSpec, ...]:
+        """Each once."""
+        return tuple(dict.fromkeys(arm.model or self.model for arm in self.arms))
+
+    @property
+    def model_names(self) -> str:
+        return " and ".join(dict.fromkeys(model.name for model in self.arm_models))
+
     @property
     def models(self) -> tuple[ModelSpec, ...]:
-        return self.model, *(self.judge.models if self.judge else ())
+        """All that the run calls."""
+        return *self.arm_models, *(self.judge.models if self.judge else ())
 
     @property
     def fingerprint(self) -> str:

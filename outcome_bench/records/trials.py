@@ -89,6 +89,8 @@ class TrialRecord(Record):
     age_days: float | None = None
     apart: bool = False
     agent: str = BUILT_IN_AGENT
+    model: Annotated[str | None, ONLY_IF_SET] = None
+    """PROVIDER/NAME, without a file's folder. None in a run of an earlier release."""
     arm: str
     repeat: int
     status: Ending

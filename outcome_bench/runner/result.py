@@ -12,6 +12,7 @@ from outcome_bench.models.meter import Meter
 from outcome_bench.records.chat import NO_SEED, Conversation
 from outcome_bench.records.episodes import Episode
 from outcome_bench.records.filling import Spent
+from outcome_bench.records.providers import without_path
 from outcome_bench.records.trials import Ending, MemoryUse, TrialRecord
 from outcome_bench.records.usage import Usage
 from outcome_bench.runner.plan import Trial
@@ -64,6 +65,7 @@ def unscored(
         **trial.task.model_dump(include=_OF_THE_TASK),
         task=trial.task.id,
         agent=setup.agent.name,
+        model=without_path(setup.model.name),
         arm=trial.arm.name,
         repeat=trial.repeat,
         step=trial.step.number if trial.step else None,

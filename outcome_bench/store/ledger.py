@@ -42,7 +42,7 @@ class Listing(Record):
             event=event,
             run=entry_name(manifest),
             at=datetime.now(UTC),
-            model=design.model.name,
+            model=design.model_names,
             corpora=", ".join(corpus.name for corpus in design.corpora) or design.suite,
             arms=tuple(arm.name for arm in design.arms),
             tasks=manifest.tasks,

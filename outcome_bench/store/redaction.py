@@ -4,18 +4,20 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import JsonValue
 
 from outcome_bench.base.files import cache
 from outcome_bench.base.record import digest
 from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records.design import ArmSpec, Design, ModelSpec
 from outcome_bench.records.providers import without_path
 from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.manifest import Manifest
 
+_Part = TypeVar("_Part", Design, ArmSpec)
 HASHED = "sha256:"
 _PLAIN = {
     "commit": r"[0-9a-f]{7,64}",
@@ -29,9 +31,12 @@ def is_hashed(value: JsonValue) -> bool:
 
 
 def public_manifest(manifest: Manifest, *, with_text: bool = False) -> Manifest:
-    design = manifest.design
-    if design.program and not with_text:
-        design = design.replace(program=_public_program(design.program))
+    def public(part: _Part) -> _Part:
+        if part.program and not with_text:
+            part = part.replace(program=_public_program(part.program))
+        return part.replace(model=part.model and _public_model(part.model))
+
+    design = public(manifest.design)
     judge = design.judge and design.judge.replace(
         models=tuple(map(_public_model, design.judge.models))
     )
@@ -40,7 +45,7 @@ def public_manifest(manifest: Manifest, *, with_text: bool = False) -> Manifest:
         for s in manifest.starts
     )
     return manifest.replace(
-        design=design.replace(model=_public_model(design.model), judge=judge),
+        design=design.replace(arms=tuple(map(public, design.arms)), judge=judge),
         starts=tuple(starts),
         command=tuple(map(_without_folders, manifest.command)),
         typed=None,
@@ -84,6 +89,7 @@ def public_trial(trial: TrialRecord, task: Task, *, with_text: bool) -> TrialRec
         if with_text or trial.answer is None
         else _public_fields(task, trial.answer),
         memory=trial.memory and trial.memory.replace(first_error=None),
+        model=trial.model and _without_folders(trial.model),
         model_ids=tuple(map(_without_folders, trial.model_ids)),
         fault=trial.fault and "a fault",  # What a provider says may name an address or an account.
     )

@@ -68,7 +68,7 @@ def _packed(files: dict[str, bytes]) -> bytes:
 
 def write_predictions(run: RunDir, folder: Path) -> int:
     """A file for each arm and repeat, since one may name an instance only once."""
-    tasks, design = {task.id: task for task in run.tasks()}, run.manifest().design
+    tasks = {task.id: task for task in run.tasks()}
     files: dict[str, list[str]] = defaultdict(list)
     for trial in run.trials():
         if trial.correct is not None and trial.answer:
@@ -76,7 +76,7 @@ def write_predictions(run: RunDir, folder: Path) -> int:
             work = Key.of(tasks[trial.task]).exam.scored_part(str(trial.answer["patch"]))
             prediction = {
                 "instance_id": trial.task,
-                "model_name_or_path": f"{design.agent_name}-{name}",
+                "model_name_or_path": f"{trial.agent}-{name}",
                 "model_patch": patches.readable(work),
             }
             files[name].append(f"{json.dumps(prediction)}\n")
