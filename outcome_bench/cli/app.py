@@ -1,28 +1,23 @@
-"""The commands."""
+"""Each command, with the options of a run that it takes as flags."""
 
 import typer
 
-from outcome_bench.cli import (
-    clean,
-    compare,
-    doctor,
-    export,
-    listing,
-    mine,
-    preflight,
-    probe,
-    publish,
-    report,
-    run,
-    show,
-    sql,
-    verify,
-    view,
-)
+from outcome_bench.cli import machine, publishing, results, running
 from outcome_bench.cli.main import main
 from outcome_bench.cli.options import taking
 
 __all__ = ["app", "main"]
+
+_PREFLIGHT = """Check the harness and project the cost of a run, free of charge. Takes the flags of run.
+
+\b
+outcome-bench preflight --tasks standard --model openai/gpt-6.2-sol --pilot runs/3f9c2a71b0de
+"""
+_OF_MINE = (
+    *("repo", "corpus", "rev", "suite", "families", "checkpoints", "limit", "seed", "since"),
+    *("statements", "hints"),
+    *("jobs", "model", "base_url", "api_key_env", "price", "max_cost", "max_tokens"),
+)
 
 app = typer.Typer(
     help="Measure whether an agent's memory improves its outcomes on a real repository.",
@@ -31,24 +26,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command(cls=taking())(run.run)
-app.command("preflight", cls=taking(), help=preflight.HELP)(run.run)
-app.command(cls=taking(*probe.OPTIONS))(probe.probe)
-app.command(cls=taking(*mine.OPTIONS))(mine.mine)
-app.command(cls=taking(*verify.OPTIONS))(verify.verify)
-app.command(cls=taking(*export.OPTIONS))(export.export)
+app.command(cls=taking())(running.run)
+app.command("preflight", cls=taking(), help=_PREFLIGHT)(running.run)
+app.command(cls=taking("repo", "corpus", "rev", "recall_characters"))(running.probe)
+app.command(cls=taking(*_OF_MINE))(running.mine)
+app.command(cls=taking("repo", "corpus", "jobs"))(publishing.verify)
+app.command(cls=taking("repo", "corpus"))(publishing.export)
 for command in (
-    report.report,
-    view.view,
-    show.show,
-    compare.compare,
-    sql.sql,
-    publish.publish,
-    doctor.doctor,
-    clean.clean,
+    results.report,
+    results.view,
+    results.show,
+    results.compare,
+    results.sql,
+    publishing.publish,
+    machine.doctor,
+    machine.clean,
 ):
     app.command()(command)
-app.command("list")(listing.listing)
+app.command("list")(machine.listing)
 
 
 def _print_version(asked: bool) -> None:

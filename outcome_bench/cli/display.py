@@ -8,13 +8,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TextColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from outcome_bench.base import progress
 from outcome_bench.base.progress import Advance
@@ -72,11 +66,9 @@ def _lines(label: str, total: int) -> Iterator[Advance]:
             printed = now
             parts = [f"{done}/{total}" if total else str(done), detail]
             if 0 < done < total:
-                parts.insert(
-                    1, f"{timedelta(seconds=round((now - started) * (total - done) / done))} left"
-                )
-            print(
-                printable(f"{label}: {', '.join(filter(None, parts))}"), file=sys.stderr, flush=True
-            )
+                left = timedelta(seconds=round((now - started) * (total - done) / done))
+                parts.insert(1, f"{left} left")
+            line = f"{label}: {', '.join(filter(None, parts))}"
+            print(printable(line), file=sys.stderr, flush=True)
 
     yield advance

@@ -8,7 +8,26 @@ import typer
 from typer.core import TyperCommand
 
 from outcome_bench import api
-from outcome_bench.cli.groups import GROUPS, THE_REST
+
+GROUPS = {
+    "Start here": "arms model tasks repo corpus max_cost config",
+    "The agent, and what it is asked to do": "agent agent_version suite history tools sandbox",
+    "Choosing tasks": "families limit repeats checkpoints rev since seed",
+    "Filling the memories": (
+        "memory_from feedback revisit life_steps store transcripts transcripts_cwd"
+    ),
+    "The model": "base_url api_key_env price effort temperature context_tokens",
+    "Before paying": "max_tokens pilot detect min_survival",
+    "Making a claim": "plan primary predict margin",
+    "Where it runs": "out jobs scheduler",
+    "Limits of one trial": (
+        "max_turns trial_tokens trial_seconds call_tokens call_seconds command_seconds "
+        "output_characters recall_characters"
+    ),
+    "Grading by a second model": "judge judge_rounds judge_base_url judge_api_key_env judge_price",
+}
+"""The order in which the help of `run` shows its flags."""
+_THE_REST = "For one suite only"
 
 
 def taking(*names: str) -> type[TyperCommand]:
@@ -39,7 +58,7 @@ def taking(*names: str) -> type[TyperCommand]:
                 title: [left.pop(name) for name in members.split()]
                 for title, members in GROUPS.items()
             }
-            for title, rows in (groups | {THE_REST: [*left.values()], "Help": [asking]}).items():
+            for title, rows in (groups | {_THE_REST: [*left.values()], "Help": [asking]}).items():
                 with formatter.section(title):
                     formatter.write_dl(rows)
 

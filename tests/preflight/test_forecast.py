@@ -8,7 +8,7 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.analysis import estimators
-from outcome_bench.cli.groups import GROUPS
+from outcome_bench.cli.options import GROUPS
 from outcome_bench.preflight.power import ASSUMED
 from outcome_bench.suites.options import RunOptions
 from tests.support.command import bench, options, run

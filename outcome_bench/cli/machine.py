@@ -1,0 +1,50 @@
+"""The commands that say what this machine has, and tidy it."""
+
+from typing import Annotated
+
+import typer
+
+from outcome_bench import api
+from outcome_bench.base.text import printable
+from outcome_bench.cli import flags
+from outcome_bench.errors import BenchError
+
+
+def doctor() -> None:
+    """Say what this machine has, and the command that mends each gap."""
+    findings = api.doctor()
+    width = max(len(finding.part) for finding in findings)
+    for part, state, remedy in findings:
+        print(printable(f"{part:{width}}  {state}" + (f": {remedy}" if remedy else "")))
+    if findings[0].remedy:
+        raise BenchError("Nothing works without git.")
+
+
+def clean(
+    cache: Annotated[
+        bool, typer.Option("--cache", help="Also snapshots, workspaces, indexes and validations.")
+    ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also clones, models and installed memories.")
+    ] = False,
+) -> None:
+    """Remove what killed runs left, and the images of projects' dependencies. Runs stay."""
+    removed = api.clean(caches=cache, downloads=everything)
+    print("\n".join(f"Removed {what}" for what in removed) or "Nothing to remove.")
+
+
+def listing(
+    shelf: Annotated[
+        str | None,
+        flags.argument("[WHAT]", "arms, corpora, tasks, families, suites, agents or runs."),
+    ] = None,
+) -> None:
+    """List what can be named on the command line, and the runs in ./runs."""
+    from outcome_bench.commands.listing import SHELVES
+
+    for each in [shelf] if shelf else SHELVES:
+        found = api.available(each)
+        width = max(map(len, found), default=0)
+        print(f"{each}:" if found else f"{each}: none")
+        for name, about in found.items():
+            print(printable(f"  {name:{width}}  {about}"))
