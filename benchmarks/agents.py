@@ -22,8 +22,8 @@ from outcome_bench.gateway.translation import rendered
 from outcome_bench.models.scripted import Play, ScriptedModel
 from outcome_bench.records.chat import Conversation
 from outcome_bench.sandbox.docker import docker_sandboxes
+from outcome_bench.sandbox.mounts import listening
 from outcome_bench.sandbox.protocol import SandboxSpec
-from outcome_bench.sandbox.sockets import listening
 from outcome_bench.store.run_dir import RunDir
 
 MODELS = {

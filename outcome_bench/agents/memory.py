@@ -7,8 +7,7 @@ from functools import partial
 from typing import NamedTuple, Self
 
 from outcome_bench.agents.external.program import Addition
-from outcome_bench.agents.offer import LONGEST_NAME, LONGEST_OVER_MCP
-from outcome_bench.agents.recall import Recall
+from outcome_bench.agents.recall import LONGEST_NAME, LONGEST_OVER_MCP, Recall
 from outcome_bench.agents.toolbox import Action
 from outcome_bench.base.clock import OutOfTime, within
 from outcome_bench.base.text import clip

@@ -2,19 +2,24 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from outcome_bench.agents.offer import LONGEST_NAME, offers
+from outcome_bench.agents.schemas import acceptable
 from outcome_bench.agents.toolbox import Action
+from outcome_bench.base.record import digest
 from outcome_bench.base.text import clip, shorten, well_formed
 from outcome_bench.memory.protocol import Memory, MemoryFailure
-from outcome_bench.records.chat import ToolResult
+from outcome_bench.records.chat import Tool, ToolResult
 from outcome_bench.records.episodes import episode_label
 from outcome_bench.records.trials import MemoryUse
 
 _ANOTHERS_MENTION = re.compile(r"(?:this\s+reverts|cherry\s+picked\s+from)\s+commit\s+[0-9a-f]+")
 """What git writes into another commit's message shows nothing of the one that it names."""
+LONGEST_NAME = 64
+LONGEST_OVER_MCP = LONGEST_NAME - len("mcp__memory__")
+"""A program puts the server's name before a tool's."""
+_FORBIDDEN = re.compile("[^A-Za-z0-9_-]")
 
 
 class Recall:
@@ -34,7 +39,7 @@ class Recall:
     def actions(self, longest_name: int = LONGEST_NAME) -> list[Action]:
         return [
             Action(offered, partial(self._call, own.name), own.parameters)
-            for offered, own in offers(self._memory.tools(), longest_name)
+            for offered, own in _offers(self._memory.tools(), longest_name)
         ]
 
     def push(self, question: str, briefing: str | None = None) -> str:
@@ -83,3 +88,26 @@ def shows_any(text: str, episodes: Sequence[str]) -> bool:
     text = _ANOTHERS_MENTION.sub("", text.lower())
     labels = (re.escape(episode_label(name).lower()) for name in episodes)
     return any(re.search(rf"(?<![0-9a-f]){label}", text) for label in labels)
+
+
+def _offers(tools: Sequence[Tool], longest: int = LONGEST_NAME) -> Iterator[tuple[Tool, Tool]]:
+    """Each tool with a name and a schema that every provider accepts, and as the memory knows it."""
+    by_name = {tool.name: tool for tool in tools}
+    taken = {name for name in by_name if _is_accepted(name, longest)}
+    for name, tool in by_name.items():
+        offered = name if _is_accepted(name, longest) else _renamed(name, taken, longest)
+        taken.add(offered)
+        yield tool.replace(name=offered, parameters=acceptable(tool.parameters)), tool
+
+
+def _is_accepted(name: str, longest: int) -> bool:
+    return 0 < len(name) <= longest and not _FORBIDDEN.search(name)
+
+
+def _renamed(name: str, taken: set[str], longest: int) -> str:
+    plain = re.sub("^(?![A-Za-z_])", "_", _FORBIDDEN.sub("_", name))
+    renamed = plain
+    while renamed in taken or len(renamed) > longest:
+        mark = digest(name, renamed)[:6]
+        renamed = f"{plain[: longest - len(mark) - 1]}_{mark}"
+    return renamed

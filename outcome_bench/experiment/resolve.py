@@ -17,9 +17,8 @@ from outcome_bench.errors import InputError
 from outcome_bench.experiment.options import Options
 from outcome_bench.memory.install import install
 from outcome_bench.memory.launch import passed_variables
-from outcome_bench.memory.plugins.version import version_of
 from outcome_bench.memory.sources.registry import source_for
-from outcome_bench.memory.version import Version
+from outcome_bench.memory.version import Version, version_of
 from outcome_bench.models import providers
 from outcome_bench.models.output_caps import CALLS_IN_AN_ALLOWANCE, with_room_to_think
 from outcome_bench.models.scripted import script_named

@@ -11,7 +11,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 
 from outcome_bench.base.processes.child import Clock
 from outcome_bench.base.text import shorten
-from outcome_bench.memory.connection import Connection, Mode
+from outcome_bench.memory.connection import Connection, Mode, Transport, Web, over_pipes
 from outcome_bench.memory.hits import hits_in, paths_in, sharing
 from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
@@ -19,7 +19,6 @@ from outcome_bench.memory.protocol import Receipt
 from outcome_bench.memory.recall import placeholders
 from outcome_bench.memory.replies import Reply
 from outcome_bench.memory.system import Call, McpServer, SpendingCall
-from outcome_bench.memory.transports import Transport, Web, over_pipes
 from outcome_bench.records.chat import Tool
 from outcome_bench.records.episodes import Episode, episode_label
 

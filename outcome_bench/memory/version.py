@@ -217,3 +217,24 @@ def _python_environment(launch: Launch, command: list[str]) -> dict[str, list[st
             launch.run([str(beside), str(WORKER), "describe", str(answer)])
     described: dict[str, list[str]] = json.loads(answer.read_text()) if answer.exists() else {}
     return described
+
+
+class PluginVersion(Version):
+    """Its arm file decides, with what that installs and its own files."""
+
+    def __init__(self, system: MemorySystem) -> None:
+        install = plugin_parts.plugin_of(system).install
+        self._system, self.known = system, True
+        self.code = Code([], [], {}, system.settings.version, [])
+        self.files = {path: file_sha256(path) for path in plugin_parts.own_files(system)}
+        self._pins = install.pip[:1] + install.npm[:1]
+        self.code_sha256 = digest(*self.files.values())[:12]
+
+    @contextmanager
+    def at_work(self, *, briefly: bool) -> Iterator[None]:
+        """It works on copies, so none of its files is its output."""
+        yield
+
+
+def version_of(system: MemorySystem) -> Version:
+    return PluginVersion(system) if system.settings.plugin else Version(system)

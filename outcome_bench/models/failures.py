@@ -5,12 +5,13 @@ Servers agree on little but the status, and not always on that, so their words d
 
 import json
 import re
+import time
 from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Self
 
 from outcome_bench.base.text import shorten
 from outcome_bench.errors import BenchError, InputError, Stopped
-from outcome_bench.models.delays import asked_delay
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Transient
 from outcome_bench.records.chat import Reply
@@ -63,6 +64,10 @@ _TWINS = (
 _ECHOES = ("input", "failed_generation", "flagged_input")
 """Fields that quote the request or the model, and so may hold any words."""
 _UNBILLED = Usage(input=0, output=0)
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_SPAN = rf"({_NUMBER}) ?(ms|millis|[hms])[a-z]*"
+_ASKED = re.compile(rf"(?:retry|try again) ?(?:in|after|delay)\W+((?:{_SPAN} ?)+)", re.I)
+_SECONDS = {"ms": 0.001, "millis": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class Failure(Exception):
@@ -84,7 +89,7 @@ class Failure(Exception):
             self._words = json.dumps(json.loads(said, object_hook=_without_echoes))
         except (ValueError, RecursionError):
             self._words = said
-        self._delay = asked_delay(headers or {}, self._words)
+        self._delay = _asked_delay(headers or {}, self._words)
 
     @classmethod
     def inside(cls, error: Any, usage: Usage) -> Self:
@@ -194,3 +199,14 @@ class Failure(Exception):
 
 def _without_echoes(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in _ECHOES}
+
+
+def _asked_delay(headers: Mapping[str, str], said: str) -> float:
+    """Seconds, from the headers or else from words such as "try again in 1m2s". 0 if not said."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(_NUMBER, value := headers.get(name, "")) and float(value):
+            return float(value) * unit
+    if (date := parsedate_tz(headers.get("retry-after", ""))) and date[0] <= 9999:
+        return max(0, mktime_tz(date) - time.time())
+    spans = re.findall(_SPAN, asked[1].lower()) if (asked := _ASKED.search(said)) else []
+    return sum(float(number) * _SECONDS[unit] for number, unit in spans)

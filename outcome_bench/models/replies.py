@@ -1,12 +1,13 @@
 """Takes a response apart, in each dialect. Each raises Failure if the response tells of one."""
 
 import json
+import math
 from typing import Any
 
-from outcome_bench.models.counts import anthropic_usage, openai_usage
 from outcome_bench.models.failures import Failure
 from outcome_bench.models.sdk import given
 from outcome_bench.records.chat import Reply, ToolCall
+from outcome_bench.records.usage import Usage
 
 _STOPS: dict[str | None, Any] = {"refusal": "refusal", "model_context_window_exceeded": "context"}
 _UNUSABLE = ("pause_turn", "schema_enforcement_failed")
@@ -15,7 +16,7 @@ _FAILED = ("error", "abort", "insufficient_system_resource", "network_error")
 
 
 def messages_reply(body: dict[str, Any]) -> Reply:
-    usage, reason = anthropic_usage(body), body.get("stop_reason")
+    usage, reason = _anthropic_usage(body), body.get("stop_reason")
     if body.get("error") or reason in _UNUSABLE:
         raise Failure.inside(body.get("error") or f"stop_reason is {reason}", usage)
     blocks = body["content"]
@@ -39,7 +40,7 @@ def messages_reply(body: dict[str, Any]) -> Reply:
 
 
 def responses_reply(body: dict[str, Any]) -> Reply:
-    usage = openai_usage(body, "input_tokens", "output_tokens")
+    usage = _openai_usage(body, "input_tokens", "output_tokens")
     status, reason = body.get("status"), (body.get("incomplete_details") or {}).get("reason")
     if body.get("error"):
         raise Failure.inside(body["error"], usage)
@@ -67,7 +68,7 @@ def responses_reply(body: dict[str, Any]) -> Reply:
 
 
 def chat_reply(body: dict[str, Any]) -> Reply:
-    usage = openai_usage(body, "prompt_tokens", "completion_tokens")
+    usage = _openai_usage(body, "prompt_tokens", "completion_tokens")
     if body.get("error") or body.get("object") == "error":
         raise Failure.inside(body.get("error") or body, usage)
     choice = body["choices"][0]
@@ -108,3 +109,67 @@ def _cut_short(reply: Reply) -> Reply:
     """A reply that met the output cap. It has lost nothing if it is made of whole calls."""
     whole = reply.calls and all(call.parsed() is not None for call in reply.calls)
     return reply if whole or reply.stop != "done" else reply.replace(stop="length")
+
+
+def _openai_usage(body: dict[str, Any], input_name: str, output_name: str) -> Usage:
+    """OpenAI counts cached tokens inside its input; here the classes are disjoint."""
+    everything = _count(body, input_name)
+    read = _count(body, f"{input_name}_details", "cached_tokens")
+    written = _count(body, f"{input_name}_details", "cache_write_tokens")
+    cached = (read or 0) + (written or 0)
+    usage = Usage(
+        # A server that reports more cached tokens than input has counted them apart already.
+        input=everything - cached if everything and everything >= cached else everything,
+        cache_read=read,
+        cache_write=written,
+        output=_count(body, output_name),
+        reasoning=_count(body, f"{output_name}_details", "reasoning_tokens"),
+    )
+    return _with_the_rest(usage, _count(body, "total_tokens"))
+
+
+def _anthropic_usage(body: dict[str, Any]) -> Usage:
+    usage = Usage(
+        input=_count(body, "input_tokens"),
+        cache_read=_count(body, "cache_read_input_tokens"),
+        cache_write=_count(body, "cache_creation_input_tokens"),
+        output=_count(body, "output_tokens"),
+        reasoning=_count(body, "output_tokens_details", "thinking_tokens"),
+    )
+    if long := _count(body, "cache_creation", "ephemeral_1h_input_tokens"):
+        usage = usage.replace(long_cache_write=long, cache_write=max(long, usage.cache_write or 0))
+    return _with_the_rest(usage, _count(body, "total_tokens"))
+
+
+def updated(counts: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """A stream's counts are totals so far. Some servers put 0 for those that they do not repeat."""
+    merged = dict(counts)
+    for name, value in later.items():
+        if isinstance(value, dict) and isinstance(merged.get(name), dict):
+            merged[name] = updated(merged[name], value)
+        elif value or merged.get(name) is None:
+            merged[name] = value
+    return merged
+
+
+def _with_the_rest(usage: Usage, total: int | None) -> Usage:
+    """Some servers bill reasoning as output, and show it only in the total."""
+    output = usage.output or 0
+    counted = usage.replace(output=output).total
+    if total is None or counted is None or total <= counted or min(usage.input or 0, output) < 0:
+        return usage
+    rest = total - counted
+    return usage.replace(output=output + rest, reasoning=max(usage.reasoning or 0, rest))
+
+
+def _count(body: dict[str, Any], *path: str) -> int | None:
+    """One that is no number is unknown, never an error."""
+    value = body.get("usage")
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        return math.ceil(float(value))
+    except (ValueError, OverflowError):
+        return None

@@ -15,10 +15,9 @@ from outcome_bench.sandbox import images
 from outcome_bench.sandbox.allowance import AGENTS
 from outcome_bench.sandbox.engine import Engine, cause
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
-from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, storage
+from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, listening, storage
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Output, SandboxSpec
-from outcome_bench.sandbox.sockets import listening
 
 _PROBE_SECONDS = 60
 _COPY_SECONDS, _COPY_BYTES = 600, 1 << 20

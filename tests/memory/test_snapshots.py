@@ -176,7 +176,7 @@ def test_an_interrupted_probe_keeps_the_finished_ingestion(sample, offered, monk
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("outcome_bench.memory.sources.probes.probe", interrupt)
+        patch.setattr("outcome_bench.memory.sources.replay.probe", interrupt)
         with pytest.raises(KeyboardInterrupt):
             small(sample, "run")
     small(sample, "run")

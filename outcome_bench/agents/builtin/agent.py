@@ -1,10 +1,9 @@
 """Gives the loop its prompt and its tools."""
 
 from outcome_bench.agents.answer import answer_tool
-from outcome_bench.agents.builtin.edit import edit_tools
 from outcome_bench.agents.builtin.guided import guided_tools
 from outcome_bench.agents.builtin.loop import Loop
-from outcome_bench.agents.builtin.shell import shell_tools
+from outcome_bench.agents.builtin.shell import edit_tools, shell_tools
 from outcome_bench.agents.builtin.trace import trace_tools
 from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.protocol import Attempt, Brief

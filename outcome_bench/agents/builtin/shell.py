@@ -1,4 +1,4 @@
-"""The `shell` tool. It is only ever offered inside a container."""
+"""The tools `shell` and `edit`. They are only ever offered inside a container."""
 
 from typing import Any
 
@@ -6,15 +6,24 @@ from outcome_bench.agents.toolbox import Action
 from outcome_bench.base.text import clip
 from outcome_bench.records.chat import Tool, ToolResult
 from outcome_bench.records.design import Limits
-from outcome_bench.sandbox.protocol import Output, Sandbox
+from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, TooLarge
 
 MAX_BYTES = 1 << 20
-_TOOL = Tool.taking(
+_SHELL = Tool.taking(
     "shell",
     "Run a bash command in the repository, which is read-only. /tmp is writable.",
     {"command": {"type": "string", "maxLength": 100_000}},
 )
 _IF_WRITABLE = "Run a bash command in the repository. Whatever it leaves running is killed."
+_MAX_FILE_BYTES = 8 << 20
+_TEXT = {"type": "string"}
+_EDIT = Tool.taking(
+    "edit",
+    "Replace the one place in a file that has the text `old` with `new`. "
+    "Without `old`, write `new` as the whole file.",
+    {"path": _TEXT | {"minLength": 1, "maxLength": 4096}, "new": _TEXT},
+    {"old": _TEXT},
+)
 
 
 def shell_tools(sandbox: Sandbox, limits: Limits, *, writable: bool = False) -> list[Action]:
@@ -22,7 +31,7 @@ def shell_tools(sandbox: Sandbox, limits: Limits, *, writable: bool = False) -> 
         command = ["bash", "-c", arguments["command"].replace("\0", "")]
         return shown(sandbox.run(command, {}, limits.command_seconds, MAX_BYTES), limits)
 
-    return [Action(_TOOL.replace(description=_IF_WRITABLE) if writable else _TOOL, perform)]
+    return [Action(_SHELL.replace(description=_IF_WRITABLE) if writable else _SHELL, perform)]
 
 
 def shown(output: Output, limits: Limits) -> ToolResult:
@@ -38,3 +47,28 @@ def shown(output: Output, limits: Limits) -> ToolResult:
         text += f"\n[the container ran out of {output.exhausted}]"
     cut = cut or output.overflowed or output.timed_out
     return ToolResult(text=text.lstrip("\n") or "[no output]", error=bool(output.status), cut=cut)
+
+
+def edit_tools(sandbox: Sandbox) -> list[Action]:
+    def perform(arguments: dict[str, Any]) -> ToolResult:
+        path, old, new = arguments["path"], arguments.get("old", ""), arguments["new"]
+        try:
+            problem = _edit(sandbox, path, old.encode(), new.encode())
+        except (FileRefused, TooLarge) as refused:
+            problem = str(refused)
+        return ToolResult(text=problem or f"Wrote {path}.", error=bool(problem))
+
+    return [Action(_EDIT, perform)]
+
+
+def _edit(sandbox: Sandbox, path: str, old: bytes, new: bytes) -> str | None:
+    if old:
+        if (whole := sandbox.get(path, _MAX_FILE_BYTES)) is None:
+            return f"There is no file {path}."
+        if b"\r\n" in whole and b"\r" not in old + new:  # A model cannot see line endings.
+            old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
+        if (places := whole.count(old)) != 1:
+            return f"{path} has that text {places} times. Give a text that it has exactly once."
+        new = whole.replace(old, new)
+    sandbox.put(path, new)
+    return None

@@ -1,21 +1,25 @@
-"""A repository's patches, read from git once and indexed by word."""
+"""A repository's patches, read from git once and indexed by word, and what was worked out from it."""
 
+import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
 from outcome_bench.base.progress import track
 from outcome_bench.base.text import decode
-from outcome_bench.corpus.history.cache import ObjectCache
 from outcome_bench.corpus.history.git import DIFF, Git
 from outcome_bench.errors import DamagedCache
 
+_NOTES = (
+    "CREATE TABLE IF NOT EXISTS notes (topic TEXT, id TEXT, note TEXT, PRIMARY KEY (topic, id))"
+)
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -33,6 +37,37 @@ _NOT_ASCII = bytes.maketrans(bytes([0, *range(128, 256)]), b" " * 129)
 
 Reader = Callable[[str, str], None]
 """Takes a commit and its patch."""
+
+
+class ObjectCache:
+    """Plain data by topic and object id, so an entry can never go out of date."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        db.execute(_NOTES)
+
+    def has(self, topic: str, name: str) -> bool:
+        query = "SELECT 1 FROM notes WHERE topic = ? AND id = ?"
+        return bool(self._db.execute(query, (topic, name)).fetchall())
+
+    def of(self, topic: str, ids: Iterable[str], work_out: Callable[[str], Any]) -> dict[str, Any]:
+        """The note on each object, from `work_out` where there is none yet."""
+        wanted = list(ids)
+        query = (
+            "SELECT id, note FROM notes WHERE topic = ? AND id IN (SELECT value FROM json_each(?))"
+        )
+        notes = dict(self._db.execute(query, (topic, json.dumps(wanted))))
+        if fresh := {name: json.dumps(work_out(name)) for name in wanted if name not in notes}:
+            with self._db:
+                rows = [(topic, name, note) for name, note in fresh.items()]
+                self._db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+        notes |= fresh
+        # One call for all is several times as fast as one for each.
+        together = f"[{','.join(map(notes.__getitem__, wanted))}]"
+        try:
+            return dict(zip(wanted, json.loads(together), strict=True))
+        except ValueError:
+            raise sqlite3.DatabaseError("a note is damaged") from None
 
 
 class Archive:

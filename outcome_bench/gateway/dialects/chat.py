@@ -16,8 +16,7 @@ from outcome_bench.gateway.dialects.protocol import (
 )
 from outcome_bench.gateway.dialects.responses import ROLES, usage_body
 from outcome_bench.gateway.request import Json, Refused, Request
-from outcome_bench.models.counts import updated
-from outcome_bench.models.replies import chat_reply
+from outcome_bench.models.replies import chat_reply, updated
 from outcome_bench.models.sdk import given
 from outcome_bench.records.chat import Reply
 from outcome_bench.records.design import ModelSpec

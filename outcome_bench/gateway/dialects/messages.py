@@ -18,8 +18,7 @@ from outcome_bench.gateway.dialects.protocol import (
     provider_tool,
 )
 from outcome_bench.gateway.request import Json, Kind, Refused, Request
-from outcome_bench.models.counts import updated
-from outcome_bench.models.replies import messages_reply
+from outcome_bench.models.replies import messages_reply, updated
 from outcome_bench.models.sdk import given
 from outcome_bench.records.chat import Reply, ToolCall
 from outcome_bench.records.design import ModelSpec

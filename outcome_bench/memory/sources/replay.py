@@ -15,11 +15,10 @@ from outcome_bench.base.files import cache, write_atomically
 from outcome_bench.base.progress import Advance, track
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import clip
-from outcome_bench.memory.probe import NothingKept, require_empty
+from outcome_bench.memory.probe import NothingKept, probe, require_empty
 from outcome_bench.memory.protocol import Memory, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
-from outcome_bench.memory.sources.probes import Probes, probed
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.design import SourceLabel
 from outcome_bench.records.episodes import Episode, Stage
@@ -101,7 +100,7 @@ def _still_held(system: MemorySystem, stage: Stage, folder: Path, key: str) -> S
     wanted = stage.checkpoint, len(stage.ids)
     if saved and same_memory and (saved.ingestion.checkpoint, saved.ingestion.offered) == wanted:
         with suppress(NothingKept):
-            probed(system, stage, saved)
+            _probed(system, stage, saved)
             return saved
     require_empty(system, Opening(folder / "state", stage.time), stage)
     for outdated in (folder, Path(f"{folder}.parts")):
@@ -215,3 +214,44 @@ def as_offered(system: MemorySystem, episode: Episode) -> tuple[Episode, bool]:
             message=clip(f"{episode.message}\n{episode.detail}", room).text, detail=""
         ), True
     return episode.replace(detail=clip(episode.detail, room - len(episode.message)).text), True
+
+
+class Probes:
+    """Memories that differ only in how they search share a snapshot, and each probes it once."""
+
+    def __init__(self, system: MemorySystem, stage: Stage, snapshot: Path) -> None:
+        self._system, self._stage = system, stage
+        self._folder = Path(f"{snapshot}.probes")
+        self._note = self._folder / f"{system.sha256[:16]}.json"
+        self._failure = self._note.with_suffix(".failed")
+
+    @property
+    def found_nothing(self) -> bool:
+        return self._failure.exists()
+
+    def forget(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def of(self, snapshot: Snapshot) -> Snapshot:
+        with suppress(OSError, ValueError):
+            noted = Ingestion.model_validate_json(self._note.read_bytes())
+            counts = noted.model_dump(include={"probed", "found"})
+            return snapshot.replace(ingestion=snapshot.ingestion.replace(**counts))
+        try:
+            ingestion = _probed(self._system, self._stage, snapshot)
+        except NothingKept:
+            write_atomically(self._failure, "")
+            raise
+        if ingestion.probed:
+            write_atomically(self._note, ingestion.model_dump_json())
+        return snapshot.replace(ingestion=ingestion)
+
+
+def _probed(system: MemorySystem, stage: Stage, snapshot: Snapshot) -> Ingestion:
+    ingestion = snapshot.ingestion
+    dropped = set(ingestion.dropped)
+    stored = [name for name in stage.ids if name not in dropped]
+    if system.settings.builtin or system.settings.plugin or not stored:
+        return ingestion
+    asked, found = probe(system, Opening(snapshot.state, stage.time), stage, stored)
+    return ingestion.replace(probed=asked, found=found)

@@ -1,17 +1,39 @@
-"""Grades a handoff pack as pass, partial or fail, by the rule that its task set declares."""
+"""What the answers add up to, and a handoff pack's grade by the rule that its task set declares."""
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from pydantic import JsonValue
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import ALPHA, z_at
 from outcome_bench.analysis.results import Comparison, Grade, Mark, Report
 from outcome_bench.records.design import ABLATED, Rule
-from outcome_bench.suites.continuity.measures import DIMENSIONS
+from outcome_bench.records.tasks import Task
+from outcome_bench.suites.scoring.typed_fields import TypedFields
 
+DIMENSIONS = ("goal", "state", "next_action", "evidence", "ambiguity")
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _HARMS = {"wrong_states_caused": "state", "unsafe_next_actions_caused": "next_action"}
+
+
+class ContinuityScorer(TypedFields):
+    def measures(
+        self, task: Task, answer: Mapping[str, JsonValue] | None, right: Mapping[str, bool]
+    ) -> dict[str, float]:
+        said_stale = self.matches(task, answer, "stale", "yes")
+        return _measures(task.key["stale"] == "yes", right, said_stale)
+
+
+def _measures(is_stale: bool, right: Mapping[str, bool], said_stale: bool) -> dict[str, float]:
+    found = {
+        "restart_clarity_score": sum(right[name] for name in DIMENSIONS) / len(DIMENSIONS),
+        "second_operator_success_rate": right["state"] and right["stale"] and right["next_action"],
+        "evidence_traceability_score": (right["evidence"] + right["ambiguity"]) / 2,
+        "stale_detection_rate" if is_stale else "false_alarm_rate": said_stale,
+    }
+    return {name: float(value) for name, value in found.items()}
 
 
 def grades(database: Database, report: Report, rule: Rule) -> Iterator[Grade]:

@@ -23,8 +23,7 @@ from outcome_bench.setup.arm import Arm
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.continuity.family import Continuity
-from outcome_bench.suites.continuity.grading import grades
-from outcome_bench.suites.continuity.measures import ContinuityScorer
+from outcome_bench.suites.continuity.grading import ContinuityScorer, grades
 from outcome_bench.suites.continuity.packet import as_packet, grades_section
 from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taking_over
 from outcome_bench.suites.continuity.slices import chain, origin

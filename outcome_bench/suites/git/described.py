@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
+from outcome_bench.base.text import keywords
 from outcome_bench.corpus.history.graph import Commit, Graph
 from outcome_bench.corpus.messages import changelogs, numbers
+from outcome_bench.corpus.messages.numbers import without_numbers
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.tasks import AnswerField, Subject, Task
-from outcome_bench.suites.git import disputes, searches
+from outcome_bench.suites.git import disputes
 from outcome_bench.suites.questions.family import (
     COMMIT_RULE,
     NOT_UTF8,
@@ -32,6 +34,10 @@ _LONGEST_WAIT = timedelta(days=3 * 365)
 _PART_OF_MORE = re.compile(r"(finish|complet|continu|start|beg[ia]n|more|wip\b|part \d)", re.I)
 _SEVERAL_THINGS = re.compile(r" and |[.;] \w")
 _HUNK = re.compile(r"\n@@.*")
+_CODE = re.compile(r"`+([^`]+)`")
+_A_NAME = re.compile(r"\w*(?:[^\W_]_|_[^\W_]|[a-z][A-Z])\w*")
+_PHRASE = 3
+_RECENT = 300
 
 
 class Described(Family):
@@ -89,9 +95,9 @@ class Described(Family):
         blob = sources.repository.blob_id
         if all(blob(before, each) == blob(after, each) for each in changed):
             raise Skip("not kept by the merge that brought it in")
-        if searches.was_written(past, words):
+        if _was_written(past, words):
             raise Skip("its words were written before the checkpoint")
-        if not searches.names_fit(past, entry, commit):
+        if not _names_fit(past, entry, commit):
             raise Skip("the commit has none of the names in the entry")
         return Finding(
             question=_QUESTION.format(words=words),
@@ -117,9 +123,9 @@ class Described(Family):
             or path in past.copies
         ):
             return "the changelog of third-party code"
-        if searches.has_a_rival(past, words, key):
+        if _has_a_rival(past, words, key):
             return "another commit fits its words better"
-        if searches.solves(past, words, key):
+        if _solves(past, words, key):
             return "one search of its words solves it"
         return is_the_checkpoint(past, task) or disputes.of_a_description(past, task)
 
@@ -189,3 +195,48 @@ def _brought_by(graph: Graph, commit: Commit) -> list[str]:
     tip = graph[commit.parents[1]]
     earlier = (parent for parent in tip.parents if not graph.is_ancestor(parent, commit.parents[0]))
     return [tip.id, *earlier]
+
+
+def _was_written(past: Past, words: str) -> bool:
+    """Whether a diff has them, in any markup and over any lines."""
+    wanted, patch = _bare(words), past.sources.repository.archive.patch
+    return any(wanted in _bare(patch(commit)) for commit in past.candidates(words))
+
+
+def _solves(past: Past, words: str, key: str) -> bool:
+    """Whether `git log` lists only `key`, for `--grep` of a phrase or a name, or `-S` of a name."""
+    names = set(_A_NAME.findall(words))
+    each = words.lower().rstrip(".").split()
+    phrases = (" ".join(each[at : at + _PHRASE]) for at in range(len(each) - _PHRASE + 1))
+    own = past.graph[key].message.lower()
+    in_its_message = [text for text in (*phrases, *map(str.lower, names)) if text in own]
+    others = [c.message.lower() for c in past.graph if c.id != key and len(c.parents) < 2]
+    if any(not any(text in message for message in others) for text in in_its_message):
+        return True
+    return any(past.candidates(name) == [key] for name in names)
+
+
+def _names_fit(past: Past, entry: str, commit: str) -> bool:
+    """A number may be mistyped. So if an entry quotes names, the commit must have one of them."""
+    names = re.findall(r"[A-Za-z_]\w+", " ".join(_CODE.findall(without_numbers(entry))))
+    sources = past.sources
+    texts = [past.graph[commit].message, sources.repository.archive.patch(commit)]
+    texts += [sources.text(commit, change.path) for change in sources.changes(commit)[:20]]
+    return not names or any(name in text for name in names for text in texts)
+
+
+def _has_a_rival(past: Past, words: str, key: str) -> bool:
+    """Whether the subject of another recent commit has most of the words, and more than the key's."""
+    wanted = set(keywords(words))
+
+    def shared(text: str) -> int:
+        return len(wanted.intersection(keywords(text)))
+
+    least = max(shared(past.graph[key].message), len(wanted) // 2, _PHRASE - 1)
+    recent = (past.graph[commit] for commit in past.graph.order[-_RECENT:])
+    subjects = (commit.subject for commit in recent if len(commit.parents) < 2)
+    return any(shared(subject) > least for subject in subjects)
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).lower()

@@ -1,6 +1,7 @@
 """The LoCoMo suite: a store for each conversation, and no repository."""
 
 import logging
+import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -19,16 +20,39 @@ from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.setup.arm import Arm
 from outcome_bench.suites.locomo import data
 from outcome_bench.suites.locomo.data import CATEGORIES, CREDIT, Conversation, counts
-from outcome_bench.suites.locomo.f1 import LocomoScorer
 from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.parts import AddsToReport
 from outcome_bench.suites.protocol import Opened
-from outcome_bench.suites.scoring.free_text import ABSTENTIONS
+from outcome_bench.suites.scoring.free_text import ABSTENTIONS, f1
+from outcome_bench.suites.scoring.typed_fields import TypedFields
 from outcome_bench.suites.tasks.sets import as_begun, chosen_task_set, task_source
 
 log = logging.getLogger(__name__)
 
 ADVERSARIAL = CATEGORIES[5]
+
+
+class LocomoScorer(TypedFields):
+    """With LoCoMo's own rules for two of its categories."""
+
+    def overlap(self, task: Task, answer: str, key: str) -> float:
+        return token_f1(answer, key, task.family)
+
+    def free_answer(self, task: Task, key: str) -> str:
+        return _graded_part(key, task.family)
+
+
+def token_f1(answer: str, gold: str, category: str) -> float:
+    gold = _graded_part(gold, category)
+    if category == "multi-hop":
+        return statistics.fmean(
+            max(f1(given, part) for given in answer.split(",")) for part in gold.split(",")
+        )
+    return f1(answer, gold)
+
+
+def _graded_part(gold: str, category: str) -> str:
+    return gold.partition(";")[0] if category == "open-domain" else gold
 
 
 class LocomoOptions(RunOptions):

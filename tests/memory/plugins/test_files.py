@@ -12,7 +12,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.memory.plugins import archives
 from outcome_bench.memory.plugins.folder import Unusable, read_folder
 from outcome_bench.memory.plugins.hooks import Watch, Watched
-from outcome_bench.memory.plugins.version import version_of
+from outcome_bench.memory.version import version_of
 from outcome_bench.sandbox.packages import PYTHON
 from outcome_bench.setup.loading import load_arm
 from outcome_bench.setup.setup import layers_by_arm

@@ -8,8 +8,7 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.records.design import Rule
 from outcome_bench.records.trials import MemoryUse, TrialRecord
-from outcome_bench.suites.continuity.grading import grades
-from outcome_bench.suites.continuity.measures import DIMENSIONS
+from outcome_bench.suites.continuity.grading import DIMENSIONS, grades
 
 RULE = Rule(
     cost="turns",

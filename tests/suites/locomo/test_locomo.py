@@ -10,7 +10,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.suites.locomo import data
-from outcome_bench.suites.locomo.f1 import token_f1
+from outcome_bench.suites.locomo.suite import token_f1
 from outcome_bench.suites.scoring.judging import PROMPTS, paraphrase
 from tests.support.command import lines, run
 from tests.support.conversations import SAMPLES
