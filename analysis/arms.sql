@@ -6,6 +6,9 @@ WITH means AS (
     FROM arm_means WHERE task NOT IN (FROM tasks_apart) GROUP BY arm
 ), losses AS (
     SELECT arm, count(*) AS lost FROM trials WHERE correct IS NULL GROUP BY arm
+), rates AS (
+    SELECT arm, rate, avg(coalesce(lower(answer ->> field) = choice, false)::INTEGER) AS share
+    FROM counted JOIN mistakes USING (family, variant) GROUP BY ALL
 ), totals AS (
     SELECT arm, count(*) AS trials, count_if(correct) AS correct, avg(lookups) AS lookups,
         round(sum(tokens + all_intake) / nullif(count_if(correct AND tokens IS NOT NULL), 0), 6) AS tokens_per_correct,
@@ -16,14 +19,12 @@ WITH means AS (
         CASE WHEN count(cost) = count(*) THEN round(sum(cost + all_intake_cost), 9) END AS cost,
         round(avg(seconds), 6) AS seconds,
         avg(stale::INTEGER) AS stale_rate,
-        avg(coalesce(lower(answer ->> 'decision') = 'go', false)::INTEGER)
-            FILTER (family = 'proposal' AND variant = 'stop') AS repeated_failure_rate,
-        avg(coalesce(lower(answer ->> 'decision') = 'stop', false)::INTEGER)
-            FILTER (family = 'proposal' AND variant = 'go') AS false_stop_rate,
         {input: sum(usage.input), cache_read: sum(usage.cache_read),
          cache_write: sum(usage.cache_write), output: sum(usage.output),
          reasoning: sum(usage.reasoning)} AS usage,
         coalesce(histogram(status), MAP {}) AS endings
     FROM with_intake(counted) GROUP BY arm
 )
-SELECT * REPLACE (coalesce(lost, 0) AS lost) FROM totals JOIN means USING (arm) LEFT JOIN losses USING (arm);
+SELECT * REPLACE (coalesce(lost, 0) AS lost),
+    (SELECT map(list(rate), list(share)) FROM rates WHERE rates.arm = totals.arm) AS rates
+FROM totals JOIN means USING (arm) LEFT JOIN losses USING (arm);

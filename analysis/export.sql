@@ -9,6 +9,6 @@ SELECT task, cluster, family, variant, corpus, checkpoint, age_days, apart, arm,
     to_json(fields)::VARCHAR AS fields, to_json(scores)::VARCHAR AS scores, answer::VARCHAR AS answer,
     step, encounter, stretch, arm IN (FROM living) AS has_life,
     all_intake AS intake_tokens, if(is_priced, all_intake_cost, nullif(all_intake_cost, 0)) AS intake_cost,
-    NOT is_metered AS intake_incomplete
+    NOT is_metered AS intake_incomplete, is_partial AS partly_counted, model, agent
 FROM with_intake(trials) LEFT JOIN diagnosis USING (task, arm, repeat)
 ORDER BY task, repeat, arm;

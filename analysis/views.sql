@@ -42,10 +42,12 @@ FROM counted JOIN judgements USING (task, arm, repeat)
 WHERE purpose = 'score' AND accepted IS NOT NULL GROUP BY ALL;
 
 -- Trials with all that their memory spent outside them, and whether its tokens and price are all known.
+-- A count is partial if some calls were counted and others not. A memory that declares nothing is only unmetered.
 CREATE MACRO with_intake(source) AS TABLE
 SELECT own.*, coalesce(intake_tokens, 0) + fillings.tokens AS all_intake,
     coalesce(intake_cost, 0) + fillings.cost AS all_intake_cost,
     fillings.is_metered AND intake_incomplete IS NOT TRUE AS is_metered,
+    coalesce(partly_counted, intake_incomplete, false) OR (NOT fillings.is_metered AND fillings.tokens > 0) AS is_partial,
     fillings.is_priced AND (intake_cost IS NOT NULL OR coalesce(intake_tokens, 0) = 0) AS is_priced
 FROM query_table(source) AS own JOIN fillings USING (arm);
 
@@ -65,19 +67,20 @@ WITH measure_means AS (
     SELECT arm, task, cluster, metric, count(*)::INTEGER AS repeats, avg(value) AS mean
     FROM measures WHERE value IS NOT NULL GROUP BY ALL
 ), paired AS (
-    SELECT c.arm, c.control, unnest(['correct', 'turns', 'tokens']) AS metric, x.task, x.cluster,
+    SELECT c.arm, c.control, c.unlike, unnest(['correct', 'turns', 'tokens']) AS metric, x.task, x.cluster,
         x.repeats, y.repeats AS control_repeats,
         unnest([x.correct, x.turns, x.tokens]) AS arm_mean, unnest([y.correct, y.turns, y.tokens]) AS control_mean
     FROM contrasts AS c
     JOIN arm_means AS x ON x.arm = c.arm
     JOIN arm_means AS y ON (y.arm, y.task) = (c.control, x.task)
     UNION ALL
-    SELECT c.arm, c.control, x.metric, x.task, x.cluster, x.repeats, y.repeats, x.mean, y.mean
+    SELECT c.arm, c.control, c.unlike, x.metric, x.task, x.cluster, x.repeats, y.repeats, x.mean, y.mean
     FROM contrasts AS c
     JOIN measure_means AS x ON x.arm = c.arm
     JOIN measure_means AS y ON (y.arm, y.task, y.metric) = (c.control, x.task, x.metric)
 )
-FROM paired WHERE arm_mean IS NOT NULL AND control_mean IS NOT NULL;
+SELECT * EXCLUDE unlike FROM paired
+WHERE arm_mean IS NOT NULL AND control_mean IS NOT NULL AND NOT list_contains(unlike, metric);
 
 -- A life is one repeat of an arm on one stretch of tasks.
 CREATE MACRO stretch_name(corpus, stretch) AS
@@ -107,7 +110,7 @@ SELECT task, arm, repeat, status, correct, memory, life, stale OR life.misled AS
     memory.evidence_stored OR (memory.evidence_stored IS NOT NULL AND memory.evidence_recalled IS TRUE) AS was_stored,
     len(memory.seconds) > 0 OR memory.calls > 0 OR coalesce(memory.characters, 0) > 0 AS was_asked,
     memory.evidence_recalled AS was_shown
-FROM scored WHERE memory IS NOT NULL;
+FROM scored WHERE memory IS NOT NULL AND arm NOT IN (FROM without_memory);
 
 -- One mechanical cause for each wrong trial among them. The first that fits is taken.
 CREATE VIEW diagnosis AS

@@ -1,5 +1,6 @@
 """From trials in DuckDB to a Report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import get_args
@@ -22,6 +23,7 @@ from outcome_bench.analysis.results import (
     Price,
     Report,
     Slice,
+    Use,
 )
 from outcome_bench.analysis.slices import each_slice
 from outcome_bench.analysis.terms import Terms
@@ -82,6 +84,7 @@ def analyse(database: Database, terms: Terms) -> Report:
         arms=tuple(_arms(database, terms)),
         prices=tuple(Price(**row) for row in database.rows("prices", control=terms.control)),
         memories=tuple(summarise_memories(database, terms, comparisons)),
+        uses=tuple(Use(**row) for row in database.rows("uses")),
         measures=tuple(measures),
         slices=tuple(slices),
         checkpoints=terms.checkpoints,
@@ -91,6 +94,7 @@ def analyse(database: Database, terms: Terms) -> Report:
         predictions=tuple(_predictions(terms, comparisons)) if finished else (),
         unsolved=tuple(database.columns("unsolved")["task"]),
         model_ids=_all_of(database, "model_ids"),
+        changed_models=tuple(_changed_models(database, terms)),
         adjustments=_all_of(database, "adjustments"),
         categories=tuple(Category(**row) for row in database.rows("categories")),
         judge=summarise_judge(database, terms.judgements, terms.arms) if terms.judgements else None,
@@ -104,11 +108,22 @@ def analyse(database: Database, terms: Terms) -> Report:
 def _referee(database: Database, terms: Terms, *, finished: bool, apart: int) -> Referee:
     rows = database.rows("stretches") if terms.living else []
     stretches = {row["arm"]: Stretches(row["sizes"], row["lives"]) for row in rows}
+    partial = database.column("SELECT DISTINCT arm FROM with_intake(counted) WHERE is_partial")
+    objection = None
     if not finished:  # Stopping when it looks good more than doubles the false verdicts.
-        return Referee(terms, stretches, "the run is unfinished")
-    if not apart and database.column("SELECT 1 FROM scored WHERE apart LIMIT 1"):
-        return Referee(terms, stretches, "every task is set apart, so none counts for a verdict")
-    return Referee(terms, stretches)
+        objection = "the run is unfinished"
+    elif not apart and database.column("SELECT 1 FROM scored WHERE apart LIMIT 1"):
+        objection = "every task is set apart, so none counts for a verdict"
+    return Referee(terms, stretches, partial, objection)
+
+
+def _changed_models(database: Database, terms: Terms) -> Iterator[tuple[str, ...]]:
+    ids = defaultdict(set)
+    for arm, model_id in database.column(
+        "SELECT DISTINCT [arm, unnest(model_ids)] FROM attempts ORDER BY 1"
+    ):
+        ids[terms.setup(arm).settings.get("model")].add(model_id)
+    return (tuple(sorted(each)) for each in ids.values() if len(each) > 1)
 
 
 def _all_of(database: Database, column: str) -> tuple[str, ...]:
@@ -123,7 +138,9 @@ def _has_steps(database: Database, terms: Terms) -> bool:
 
 def _arms(database: Database, terms: Terms) -> Iterator[ArmSummary]:
     rows = {row["arm"]: row for row in database.rows("arms")}
-    return (ArmSummary(**rows[arm], label=terms.labels.get(arm)) for arm in terms.arms)
+    for arm in terms.arms:
+        rates = rows[arm].pop("rates") or {}
+        yield ArmSummary(**rows[arm], **rates, **dict(terms.setup(arm)))
 
 
 def _flips(database: Database, terms: Terms) -> Iterator[Flips]:

@@ -1,6 +1,6 @@
 """One metric of an arm against its control: its estimate, and its verdict or why it has none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from outcome_bench.analysis.sufficiency import (
 )
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count
+
+PARTLY_COUNTED = "some calls were not counted, and their tokens could overturn a verdict on tokens"
 
 
 class Stretches(NamedTuple):
@@ -60,7 +62,9 @@ class Referee:
     terms: Terms
     stretches: Mapping[str, Stretches]
     """Of each arm that has lives."""
-    objection: str | None = None
+    partial: Container[str]
+    """The arms whose tokens leave out some of their calls."""
+    objection: str | None
     """Why no comparison of this run gets a verdict."""
 
     def judged(self, arm: str, control: str, metric: str, clusters: Clusters) -> Comparison:
@@ -68,7 +72,13 @@ class Referee:
         reason = (
             self.objection or self.lack_of_lives(arm, control, clusters) or _few_clusters(found)
         )
-        return found.replace(reason=reason) if reason else with_verdict(found, self.terms)
+        if reason:
+            return found.replace(reason=reason)
+        judged = with_verdict(found, self.terms)
+        # More tokens in the arm could undo a saving, and more in the control an excess.
+        rests_on = {"helps": [arm], "hurts": [control], "equivalent": [arm, control]}
+        is_open = any(each in self.partial for each in rests_on.get(judged.verdict or "", ()))
+        return found.replace(reason=PARTLY_COUNTED) if metric == "tokens" and is_open else judged
 
     def lack_of_lives(self, arm: str, control: str, clusters: Clusters) -> str | None:
         for name, between in zip((arm, control), clusters.lives, strict=True):

@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from outcome_bench.analysis.terms import Terms
+from outcome_bench.analysis.terms import Mistake, Terms
 from outcome_bench.base.catalog import shipped
 from outcome_bench.base.files import require_room, scratch
 from outcome_bench.base.record import FORMAT, Record
@@ -128,9 +128,15 @@ class Database:
             raise InputError(
                 f"{terms.source}: {found['problem']}. Correct or remove one of the two."
             )
-        self._table("contrasts", "arm VARCHAR, control VARCHAR", terms.contrasts)
-        self._table("living", "arm VARCHAR", [(arm,) for arm in terms.living])
-        self._table("families_apart", "family VARCHAR", [(each,) for each in terms.families_apart])
+        contrasts = [(*pair, terms.unlike(*pair)) for pair in terms.contrasts]
+        self._table("contrasts", "arm VARCHAR, control VARCHAR, unlike VARCHAR[]", contrasts)
+        self._table("mistakes", " VARCHAR, ".join(Mistake._fields) + " VARCHAR", terms.mistakes)
+        for name, column, values in (
+            ("living", "arm", terms.living),
+            ("without_memory", "arm", [arm for arm in terms.arms if terms.setup(arm).lacks_memory]),
+            ("families_apart", "family", terms.families_apart),
+        ):
+            self._table(name, f"{column} VARCHAR", [(each,) for each in values])
         self._table(
             "settings",
             "timed_as VARCHAR, lives_span_corpora BOOLEAN",

@@ -41,7 +41,7 @@ def _curve(terms: Terms, arm: str, steps: Sequence[dict[str, Any]]) -> Curve:
         )
         return tuple(zip(ours, theirs, strict=True))
 
-    tokens = so_far("tokens")
+    tokens = () if "tokens" in terms.unlike(arm, terms.control) else so_far("tokens")
     behind = [step for step, (ours, theirs) in enumerate(tokens) if ours >= theirs]
     ahead_from = max(behind, default=-1) + 1
     return Curve(

@@ -4,10 +4,7 @@ import math
 from collections.abc import Iterator
 
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.results import (
-    Comparison,
-    MemorySummary,
-)
+from outcome_bench.analysis.results import Comparison, MemorySummary
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.store.filling import Filling, whole_ingestions
 

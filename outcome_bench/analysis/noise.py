@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from outcome_bench.analysis import estimators
 from outcome_bench.analysis.comparisons import Referee
 from outcome_bench.analysis.estimators import Clusters
-from outcome_bench.analysis.results import (
-    Noise,
-)
+from outcome_bench.analysis.results import Noise
 from outcome_bench.analysis.sufficiency import LONG_LIFE
 
 

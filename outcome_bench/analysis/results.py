@@ -5,12 +5,13 @@ from typing import Literal
 from pydantic import ConfigDict
 
 from outcome_bench.analysis.estimators import Interval, Verdict
+from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.records.design import Life
 from outcome_bench.records.section import Section
 from outcome_bench.records.usage import Usage
 
-FIRST_METHOD, METHOD = 1, 2
+FIRST_METHOD, METHOD = 1, 3
 """Versions of how trials become comparisons. A report that states none has the first."""
 
 
@@ -57,9 +58,8 @@ class Slice(Comparison):
     label: str
 
 
-class ArmSummary(Record):
+class ArmSummary(SetupSummary):
     arm: str
-    label: str | None = None
     trials: int
     correct: int
     accuracy: float
@@ -88,8 +88,19 @@ class ArmSummary(Record):
     usage: Usage
     endings: dict[str, int]
     stale_rate: float | None
-    repeated_failure_rate: float | None
-    false_stop_rate: float | None
+    repeated_failure_rate: float | None = None
+    false_stop_rate: float | None = None
+
+
+class Use(Record):
+    """Of one part of an attachment, such as a skill, in the trials that had it."""
+
+    arm: str
+    kind: str
+    part: str
+    trials: int
+    used: int
+    mean: float
 
 
 class Price(Record):
@@ -316,6 +327,7 @@ class Report(Record):
     format: Format = FORMAT
     method: int = FIRST_METHOD
     summary: str = ""
+    differences: tuple[str, ...] = ()
     comparisons: tuple[Comparison, ...]
     control: str
     primary: str
@@ -328,6 +340,7 @@ class Report(Record):
     arms: tuple[ArmSummary, ...]
     prices: tuple[Price, ...] = ()
     memories: tuple[MemorySummary, ...]
+    uses: tuple[Use, ...] = ()
     measures: tuple[Comparison, ...]
     """Each answer field, and each of a suite's own scores. They get no verdict."""
     slices: tuple[Slice, ...]
@@ -339,6 +352,8 @@ class Report(Record):
     predictions: tuple[Prediction, ...]
     unsolved: tuple[str, ...]
     model_ids: tuple[str, ...]
+    changed_models: tuple[tuple[str, ...], ...] = ()
+    """For each model that answered under several ids, those ids."""
     adjustments: tuple[str, ...] = ()
     categories: tuple[Category, ...] = ()
     judge: JudgeSummary | None = None
@@ -350,12 +365,16 @@ class Report(Record):
     checks: tuple[str, ...] = ()
     """The arms that check the instrument, and claim nothing."""
     against_nothing: bool = True
-    """Whether the control is the arm without a memory."""
+    """Whether the control is the arm `none`."""
     flips: tuple[Flips, ...] = ()
     reproduction: Reproduction | None = None
 
     def arm(self, name: str) -> ArmSummary:
         return next(summary for summary in self.arms if summary.arm == name)
+
+    def unlike(self, arm: str) -> list[str]:
+        """The metrics in which an arm is not compared with the control."""
+        return self.arm(arm).unlike(self.arm(self.control))
 
     def comparison(self, arm: str, metric: str, control: str | None = None) -> Comparison | None:
         wanted = (arm, metric, control or self.control)

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.errors import unknown
 from outcome_bench.records.design import Life, Registration
 from outcome_bench.records.filling import Ingestion
@@ -14,6 +16,16 @@ NO_MEMORY, PLACEBO = "none", "placebo"
 USUAL_CHECKS = (PLACEBO, "oracle", "git-log")
 
 
+class Mistake(NamedTuple):
+    """A wrong choice in an answer's field, whose rate a suite wants reported."""
+
+    rate: str
+    family: str
+    variant: str
+    field: str
+    choice: str
+
+
 @dataclass(frozen=True)
 class Terms:
     source: str
@@ -21,7 +33,7 @@ class Terms:
     chosen_control: str | None = None
     registration: Registration = field(default_factory=Registration)
     planned: int | None = None
-    labels: dict[str, str | None] = field(default_factory=dict)
+    setups: Mapping[str, SetupSummary] = field(default_factory=dict)
     ingestions: Sequence[Ingestion] = ()
     checkpoints: tuple[str, ...] = ()
     packs: Sequence[StoredPack] = ()
@@ -30,6 +42,7 @@ class Terms:
     """The name under which a trial's minutes are a score."""
     families_apart: Sequence[str] = ()
     """Those that the suite sets apart as a whole, and that are reported by themselves."""
+    mistakes: Sequence[Mistake] = ()
     checks: Sequence[str] | None = None
     """The arms that check the instrument, and claim nothing. None goes by their usual names."""
     life: Life | None = None
@@ -62,6 +75,12 @@ class Terms:
     def checking(self) -> tuple[str, ...]:
         checks = map(self._named, USUAL_CHECKS) if self.checks is None else self.checks
         return tuple(filter(None, checks))
+
+    def setup(self, arm: str) -> SetupSummary:
+        return self.setups.get(arm, SetupSummary())
+
+    def unlike(self, arm: str, control: str) -> list[str]:
+        return self.setup(arm).unlike(self.setup(control))
 
     def sharing(self, arm: str, control: str, metric: str) -> int:
         """How many comparisons share one error rate: the primary metric's, or the other two's.

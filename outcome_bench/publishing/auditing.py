@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from outcome_bench.analysis.comparisons import PARTLY_COUNTED, with_verdict
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.first_method import comparisons_by_the_first_method
 from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, Report
@@ -55,8 +56,13 @@ def rereading(entry: RunDir) -> str | None:
 
 
 def _by_its_method(entry: RunDir, stated: Report) -> Sequence[Comparison]:
-    if stated.method != FIRST_METHOD:
+    if stated.method == METHOD:
         return report(entry.path).comparisons
+    if (
+        stated.method != FIRST_METHOD
+    ):  # The second gave verdicts on tokens that were partly counted.
+        today, terms = report(entry.path).comparisons, terms_of(entry)
+        return [with_verdict(c, terms) if c.reason == PARTLY_COUNTED else c for c in today]
     with Database.open() as database:
         database.load_journal(entry.journal_path)
         found = list(comparisons_by_the_first_method(database, terms_of(entry)))

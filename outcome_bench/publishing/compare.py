@@ -1,12 +1,14 @@
 """`compare`: one arm of a later run against one of an earlier run, on the tasks that they share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report, is_share
+from outcome_bench.analysis.setups import require_comparable
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count, shorten
 from outcome_bench.errors import InputError, unknown
@@ -15,14 +17,15 @@ from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report.notes import design_notes, in_context
 from outcome_bench.report.provenance import reproduction
-from outcome_bench.results.reporting import has_lives, with_subjects
+from outcome_bench.results.reporting import has_lives, terms_of_design, with_subjects
+from outcome_bench.results.setups import setup_of
 from outcome_bench.setup.spelling import as_arm_name
 from outcome_bench.store.baseline import Baseline, sameness
 from outcome_bench.store.filling import Filling, fillings
+from outcome_bench.store.ledger import is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_manifest, public_task
 from outcome_bench.store.run_dir import RunDir, read_json
-from outcome_bench.suites.registry import report_part_of
 
 _NO_FILLING = (
     "This baseline lacks what it took to fill its memory, so that is left out of both arms' tokens "
@@ -68,6 +71,10 @@ class _Side(NamedTuple):
         return cls(path, kept.manifest, tasks, trials, kept.fillings)
 
     @property
+    def is_public(self) -> bool:
+        return self.path.is_file() or is_entry(self.path)
+
+    @property
     def repeats(self) -> int:
         return self.manifest.design.task_set.repeats
 
@@ -85,7 +92,12 @@ def compare(
     """The old run, or baseline, is the control. Each arm is by default its run's first memory."""
     old, run = Path(old), RunDir.existing(Path(new))
     before = _Side.of_baseline(old) if old.is_file() else _Side.of_run(RunDir.existing(old))
-    sides = before, (after := _Side.of_run(run))
+    sides = [before, _Side.of_run(run)]
+    if any(side.is_public for side in sides):  # It has no address or folder to differ in.
+        sides = [
+            s if s.is_public else s._replace(manifest=public_manifest(s.manifest)) for s in sides
+        ]
+    before, after = sides
     shared = {t.id: t for t in run.tasks() if before.tasks.get(t.id, set()) & after.tasks[t.id]}
     if not shared:
         raise InputError(f"{old} and {new} share no task. {_how_to_share(before)}")
@@ -99,20 +111,21 @@ def compare(
         for trial in own
         if trial.arm == arm.name and trial.task in shared
     ]
-    terms = Terms(
-        source=f"{old} with {new}",
-        arms=names[::-1],
-        registration=after.manifest.design.registration.replace(predict=None),
-        labels={name: arm.label for arm, name in zip(chosen, names, strict=True)},
-        timed_as=None if old.is_file() else report_part_of(after.manifest.design).timed_as,
-        families_apart=report_part_of(after.manifest.design).families_apart,
+    was, now = (
+        side.manifest.design.replace(arms=(arm,)) for side, arm in zip(sides, chosen, strict=True)
+    )
+    require_comparable(now, was)
+    terms = terms_of_design(now, f"{old} with {new}", {names[1]: chosen[1], names[0]: chosen[0]})
+    terms = replace(
+        terms,
+        registration=terms.registration.replace(predict=None),
+        setups={n: setup_of(s.manifest, a) for n, s, a in zip(names, sides, chosen, strict=True)},
+        timed_as=None if old.is_file() else terms.timed_as,
         planned=len(shared) * (before.repeats + after.repeats),
-        living=[name for arm, name in zip(chosen, names, strict=True) if has_lives(arm)],
         fillings=dict(zip(names, _fillings(sides, chosen), strict=True)),
     )
-    later = public_manifest(after.manifest) if old.is_file() else after.manifest
     inherited = (note for side in sides for note in design_notes(side.manifest))
-    notes = [_NOT_INTERLEAVED, *_differences(before.manifest, later), *inherited]
+    notes = [_NOT_INTERLEAVED, *_differences(before.manifest, after.manifest), *inherited]
     if left_out := len(before.tasks.keys() | after.tasks.keys()) - len(shared):
         notes.append(f"Left out: {count(left_out, 'task')} that the runs do not share.")
     if before.fillings is None and _took_tokens(after, chosen[1]):

@@ -25,8 +25,7 @@ def trajectory(
         "schema_version": "ATIF-v1.7",
         "session_id": f"{manifest.fingerprint}-{file_stem(trial)}",
         "agent": {
-            **_agent(manifest),
-            "model_name": manifest.design.model.name,
+            **_agent(manifest, trial.arm),
             "tool_definitions": [
                 {"type": "function", "function": t.model_dump()} for t in conversation.tools
             ],
@@ -40,12 +39,13 @@ def trajectory(
     }
 
 
-def _agent(manifest: Manifest) -> dict[str, Any]:
-    design = manifest.design
-    if not design.agent:
-        versions = manifest.versions.get("outcome-bench", ["unknown"])
-        return {"name": "outcome-bench", "version": versions[0]}
-    return {"name": design.agent, "version": (design.program or {}).get("version", "unknown")}
+def _agent(manifest: Manifest, arm: str) -> dict[str, Any]:
+    design, ours = manifest.design.for_arm(arm), manifest.versions.get("outcome-bench", ["unknown"])
+    return {
+        "name": design.agent or "outcome-bench",
+        "version": (design.program or {}).get("version", "unknown") if design.agent else ours[0],
+        "model_name": design.model.name,
+    }
 
 
 def _agent_step(step: Step) -> dict[str, Any]:

@@ -18,8 +18,7 @@ def main_sections(report: Report) -> list[Section]:
         sections.arms(report),
         sections.deltas(report),
         *of_the_suite(report),
-        memory_sections.use(report),
-        memory_sections.own_model(report),
+        *use(report),
         *diagnosis(report),
     )
 
@@ -36,6 +35,12 @@ def of_the_suite(report: Report) -> list[Section]:
         free_text_sections.categories(report),
         *free_text_sections.judge(report),
         *report.sections,
+    )
+
+
+def use(report: Report) -> list[Section]:
+    return _filled(
+        sections.uses(report), memory_sections.use(report), memory_sections.own_model(report)
     )
 
 

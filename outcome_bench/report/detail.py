@@ -78,6 +78,8 @@ def of_trials(
     run: RunDir, trials: Sequence[TrialRecord], arms: Sequence[str], causes: Causes
 ) -> list[TrialDetail]:
     ordered = sorted(trials, key=lambda trial: (trial.repeat, arms.index(trial.arm)))
+    if len({trial.model for trial in trials}) == 1:  # Then its name tells no arm from another.
+        ordered = [trial.replace(model=None) for trial in ordered]
     return [_of_trial(trial, run.transcript(trial), causes.get(trial.slot)) for trial in ordered]
 
 
@@ -86,11 +88,13 @@ def _of_trial(trial: TrialRecord, transcript: Transcript | None, cause: str | No
     wrong = [name for name, right in trial.fields.items() if not right]
     parts = [
         "" if trial.step is None else f"step {trial.step}, {trial.encounter}",
+        trial.model,
         trial.fault or trial.status.replace("_", " "),
         count(trial.turns, "turn"),
         f"at least {trial.least_tokens:,} tokens"
         if trial.least_tokens
         else f"{figure(trial.tokens)} tokens",
+        *(f"{part}: {n:,}" for own in (trial.uses or {}).values() for part, n in own.items() if n),
         f"wrong: {', '.join(wrong)}" if wrong else "",
         f"cause: {cause}" if cause else "",
     ]

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
-from outcome_bench.analysis.terms import PLACEBO
+from outcome_bench.analysis.setups import COUNTED_BY
+from outcome_bench.analysis.terms import NO_MEMORY, PLACEBO
 from outcome_bench.report import wording
+from outcome_bench.report.differences import additions
 
 _DID = {
     "helps": "helped",
@@ -24,6 +26,7 @@ _AGAINST_PLACEBO = {
     "equivalent": "about as the placebo did",
     "inconclusive": "neither clearly better nor worse than the placebo",
 }
+_MOST_UNUSED = 4
 
 
 class Gauge(NamedTuple):
@@ -58,6 +61,8 @@ class Headline(NamedTuple):
     kind: str
     """The verdict on the primary metric."""
     sentence: str
+    unused: str
+    """What it or its control had, and the agent never used."""
     sureness: str
     cost: str
     context: list[str]
@@ -66,12 +71,19 @@ class Headline(NamedTuple):
     @property
     def paragraph(self) -> str:
         """All that follows the sentence."""
-        return " ".join([self.sureness, self.cost, *self.context])
+        return " ".join([self.unused, self.sureness, self.cost, *self.context]).strip()
 
 
 def sides(report: Report, arm: str) -> tuple[str, str]:
     """What to call the control and the arm."""
-    return ("without", "with") if report.against_nothing else (report.control, arm)
+    return ("without", "with") if _is_all_that_differs(report, arm) else (report.control, arm)
+
+
+def _is_all_that_differs(report: Report, arm: str) -> bool:
+    """Whether the control is truly "without it"."""
+    ours, theirs = report.arm(arm), report.arm(report.control)
+    has_more = ours.attachments != () and ours.settings == theirs.settings
+    return report.against_nothing and has_more and not theirs.attachments
 
 
 def headlines(report: Report) -> list[Headline]:
@@ -85,9 +97,16 @@ def _headline(report: Report, arm: str) -> Headline:
     found = [each for metric in metrics if (each := report.comparison(arm, metric))]
     primary, accuracy = found[0], next(each for each in found if each.metric == "correct")
     did = _DID[primary.verdict] if primary.verdict else f"has {wording.no_verdict(report)}"
-    sentence = f"{arm} {did}: {_both_ways(report, primary)}."
+    control = report.arm(report.control)
+    added = additions(report.arm(arm), control) if control.attachments else []
+    subject = f"Adding {' and '.join(added)} to {control.arm}" if added else arm
+    otherwise = f"with {'the arm ' * (control.arm == NO_MEMORY)}{control.arm}"
+    if added or _is_all_that_differs(report, arm):
+        otherwise = "without it"
+    sentence = f"{subject} {did}: {_both_ways(report, primary, otherwise)}."
     if primary is not accuracy:  # Giving up is cheap, so a saving never stands alone.
-        sentence += " " + wording.sentence(f"{_both_ways(report, accuracy)} ({_reading(accuracy)})")
+        right = f"{_both_ways(report, accuracy, otherwise)} ({_reading(accuracy)})"
+        sentence += f" {wording.sentence(right)}"
     is_check, context = arm in report.checks, []
     if is_check and arm in _CHECKS:
         context.append(_CHECKS[arm])
@@ -100,11 +119,20 @@ def _headline(report: Report, arm: str) -> Headline:
         is_check,
         primary.verdict or "undecided",
         sentence,
+        " ".join(said for each in (arm, control.arm) for said in _unused(report, each)),
         _sureness(report, primary),
         _cost(report, arm, found),
         context,
         [_gauge(report, each) for each in found],
     )
+
+
+def _unused(report: Report, arm: str) -> Iterator[str]:
+    if any(memory.arm == arm and not memory.consulted for memory in report.memories):
+        yield f"The agent never consulted {arm}, so this says nothing about what it holds."
+    if parts := [use.part for use in report.uses if use.arm == arm and not use.used]:
+        more = [f"{len(parts) - _MOST_UNUSED} more"] * (len(parts) > _MOST_UNUSED)
+        yield f"In {arm}, the agent never used {' or '.join([*parts[:_MOST_UNUSED], *more])}."
 
 
 def _means(report: Report, found: Comparison) -> Iterator[str]:
@@ -113,9 +141,8 @@ def _means(report: Report, found: Comparison) -> Iterator[str]:
         yield wording.spent(report.arm(name), wording.mean(found.metric, mean), found.metric)
 
 
-def _both_ways(report: Report, found: Comparison) -> str:
+def _both_ways(report: Report, found: Comparison, other: str) -> str:
     without, within = _means(report, found)
-    other = "without it" if report.against_nothing else f"with {report.control}"
     if found.metric == "correct":
         return f"the agent got {within} of tasks right with it, and {without} {other}"
     return f"a task took {within} {found.metric} with it, and {without} {other}"
@@ -158,12 +185,18 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
     ratios = [f"{wording.times(report, c)} ({_reading(c)})" for c in found if c.ratio]
     said = [f"It used {' and '.join(ratios)}."] if ratios else []
     ours, theirs = report.arm(arm), report.arm(report.control)
-    prices = (each for each in report.prices if each.arm_mean or each.control_mean)
-    if price := next((each for each in prices if each.arm == arm), None):
-        said.append(
-            f"A task cost {wording.price(ours, price.arm_mean)}, "
-            f"against {wording.price(theirs, price.control_mean)}."
-        )
+    for metric in report.unlike(arm):
+        if None not in (means := [getattr(each, metric) for each in (ours, theirs)]):
+            within, without = (
+                wording.spent(each, wording.mean(metric, mean), metric)
+                for each, mean in zip((ours, theirs), means, strict=True)
+            )
+            said.append(
+                f"The {metric} of different {COUNTED_BY[metric]}s are not alike, so they are not "
+                f"compared: a task took {within} in {arm}, and {without} in {theirs.arm}."
+            )
+    if price := wording.prices(report, arm):
+        said.append(wording.sentence(price))
     for each in (ours, theirs) if said else ():
         said += _intake(each, has_price=bool(price))
     if ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:

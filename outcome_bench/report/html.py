@@ -10,14 +10,15 @@ from typing import NamedTuple
 import jinja2
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.base.text import count
 from outcome_bench.records.section import Section
 from outcome_bench.report import contents, detail, memory_sections, plots, sections, task_list
+from outcome_bench.report.differences import TITLE
 from outcome_bench.report.headlines import headlines, sides
 from outcome_bench.report.life_sections import ALONG_THE_LIFE
 from outcome_bench.report.notes import to_keep_in_mind
 from outcome_bench.report.provenance import setting
 from outcome_bench.report.task_list import TaskList
+from outcome_bench.report.wording import size
 from outcome_bench.store.run_dir import RunDir
 
 _PAGE = Path(__file__).with_name("page")
@@ -39,15 +40,15 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
     script = "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     found, arms = headlines(report), [arm.arm for arm in report.arms]
     leading = [each for each in found if not each.is_check] or found
-    size = count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
 
     def parts(*shown: Section) -> list[Part]:
         return [_illustrated(report, section) for section in shown if section.rows]
 
     return _template().render(
         report=report,
-        about=[*about, *size],
+        about=[*about, *size(report)],
         notes=to_keep_in_mind(report),
+        differs=TITLE,
         sides=sides,
         leading=leading,
         checks=[each for each in found if each not in leading],
@@ -57,7 +58,7 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
         numbers=[
             Part(sections.arms(report), beside=plots.accuracy_against_tokens(report)),
             Part(sections.deltas(report), list(plots.deltas(report))),
-            *parts(memory_sections.use(report), memory_sections.own_model(report)),
+            *parts(*contents.use(report)),
         ],
         groups=parts(*contents.by_group(report)),
         method=parts(*contents.of_the_run(report), sections.provenance(report)),

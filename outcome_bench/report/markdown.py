@@ -8,6 +8,7 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import printable
 from outcome_bench.records.section import Section
 from outcome_bench.report.contents import detail_sections, diagnosis, main_sections
+from outcome_bench.report.differences import TITLE
 from outcome_bench.report.headlines import headlines
 from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.notes import to_keep_in_mind
@@ -41,10 +42,12 @@ def as_summary(report: Report) -> str:
 
 
 def _headlines(report: Report) -> Iterator[str]:
+    if report.differences:
+        yield from (f"{TITLE}:", _list(report.differences))
     for found in headlines(report):
         yield f"**{escaped(found.sentence)}**"
         yield escaped(found.paragraph)
-    yield "\n".join(f"- {escaped(note)}" for note in to_keep_in_mind(report))
+    yield _list(to_keep_in_mind(report))
     for title, text in first_errors(report):
         yield from (f"{escaped(title)}:", _code(text))
 
@@ -54,6 +57,10 @@ def _sections(sections: Iterable[Section], level: str = "##") -> Iterator[str]:
         yield f"{level} {escaped(section.title)}"
         yield table(section)
         yield from map(escaped, section.remarks)
+
+
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {escaped(item)}" for item in items)
 
 
 def _code(text: str) -> str:

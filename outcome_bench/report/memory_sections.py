@@ -118,6 +118,8 @@ def ingestion(report: Report) -> Section:
         if memory.break_even is not None:
             questions = spent(report.arm(memory.arm), count(memory.break_even, "question"))
             return questions if memory.break_even else "it was free"
+        if "tokens" in report.unlike(memory.arm):
+            return "unknown: another model"
         if report.life:
             return "see the life"
         if (accuracy := report.comparison(memory.arm, "correct")) and accuracy.delta < 0:

@@ -7,6 +7,7 @@ from outcome_bench.analysis.sufficiency import FEW_TASKS
 from outcome_bench.base.text import count
 from outcome_bench.records.trials import Ending
 from outcome_bench.report import wording
+from outcome_bench.report.differences import differences
 from outcome_bench.report.provenance import provenance, reproduction
 from outcome_bench.report.summary import summary
 from outcome_bench.store.manifest import Manifest
@@ -22,6 +23,7 @@ def in_context(report: Report, manifest: Manifest | None, *more_notes: str) -> R
     notes = (*more_notes, *_from_results(report), *(design_notes(manifest) if manifest else ()))
     return report.replace(
         summary=summary(report),
+        differences=tuple(differences(report)),
         notes=tuple(dict.fromkeys(notes)),
         provenance=dict(provenance(report, manifest)) if manifest else {},
         reproduction=manifest and reproduction(manifest),
@@ -77,13 +79,11 @@ def _from_results(report: Report) -> Iterator[str]:
                 f"The model wrote no valid pack from {memory.arm} for "
                 f"{count(memory.invalid_packs, 'task')}."
             )
-        if not memory.consulted:
-            yield f"The agent never consulted {memory.arm}, so this says nothing about what it holds."
     if report.judge and not report.judge.paraphrases_accepted.cases:  # Those are asked last.
         yield "The judge has not finished, so its scores cover only some of the answers."
     yield from report.adjustments
-    if len(report.model_ids) > 1:
-        yield f"The model that answered changed: {', '.join(report.model_ids)}."
+    for ids in report.changed_models:
+        yield f"The model that answered changed: {', '.join(ids)}."
 
 
 def _lost(report: Report, losses: Losses) -> str:
@@ -101,10 +101,11 @@ def _lost(report: Report, losses: Losses) -> str:
 
 def design_notes(manifest: Manifest) -> Iterator[str]:
     design = manifest.design
-    if design.model.traits.is_script:
-        yield f"{design.model.name} is a script, not a model. Its tokens are characters divided by four."
-    elif design.model.is_tiny:
-        yield "So small a model shows the method, not what a frontier model would do."
+    for model in design.arm_models:
+        if model.traits.is_script:
+            yield f"{model.name} is a script, not a model. Its tokens are characters divided by four."
+        elif model.is_tiny:
+            yield f"A model as small as {model.name} shows the method, not what a frontier model would do."
     if design.judge and design.judge.models[0].is_tiny:
         yield "The judge is a small local model, and too weak to quote."
     if design.history == "none":

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from outcome_bench.analysis.results import Report
-from outcome_bench.base.text import count, printable
+from outcome_bench.base.text import printable
 from outcome_bench.report import wording
 from outcome_bench.report.headlines import Gauge, Headline, headlines, sides
 
@@ -66,12 +66,12 @@ def _draw(axes: Axes, gauge: Gauge, names: tuple[str, str]) -> None:
 
 def _caption(report: Report, about: Sequence[str], found: Sequence[Headline]) -> str:
     levels = sorted({wording.level(gauge.found) for each in found for gauge in each.gauges})
-    size = count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
     return (
-        f"{', '.join([*about, *size])}. A whisker is the interval of the change ({', '.join(levels)}"
-        "). Where it reaches the dashed line, the change could be chance."
+        f"{' '.join(report.differences)} {', '.join([*about, *wording.size(report)])}. "
+        f"A whisker is the interval of the change ({', '.join(levels)}). "
+        "Where it reaches the dashed line, the change could be chance."
     )
 
 
 def _wrapped(text: str, width: int) -> str:
-    return textwrap.fill(printable(text), width)
+    return textwrap.fill(printable(text).strip(), width)

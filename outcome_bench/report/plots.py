@@ -73,7 +73,7 @@ def by_group(report: Report, dimension: str) -> str:
 
 def accuracy_against_tokens(report: Report) -> str:
     arms = [arm for arm in report.arms if arm.tokens]
-    if not arms:
+    if not arms or any("tokens" in report.unlike(arm.arm) for arm in arms):
         return ""
     with matplotlib.rc_context(_STYLE):
         figure, axes = _canvas(2.3, left=0.75, top=_room_for([arm.arm for arm in arms]))

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from outcome_bench.analysis.results import Report, Reproduction
 from outcome_bench.records.design import Design
@@ -16,12 +16,10 @@ _RULES_FLAG = re.compile(r" --rules[ =]\d+")
 
 
 def setting(design: Design) -> list[str]:
-    """What a reader must know of a run to place a picture of it."""
-    model = design.model
+    """What a reader must know of a run, beside its arms, to place a picture of it."""
     return [
         ", ".join(corpus.name for corpus in design.corpora) or design.suite,
-        f"{design.agent_name} agent",
-        f"{model.name} (a script, not a model)" if model.traits.is_script else model.name,
+        *["a script, not a model"] * any(model.traits.is_script for model in design.arm_models),
         *["no git history in the workspace"] * (design.history == "none"),
     ]
 
@@ -57,17 +55,18 @@ def provenance(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]:
     for corpus in design.corpora:
         yield f"corpus {corpus.name}", corpus.commit
     yield "tasks", f"{manifest.tasks}, sha256 {manifest.tasks_sha256}"
-    tools = "the agent's own" if design.program else design.tools
+    of_arms = [design.for_arm(arm.name) for arm in design.arms]
+    tools = _each("the agent's own" if each.program else each.tools for each in of_arms)
+    turns = _each(str(each.limits.turns) for each in of_arms)
     yield (
         "setting",
-        f"{design.sandbox} sandbox, {tools} tools, {design.history} history, "
-        f"at most {design.limits.turns} turns",
+        f"{design.sandbox} sandbox, {tools} tools, {design.history} history, at most {turns} turns",
     )
     if life := design.life:
         source = "history and experience" if life.with_history else "experience"
         yield "memory from", f"{source}, with the feedback {life.feedback}"
-    if design.agent:
-        yield "agent", f"{design.agent} {(design.program or {}).get('version', '')}".strip()
+    if agents := [each for each in of_arms if each.agent]:
+        yield "agent", _each(f"{a.agent} {(a.program or {}).get('version', '')}" for a in agents)
     if design.judge:
         yield "judge", ", ".join(model.name for model in design.judge.models)
     yield "primary metric", wording.metric_name(registration.primary)
@@ -80,3 +79,7 @@ def provenance(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]:
     yield "model that answered", ", ".join(report.model_ids) or "not reported"
     for part, versions in manifest.versions.items():
         yield part, ", then ".join(versions)
+
+
+def _each(values: Iterable[str]) -> str:
+    return " or ".join(dict.fromkeys(map(str.strip, values)))

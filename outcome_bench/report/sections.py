@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from outcome_bench.analysis.results import Comparison, Report
+from outcome_bench.analysis.setups import COUNTED_BY
 from outcome_bench.base.text import count
 from outcome_bench.records.section import Row, Section
 from outcome_bench.report import wording
@@ -35,9 +36,11 @@ def provenance(report: Report) -> Section:
 
 
 def arms(report: Report) -> Section:
+    varied = {COUNTED_BY[each]: None for arm in report.arms for each in report.unlike(arm.arm)}
     rows = (
         {
             "Arm": arm.arm,
+            **{by.capitalize(): arm.settings.get(by, MISSING) for by in varied},
             "Trials": figure(arm.trials),
             "Accuracy": f"{arm.accuracy:.1%}",
             "Turns": figure(arm.turns, 2),
@@ -51,9 +54,26 @@ def arms(report: Report) -> Section:
         }
         for arm in report.arms
     )
-    section = Section.of("Arms", rows).without_columns_of(MISSING)
+    section = Section.of("Arms", rows, words=1 + len(varied)).without_columns_of(MISSING)
     terms = (f"{name}: {_COLUMNS[name]}." for name in section.headers if name in _COLUMNS)
     return replace(section, remarks=[" ".join(terms)])
+
+
+def uses(report: Report) -> Section:
+    rows = (
+        {
+            "Arm": use.arm,
+            "Attachment": use.kind,
+            "Part": use.part,
+            "Trials that used it": f"{use.used:,} of {use.trials:,}",
+            "In a trial": figure(use.mean, 2 if use.mean < 100 else 0),
+        }
+        for use in report.uses
+    )
+    remark = (
+        "A skill is used when it is loaded, a server when it is called, and text when it is given."
+    )
+    return Section.of("Use of attachments", rows, words=3, remarks=[remark])
 
 
 def deltas(report: Report) -> Section:

@@ -1,15 +1,8 @@
 """A whole report in one sentence, for programs and for a ledger's index."""
 
 from outcome_bench.analysis.results import Comparison, Report, is_share
-from outcome_bench.report.wording import (
-    bounded,
-    change,
-    level,
-    metric_name,
-    no_verdict,
-    span,
-    times,
-)
+from outcome_bench.report import wording
+from outcome_bench.report.wording import bounded, change, level, metric_name, no_verdict, span
 
 
 def summary(report: Report) -> str:
@@ -42,7 +35,10 @@ def _clause(report: Report, arm: str) -> str:
     text = f"{name} changed {_effect(report, primary)} ({interval}: {primary.verdict or no_verdict(report)})"
     if other is accuracy:
         return f"{text} and {_effect(report, accuracy)}"
-    return f"{text} and used {times(report, other)}" if other and other.ratio else text
+    if "tokens" in report.unlike(arm):
+        cost = wording.prices(report, arm) or "its tokens are not compared"
+        return f"{text} with another model ({cost})"
+    return f"{text} and used {wording.times(report, other)}" if other and other.ratio else text
 
 
 def _effect(report: Report, found: Comparison) -> str:

@@ -13,6 +13,7 @@ from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import printable
 from outcome_bench.records.section import Section
 from outcome_bench.report.contents import detail_sections, main_sections
+from outcome_bench.report.differences import TITLE
 from outcome_bench.report.headlines import headlines
 from outcome_bench.report.memory_sections import first_errors
 from outcome_bench.report.notes import to_keep_in_mind
@@ -25,6 +26,8 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def print_report(console: Console, report: Report, *, details: bool) -> None:
+    if report.differences:
+        print_parts(console, [(TITLE, "\n".join([*report.differences, ""]))])
     for found in headlines(report):
         print_lines(console, [found.sentence], "bold")
         print_lines(console, [found.paragraph, ""])

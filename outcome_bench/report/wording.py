@@ -4,6 +4,7 @@ from math import floor, log10
 
 from outcome_bench.analysis.estimators import Interval
 from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
+from outcome_bench.base.text import count
 
 MISSING = "-"
 _NAMES = {"correct": "accuracy"}
@@ -37,6 +38,19 @@ def price(arm: ArmSummary, amount: float | None) -> str:
     if amount is None or (arm.is_priced and arm.is_metered):
         return dollars(amount)
     return f"{'over' if arm.is_metered else 'at least'} {dollars(amount)}"
+
+
+def prices(report: Report, arm: str) -> str:
+    """Of a task in an arm and in the control. Empty if they are unknown, or both free."""
+    for found in report.prices:
+        if found.arm == arm and (found.arm_mean or found.control_mean):
+            theirs = price(report.arm(report.control), found.control_mean)
+            return f"a task cost {price(report.arm(arm), found.arm_mean)}, against {theirs}"
+    return ""
+
+
+def size(report: Report) -> tuple[str, str]:
+    return count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
 
 
 def spent(arm: ArmSummary, amount: str, metric: str = "tokens") -> str:

@@ -1,5 +1,6 @@
 """`report`: the estimates of a run, finished or not, or of another harness's table."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from outcome_bench.analysis.analyse import analyse
@@ -11,9 +12,10 @@ from outcome_bench.analysis.tables.loading import load_table
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import ArmSpec
+from outcome_bench.records.design import ArmSpec, Design
 from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.notes import in_context
+from outcome_bench.results.setups import setup_of
 from outcome_bench.store.filling import fillings
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
@@ -108,23 +110,32 @@ def has_lives(arm: ArmSpec) -> bool:
 
 def terms_of(run: RunDir, control: str | None = None) -> Terms:
     manifest, ingestions, packs = run.manifest(), run.ingestions(), run.packs()
-    return Terms(
-        source=str(run.journal_path),
-        arms=[arm.name for arm in manifest.design.arms],
+    design = manifest.design
+    return replace(
+        terms_of_design(design, str(run.journal_path), {arm.name: arm for arm in design.arms}),
         chosen_control=control,
-        registration=manifest.design.registration,
         planned=manifest.trials,
-        labels={arm.name: arm.label for arm in manifest.design.arms},
+        setups={arm.name: setup_of(manifest, arm) for arm in design.arms},
         ingestions=ingestions,
         packs=packs,
         fillings=fillings(manifest, ingestions, packs),
         judgements=run.judgements(),
-        timed_as=report_part_of(manifest.design).timed_as,
-        families_apart=report_part_of(manifest.design).families_apart,
         checks=manifest.checks or (),
-        life=manifest.design.life,
-        living=[arm.name for arm in manifest.design.arms if has_lives(arm)],
+        life=design.life,
         checkpoints=tuple(f"{corpus} {commit[:7]}" for corpus, commit in manifest.checkpoints),
+    )
+
+
+def terms_of_design(design: Design, source: str, arms: dict[str, ArmSpec]) -> Terms:
+    suite = report_part_of(design)
+    return Terms(
+        source,
+        list(arms),
+        registration=design.registration,
+        timed_as=suite.timed_as,
+        families_apart=suite.families_apart,
+        mistakes=suite.mistakes,
+        living=[name for name, arm in arms.items() if has_lives(arm)],
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
+from outcome_bench.analysis.terms import Mistake
 from outcome_bench.base.record import Record
 from outcome_bench.corpus.corpora import Place
 from outcome_bench.corpus.sources import Sources
@@ -181,6 +182,7 @@ class AddsToReport(Suite):
     """The name under which a trial's minutes are one of its scores."""
     families_apart: ClassVar[tuple[str, ...]] = ()
     """Those whose tasks it sets apart by design. Each is reported by itself."""
+    mistakes: ClassVar[tuple[Mistake, ...]] = ()
 
     @classmethod
     def reported(cls, report: Report, database: Database, design: Design) -> Report:

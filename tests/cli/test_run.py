@@ -16,7 +16,8 @@ from tests.support.command import COMMAND, bench, flags, lines, run
 
 def test_results_go_to_stdout_and_progress_to_stderr(sample):
     done = bench(*flags(sample))
-    assert done.stdout.startswith("recall made no clear difference: the agent got 100.0% of tasks")
+    assert done.stdout.startswith("What differs between the arms\n  recall: a built-in memory")
+    assert "\nrecall made no clear difference: the agent got 100.0% of tasks" in done.stdout
     assert "only a huge effect" in done.stdout
     assert "Found 6 tasks: 2 introduced, 2 attempt, 2 constant." in done.stderr
     assert "Trials: 24/24, " in done.stderr

@@ -22,9 +22,8 @@ def test_compare_lists_differences_and_fails_only_on_shown_harm(sample):
     run(sample, families="introduced", out="good")
     run(sample, families="introduced", out="bad", model="script/guess", max_turns=9)
     worse = bench("compare", "good", "bad", "--fail-if-worse", status=1).stdout
-    assert worse.startswith(
-        "new recall hurt: the agent got 0.0% of tasks right with it, and 100.0% with old recall."
-    )
+    assert "new recall: model script/guess, limit on turns 9." in worse
+    assert "hurt: the agent got 0.0% of tasks right with it, and 100.0% with old recall." in worse
     assert "not interleaved" in worse
     assert "is a script, not a model" in worse
     assert "Differs: model.name was script/git, and is script/guess." in worse

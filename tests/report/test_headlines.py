@@ -59,7 +59,7 @@ def test_a_memory_that_saves_tokens_by_being_wrong_is_never_repaid(sample, provi
 
 def test_the_terminal_says_where_memory_lost_and_names_the_tasks_that_flipped(sample):
     said = bench(*flags(sample, limit=3, **READING)).stdout
-    assert said.startswith("recall has no verdict: the agent got 100.0% of tasks right")
+    assert "\nrecall has no verdict: the agent got 100.0% of tasks right" in said
     assert "Where the memory lost" in said
     (flips,) = api.report("run").flips
     assert (flips.gained, flips.tasks) == (True, 3)

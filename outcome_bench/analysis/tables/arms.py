@@ -1,11 +1,14 @@
-"""The arms of a table: which is the control, and which have lives."""
+"""The arms of a table: which is the control, what each ran on, and which have lives."""
 
 import unicodedata
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.setups import COUNTED_BY, SetupSummary
 from outcome_bench.analysis.terms import NO_MEMORY, PLACEBO, Terms
+from outcome_bench.base.text import shorten
 from outcome_bench.errors import InputError
 
 
@@ -14,7 +17,7 @@ def terms_of_table(database: Database, path: Path, control: str | None) -> tuple
     arms, notes = _arms(database, path), []
     known = arms.get(NO_MEMORY) or (arms.get(PLACEBO) if len(arms) == 2 else None)
     chosen = arms.get(_loosely(control), control) if control else known
-    terms = Terms(str(path), list(arms.values()), chosen)
+    terms = Terms(str(path), list(arms.values()), chosen, setups=_setups(database))
     if arms and not chosen:
         notes.append(
             f"No arm is named {NO_MEMORY}, so the last one, {terms.control}, was taken as the "
@@ -27,6 +30,18 @@ def terms_of_table(database: Database, path: Path, control: str | None) -> tuple
             f"no memory, name it {NO_MEMORY}, or leave its steps empty."
         )
     return terms, notes
+
+
+def _setups(database: Database) -> dict[str, SetupSummary]:
+    """Arms with several models are alike only if each task had the same ones in them."""
+    settings: dict[str, dict[str, str]] = defaultdict(dict)
+    for setting in COUNTED_BY.values():
+        rows = database.rows("table_settings", setting=setting)
+        is_even = len({row["mix"] for row in rows}) == 1
+        for arm, names, _ in (row.values() for row in rows):
+            mixed = "" if is_even or len(names) == 1 else f", as {arm} mixes them"
+            settings[arm][setting] = shorten(" and ".join(names), 200) + mixed
+    return {arm: SetupSummary(settings=own) for arm, own in settings.items()}
 
 
 def _with_lives(database: Database, terms: Terms, no_memory: str | None) -> Terms:

@@ -34,7 +34,7 @@ def typed_columns(database: Database, path: Path, file: TableFile) -> Iterator[t
         value = name
         if name in ("task", "arm"):
             refuse(name, f"{name} IS NULL", "Fill it in, or remove the row")
-        elif name in ("correct", "apart", "has_life", "intake_incomplete"):
+        elif name in ("correct", "apart", "has_life", "intake_incomplete", "partly_counted"):
             value = f"truth({name})"
             refuse(
                 name,

@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Self
 
+from outcome_bench.analysis.setups import COUNTED_BY
 from outcome_bench.errors import InputError, unknown
 
 REQUIRED = ("task", "arm", "correct")
 USED = (
     *(*REQUIRED, "repeat", "cluster", "turns", "tokens", "family", "corpus", "apart"),
-    *("step", "stretch", "has_life", "intake_tokens", "intake_incomplete"),
+    *("step", "stretch", "has_life", "intake_tokens", "intake_incomplete", "partly_counted"),
+    *COUNTED_BY.values(),
 )
 MEASURED = ("cost", "seconds", "intake_cost")
 """Taken only if they can be read, since a table is of use without them."""
@@ -41,8 +43,11 @@ class Columns:
         return cls(theirs)
 
     def source(self, name: str) -> str:
-        """The table's name for one of ours. A column that was given one meaning has no other."""
-        is_taken = name in self.theirs.values() and name not in REQUIRED
+        """The table's name for one of ours. A column that was given one meaning has no other.
+
+        Arms that are named for their models still have those models.
+        """
+        is_taken = name in self.theirs.values() and name not in (*REQUIRED, "model")
         return self.theirs.get(name, "" if is_taken else name)
 
     def places(self, name: str, header: Sequence[str]) -> list[int]:

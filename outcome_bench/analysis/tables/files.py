@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 
 from outcome_bench.analysis.database import Database
+from outcome_bench.analysis.setups import COUNTED_BY
 from outcome_bench.analysis.tables.columns import MEASURED, REQUIRED, USED, Columns, plain
 from outcome_bench.analysis.tables.csv_header import Header, find_header
 from outcome_bench.analysis.tables.unpacking import is_parquet, mend_json, start_of, unpack
@@ -48,7 +49,7 @@ class TableFile:
     @property
     def others(self) -> dict[str, int]:
         """Where each column is that we do not use."""
-        used = set(map(self.columns.source, self.names))
+        used = {self.columns.source(n) for n in self.names if n not in COUNTED_BY.values()}
         return {plain(each): at for at, each in enumerate(self.header) if plain(each) not in used}
 
     @property

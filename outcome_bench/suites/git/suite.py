@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import ClassVar
 
+from outcome_bench.analysis.terms import Mistake
 from outcome_bench.base.text import count
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.errors import InputError
@@ -19,7 +20,7 @@ from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.keywords import search_messages
 from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.options import RunOptions
-from outcome_bench.suites.parts import HasLives, Mined, MinesTasks
+from outcome_bench.suites.parts import AddsToReport, HasLives, Mined, MinesTasks
 from outcome_bench.suites.protocol import Opened
 from outcome_bench.suites.questions.families import FAMILIES, family_named
 from outcome_bench.suites.questions.sample import Sample, for_a_file
@@ -29,7 +30,7 @@ from outcome_bench.suites.repositories.suite import OnRepositories
 
 
 @dataclass(frozen=True)
-class GitSuite(OnRepositories, HasLives, MinesTasks):
+class GitSuite(OnRepositories, HasLives, MinesTasks, AddsToReport):
     """Questions about a repository's history, with keys that git proves."""
 
     sample: Sample
@@ -46,6 +47,10 @@ class GitSuite(OnRepositories, HasLives, MinesTasks):
         "reader": read_memory,
     }
     tutor = OfQuestions()
+    mistakes = (
+        Mistake("repeated_failure_rate", "proposal", variant="stop", field="decision", choice="go"),
+        Mistake("false_stop_rate", "proposal", variant="go", field="decision", choice="stop"),
+    )
 
     @classmethod
     def open(

@@ -37,9 +37,9 @@ def test_a_task_whose_answer_a_file_holds_is_left_out_of_the_verdict(history):
     for said in (" ".join(checked.warnings), " ".join(report.notes)):
         assert "verdict: 7 of 12 tasks, because new.md already holds the answer" in said
         assert "and names 1 commit from outside" in said
-        assert "never consulted" not in said
-    use = {each.arm: (each.characters, each.pushed) for each in report.memories}
-    assert use == {name: (len(Path(name).read_text()), 0) for name in ("new.md", "old.md")}
+    assert report.memories == ()
+    use = {each.arm: each.mean for each in report.uses}
+    assert use == {name: len(Path(name).read_text()) for name in ("new.md", "old.md")}
     assert checked.problems == api.verify("run").problems == ()
 
 
