@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,3 +51,12 @@ def _is_too_deep(data: object, room: int = MAX_DEPTH) -> bool:
         return False
     inside = data.values() if isinstance(data, dict) else data
     return not room or any(_is_too_deep(each, room - 1) for each in inside)
+
+
+def leaves(data: object) -> Iterator[object]:
+    """Each value in lists and tables of any depth, but for null."""
+    if isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from leaves(item)
+    elif data is not None:
+        yield data

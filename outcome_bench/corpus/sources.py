@@ -54,7 +54,7 @@ class Sources:
         self._excluded = re.compile("|".join(map(path_pattern, corpus.exclude)) or r"(?!)")
         self.language = functools.cache(self._language)
         self.all_changes = functools.lru_cache(32)(self._all_changes)
-        self._of_sources = functools.lru_cache(1024)(self._changes)
+        self.changes = functools.lru_cache(1024)(self._changes)
         self.content = functools.lru_cache(_MOST_TEXTS)(self._content)
         self.outliner = Outliner(repository)
         self._source = functools.lru_cache(4096)(self._find_source)
@@ -66,11 +66,8 @@ class Sources:
     def _all_changes(self, commit: str) -> list[Change]:
         return changes(self.repository.archive.patch(commit))
 
-    def changes(self, commit: str) -> list[Change]:
-        """What `commit` did to source files."""
-        return self._of_sources(commit)
-
     def _changes(self, commit: str) -> list[Change]:
+        """What `commit` did to source files."""
         return [change for change in self.all_changes(commit) if self.language(change.path)]
 
     def text(self, commit: str, path: str) -> str:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.graph import Graph
-from outcome_bench.corpus.sessions import Sessions
 from outcome_bench.corpus.sessions.embargo import Ahead, Embargo, session_leaks
+from outcome_bench.corpus.sessions.episodes import Sessions
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records.episodes import Episode, Stage
 from outcome_bench.records.tasks import Task

@@ -14,11 +14,25 @@ Json = dict[str, Any]
 Kind = Literal["system", "user", "assistant", "call", "result", "image", "other"]
 Mark = tuple[int, int]
 """Stands for a part in any request: its hash, and how often it came before in that request."""
+RUN_THERE = "a tool that the provider runs"
+STORED = "state that the provider stores"
+FETCHED = "an image or a file that the provider would fetch"
+DEARER = "a service with another price"
+"""What may be refused."""
 _NO_RESULT = ToolResult(text="[The agent sent no result.]", error=True)
 
 
 class Refused(Exception):
     """The gateway does not pass this on. The message completes "The agent asked for ..."."""
+
+
+def require_inline(address: Any) -> None:
+    if not (isinstance(address, str) and address.startswith("data:")):
+        raise Refused(FETCHED)
+
+
+def provider_tool(kind: object) -> Refused:
+    return Refused(f"{RUN_THERE} ({kind})")
 
 
 class Part(NamedTuple):

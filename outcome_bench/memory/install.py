@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -56,44 +56,28 @@ def install(system: MemorySystem) -> None:
     with FileLock(f"{folder}.lock"), scratch("install") as home:
         if is_installed(system):
             return
-        log.info(
-            "Installing %s for the memory %s. This happens once.",
-            " ".join(wanted.pip[:1] + wanted.npm[:1]),
-            system.name,
-        )
+        title = " ".join(wanted.pip[:1] + wanted.npm[:1])
+        log.info("Installing %s for the memory %s. This happens once.", title, system.name)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         # Its own variables are for running it, and often forbid downloads.
         bare = system.replace(settings=MemorySettings.model_construct(install=wanted))
         launch = Launch(bare, home / "state", home)
-        network = {
-            n: v for n, v in os.environ.items() if n.upper().startswith(_NETWORK + _CERTIFICATES)
-        }
-        network |= _registry_settings()
-        steps: list[tuple[str, ...]] = []
-        if wanted.pip:
-            steps.append((_interpreter(wanted), "-m", "venv", "{install}"))
-            pins = (
-                ("--constraint", str(system.folder / wanted.constraints))
-                if wanted.constraints
-                else ()
-            )
-            steps.append(("{python}", "-m", "pip", "install", "--no-compile", *pins, *wanted.pip))
-        if wanted.npm:
-            steps.append(
-                (
-                    "npm",
-                    "install",
-                    "--prefix",
-                    "{install}",
-                    "--ignore-scripts",
-                    "--no-audit",
-                    *wanted.npm,
-                )
-            )
-        for step in (*steps, *wanted.prepare):
+        network = _network_settings()
+        for step in _steps(wanted, system.folder):
             launch.run(step, network, _PATIENCE_SECONDS)
         write_atomically(folder / "installed", "\n".join(_programs_files(folder)))
+
+
+def _steps(wanted: Install, here: Path) -> Iterator[Sequence[str]]:
+    if wanted.pip:
+        yield _interpreter(wanted), "-m", "venv", "{install}"
+        pins = ["--constraint", str(here / wanted.constraints)] if wanted.constraints else []
+        yield "{python}", "-m", "pip", "install", "--no-compile", *pins, *wanted.pip
+    if wanted.npm:
+        options = "--prefix", "{install}", "--ignore-scripts", "--no-audit"
+        yield "npm", "install", *options, *wanted.npm
+    yield from wanted.prepare
 
 
 def _programs_files(folder: Path) -> Iterator[str]:
@@ -104,13 +88,12 @@ def _programs_files(folder: Path) -> Iterator[str]:
             yield name
 
 
-def _registry_settings() -> dict[str, str]:
-    """The scratch home hides the files in which the user may have chosen a mirror."""
+def _network_settings() -> dict[str, str]:
+    """With the files in which the user may have chosen a mirror, which the scratch home hides."""
     files = {"PIP_CONFIG_FILE": "~/.config/pip/pip.conf", "NPM_CONFIG_USERCONFIG": "~/.npmrc"}
-    found = {
-        name: Path(path).expanduser() for name, path in files.items() if name not in os.environ
-    }
-    return {name: str(path) for name, path in found.items() if path.exists()}
+    paths = {name: Path(path).expanduser() for name, path in files.items()}
+    given = {n: v for n, v in os.environ.items() if n.upper().startswith(_NETWORK + _CERTIFICATES)}
+    return {name: str(path) for name, path in paths.items() if path.exists()} | given
 
 
 def _interpreter(wanted: Install) -> str:

@@ -3,10 +3,11 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from outcome_bench.base.parsing import leaves
 from outcome_bench.base.text import decode
 
 _TEXTUAL = re.compile(r"text/|application/(.*\+)?(json|xml|yaml)\b")
@@ -79,14 +80,6 @@ def _carried(data: Any, texts: Sequence[str]) -> bool:
     parsed: set[object] = set()
     for text in texts:
         with suppress(ValueError, RecursionError):
-            parsed.update(_values(json.loads(text)))
+            parsed.update(leaves(json.loads(text)))
     whole = "\n".join(texts)
-    return all(value in parsed or str(value) in whole for value in _values(data))
-
-
-def _values(data: Any) -> Iterator[object]:
-    if isinstance(data, dict | list):
-        for item in data.values() if isinstance(data, dict) else data:
-            yield from _values(item)
-    elif data is not None:
-        yield data
+    return all(value in parsed or str(value) in whole for value in leaves(data))

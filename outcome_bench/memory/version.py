@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from outcome_bench.base.files import cache, file_sha256, scratch, tree_sha256
+from outcome_bench.base.parsing import leaves
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.history.locate import uncommitted_state
 from outcome_bench.errors import InputError
@@ -70,9 +71,8 @@ class Version:
         for path, sha256 in self.files.items():
             name = path.relative_to(system.folder) if path.is_relative_to(system.folder) else path
             parts[f"the file {name}"] = sha256[:16]
-        for name, value in without_secrets(
-            passed_variables(system), system.settings.secrets
-        ).items():
+        variables = without_secrets(passed_variables(system), system.settings.secrets)
+        for name, value in variables.items():
             parts[f"the variable {name}"] = digest(value)[:16]
         for package in self.code.environment.get("packages", ()):
             if not (release := re.fullmatch(r"([\w.-]+)==(\S+)", package)):
@@ -178,9 +178,7 @@ def _code_of(system: MemorySystem) -> Code:
                 f"The memory {system.name} names the source {missing[0]}, which is not there."
             )
         command = filled(settings.mcp.command or (), launch.placeholders) if settings.mcp else []
-        scripts = [
-            Path(word) for word in command[1:] if Path(word).is_absolute() and Path(word).is_file()
-        ]
+        scripts = [path for path in map(Path, command[1:]) if path.is_absolute() and path.is_file()]
         version = launch.redacted(filled(settings.version or "", launch.placeholders))
         environment = _python_environment(launch, command)
         return Code(declared, scripts, environment, version, _words(system))
@@ -190,18 +188,11 @@ def _words(system: MemorySystem) -> list[str]:
     """A memory runs in a scratch folder, so it can be given a file only by an absolute path."""
     settings = system.settings
     given = settings.model_dump(mode="json", exclude=_NOT_ABOUT_FILES, exclude_defaults=True)
-    texts = list(_texts([given, without_secrets(passed_variables(system), settings.secrets)]))
+    values = leaves([given, without_secrets(passed_variables(system), settings.secrets)])
+    texts = [value for value in values if isinstance(value, str)]
     pieces = [piece for text in texts for piece in (text, *re.split(r"[\s=,;:]", text))]
     paths = filter(os.path.isabs, filled(pieces, {"here": str(system.folder)}))
     return [*paths, *(module for flag, module in pairwise(texts) if flag == "-m")]
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif isinstance(value, str):
-        yield value
 
 
 def _python_environment(launch: Launch, command: list[str]) -> dict[str, list[str]]:

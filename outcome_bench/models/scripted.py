@@ -58,3 +58,13 @@ def script_named(model: str, scripts: Mapping[str, Script]) -> ScriptedModel:
     if name not in scripts:
         raise unknown("script", model, [f"{provider}/{each}" for each in scripts] or ["no script"])
     return ScriptedModel(model, scripts[name])
+
+
+def answering(answer: dict[str, Any]) -> Script:
+    """A script that looks nothing up."""
+
+    def script(conversation: Conversation) -> Play:
+        yield from ()
+        return answer
+
+    return script

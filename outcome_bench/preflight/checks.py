@@ -16,7 +16,7 @@ from outcome_bench.memory.protocol import RECALL
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.prices import Spend
-from outcome_bench.models.scripted import Call, Play, ScriptedModel
+from outcome_bench.models.scripted import Call, Play, ScriptedModel, answering
 from outcome_bench.records.chat import Conversation
 from outcome_bench.records.design import Limits, ModelSpec
 from outcome_bench.records.tasks import Task
@@ -89,11 +89,6 @@ class _Knowing(NamedTuple):
         return self.answer
 
 
-def _blank(conversation: Conversation) -> Play:
-    yield from ()
-    return {}
-
-
 def solved_by(
     trials: Sequence[Trial],
     sandboxes: Sandboxes,
@@ -110,18 +105,18 @@ def solved_by(
         trial = trial.replace(setup=bare, placed=(), snapshot=None)
         knower = _Knowing(trial, scorer, checked_out(trial.task) if checked_out else None, {})
         agent: Agent = knower if knowing else BuiltinAgent()
-        model = ScriptedModel(bare.model.name, knower.script if knowing else _blank)
+        model = ScriptedModel(bare.model.name, knower.script if knowing else answering({}))
         record = run_trial(trial, TrialServices(agent, model, sandboxes, scorer), Free()).record
         if record.fault:
             raise Stopped(f"Could not check {trial.task.id}: {record.fault}. Repeat the command.")
         return bool(record.correct)
 
+    results = []
     with track("Checking the scorer", len(trials)) as advance, ThreadPoolExecutor(jobs) as pool:
-        results = []
         for correct in pool.map(attempt, trials):
             results.append(correct)
             advance()
-        return results
+    return results
 
 
 def survival(trials: Sequence[Trial], *, retrieve: bool) -> Survival:
@@ -147,9 +142,8 @@ def _asked(trials: Sequence[Trial]) -> Iterator[MemoryUse]:
     # A real memory is slow to start, so one throw-away copy answers all questions of a snapshot.
     groups = defaultdict(list)
     for trial in trials:
-        groups[trial.task.id if trial.memory.settings.builtin else trial.opening.state].append(
-            trial
-        )
+        shared = trial.task.id if trial.memory.settings.builtin else trial.opening.state
+        groups[shared].append(trial)
     with track("Checking recall", len(trials)) as advance:
         for group in groups.values():
             settings = group[0].memory.settings

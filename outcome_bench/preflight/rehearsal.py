@@ -1,16 +1,13 @@
 """Tries each arm with the real program and a script for its model, which costs nothing."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from outcome_bench.agents.external.program import Program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
-from outcome_bench.agents.protocol import Answer
 from outcome_bench.base.record import Record
 from outcome_bench.errors import InputError, Stopped
-from outcome_bench.models.scripted import Play, ScriptedModel
+from outcome_bench.models.scripted import ScriptedModel, answering
 from outcome_bench.preflight.checks import Free
-from outcome_bench.records.chat import Conversation
 from outcome_bench.records.design import Limits
 from outcome_bench.records.tasks import Task
 from outcome_bench.records.trials import Ending, TrialRecord
@@ -55,15 +52,10 @@ def _tried(trial: Trial, program: Program, boxes: Sandboxes, scorer: Scorer) -> 
     """The program is told the real model's name, since that can decide which tools it offers."""
     setup = trial.setup
     limits = setup.limits.replace(**Limits(tokens=10**9).model_dump(include=_LIMITS))
-    script = partial(_answering, scorer.reference(trial.task, None))
+    script = answering(scorer.reference(trial.task, None))
     model = ScriptThroughAgent(ScriptedModel("The rehearsal", script), program.script)
     trial = trial.replace(setup=setup.replace(limits=limits))
     return run_trial(trial, TrialServices(agent_of(setup), model, boxes, scorer), Free()).record
-
-
-def _answering(answer: Answer, conversation: Conversation) -> Play:
-    yield from ()
-    return answer
 
 
 def _problems(record: TrialRecord, program: Program, task: Task) -> Iterator[str]:

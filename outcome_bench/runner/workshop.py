@@ -52,10 +52,8 @@ class ContainerWorkshop:
         assert setup.agent.program
         assert setup.arm.memory
         self._setup, self._account, self._boxes, self._model = setup, account, boxes, model
-        self._agent, self._plugin = (
-            ExternalAgent(setup.agent.program, setup.model),
-            setup.arm.memory,
-        )
+        self._agent = ExternalAgent(setup.agent.program, setup.model)
+        self._plugin = setup.arm.memory
         self.postponed = 0, 0
         """The characters that a model has still to read, and in about how many sessions."""
 

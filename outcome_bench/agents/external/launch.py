@@ -67,10 +67,8 @@ class Launch(Record):
         with tarfile.open(fileobj=archive, mode="w") as tar:
             for path, text in (self.files | {_SCRIPT: self._script(), _STDIN: self.stdin}).items():
                 entry = tarfile.TarInfo(path_of(path).lstrip("/"))
-                entry.size, entry.mode = (
-                    len(data := text.encode()),
-                    0o755 if text[:2] == "#!" else 0o644,
-                )
+                entry.size = len(data := text.encode())
+                entry.mode = 0o755 if text.startswith("#!") else 0o644
                 tar.addfile(entry, io.BytesIO(data))
         sandbox.put(_ARCHIVE, archive.getvalue())
 

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 _HARMLESS = ("PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -29,10 +28,8 @@ def tethered(command: Sequence[str], report: int | None = None) -> list[str]:
     return [sys.executable, "-I", "-S", str(_TETHER), str(os.getpid()), to, *command]
 
 
-def stop(process: "subprocess.Popen[bytes]", patience: float = 0) -> None:
-    """Give a tethered process `patience` seconds to end by itself, then end it."""
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(patience)
+def stop(process: "subprocess.Popen[bytes]") -> None:
+    """End a tethered process, if it has not ended."""
     process.send_signal(signal.SIGTERM)
     process.wait()
 

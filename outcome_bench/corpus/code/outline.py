@@ -76,31 +76,30 @@ def parse(source: bytes, language: Language) -> Outline:
 
 def bodies(source: bytes, language: Language) -> dict[str, str]:
     """The whole text of each definition. Those that share a name are joined."""
-    root, cursor = _parsed(source, language)
-    names = cursor.captures(root).get("definition", [])
     found: dict[str, str] = {}
-    for name in sorted(names, key=lambda node: node.start_byte):
-        node = name.parent
-        while node and node.parent and node.type in _AROUND_A_NAME:
-            node = node.parent
-        found[_text(name)] = found.get(_text(name), "") + _text(node or name)
+    for name, node in _definitions(source, language):
+        found[_text(name)] = found.get(_text(name), "") + _text(node)
     return found
 
 
 def signatures(source: bytes, language: Language) -> dict[str, Signature]:
     """Of each definition, by its name after those of the classes and functions around it."""
-    root, cursor = _parsed(source, language)
-    names = cursor.captures(root).get("definition", [])
     found = {}
-    for name in sorted(names, key=lambda node: node.start_byte):
-        node = name.parent
-        while node and node.parent and node.type in _AROUND_A_NAME:
-            node = node.parent
-        assert node
+    for name, node in _definitions(source, language):
         is_a_member = name.parent and name.parent.type == "member_expression"
         own = _text(name.parent if name.parent and is_a_member else name)
         found[".".join([*_owners(node), own])] = _signature(_field(node, "value", "right") or node)
     return found
+
+
+def _definitions(source: bytes, language: Language) -> Iterator[tuple[Node, Node]]:
+    """The name of each, and the whole of it, in the order of the file."""
+    root, cursor = _parsed(source, language)
+    for name in sorted(cursor.captures(root).get("definition", []), key=lambda n: n.start_byte):
+        node = name.parent or name
+        while node.parent and node.type in _AROUND_A_NAME:
+            node = node.parent
+        yield name, node
 
 
 def _owners(node: Node) -> list[str]:
@@ -170,11 +169,8 @@ def _setting(nodes: dict[str, Node], source: bytes, language: Language) -> Setti
         text = _TRAILING_COMMENT.sub("", text)
     on_one_line = b"\n" not in source[word.start_byte : written.end_byte].rstrip()
     value = evaluate(text, leading_zero_is_octal=language.leading_zero_is_octal)
-    comment = (
-        ""
-        if "parameter" in nodes
-        else _comment(source, word.start_byte, written.start_byte + len(text.encode()))
-    )
+    end = written.start_byte + len(text.encode())
+    comment = "" if "parameter" in nodes else _comment(source, word.start_byte, end)
     return Setting(name, text, value if on_one_line else None, comment)
 
 

@@ -7,9 +7,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from outcome_bench.base.text import count
-from outcome_bench.corpus.sessions import Sessions
 from outcome_bench.corpus.sessions.code import Edit, Text, edits
-from outcome_bench.corpus.sessions.episodes import Said
+from outcome_bench.corpus.sessions.episodes import Said, Sessions
 from outcome_bench.corpus.sessions.unlanded import Unlanded
 from outcome_bench.records.episodes import Stage
 from outcome_bench.records.tasks import Task

@@ -3,19 +3,17 @@
 import time
 from collections.abc import Iterator
 
-from outcome_bench.gateway.dialects.protocol import (
+from outcome_bench.gateway.dialects.protocol import DONE, Dialect, Progress, listed, new_id
+from outcome_bench.gateway.dialects.responses import ROLES, usage_body
+from outcome_bench.gateway.request import (
     DEARER,
-    DONE,
     RUN_THERE,
-    Dialect,
-    Progress,
-    listed,
-    new_id,
+    Json,
+    Refused,
+    Request,
     provider_tool,
     require_inline,
 )
-from outcome_bench.gateway.dialects.responses import ROLES, usage_body
-from outcome_bench.gateway.request import Json, Refused, Request
 from outcome_bench.models.replies import chat_reply, updated
 from outcome_bench.models.sdk import given
 from outcome_bench.records.chat import Reply

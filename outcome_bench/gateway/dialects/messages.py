@@ -5,19 +5,18 @@ from collections.abc import Iterator
 
 from pydantic_core import to_json
 
-from outcome_bench.gateway.dialects.protocol import (
+from outcome_bench.gateway.dialects.protocol import Dialect, Progress, listed, new_id, objects_in
+from outcome_bench.gateway.request import (
     DEARER,
     FETCHED,
     RUN_THERE,
     STORED,
-    Dialect,
-    Progress,
-    listed,
-    new_id,
-    objects_in,
+    Json,
+    Kind,
+    Refused,
+    Request,
     provider_tool,
 )
-from outcome_bench.gateway.request import Json, Kind, Refused, Request
 from outcome_bench.models.replies import messages_reply, updated
 from outcome_bench.models.sdk import given
 from outcome_bench.records.chat import Reply, ToolCall

@@ -8,16 +8,12 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from outcome_bench.gateway.request import Json, Refused, Request
+from outcome_bench.gateway.request import DEARER, RUN_THERE, Json, Refused, Request
 from outcome_bench.records.chat import Reply
 from outcome_bench.records.design import ModelSpec
 
 DONE: Json = {"done": True}
 """Stands for the event `[DONE]`, which is no JSON."""
-RUN_THERE = "a tool that the provider runs"
-STORED = "state that the provider stores"
-FETCHED = "an image or a file that the provider would fetch"
-DEARER = "a service with another price"
 _OF_ROUTERS = {"models": "other models", "fallbacks": "other models", "plugins": RUN_THERE}
 _USUAL_TIERS = (None, "auto", "default", "standard_only")
 _ERRORS = {401: "authentication_error", 402: "billing_error", 404: "not_found_error"}
@@ -98,9 +94,8 @@ class Dialect(ABC):
 
 def _drop_lifetimes(body: Json) -> None:
     """A cache that is kept for longer has a higher price. Routers take its mark in any dialect."""
-    for each in objects_in(
-        body, but_in="tool_use"
-    ):  # A call's arguments are the model's own words.
+    # A call's arguments are the model's own words.
+    for each in objects_in(body, but_in="tool_use"):
         for name in ("cache_control", "prompt_cache_options"):
             if isinstance(mark := each.get(name), dict) and isinstance(mark.get("ttl"), str):
                 del mark["ttl"]
@@ -126,15 +121,6 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(12)}"
 
 
-def listed(content: Any, text_type: str = "text") -> list[Json]:
+def listed(content: Any) -> list[Json]:
     """Content as a list of blocks, where plain text is short for one block."""
-    return [{"type": text_type, "text": content}] if isinstance(content, str) else content or []
-
-
-def require_inline(address: Any) -> None:
-    if not (isinstance(address, str) and address.startswith("data:")):
-        raise Refused(FETCHED)
-
-
-def provider_tool(kind: object) -> Refused:
-    return Refused(f"{RUN_THERE} ({kind})")
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []

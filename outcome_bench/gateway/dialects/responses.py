@@ -5,19 +5,18 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from outcome_bench.gateway.dialects.protocol import (
+from outcome_bench.gateway.dialects.protocol import Dialect, Progress, listed, new_id, objects_in
+from outcome_bench.gateway.request import (
     DEARER,
     RUN_THERE,
     STORED,
-    Dialect,
-    Progress,
-    listed,
-    new_id,
-    objects_in,
+    Json,
+    Kind,
+    Refused,
+    Request,
     provider_tool,
     require_inline,
 )
-from outcome_bench.gateway.request import Json, Kind, Refused, Request
 from outcome_bench.models.replies import responses_reply
 from outcome_bench.models.sdk import given
 from outcome_bench.records.chat import Reply, Tool, ToolCall

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from outcome_bench.base.files import read_text
+from outcome_bench.base.parsing import leaves
 from outcome_bench.errors import InputError
 from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.memory.system import MemorySystem
@@ -67,13 +68,9 @@ def layer(system: MemorySystem) -> Packages:
     )
 
 
-def _named(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _named(item)
-    elif isinstance(value, str):
-        for quoted, bare in _NAMED.findall(value):
-            yield quoted or bare
+def _named(settings: object) -> list[str]:
+    texts = (value for value in leaves(settings) if isinstance(value, str))
+    return [quoted or bare for text in texts for quoted, bare in _NAMED.findall(text)]
 
 
 def _beside(system: MemorySystem, name: str) -> Path:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from outcome_bench.base.files import cache, tree_bytes, tree_sha256
 from outcome_bench.base.progress import Advance
@@ -16,8 +17,8 @@ from outcome_bench.memory.plugins import archives
 from outcome_bench.memory.plugins.parts import plugin_of
 from outcome_bench.memory.protocol import MemoryFailure
 from outcome_bench.memory.sources.checkpoints import Snapshot
-from outcome_bench.memory.sources.genuine import Genuine, copy_of, given_up_if_unusable
-from outcome_bench.memory.sources.protocol import Filling, Workshop
+from outcome_bench.memory.sources.genuine import Genuine
+from outcome_bench.memory.sources.protocol import Filling
 from outcome_bench.memory.sources.replay import Replay, as_offered, replay
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.episodes import Episode, Stage
@@ -40,6 +41,7 @@ class ContainedReplay(Replay):
         super().__init__(filling)
         assert filling.workshop
         self._shop, self._plugin = filling.workshop, plugin_of(filling.system)
+        self.take_in = self._in_a_container
 
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
         system, made = self.filling.system, 0
@@ -77,7 +79,7 @@ class ContainedReplay(Replay):
             batch.append((episode, cut))
         return batch
 
-    def take_in(
+    def _in_a_container(
         self,
         system: MemorySystem,
         stage: Stage,
@@ -122,37 +124,20 @@ def _sessions(sizes: Sequence[int]) -> int:
 
 
 class ContainedGenuine(Genuine):
-    def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
-        given = self.filling
-        assert given.workshop
-        for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
-            copy = given.run.store_copy(given.design, given.arm, stage.checkpoint)
+    def adopted(self, stage: Stage, copy: Path) -> tuple[Path, dict[str, Any]]:
+        """The run's copy stays as the user's store was, as its hash is part of the run's identity."""
+        given, shop, state = self.filling, self.filling.workshop, copy
+        assert shop
+        try:
+            archives.files_below(copy, "")
+            if plugin_of(given.system).adopt:
+                folder = copy.with_name(f"{copy.name}-{digest(given.key, tree_sha256(copy))[:12]}")
+                kept_whole(folder, lambda draft: shop.adopt(stage.corpus, copy, draft / "state"))
+                state = folder / "state"
+        except (Stopped, archives.NotMoved) as problem:
             source = given.stores[stage.checkpoint]
-            with given_up_if_unusable(copy, given.run):
-                copy = copy_of(given.system, source, copy)
-                try:
-                    state = _adopted(given.system, given.key, stage, copy, given.workshop)
-                except (Stopped, archives.NotMoved) as problem:
-                    raise InputError(f"The store {source} cannot be used: {problem}") from None
-            ingestion = Ingestion(
-                arm=given.arm,
-                corpus=stage.corpus,
-                checkpoint=stage.checkpoint,
-                health={"bytes": tree_bytes(state)},
-                at=datetime.fromtimestamp(copy.stat().st_mtime, UTC),
-                genuine=tree_sha256(copy),
-            )
-            yield stage, Snapshot(state=state, ingestion=ingestion)
-
-
-def _adopted(system: MemorySystem, key: str, stage: Stage, copy: Path, shop: Workshop) -> Path:
-    """The run's copy stays as the user's store was, as its hash is part of the run's identity."""
-    archives.files_below(copy, "")
-    if not plugin_of(system).adopt:
-        return copy
-    folder = copy.with_name(f"{copy.name}-{digest(key, tree_sha256(copy))[:12]}")
-    kept_whole(folder, lambda draft: shop.adopt(stage.corpus, copy, draft / "state"))
-    return folder / "state"
+            raise InputError(f"The store {source} cannot be used: {problem}") from None
+        return state, {"bytes": tree_bytes(state)}
 
 
 def _report_empty(system: MemorySystem, ingestion: Ingestion) -> None:

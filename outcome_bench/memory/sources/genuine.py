@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from outcome_bench.base.files import built_once, scratch, tree_sha256
 from outcome_bench.errors import InputError
@@ -31,14 +31,31 @@ class Genuine(ByCheckpoint):
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
         given = self.filling
         for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
-            copy = given.run.store_copy(given.design, given.arm, stage.checkpoint)
-            with given_up_if_unusable(copy, given.run):
-                snapshot = adopt(given.system, given.stores[stage.checkpoint], stage, copy)
-            yield stage, snapshot
+            folder = given.run.store_copy(given.design, given.arm, stage.checkpoint)
+            if folder.exists():
+                log.info(
+                    "%s continues from the copy of its store that this run made.", given.system.name
+                )
+            with _given_up_if_unusable(folder, given.run):
+                copy = copy_of(given.system, given.stores[stage.checkpoint], folder)
+                state, health = self.adopted(stage, copy)
+            ingestion = Ingestion(
+                arm=given.arm,
+                corpus=stage.corpus,
+                checkpoint=stage.checkpoint,
+                health=health,
+                at=datetime.fromtimestamp(copy.stat().st_mtime, UTC),
+                genuine=tree_sha256(copy),
+            )
+            yield stage, Snapshot(state=state, ingestion=ingestion)
+
+    def adopted(self, stage: Stage, copy: Path) -> tuple[Path, dict[str, Any]]:
+        """The state that trials start from, and its health."""
+        return copy, probe_genuine(self.filling.system, Opening(copy, stage.time), stage)
 
 
 @contextmanager
-def given_up_if_unusable(copy: Path, run: RunDir) -> Iterator[None]:
+def _given_up_if_unusable(copy: Path, run: RunDir) -> Iterator[None]:
     """Or a mended store would never be copied. An older copy may be all that is left of its day."""
     is_new = not copy.exists()
     try:
@@ -67,24 +84,8 @@ def check_store(system: MemorySystem, source: str) -> None:
         raise InputError(f"Found no store at {source}. Give --store {system.name}=PATH@COMMIT.")
 
 
-def adopt(system: MemorySystem, source: str, stage: Stage, folder: Path) -> Snapshot:
-    """The copy is made once and stays in `folder`, because a store in use keeps changing."""
-    if folder.exists():
-        log.info("%s continues from the copy of its store that this run made.", system.name)
-    state = copy_of(system, source, folder)
-    health = probe_genuine(system, Opening(state, stage.time), stage)
-    ingestion = Ingestion(
-        arm=system.name,
-        corpus=stage.corpus,
-        checkpoint=stage.checkpoint,
-        health=health,
-        at=datetime.fromtimestamp(state.stat().st_mtime, UTC),
-        genuine=tree_sha256(state),
-    )
-    return Snapshot(state=state, ingestion=ingestion)
-
-
 def copy_of(system: MemorySystem, source: str, folder: Path) -> Path:
+    """It is made once and stays in `folder`, because a store in use keeps changing."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     return built_once(folder.absolute(), lambda draft: _copy(system, source, draft))
 

@@ -16,9 +16,10 @@ from outcome_bench.base.progress import Advance, track
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import clip
 from outcome_bench.memory.probe import NothingKept, probe, require_empty
-from outcome_bench.memory.protocol import Memory, Opening
+from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
+from outcome_bench.memory.sources.protocol import Filling
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records.design import SourceLabel
 from outcome_bench.records.episodes import Episode, Stage
@@ -35,6 +36,10 @@ TakingIn = Callable[[MemorySystem, Stage, int, Snapshot, Path, Advance], Ingesti
 class Replay(ByCheckpoint):
     label: ClassVar[SourceLabel] = "replayed"
 
+    def __init__(self, filling: Filling) -> None:
+        super().__init__(filling)
+        self.take_in: TakingIn = _take_in
+
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
         return zip(timeline, replay(self.filling.system, self.filling.key, timeline), strict=True)
 
@@ -42,17 +47,6 @@ class Replay(ByCheckpoint):
         """`before` with the stage's episodes, in `folder`. They may be too few to probe for."""
         system = self.filling.system
         return _whole(folder) or _build(system, stage, before, folder, self.take_in)
-
-    def take_in(
-        self,
-        system: MemorySystem,
-        stage: Stage,
-        first: int,
-        so_far: Snapshot,
-        into: Path,
-        advance: Advance,
-    ) -> Ingestion:
-        return _take_in(system, stage, first, so_far, into, advance)
 
 
 def replay(
@@ -155,51 +149,40 @@ def _build(
 
 
 def _take_in(
-    system: MemorySystem, stage: Stage, first: int, so_far: Snapshot, into: Path, advance: Advance
-) -> Ingestion:
-    with open_memory(system, Opening(so_far.state, stage.time), save_to=into) as memory:
-        return _ingest(system, memory, stage, first, so_far.ingestion, advance)
-
-
-def _ingest(
-    system: MemorySystem,
-    memory: Memory,
-    stage: Stage,
-    first: int,
-    so_far: Ingestion,
-    advance: Advance,
+    system: MemorySystem, stage: Stage, first: int, before: Snapshot, into: Path, advance: Advance
 ) -> Ingestion:
     """Carry on from episode `first` until the stage ends, or it is time to save."""
-    started = time.monotonic()
+    so_far, tokens = before.ingestion, list[int | None]()
     offered, cut, dropped = 0, 0, list(so_far.dropped)
-    tokens: list[int | None] = []
-    for name in stage.ids[first:]:
-        episode, was_cut = as_offered(system, stage.episode(name))
-        receipt = memory.ingest(episode)
-        offered, cut = offered + 1, cut + was_cut
-        tokens.append(receipt.tokens)
-        if not receipt.stored:
-            dropped.append(name)
-        advance()
-        if time.monotonic() - started > SAVE_EVERY_SECONDS:
-            break
-    if first + offered == len(stage.ids):
-        if len(dropped) == so_far.offered + offered:
-            # Or it would look like a memory that does not help.
-            raise memory.failure(f"it stored none of {len(dropped)} episodes")
-        tokens.append(memory.consolidate())
-    return so_far.replace(
-        checkpoint=stage.checkpoint,
-        offered=so_far.offered + offered,
-        dropped=tuple(dropped),
-        cut=so_far.cut + cut,
-        **Spent.sum([so_far, *map(Spent, tokens)])._asdict(),
-        seconds=so_far.seconds + time.monotonic() - started,
-        probed=0,
-        found=None,
-        health=memory.health(),
-        at=datetime.now(UTC),
-    )
+    with open_memory(system, Opening(before.state, stage.time), save_to=into) as memory:
+        started = time.monotonic()
+        for name in stage.ids[first:]:
+            episode, was_cut = as_offered(system, stage.episode(name))
+            receipt = memory.ingest(episode)
+            offered, cut = offered + 1, cut + was_cut
+            tokens.append(receipt.tokens)
+            if not receipt.stored:
+                dropped.append(name)
+            advance()
+            if time.monotonic() - started > SAVE_EVERY_SECONDS:
+                break
+        if first + offered == len(stage.ids):
+            if len(dropped) == so_far.offered + offered:
+                # Or it would look like a memory that does not help.
+                raise memory.failure(f"it stored none of {len(dropped)} episodes")
+            tokens.append(memory.consolidate())
+        return so_far.replace(
+            checkpoint=stage.checkpoint,
+            offered=so_far.offered + offered,
+            dropped=tuple(dropped),
+            cut=so_far.cut + cut,
+            **Spent.sum([so_far, *map(Spent, tokens)])._asdict(),
+            seconds=so_far.seconds + time.monotonic() - started,
+            probed=0,
+            found=None,
+            health=memory.health(),
+            at=datetime.now(UTC),
+        )
 
 
 def as_offered(system: MemorySystem, episode: Episode) -> tuple[Episode, bool]:
@@ -210,9 +193,8 @@ def as_offered(system: MemorySystem, episode: Episode) -> tuple[Episode, bool]:
         return episode, False
     room = system.settings.episode_characters - len(episode.heading) - _ROOM_FOR_A_NOTICE
     if len(episode.message) >= room:
-        return episode.replace(
-            message=clip(f"{episode.message}\n{episode.detail}", room).text, detail=""
-        ), True
+        whole = f"{episode.message}\n{episode.detail}"
+        return episode.replace(message=clip(whole, room).text, detail=""), True
     return episode.replace(detail=clip(episode.detail, room - len(episode.message)).text), True
 
 

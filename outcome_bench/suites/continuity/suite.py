@@ -138,10 +138,8 @@ class ContinuitySuite(OnRepositories, HandsOver, MinesTasks, AddsArms, AddsToRep
         yield "The five questions are mechanical stand-ins for human ratings of a handoff's clarity."
 
     def _trace(self, task: Task, until: str) -> tuple[Episode, ...]:
-        withheld, base = (
-            self.repositories.agent_files.withheld[task.corpus],
-            origin(task.subject)[0],
-        )
+        withheld = self.repositories.agent_files.withheld[task.corpus]
+        base = origin(task.subject)[0]
         repository, embargo = withheld.sources.repository, self.repositories.timelines.embargo
         commits = map(withheld.episode, chain(repository, base, until))
         start, end = (repository.commits[name].written for name in (base, until))

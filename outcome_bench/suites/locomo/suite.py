@@ -12,8 +12,7 @@ from outcome_bench.base.files import file_sha256
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.models.scripted import Play
-from outcome_bench.records.chat import Conversation as Chat
+from outcome_bench.models.scripted import answering
 from outcome_bench.records.design import Design, TaskSet
 from outcome_bench.records.episodes import Stage
 from outcome_bench.records.tasks import AnswerField, Subject, Task
@@ -59,11 +58,6 @@ class LocomoOptions(RunOptions):
     data: Annotated[UserPath | None, Flag("FILE", "LoCoMo's file. Default: download it.")] = None
 
 
-def _knows_nothing(conversation: Chat) -> Play:
-    yield from ()
-    return {"answer": "none"}
-
-
 @dataclass(frozen=True)
 class LocomoSuite(AddsToReport):
     """Questions about long conversations: the benchmark that memory vendors quote."""
@@ -79,7 +73,7 @@ class LocomoSuite(AddsToReport):
     takes = frozenset({"judge"})
     families_apart = (ADVERSARIAL,)
     scorer = LocomoScorer()
-    scripts = dict.fromkeys(("git", "guess"), _knows_nothing)
+    scripts = dict.fromkeys(("git", "guess"), answering({"answer": "none"}))
 
     @classmethod
     def open(

@@ -15,7 +15,8 @@ from outcome_bench.corpus.agent_files.first_withheld import as_first_withheld
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.corpora import Place
-from outcome_bench.corpus.sessions import RULES, Sessions, read_sessions
+from outcome_bench.corpus.sessions.episodes import Sessions
+from outcome_bench.corpus.sessions.folder import RULES, read_sessions
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.records.design import Design, TaskSet

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from outcome_bench.corpus.agent_files.of_tasks import AgentFiles
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.chronology import Chronology
-from outcome_bench.corpus.sessions import Sessions
+from outcome_bench.corpus.sessions.episodes import Sessions
 from outcome_bench.corpus.timeline import Timelines
 from outcome_bench.corpus.workspaces import Workspaces
 from outcome_bench.memory.sources.protocol import Course

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
-from outcome_bench.corpus.sessions import read_sessions
+from outcome_bench.corpus.sessions.folder import read_sessions
 from outcome_bench.errors import InputError
 from tests.support.arms import asking, bare_arm
 from tests.support.command import write_lines

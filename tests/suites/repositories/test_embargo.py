@@ -8,8 +8,8 @@ import pytest
 
 from outcome_bench.corpus import corpora
 from outcome_bench.corpus.agent_files.withheld import Withheld
-from outcome_bench.corpus.sessions import read_sessions
 from outcome_bench.corpus.sessions.embargo import Embargo
+from outcome_bench.corpus.sessions.folder import read_sessions
 from outcome_bench.records.design import Life
 from outcome_bench.records.tasks import Subject, Task
 from outcome_bench.suites.changes.changing import WithWorkAhead

@@ -116,10 +116,8 @@ class Portable:
 
     def _not_source(self) -> list[str]:
         """The checkpoint's files, and with a slash at the end its folders, for new files in them."""
-        role, files = (
-            self.key.exam.runner.role,
-            self.laboratory.repository.files(self.task.checkpoint),
-        )
+        role = self.key.exam.runner.role
+        files = self.laboratory.repository.files(self.task.checkpoint)
         folders = sorted(
             {f"{folder}/" for path in files for folder in PurePosixPath(path).parents[:-1]}
         )
