@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from outcome_bench.records.chat import ANSWER, HASH, Tool
-from outcome_bench.records.tasks import AnswerField
+from outcome_bench.records import ANSWER, HASH, AnswerField, Tool
 
 
 def answer_tool(fields: Sequence[AnswerField]) -> Tool:

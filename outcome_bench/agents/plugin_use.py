@@ -12,8 +12,7 @@ from outcome_bench.base.text import decode, printable, shorten
 from outcome_bench.errors import Stopped
 from outcome_bench.memory.plugins.hooks import OPENING, Watched
 from outcome_bench.memory.plugins.session import Session
-from outcome_bench.records.chat import Conversation, Step, ToolResult
-from outcome_bench.records.trials import Ending, MemoryUse
+from outcome_bench.records import Conversation, Ending, MemoryUse, Step, ToolResult
 
 _PREVIEW_CHARACTERS = 1000
 """An agent shows only the start of a long text, and says where the rest is."""

@@ -8,11 +8,7 @@ from outcome_bench.agents.memory import AttachedMemory
 from outcome_bench.agents.requests import Requests
 from outcome_bench.base.record import Record
 from outcome_bench.models.meter import Meter
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import Limits, ToolSet
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.tasks import AnswerField
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import AnswerField, Conversation, Ending, Episode, Limits, ToolSet
 from outcome_bench.sandbox.protocol import Sandbox
 
 Answer = dict[str, JsonValue]

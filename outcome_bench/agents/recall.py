@@ -10,9 +10,7 @@ from outcome_bench.agents.toolbox import Action
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import clip, shorten, well_formed
 from outcome_bench.memory.protocol import Memory, MemoryFailure
-from outcome_bench.records.chat import Tool, ToolResult
-from outcome_bench.records.episodes import episode_label
-from outcome_bench.records.trials import MemoryUse
+from outcome_bench.records import MemoryUse, Tool, ToolResult, episode_label
 
 _ANOTHERS_MENTION = re.compile(r"(?:this\s+reverts|cherry\s+picked\s+from)\s+commit\s+[0-9a-f]+")
 """What git writes into another commit's message shows nothing of the one that it names."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Protocol
 
 from outcome_bench.base.text import shorten
-from outcome_bench.records.chat import Conversation
+from outcome_bench.records import Conversation
 
 # Markdown's notes to the author, which an agent may keep from its model.
 NOT_FOR_THE_MODEL = re.compile(r"\A---\n.*?\n---\n|<!--.*?-->", re.DOTALL)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from outcome_bench.agents.schemas import complaint
 from outcome_bench.base.text import shorten
-from outcome_bench.records.chat import ANSWER, Tool, ToolCall, ToolResult
+from outcome_bench.records import ANSWER, Tool, ToolCall, ToolResult
 
 
 class Action(NamedTuple):

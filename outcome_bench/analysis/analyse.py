@@ -29,7 +29,7 @@ from outcome_bench.analysis.slices import each_slice
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.analysis.trend import age_trend
 from outcome_bench.errors import InputError
-from outcome_bench.records.trials import Metric
+from outcome_bench.records import Metric
 
 METRICS: tuple[str, ...] = get_args(Metric)
 _LISTED_FLIPS = 5

@@ -14,7 +14,7 @@ from outcome_bench.base.catalog import shipped
 from outcome_bench.base.files import require_room, scratch
 from outcome_bench.base.record import FORMAT, Record
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import TrialRecord
 from outcome_bench.store.filling import Filling
 from outcome_bench.store.lines import complete_length, read_lines
 from outcome_bench.store.run_dir import RunDir, as_lines

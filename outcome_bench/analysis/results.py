@@ -7,9 +7,8 @@ from pydantic import ConfigDict
 from outcome_bench.analysis.estimators import Interval, Verdict
 from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.base.record import FORMAT, Format, Record
-from outcome_bench.records.design import Life
+from outcome_bench.records import Life, Usage
 from outcome_bench.records.section import Section
-from outcome_bench.records.usage import Usage
 
 FIRST_METHOD, METHOD = 1, 3
 """Versions of how trials become comparisons. A report that states none has the first."""

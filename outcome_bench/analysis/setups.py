@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from outcome_bench.base.record import Record, digest
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import AttachmentSpec, Design, SourceLabel
+from outcome_bench.records import AttachmentSpec, Design, SourceLabel
 
 COUNTED_BY = {"tokens": "model", "turns": "agent"}
 """Models cut text into tokens differently, and agents ask more or less of one call."""

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.errors import unknown
-from outcome_bench.records.design import Life, Registration
-from outcome_bench.records.filling import Ingestion
+from outcome_bench.records import Ingestion, Life, Registration
 from outcome_bench.store.filling import Filling
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.packs import StoredPack

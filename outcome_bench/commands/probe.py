@@ -21,9 +21,7 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.replay import replay
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.memory.version import Version
-from outcome_bench.records.chat import Tool, ToolCall, ToolResult
-from outcome_bench.records.design import Limits
-from outcome_bench.records.filling import Ingestion
+from outcome_bench.records import Ingestion, Limits, Tool, ToolCall, ToolResult
 from outcome_bench.setup.loading import load_arm
 
 

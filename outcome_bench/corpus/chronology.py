@@ -5,7 +5,7 @@ from datetime import datetime
 from outcome_bench.corpus.history.graph import Commit
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions.unlanded import Unlanded
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 
 
 class Chronology:

@@ -15,7 +15,7 @@ from outcome_bench.base.record import FORMAT, Format, Record, validated
 from outcome_bench.corpus.history.git import without_credentials
 from outcome_bench.corpus.history.locate import Location, locate
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import EXCLUDED, Corpus, Recipe
+from outcome_bench.records import EXCLUDED, Corpus, Recipe
 
 _URL = re.compile(r"[a-z+]+://|[\w.-]+@[\w.-]+:")
 

@@ -22,7 +22,7 @@ from outcome_bench.corpus.history.graph import Commit
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.messages import numbers
-from outcome_bench.records.design import Corpus
+from outcome_bench.records import Corpus
 
 _ASSIGNMENT = re.compile(
     r"(?:#\s*define\s+(\w+)\s+|\b(\w++)(?: ?:[^=\n]{1,60}?| \w++)? ?= ?)([-+(]*[\d'\"`TtFf][^,;\n]*)"

@@ -7,7 +7,7 @@ from pathlib import Path
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.workspace import objects_outside, workspace
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 
 
 class Workspaces:

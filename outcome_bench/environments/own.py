@@ -9,7 +9,7 @@ from outcome_bench.corpus.sources import path_pattern
 from outcome_bench.environments.protocol import REPORT, Environment, Role, Runner
 from outcome_bench.environments.reports import BETWEEN
 from outcome_bench.environments.tree import Tree
-from outcome_bench.records.design import Recipe
+from outcome_bench.records import Recipe
 from outcome_bench.sandbox.packages import Packages
 
 FOLDER = "/opt/dependencies"

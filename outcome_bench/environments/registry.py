@@ -14,7 +14,7 @@ from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.environments.swe_bench import SweBench
 from outcome_bench.environments.tree import Tree
 from outcome_bench.errors import unknown
-from outcome_bench.records.design import Recipe
+from outcome_bench.records import Recipe
 
 LANGUAGES = (python, go, javascript)
 """Each makes a Project of a commit's files and changed paths, if they are of its language."""

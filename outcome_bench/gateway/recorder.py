@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, field
 
 from outcome_bench.gateway.request import Mark, Part, Request, results_of, text_of
-from outcome_bench.records.chat import Conversation, Reply, Step, Tool
+from outcome_bench.records import Conversation, Reply, Step, Tool
 
 _NEW = "[Conversation {} begins: a subagent, a side request, or a fresh start after compaction.]"
 _BACK = "[Back in conversation {}.]"

@@ -20,8 +20,7 @@ from outcome_bench.models.failures import Failure
 from outcome_bench.models.line import Line, Response
 from outcome_bench.models.protocol import Transient
 from outcome_bench.models.sdk import GARBLED, given
-from outcome_bench.records.chat import Reply
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec, Reply
 
 _OF_ONE_HOP = (
     *("host", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"),

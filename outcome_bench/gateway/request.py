@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic_core import from_json, to_json
 
 from outcome_bench.base.text import well_formed_data
-from outcome_bench.records.chat import Conversation, Reply, Step, Tool, ToolCall, ToolResult
+from outcome_bench.records import Conversation, Reply, Step, Tool, ToolCall, ToolResult
 
 Json = dict[str, Any]
 Kind = Literal["system", "user", "assistant", "call", "result", "image", "other"]

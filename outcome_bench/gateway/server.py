@@ -23,8 +23,7 @@ from outcome_bench.gateway.standing import GivenUp, Standing
 from outcome_bench.gateway.translation import Scripted, Translation
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.models.sdk import GARBLED, SdkModel
-from outcome_bench.records.chat import Conversation, Reply
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import Conversation, Ending, Reply
 
 _COUNT = "/v1/messages/count_tokens"
 _MOST_REFUSALS = 50

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from outcome_bench.gateway.request import Mark, Part, Request
 from outcome_bench.models.cold import Overlap
 from outcome_bench.models.size import FRAMING_TOKENS, Size
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Usage
 
 _KEPT = 16  # Enough for the latest call of each of many subagents.
 _AN_IMAGE = 50_000  # Providers scale an image down, so its bytes say nothing either way.

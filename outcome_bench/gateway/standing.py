@@ -9,7 +9,7 @@ from outcome_bench.base.clock import GLANCE
 from outcome_bench.errors import BenchError, Fault, InputError
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.models.patience import ATTEMPTS
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import Ending
 
 BACKSTOP_SECONDS = 2
 """For an agent to leave by itself once it has been told to."""

@@ -13,7 +13,7 @@ from outcome_bench.gateway.connections import JSON, Exchange
 from outcome_bench.gateway.dialects.protocol import Dialect, error_body
 from outcome_bench.gateway.request import Request
 from outcome_bench.models.protocol import Model
-from outcome_bench.records.chat import Reply
+from outcome_bench.records import Reply
 
 _FULL = error_body(
     400, "prompt is too long: it exceeds the context window", "context_length_exceeded"

@@ -23,7 +23,7 @@ from mcp.types import jsonrpc_message_adapter
 from outcome_bench.base.processes.child import MAX_LINE_BYTES, Child, Clock
 from outcome_bench.base.text import decode, shorten, well_formed_data
 from outcome_bench.memory.replies import Reply, reply_of
-from outcome_bench.records.chat import Tool
+from outcome_bench.records import Tool
 
 T = TypeVar("T")
 Mode = Literal["legacy", "auto"]

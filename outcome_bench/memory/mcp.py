@@ -19,8 +19,7 @@ from outcome_bench.memory.protocol import Receipt
 from outcome_bench.memory.recall import placeholders
 from outcome_bench.memory.replies import Reply
 from outcome_bench.memory.system import Call, McpServer, SpendingCall
-from outcome_bench.records.chat import Tool
-from outcome_bench.records.episodes import Episode, episode_label
+from outcome_bench.records import Episode, Tool, episode_label
 
 log = logging.getLogger(__name__)
 

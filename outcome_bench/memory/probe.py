@@ -10,7 +10,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.memory.protocol import MemoryFailure, Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.system import MemorySystem
-from outcome_bench.records.episodes import Episode, Stage, episode_label
+from outcome_bench.records import Episode, Stage, episode_label
 
 PROBES = 10
 _IN_ANY_TEXT = ("e", "the", "commit")

@@ -14,8 +14,7 @@ from outcome_bench.memory.launch import Launch, filled
 from outcome_bench.memory.protocol import RECALL, Receipt
 from outcome_bench.memory.recall import placeholders
 from outcome_bench.memory.system import PythonClass
-from outcome_bench.records.chat import Tool
-from outcome_bench.records.episodes import Episode
+from outcome_bench.records import Episode, Tool
 
 WORKER = Path(__file__).with_name("worker.py")
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")

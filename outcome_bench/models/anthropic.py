@@ -9,8 +9,7 @@ from anyio.from_thread import BlockingPortal
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.replies import messages_reply
 from outcome_bench.models.sdk import SdkModel, given
-from outcome_bench.records.chat import Conversation, Reply
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import Conversation, ModelSpec, Reply
 
 _CACHED: Any = {"type": "ephemeral"}
 """After the tools and the system prompt, for the next trial; and at the end, for the next turn."""

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from outcome_bench.models import prices
-from outcome_bench.records.design import ModelSpec
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import ModelSpec, Usage
 
 
 class Overlap(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.failures import Failure
-from outcome_bench.records.chat import NO_SEED, Reply
+from outcome_bench.records import NO_SEED, Reply
 
 LOWEST_CAP = 4096
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from outcome_bench.errors import InputError
 from outcome_bench.models.llama import CONTEXT_TOKENS
-from outcome_bench.records.design import Limits, ModelSpec
+from outcome_bench.records import Limits, ModelSpec
 
 _BYTES_PER_TOKEN = 3  # Fewer than English takes, so that what passes surely fits.
 _PROMPT_TOKENS = 2000

@@ -14,8 +14,7 @@ from outcome_bench.base.text import shorten
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Transient
-from outcome_bench.records.chat import Reply
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Reply, Usage
 
 _OVERFLOW = r"exceeds? the (available )?context|maximum context length"
 _CONTEXT = (

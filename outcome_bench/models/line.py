@@ -12,7 +12,7 @@ from outcome_bench.base.clock import GLANCE
 from outcome_bench.models.concessions import Concessions
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Transient
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec
 
 LARGEST_RESPONSE = 64 << 20
 _SHORTEST_SECRET = 8  # A stand-in such as "EMPTY" is a word that a reply may well hold.

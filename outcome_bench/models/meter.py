@@ -16,11 +16,7 @@ from outcome_bench.models.cold import Call, Overlap, cold
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.protocol import Model, Transient
 from outcome_bench.models.size import Size, is_in_range
-from outcome_bench.records.chat import Conversation, Reply
-from outcome_bench.records.design import Limits, ModelSpec
-from outcome_bench.records.filling import Spent
-from outcome_bench.records.trials import Ending
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Conversation, Ending, Limits, ModelSpec, Reply, Spent, Usage
 
 log = logging.getLogger(__name__)
 

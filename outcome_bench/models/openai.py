@@ -10,8 +10,7 @@ from outcome_bench.base.record import digest
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.replies import chat_reply, responses_reply
 from outcome_bench.models.sdk import SdkModel, given
-from outcome_bench.records.chat import Conversation, Reply
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import Conversation, ModelSpec, Reply
 
 
 class _OpenAIModel(SdkModel):

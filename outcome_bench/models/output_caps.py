@@ -1,6 +1,6 @@
 """The default cap on the output of one call. It bounds what a call reserves, and is no verdict."""
 
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec
 
 CALLS_IN_AN_ALLOWANCE = 7
 """A trial's tokens leave room for so many calls that meet the cap."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from outcome_bench.models.examples import EXAMPLES
 from outcome_bench.models.openai import ChatModel
-from outcome_bench.records.chat import ANSWER, HASH, Conversation, Reply, Tool, ToolCall
+from outcome_bench.records import ANSWER, HASH, Conversation, Reply, Tool, ToolCall
 
 _LONGEST_STRING = 300
 

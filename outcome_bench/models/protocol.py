@@ -3,8 +3,7 @@
 from typing import Protocol, Self
 
 from outcome_bench.errors import Fault
-from outcome_bench.records.chat import Conversation, Reply
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Conversation, Reply, Usage
 
 
 class Model(Protocol):

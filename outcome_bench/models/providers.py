@@ -11,7 +11,7 @@ from outcome_bench.errors import InputError, unknown
 from outcome_bench.models import llama, weights
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Model
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec
 from outcome_bench.records.providers import PROVIDERS
 
 _NO_KEY = "no-key-given"

@@ -6,8 +6,7 @@ from typing import Any
 
 from outcome_bench.models.failures import Failure
 from outcome_bench.models.sdk import given
-from outcome_bench.records.chat import Reply, ToolCall
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Reply, ToolCall, Usage
 
 _STOPS: dict[str | None, Any] = {"refusal": "refusal", "model_context_window_exceeded": "context"}
 _UNUSABLE = ("pause_turn", "schema_enforcement_failed")

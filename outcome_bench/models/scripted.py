@@ -5,8 +5,7 @@ from collections.abc import Callable, Generator, Mapping
 from typing import Any
 
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.records.chat import ANSWER, Conversation, Reply, ToolCall
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import ANSWER, Conversation, Reply, ToolCall, Usage
 
 Call = tuple[str, dict[str, Any]]
 Play = Generator[Call, str, dict[str, Any]]

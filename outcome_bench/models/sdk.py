@@ -20,8 +20,7 @@ from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.failures import Failure
 from outcome_bench.models.line import Line
 from outcome_bench.models.protocol import Transient
-from outcome_bench.records.chat import Conversation, Reply
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import Conversation, ModelSpec, Reply
 
 Create = Callable[..., Awaitable[Any]]
 """The method of an SDK that posts a request and gives the raw response."""

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from outcome_bench.base.record import Record
 from outcome_bench.models.cold import Overlap
-from outcome_bench.records.chat import Conversation, Reply
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Conversation, Reply, Usage
 
 FRAMING_TOKENS = 1000  # What a provider may add around messages and tools.
 # No tokenizer comes near either, so a count beyond them is a server's mistake.

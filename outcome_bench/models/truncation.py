@@ -8,8 +8,7 @@ import json
 import re
 
 from outcome_bench.errors import Stopped
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Conversation, Usage
 
 _SMALLEST_WINDOW = 2048
 _KEPT_TOKENS = 4  # A prompt is cut to the window, or to half of it, give or take these.

@@ -17,10 +17,7 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.prices import Spend
 from outcome_bench.models.scripted import Call, Play, ScriptedModel, answering
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import Limits, ModelSpec
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import MemoryUse
+from outcome_bench.records import Conversation, Limits, MemoryUse, ModelSpec, Task
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.trial import TrialServices, run_trial
 from outcome_bench.sandbox.protocol import Sandbox, Sandboxes

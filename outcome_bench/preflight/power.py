@@ -14,9 +14,7 @@ from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.record import Record
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Metric, TrialRecord
+from outcome_bench.records import Design, Metric, Task, TrialRecord
 
 MOST_TASKS = 1_000_000
 

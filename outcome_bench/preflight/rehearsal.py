@@ -8,9 +8,7 @@ from outcome_bench.base.record import Record
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.models.scripted import ScriptedModel, answering
 from outcome_bench.preflight.checks import Free
-from outcome_bench.records.design import Limits
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Ending, TrialRecord
+from outcome_bench.records import Ending, Limits, Task, TrialRecord
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.services import agent_of
 from outcome_bench.runner.trial import TrialServices, run_trial

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from outcome_bench.base.text import count
-from outcome_bench.records.design import Design, ModelSpec
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Design, ModelSpec, Usage
 from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.scoring.judging import SAMPLE
 

@@ -12,9 +12,7 @@ from outcome_bench.analysis.setups import require_comparable
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count, shorten
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.records.design import ArmSpec
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import ArmSpec, Task, TrialRecord
 from outcome_bench.report.notes import design_notes, in_context
 from outcome_bench.report.provenance import reproduction
 from outcome_bench.results.reporting import has_lives, terms_of_design, with_subjects

@@ -9,8 +9,7 @@ from outcome_bench.corpus.corpora import CorpusChoice, Place
 from outcome_bench.corpus.pinned import from_repository
 from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment.options import Options
-from outcome_bench.records.design import Corpus, Design
-from outcome_bench.records.tasks import RULES, Task
+from outcome_bench.records import RULES, Corpus, Design, Task
 from outcome_bench.store.ledger import is_entry
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed, public_task

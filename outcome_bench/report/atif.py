@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from outcome_bench.records.chat import Conversation, Step
-from outcome_bench.records.trials import TrialRecord
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Conversation, Step, TrialRecord, Usage
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import file_stem
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from outcome_bench.base.text import count
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.tasks import AnswerField, Task
-from outcome_bench.records.trials import Slot, TrialRecord
+from outcome_bench.records import AnswerField, Conversation, Slot, Task, TrialRecord
 from outcome_bench.report import work
 from outcome_bench.report.wording import figure
 from outcome_bench.store.redaction import is_hashed

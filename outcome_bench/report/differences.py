@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import ArmSummary, Report
-from outcome_bench.records.design import AttachmentSpec
+from outcome_bench.records import AttachmentSpec
 
 TITLE = "What differs between the arms"
 _ALWAYS_SAID = ("agent", "model", "effort")

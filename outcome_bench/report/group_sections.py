@@ -5,8 +5,8 @@ from typing import get_args
 
 from outcome_bench.analysis.results import Comparison, Report
 from outcome_bench.base.text import count
+from outcome_bench.records import Encounter
 from outcome_bench.records.section import Row, Section
-from outcome_bench.records.tasks import Encounter
 from outcome_bench.report import wording
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
 

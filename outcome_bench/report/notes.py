@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from outcome_bench.analysis.results import Losses, Report
 from outcome_bench.analysis.sufficiency import FEW_TASKS
 from outcome_bench.base.text import count
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import Ending
 from outcome_bench.report import wording
 from outcome_bench.report.differences import differences
 from outcome_bench.report.provenance import provenance, reproduction

@@ -5,8 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from outcome_bench.analysis.results import Report, Reproduction
-from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import RULES
+from outcome_bench.records import RULES, Design
 from outcome_bench.report import wording
 from outcome_bench.store.manifest import Manifest
 

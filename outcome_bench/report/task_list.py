@@ -10,9 +10,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from outcome_bench.base.text import printable, shorten
-from outcome_bench.records.episodes import episode_label
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import Task, TrialRecord, episode_label
 from outcome_bench.report import detail
 from outcome_bench.report.wording import dollars, figure
 from outcome_bench.store.run_dir import RunDir

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import JsonValue
 
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import Task, TrialRecord
 
 REAL_PATCH, PATCH = "The real change", "Its change"
 """The page sets these two side by side."""

@@ -7,7 +7,7 @@ import duckdb
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.report import detail
 from outcome_bench.results.reporting import causes, terms_of
 from outcome_bench.store.run_dir import RunDir

@@ -12,7 +12,7 @@ from outcome_bench.analysis.tables.loading import load_table
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import ArmSpec, Design
+from outcome_bench.records import ArmSpec, Design
 from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.notes import in_context
 from outcome_bench.results.setups import setup_of

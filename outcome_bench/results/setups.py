@@ -2,7 +2,7 @@
 
 from outcome_bench.analysis.setups import SetupSummary, settings_of
 from outcome_bench.base.record import digest
-from outcome_bench.records.design import ABLATED, ArmSpec, AttachmentSpec
+from outcome_bench.records import ABLATED, ArmSpec, AttachmentSpec
 from outcome_bench.setup.arm import NOTHING
 from outcome_bench.setup.attachments.instructions import Instructions
 from outcome_bench.setup.attachments.memory import MemoryAttachment

@@ -18,8 +18,7 @@ from outcome_bench.errors import InputError, Stopped
 from outcome_bench.memory.protocol import Memory
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Meter
-from outcome_bench.records.filling import Spent
-from outcome_bench.records.tasks import AnswerField
+from outcome_bench.records import AnswerField, Spent
 from outcome_bench.runner.budget import Budget
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup

@@ -13,7 +13,7 @@ from outcome_bench.errors import Fault
 from outcome_bench.models.meter import Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
-from outcome_bench.records.design import JudgeSpec, Limits, ModelSpec
+from outcome_bench.records import JudgeSpec, Limits, ModelSpec
 from outcome_bench.runner.budget import Budget
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.lines import Appender

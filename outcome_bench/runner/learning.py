@@ -16,10 +16,7 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.experience import episode_id
 from outcome_bench.memory.sources.replay import as_offered
 from outcome_bench.models.meter import Account
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.filling import Intake, Spent
-from outcome_bench.records.trials import Lived, TrialRecord
+from outcome_bench.records import Conversation, Episode, Intake, Lived, Spent, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.runner.result import Result
 from outcome_bench.runner.trial import TrialServices, run_trial

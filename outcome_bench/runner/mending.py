@@ -7,9 +7,7 @@ from outcome_bench.base.text import count
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.memory.sources.states import States
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Slot
+from outcome_bench.records import Design, Slot, Task
 from outcome_bench.store.run_dir import RunDir
 
 log = logging.getLogger(__name__)

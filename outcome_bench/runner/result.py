@@ -9,12 +9,17 @@ from outcome_bench.agents.protocol import Attempt
 from outcome_bench.agents.requests import InConversation
 from outcome_bench.errors import Stopped
 from outcome_bench.models.meter import Meter
-from outcome_bench.records.chat import NO_SEED, Conversation
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.filling import Spent
+from outcome_bench.records import (
+    NO_SEED,
+    Conversation,
+    Ending,
+    Episode,
+    MemoryUse,
+    Spent,
+    TrialRecord,
+    Usage,
+)
 from outcome_bench.records.providers import without_path
-from outcome_bench.records.trials import Ending, MemoryUse, TrialRecord
-from outcome_bench.records.usage import Usage
 from outcome_bench.runner.plan import Trial
 from outcome_bench.setup.attachments.protocol import Seen
 

@@ -11,7 +11,7 @@ from itertools import islice
 from outcome_bench.base.progress import Advance, track
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import TrialRecord
 from outcome_bench.runner.budget import Budget, worst_case_of
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.plan import Trial, TrialGroup

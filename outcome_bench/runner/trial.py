@@ -13,8 +13,7 @@ from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.session import open_memory
 from outcome_bench.models.meter import Account, LimitReached
 from outcome_bench.models.protocol import Model
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.trials import Ending, TrialRecord
+from outcome_bench.records import Conversation, Ending, TrialRecord
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.result import Result, unscored
 from outcome_bench.sandbox.protocol import Container, Sandboxes

@@ -22,10 +22,7 @@ from outcome_bench.memory.plugins.session import Session
 from outcome_bench.memory.sources.protocol import TakenIn
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records.design import Design
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.filling import Spent
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import Design, Ending, Episode, Spent
 from outcome_bench.runner.services import sandboxes, started_model
 from outcome_bench.sandbox.protocol import Container, Sandboxes
 from outcome_bench.setup.setup import Setup

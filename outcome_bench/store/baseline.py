@@ -3,9 +3,7 @@
 import json
 
 from outcome_bench.base.record import FORMAT, Format, Record, digest
-from outcome_bench.records.filling import Intake, Spent
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Ending, Lived, MemoryUse, TrialRecord
+from outcome_bench.records import Ending, Intake, Lived, MemoryUse, Spent, Task, TrialRecord
 from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import public_manifest

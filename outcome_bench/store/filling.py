@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from outcome_bench.base.record import Record
-from outcome_bench.records.design import ABLATED
-from outcome_bench.records.filling import Ingestion
+from outcome_bench.records import ABLATED, Ingestion
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.packs import StoredPack
 

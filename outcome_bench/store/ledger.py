@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from outcome_bench.base.files import cache, file_sha256
 from outcome_bench.base.record import FORMAT, Format, Record, digest
-from outcome_bench.records.design import Registration
+from outcome_bench.records import Registration
 from outcome_bench.store.lines import Appender, read_lines
 from outcome_bench.store.manifest import Manifest
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
-from outcome_bench.records.design import Design
+from outcome_bench.records import Design
 
 
 class Start(Record):

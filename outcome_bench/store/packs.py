@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, StringConstraints
 
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
 from outcome_bench.base.text import fit_together
-from outcome_bench.records.filling import Incomplete
+from outcome_bench.records import Incomplete
 
 
 def _as_text(value: object) -> object:

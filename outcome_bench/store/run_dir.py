@@ -15,12 +15,7 @@ from filelock import FileLock, Timeout
 from outcome_bench.base.files import read_text, write_atomically
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, R, Record, digest, validated
 from outcome_bench.errors import InputError
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import Design
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.filling import Ingestion
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Slot, TrialRecord
+from outcome_bench.records import Conversation, Design, Episode, Ingestion, Slot, Task, TrialRecord
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.lines import read_lines, set_damage_aside, set_lines_aside, warn_of_damage
 from outcome_bench.store.manifest import Manifest

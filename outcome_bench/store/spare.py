@@ -13,7 +13,7 @@ from pathlib import Path
 from outcome_bench.base.files import write_atomically
 from outcome_bench.base.record import Record, digest
 from outcome_bench.base.text import count
-from outcome_bench.records.trials import Slot, TrialRecord
+from outcome_bench.records import Slot, TrialRecord
 from outcome_bench.store.lines import Appender, read_lines
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outcome_bench.corpus.corpora import CorpusChoice
-from outcome_bench.records.design import Life
+from outcome_bench.records import Life
 
 
 class TaskChoice(NamedTuple):

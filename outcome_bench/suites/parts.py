@@ -17,10 +17,7 @@ from outcome_bench.base.record import Record
 from outcome_bench.corpus.corpora import Place
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.memory.sources.protocol import Course
-from outcome_bench.records.design import Design
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import Design, Episode, Task, TrialRecord
 from outcome_bench.sandbox.protocol import Sandbox
 from outcome_bench.setup.arm import Arm
 from outcome_bench.store.run_dir import RunDir

@@ -6,9 +6,7 @@ from contextlib import ExitStack
 from typing import Any, ClassVar, NamedTuple
 
 from outcome_bench.models.scripted import Script
-from outcome_bench.records.design import Corpus, Design, Limits, TaskSet
-from outcome_bench.records.episodes import Stage
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Corpus, Design, Limits, Stage, Task, TaskSet
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.arm import Arm
 from outcome_bench.suites.options import RunOptions

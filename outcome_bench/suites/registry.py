@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from outcome_bench.base.registry import Registry
-from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import FIRST_RULES, Task
+from outcome_bench.records import FIRST_RULES, Design, Task
 from outcome_bench.suites.parts import AddsToReport, HasLives, HasOwnTasks, Tutor
 from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.scoring.protocol import Scorer

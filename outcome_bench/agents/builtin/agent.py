@@ -11,7 +11,7 @@ from outcome_bench.agents.toolbox import Action, Toolbox
 from outcome_bench.base.text import passage
 from outcome_bench.errors import InputError
 from outcome_bench.models.meter import Meter
-from outcome_bench.records.chat import ANSWER, Conversation
+from outcome_bench.records import ANSWER, Conversation
 from outcome_bench.sandbox.protocol import Sandbox
 
 _BEFORE_A_FILE = "The instructions of this project:\n\n"

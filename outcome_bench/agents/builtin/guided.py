@@ -12,8 +12,7 @@ from outcome_bench.agents.toolbox import Action
 from outcome_bench.base.text import count, shorten, whole
 from outcome_bench.corpus.history.git import NEUTRAL
 from outcome_bench.corpus.history.patch import changes
-from outcome_bench.records.chat import HASH, Tool, ToolResult
-from outcome_bench.records.design import Limits
+from outcome_bench.records import HASH, Limits, Tool, ToolResult
 from outcome_bench.sandbox.protocol import Output, Sandbox
 
 MAX_BYTES = 32 << 20

@@ -15,9 +15,7 @@ from outcome_bench.agents.protocol import ENDINGS, Attempt
 from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.models.meter import LimitReached, Meter
-from outcome_bench.records.chat import ANSWER, Conversation, Reply, Step
-from outcome_bench.records.tasks import AnswerField
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import ANSWER, AnswerField, Conversation, Ending, Reply, Step
 
 _NO_CALL = f"Call a tool. When you know the answer, call {ANSWER}."
 _LAST_TURN = f"This is your last turn: call {ANSWER} now."

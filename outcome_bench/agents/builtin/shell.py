@@ -4,8 +4,7 @@ from typing import Any
 
 from outcome_bench.agents.toolbox import Action
 from outcome_bench.base.text import clip
-from outcome_bench.records.chat import Tool, ToolResult
-from outcome_bench.records.design import Limits
+from outcome_bench.records import Limits, Tool, ToolResult
 from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, TooLarge
 
 MAX_BYTES = 1 << 20

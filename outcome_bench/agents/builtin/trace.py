@@ -5,9 +5,7 @@ from typing import Any
 
 from outcome_bench.agents.toolbox import Action
 from outcome_bench.base.text import clip, shorten
-from outcome_bench.records.chat import Tool, ToolResult
-from outcome_bench.records.design import Limits
-from outcome_bench.records.episodes import Episode
+from outcome_bench.records import Episode, Limits, Tool, ToolResult
 
 READ_TRACE = Tool.taking(
     "read_trace",

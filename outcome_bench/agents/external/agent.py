@@ -17,9 +17,7 @@ from outcome_bench.base.text import decode, printable
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.gateway.server import Gateway, serving
 from outcome_bench.models.meter import Meter
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import ModelSpec
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import Conversation, Ending, ModelSpec
 from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, TooLarge
 
 _UNTIL_THE_GATEWAY_ENDS_IT = 10**6

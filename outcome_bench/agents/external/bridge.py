@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 
 from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.models.meter import LimitReached, Meter
-from outcome_bench.records.chat import ToolCall, ToolResult
+from outcome_bench.records import ToolCall, ToolResult
 
 MAX_MESSAGE_CHARACTERS = 1 << 20
 MAX_CONNECTIONS = 64

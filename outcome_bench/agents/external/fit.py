@@ -7,7 +7,7 @@ from outcome_bench.agents.external.program import Program, read_program
 from outcome_bench.base import catalog
 from outcome_bench.errors import InputError
 from outcome_bench.memory.plugins.settings import Plugin
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec
 from outcome_bench.records.providers import PROVIDERS
 
 

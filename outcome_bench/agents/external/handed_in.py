@@ -8,9 +8,7 @@ from functools import reduce
 
 from outcome_bench.agents.answer import is_well_formed
 from outcome_bench.agents.protocol import Answer
-from outcome_bench.records.chat import ToolCall
-from outcome_bench.records.tasks import AnswerField
-from outcome_bench.records.trials import Ending
+from outcome_bench.records import AnswerField, Ending, ToolCall
 
 MAX_CHARACTERS = 100_000
 """Only so much of a text's end is searched for the answer."""

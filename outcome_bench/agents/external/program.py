@@ -14,7 +14,7 @@ from outcome_bench.base.files import read_text
 from outcome_bench.base.record import FORMAT, Format, Record, validated
 from outcome_bench.errors import InputError
 from outcome_bench.memory.system import Command
-from outcome_bench.records.design import Design, ModelSpec
+from outcome_bench.records import Design, ModelSpec
 from outcome_bench.records.providers import PROTOCOLS, Protocol
 from outcome_bench.sandbox.packages import Packages
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from outcome_bench.agents.answer import answer_tool
 from outcome_bench.agents.protocol import Brief
 from outcome_bench.base.text import shorten
-from outcome_bench.records.chat import Tool
+from outcome_bench.records import Tool
 
 TRACE = "/tmp/trace"
 

@@ -15,8 +15,7 @@ from outcome_bench.agents.external.prompt import Prompt
 from outcome_bench.errors import InputError
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.scripted import Call, Play, ScriptedModel
-from outcome_bench.records.chat import ANSWER, Conversation, Reply
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import ANSWER, Conversation, Reply, Usage
 
 _GUIDED = (guided.SEARCH_HISTORY, guided.SHOW_COMMIT, guided.SEARCH_CODE, guided.READ_FILE)
 _OVER_MCP = "mcp__"

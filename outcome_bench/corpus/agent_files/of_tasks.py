@@ -14,7 +14,7 @@ from outcome_bench.corpus.agent_files.instructions import Hindsight
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.workspace import workspace
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,7 @@ from outcome_bench.corpus.agent_files.instruction_file import (
 from outcome_bench.corpus.agent_files.instructions import AtCheckpoint, Overlaid, text_of
 from outcome_bench.corpus.history.hiding import LINK, Hidden, Version, every_version, object_id
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Episode, Task
 
 _RUN_OF_WORDS = 5
 _LINE_END = re.compile(r"(\n|\\n)")  # A tool's arguments are JSON.

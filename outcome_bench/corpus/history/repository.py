@@ -15,7 +15,7 @@ from outcome_bench.corpus.history.git import DIFF, Git, GitError
 from outcome_bench.corpus.history.graph import Commit, Graph, read_commits
 from outcome_bench.corpus.history.locate import Location
 from outcome_bench.errors import InputError
-from outcome_bench.records.episodes import Episode
+from outcome_bench.records import Episode
 
 
 class Repository:

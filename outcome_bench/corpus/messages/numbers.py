@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from outcome_bench.corpus.history.graph import Commit
-from outcome_bench.records.design import Corpus
+from outcome_bench.records import Corpus
 
 _LINK = re.compile(
     r"https?://[^/\s]+/([\w.-]+/[\w.-]+)(?:/-)?/(?:issues|pull|merge_requests)/(\d+)[\w/#-]*"

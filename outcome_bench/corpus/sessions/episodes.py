@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 from outcome_bench.base.record import digest
-from outcome_bench.records.episodes import Episode
+from outcome_bench.records import Episode
 
 
 class Said(NamedTuple):

@@ -16,8 +16,7 @@ from outcome_bench.gateway.request import (
 )
 from outcome_bench.models.replies import chat_reply, updated
 from outcome_bench.models.sdk import given
-from outcome_bench.records.chat import Reply
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec, Reply
 
 _FINISHES = {"refusal": "content_filter", "length": "length"}
 _SAID = ("role", "content", "tool_calls", "tool_call_id")

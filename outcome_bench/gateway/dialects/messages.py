@@ -19,8 +19,7 @@ from outcome_bench.gateway.request import (
 )
 from outcome_bench.models.replies import messages_reply, updated
 from outcome_bench.models.sdk import given
-from outcome_bench.records.chat import Reply, ToolCall
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec, Reply, ToolCall
 
 _RUN_BY_THE_AGENT = ("custom", "bash_", "text_editor_", "memory_", "computer_")
 _ROLES: dict[str, Kind] = {"user": "user", "assistant": "assistant", "system": "system"}

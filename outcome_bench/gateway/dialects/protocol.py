@@ -9,8 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from outcome_bench.gateway.request import DEARER, RUN_THERE, Json, Refused, Request
-from outcome_bench.records.chat import Reply
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec, Reply
 
 DONE: Json = {"done": True}
 """Stands for the event `[DONE]`, which is no JSON."""

@@ -19,9 +19,7 @@ from outcome_bench.gateway.request import (
 )
 from outcome_bench.models.replies import responses_reply
 from outcome_bench.models.sdk import given
-from outcome_bench.records.chat import Reply, Tool, ToolCall
-from outcome_bench.records.design import ModelSpec
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import ModelSpec, Reply, Tool, ToolCall, Usage
 
 ROLES: dict[str, Kind] = {
     "system": "system",

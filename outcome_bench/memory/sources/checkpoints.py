@@ -7,10 +7,7 @@ from pathlib import Path
 
 from outcome_bench.base.record import Record
 from outcome_bench.memory.sources.protocol import Filling, SnapshotRef
-from outcome_bench.records.episodes import Stage
-from outcome_bench.records.filling import Ingestion
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Slot
+from outcome_bench.records import Ingestion, Slot, Stage, Task
 
 
 class Snapshot(Record):

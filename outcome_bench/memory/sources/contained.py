@@ -21,8 +21,7 @@ from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import Filling
 from outcome_bench.memory.sources.replay import Replay, as_offered, replay
 from outcome_bench.memory.system import MemorySystem
-from outcome_bench.records.episodes import Episode, Stage
-from outcome_bench.records.filling import Ingestion, Spent
+from outcome_bench.records import Episode, Ingestion, Spent, Stage
 
 log = logging.getLogger(__name__)
 

@@ -17,9 +17,7 @@ from outcome_bench.memory.probe import probe_genuine
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.memory.system import MemorySystem
-from outcome_bench.records.design import SourceLabel
-from outcome_bench.records.episodes import Stage
-from outcome_bench.records.filling import Ingestion
+from outcome_bench.records import Ingestion, SourceLabel, Stage
 from outcome_bench.store.run_dir import RunDir
 
 log = logging.getLogger(__name__)

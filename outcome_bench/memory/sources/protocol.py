@@ -10,11 +10,7 @@ from pydantic import JsonValue
 
 from outcome_bench.base.record import Record
 from outcome_bench.memory.system import MemorySystem
-from outcome_bench.records.design import Design, SourceLabel
-from outcome_bench.records.episodes import Episode, Stage
-from outcome_bench.records.filling import Ingestion, Spent
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Slot
+from outcome_bench.records import Design, Episode, Ingestion, Slot, SourceLabel, Spent, Stage, Task
 from outcome_bench.store.run_dir import RunDir
 
 

@@ -5,7 +5,7 @@ from outcome_bench.memory.sources.experience import ContainedExperience, Experie
 from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import MemorySource
 from outcome_bench.memory.sources.replay import Replay
-from outcome_bench.records.design import SourceLabel
+from outcome_bench.records import SourceLabel
 
 SOURCES: dict[SourceLabel, type[MemorySource]] = {
     Replay.label: Replay,

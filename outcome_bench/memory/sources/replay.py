@@ -21,9 +21,7 @@ from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
 from outcome_bench.memory.sources.protocol import Filling
 from outcome_bench.memory.system import MemorySystem
-from outcome_bench.records.design import SourceLabel
-from outcome_bench.records.episodes import Episode, Stage
-from outcome_bench.records.filling import Ingestion, Spent
+from outcome_bench.records import Episode, Ingestion, SourceLabel, Spent, Stage
 
 _ROOM_FOR_A_NOTICE = 50
 SAVE_EVERY_SECONDS = 300

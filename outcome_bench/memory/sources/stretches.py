@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 
 
 class Stretch(NamedTuple):

@@ -10,7 +10,7 @@ from outcome_bench.base.files import require_room
 from outcome_bench.base.seals import stamp
 from outcome_bench.errors import Stopped
 from outcome_bench.models.meter import Account, Meter
-from outcome_bench.records.design import Design
+from outcome_bench.records import Design
 from outcome_bench.runner.executors.prefetch import Prefetcher
 from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.learning import run_step

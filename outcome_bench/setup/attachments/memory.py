@@ -17,7 +17,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.memory.plugins import parts
 from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.memory.system import MemorySettings, MemorySystem
-from outcome_bench.records.design import Life
+from outcome_bench.records import Life
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.setup.agent import AgentSpec
 from outcome_bench.setup.attachments.protocol import Attachment, Placed, Seen, Site

@@ -11,9 +11,7 @@ from outcome_bench.agents.requests import Requests
 from outcome_bench.base.record import Record, digest
 from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 from outcome_bench.corpus.agent_files.of_tasks import AgentFiles
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import AttachmentSpec
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import AttachmentSpec, Conversation, Task
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.setup.agent import AgentSpec
 

@@ -1,6 +1,6 @@
 """What an agent is told of its work, and how long it has."""
 
-from outcome_bench.records.design import Limits
+from outcome_bench.records import Limits
 
 SYSTEM = (
     "You work in a checkout of a software project, without a network. Change its code so that "

@@ -9,7 +9,7 @@ from outcome_bench.base.record import ONLY_IF_SET, Record, validated
 from outcome_bench.environments.registry import runner_of
 from outcome_bench.environments.reports import Results
 from outcome_bench.errors import InputError
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.suites.changes.scoring import judging
 from outcome_bench.suites.changes.scoring.exam import Exam
 from outcome_bench.suites.tasks.files import json_entries

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from outcome_bench.models.scripted import Play
-from outcome_bench.records.chat import Conversation
+from outcome_bench.records import Conversation
 from outcome_bench.suites.scripts import layouts
 
 _TOLD = re.compile(r"<patch>\n(diff --git .*\n)</patch>", re.DOTALL)

@@ -16,8 +16,7 @@ from outcome_bench.corpus import corpora
 from outcome_bench.corpus.corpora import CorpusChoice
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.memory.sources.protocol import Course
-from outcome_bench.records.design import Design, TaskSet
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Design, Task, TaskSet
 from outcome_bench.setup.arm import Arm
 from outcome_bench.suites.changes import assignment
 from outcome_bench.suites.changes.changing import Changing, WithWorkAhead

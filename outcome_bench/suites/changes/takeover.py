@@ -11,10 +11,7 @@ from outcome_bench.base.files import cache, write_atomically
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import shorten
 from outcome_bench.errors import InputError
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import Design
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Conversation, Design, Episode, Task
 from outcome_bench.setup.arm import Arm
 from outcome_bench.store.run_dir import RunDir, as_lines
 from outcome_bench.suites.changes import assignment

@@ -2,8 +2,7 @@
 
 from outcome_bench.base.text import clip, shorten
 from outcome_bench.environments.reports import PASSED
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import Task, TrialRecord
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scoring.scorer import Work

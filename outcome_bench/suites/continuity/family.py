@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import ClassVar
 
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import FIRST_RULES, Subject, Task
+from outcome_bench.records import FIRST_RULES, Subject, Task
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.continuity.slices import origin, slices
 from outcome_bench.suites.questions.family import NOT_UTF8, WHOLE, Draw, Family, Finding, if_all

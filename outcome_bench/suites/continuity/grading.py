@@ -9,8 +9,7 @@ from pydantic import JsonValue
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import ALPHA, z_at
 from outcome_bench.analysis.results import Comparison, Grade, Mark, Report
-from outcome_bench.records.design import ABLATED, Rule
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import ABLATED, Rule, Task
 from outcome_bench.suites.scoring.typed_fields import TypedFields
 
 DIMENSIONS = ("goal", "state", "next_action", "evidence", "ambiguity")

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import Grade, Report
+from outcome_bench.records import Task, TrialRecord
 from outcome_bench.records.section import Section
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
 from outcome_bench.report import group_sections
 from outcome_bench.report.markdown import escaped, table
 from outcome_bench.report.sections import deltas

@@ -15,7 +15,7 @@ from outcome_bench.corpus.code.outline import bodies
 from outcome_bench.corpus.past import Skip
 from outcome_bench.corpus.reverts import distinctive_lines
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.tasks import AnswerField, Subject
+from outcome_bench.records import AnswerField, Subject
 from outcome_bench.suites.continuity.slices import chain, origin
 from outcome_bench.suites.questions.family import Finding, git_command, is_askable
 

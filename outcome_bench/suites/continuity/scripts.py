@@ -8,7 +8,7 @@ from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.models.scripted import Call, Play, Script
-from outcome_bench.records.chat import Conversation
+from outcome_bench.records import Conversation
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.suites.continuity.questions import named_by
 from outcome_bench.suites.scripts import reading

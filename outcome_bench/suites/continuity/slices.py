@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.past import Past
-from outcome_bench.records.tasks import Subject
+from outcome_bench.records import Subject
 
 SHORTEST, LONGEST = 3, 12
 

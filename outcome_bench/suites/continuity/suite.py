@@ -16,9 +16,7 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions.embargo import Ahead
 from outcome_bench.corpus.sessions.unlanded import Unlanded
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import ABLATED, Design
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import ABLATED, Design, Episode, Task
 from outcome_bench.setup.arm import Arm
 from outcome_bench.store.packs import FIELDS
 from outcome_bench.store.run_dir import RunDir

@@ -11,7 +11,7 @@ from outcome_bench.base.text import whole
 from outcome_bench.corpus.messages import authored, prose
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.reverts import distinctive_lines, undone_in
-from outcome_bench.records.tasks import FIRST_RULES, AnswerField, Subject, Task
+from outcome_bench.records import FIRST_RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decoys, disputes, removals
 from outcome_bench.suites.questions.family import (
     ASK_REASON,

@@ -10,7 +10,7 @@ from outcome_bench.corpus.code.values import same
 from outcome_bench.corpus.messages import citations
 from outcome_bench.corpus.messages.numbers import own_number
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import FIRST_RULES, SECOND_RULES, AnswerField, Subject, Task
+from outcome_bench.records import FIRST_RULES, SECOND_RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decisions, disputes
 from outcome_bench.suites.git.trail import Trail, word_of
 from outcome_bench.suites.questions.family import (

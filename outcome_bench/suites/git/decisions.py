@@ -7,7 +7,7 @@ from outcome_bench.corpus.code.outline import Setting
 from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.code.values import evaluate, same
 from outcome_bench.corpus.past import Past
-from outcome_bench.records.tasks import Subject, Task
+from outcome_bench.records import Subject, Task
 from outcome_bench.suites.git.trail import assignment, word_of
 
 ORDINAL = "an ordinal or a flag of an enumeration"

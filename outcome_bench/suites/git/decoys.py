@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from outcome_bench.corpus.past import Past
 from outcome_bench.corpus.reverts import distinctive_lines
-from outcome_bench.records.tasks import Subject
+from outcome_bench.records import Subject
 from outcome_bench.suites.questions.family import Draw, alternate, is_askable
 
 _LAST_PART = re.compile(r"(?<=[a-z\d])(?:_[a-z\d]+|[A-Z][a-z\d]+)$")

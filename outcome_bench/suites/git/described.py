@@ -11,7 +11,7 @@ from outcome_bench.corpus.messages import changelogs, numbers
 from outcome_bench.corpus.messages.numbers import without_numbers
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.questions.family import (
     COMMIT_RULE,

@@ -9,7 +9,7 @@ from outcome_bench.corpus.code.ownership import COPIED
 from outcome_bench.corpus.history.patch import Change
 from outcome_bench.corpus.messages.numbers import without_numbers
 from outcome_bench.corpus.past import Past
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.suites.git import undoing
 from outcome_bench.suites.git.decisions import LITERAL
 from outcome_bench.suites.git.removals import name_parts

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from outcome_bench.corpus.code.outline import Outline
 from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.questions.family import (
     COMMIT_RULE,

@@ -16,7 +16,7 @@ from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.reverts import Revert, new_lines, undone_in
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.git.undoing import is_a_release
 from outcome_bench.suites.questions.family import (

@@ -10,7 +10,7 @@ from outcome_bench.corpus.code.outline import bodies
 from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.messages import authored
 from outcome_bench.corpus.past import Past
-from outcome_bench.records.tasks import Subject
+from outcome_bench.records import Subject
 
 SHORT_LIVED = timedelta(days=90)
 

@@ -11,7 +11,7 @@ from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.history.graph import Commit
 from outcome_bench.corpus.messages import authored, changelogs, prose
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes, undoing
 from outcome_bench.suites.git.undoing import Effect
 from outcome_bench.suites.questions.family import (

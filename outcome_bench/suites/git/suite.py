@@ -12,8 +12,7 @@ from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.models.scripted import Script
-from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Design, Task
 from outcome_bench.setup.arm import Arm
 from outcome_bench.suites.git.scripts.git import use_git
 from outcome_bench.suites.git.scripts.guess import guess

@@ -9,7 +9,7 @@ from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.outline import Setting
 from outcome_bench.corpus.code.values import same
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import Subject
+from outcome_bench.records import Subject
 
 
 def word_of(subject: Subject) -> str:

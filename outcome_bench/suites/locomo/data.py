@@ -16,7 +16,7 @@ from outcome_bench.base.parsing import within_limits
 from outcome_bench.base.record import Record, digest, validated
 from outcome_bench.base.text import count, well_formed_data
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.records.episodes import Episode
+from outcome_bench.records import Episode
 
 log = logging.getLogger(__name__)
 

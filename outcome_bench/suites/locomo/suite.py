@@ -13,9 +13,7 @@ from outcome_bench.base.record import digest
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.models.scripted import answering
-from outcome_bench.records.design import Design, TaskSet
-from outcome_bench.records.episodes import Stage
-from outcome_bench.records.tasks import AnswerField, Subject, Task
+from outcome_bench.records import AnswerField, Design, Stage, Subject, Task, TaskSet
 from outcome_bench.setup.arm import Arm
 from outcome_bench.suites.locomo import data
 from outcome_bench.suites.locomo.data import CATEGORIES, CREDIT, Conversation, counts

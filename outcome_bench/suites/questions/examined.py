@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from outcome_bench.corpus.past import Past
-from outcome_bench.records.tasks import Subject, Task
+from outcome_bench.records import Subject, Task
 
 Examined = tuple[Task | None, str | None]
 """The task if its key is proven, and why it is not to be asked, if it is not."""

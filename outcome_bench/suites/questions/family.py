@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.past import Past, Skip
-from outcome_bench.records.tasks import FIRST_RULES, RULES, AnswerField, Subject, Task
+from outcome_bench.records import FIRST_RULES, RULES, AnswerField, Subject, Task
 from outcome_bench.suites.questions.examined import Examined, remembered
 from outcome_bench.suites.scoring.typed_fields import gives_away
 from outcome_bench.suites.tasks.clusters import links

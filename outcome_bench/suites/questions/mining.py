@@ -11,8 +11,7 @@ from outcome_bench.base.progress import track
 from outcome_bench.corpus.past import Past
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import TaskSet
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task, TaskSet
 from outcome_bench.suites.parts import Mined
 from outcome_bench.suites.questions.families import family_named
 from outcome_bench.suites.questions.family import Draw, alternate

@@ -8,7 +8,7 @@ from itertools import chain
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.suites.questions.families import family_named
 from outcome_bench.suites.tasks.clusters import clustered
 

@@ -12,8 +12,7 @@ from outcome_bench.corpus import corpora
 from outcome_bench.corpus.corpora import CorpusChoice
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import Life, TaskSet
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Life, Task, TaskSet
 from outcome_bench.suites.choices import TaskChoice
 from outcome_bench.suites.parts import Mined
 from outcome_bench.suites.questions.families import family_named

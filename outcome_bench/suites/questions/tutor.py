@@ -6,8 +6,7 @@ import re
 from pydantic import JsonValue
 
 from outcome_bench.base.text import passage, shorten
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import Task, TrialRecord
 from outcome_bench.suites.scoring.typed_fields import perfect_answer, score
 
 WAS_RIGHT, IS_RIGHT = "the answer was right", "the right answer is"

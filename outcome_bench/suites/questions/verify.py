@@ -10,7 +10,7 @@ from outcome_bench.base.progress import track
 from outcome_bench.base.text import count, shorten
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.tasks import Subject, Task
+from outcome_bench.records import Subject, Task
 from outcome_bench.store.redaction import is_hashed, public_task
 from outcome_bench.suites.questions.families import family_named
 from outcome_bench.suites.questions.family import REASON, WHOLE, Family

@@ -14,8 +14,7 @@ from outcome_bench.corpus.sessions.code import Text
 from outcome_bench.corpus.sessions.unlanded import Unlanded
 from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import Task, TrialRecord
 from outcome_bench.store.lines import read_lines
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.protocol import Stores

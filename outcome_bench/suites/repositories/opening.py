@@ -19,9 +19,7 @@ from outcome_bench.corpus.sessions.episodes import Sessions
 from outcome_bench.corpus.sessions.folder import RULES, read_sessions
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.records.design import Design, TaskSet
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Design, Episode, Task, TaskSet
 from outcome_bench.setup.arm import Arm
 from outcome_bench.store.run_dir import RunDir, tasks_sha256
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice

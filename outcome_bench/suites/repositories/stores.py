@@ -6,7 +6,7 @@ from pathlib import Path
 from outcome_bench.corpus.corpora import Place
 from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.genuine import check_store
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.setup.arm import Arm
 from outcome_bench.setup.stores import named_by_stores
 from outcome_bench.suites.choices import RepositoryChoice

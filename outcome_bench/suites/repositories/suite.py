@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from outcome_bench.records.episodes import Stage
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Stage, Task
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.protocol import Needs, Suite
 from outcome_bench.suites.repositories.opening import Inputs

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from outcome_bench.corpus.code.values import evaluate, same
 from outcome_bench.corpus.messages import prose
 from outcome_bench.corpus.messages.prose import without_boilerplate
-from outcome_bench.records.tasks import AnswerField, Task
+from outcome_bench.records import AnswerField, Task
 from outcome_bench.suites.scoring.matching import SHORTEST_HASH
 from outcome_bench.suites.scoring.reasons import is_made_of
 

@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.messages.prose import has_body
-from outcome_bench.records.chat import ANSWER, Conversation, Tool
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import ANSWER, Conversation, Task, Tool, TrialRecord
 from outcome_bench.store.judgements import Purpose
 from outcome_bench.suites.scoring.free_text import f1
 

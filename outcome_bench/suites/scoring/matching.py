@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from outcome_bench.corpus.code.values import evaluate, same
 from outcome_bench.corpus.messages import prose
-from outcome_bench.records.tasks import AnswerField, Task
+from outcome_bench.records import AnswerField, Task
 from outcome_bench.suites.scoring import reasons
 
 SHORTEST_HASH = 7

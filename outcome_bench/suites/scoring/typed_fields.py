@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
-from outcome_bench.records.tasks import FIRST_RULES, RULES, AnswerField, Task
+from outcome_bench.records import FIRST_RULES, RULES, AnswerField, Task
 from outcome_bench.sandbox.protocol import Sandbox
 from outcome_bench.suites.scoring import first_matching, matching
 from outcome_bench.suites.scoring.free_text import ABSTENTIONS, abstains, f1

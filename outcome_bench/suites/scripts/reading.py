@@ -6,7 +6,7 @@ from typing import NamedTuple
 from outcome_bench.base.text import whole
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.code.values import Value, evaluate
-from outcome_bench.records.chat import Conversation
+from outcome_bench.records import Conversation
 
 _TEST_OR_DOC = re.compile(r"(^|[/_.])(tests?|spec|docs?|examples?|deps|vendor|benchmarks)[/_.]")
 _LONGEST_VALUE = 300

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 
 
 def links(task: Task) -> set[str]:

@@ -14,7 +14,7 @@ from outcome_bench.base.record import digest, validated
 from outcome_bench.base.text import well_formed_data
 from outcome_bench.corpus.messages import prose
 from outcome_bench.errors import InputError
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.suites.scoring.typed_fields import perfect_answer, score
 
 OWN_FAMILY = "own"

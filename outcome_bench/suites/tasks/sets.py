@@ -6,7 +6,7 @@ from outcome_bench.base import catalog
 from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import validated
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import Design, TaskSet
+from outcome_bench.records import Design, TaskSet
 from outcome_bench.suites.choices import TaskChoice
 from outcome_bench.suites.tasks.files import is_task_set
 

@@ -17,7 +17,7 @@ from outcome_bench.base.text import count, shorten
 from outcome_bench.errors import BenchError, Fault, InputError, Stopped
 from outcome_bench.memory.version import own_files
 from outcome_bench.models.meter import Account, Meter
-from outcome_bench.records.design import Design
+from outcome_bench.records import Design
 from outcome_bench.runner.executors.dask.transfer import Packer, unpack_state
 from outcome_bench.runner.executors.protocol import Keep
 from outcome_bench.runner.plan import Trial, TrialGroup

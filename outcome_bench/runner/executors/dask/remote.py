@@ -6,7 +6,7 @@ from functools import partial
 from operator import methodcaller
 from typing import Any, cast
 
-from outcome_bench.records.design import Design
+from outcome_bench.records import Design
 from outcome_bench.runner.executors.dask.controller import Calls, connected
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec

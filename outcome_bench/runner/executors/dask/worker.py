@@ -16,8 +16,7 @@ from outcome_bench.base.files import file_sha256, remove_abandoned_scratch, scra
 from outcome_bench.base.record import Record, digest
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.memory.install import install
-from outcome_bench.records.design import Design
-from outcome_bench.records.trials import Slot
+from outcome_bench.records import Design, Slot
 from outcome_bench.runner.executors.dask import transfer
 from outcome_bench.runner.executors.dask.account import RemoteAccount
 from outcome_bench.runner.executors.local import LocalExecutor, local_executor

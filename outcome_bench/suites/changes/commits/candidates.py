@@ -12,7 +12,7 @@ from outcome_bench.environments import usage
 from outcome_bench.environments.protocol import Project, Role, Runner
 from outcome_bench.environments.registry import project_of
 from outcome_bench.environments.tree import Tree
-from outcome_bench.records.design import Recipe
+from outcome_bench.records import Recipe
 from outcome_bench.suites.changes import patches
 
 MAX_LINES = 300

@@ -18,7 +18,7 @@ from outcome_bench.base.record import Record, digest, validated
 from outcome_bench.corpus.history.git import Git, GitError
 from outcome_bench.environments.swe_bench import TESTBED, SweBench
 from outcome_bench.errors import InputError
-from outcome_bench.records.tasks import Subject, Task
+from outcome_bench.records import Subject, Task
 from outcome_bench.sandbox import standalone
 from outcome_bench.sandbox.engine import Engine
 from outcome_bench.store.run_dir import as_lines, read_json, write_json

@@ -16,7 +16,7 @@ from outcome_bench.corpus.history.workspace import check_out
 from outcome_bench.environments import reports
 from outcome_bench.environments.protocol import REPORT, Role
 from outcome_bench.environments.swe_bench import TESTBED
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.sandbox import spare, standalone
 from outcome_bench.sandbox.docker import AS_SHIPPED
 from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE

@@ -13,7 +13,7 @@ from outcome_bench.corpus.history.patch import Change, changes
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.tree import Tree
 from outcome_bench.errors import Fault
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, TooLarge
 from outcome_bench.suites.changes.commits.candidates import is_code
 from outcome_bench.suites.changes.key import Key

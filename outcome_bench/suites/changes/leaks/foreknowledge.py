@@ -5,8 +5,7 @@ from collections.abc import Container, Iterator
 
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.history.repository import Repository
-from outcome_bench.records.episodes import episode_label
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task, episode_label
 from outcome_bench.suites.changes.key import Key
 
 _WORD = re.compile(r"\w+")

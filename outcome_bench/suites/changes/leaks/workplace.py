@@ -13,7 +13,7 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.protocol import Environment
 from outcome_bench.environments.registry import project_of
 from outcome_bench.environments.tree import Tree
-from outcome_bench.records.design import Recipe
+from outcome_bench.records import Recipe
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate

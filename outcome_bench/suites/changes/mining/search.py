@@ -15,8 +15,7 @@ from outcome_bench.base.text import count
 from outcome_bench.corpus.agent_files import committed
 from outcome_bench.environments.registry import LINES_TO_FILL_IN
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import TaskSet
-from outcome_bench.records.tasks import Subject, Task
+from outcome_bench.records import Subject, Task, TaskSet
 from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
 from outcome_bench.suites.changes.leaks import replays
 from outcome_bench.suites.changes.mining.laboratory import Laboratory

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from outcome_bench.base.progress import track
 from outcome_bench.base.text import count
 from outcome_bench.environments.reports import PASSED
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.suites.changes.commits.candidates import Skip
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.mining.laboratory import Laboratory

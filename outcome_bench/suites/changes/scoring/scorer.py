@@ -11,7 +11,7 @@ from outcome_bench.base.record import Record
 from outcome_bench.base.text import shorten
 from outcome_bench.environments.reports import FAILED, MISSING, PASSED
 from outcome_bench.errors import Fault
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.sandbox.protocol import Output, Sandbox, Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key

@@ -8,7 +8,7 @@ from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.text import clip
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.errors import InputError
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.suites.changes.key import BY_THE_USER, Key, restated
 from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.changes.wording.redaction import Redactor, without

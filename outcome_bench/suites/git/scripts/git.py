@@ -10,7 +10,7 @@ from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.messages import citations, prose
 from outcome_bench.corpus.reverts import new_lines
 from outcome_bench.models.scripted import Call, Play
-from outcome_bench.records.chat import Conversation
+from outcome_bench.records import Conversation
 from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.recalled import Recalled
 from outcome_bench.suites.scripts import reading

@@ -2,7 +2,7 @@
 
 from outcome_bench.base.text import passage, whole
 from outcome_bench.models.scripted import Play
-from outcome_bench.records.chat import Conversation
+from outcome_bench.records import Conversation
 from outcome_bench.suites.scripts import reading
 
 _NO_COMMIT = "0000000"

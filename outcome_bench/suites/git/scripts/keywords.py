@@ -6,7 +6,7 @@ from collections import Counter
 from outcome_bench.base.text import keywords, passage
 from outcome_bench.errors import InputError
 from outcome_bench.models.scripted import Play
-from outcome_bench.records.chat import Conversation
+from outcome_bench.records import Conversation
 from outcome_bench.suites.scripts import reading
 
 _COMMON = 200

@@ -14,7 +14,7 @@ from outcome_bench.agents.builtin import guided
 from outcome_bench.base.text import keywords, passage, whole
 from outcome_bench.corpus.code.languages import LANGUAGES, language_of
 from outcome_bench.models.scripted import Call, Play
-from outcome_bench.records.chat import ANSWER, Conversation
+from outcome_bench.records import ANSWER, Conversation
 from outcome_bench.suites.git.scripts import git
 from outcome_bench.suites.git.scripts.entries import LABELS, entries
 from outcome_bench.suites.git.scripts.recalled import Recalled, commits_in
