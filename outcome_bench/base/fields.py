@@ -12,7 +12,7 @@ def as_list(value: object) -> object:
     return [value] if isinstance(value, str | int | float) else value
 
 
-def _as_names(value: object) -> object:
+def as_names(value: object) -> object:
     if isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
     return value
@@ -31,8 +31,11 @@ def shaped(pattern: str, advice: str) -> AfterValidator:
 
 Several = Annotated[tuple[T, ...], BeforeValidator(as_list)]
 """A list, of which a single item needs no brackets."""
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_names)]
 """The same, for items that cannot hold a comma, and so may also be given as `a,b`."""
+Variable = Annotated[
+    str, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "must be the name of a variable, such as MY_KEY")
+]
 
 
 class SpeltFloat(float):

@@ -12,10 +12,10 @@ from outcome_bench.agents.external.program import read_program
 from outcome_bench.base import catalog
 from outcome_bench.base.files import cache
 from outcome_bench.errors import BenchError, InputError
-from outcome_bench.experiment.options import Options
 from outcome_bench.memory.install import is_installed
 from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.models import weights
+from outcome_bench.records.providers import DEFAULT_MODEL
 from outcome_bench.sandbox import images
 from outcome_bench.sandbox.engine import Engine, NoEngine, image_tag
 from outcome_bench.setup.arm import Arm
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 
 
 def doctor() -> list[Finding]:
-    model = Options().model
+    model = DEFAULT_MODEL
     ready = weights.is_ready(model.partition("/")[2])
     return [
         _git(),

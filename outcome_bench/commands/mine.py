@@ -1,12 +1,13 @@
 """`mine`: write tasks to a file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from outcome_bench.base.files import write_atomically
 from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.experiment.options import Options
 from outcome_bench.store.run_dir import RunDir, as_lines
-from outcome_bench.suites.parts import Mined, MinesTasks
+from outcome_bench.suites.parts import Mined, MinesTasks, RewritesTasks
 from outcome_bench.suites.registry import SUITES, tasks_in
 
 
@@ -31,14 +32,26 @@ def mine(options: Options, *, everything: bool = False, rewrite: bool = False) -
             f"{out} holds something that mining would not bring back. Choose another --out."
         )
     if rewrite:
-        from outcome_bench.commands import rewriting
-
-        mined = rewriting.mined(suite, options, everything=everything)
+        mined = _rewritten(suite, options, everything=everything)
     else:
         mined = suite.mine(options, everything=everything)
     if out:
         write_atomically(out, as_lines(mined.tasks))
     return mined
+
+
+def _rewritten(suite: type[MinesTasks], options: Options, *, everything: bool) -> Mined:
+    from outcome_bench.commands import rewriting
+    from outcome_bench.experiment.settings import model_spec
+
+    if not issubclass(suite, RewritesTasks):
+        raise InputError(f"--rewrite is not for the {options.suite} suite. Leave it out.")
+    writer, caps = model_spec(options), (options.max_cost, options.max_tokens)
+    if writer.traits.is_script or "model" not in options.model_fields_set:
+        raise InputError("--rewrite needs a model to write. Give --model PROVIDER/NAME.")
+    rewriting.require_able(writer, *caps)
+    found = suite.mine(options, everything=everything)
+    return replace(found, tasks=tuple(rewriting.rewritten(found.tasks, suite, writer, *caps)))
 
 
 def _is_mined(path: Path) -> bool:

@@ -13,17 +13,17 @@ from outcome_bench.base.text import count
 from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.continuing import found
+from outcome_bench.experiment.experiment import Experiment, ThisStart
 from outcome_bench.experiment.identity import require_unchanged, with_identity
 from outcome_bench.experiment.living import lacking_for_a_verdict, store_flags
-from outcome_bench.experiment.manifest import open_run, resume_command
+from outcome_bench.experiment.manifest import open_run
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
-from outcome_bench.experiment.resolve import Experiment
-from outcome_bench.models.prices import worst_case
+from outcome_bench.models.prices import require_price
 from outcome_bench.models.providers import api_key
 from outcome_bench.preflight.preflight import examine
 from outcome_bench.results.pages import write_reports
-from outcome_bench.runner.budget import Budget
+from outcome_bench.runner.budget import NO_CAP, Budget
 from outcome_bench.runner.executors.local import local_executor
 from outcome_bench.runner.executors.protocol import Executor
 from outcome_bench.runner.handoff import with_packs
@@ -69,7 +69,7 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
                 log.info("To start another run from a life of %s: --store %s", arm, flag)
             return Run(run_dir.path, _conclude(run_dir))
         except Stopped as stop:
-            raise Stopped(f"{stop}\nTo continue: {resume_command(experiment)}") from None
+            raise Stopped(f"{stop}\nTo continue: {experiment.resume_command}") from None
 
 
 def _finish(
@@ -77,7 +77,7 @@ def _finish(
 ) -> None:
     """Run what is left of the trials, and then of the judging."""
     run_dir, design, manifest = experiment.run_dir, experiment.design, experiment.run_dir.manifest()
-    paid = any(model.hosted for model in (*experiment.models, *design.models))
+    paid = any(model.hosted for model in design.models)
     if not run_dir.is_finished():
         _warn_of_too_few_lives(experiment, chosen)
         prepared = prepare(experiment, chosen, run_dir, identity=str(manifest.created))
@@ -87,9 +87,9 @@ def _finish(
             prepared = prepare(experiment, chosen, run_dir, str(manifest.created), budget)
         _execute(experiment, chosen, prepared, budget)
     elif paid and design.judge and unjudged(run_dir, design.judge):
-        _require_cap(experiment.options, confirm)
+        _require_cap(experiment.start, confirm)
     if design.judge:
-        judge(run_dir, design.judge, budget, experiment.options.jobs)
+        judge(run_dir, design.judge, budget, experiment.start.jobs)
 
 
 @again_after_damage
@@ -98,12 +98,12 @@ def plan_run(options: Options) -> Path:
     with found(options) as (experiment, anew), ExitStack() as stack:
         _warn_of_too_few_lives(experiment, open_run(experiment, anew, stack))
         experiment.run_dir.save_manifest(experiment.run_dir.manifest().replace(frozen=True))
-        log.info("To run it: %s", resume_command(experiment))
+        log.info("To run it: %s", experiment.resume_command)
         return experiment.run_dir.path
 
 
 def _execute(experiment: Experiment, chosen: Chosen, prepared: Prepared, budget: Budget) -> None:
-    options, run_dir = experiment.options, experiment.run_dir
+    this, run_dir = experiment.start, experiment.run_dir
     groups = remaining(prepared.groups, run_dir)
     run_dir.save_ingestions(prepared.ingestions)
     for caveat in caveats(experiment):
@@ -115,7 +115,9 @@ def _execute(experiment: Experiment, chosen: Chosen, prepared: Prepared, budget:
         start = Start(
             at=datetime.now(UTC),
             versions=prepared.versions | executor.versions,
-            **options.model_dump(include={"max_cost", "max_tokens", "min_survival"}),
+            max_cost=this.max_cost,
+            max_tokens=this.max_tokens,
+            min_survival=this.min_survival,
         )
         run_dir.save_manifest(manifest.replace(starts=(*manifest.starts, start)))
         _announce(groups, manifest, run_dir)
@@ -141,42 +143,36 @@ def _clear_to_pay(
         raise BenchError(
             "Preflight failed, and nothing was spent. " + " ".join(checked.problems[:5])
         )
-    _require_cap(experiment.options, confirm)
+    _require_cap(experiment.start, confirm)
 
 
-def _require_cap(options: Options, confirm: Confirm | None) -> None:
-    if not (
-        options.max_cost
-        or options.max_tokens
-        or (confirm and confirm("Run this with no cap on its cost?"))
-    ):
-        raise InputError(
-            "A hosted model needs --max-cost USD or --max-tokens N. Nothing was spent."
-        )
+def _require_cap(start: ThisStart, confirm: Confirm | None) -> None:
+    is_capped = start.max_cost or start.max_tokens
+    if not (is_capped or (confirm and confirm("Run this with no cap on its cost?"))):
+        raise InputError(NO_CAP)
 
 
 def _check_payment(experiment: Experiment) -> None:
-    judge = experiment.design.judge
-    flags = [(model, "--price") for model in experiment.models]
-    flags += [(model, "--judge-price") for model in (judge.models if judge else ())]
-    for model, flag in (each for each in flags if not each[0].traits.is_script):
-        if not (experiment.options.scheduler and flag == "--price"):  # Workers have their own.
-            api_key(model)
-        if experiment.options.max_cost and worst_case(model, 1000, 1000).cost is None:
-            raise InputError(
-                f"The price of {model.name} is unknown. Give {flag} IN,OUT, or cap with --max-tokens."
-            )
+    start, judge = experiment.start, experiment.design.judge
+    for setup in experiment.setups:
+        with setup.arm.overrides.explaining(setup.arm.name):
+            if not (start.scheduler or setup.model.traits.is_script):  # Workers have their own.
+                api_key(setup.model)
+            if start.max_cost:
+                require_price(setup.model)
+    for model in judge.models if judge else ():
+        api_key(model)
+        if start.max_cost:
+            require_price(model, "--judge-price")
 
 
 def _executor(experiment: Experiment) -> AbstractContextManager[Executor]:
-    options = experiment.options
-    if not options.scheduler:
-        return local_executor(experiment.design, experiment.setups, options.jobs)
+    start, design, setups = experiment.start, experiment.design, experiment.setups
+    if not start.scheduler:
+        return local_executor(design, setups, start.jobs)
     from outcome_bench.runner.executors.dask.controller import dask_executor
 
-    return dask_executor(
-        options.scheduler, experiment.design, experiment.setups, options.given_jobs
-    )
+    return dask_executor(start.scheduler, design, setups, start.given_jobs)
 
 
 def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir) -> None:

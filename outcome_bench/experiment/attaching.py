@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from outcome_bench.base.files import write_atomically
-from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.models.context_window import check_prompt_fits
 from outcome_bench.records.tasks import Task
 from outcome_bench.setup.placing import instructions_in
@@ -15,8 +15,8 @@ def reviewed(experiment: Experiment, tasks: Sequence[Task]) -> list[str]:
     caveats = list(dict.fromkeys(_reviews(experiment, tasks)))
     for setup in experiment.setups:
         if longest := max(_instructions(experiment, setup, tasks).values(), key=len, default=""):
-            window = experiment.options.context_tokens
-            check_prompt_fits(setup.model, setup.limits, window, longest, setup.arm.name)
+            with setup.arm.overrides.explaining(arm := setup.arm.name):
+                check_prompt_fits(setup.model, setup.limits, setup.context_tokens, longest, arm)
     needs_hiding = any(arm.needs_hiding for arm in experiment.arms)
     if experiment.agent_files:
         caveats += experiment.agent_files.caveats(tasks)

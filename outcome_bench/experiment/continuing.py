@@ -6,19 +6,18 @@ called, and every default. Any of them may have moved since, and none makes it a
 
 import logging
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count, pairwise
-from pathlib import Path
+from itertools import pairwise
 
 from outcome_bench.corpus.corpora import find_places
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.chosen import Chosen
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.experiment.living import with_enough_lives
 from outcome_bench.experiment.options import Options
-from outcome_bench.experiment.resolve import Experiment, resolved
+from outcome_bench.experiment.resolve import resolved
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import RUNS, RunDir
 
@@ -32,13 +31,12 @@ _COMPARED_APART = ("--repo", "--rev", "--sandbox", "--store", "--min-survival", 
 def found(options: Options) -> Iterator[tuple[Experiment, Chosen]]:
     """The experiment that `options` began earlier, or else a new one; and what it would choose anew."""
     for run in _begun_by(options):
-        earlier = run.manifest().design
-        rev = earlier.corpora[0].commit if len(earlier.corpora) == 1 else options.rev
-        with resolved(options.replace(out=run.path, rev=rev), earlier) as given:
+        with resolved(options, run) as given:
+            earlier = run.manifest().design
             experiment = with_enough_lives(given, chosen := Chosen(given), earlier)
             # Beside a finished run, other tasks or another arm file simply get their own folder.
             if options.out or not (experiment.design.differences(earlier) and run.is_finished()):
-                yield replace(experiment, asked=options), chosen
+                yield experiment, chosen
                 return
     with resolved(options) as given:
         experiment = with_enough_lives(given, chosen := Chosen(given))
@@ -46,21 +44,7 @@ def found(options: Options) -> Iterator[tuple[Experiment, Chosen]]:
             # It is scored by the rules that it began under, however its command is spelled now.
             design = experiment.design.replace(rules=named.manifest().design.rules)
             experiment = replace(experiment, design=design)
-        yield replace(experiment, asked=options), chosen
-
-
-def refusal(experiment: Experiment, reason: str) -> InputError:
-    """Why a run cannot be continued, with the commands that the user may want instead."""
-    old = experiment.run_dir.path
-    names = (Path(f"{old.absolute() if old.name in ('', '..') else old}-{n}") for n in count(2))
-    fresh = (experiment.asked or experiment.options).replace(
-        out=next(p for p in names if not p.exists())
-    )
-    return InputError(
-        f"{reason}\n"
-        f"To read its result: {shlex.join(['outcome-bench', 'report', str(old)])}\n"
-        f"For a new run: {shlex.join(['outcome-bench', 'run', *fresh.arguments()])}"
-    )
+        yield experiment, chosen
 
 
 def _begun_by(options: Options) -> Iterator[RunDir]:
@@ -84,9 +68,10 @@ def _is_alike(options: Options, manifest: Manifest) -> bool:
     design, command = manifest.design, list(options.shareable().arguments())
     models = [(options.model, options.base_url)]
     models += [(name, options.judge_base_url) for name in options.judge]
+    named = design.model, *(design.judge.models if design.judge else ())
     return (
         _compared(command) == _compared(manifest.command[2:])
-        and models == [(model.name, model.base_url) for model in design.models]
+        and models == [(model.name, model.base_url) for model in named]
         and options.sandbox in ("auto", design.sandbox)
         and len(options.store) == manifest.command.count("--store")
     )

@@ -9,8 +9,7 @@ from outcome_bench.agents.registry import AGENTS
 from outcome_bench.base.files import file_sha256, scratch, tree_sha256
 from outcome_bench.base.registry import Registry
 from outcome_bench.base.seals import content_sha256, discard
-from outcome_bench.experiment.continuing import refusal
-from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.memory.sources.genuine import copy_of
 from outcome_bench.models.weights import own_file
 from outcome_bench.records.design import ModelSpec
@@ -33,10 +32,9 @@ def require_unchanged(experiment: Experiment) -> None:
     if changes:
         more = [f"{len(changes) - _MOST_NAMED} more"] * (len(changes) > _MOST_NAMED)
         named = "; ".join([*changes[:_MOST_NAMED], *more])
-        raise refusal(experiment, f"The trials in {run.path} were made before a change: {named}.")
+        raise experiment.refusal(f"The trials in {run.path} were made before a change: {named}.")
     if finished and (unseen := _unseen(experiment)):
-        raise refusal(
-            experiment,
+        raise experiment.refusal(
             f"{run.path} is finished, and whether {unseen[0]} has changed since cannot be seen. "
             "A `version` or `source` in its arm file would show that.",
         )
@@ -68,9 +66,9 @@ def _parts(experiment: Experiment) -> dict[str, dict[str, str]]:
     for registry, name in [*named, (SUITES, experiment.design.suite)]:
         if name in registry.names() and (module := registry.own_file(name)):
             parts[f"{registry.noun} {name}"] = {f"the file {module.name}": file_sha256(module)}
-    for model in experiment.models:
-        if weights := _own_weights(model):
-            owner = "model" if model == experiment.design.model else f"model {weights.name}"
+    owners = {f"model of {a.name}" if a.model else "model": a.model for a in experiment.design.arms}
+    for owner, model in owners.items():
+        if weights := _own_weights(model or experiment.design.model):
             parts[owner] = {"its file": file_sha256(weights)}
     return parts
 
@@ -98,7 +96,7 @@ def _changed_since_the_first_release(experiment: Experiment, manifest: Manifest)
         was = re.search(r"\bcode ([0-9a-f]{12})", recorded.get(f"memory {name}", ""))
         if was and was[1] != version.code_sha256:
             yield f"in the memory {name}, its code or a package of its Python changed"
-    weights = _own_weights(experiment.design.model)
+    weights = _own_weights(experiment.setups[0].model)
     if weights and not recorded.get("model", "").endswith(file_sha256(weights)):
         yield "in the model, its file changed"
 

@@ -16,7 +16,7 @@ from outcome_bench.base.progress import track
 from outcome_bench.base.record import Record, digest
 from outcome_bench.base.text import count
 from outcome_bench.errors import Fault, InputError, Stopped
-from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.records.tasks import Task
 from outcome_bench.runner.services import sandboxes
 from outcome_bench.sandbox import spare
@@ -140,8 +140,8 @@ def _places(experiment: Experiment, task: Task) -> list[SandboxSpec]:
 
 
 def _sandboxes(experiment: Experiment) -> AbstractContextManager[Sandboxes]:
-    if not experiment.options.scheduler:
+    if not experiment.start.scheduler:
         return sandboxes(experiment.design, 1)
     from outcome_bench.runner.executors.dask.remote import sandboxes_of_workers
 
-    return sandboxes_of_workers(experiment.options.scheduler, experiment.design)
+    return sandboxes_of_workers(experiment.start.scheduler, experiment.design)

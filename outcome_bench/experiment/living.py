@@ -9,7 +9,7 @@ from dataclasses import replace
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, LONG_LIFE, lives_needed
 from outcome_bench.base.text import count
 from outcome_bench.experiment.chosen import Chosen
-from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.memory.sources.states import FINAL
 from outcome_bench.memory.sources.stretches import stretches
@@ -18,7 +18,6 @@ from outcome_bench.records.tasks import Task
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.parts import HasLives
 from outcome_bench.suites.protocol import Suite
-from outcome_bench.suites.tasks.sets import has_own_repeats
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +29,13 @@ def with_enough_lives(
 
     They depend on how many tasks turn out to count, so a new run finds its tasks here.
     """
-    design, options = experiment.design, experiment.options
-    if not options.life or has_own_repeats(options.task_choice):
+    design = experiment.design
+    if not (design.life and experiment.has_open_repeats):
         return experiment
     if earlier:
         repeats = earlier.task_set.repeats
     else:
-        if not (sizes := _sizes(options.life, chosen.tasks)):
+        if not (sizes := _sizes(design.life, chosen.tasks)):
             return experiment
         repeats = lives_needed(sizes)
         log.info("Each arm has %d lives on %s: the fewest for a verdict.", repeats, _on(sizes))

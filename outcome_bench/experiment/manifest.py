@@ -2,21 +2,17 @@
 
 import logging
 import re
-import shlex
+from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
 from outcome_bench.base.files import file_sha256, write_atomically
-from outcome_bench.corpus.history.git import without_credentials
 from outcome_bench.experiment.attaching import keep_instructions
 from outcome_bench.experiment.chosen import Chosen
-from outcome_bench.experiment.continuing import refusal
-from outcome_bench.experiment.options import Options
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.experiment.prepare import caveats
-from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.records.tasks import RULES
-from outcome_bench.setup.stores import named_by_stores
 from outcome_bench.store.manifest import Manifest, Typed
 from outcome_bench.store.run_dir import as_lines, tasks_sha256
 
@@ -45,17 +41,21 @@ def open_run(experiment: Experiment, anew: Chosen, stack: ExitStack) -> Chosen:
             keep_instructions(experiment, tasks := run_dir.tasks())
             return Chosen(experiment, tasks)
         if manifest.frozen or run_dir.trials() or run_dir.packs():
-            raise refusal(experiment, _described(run_dir.path, *next(iter(differences.items()))))
+            raise experiment.refusal(_described(run_dir.path, differences))
     run_dir.create(_manifest(experiment, anew), anew.as_stored)
     keep_instructions(experiment, anew.as_stored)
     return anew
 
 
-def _described(run: Path, name: str, values: tuple[object, object]) -> str:
+def _described(run: Path, differences: Mapping[str, tuple[object, object]]) -> str:
+    # Limits and tools follow from these, and may then differ in every arm.
+    for own in filter(None, (re.match(r"arms\.(.+?)\.(model|agent)\b", n) for n in differences)):
+        return f"{run} holds a run from before a change to the {own[2]} of the arm {own[1]}."
+    name, values = next(iter(differences.items()))
     if changed := re.fullmatch(r"arms\.(.+)\.sha256", name):
         return f"{run} holds a run from before a change to the arm file of {changed[1]}, or an attachment."
-    if name.startswith("program"):
-        return f"{run} holds a run from before a change to the agent's file ({name.partition('.')[2]})."
+    if changed := re.fullmatch(r"(?:arms\..+?\.)?program\.?(.*)", name):
+        return f"{run} holds a run from before a change to the agent's file ({changed[1]})."
     if changed := re.fullmatch(r"arms\.(.+)\.file_sha256", name):
         return f"{run} holds a run from before a change to the text of {changed[1]}."
     if name in _HASHED:
@@ -72,19 +72,17 @@ def _restore_tasks(experiment: Experiment, manifest: Manifest, anew: Chosen) -> 
     if len(experiment.run_dir.tasks()) >= manifest.tasks:
         # Earlier rules mined other tasks, so to delete those would be to lose them.
         remedy = ", or delete it to have it made again" if manifest.design.rules == RULES else ""
-        raise refusal(experiment, f"{path} was edited. Restore it{remedy}.")
+        raise experiment.refusal(f"{path} was edited. Restore it{remedy}.")
     if tasks_sha256(tasks := anew.as_stored) != manifest.tasks_sha256:
-        raise refusal(
-            experiment, f"{path} is damaged, and cannot be made again. Restore it from a copy."
+        raise experiment.refusal(
+            f"{path} is damaged, and cannot be made again. Restore it from a copy."
         )
     log.warning("%s was lost or damaged. Made it again.", path)
     write_atomically(path, as_lines(tasks))
 
 
 def _manifest(experiment: Experiment, chosen: Chosen) -> Manifest:
-    design, shared, tasks = experiment.design, _pinned(experiment).shareable(), chosen.as_stored
-    if not shared.corpus and design.corpora:
-        shared = shared.replace(repo=design.corpora[0].url or design.corpora[0].name)
+    design, tasks = experiment.design, chosen.as_stored
     asked = {
         (task.corpus, task.checkpoint): task.checkpoint_time or datetime.now(UTC) for task in tasks
     }
@@ -102,34 +100,8 @@ def _manifest(experiment: Experiment, chosen: Chosen) -> Manifest:
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
         caveats=(*caveats(experiment), *chosen.caveats()),
-        command=("outcome-bench", "run", *shared.arguments()),
-        typed=Typed(command=_typed(experiment), folder=str(Path.cwd())),
-        rev=experiment.options.rev,
+        command=experiment.command.public,
+        typed=Typed(command=experiment.command.kept, folder=str(Path.cwd())),
+        rev=experiment.start.rev,
         repositories=experiment.repositories,
     )
-
-
-def _typed(experiment: Experiment) -> tuple[str, ...]:
-    options = _pinned(experiment).replace(out=None, pilot=None)
-    return ("outcome-bench", "run", *map(without_credentials, options.arguments()))
-
-
-def _pinned(experiment: Experiment) -> Options:
-    """The options with what could resolve differently next time written out."""
-    design, options = (
-        experiment.design,
-        experiment.options.replace(sandbox=experiment.design.sandbox),
-    )
-    stores = (
-        f"{name}={source}@{commit}"
-        for name, (arm, *_) in named_by_stores(options.store, experiment.arms).items()
-        for commit, source in experiment.stores[arm.name].items()
-    )
-    options = options.replace(store=tuple(stores))
-    moves = len(design.corpora) == 1 and (options.rev or not options.corpus)
-    return options.replace(rev=design.corpora[0].commit) if moves else options
-
-
-def resume_command(experiment: Experiment) -> str:
-    options = _pinned(experiment).replace(out=experiment.run_dir.path)
-    return shlex.join(["outcome-bench", "run", *options.arguments()])

@@ -17,8 +17,8 @@ from outcome_bench.base.seals import stamp
 from outcome_bench.corpus.history.locate import uncommitted_state
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.chosen import Chosen
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.experiment.living import courses_of
-from outcome_bench.experiment.resolve import Experiment
 from outcome_bench.experiment.trials import Trials
 from outcome_bench.memory.sources.protocol import Course, Filling, MemorySource
 from outcome_bench.memory.sources.registry import CONTAINED, SOURCES
@@ -177,8 +177,10 @@ def _check_possible(
     if memory.traits.shows_everything and (not life or life.with_history):
         for timeline in timelines:
             texts = (stage.episode(name).text for stage in timeline for name in stage.ids)
-            window = experiment.options.context_tokens
-            check_fit(setup.model, setup.limits, window, texts, timeline[-1].corpus)
+            with setup.arm.overrides.explaining(setup.arm.name):
+                check_fit(
+                    setup.model, setup.limits, setup.context_tokens, texts, timeline[-1].corpus
+                )
 
 
 def caveats(experiment: Experiment) -> list[str]:

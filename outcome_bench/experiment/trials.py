@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from outcome_bench.corpus.history.workspace import with_files
-from outcome_bench.experiment.resolve import Experiment
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.records.tasks import Task
 from outcome_bench.runner.plan import Trial
 from outcome_bench.sandbox.protocol import SandboxSpec

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from outcome_bench.errors import InputError
 from outcome_bench.records.design import ModelSpec
 from outcome_bench.records.usage import Usage
 
@@ -67,6 +68,14 @@ def worst_case(spec: ModelSpec, tokens: int, output: int) -> Spend:
         return Spend(tokens, None)
     rate_in, rate_out = rates
     return Spend(tokens, tokens * rate_in + min(output, tokens) * max(0, rate_out - rate_in))
+
+
+def require_price(spec: ModelSpec, flag: str = "--price") -> None:
+    """For a cap in dollars."""
+    if worst_case(spec, 1000, 1000).cost is None:
+        raise InputError(
+            f"The price of {spec.name} is unknown. Give {flag} IN,OUT, or cap with --max-tokens."
+        )
 
 
 @functools.lru_cache(maxsize=64)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from outcome_bench.base.text import count, size
+from outcome_bench.experiment.experiment import ThisStart
 from outcome_bench.models.prices import Spend
 from outcome_bench.preflight.power import MOST_TASKS, Power
 from outcome_bench.preflight.projection import Projection
 from outcome_bench.report.wording import metric_name
-from outcome_bench.suites.options import RunOptions
 
 _ROOM_IN_A_CAP = 1.5
 
@@ -26,7 +26,7 @@ def lines(ahead: Projection) -> Iterator[str]:
             ahead.likely_cost, *ahead.cost
         )
     else:
-        yield "Cost       unknown (give --price IN,OUT)"
+        yield "Cost       unknown (give --price IN,OUT, or `price` for an arm's own model)"
     if ahead.filling_tokens:
         part = Spend(round(ahead.filling_tokens), ahead.filling_cost)
         yield f"Filling    about {part} of that, before the first trial"
@@ -73,12 +73,12 @@ def _rounded_up(amount: float) -> float:
     return math.ceil(amount / step) * step
 
 
-def cap_warnings(ahead: Projection, options: RunOptions, spent: Spend) -> Iterator[str]:
+def cap_warnings(ahead: Projection, start: ThisStart, spent: Spend) -> Iterator[str]:
     dollars = ahead.cost, ahead.likely_cost, ahead.filling_cost
     tokens = ahead.tokens, ahead.likely_tokens, ahead.filling_tokens
     for flag, cap, used, (ends, likely, filling) in (
-        ("--max-cost", options.max_cost, spent.cost or 0, dollars),
-        ("--max-tokens", options.max_tokens, spent.tokens, tokens),
+        ("--max-cost", start.max_cost, spent.cost or 0, dollars),
+        ("--max-tokens", start.max_tokens, spent.tokens, tokens),
     ):
         if cap and ends and likely and cap - used < likely:
             how = "cannot" if cap - used < ends[0] else "will probably not"

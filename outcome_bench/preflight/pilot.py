@@ -23,21 +23,27 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
             f"The pilot {path} has no finished trial with a token count. Run it first."
         )
     theirs = run.manifest().design
-    if theirs.model.traits.is_script and not design.model.traits.is_script:
+    untried = {m.name for m in design.arm_models if not m.traits.is_script}
+    untried -= {model.name for model in theirs.arm_models}
+    for script in (model for model in theirs.arm_models if untried and model.traits.is_script):
         return None, [
-            f"The pilot is unfit, and was not used: {theirs.model.name} is a script, which is far "
-            f"cheaper and steadier than a model. Run a pilot with {design.model.name}."
+            f"The pilot is unfit, and was not used: {script.name} is a script, which is far "
+            f"cheaper and steadier than a model. Run a pilot with {design.model_names}."
         ]
-    warnings = [
-        f"The pilot may be unfit: its {what} is {was}, and this run's is {now}."
-        for what, was, now in (
-            ("model", theirs.model.name, design.model.name),
-            ("agent", theirs.agent_name, design.agent_name),
-            ("suite", theirs.suite, design.suite),
-            ("--history", theirs.history, design.history),
+    of_theirs = {arm.name: _traits(theirs.for_arm(arm.name)) for arm in theirs.arms}
+    alike, warnings = {}, []
+    for arm in design.arms:
+        now = _traits(design.for_arm(arm.name))
+        was = max(
+            (of_theirs[trial.arm] for trial in trials),
+            key=lambda was: [was[what] == now[what] for what in now],
         )
-        if was != now
-    ]
+        alike[arm.name] = was["model"], [t for t in trials if of_theirs[t.arm] == was]
+        warnings += [
+            f"The pilot may be unfit: its {what} is {was[what]}, and this run's is {now[what]}."
+            for what in now
+            if was[what] != now[what]
+        ]
     counted = [trial for trial in trials if not trial.apart]
     if (tasks := len({trial.task for trial in counted})) < FEW_FOR_A_PILOT:
         warnings.append(
@@ -61,4 +67,15 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
         spreads["correct"] = Spread(noise.between_tasks, noise.between_repeats or 0)
     else:  # One repeat cannot tell the two apart. Then more repeats are taken to buy nothing.
         spreads["correct"] = Spread(first.tasks * first.se**2, 0)
-    return Pilot(theirs.model.name, trials, noise, spreads), warnings
+    return Pilot(alike, spreads), list(dict.fromkeys(warnings))
+
+
+def _traits(design: Design) -> dict[str, str]:
+    """What the size of a trial depends on, most of all the first."""
+    return {
+        "model": design.model.name,
+        "agent": design.agent_name,
+        "effort": design.model.effort or "the default",
+        "suite": design.suite,
+        "--history": design.history,
+    }

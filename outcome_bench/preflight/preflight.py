@@ -14,10 +14,11 @@ from outcome_bench.base.record import Record
 from outcome_bench.base.text import count
 from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment.chosen import Chosen
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.experiment.living import lacking_for_a_verdict, with_enough_lives
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
-from outcome_bench.experiment.resolve import Experiment, resolved
+from outcome_bench.experiment.resolve import resolved
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.models.prices import Spend, worst_case
 from outcome_bench.preflight import checks, forecast, side_work
@@ -105,14 +106,14 @@ def examine(
     thorough: bool,
     spent: Spend | None = None,
 ) -> Preflight:
-    design, options, spent = experiment.design, experiment.options, spent or Spend()
+    design, start, spent = experiment.design, experiment.start, spent or Spend()
     first = [trial for group in prepared.groups for trial in group.trials if trial.repeat == 0]
     by_arm = {
         arm.name: [trial for trial in first if trial.arm.name == arm.name]
         for arm in experiment.arms
     }
     one_each, tasks = by_arm[experiment.arms[0].name], chosen.tasks
-    pilot, unfit = pilot_for(design, options.pilot) if options.pilot else (None, [])
+    pilot, unfit = pilot_for(design, start.pilot) if start.pilot else (None, [])
     carrying = [
         (own[0].setup, statistics.mean(len(instructions_in(trial.placed)) for trial in own))
         for own in by_arm.values()
@@ -122,11 +123,11 @@ def examine(
         carrying,
         tasks,
         trials_left,
-        options.jobs,
+        start.jobs,
         pilot,
         experiment.checks,
         experiment.suite.needs.usual_turns,
-        options.detect,
+        start.detect,
     )
     if design.life:
         living = {arm.name for arm in design.arms if arm.label == Experience.label}
@@ -136,7 +137,7 @@ def examine(
         ]
         projection = with_lives(projection, design, len(tasks), starts)
     a_trial = round(projection.likely_tokens / max(1, trials_left))
-    under_way = _dearest_call(experiment, a_trial).times(options.jobs)
+    under_way = _dearest_call(experiment, a_trial).times(start.jobs)
     for work in _side_work(experiment, prepared, chosen, trials_left, piloted=bool(pilot)):
         projection = with_side_work(projection, work)
     survival = [
@@ -146,9 +147,9 @@ def examine(
     ]
     problems = [
         f"{each.arm} stored the evidence of {each.stored:.0%} of the tasks, under the "
-        f"{options.min_survival:.0%} required. Mend its ingestion, or lower --min-survival."
+        f"{start.min_survival:.0%} required. Mend its ingestion, or lower --min-survival."
         for each in survival
-        if each.stored is not None and each.stored < options.min_survival
+        if each.stored is not None and each.stored < start.min_survival
     ]
     failures = [
         f"{each.arm} failed on {each.failed} of {count(len(tasks), 'question')}. Mend it, or give "
@@ -156,7 +157,7 @@ def examine(
         for each in survival
         if each.failed
     ]
-    if options.min_survival:
+    if start.min_survival:
         problems, failures = [*problems, *failures], []
     if thorough:  # A run that has begun may be finished.
         problems += chosen.too_little_left()
@@ -169,7 +170,7 @@ def examine(
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
     rehearsals = _rehearsals(experiment, list(by_arm.values())) if thorough else []
     problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
-    is_paid = any(model.hosted for model in experiment.models)
+    is_paid = any(model.hosted for model in experiment.design.arm_models)
     return Preflight(
         rehearsals=tuple(rehearsals),
         ceiling=ceiling,
@@ -181,7 +182,7 @@ def examine(
         cap=forecast.suggested_cap(projection, spent, under_way) if is_paid else None,
         warnings=(
             *failures,
-            *forecast.cap_warnings(projection, options, spent),
+            *forecast.cap_warnings(projection, start, spent),
             *unfit,
             *_warnings(experiment, chosen, survival),
             *chosen.caveats(),
@@ -198,7 +199,7 @@ def examine(
 def _dearest_call(experiment: Experiment, prompt_tokens: int) -> Spend:
     calls = (
         worst_case(model, prompt_tokens + model.max_output_tokens, model.max_output_tokens)
-        for model in experiment.models
+        for model in experiment.design.arm_models
     )
     return max(calls, key=lambda call: (call.cost is None, call.cost or 0, call.tokens))
 
@@ -220,7 +221,7 @@ def _scoring(experiment: Experiment, trials: Sequence[Trial]) -> tuple[float, fl
     checked_out = (
         suite.repositories.chronology.checked_out if isinstance(suite, OnRepositories) else None
     )
-    if experiment.options.scheduler and not suite.needs.runs_project_code:
+    if experiment.start.scheduler and not suite.needs.runs_project_code:
         # The workers' engines are out of reach, and this machine may have none.
         design = design.replace(sandbox="host")
         trials = [trial.replace(setup=trial.setup.replace(tools="guided")) for trial in trials]
@@ -247,7 +248,7 @@ def _has_engine(experiment: Experiment, checked: str) -> bool:
     from outcome_bench.sandbox.engine import choose_sandbox
 
     if (
-        experiment.options.scheduler
+        experiment.start.scheduler
         and choose_sandbox(required=False)[0] != experiment.design.sandbox
     ):
         log.warning("This machine has no Docker engine, so preflight cannot check %s.", checked)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from outcome_bench.analysis.estimators import Interval
-from outcome_bench.analysis.results import Noise
 from outcome_bench.base.record import Record
 from outcome_bench.base.text import count, size
 from outcome_bench.models import prices
@@ -47,9 +46,8 @@ class Projection(Record):
 
 
 class Pilot(NamedTuple):
-    model: str
-    trials: Sequence[TrialRecord]
-    noise: Noise | None
+    trials: Mapping[str, tuple[str, Sequence[TrialRecord]]]
+    """By arm of the planned run: the pilot's trials that are most like its own, and their model."""
     spreads: Mapping[Metric, Spread] = {}
     """Of the metrics in which it varied."""
 
@@ -73,7 +71,9 @@ def project(
 ) -> Projection:
     """Each set-up comes with the characters of instructions in its prompts, on average."""
     of_each = [
-        _measured(pilot) if pilot else _assumed(setup, tasks, carried, usual_turns)
+        _measured(*pilot.trials[setup.arm.name])
+        if pilot
+        else _assumed(setup, tasks, carried, usual_turns)
         for setup, carried in setups
     ]
     share, sizes = trials / len(setups), list(zip(*(sizes for sizes, _ in of_each), strict=True))
@@ -147,10 +147,10 @@ def _assumed(
     ], basis
 
 
-def _measured(pilot: Pilot) -> tuple[list[_PerTrial], str]:
+def _measured(model: str, trials: Sequence[TrialRecord]) -> tuple[list[_PerTrial], str]:
     def around_the_mean(measure: Callable[[TrialRecord], float]) -> tuple[float, float, float]:
         by_task = defaultdict(list)
-        for trial in pilot.trials:
+        for trial in trials:
             by_task[trial.task].append(measure(trial))
         means = [statistics.mean(values) for values in by_task.values()]
         mean = statistics.mean(means)
@@ -162,7 +162,7 @@ def _measured(pilot: Pilot) -> tuple[list[_PerTrial], str]:
         around_the_mean(lambda trial: trial.usage.output or 0),
         around_the_mean(lambda trial: trial.seconds),
     )
-    basis = f"The mean of {len(pilot.trials)} pilot trials of {pilot.model}, within two standard errors."
+    basis = f"The mean of {len(trials)} pilot trials of {model}, within two standard errors."
     return [_PerTrial(*side) for side in zip(*measures, strict=True)], basis
 
 

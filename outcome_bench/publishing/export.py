@@ -11,9 +11,10 @@ import duckdb
 from outcome_bench.analysis.database import Database, quoted
 from outcome_bench.analysis.tables.columns import Renaming
 from outcome_bench.base.files import write_atomically
+from outcome_bench.corpus.corpora import CorpusChoice, find_places
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.experiment.options import Options
-from outcome_bench.publishing.exchanging import export_as, suites_formats
+from outcome_bench.publishing.verify import places_of
 from outcome_bench.report.atif import trajectory
 from outcome_bench.report.provenance import setting
 from outcome_bench.results.exploring import load_paired
@@ -21,6 +22,8 @@ from outcome_bench.results.pages import html_of
 from outcome_bench.results.reporting import columns_of, report
 from outcome_bench.store.baseline import Baseline
 from outcome_bench.store.run_dir import RunDir, file_stem
+from outcome_bench.suites.parts import Export, Exported, ExportsTasks
+from outcome_bench.suites.registry import SUITES, owner_of, tasks_in
 
 
 class _Order(NamedTuple):
@@ -28,7 +31,7 @@ class _Order(NamedTuple):
 
     source: Path
     out: Path
-    options: Options
+    corpora: CorpusChoice
     control: str | None
     columns: Renaming
 
@@ -44,10 +47,15 @@ def writer_of(out: Path, format: str | None) -> Writer:
     name = (format or _BY_ENDING.get(out.suffix.lower(), out.suffix[1:])).lower()
     if name in _WRITERS:
         return _WRITERS[name]
-    if name not in (others := suites_formats()):
+    others = {
+        format: Writer(partial(_of_a_suite, format, owner, own), own.noun, own.is_folder)
+        for owner in SUITES.shipped
+        if issubclass(suite := SUITES.load(owner), ExportsTasks)
+        for format, own in suite.exports.items()
+    }
+    if name not in others:
         raise unknown("format", name, [*_WRITERS, *others])
-    _, own = others[name]
-    return Writer(lambda o: export_as(name, o.source, o.out, o.options), own.noun, own.is_folder)
+    return others[name]
 
 
 def export(
@@ -68,7 +76,7 @@ def export(
     if out.exists() and not (out.is_dir() and writer.is_folder and not any(out.iterdir())):
         raise InputError(f"{out} exists. Remove it, or choose another --out.")
     columns_of(run, columns)
-    return writer.write(_Order(run, out, options or Options(), control, columns))
+    return writer.write(_Order(run, out, (options or Options()).corpus_choice, control, columns))
 
 
 def _table(format: str, order: _Order) -> int:
@@ -130,6 +138,24 @@ def _baseline(order: _Order) -> int:
         raise InputError(f"{order.source} is unfinished. Repeat its command to finish it.")
     write_atomically(order.out, Baseline.of(run).as_text())
     return 1
+
+
+def _of_a_suite(format: str, suite: str, own: Export, order: _Order) -> int:
+    source = order.source
+    if source.is_file() and owner_of(source) == suite:
+        tasks = tasks_in(source)
+        return own.write(
+            Exported(tasks, None, lambda: find_places(order.corpora, tasks)), order.out
+        )
+    run = None if source.is_file() else RunDir.existing(source)
+    if not run or (manifest := run.manifest()).design.suite != suite:
+        raise InputError(
+            f"The format {format} is for the {suite} suite, and {source} is not of it."
+        )
+    if not all(task.key for task in run.tasks()):
+        raise InputError(f"{source} was published without its tasks. Export the run itself.")
+    places = partial(places_of, manifest, order.corpora)
+    return own.write(Exported(run.tasks(), run, places), order.out)
 
 
 _WRITERS = {

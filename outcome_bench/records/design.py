@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     JsonValue,
     NonNegativeFloat,
@@ -12,7 +13,7 @@ from pydantic import (
     PositiveInt,
 )
 
-from outcome_bench.base.fields import Names, Several, shaped
+from outcome_bench.base.fields import Names, Several, as_names, shaped
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record, digest
 from outcome_bench.records.providers import TINY_MODELS, Provider, traits_of
 from outcome_bench.records.trials import BUILT_IN_AGENT, Metric
@@ -99,7 +100,9 @@ def _two_or_four(rates: tuple[float, ...]) -> tuple[float, ...]:
     return rates
 
 
-Rates = Annotated[Several[NonNegativeFloat], AfterValidator(_two_or_four)]
+Rates = Annotated[
+    Several[NonNegativeFloat], BeforeValidator(as_names), AfterValidator(_two_or_four)
+]
 """US dollars per million tokens: input, output, and perhaps cache read and cache write."""
 
 

@@ -66,6 +66,7 @@ PROVIDERS = {
     "script": Provider(costs_money=False, is_script=True),
 }
 
+DEFAULT_MODEL = "local/SmolLM2-1.7B-Instruct"
 TINY_MODELS = ("SmolLM2",)
 """Whoever serves one of these, a report says that it only shows the method."""
 

@@ -15,6 +15,8 @@ from outcome_bench.store.spending import Charge, standing_charges
 
 log = logging.getLogger(__name__)
 
+NO_CAP = "A hosted model needs --max-cost USD or --max-tokens N. Nothing was spent."
+
 
 def worst_case_of(setup: Setup) -> Spend:
     """Of one trial."""

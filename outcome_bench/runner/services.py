@@ -28,7 +28,7 @@ class Models:
 
     def of(self, setup: Setup) -> tuple[Model, str]:
         """The model and its version. A script works through its agent's shell, so is not shared."""
-        key = setup.model, setup.model.traits.is_script and setup.agent.name
+        key = setup.model, setup.model.traits.is_script and setup.agent.model_dump_json()
         if key not in self._started:
             self._started[key] = self._stack.enter_context(started_model(self._design, setup))
         return self._started[key]
@@ -43,12 +43,13 @@ def started_services(
     Those are the first arm's. Where another arm's differs, it is there as "model of ARM".
     """
     with sandboxes(design, jobs) as boxes, ExitStack() as stack:
-        models, agents = Models(design, stack), dict[object, Agent]()
+        models, agents = Models(design, stack), dict[str, Agent]()
         scorer, tutor = scorer_of(design), tutor_of(design) if design.life else None
         services, versions = {}, dict[str, str]()
         for setup in setups:
             arm, (model, version) = setup.arm.name, models.of(setup)
-            if (key := (setup.agent.name, setup.agent.program and setup.model)) not in agents:
+            # A program is told its model, and two files of one name may be different programs.
+            if (key := f"of {arm}" if setup.agent.program else setup.agent.name) not in agents:
                 agents[key] = agent_of(setup)
             services[arm] = TrialServices(agents[key], model, boxes, scorer, tutor)
             place = setup.agent.workplace(None)
@@ -79,4 +80,5 @@ def started_model(design: Design, setup: Setup) -> AbstractContextManager[tuple[
 
 
 def sandboxes(design: Design, jobs: int) -> AbstractContextManager[Sandboxes]:
-    return kinds.started(design.sandbox, jobs, design.limits.seconds + _TIME_FOR_RETRIES)
+    seconds = max((arm.limits or design.limits).seconds for arm in design.arms)
+    return kinds.started(design.sandbox, jobs, seconds + _TIME_FOR_RETRIES)

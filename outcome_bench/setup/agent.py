@@ -29,7 +29,7 @@ class AgentSpec(Record):
             if version:
                 raise InputError(f"{name} is not installed by version. Leave out --agent-version.")
             return cls(name=name)
-        before = program_of(earlier) if earlier else None
+        before = program_of(earlier) if earlier and earlier.agent == path.stem else None
         if before and path.parent == catalog.shipped("agents"):
             return cls(name=path.stem, program=before)
         program = read_program(path, version)

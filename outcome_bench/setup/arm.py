@@ -1,4 +1,4 @@
-"""An arm: a name, and what it gives the agent."""
+"""An arm: a name, what it gives the agent, and perhaps an agent and a model of its own."""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from outcome_bench.memory.system import Traits
 from outcome_bench.records.design import ABLATED, ArmSpec
 from outcome_bench.setup.attachments.memory import MemoryAttachment
 from outcome_bench.setup.attachments.protocol import Attachment
+from outcome_bench.setup.overrides import Overrides
 
 NOTHING: dict[str, Any] = {"builtin": "none"}
 """The settings of an arm file that has no attachment of its own."""
@@ -19,6 +20,7 @@ NOTHING: dict[str, Any] = {"builtin": "none"}
 class Arm(Record):
     name: str
     attachments: tuple[Attachment, ...] = ()
+    overrides: Overrides = Overrides()
     omits: str | None = None
     """A field that is left out of its handoff packs."""
 
@@ -56,7 +58,7 @@ class Arm(Record):
 
     @property
     def sha256(self) -> str:
-        """Of all but `text`."""
+        """Of its attachments, but for `text`."""
         match self.attachments:
             case ():
                 return digest(NOTHING)
@@ -82,8 +84,8 @@ class Arm(Record):
 def with_the_control_last(arms: Sequence[Arm]) -> list[Arm]:
     """Without `none`, the last arm is the control. That must not be another arm with more added."""
 
-    def held(arm: Arm) -> set[str]:
-        return {each.spec.sha256 for each in arm.attachments}
+    def held(arm: Arm) -> set[object]:
+        return {*(each.spec.sha256 for each in arm.attachments), *arm.overrides.given.items()}
 
     control = arms[-1]
     for arm in reversed(arms) if all(map(held, arms)) else ():

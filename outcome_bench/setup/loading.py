@@ -9,12 +9,13 @@ from pydantic import ConfigDict, Field
 
 from outcome_bench.base import catalog
 from outcome_bench.base.fields import Names, Word, shaped
-from outcome_bench.base.record import FORMAT, Format, Record, validated
+from outcome_bench.base.record import FORMAT, Format, validated
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.setup.arm import NOTHING, Arm
 from outcome_bench.setup.attachments.memory import MemoryAttachment
 from outcome_bench.setup.attachments.protocol import Attachment
 from outcome_bench.setup.attachments.registry import KINDS, kind_of
+from outcome_bench.setup.overrides import Overrides
 from outcome_bench.setup.spelling import MOST_PARTS, is_arm_file, parts_of, too_many_parts
 
 _NAME = r"\w[\w.+ -]*"
@@ -23,7 +24,7 @@ _LONGEST_NAME = 200
 _FOUND_BY_NAME = {"none", "placebo"}
 
 
-class ArmFile(Record):
+class ArmFile(Overrides):
     """Its other settings describe an attachment of its own."""
 
     model_config = ConfigDict(extra="allow")
@@ -52,8 +53,7 @@ def load_arms(entries: Sequence[str]) -> list[Arm]:
 def load_arm(entry: str) -> Arm:
     name, joined = catalog.named(entry)
     parts = list(_Reader(joined).parts(joined, Path.cwd(), ()))
-    attachments = tuple(each for part in parts for each in part.attachments)
-    arm = Arm(name="+".join(part.name for part in parts), attachments=attachments)
+    arm = _joined("+".join(part.name for part in parts), parts)
     _require_joinable(arm)
     arm = arm if name in (None, arm.name) else _renamed(arm, name, entry)
     if len(arm.name.encode()) > _LONGEST_NAME:
@@ -61,11 +61,18 @@ def load_arm(entry: str) -> Arm:
     return arm
 
 
+def _joined(name: str, parts: Sequence[Arm]) -> Arm:
+    attachments = tuple(each for part in parts for each in part.attachments)
+    overrides = Overrides.joined([(part.name, part.overrides) for part in parts])
+    return Arm(name=name, attachments=attachments, overrides=overrides)
+
+
 def _renamed(arm: Arm, name: str, entry: str) -> Arm:
     if not re.fullmatch(_NAME, name):
         raise InputError(f"{name!r} cannot name an arm. Use letters, digits, - and _.")
     only = arm.memory.settings.builtin if arm.memory and len(arm.attachments) == 1 else None
-    if kept := {name, only if arm.attachments else NOTHING["builtin"]} & _FOUND_BY_NAME:
+    is_none = not (arm.attachments or arm.overrides.given)
+    if kept := {name, NOTHING["builtin"] if is_none else only} & _FOUND_BY_NAME:
         raise InputError(f"Reports find {kept.pop()} by its name, so {entry} would mislead them.")
     renamed = (
         each.replace(name=name) if each.name == arm.name else each for each in arm.attachments
@@ -119,15 +126,17 @@ class _Reader:
         if not re.fullmatch(_NAME, name := file.name or path.stem):
             raise InputError(f"{path.name} cannot name an arm. Use letters, digits, - and _.")
         parts = [p for each in file.joins for p in self.parts(each, path.parent, (*within, path))]
-        attachments = [each for part in parts for each in part.attachments]
-        own = file.model_extra or {}
+        own, itself = (
+            file.model_extra or {},
+            Arm(name=name, overrides=file.from_folder(path.parent)),
+        )
         if NOTHING.items() <= own.items():
             for other in sorted(own.keys() - NOTHING.keys()):
                 raise InputError(f'{path}: {other} cannot go with builtin = "none". Leave it out.')
-        elif own or not parts:
+        elif own or not (parts or file.given):
             described = (kind.from_arm_file(own, name, path, here) for kind in KINDS)
-            attachments.append(next(filter(None, described)))
-        return Arm(name=name, attachments=tuple(attachments))
+            itself = itself.replace(attachments=(next(filter(None, described)),))
+        return _joined(name, [*parts, itself])
 
     def _require_new(self, path: Path, within: tuple[Path, ...]) -> None:
         if path.resolve() in map(Path.resolve, within):

@@ -16,6 +16,8 @@ class Setup(Record):
     """Its name and its attachments."""
     agent: AgentSpec
     model: ModelSpec
+    context_tokens: int | None = None
+    """Of the model, where the user gave it."""
     limits: Limits
     tools: ToolSet
     layers: tuple[Packages, ...] = ()

@@ -18,13 +18,13 @@ from pydantic import (
 )
 
 from outcome_bench.base.catalog import with_home
-from outcome_bench.base.fields import Word, shaped
+from outcome_bench.base.fields import Names, Variable, Word
 from outcome_bench.base.files import tree_sha256
 from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.corpus.corpora import CorpusChoice
 from outcome_bench.errors import InputError
 from outcome_bench.records.design import Feedback, Life, Rates, ToolSet
-from outcome_bench.records.providers import without_path
+from outcome_bench.records.providers import DEFAULT_MODEL, without_path
 from outcome_bench.records.trials import BUILT_IN_AGENT, Metric
 from outcome_bench.setup.spelling import without_folders
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
@@ -46,21 +46,15 @@ def _is_pair(value: object) -> bool:
     return isinstance(value, list) and len(value) == 2
 
 
-Names = Annotated[tuple[str, ...], _split(",")]
 Text = Annotated[
     str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)
 ]
 NameOrFile = Annotated[Text, AfterValidator(with_home)]
 UserPath = Annotated[Path, AfterValidator(lambda path: Path(with_home(str(path))))]
-Prices = Annotated[Rates, _split(",")]
-Variable = Annotated[
-    str, shaped(r"[A-Za-z_][A-Za-z0-9_]*", "must be the name of a variable, such as MY_KEY")
-]
 Temperature = Annotated[float, Field(ge=0, le=2)]
 Primary = Annotated[Metric, BeforeValidator(lambda name: "correct" if name == "accuracy" else name)]
 Range = Annotated[tuple[float, float], _split("..", "-0.05..0.15")]
 
-DEFAULT_MODEL = "local/SmolLM2-1.7B-Instruct"
 LIFE_STEPS = 50
 REMOVED = {
     "rules": "--rules was removed. Leave it out: a run that has begun goes on with its own tasks, "
@@ -195,7 +189,7 @@ class RunOptions(Record):
         Variable | None, Flag("NAME", "As --api-key-env, for the judge.")
     ] = None
     judge_price: Annotated[
-        Prices | None, Flag("IN,OUT[,READ,WRITE]", "As --price, for the judge.")
+        Rates | None, Flag("IN,OUT[,READ,WRITE]", "As --price, for the judge.")
     ] = None
 
     model: Annotated[str, Flag("PROVIDER/NAME", f"Default: {DEFAULT_MODEL}.")] = DEFAULT_MODEL
@@ -208,7 +202,7 @@ class RunOptions(Record):
         Temperature | None, Flag("T", "Default: the provider's; 0.3 for local models.")
     ] = None
     price: Annotated[
-        Prices | None,
+        Rates | None,
         Flag(
             "IN,OUT[,READ,WRITE]",
             "US dollars per million tokens. Without the rates of the cache, the worst is assumed.",
@@ -342,6 +336,12 @@ class RunOptions(Record):
     def flags(cls) -> dict[str, Flag]:
         fields = cls.model_fields.items()
         return {name: m for name, field in fields for m in field.metadata if isinstance(m, Flag)}
+
+    @classmethod
+    def own_of(cls, options: "RunOptions") -> dict[str, Any] | None:
+        """Those that this subclass adds, as far as they were given."""
+        own = cls.flags().keys() - RunOptions.flags().keys()
+        return options.model_dump(mode="json", include=own, exclude_defaults=True) or None
 
     def arguments(self) -> Iterator[str]:
         """These options as flags."""
