@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from outcome_bench.analysis.setups import require_comparable
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.agent_files.first_imports import as_first_read
 from outcome_bench.corpus.history.git import without_credentials
@@ -59,6 +60,7 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
                 **options.model_dump(include={"primary", "predict", "margin"})
             ),
         )
+        require_comparable(design)
         start = ThisStart(*(getattr(options, name) for name in ThisStart._fields))
         yield Experiment(
             design=design,

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
-from outcome_bench.preflight.power import Spread, spread_of_a_cost
+from outcome_bench.preflight.power import Spread, counted_alike, spread_of_a_cost
 from outcome_bench.preflight.projection import Pilot
 from outcome_bench.records.design import Design
-from outcome_bench.records.trials import Metric
 from outcome_bench.results.reporting import report
 from outcome_bench.store.run_dir import RunDir
 
@@ -52,11 +51,11 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
         )
     found = report(path)
     first, noise = found.comparisons[0], next(iter(found.noise), None)
-    costs: tuple[Metric, ...] = ("turns", "tokens")
     spreads = {
         metric: spread
-        for metric in costs
-        if (spread := spread_of_a_cost(counted, first.arm, first.control, metric))
+        for metric in counted_alike(theirs)
+        if metric != "correct"
+        and (spread := spread_of_a_cost(counted, first.arm, first.control, metric))
     }
     if not first.se:
         warnings.append(

@@ -9,6 +9,7 @@ from typing import NamedTuple, get_args
 
 from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import detectable
+from outcome_bench.analysis.setups import COUNTED_BY, settings_of
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.record import Record
@@ -59,7 +60,7 @@ def power(
     if not (counted := sum(sizes)):
         return tuple(
             Power(metric=m, detectable=1, wanted=wanted, tasks_needed=MOST_TASKS, has_verdict=False)
-            for m in get_args(Metric)
+            for m in counted_alike(design)
         )
     typical = sum(size**2 for size in sizes) / counted
     arms = [arm.name for arm in design.arms]
@@ -97,7 +98,14 @@ def power(
             has_verdict=has_verdict(len(tasks)),
         )
 
-    return tuple(map(of, get_args(Metric)))
+    return tuple(map(of, counted_alike(design)))
+
+
+def counted_alike(design: Design) -> list[Metric]:
+    """The metrics in which all its arms can be compared."""
+    arms = [settings_of(design.for_arm(arm.name)) for arm in design.arms]
+    unlike = {metric for metric, by in COUNTED_BY.items() if len({arm[by] for arm in arms}) > 1}
+    return [metric for metric in get_args(Metric) if metric not in unlike]
 
 
 def _stretches(design: Design, tasks: Sequence[Task], count: int) -> list[int]:

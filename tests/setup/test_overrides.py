@@ -117,6 +117,7 @@ def test_the_usual_key_of_a_provider_does_not_go_to_an_arms_address(sample, monk
         ({"api_key_env": "sk-secret"}, {}, "cheap.toml: api_key_env: must be the name of a"),
         ({"price": 3}, {}, "cheap.toml: price: give two numbers"),
         ({"modle": "script/git"}, {}, "modle: no such setting"),
+        ({"model": "script/guess"}, {"primary": "tokens"}, "needs one model in all arms"),
         ({"agent": "nobody"}, {}, "In the arm file of cheap: Unknown agent"),
         ({"agent": "codex"}, {}, "codex runs only in a container"),
         ({"agent": "codex", "model": "anthropic/x"}, {}, "codex cannot speak to .* Give `model`"),
@@ -206,6 +207,7 @@ def test_preflight_prices_each_arm_by_its_own_model_and_its_own_part_of_a_pilot(
     spent = sum(trial["cost"] for trial in lines("run/trials.jsonl"))
     assert checked.projection.likely_cost == pytest.approx(spent)
     assert not [each for each in checked.warnings if "its model" in each]
+    assert [each.metric for each in checked.projection.power] == ["correct", "turns"]
 
     given |= {"arms": cheap(other, model="openai-compatible/new")}
     checked = api.preflight(options(sample, provider, pilot=pilot, **given))
@@ -218,7 +220,7 @@ def test_lives_go_to_the_arms_own_model(sample, provider, other):
     arms = cheap(other).replace(",none", "+recall,recall")
     run(sample, provider, arms=arms, memory_from="experience", **TWO)
     assert (len(provider.requests), len(other.requests)) == (2, 2)
-    assert "From your memory" in str(other.requests[-1])
+    assert [t["step"] for t in lines("run/trials.jsonl") if t["arm"] == "cheap+recall"] == [0, 1]
 
 
 @pytest.mark.usefixtures("docker_is_said_to_answer")
