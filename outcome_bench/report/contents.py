@@ -2,13 +2,8 @@
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.records.section import Section
-from outcome_bench.report import (
-    free_text_sections,
-    group_sections,
-    life_sections,
-    memory_sections,
-    sections,
-)
+from outcome_bench.report import free_text_sections, life_sections, memory_sections, sections
+from outcome_bench.report.group_sections import measures, mistakes, slices
 
 _DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")
 
@@ -24,14 +19,14 @@ def main_sections(report: Report) -> list[Section]:
 
 
 def detail_sections(report: Report) -> list[Section]:
-    return _filled(*by_group(report), *of_the_run(report), sections.provenance(report))
+    return [*by_group(report), *of_the_run(report)]
 
 
 def of_the_suite(report: Report) -> list[Section]:
     return _filled(
         *life_sections.sections(report),
-        group_sections.slices(report, "encounter"),
-        group_sections.measures(report, of_fields=False),
+        slices(report, "encounter"),
+        measures(report, of_fields=False),
         free_text_sections.categories(report),
         *free_text_sections.judge(report),
         *report.sections,
@@ -54,9 +49,9 @@ def diagnosis(report: Report) -> list[Section]:
 
 def by_group(report: Report) -> list[Section]:
     return _filled(
-        *(group_sections.slices(report, dimension) for dimension in _DIMENSIONS),
-        group_sections.measures(report, of_fields=True),
-        group_sections.mistakes(report),
+        *(slices(report, dimension) for dimension in _DIMENSIONS),
+        measures(report, of_fields=True),
+        mistakes(report),
     )
 
 
@@ -66,6 +61,7 @@ def of_the_run(report: Report) -> list[Section]:
         sections.noise(report),
         sections.endings(report),
         sections.tokens(report),
+        sections.provenance(report),
     )
 
 

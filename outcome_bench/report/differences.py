@@ -16,22 +16,23 @@ def differences(report: Report) -> Iterator[str]:
     arms, control = report.arms, report.arm(report.control)
     names = dict.fromkeys(name for arm in arms for name in arm.settings)
     varied = [name for name in names if len({arm.settings.get(name) for arm in arms}) > 1]
+    is_table = control.attachments is None  # Its arms differ in more than it says.
+    if is_table and not varied:
+        return
     said = [name for name in varied if _COMES_WITH.get(name) not in varied]
     shared = set.intersection(*(set(_held(arm)) for arm in arms))
-    first, *rest = sorted(
-        (a for a in arms if a is not control), key=lambda a: a.arm in report.checks
-    )
+    others = sorted((a for a in arms if a is not control), key=lambda a: a.arm in report.checks)
+    roles = dict.fromkeys(report.checks, " (a check)") | {control.arm: " (the control)"}
     alike = defaultdict(list)
-    for arm in (first, control, *rest) if varied or control.attachments is not None else ():
-        is_unknown = arm.attachments is None and arm.arm
-        alike[is_unknown, *_held(arm), *map(arm.settings.get, varied)].append(arm)
-    for group in alike.values():
-        arm = group[0]
+    for arm in (others[0], control, *others[1:]):
+        alike[arm.arm if is_table else (*_held(arm), *map(arm.settings.get, varied))].append(arm)
+    for arm, *same in alike.values():
         own = [_named(report, a, arm.arm) for h, a in _held(arm).items() if h not in shared]
-        own += [_settings(arm, said)]
-        parts = ["the same set-up"] * (len(group) > 1) + list(filter(None, own))
-        who = " and ".join(each.arm + " (the control)" * (each is control) for each in group)
-        yield f"{who}: {'; '.join(parts) or 'nothing added'}."
+        words = "; ".join(
+            filter(None, ["the same set-up" * bool(same), *own, _settings(arm, said)])
+        )
+        who = " and ".join(each.arm + roles.get(each.arm, "") for each in (arm, *same))
+        yield f"{who}: {words or ('not named' if is_table else 'nothing added')}."
     common = [_named(report, each) for held, each in _held(control).items() if held in shared]
     common += [_settings(control, [name for name in _ALWAYS_SAID if name not in varied])]
     if any(common):
@@ -54,9 +55,10 @@ def _settings(arm: ArmSummary, names: list[str]) -> str:
 
 
 def _named(report: Report, attachment: AttachmentSpec, arm: str = "") -> str:
-    """With a version, where the words alone would not tell it from another."""
+    """With a hash, where the words alone would not tell it from another."""
     name, words = attachment.name, attachment.description
-    others = (each for other in report.arms for each in other.attachments or ())
-    if any(each.name == name and each.sha256 != attachment.sha256 for each in others):
-        words += f", version {attachment.sha256[:7]}"
+    claims = (other for other in report.arms if other.arm not in report.checks)
+    twins = {h for other in claims for h, a in _held(other).items() if a.description == words}
+    if attachment.sha256 in twins and len(twins) > 1:
+        words += f", hash {attachment.sha256[:7]}"
     return words if name == arm else f"{name} ({words})"

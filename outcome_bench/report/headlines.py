@@ -71,7 +71,7 @@ class Headline(NamedTuple):
     @property
     def paragraph(self) -> str:
         """All that follows the sentence."""
-        return " ".join([self.unused, self.sureness, self.cost, *self.context]).strip()
+        return " ".join(filter(None, [self.sureness, self.unused, self.cost, *self.context]))
 
 
 def sides(report: Report, arm: str) -> tuple[str, str]:
@@ -129,7 +129,7 @@ def _headline(report: Report, arm: str) -> Headline:
 
 def _unused(report: Report, arm: str) -> Iterator[str]:
     if any(memory.arm == arm and not memory.consulted for memory in report.memories):
-        yield f"The agent never consulted {arm}, so this says nothing about what it holds."
+        yield f"The agent never consulted the memory of {arm}, so this says nothing about it."
     if parts := [use.part for use in report.uses if use.arm == arm and not use.used]:
         more = [f"{len(parts) - _MOST_UNUSED} more"] * (len(parts) > _MOST_UNUSED)
         yield f"In {arm}, the agent never used {' or '.join([*parts[:_MOST_UNUSED], *more])}."
@@ -138,7 +138,7 @@ def _unused(report: Report, arm: str) -> Iterator[str]:
 def _means(report: Report, found: Comparison) -> Iterator[str]:
     """The control's, and the arm's."""
     for name, mean in ((found.control, found.control_mean), (found.arm, found.arm_mean)):
-        yield wording.spent(report.arm(name), wording.mean(found.metric, mean), found.metric)
+        yield wording.mean_of(report.arm(name), found.metric, mean)
 
 
 def _both_ways(report: Report, found: Comparison, other: str) -> str:
@@ -186,11 +186,10 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
     said = [f"It used {' and '.join(ratios)}."] if ratios else []
     ours, theirs = report.arm(arm), report.arm(report.control)
     for metric in report.unlike(arm):
-        if None not in (means := [getattr(each, metric) for each in (ours, theirs)]):
-            within, without = (
-                wording.spent(each, wording.mean(metric, mean), metric)
-                for each, mean in zip((ours, theirs), means, strict=True)
-            )
+        within, without = (
+            wording.mean_of(each, metric, getattr(each, metric)) for each in (ours, theirs)
+        )
+        if wording.MISSING not in (within, without):
             said.append(
                 f"The {metric} of different {COUNTED_BY[metric]}s are not alike, so they are not "
                 f"compared: a task took {within} in {arm}, and {without} in {theirs.arm}."

@@ -61,7 +61,7 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
             *parts(*contents.use(report)),
         ],
         groups=parts(*contents.by_group(report)),
-        method=parts(*contents.of_the_run(report), sections.provenance(report)),
+        method=parts(*contents.of_the_run(report)),
         data={"arms": arms, "control": arms.index(report.control), **tasks._asdict()},
         style=(_PAGE / "report.css").read_text(encoding="utf-8"),
         script=script,

@@ -75,6 +75,10 @@ def mean(metric: str, value: float) -> str:
     return f"{value:.1%}" if is_share(metric) else figure(value, 0 if metric == "tokens" else 2)
 
 
+def mean_of(arm: ArmSummary, metric: str, value: float | None) -> str:
+    return MISSING if value is None else spent(arm, mean(metric, value), metric)
+
+
 def change(metric: str, value: float | None, sign: str = "+") -> str:
     """A difference: in points for a share, else in the metric's own unit."""
     if value is None:

@@ -12,7 +12,7 @@ from outcome_bench.store.manifest import Manifest
 def setup_of(manifest: Manifest, arm: ArmSpec) -> SetupSummary:
     base, _, omitted = arm.name.partition(ABLATED)
     versions = manifest.versions
-    is_ablated = f"memory {arm.name}" not in versions and omitted
+    is_ablated = omitted and arm.label and f"memory {arm.name}" not in versions
     code = " ".join(versions.get(f"memory {base if is_ablated else arm.name}", ()))
 
     def as_run(each: AttachmentSpec) -> AttachmentSpec:

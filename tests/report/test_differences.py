@@ -9,10 +9,13 @@ from playwright.sync_api import expect
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
+from outcome_bench.publishing.auditing import entry_problems, rereading
 from outcome_bench.records.trials import MemoryUse
 from outcome_bench.report.contents import main_sections
 from outcome_bench.report.headlines import headlines
 from outcome_bench.report.markdown import as_summary
+from outcome_bench.store.ledger import seal
+from outcome_bench.store.run_dir import RunDir
 from tests.conftest import CHECKOUT
 from tests.support.command import lines, write_lines
 from tests.support.tables import HEADER, ROWS, csv, plain_report, report
@@ -99,7 +102,7 @@ def test_arms_are_the_same_only_if_their_memories_have_the_same_code():
     manifest = Path(run, "manifest.json")
     manifest.write_text(manifest.read_text().replace('"memory a": "1"', '"memory a": "2"'))
     ours, theirs, _ = (line.partition(": ")[2] for line in api.report(run).differences)
-    assert ours.startswith("recall (a memory, version ")
+    assert ours.startswith("recall (a memory, hash ")
     assert ours != theirs
 
 
@@ -213,3 +216,26 @@ def test_a_memory_that_declares_nothing_keeps_its_verdict():
     for found in map(api.report, (run, "trials.csv")):
         assert not found.arm("mine").is_metered
         assert found.comparison("mine", "tokens").verdict == "helps"
+
+
+def test_an_entry_whose_verdict_rested_on_them_verifies_and_is_read_again():
+    gap = {"tokens": None, "least_tokens": 400}
+    run = made_up(arm("mine", MEMORY), arm("none"), trial=lambda a, n: gap if a == "mine" else {})
+    stated = json.loads(api.report(run).model_dump_json()) | {"method": 2}
+    stated["comparisons"][2] |= {"verdict": "helps", "reason": None}
+    Path(run, "report.json").write_text(json.dumps(stated))
+    seal(Path(run))
+    entry = RunDir(Path(run))
+    assert [each for each in entry_problems(entry) if "report.json" in each] == []
+    assert "used at least" in rereading(entry)
+
+
+def test_the_typical_mistakes_are_those_that_the_suite_names():
+    def trial(name, n):
+        decision = "GO" if name == "mine" or n % 4 == 1 else "stop"
+        variant = ("go", "stop")[n % 2]
+        return {"family": "proposal", "variant": variant, "answer": {"decision": decision}}
+
+    arms = api.report(made_up(arm("mine", MEMORY), arm("none"), trial=trial)).arms
+    rates = [(each.repeated_failure_rate, each.false_stop_rate) for each in arms]
+    assert rates == [(1, 0), (13 / 25, 1)]
