@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
 from outcome_bench.analysis.setups import COUNTED_BY
-from outcome_bench.analysis.terms import NO_MEMORY, PLACEBO
+from outcome_bench.analysis.terms import PLACEBO
 from outcome_bench.report import wording
 from outcome_bench.report.differences import additions
 
@@ -100,7 +100,7 @@ def _headline(report: Report, arm: str) -> Headline:
     control = report.arm(report.control)
     added = additions(report.arm(arm), control) if control.attachments else []
     subject = f"Adding {' and '.join(added)} to {control.arm}" if added else arm
-    otherwise = f"with {'the arm ' * (control.arm == NO_MEMORY)}{control.arm}"
+    otherwise = f"with {'the arm ' * report.against_nothing}{control.arm}"
     if added or _is_all_that_differs(report, arm):
         otherwise = "without it"
     sentence = f"{subject} {did}: {_both_ways(report, primary, otherwise)}."

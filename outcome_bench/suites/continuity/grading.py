@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import JsonValue
 
+from outcome_bench.analysis.comparisons import PARTLY_COUNTED
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import ALPHA, z_at
 from outcome_bench.analysis.results import Comparison, Grade, Mark, Report
@@ -95,6 +96,8 @@ def _replay_ratio(report: Report, cost: Comparison | None) -> float | None:
     """A rule is about taking the work over, and so leaves out the tokens of making the pack."""
     if not cost or cost.metric != "tokens":
         return cost.ratio if cost else None
+    if cost.reason == PARTLY_COUNTED:
+        return None
     ours = cost.arm_mean - report.arm(cost.arm).intake_tokens
     theirs = cost.control_mean - report.arm(cost.control).intake_tokens
     return round(ours / theirs, 6) if theirs else None
