@@ -31,14 +31,22 @@ def is_hashed(value: JsonValue) -> bool:
 
 
 def public_manifest(manifest: Manifest, *, with_text: bool = False) -> Manifest:
+    # Two addresses must stay two, or their arms would read as one set-up.
+    urls = dict.fromkeys(filter(None, (model.base_url for model in manifest.design.arm_models)))
+    numbered = {url: f"URL {n}" for n, url in enumerate(urls, 1) if n > 1}
+
+    def public_model(model: ModelSpec) -> ModelSpec:
+        url = model.base_url and numbered.get(model.base_url, "URL")
+        return model.replace(name=_without_folders(without_path(model.name)), base_url=url)
+
     def public(part: _Part) -> _Part:
         if part.program and not with_text:
             part = part.replace(program=_public_program(part.program))
-        return part.replace(model=part.model and _public_model(part.model))
+        return part.replace(model=part.model and public_model(part.model))
 
     design = public(manifest.design)
     judge = design.judge and design.judge.replace(
-        models=tuple(map(_public_model, design.judge.models))
+        models=tuple(map(public_model, design.judge.models))
     )
     starts = (
         s.replace(versions={k: _without_folders(v) for k, v in s.versions.items()})
@@ -62,11 +70,6 @@ def _public_program(program: dict[str, JsonValue]) -> dict[str, JsonValue]:
         return program
     hashed: JsonValue = {path: _hash(text) for path, text in files.items()}
     return program | {"install": install | {"files": hashed}}
-
-
-def _public_model(model: ModelSpec) -> ModelSpec:
-    name = _without_folders(without_path(model.name))
-    return model.replace(name=name, base_url=model.base_url and "URL")
 
 
 def public_task(task: Task) -> Task:

@@ -76,6 +76,7 @@ def test_each_provider_gets_its_own_key_and_is_paid_its_own_price(sample, provid
     published = "".join(p.read_text() for p in entry.parent.rglob("*") if p.is_file())
     assert "127.0.0.1" not in published
     assert "openai-compatible/small and openai-compatible/m" in published
+    assert [each.base_url for each in RunDir(entry).manifest().design.models] == ["URL", "URL 2"]
     assert api.verify(entry).problems == ()
 
 
