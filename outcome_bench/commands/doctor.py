@@ -33,12 +33,11 @@ class Finding(NamedTuple):
 
 
 def doctor() -> list[Finding]:
-    model = DEFAULT_MODEL
-    ready = weights.is_ready(model.partition("/")[2])
+    ready = weights.is_ready(DEFAULT_MODEL.partition("/")[2])
     return [
         _git(),
         *_docker(),
-        Finding("model", model)
+        Finding("model", DEFAULT_MODEL)
         if ready
         else Finding("model", "not downloaded (3.4 GB)", "outcome-bench run"),
         *map(_arm, catalog.entries("arms")),

@@ -12,8 +12,7 @@ from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.pinned import from_catalog, from_repository
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import Corpus
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Corpus, Task
 
 
 class CorpusChoice(NamedTuple):

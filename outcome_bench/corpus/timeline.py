@@ -14,8 +14,7 @@ from outcome_bench.corpus.history.graph import Graph
 from outcome_bench.corpus.sessions.embargo import Ahead, Embargo, session_leaks
 from outcome_bench.corpus.sessions.episodes import Sessions
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records.episodes import Episode, Stage
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Episode, Stage, Task
 
 
 class Span(NamedTuple):

@@ -1,7 +1,7 @@
 """Tasks that a run tries and reports, but leaves out of its verdict, as they cannot test an arm."""
 
 from outcome_bench.experiment.experiment import Experiment
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.suites.parts import ChangesCode
 from outcome_bench.suites.protocol import Suite
 from outcome_bench.suites.repositories.suite import OnRepositories

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.base.files import write_atomically
 from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.models.context_window import check_prompt_fits
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.setup.placing import instructions_in
 from outcome_bench.setup.setup import Setup
 

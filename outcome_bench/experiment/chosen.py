@@ -10,7 +10,7 @@ from outcome_bench.experiment import images
 from outcome_bench.experiment.apart import why_apart
 from outcome_bench.experiment.attaching import reviewed
 from outcome_bench.experiment.experiment import Experiment
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.suites.parts import Handoff, HandsOver
 

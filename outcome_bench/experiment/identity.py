@@ -12,7 +12,7 @@ from outcome_bench.base.seals import content_sha256, discard
 from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.memory.sources.genuine import copy_of
 from outcome_bench.models.weights import own_file
-from outcome_bench.records.design import ModelSpec
+from outcome_bench.records import ModelSpec
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.suites.registry import SUITES
 

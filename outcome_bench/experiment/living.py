@@ -13,8 +13,7 @@ from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.memory.sources.states import FINAL
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.records.design import Design, Life
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Design, Life, Task
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.parts import HasLives
 from outcome_bench.suites.protocol import Suite

@@ -12,7 +12,7 @@ from outcome_bench.experiment.attaching import keep_instructions
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.experiment.prepare import caveats
-from outcome_bench.records.tasks import RULES
+from outcome_bench.records import RULES
 from outcome_bench.store.manifest import Manifest, Typed
 from outcome_bench.store.run_dir import as_lines, tasks_sha256
 

@@ -26,9 +26,7 @@ from outcome_bench.memory.sources.replay import Replay
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.models.context_window import check_fit
 from outcome_bench.models.meter import Account
-from outcome_bench.records.episodes import Stage
-from outcome_bench.records.filling import Ingestion
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Ingestion, Stage, Task
 from outcome_bench.runner.lives import Lives
 from outcome_bench.runner.plan import Trial, TrialGroup, plan
 from outcome_bench.runner.schedule import Keeping

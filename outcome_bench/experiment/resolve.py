@@ -15,8 +15,7 @@ from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.settings import Agents, agents_of, asked_for, settings_of
 from outcome_bench.memory.launch import passed_variables
 from outcome_bench.memory.sources.registry import source_for
-from outcome_bench.records.design import ArmSpec, Design, Registration
-from outcome_bench.records.tasks import RULES
+from outcome_bench.records import RULES, ArmSpec, Design, Registration
 from outcome_bench.setup.arm import Arm, with_the_control_last
 from outcome_bench.setup.attachments.protocol import Attachment
 from outcome_bench.setup.loading import load_arms

@@ -14,7 +14,7 @@ from outcome_bench.experiment.options import Options
 from outcome_bench.models import providers
 from outcome_bench.models.output_caps import CALLS_IN_AN_ALLOWANCE, with_room_to_think
 from outcome_bench.models.scripted import script_named
-from outcome_bench.records.design import Design, JudgeSpec, Limits, ModelSpec
+from outcome_bench.records import Design, JudgeSpec, Limits, ModelSpec
 from outcome_bench.records.providers import traits_of
 from outcome_bench.sandbox.kinds import only_in_a_container
 from outcome_bench.setup.agent import AgentSpec
@@ -79,11 +79,11 @@ def settings_of(
 def _is_as_begun(arm: Arm, options: Options, agents: Agents, earlier: Design) -> bool:
     """The command is the same, but the arm's file may have been edited."""
     now, then = asked_for(arm, options), earlier.for_arm(arm.name)
-    is_named_alike = (now.model, agents[arm.overrides.agent].name) == (
-        then.model.name,
-        then.agent_name,
+    return (
+        now.model == then.model.name
+        and _picked(now, *_OF_A_MODEL) == _picked(then.model, *_OF_A_MODEL)
+        and agents[arm.overrides.agent].name == then.agent_name
     )
-    return is_named_alike and _picked(now, *_OF_A_MODEL) == _picked(then.model, *_OF_A_MODEL)
 
 
 def _anew(

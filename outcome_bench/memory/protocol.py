@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from outcome_bench.errors import BenchError
-from outcome_bench.records.chat import Tool
-from outcome_bench.records.episodes import Episode
+from outcome_bench.records import Episode, Tool
 
 RECALL = Tool.taking(
     "recall", "Search your memory of this project's past.", {"query": {"type": "string"}}

@@ -9,8 +9,7 @@ from typing import Any
 
 from outcome_bench.base.text import keywords, passage, shorten, whole
 from outcome_bench.memory.protocol import RECALL, MemoryFailure, Opening, Receipt
-from outcome_bench.records.chat import Tool
-from outcome_bench.records.episodes import Episode
+from outcome_bench.records import Episode, Tool
 
 HITS = 5
 FILE = "recall.sqlite"

@@ -1,6 +1,8 @@
 """One trial's calls to a model: their limits, the only retry policy, and the count of what they used."""
 
 import logging
+import math
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -22,6 +24,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+NO_LIMITS = Limits(tokens=sys.maxsize, seconds=math.inf)
+"""For a call outside any trial."""
 _RAISED = (
     "A reply met the output cap of {:,} tokens, so the call was made again with a higher one. "
     "The cut reply counts in its trial's tokens and dollars, and is no turn."

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import ModelSpec
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import ModelSpec, Usage
 
 _MILLION = 1_000_000
 _STEP = 8000

@@ -6,7 +6,7 @@ from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
 from outcome_bench.preflight.power import Spread, counted_alike, spread_of_a_cost
 from outcome_bench.preflight.projection import Pilot
-from outcome_bench.records.design import Design
+from outcome_bench.records import Design, Metric
 from outcome_bench.results.reporting import report
 from outcome_bench.store.run_dir import RunDir
 
@@ -51,7 +51,7 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
         )
     found = report(path)
     first, noise = found.comparisons[0], next(iter(found.noise), None)
-    spreads = {
+    spreads: dict[Metric, Spread] = {
         metric: spread
         for metric in counted_alike(theirs)
         if metric != "correct"

@@ -12,10 +12,7 @@ from outcome_bench.base.text import count, size
 from outcome_bench.models import prices
 from outcome_bench.preflight.power import ASSUMED, ASSUMED_BETWEEN_LIVES, Power, Spread, power
 from outcome_bench.preflight.side_work import CHARACTERS_PER_TOKEN, SideWork
-from outcome_bench.records.design import Design
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Metric, TrialRecord
-from outcome_bench.records.usage import Usage
+from outcome_bench.records import Design, Metric, Task, TrialRecord, Usage
 from outcome_bench.report.wording import metric_name
 from outcome_bench.setup.setup import Setup
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from outcome_bench.errors import Stopped
 from outcome_bench.models.prices import Spend, worst_case
-from outcome_bench.records.design import ModelSpec
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import ModelSpec, TrialRecord
 from outcome_bench.setup.setup import Setup
 from outcome_bench.store.lines import Appender, read_lines
 from outcome_bench.store.run_dir import RunDir

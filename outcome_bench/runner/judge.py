@@ -1,8 +1,6 @@
 """Has a model judge the stored answers, under the run's budget. Repeating it resumes."""
 
 import logging
-import math
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -10,10 +8,10 @@ from contextlib import ExitStack, closing
 from outcome_bench.base.progress import track
 from outcome_bench.base.text import count
 from outcome_bench.errors import Fault
-from outcome_bench.models.meter import Meter
+from outcome_bench.models.meter import NO_LIMITS, Meter
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
-from outcome_bench.records import JudgeSpec, Limits, ModelSpec
+from outcome_bench.records import JudgeSpec, ModelSpec
 from outcome_bench.runner.budget import Budget
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.lines import Appender
@@ -70,14 +68,7 @@ def _ask(
     )
     if not case.answer:
         return judgement.replace(accepted=False)  # The agent's failure, not the judge's.
-    meter = Meter(
-        model,
-        spec,
-        Limits(tokens=sys.maxsize, seconds=math.inf),
-        halt,
-        budget,
-        f"judge {case.task.id}",
-    )
+    meter = Meter(model, spec, NO_LIMITS, halt, budget, f"judge {case.task.id}")
     try:
         calls = meter.reply(case.conversation(prompt)).calls
     except Fault:

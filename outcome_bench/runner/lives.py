@@ -8,9 +8,7 @@ from pathlib import Path
 from outcome_bench.base.text import count
 from outcome_bench.memory.sources.experience import Experience, solution_id, tag_of
 from outcome_bench.memory.sources.protocol import Course, MemorySource
-from outcome_bench.records.design import Design
-from outcome_bench.records.episodes import Episode, Stage, episode_label
-from outcome_bench.records.trials import Slot, TrialRecord
+from outcome_bench.records import Design, Episode, Slot, Stage, TrialRecord, episode_label
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.parts import Tutor

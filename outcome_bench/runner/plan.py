@@ -16,11 +16,7 @@ from outcome_bench.memory.sources.stretches import earlier_steps, stretches
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records.design import Design, Life
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.filling import Intake
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Slot, TrialRecord
+from outcome_bench.records import Design, Episode, Intake, Life, Slot, Task, TrialRecord
 from outcome_bench.runner.order import Balanced, rotated
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.arm import Arm

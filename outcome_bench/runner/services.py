@@ -9,7 +9,7 @@ from outcome_bench.agents.registry import AGENTS
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
 from outcome_bench.models.scripted import SCRIPT_VERSION, script_named
-from outcome_bench.records.design import Design
+from outcome_bench.records import Design
 from outcome_bench.runner.trial import TrialServices
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import Sandboxes

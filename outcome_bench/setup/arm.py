@@ -8,7 +8,7 @@ from outcome_bench.base.record import Record, digest
 from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.memory.system import Traits
-from outcome_bench.records.design import ABLATED, ArmSpec
+from outcome_bench.records import ABLATED, ArmSpec
 from outcome_bench.setup.attachments.memory import MemoryAttachment
 from outcome_bench.setup.attachments.protocol import Attachment
 from outcome_bench.setup.overrides import Overrides

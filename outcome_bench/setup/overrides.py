@@ -13,7 +13,7 @@ from outcome_bench.base.catalog import with_home
 from outcome_bench.base.fields import Variable, Word
 from outcome_bench.base.record import Record
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import Rates
+from outcome_bench.records import Rates
 from outcome_bench.records.providers import traits_of
 
 OF_A_SERVER = ("base_url", "api_key_env", "price", "context_tokens")

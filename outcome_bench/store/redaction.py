@@ -10,11 +10,17 @@ from pydantic import JsonValue
 
 from outcome_bench.base.files import cache
 from outcome_bench.base.record import digest
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.design import ArmSpec, Design, ModelSpec
+from outcome_bench.records import (
+    AnswerField,
+    ArmSpec,
+    Conversation,
+    Design,
+    ModelSpec,
+    Subject,
+    Task,
+    TrialRecord,
+)
 from outcome_bench.records.providers import without_path
-from outcome_bench.records.tasks import AnswerField, Subject, Task
-from outcome_bench.records.trials import TrialRecord
 from outcome_bench.store.manifest import Manifest
 
 _Part = TypeVar("_Part", Design, ArmSpec)

@@ -23,9 +23,8 @@ from outcome_bench.base.files import tree_sha256
 from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.corpus.corpora import CorpusChoice
 from outcome_bench.errors import InputError
-from outcome_bench.records.design import Feedback, Life, Rates, ToolSet
+from outcome_bench.records import BUILT_IN_AGENT, Feedback, Life, Metric, Rates, ToolSet
 from outcome_bench.records.providers import DEFAULT_MODEL, without_path
-from outcome_bench.records.trials import BUILT_IN_AGENT, Metric
 from outcome_bench.setup.spelling import without_folders
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
 

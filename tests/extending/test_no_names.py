@@ -22,6 +22,7 @@ OWN = tuple(f"suites/{name}/" for name in SUITES.shipped)
 ALLOWED = {
     # The default is left out of a design, so that earlier runs keep their fingerprints.
     "setup/agent.py: self.name == BUILT_IN_AGENT",
+    "records/design.py: arm.agent == BUILT_IN_AGENT",
     # The same word for something else.
     "agents/external/agent.py: 'instructions' in program.features",
     "setup/agent.py: 'instructions' in own",

@@ -10,8 +10,7 @@ from outcome_bench.base.text import count
 from outcome_bench.corpus.sessions.code import Edit, Text, edits
 from outcome_bench.corpus.sessions.episodes import Said, Sessions
 from outcome_bench.corpus.sessions.unlanded import Unlanded
-from outcome_bench.records.episodes import Stage
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Stage, Task
 
 
 class Ahead(NamedTuple):

@@ -16,11 +16,18 @@ from outcome_bench.memory.sources.genuine import Genuine
 from outcome_bench.memory.sources.protocol import Course, Filling, SnapshotRef
 from outcome_bench.memory.sources.replay import Replay
 from outcome_bench.memory.sources.states import States
-from outcome_bench.records.design import Design, SourceLabel
-from outcome_bench.records.episodes import Episode, Stage
-from outcome_bench.records.filling import Ingestion, Intake, Spent
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import Slot, TrialRecord
+from outcome_bench.records import (
+    Design,
+    Episode,
+    Ingestion,
+    Intake,
+    Slot,
+    SourceLabel,
+    Spent,
+    Stage,
+    Task,
+    TrialRecord,
+)
 
 # Lives run side by side, and a repository gives one episode at a time.
 _READING = threading.Lock()

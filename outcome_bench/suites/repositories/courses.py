@@ -10,8 +10,7 @@ from outcome_bench.corpus.timeline import Span, Timeline
 from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.protocol import Course, Stop
 from outcome_bench.memory.sources.stretches import Stretch, earlier_steps
-from outcome_bench.records.design import Life
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Life, Task
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,7 @@ from outcome_bench.corpus.timeline import Timelines
 from outcome_bench.corpus.workspaces import Workspaces
 from outcome_bench.memory.sources.protocol import Course
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.records.design import Life
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Life, Task
 from outcome_bench.suites.repositories.courses import course
 from outcome_bench.suites.repositories.holdings import Holdings
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Task
 from outcome_bench.sandbox.protocol import Sandbox, Sandboxes, SandboxSpec
 
 
