@@ -90,7 +90,9 @@ def project(
         f"{metric_name(metric)} {between:.2f} and {within:.2f} "
         + ("(the pilot's)" if metric in measured else "(assumed)")
         for metric, (between, within) in spreads.items()
+        if metric in (each.metric for each in found)
     )
+    unpriced = (m for m in design.arm_models if prices.worst_case(m, 1000, 1000).cost is None)
     of_lives = (f"{metric_name(name)} {each:.2f}" for name, each in ASSUMED_BETWEEN_LIVES.items())
     return Projection(
         trials=trials,
@@ -104,6 +106,7 @@ def project(
         power=found,
         assumptions=(
             *dict.fromkeys(basis for _, basis in of_each),
+            *(f"The price of {model.name} is unknown." for model in unpriced),
             f"No discount for cached prompts, no time to start a memory, and {count(jobs, 'job')}.",
             f"Variances between tasks and between repeats: {', '.join(variances)}.",
             *[f"Variances between lives: {', '.join(of_lives)} (assumed)."] * bool(design.life),

@@ -213,6 +213,7 @@ def test_preflight_prices_each_arm_by_its_own_model_and_its_own_part_of_a_pilot(
     given |= {"arms": cheap(other, model="openai-compatible/new")}
     checked = api.preflight(options(sample, provider, pilot=pilot, **given))
     assert checked.projection.cost is None
+    assert "The price of openai-compatible/new is unknown." in checked.projection.assumptions
     assert any("this run's is openai-compatible/new" in each for each in checked.warnings)
 
 
