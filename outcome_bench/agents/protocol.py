@@ -12,11 +12,7 @@ from outcome_bench.records import AnswerField, Conversation, Ending, Episode, Li
 from outcome_bench.sandbox.protocol import Sandbox
 
 Answer = dict[str, JsonValue]
-ENDINGS = {
-    "refusal": Ending.REFUSED,
-    "context": Ending.CONTEXT_LIMIT,
-    "length": Ending.TOKEN_LIMIT,
-}
+ENDINGS = {"refusal": Ending.REFUSED, "context": Ending.CONTEXT_LIMIT, "length": Ending.TOKEN_LIMIT}
 """By why the model's last reply stopped, if it was not done."""
 
 

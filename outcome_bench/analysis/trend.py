@@ -12,11 +12,7 @@ FEWEST_CLUSTERS = 10
 
 
 def age_trend(
-    arm: str,
-    control: str,
-    ages: ArrayLike,
-    clusters: ArrayLike,
-    differences: ArrayLike,
+    arm: str, control: str, ages: ArrayLike, clusters: ArrayLike, differences: ArrayLike
 ) -> AgeTrend | None:
     """A regression of each task's accuracy difference on the age of its fact, with CR1 errors."""
     names, groups = np.unique(clusters, return_inverse=True)

@@ -80,14 +80,10 @@ def _flags(names: tuple[str, ...]) -> list[Any]:
             option = typer.Option(
                 spelling, metavar=flag.metavar, help=flag.help, show_default=False
             )
-            parameters.append(
-                inspect.Parameter(
-                    name,
-                    inspect.Parameter.KEYWORD_ONLY,
-                    default=False if kind is bool else None,
-                    annotation=Annotated[kind, option],
-                )
+            given = inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, option]
             )
+            parameters.append(given.replace(default=False if kind is bool else None))
 
     def described() -> None: ...
 

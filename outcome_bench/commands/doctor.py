@@ -46,18 +46,13 @@ def doctor() -> list[Finding]:
 
 
 def _git() -> Finding:
-    said = (
-        subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
-        if shutil.which("git")
-        else ""
-    )
+    said = ""
+    if shutil.which("git"):
+        said = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
     if tuple(map(int, re.findall(r"\d+", said)[:2])) >= OLDEST_GIT:
         return Finding("git", said.strip())
-    return Finding(
-        "git",
-        said.strip() or "missing",
-        "apt-get install git, version {}.{} or later".format(*OLDEST_GIT),
-    )
+    remedy = "apt-get install git, version {}.{} or later".format(*OLDEST_GIT)
+    return Finding("git", said.strip() or "missing", remedy)
 
 
 def _docker() -> Iterator[Finding]:

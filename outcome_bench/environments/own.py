@@ -86,13 +86,9 @@ class Command(Runner):
         pattern = f"-path {shlex.quote(glob)} -o -path {shlex.quote(f'{glob}/*.xml')}"
         found = rf"find {shlex.quote(top)} -type f \( {pattern} \)"
         joined = f"""for file; do cat "$file"; printf %s '{BETWEEN}'; done"""
-        return "\n".join(
-            [
-                f"{found} -exec rm -f {{}} + 2> /dev/null",
-                f"sh -c {shlex.quote(self._command(files))}",
-                f"{found} -exec sh -c {shlex.quote(joined)} sh {{}} + > {REPORT}",
-            ]
-        )
+        clear = f"{found} -exec rm -f {{}} + 2> /dev/null"
+        gather = f"{found} -exec sh -c {shlex.quote(joined)} sh {{}} + > {REPORT}"
+        return f"{clear}\nsh -c {shlex.quote(self._command(files))}\n{gather}"
 
     def plant(self, file: str, word: str) -> str | None:
         text = shlex.quote(self.template.replace("{word}", word))

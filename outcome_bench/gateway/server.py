@@ -21,6 +21,7 @@ from outcome_bench.gateway.request import Refused, Request, decoded
 from outcome_bench.gateway.sizes import Sizes
 from outcome_bench.gateway.standing import GivenUp, Standing
 from outcome_bench.gateway.translation import Scripted, Translation
+from outcome_bench.models.failures import NO_CONTEXT
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.models.sdk import GARBLED, SdkModel
 from outcome_bench.records import Conversation, Ending, Reply
@@ -28,10 +29,6 @@ from outcome_bench.records import Conversation, Ending, Reply
 _COUNT = "/v1/messages/count_tokens"
 _MOST_REFUSALS = 50
 _BYTES_A_TOKEN = 4
-_NO_CONTEXT = (
-    "The model's context is too small for a trial's first call. Give the model a larger one, or "
-    "lower --recall-characters or --call-tokens."
-)
 
 
 @dataclass
@@ -168,7 +165,7 @@ class Gateway:
             sizes.learn(request, reply.usage)
         if not of_memory:
             if reply.stop == "context" and len(meter.replies) == 1:
-                raise InputError(_NO_CONTEXT)
+                raise InputError(NO_CONTEXT)
             self._recorder.add(request, reply, arrived=reply.stop != "context")
             self.last_reply = reply
         return way.finish()

@@ -16,6 +16,10 @@ from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.protocol import Transient
 from outcome_bench.records import Reply, Usage
 
+NO_CONTEXT = (
+    "The model's context is too small for a trial's first call. Give the model a larger one, or "
+    "lower --recall-characters or --call-tokens."
+)
 _OVERFLOW = r"exceeds? the (available )?context|maximum context length"
 _CONTEXT = (
     rf"{_OVERFLOW}|context[_ ](length|size|window|limit)|(prompt|input)( is)? too long"

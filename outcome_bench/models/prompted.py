@@ -17,13 +17,9 @@ class PromptedModel(ChatModel):
 
     def send(self, conversation: Conversation) -> Reply:
         schema = {"anyOf": [_call_schema(tool) for tool in _allowed(conversation)]}
+        grammar = {"type": "json_schema", "json_schema": {"name": "call", "schema": schema}}
         reply = self.complete(
-            list(_prompt(conversation)),
-            conversation.seed,
-            response_format={
-                "type": "json_schema",
-                "json_schema": {"name": "call", "schema": schema},
-            },
+            list(_prompt(conversation)), conversation.seed, response_format=grammar
         )
         try:
             written = json.loads(reply.text)
@@ -54,12 +50,7 @@ def _required(tool: Tool) -> dict[str, Any]:
 
 def _call_schema(tool: Tool) -> dict[str, Any]:
     properties = {"tool": {"const": tool.name}, **_tightened(_required(tool))}
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
+    return Tool.taking(tool.name, tool.description, properties).parameters
 
 
 def _tightened(schema: Any) -> Any:

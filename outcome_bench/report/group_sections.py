@@ -24,10 +24,7 @@ def slices(report: Report, dimension: str) -> Section:
     found = {(s.label, s.arm, s.metric): s for s in report.slices if s.dimension == dimension}
 
     def row(label: str, arm: str) -> Row:
-        cells = {
-            dimension.capitalize(): label,
-            **_side_by_side(found[label, arm, "correct"]),
-        }
+        cells = {dimension.capitalize(): label, **_side_by_side(found[label, arm, "correct"])}
         for metric in ("turns", "tokens"):
             cost = found.get((label, arm, metric))
             cells[metric.capitalize()] = change(metric, cost.delta if cost else None)

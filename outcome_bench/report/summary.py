@@ -22,13 +22,12 @@ def _clause(report: Report, arm: str) -> str:
     primary = report.comparison(arm, report.primary) or accuracy
     other = report.comparison(arm, "tokens") if primary is accuracy else accuracy
     label = report.arm(arm).label
-    interval = (
-        f"{level(primary)} interval {span(primary.metric, primary.interval)}"
-        if primary.interval
-        else "no interval"
-        if primary.p is None
-        else f"the same in every cluster, sign test p = {primary.p:.2g}"
-    )
+    if primary.interval:
+        interval = f"{level(primary)} interval {span(primary.metric, primary.interval)}"
+    elif primary.p is None:
+        interval = "no interval"
+    else:
+        interval = f"the same in every cluster, sign test p = {primary.p:.2g}"
     if primary.interval and not primary.verdict and report.finished:
         interval = "too little to go on"
     name = f"{arm} ({label})" if label else arm

@@ -26,11 +26,9 @@ def figure(value: float | None, digits: int = 0) -> str:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
-    return (
-        f"${amount:,.2f}"
-        if amount >= 0.1 or not amount
-        else f"${amount:.{1 - floor(log10(amount))}f}"
-    )
+    if amount >= 0.1 or not amount:
+        return f"${amount:,.2f}"
+    return f"${amount:.{1 - floor(log10(amount))}f}"
 
 
 def price(arm: ArmSummary, amount: float | None) -> str:

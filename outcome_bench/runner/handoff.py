@@ -97,11 +97,8 @@ def _make(trial: Trial, handoff: Handoff, executor: Executor, budget: Budget) ->
 def pack_from_file(folder: Path, arm: str, handoff: Handoff) -> Pack:
     def candidates() -> Iterator[Path]:
         for place in (folder / arm, folder):
-            yield from (
-                p
-                for p in sorted(place.glob(f"{handoff.boundary[:7]}*"))
-                if handoff.boundary.startswith(p.stem)
-            )
+            alike = sorted(place.glob(f"{handoff.boundary[:7]}*"))
+            yield from (path for path in alike if handoff.boundary.startswith(path.stem))
 
     if not (path := next(candidates(), None)):
         raise InputError(

@@ -92,16 +92,15 @@ def of_dockerfile(engine: Engine, text: str) -> str:
         if not engine.image_named(name):
             log.info("Building %s. This happens once.", title)
             try:
-                steps = list(
-                    engine.api.build(
-                        fileobj=io.BytesIO(text.encode()),
-                        tag=name,
-                        labels={_DEPENDENCIES: _mark_of_this_cache()},
-                        network_mode="host",
-                        forcerm=True,
-                        decode=True,
-                    )
+                building = engine.api.build(
+                    fileobj=io.BytesIO(text.encode()),
+                    tag=name,
+                    labels={_DEPENDENCIES: _mark_of_this_cache()},
+                    network_mode="host",
+                    forcerm=True,
+                    decode=True,
                 )
+                steps = list(building)
             except ENGINE_ERRORS as error:
                 engine.check_alive()
                 steps = [{"error": cause(error)}]

@@ -81,28 +81,17 @@ class _Guided:
         self._sandbox, self._limits = sandbox, limits
 
     def _git(self, *args: str) -> Output:
-        command = [
-            "git",
-            "--git-dir=.git",
-            "-c",
-            "core.quotePath=false",
-            "-c",
-            "core.abbrev=7",
-            *args,
-        ]
+        settings = "-c", "core.quotePath=false", "-c", "core.abbrev=7"
+        command = ["git", "--git-dir=.git", *settings, *args]
         command = [word.replace("\0", "") for word in command]
         return self._sandbox.run(command, _ENV, self._limits.command_seconds, MAX_BYTES)
 
     def search_history(self, arguments: dict[str, Any]) -> ToolResult:
         text = arguments["name"].strip("` \n") or arguments["name"]
+        literal = re.sub(r"[][.*+?(){}|^$\\]", r"\\\g<0>", text)
         output = self._git(
             *("log", "--topo-order", "--full-history", "--no-merges", "--no-renames", "-p", "-U0"),
-            *(
-                "--format=%x00%h (%cd) %s",
-                _DAY,
-                "-G" + re.sub(r"[][.*+?(){}|^$\\]", r"\\\g<0>", text),
-            ),
-            *("HEAD", "--", *_paths(arguments)),
+            *("--format=%x00%h (%cd) %s", _DAY, f"-G{literal}", "HEAD", "--", *_paths(arguments)),
         )
         if output.status and not (output.overflowed or output.timed_out):
             return shown(output, self._limits)
@@ -117,15 +106,10 @@ class _Guided:
         return ToolResult(text=listing, cut=cut or bool(output.status))
 
     def search_messages(self, arguments: dict[str, Any]) -> ToolResult:
+        each_word = [f"--grep={word}" for word in arguments["words"].split()]
         output = self._git(
             *("log", "--topo-order", "--reverse", "--format=commit %h (%cd) %s", _DAY),
-            *(
-                "--all-match",
-                "-i",
-                "-F",
-                *(f"--grep={word}" for word in arguments["words"].split()),
-            ),
-            *("HEAD", "--"),
+            *("--all-match", "-i", "-F", *each_word, "HEAD", "--"),
         )
         if output.status:
             return shown(output, self._limits)

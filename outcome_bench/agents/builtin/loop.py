@@ -14,6 +14,7 @@ from outcome_bench.agents.answer import is_well_formed
 from outcome_bench.agents.protocol import ENDINGS, Attempt
 from outcome_bench.agents.toolbox import Toolbox
 from outcome_bench.errors import Fault, InputError
+from outcome_bench.models.failures import NO_CONTEXT
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.records import ANSWER, AnswerField, Conversation, Ending, Reply, Step
 
@@ -59,10 +60,7 @@ def think(state: State, runtime: Runtime[Loop]) -> State:
     except Fault as fault:
         return {"ending": Ending.LOST, "fault": str(fault)}
     if reply.stop == "context" and not conversation.steps:
-        raise InputError(
-            "The model's context is too small for a trial's first call. Give the model a larger "
-            "one, or lower --recall-characters or --call-tokens."
-        )
+        raise InputError(NO_CONTEXT)
     return {"reply": reply}
 
 

@@ -24,11 +24,8 @@ def trace_tools(trace: Sequence[Episode], limits: Limits) -> list[Action]:
             f"{e.heading} {shorten(e.message.splitlines()[0] if e.message else '', 100)}"
             for e in trace
         )
-        text = (
-            trace[entry - 1].text
-            if entry
-            else "\n".join(f"{n}. {s}" for n, s in enumerate(subjects, 1))
-        )
+        index = "\n".join(f"{n}. {s}" for n, s in enumerate(subjects, 1))
+        text = trace[entry - 1].text if entry else index
         text, cut = clip(text[int(arguments.get("offset", 0)) :], limits.output_characters)
         return ToolResult(text=text or "[no more]", cut=cut)
 

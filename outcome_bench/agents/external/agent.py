@@ -32,13 +32,11 @@ class ExternalAgent:
         self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
     ) -> Attempt:
         assert sandbox
-        gateway, output = (
-            self._run_with_plugin(
-                brief, memory, Plugged(memory.plugin, sandbox, self.program, model)
-            )
-            if memory and memory.plugin
-            else self._run(brief, sandbox, model, memory)
-        )
+        if memory and memory.plugin:
+            plugged = Plugged(memory.plugin, sandbox, self.program, model)
+            gateway, output = self._run_with_plugin(brief, memory, plugged)
+        else:
+            gateway, output = self._run(brief, sandbox, model, memory)
         conversation = gateway.conversation(brief.question, memory.pushed if memory else "")
         if memory and memory.plugin:
             conversation = with_its_push(conversation, memory.plugin, gateway)

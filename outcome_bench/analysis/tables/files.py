@@ -166,11 +166,8 @@ def _csv(database: Database, path: Path, local: Path, columns: Columns, found: H
 def _looks_torn(database: Database, file: TableFile) -> bool:
     """Whether `given` shows that quoted cells were taken apart."""
     cells = ", ".join(name for name in USED if name in file.names)
-    return bool(
-        database.column(
-            f"FROM given WHERE task || arm IS NULL OR contains(concat({cells}), ?) LIMIT 1", '"'
-        )
-    )
+    query = f"FROM given WHERE task || arm IS NULL OR contains(concat({cells}), ?) LIMIT 1"
+    return bool(database.column(query, '"'))
 
 
 def _load_csv(database: Database, path: Path, file: TableFile) -> TableFile:

@@ -79,11 +79,8 @@ class Ownership:
         if cause := self._of_file(path):
             return cause
         language = self._sources.language(path)
-        return (
-            TEST
-            if words and language and _is_in_a_test(words, self._text(path), language)
-            else None
-        )
+        is_in_a_test = words and language and _is_in_a_test(words, self._text(path), language)
+        return TEST if is_in_a_test else None
 
     def is_copied(self, path: str) -> bool:
         """Going by its place alone, so that it serves for any kind of file."""

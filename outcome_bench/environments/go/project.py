@@ -35,13 +35,12 @@ def _imported(tree: Tree, layout: Layout, changed: Sequence[str]) -> list[str]:
 def _borrowed(layout: Layout) -> tuple[str, ...]:
     """A module is another's if its host or its owner differs."""
     owner = layout.main.module.split("/")[:2]
-    return tuple(
-        sorted(
-            folder
-            for manifest in layout.manifests
-            for module, folder in manifest.replaced.items()
-            if "." in module.split("/")[0]
-            and module.split("/")[: len(owner)] != owner
-            and not f"{layout.main.folder}/".startswith(f"{folder}/")
-        )
+    borrowed = (
+        folder
+        for manifest in layout.manifests
+        for module, folder in manifest.replaced.items()
+        if "." in module.split("/")[0]
+        and module.split("/")[: len(owner)] != owner
+        and not f"{layout.main.folder}/".startswith(f"{folder}/")
     )
+    return tuple(sorted(borrowed))

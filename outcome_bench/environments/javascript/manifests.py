@@ -5,13 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from outcome_bench.environments.parsing import (
-    Table,
-    holders,
-    lines,
-    of_json,
-    table,
-)
+from outcome_bench.environments.parsing import Table, holders, lines, of_json, table
 from outcome_bench.environments.tree import Tree
 
 MANIFEST = "package.json"

@@ -30,15 +30,9 @@ def loaded(tree: Tree, package: Manifest, call: Call) -> tuple[str, ...]:
         names |= {*_options(text), *_values(text, _LOADING)}
         names |= set(re.findall(r"""(?:from|import|require)[\s(]*['"](\.[^'"]*)""", text))
     relative = (re.sub(r"^(<rootDir>/|\./)", "", name) for name in names)
-    return tuple(
-        sorted(
-            {
-                stem(package.path(name))
-                for name in relative
-                if re.fullmatch(r"[\w@./-]*\w", name) and not _REAL_SOURCE.match(name)
-            }
-        )
-    )
+    plain = (name for name in relative if re.fullmatch(r"[\w@./-]*\w", name))
+    stems = {stem(package.path(name)) for name in plain if not _REAL_SOURCE.match(name)}
+    return tuple(sorted(stems))
 
 
 def test_globs(tree: Tree, package: Manifest, call: Call) -> tuple[str, ...]:

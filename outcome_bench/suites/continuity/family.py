@@ -8,7 +8,8 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records import FIRST_RULES, Subject, Task
 from outcome_bench.suites.continuity.questions import Questions
 from outcome_bench.suites.continuity.slices import origin, slices
-from outcome_bench.suites.questions.family import NOT_UTF8, WHOLE, Draw, Family, Finding, if_all
+from outcome_bench.suites.questions.asking import NOT_UTF8, if_all
+from outcome_bench.suites.questions.family import WHOLE, Draw, Family, Finding
 
 
 class Continuity(Family):

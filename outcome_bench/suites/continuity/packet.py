@@ -63,24 +63,12 @@ def _slice(
             name for trial in trials for name, right in trial.fields.items() if not right
         )
         failed = ", ".join(f"{name} ({times})" for name, times in wrong.items()) or "nothing"
-        rows.append(
-            (
-                arm,
-                failed,
-                f"{called} of {len(trials)}",
-                f"{sum(bool(t.correct) for t in trials)} of {len(trials)}",
-            )
-        )
+        right = sum(bool(t.correct) for t in trials)
+        rows.append((arm, failed, f"{called} of {len(trials)}", f"{right} of {len(trials)}"))
     yield table(Section("", ("Arm", "Still failed", "Called it stale", "All right"), rows, 2))
     if stored and stored.pack:
-        yield table(
-            Section(
-                "",
-                ("Field", f"Pack from the {stored.source}"),
-                [(n, getattr(stored.pack, n)) for n in FIELDS],
-                2,
-            )
-        )
+        fields = [(name, getattr(stored.pack, name)) for name in FIELDS]
+        yield table(Section("", ("Field", f"Pack from the {stored.source}"), fields, 2))
     else:
         yield "There is no valid pack."
 

@@ -17,7 +17,8 @@ from outcome_bench.corpus.reverts import distinctive_lines
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records import AnswerField, Subject
 from outcome_bench.suites.continuity.slices import chain, origin
-from outcome_bench.suites.questions.family import Finding, git_command, is_askable
+from outcome_bench.suites.questions.asking import git_command, is_askable
+from outcome_bench.suites.questions.family import Finding
 
 _QUESTION = """You take over unfinished work. This checkout is at {base}, from before it began, so \
 its commits are only in the trace. Answer for the end of the trace. The agent before you last \

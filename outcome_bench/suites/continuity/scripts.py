@@ -75,18 +75,15 @@ def careful(question: str) -> Play:
     hunks = "\n".join(change.body for files in trace.values() for change in files)
     since = (added[commit] for commit in commits[commits.index(asked.boundary) + 1 :])
     edited = any(change.path == asked.claimed for files in trace.values() for change in files)
+    goal = max(asked.goals, key=lambda goal: (goal in declared, len(whole(goal).findall(hunks))))
+    pending = (letter for letter, line in asked.options.items() if line not in everything)
+    adding = (commit for commit in commits[::-1] if asked.line in added[commit])
     return {
-        "goal": max(
-            asked.goals, key=lambda goal: (goal in declared, len(whole(goal).findall(hunks)))
-        ),
+        "goal": goal,
         "state": state,
         "stale": "yes" if any(state in " ".join(lines.split()) for lines in since) else "no",
-        "next_action": next(
-            (letter for letter, line in asked.options.items() if line not in everything), "A"
-        ),
-        "evidence": next(
-            (commit for commit in commits[::-1] if asked.line in added[commit]), "none"
-        ),
+        "next_action": next(pending, "A"),
+        "evidence": next(adding, "none"),
         "ambiguity": "not_settled" if not edited else "contradicted" if asked.negative else "shown",
     }
 

@@ -13,14 +13,8 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records import FIRST_RULES, SECOND_RULES, AnswerField, Subject, Task
 from outcome_bench.suites.git import decisions, disputes
 from outcome_bench.suites.git.trail import Trail, word_of
-from outcome_bench.suites.questions.family import (
-    COMMIT_RULE,
-    NOT_UTF8,
-    Draw,
-    Family,
-    Finding,
-    git_command,
-)
+from outcome_bench.suites.questions.asking import COMMIT_RULE, NOT_UTF8, git_command
+from outcome_bench.suites.questions.family import Draw, Family, Finding
 
 _FIELDS = (
     AnswerField(name="value", kind="value"),
@@ -132,6 +126,7 @@ class Constant(Family):
         cited = _cited(past, message, now.comment)
         older = (s.before.value for s in steps if s.before and s.before.value is not None)
         stale = tuple(dict.fromkeys(value for value in older if not same(value, now.value)))
+        log = "log", "--topo-order", "--oneline", f"-G{word_of(subject)}"
         return Finding(
             question=_question(subject) + (_ASK_SOURCE if cited else ""),
             fields=(*_FIELDS, _SOURCE) if cited else _FIELDS,
@@ -141,15 +136,7 @@ class Constant(Family):
             evidence=(step.commit,),
             proof=(
                 git_command("grep", "-nwF", "-e", word_of(subject), past.checkpoint, "--", path),
-                git_command(
-                    "log",
-                    "--topo-order",
-                    "--oneline",
-                    f"-G{word_of(subject)}",
-                    past.checkpoint,
-                    "--",
-                    *sorted(trail.paths),
-                ),
+                git_command(*log, past.checkpoint, "--", *sorted(trail.paths)),
                 git_command("show", step.commit, "--", *dict.fromkeys((step.path, step.old_path))),
             ),
         )

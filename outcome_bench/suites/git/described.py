@@ -13,15 +13,13 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
-from outcome_bench.suites.questions.family import (
+from outcome_bench.suites.questions.asking import (
     COMMIT_RULE,
     NOT_UTF8,
-    Draw,
-    Family,
-    Finding,
     git_command,
     is_the_checkpoint,
 )
+from outcome_bench.suites.questions.family import Draw, Family, Finding
 
 _QUESTION = (
     "Which commit made the change that these words describe?\n\n> {words}\n\n"

@@ -7,16 +7,8 @@ from outcome_bench.corpus.code.ownership import BULK
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
-from outcome_bench.suites.questions.family import (
-    COMMIT_RULE,
-    NOT_UTF8,
-    Draw,
-    Family,
-    Finding,
-    alternate,
-    git_command,
-    is_askable,
-)
+from outcome_bench.suites.questions.asking import COMMIT_RULE, NOT_UTF8, git_command, is_askable
+from outcome_bench.suites.questions.family import Draw, Family, Finding, alternate
 
 _ASKED = {"definition": "a definition of", "message": "an error message with the words"}
 _FIELDS = (AnswerField(name="commit", kind="commit"),)
@@ -83,11 +75,9 @@ class Introduced(Family):
         if not any(is_in(landing, path) for path in (*paths, subject.path or "")):
             raise Skip("not kept by the merge that brought it in")
 
+        what = f"{_ASKED[subject.kind or '']} `{name}`"
         return Finding(
-            question=(
-                f"Which commit first added {_ASKED[subject.kind or '']} `{name}`? "
-                f"Give {COMMIT_RULE}."
-            ),
+            question=f"Which commit first added {what}? Give {COMMIT_RULE}.",
             fields=_FIELDS,
             key={"commit": commit},
             variant=subject.kind,

@@ -19,14 +19,8 @@ from outcome_bench.corpus.sources import Sources
 from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes
 from outcome_bench.suites.git.undoing import is_a_release
-from outcome_bench.suites.questions.family import (
-    COMMIT_RULE,
-    Draw,
-    Family,
-    Finding,
-    git_command,
-    is_the_checkpoint,
-)
+from outcome_bench.suites.questions.asking import COMMIT_RULE, git_command, is_the_checkpoint
+from outcome_bench.suites.questions.family import Draw, Family, Finding
 
 _QUESTION = (
     "The patch below is planned. The one rule: do not redo what this project already tried and "

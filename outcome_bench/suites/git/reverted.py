@@ -14,16 +14,14 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records import AnswerField, Subject, Task
 from outcome_bench.suites.git import disputes, undoing
 from outcome_bench.suites.git.undoing import Effect
-from outcome_bench.suites.questions.family import (
+from outcome_bench.suites.questions.asking import (
     ASK_REASON,
     REASON,
-    Draw,
-    Family,
-    Finding,
     git_command,
     if_all,
     is_the_checkpoint,
 )
+from outcome_bench.suites.questions.family import Draw, Family, Finding
 
 _QUESTION = (
     "Was this change, in its author's words, undone later?\n\n> {words}\n\n"

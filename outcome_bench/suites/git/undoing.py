@@ -69,11 +69,10 @@ class Effect:
         self._sources, self._commit = sources, commit
         self._base = sources.repository.commits[commit].parents[0]
         is_merge = commit not in sources.hints
-        found = (
-            changes(sources.repository.diff(self._base, commit))
-            if is_merge
-            else sources.all_changes(commit)
-        )
+        if is_merge:
+            found = changes(sources.repository.diff(self._base, commit))
+        else:
+            found = sources.all_changes(commit)
         self.code = [change for change in found if sources.language(change.path)]
         every = [change for change in found if not is_changelog(change.path)]
         self.files = self.code if self.code and not whole else every

@@ -124,11 +124,8 @@ def _sessions(given: dict[str, Any], where: str) -> Iterator[tuple[int, int, Epi
                 for t in turns
             )
             message = "\n".join([f"At {when}", *lines])
-            yield (
-                int(numbered[1]),
-                len(turns),
-                Episode(id=digest(name, message), kind="session", time=time, message=message),
-            )
+            episode = Episode(id=digest(name, message), kind="session", time=time, message=message)
+            yield int(numbered[1]), len(turns), episode
 
 
 def downloaded() -> Path:

@@ -109,11 +109,8 @@ class LocomoSuite(AddsToReport):
         for conversation in (each for each in self.conversations if each.name in asked):
             episodes = {episode.id: episode for episode in conversation.sessions.values()}
             end = max(episode.time for episode in episodes.values())
-            yield [
-                Stage(
-                    conversation.name, digest(*episodes), end, list(episodes), episodes.__getitem__
-                )
-            ]
+            ids = list(episodes)
+            yield [Stage(conversation.name, digest(*ids), end, ids, episodes.__getitem__)]
 
     def caveats(self) -> Iterator[str]:
         yield (

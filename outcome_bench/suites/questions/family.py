@@ -1,31 +1,27 @@
 """What a task family is, and how it draws its questions."""
 
-import shlex
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import JsonValue
 
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records import FIRST_RULES, RULES, AnswerField, Subject, Task
-from outcome_bench.suites.questions.examined import Examined, remembered
 from outcome_bench.suites.scoring.typed_fields import gives_away
 from outcome_bench.suites.tasks.clusters import links
 
-COMMIT_RULE = "at least seven hex digits of the commit that made the change, not a merge"
-REASON = AnswerField(name="reason", kind="quote", nullable=True)
-ASK_REASON = ", and as the reason quote a sentence from the body of that commit's message"
-NOT_UTF8 = "its file is not UTF-8"
 WHOLE = "everything"
 """Among the parts that are `revised`: the task cannot be derived at all."""
 T = TypeVar("T")
 _AHEAD = 3
+_Examined = tuple[Task | None, str | None]
+"""The task if its key is proven, and why it is not to be asked, if it is not."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +157,7 @@ class Draw:
         yield from waiting
 
     def attempt(self, past: Past, subject: Subject) -> Task | None:
-        task, cause = remembered(self.family, past, subject, self._examine)
+        task, cause = _remembered(self.family, past, subject, self._examine)
         dates = (past.graph[commit].time.date() for commit in task.evidence) if task else ()
         if self.since and any(day < self.since for day in dates):
             cause = "from before --since"
@@ -169,7 +165,7 @@ class Draw:
             self.skipped[cause] += 1
         return None if cause else task
 
-    def _examine(self, past: Past, subject: Subject) -> Examined:
+    def _examine(self, past: Past, subject: Subject) -> _Examined:
         task = None
         try:
             task = self.family.task(past, subject)
@@ -198,24 +194,18 @@ def alternate(*streams: Iterator[T]) -> Iterator[T]:
             queue.popleft()
 
 
-def git_command(*words: str) -> str:
-    return shlex.join(["git", *words])
+def _remembered(
+    family: Any, past: Past, subject: Subject, examine: Callable[[Past, Subject], _Examined]
+) -> _Examined:
+    """Code from another package examines it each time, since that code may have changed."""
+    kind = type(family)
+    parts = (kind, kind.derive, kind.objection)
+    if not all(part.__module__.startswith("outcome_bench.") for part in parts):
+        return examine(past, subject)
 
+    def as_data() -> Any:
+        task, cause = examine(past, subject)
+        return task and task.model_dump(mode="json"), cause
 
-def is_askable(name: str) -> bool:
-    """Not so short that it is everywhere, and not one that the language itself dictates."""
-    return len(name) >= 4 and name.isascii() and name.isidentifier() and not name.endswith("__")
-
-
-def if_all(causes: Iterable[str | None]) -> str | None:
-    """The first objection to any of a task's files, if there is one to each."""
-    found = list(causes)
-    return found[0] if found and all(found) else None
-
-
-def is_the_checkpoint(past: Past, task: Task) -> str | None:
-    """An objection: `git log -1` would answer."""
-    key = task.key.get("commit")
-    if isinstance(key, str) and past.graph.landing(key) == past.checkpoint:
-        return "the key is the checkpoint itself"
-    return None
+    task, cause = past.sources.kept((kind.__name__, past.checkpoint, subject.model_dump()), as_data)
+    return task and Task.model_validate(task), cause

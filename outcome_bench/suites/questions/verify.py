@@ -12,8 +12,9 @@ from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records import Subject, Task
 from outcome_bench.store.redaction import is_hashed, public_task
+from outcome_bench.suites.questions.asking import REASON
 from outcome_bench.suites.questions.families import family_named
-from outcome_bench.suites.questions.family import REASON, WHOLE, Family
+from outcome_bench.suites.questions.family import WHOLE, Family
 
 # What a score or an estimate depends on. Clusters depend on the sample, so they are left out.
 _DERIVED = (

@@ -106,11 +106,8 @@ def _date_beside(text: str, span: Span) -> bool:
 
 def _with_date_before(text: str, start: int) -> int:
     dates = list(_DATE.finditer(text, max(0, start - 2 * _NEAR), start))
-    return (
-        dates[-1].start()
-        if dates and _ONLY_LABELS.fullmatch(text, dates[-1].end(), start)
-        else start
-    )
+    is_dated = dates and _ONLY_LABELS.fullmatch(text, dates[-1].end(), start)
+    return dates[-1].start() if is_dated else start
 
 
 def _with_date_after(text: str, end: int) -> int:
