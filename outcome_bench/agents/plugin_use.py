@@ -1,13 +1,12 @@
 """What a plugin did in a trial, and the proof that it was at work and reached the model."""
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from outcome_bench.agents.protocol import Attempt
 from outcome_bench.agents.recall import shows_any
-from outcome_bench.agents.requests import NOT_FOR_THE_MODEL, Requests
+from outcome_bench.agents.requests import NOT_FOR_THE_MODEL, Requests, is_of_server
 from outcome_bench.base.text import decode, printable, shorten
 from outcome_bench.errors import Stopped
 from outcome_bench.memory.plugins.hooks import OPENING, Watched
@@ -74,7 +73,7 @@ def _problems(session: Session, attempt: Attempt, requests: Requests) -> Iterato
         elif hook.opens:
             yield from _unsent(firing.for_the_model(hook.event), f"what {name} printed", requests)
     for server in session.wiring.servers:
-        if not any(_is_of(server, tool) for tool in requests.offered):
+        if not any(is_of_server(server, tool) for tool in requests.offered):
             yield f"no request offered a tool of its MCP server {server}"
     for path, text in _shown(session):
         yield from _unsent(text, f"its file {path}", requests)
@@ -118,10 +117,5 @@ def _shown(session: Session) -> Iterator[tuple[str, str]]:
 def _results(session: Session, steps: Sequence[Step]) -> Iterator[ToolResult]:
     for step in steps:
         for call, result in zip(step.reply.calls, step.results, strict=False):
-            if any(_is_of(server, call.name) for server in session.wiring.servers):
+            if any(is_of_server(server, call.name) for server in session.wiring.servers):
                 yield result
-
-
-def _is_of(server: str, tool: str) -> bool:
-    """An agent puts the server's name before a tool's, and may respell a hyphen."""
-    return bool(re.match(rf"(mcp[_./:]+)?{re.sub('[-_]', '[-_]', server)}(__|[./:])", tool))

@@ -38,6 +38,10 @@ def is_named(tool: str, own_name: str) -> bool:
     return bool(re.search(rf"(^|[_./:]){re.sub('[-_]', '[-_]', own_name)}$", tool))
 
 
+def is_of_server(server: str, tool: str) -> bool:
+    return bool(re.match(rf"(mcp[_./:]+)?{re.sub('[-_]', '[-_]', server)}(__|[./:])", tool))
+
+
 def unsent_lines(text: str, what: str, requests: Requests) -> Iterator[str]:
     """A complaint for each."""
     if text and not requests.was_sent(text):

@@ -14,10 +14,11 @@ from outcome_bench.memory.install import install
 from outcome_bench.memory.version import Version, version_of
 from outcome_bench.records.design import Design
 from outcome_bench.records.tasks import Task
+from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.arm import Arm
 from outcome_bench.setup.attachments.protocol import Placed, Site
 from outcome_bench.setup.placing import Placement, placements
-from outcome_bench.setup.setup import Setup
+from outcome_bench.setup.setup import Setup, on_common_ground
 from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.protocol import Stores, Suite
 from outcome_bench.suites.repositories.suite import OnRepositories
@@ -104,6 +105,18 @@ class Experiment:
 
     def placed(self, setup: Setup, task: Task) -> list[Placed]:
         return [each.placed for each in self.placements(setup, task)]
+
+    def sandbox(self, setup: Setup, task: Task, asked: SandboxSpec | None) -> SandboxSpec | None:
+        """What the suite `asked` for, with what the parts placed for this task need installed."""
+        own = {
+            each.arm.name: [
+                layer for p in self.placed(each, task) for part in p.parts for layer in part.layers
+            ]
+            for each in self.setups
+        }
+        for layer in on_common_ground(own)[setup.arm.name] if setup.workplace(asked) else ():
+            asked = (asked or SandboxSpec.empty()).with_last(layer)
+        return asked
 
     def refusal(self, reason: str) -> InputError:
         """Why its run cannot be continued, with the commands that the user may want instead."""

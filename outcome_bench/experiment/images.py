@@ -133,7 +133,8 @@ def _places(experiment: Experiment, task: Task) -> list[SandboxSpec]:
     """Each image that an arm has for this task, with no checkout in it."""
     asked, kept = experiment.suite.sandbox(task), ("image", "dockerfile", "layers", "dependencies")
     places: list[SandboxSpec] = []
-    for place in filter(None, (setup.workplace(asked) for setup in experiment.setups)):
+    wanted = (s.workplace(experiment.sandbox(s, task, asked)) for s in experiment.setups)
+    for place in filter(None, wanted):
         bare = SandboxSpec.empty().replace(**{name: getattr(place, name) for name in kept})
         places += [bare] * (bare not in places)
     return places

@@ -3,7 +3,9 @@
 import functools
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
+from outcome_bench.corpus.agent_files.committed import known_as
 from outcome_bench.corpus.history.workspace import with_files
 from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.records.tasks import Task
@@ -34,7 +36,7 @@ class Trials:
                     system=suite.system,
                     trace=trace,
                     has_history=experiment.design.history == "full",
-                    sandbox=sandbox,
+                    sandbox=experiment.sandbox(setup, task, sandbox),
                     placed=tuple(experiment.placed(setup, task)),
                     briefing=solution if setup.arm.traits.is_told_evidence else None,
                     whole=lacking.whole if lacking else None,
@@ -52,7 +54,14 @@ class Trials:
         trial = trial.replace(sandbox=spec.replace(workspace=workspace))
         if not spec.writable:
             return trial
-        added = (path for path in files if not os.path.lexists(spec.workspace / path))
+        # The last goes first, as it may lie behind a link that an earlier one is.
+        added = dict.fromkeys(filter(None, (_added(p, spec.workspace) for p in reversed(files))))
         return trial.replace(
-            whole=trial.whole or spec.workspace, set_aside=(*trial.set_aside, *added)
+            whole=trial.whole or spec.workspace, set_aside=(*added, *trial.set_aside)
         )
+
+
+def _added(path: str, workspace: Path) -> str | None:
+    """The file, or the whole of an agent's folder, since a skill or a hook may write there."""
+    places = (*filter(known_as, map(str, reversed(Path(path).parents))), path)
+    return next((each for each in places if not os.path.lexists(workspace / each)), None)

@@ -4,7 +4,7 @@ import ipaddress
 import json
 import math
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -17,6 +17,7 @@ from anyio.to_thread import run_sync
 from mcp import Client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
@@ -28,6 +29,9 @@ from outcome_bench.records import Tool
 T = TypeVar("T")
 Mode = Literal["legacy", "auto"]
 
+# The handshake goes first: servers on older SDKs crash on `server/discover`, or flood their logs.
+MODES: tuple[Mode, ...] = ("legacy", "auto")
+_MAY_SPEAK_SSE = (400, 404, 405)
 _GOODBYE_SECONDS = 0.5
 Transport = AbstractAsyncContextManager[Any]
 
@@ -153,6 +157,12 @@ class Web:
         self.status: int | None = None
         """Of the latest response, which the SDK's errors do not give."""
 
+    def ways(self) -> Iterator[tuple[Callable[[], Transport], Mode]]:
+        """To try in turn, for as long as the server answers with a refusal."""
+        yield from ((self.streamable, mode) for mode in MODES)
+        if self.status in _MAY_SPEAK_SSE:
+            yield self.sse, "legacy"
+
     @asynccontextmanager
     async def streamable(self) -> AsyncIterator[Any]:
         async with (
@@ -187,3 +197,16 @@ def _is_here(host: str) -> bool:
     except ValueError:
         return host.rstrip(".").rpartition(".")[2] == "localhost"
     return address.is_loopback or address.is_unspecified
+
+
+def cause(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+def is_an_answer(error: BaseException) -> bool:
+    """Whether the server itself refused the request, and so is still there."""
+    error = cause(error)
+    gone = ConnectionClosedError | SessionNotFoundError
+    return isinstance(error, MCPError) and not isinstance(error, gone)

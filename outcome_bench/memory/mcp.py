@@ -7,11 +7,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.exceptions import MCPError
 
 from outcome_bench.base.processes.child import Clock
 from outcome_bench.base.text import shorten
-from outcome_bench.memory.connection import Connection, Mode, Transport, Web, over_pipes
+from outcome_bench.memory.connection import (
+    MODES,
+    Connection,
+    Mode,
+    Transport,
+    Web,
+    cause,
+    is_an_answer,
+    over_pipes,
+)
 from outcome_bench.memory.hits import hits_in, paths_in, sharing
 from outcome_bench.memory.hosted import Exchange, HostedMemory, Lost
 from outcome_bench.memory.launch import Launch, filled
@@ -23,9 +32,6 @@ from outcome_bench.records import Episode, Tool, episode_label
 
 log = logging.getLogger(__name__)
 
-# The handshake goes first: servers on older SDKs crash on `server/discover`, or flood their logs.
-_MODES: tuple[Mode, ...] = ("legacy", "auto")
-_MAY_SPEAK_SSE = (400, 404, 405)
 _ONLY_A_REMARK = 60
 
 
@@ -49,7 +55,7 @@ class McpMemory(HostedMemory):
             except Exception as error:
                 reasons.append(self._reason(error))
                 self._disconnect()
-                if not _is_an_answer(error):
+                if not is_an_answer(error):
                     break
             else:
                 self._tools = self._chosen(self._connection)
@@ -57,14 +63,11 @@ class McpMemory(HostedMemory):
         raise Lost(f"the server did not start ({'; '.join(dict.fromkeys(reasons))})")
 
     def _ways_in(self) -> Iterator[tuple[Callable[[], Transport], Mode]]:
-        for mode in _MODES:
-            if self._web:
-                yield self._web.streamable, mode
-            else:
-                child = self._spawn(self._server.command or ())
-                yield partial(over_pipes, child, self._launch.log), mode
-        if self._web and self._web.status in _MAY_SPEAK_SSE:
-            yield self._web.sse, "legacy"
+        if self._web:
+            yield from self._web.ways()
+        for mode in () if self._web else MODES:
+            child = self._spawn(self._server.command or ())
+            yield partial(over_pipes, child, self._launch.log), mode
 
     def _chosen(self, connection: Connection) -> list[Tool]:
         server, offered = self._server, connection.tools
@@ -190,13 +193,13 @@ class McpMemory(HostedMemory):
             try:
                 text, documents, shown, refused = self._connection.call(tool, arguments, clock)
             except Exception as error:
-                kind = self.failure if _is_an_answer(error) else Lost
+                kind = self.failure if is_an_answer(error) else Lost
                 raise kind(f"{tool} failed ({self._reason(error)})") from None
         redacted = self._launch.redacted
         return Reply(redacted(text), tuple(map(redacted, documents)), redacted(shown), refused)
 
     def _reason(self, error: BaseException) -> str:
-        error = _cause(error)
+        error = cause(error)
         if isinstance(error, TimeoutError):
             return "no answer in time"
         if self._web and (status := self._web.status or 0) >= 400:
@@ -225,16 +228,3 @@ def _tokens(call: SpendingCall, reply: Reply) -> int | None:
 
 def _line(reply: Reply, limit: int) -> str:
     return shorten(" ".join(reply.shown.split()), limit)
-
-
-def _cause(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
-
-
-def _is_an_answer(error: BaseException) -> bool:
-    """Whether the server itself refused the request, and so is still there."""
-    error = _cause(error)
-    gone = ConnectionClosedError | SessionNotFoundError
-    return isinstance(error, MCPError) and not isinstance(error, gone)

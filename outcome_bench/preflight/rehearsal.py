@@ -32,7 +32,8 @@ def rehearse(
 ) -> Rehearsal:
     """`trials` are those of one arm."""
     found = Rehearsal(arm=trials[0].arm.name)
-    for trial in trials[:_TRIES]:
+    given = [trial for trial in trials if not any(each.is_absent for each in trial.placed)]
+    for trial in (given or trials)[:_TRIES]:
         try:
             record = _tried(trial, program, boxes, scorer)
         except (InputError, Stopped) as failure:

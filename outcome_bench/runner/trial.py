@@ -17,7 +17,7 @@ from outcome_bench.records import Conversation, Ending, TrialRecord
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.result import Result, unscored
 from outcome_bench.sandbox.protocol import Container, Sandboxes
-from outcome_bench.setup.placing import handed
+from outcome_bench.setup.placing import furnished, handed
 from outcome_bench.suites.parts import Tutor
 from outcome_bench.suites.scoring.protocol import Examiner, Scorer
 
@@ -74,7 +74,9 @@ def run_trial(
     with ExitStack() as stack:
         try:
             if workplace := trial.setup.workplace(trial.sandbox):
-                sandbox = stack.enter_context(services.sandboxes.open(workplace))
+                sandbox = stack.enter_context(
+                    furnished(workplace, trial.placed, services.sandboxes, meter)
+                )
                 if isinstance(services.scorer, Examiner):
                     services.scorer.set_out(task, sandbox)
             running = stack.enter_context(services.memory(trial))

@@ -25,7 +25,6 @@ _CONFINED = {
     "auto_remove": True,
     "cap_drop": ["ALL"],
     "init": True,
-    "network_mode": "none",
     "read_only": True,
     "security_opt": ["no-new-privileges"],
 }
@@ -106,10 +105,11 @@ def container(
             listeners[path], files[path] = stack.enter_context(listening())
         allowance = AGENTS.plus(spec.for_plugin)
         room = storage(spec.workspace, spec.writable, files, allowance)
+        network = "host" if spec.network else "none"
         creation = engine.created(
             image,
             ["timeout", str(int(lifetime)), "cat"],  # `cat` ends when the connection below does.
-            _CONFINED | room | {"pids_limit": allowance.processes},
+            _CONFINED | room | {"pids_limit": allowance.processes, "network_mode": network},
             healthcheck={"test": ["NONE"]},
             working_dir=WORKSPACE,
             environment=(AS_SHIPPED if spec.image or spec.dockerfile else _UTC) | spec.env,

@@ -66,5 +66,6 @@ PYTHON = Packages(run=("python3 -c 'import ensurepip' || apt_install python3-ven
 
 def installers(layers: Sequence[Packages]) -> list[Packages]:
     """The layers that npm and pip come in, as far as `layers` need them."""
-    npm, pip = any(each.npm for each in layers), any(each.pip for each in layers)
+    npm = NODE in layers or any(each.npm for each in layers)
+    pip = PYTHON in layers or any(each.pip for each in layers)
     return [NODE] * npm + [PYTHON] * pip

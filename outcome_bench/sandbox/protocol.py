@@ -31,6 +31,8 @@ class SandboxSpec(Record):
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
     sockets: tuple[str, ...] = ()
     """Absolute paths inside, at each of which the sandbox puts a listening Unix socket."""
+    network: bool = False
+    """Whether it shares the network of the engine's machine. No agent's sandbox does."""
     for_plugin: Allowance | None = None
     """What a plugin may use there, on top of the agent's allowance."""
     scored_in: "SandboxSpec | None" = None

@@ -83,8 +83,9 @@ def _differs_only_by_its_base(now: Program, before: Program, own: Mapping[str, A
     """Whether the shipped file that a user's own extends has gained settings, and that is all."""
     if "extends" not in own:
         return False
-    gained = now.env.keys() - before.env.keys() - own.get("env", {}).keys()
-    now = now.replace(env={name: now.env[name] for name in now.env if name not in gained})
+    for table in ("env", "attachments"):
+        known = {*getattr(before, table), *own.get(table, ())}
+        now = now.replace(**{table: {k: v for k, v in getattr(now, table).items() if k in known}})
     if now.instructions and not (before.instructions or "instructions" in own):
         replaced = {name: each for name, each in before.features.items() if name == "instructions"}
         now = now.replace(instructions=None, features=replaced | now.features)

@@ -1,7 +1,7 @@
 """From an entry of --arms to an arm."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +15,9 @@ from outcome_bench.setup.arm import NOTHING, Arm
 from outcome_bench.setup.attachments.memory import MemoryAttachment
 from outcome_bench.setup.attachments.protocol import Attachment
 from outcome_bench.setup.attachments.registry import KINDS, kind_of
+from outcome_bench.setup.attachments.servers import Grantee
 from outcome_bench.setup.overrides import Overrides
+from outcome_bench.setup.servers.listed import Grant
 from outcome_bench.setup.spelling import MOST_PARTS, is_arm_file, parts_of, too_many_parts
 
 _NAME = r"\w[\w.+ -]*"
@@ -35,6 +37,8 @@ class ArmFile(Overrides):
     """In place of the file's own name."""
     joins: Names = Field((), alias="with")
     """Written as in --arms, with paths from the file's folder."""
+    servers: dict[str, Grant] = {}
+    """For the MCP servers in those."""
 
 
 def load_arms(entries: Sequence[str]) -> list[Arm]:
@@ -65,6 +69,18 @@ def _joined(name: str, parts: Sequence[Arm]) -> Arm:
     attachments = tuple(each for part in parts for each in part.attachments)
     overrides = Overrides.joined([(part.name, part.overrides) for part in parts])
     return Arm(name=name, attachments=attachments, overrides=overrides)
+
+
+def _granted(arm: Arm, grants: Mapping[str, Grant], path: Path) -> Arm:
+    for each in arm.attachments:
+        arm = arm.swapping(each, each.granted(grants)) if isinstance(each, Grantee) else arm
+    taken = {name for each in arm.attachments if isinstance(each, Grantee) for name in each.grants}
+    for name in sorted(grants.keys() - taken):
+        raise InputError(
+            f"{path} has [servers.{name}], and nothing in its `with` has a server of that name. "
+            "Check the name, or add the server's list to `with`."
+        )
+    return arm
 
 
 def _renamed(arm: Arm, name: str, entry: str) -> Arm:
@@ -111,11 +127,11 @@ class _Reader:
                 raise InputError(f"{joined} has a + that joins nothing. Write A+B.")
             if is_arm_file(part):
                 yield self._file(_found(part, folder), within)
-            elif kind := kind_of(part):
+            elif kind := kind_of(part, folder):
                 attachment = kind.load(part, folder)
                 yield Arm(name=attachment.name, attachments=(attachment,))
             else:
-                files = ["a .toml file", *(kind.spelling for kind in KINDS)]
+                files = ["a .toml file", *(kind.spelling for kind in KINDS if kind.spelling)]
                 noun = f"arm in {within[-1]}:" if within else "arm"
                 raise unknown(noun, part, [*catalog.entries("arms"), f"or {' or '.join(files)}"])
 
@@ -133,10 +149,10 @@ class _Reader:
         if NOTHING.items() <= own.items():
             for other in sorted(own.keys() - NOTHING.keys()):
                 raise InputError(f'{path}: {other} cannot go with builtin = "none". Leave it out.')
-        elif own or not (parts or file.given):
+        elif own or not (parts or file.given or file.servers):
             described = (kind.from_arm_file(own, name, path, here) for kind in KINDS)
             itself = itself.replace(attachments=(next(filter(None, described)),))
-        return _joined(name, [*parts, itself])
+        return _granted(_joined(name, [*parts, itself]), file.servers, path)
 
     def _require_new(self, path: Path, within: tuple[Path, ...]) -> None:
         if path.resolve() in map(Path.resolve, within):

@@ -1,6 +1,6 @@
 """A set-up: all that an arm's trials are run with."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from outcome_bench.base.record import Record
 from outcome_bench.records.design import Limits, ModelSpec, ToolSet
@@ -38,8 +38,12 @@ def need_whole_machine(setups: Sequence[Setup]) -> bool:
 
 
 def layers_by_arm(arms: Sequence[Arm]) -> dict[str, tuple[Packages, ...]]:
-    """Every arm gets what any attachment stands on, or only some agents would have a Python to use."""
     own = {arm.name: list(filter(None, (each.layer for each in arm.attachments))) for arm in arms}
+    return on_common_ground(own)
+
+
+def on_common_ground(own: Mapping[str, Sequence[Packages]]) -> dict[str, tuple[Packages, ...]]:
+    """Every arm gets what any attachment stands on, or only some agents would have a Python to use."""
     every = [layer for layers in own.values() for layer in layers]
     apt = sorted({name for layer in every for name in layer.apt})
     shared = (*installers(every), *([Packages(apt=tuple(apt))] if apt else []))

@@ -22,12 +22,12 @@ def parts_of(joined: str, folder: Path) -> list[str]:
     """A + that is in the name of a real file or arm joins nothing."""
 
     def exists(part: str) -> bool:
-        path = _path_in(part)
+        path = _path_in(part, folder)
         is_there = path and os.path.exists(folder / catalog.with_home(path))  # noqa: PTH110  It never raises.
         return bool(is_there) or part in catalog.entries("arms")
 
     def may_be_whole(part: str) -> bool:
-        return "/" not in part or bool(_path_in(part))
+        return "/" not in part or bool(_path_in(part, folder))
 
     pieces, parts = joined.split("+"), []
     if len(pieces) > MOST_PARTS:
@@ -53,7 +53,7 @@ def with_paths(entry: str, folder: Path, moved: Callable[[str], str]) -> str:
     """The entry of a file in `folder`, with each path in it `moved`."""
 
     def respelled(part: str) -> str:
-        path = _path_in(part)
+        path = _path_in(part, folder)
         return moved(path) + part.removeprefix(path) if path else part
 
     name, joined = (None, entry) if (folder / entry).exists() else catalog.named(entry)
@@ -81,8 +81,8 @@ def _entry(name: str | None, parts: Sequence[str]) -> str:
     return (f"{name}=" if name else "") + "+".join(parts)
 
 
-def _path_in(part: str) -> str | None:
+def _path_in(part: str, folder: Path) -> str | None:
     if is_arm_file(part):
         return part if part.lower().endswith(".toml") else None
-    kind = kind_of(part)
+    kind = kind_of(part, folder)
     return kind.path_in(part) if kind else None

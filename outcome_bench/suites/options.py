@@ -107,8 +107,9 @@ class RunOptions(Record):
         Names,
         Flag(
             "A,B",
-            "What to compare: names, .toml or .md files, or file.py:Class. A+B gives an arm both, "
-            "and NAME= before an arm names it. Default: recall,none.",
+            "What to compare: names, .toml, .md or .json files, folders of skills, or "
+            "file.py:Class. A+B gives an arm both, and NAME= before an arm names it. Default: "
+            "recall,none.",
         ),
     ] = ("recall", "none")
     suite: Annotated[str, Flag("NAME", "Default: git. `list suites` shows the others.")] = "git"

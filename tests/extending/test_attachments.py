@@ -29,7 +29,7 @@ class Motto(Attachment):
     text: str
 
     @classmethod
-    def recognises(cls, spelling):
+    def recognises(cls, spelling, folder):
         return spelling.endswith(".motto")
 
     @classmethod
@@ -50,7 +50,7 @@ class Motto(Attachment):
 
     def place(self, site):
         way = site.agent.way_of_taking(self.kind, Addition)
-        return Placed(files={"MOTTO": self.text}, addition=way.filled({"home": HOME}))
+        return Placed(files={"MOTTO": self.text}, additions=(way.filled({"home": HOME}),))
 
     def missing(self, seen):
         return unsent_lines(self.text, self.name, seen.requests)

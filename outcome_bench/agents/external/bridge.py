@@ -1,10 +1,10 @@
-"""Offers an arm's tools over MCP, on a socket of the container. The memory itself stays outside."""
+"""Offers an arm's tools over MCP, on a socket of the container. What answers them stays outside."""
 
 import json
 import socket
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from typing import IO, Any
 
@@ -59,18 +59,16 @@ class _Bridge:
     def _serve(self, connection: socket.socket) -> None:
         # The agent may be killed at any moment, which is no failure of the memory.
         with suppress(OSError, ExceptionGroup), connection:
-            reader = connection.makefile("r", encoding="utf-8", errors="replace")
-            with reader, connection.makefile("w", encoding="utf-8") as writer:
-                anyio.run(self._converse, reader, writer)
+            anyio.run(self._converse, connection)
 
-    async def _converse(self, reader: IO[str], writer: IO[str]) -> None:
+    async def _converse(self, connection: socket.socket) -> None:
         server: Server[Any] = Server(
             "memory",
             instructions=self._instructions or None,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
-        async with stdio_server(_lines(reader), anyio.wrap_file(writer)) as (read, write):  # type: ignore[arg-type]
+        async with over_socket(connection, MAX_MESSAGE_CHARACTERS) as (read, write):
             await server.run(read, write, server.create_initialization_options())
 
     async def _list_tools(self, context: object, params: object) -> types.ListToolsResult:
@@ -102,8 +100,20 @@ class _Bridge:
         return ToolResult(text="The trial is over.", error=True)
 
 
-async def _lines(reader: IO[str]) -> AsyncIterator[str]:
-    """Up to the first that is too long."""
-    read = partial(reader.readline, MAX_MESSAGE_CHARACTERS)
+@asynccontextmanager
+async def over_socket(connection: socket.socket, longest: int) -> AsyncIterator[Any]:
+    """MCP's streams, for either side. They end at the first message that is longer."""
+    reader = connection.makefile("r", encoding="utf-8", errors="replace")
+    with reader, connection.makefile("w", encoding="utf-8") as writer:
+        try:
+            async with stdio_server(_lines(reader, longest), anyio.wrap_file(writer)) as streams:  # type: ignore[arg-type]
+                yield streams
+        finally:
+            with suppress(OSError):  # Or closing the reader would wait for a thread that reads.
+                connection.shutdown(socket.SHUT_RD)
+
+
+async def _lines(reader: IO[str], longest: int) -> AsyncIterator[str]:
+    read = partial(reader.readline, longest)
     while (line := await anyio.to_thread.run_sync(read, abandon_on_cancel=True)).endswith("\n"):
         yield line

@@ -46,8 +46,10 @@ class Launch(Record):
         return cls(**program.model_dump(include=set(cls.model_fields)))
 
     def plus(self, more: Addition) -> Self:
+        """A lone switch is not given twice, which a program may refuse."""
+        is_there = len(more.arguments) == 1 and more.arguments[0] in self.command
         return self.replace(
-            command=self.command + more.arguments,
+            command=self.command + (() if is_there else more.arguments),
             env=self.env | more.env,
             files=self.files | more.files,
         )

@@ -88,7 +88,7 @@ def is_guidance(path: str) -> bool:
 def in_history(
     repository: Repository, given: Sequence[str] = (), given_blobs: Sequence[str] = ()
 ) -> Hidden:
-    """`given` are the places of the user's own instruction files, and then their contents."""
+    """`given` are the places of the user's own files and folders, and then their contents."""
 
     def search(_: str) -> dict[str, list[Version]]:
         ever = every_version(repository)
@@ -112,10 +112,12 @@ class _Search:
     def __init__(self, repository: Repository, ever: Mapping[str, set[Version]]) -> None:
         self._repository, self._ever = repository, ever
 
-    def paths(self, given: Iterable[str], given_blobs: Iterable[str]) -> set[str]:
-        found = {path for path in self._ever if known_as(path)} | (self._ever.keys() & given)
+    def paths(self, given: Sequence[str], given_blobs: Iterable[str]) -> set[str]:
+        places = tuple(f"{place}/" for place in given)
+        found = {path for path in self._ever if known_as(path) or f"{path}/".startswith(places)}
+        lists = {path for path in given if path.endswith((".json", ".jsonc"))}
         # Each goes with the path under which an agent opens it, which differs behind a link.
-        queue = [(path, path, bool(_SETTINGS.fullmatch(path))) for path in sorted(found)]
+        queue = [(p, p, p in lists or bool(_SETTINGS.fullmatch(p))) for p in sorted(found)]
         seen = set(queue)
         for entry in queue:
             for further in set(self._further(*entry, found)) - seen:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +17,9 @@ from outcome_bench.corpus.agent_files.instruction_file import (
     Project,
     too_long,
 )
-from outcome_bench.corpus.history.hiding import LINK, Version
+from outcome_bench.corpus.history.hiding import LINK, Version, object_id
 from outcome_bench.corpus.history.repository import Repository
+from outcome_bench.corpus.history.workspace import Content, content
 from outcome_bench.errors import InputError
 
 PLACES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -62,6 +64,22 @@ class AtCheckpoint:
     @property
     def paths(self) -> Iterable[str]:
         return self._entries
+
+    def content(self, path: str) -> Content:
+        mode, blob = self._entries[path]
+        return content(mode, (self._repository.blob(blob) or ("", b""))[1])
+
+    def has_saved(self, data: bytes) -> bool:
+        """Whether any of its files has exactly these bytes."""
+        return object_id(self._repository, "blob", data) in self._blobs
+
+    @cached_property
+    def _blobs(self) -> set[str]:
+        return {each.blob for each in self._entries.values()}
+
+    def text_at(self, path: str) -> str:
+        """With links followed. It is empty if there is no such file."""
+        return self.text(real) if (real := self.find(path)) else ""
 
     def own_file(self, first: str | None = None) -> InstructionFile | None:
         """`first` is the name that the agent looks for."""

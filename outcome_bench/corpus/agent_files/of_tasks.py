@@ -10,10 +10,10 @@ from typing import NamedTuple
 from outcome_bench.base.text import count, shorten
 from outcome_bench.corpus.agent_files import committed
 from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
-from outcome_bench.corpus.agent_files.instructions import Hindsight
+from outcome_bench.corpus.agent_files.instructions import AtCheckpoint, Hindsight
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.chronology import Chronology
-from outcome_bench.corpus.history.workspace import workspace
+from outcome_bench.corpus.history.workspace import Content, workspace
 from outcome_bench.records import Task
 
 log = logging.getLogger(__name__)
@@ -36,6 +36,17 @@ class AgentFiles:
     def instruction_file(self, task: Task, first: str | None = None) -> InstructionFile | None:
         """The repository's own at the checkpoint. `first` is the name that the agent looks for."""
         return self.withheld[task.corpus].at(task.checkpoint).own_file(first)
+
+    def committed(self, task: Task) -> tuple[AtCheckpoint, dict[str, Content]]:
+        """The checkpoint, and all the agent files that it had."""
+        withheld = self.withheld[task.corpus]
+        return withheld.at(task.checkpoint), dict(withheld.committed_at(task.checkpoint))
+
+    def folder(self, task: Task) -> Path:
+        return self.withheld[task.corpus].root
+
+    def had(self, task: Task, data: bytes) -> bool:
+        return self.withheld[task.corpus].at(task.checkpoint).has_saved(data)
 
     def as_found(self, file: InstructionFile, task: Task) -> InstructionFile:
         """The user's own, with what it imports of the project as the task's workspace has that."""

@@ -15,6 +15,7 @@ from outcome_bench.corpus.agent_files.instruction_file import (
 )
 from outcome_bench.corpus.agent_files.instructions import AtCheckpoint, Overlaid, text_of
 from outcome_bench.corpus.history.hiding import LINK, Hidden, Version, every_version, object_id
+from outcome_bench.corpus.history.workspace import Content
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.records import Episode, Task
 
@@ -27,8 +28,11 @@ class Withheld:
     with_imports = staticmethod(with_imports)
     is_guidance = staticmethod(committed.is_guidance)
 
-    def __init__(self, sources: Sources, given: Sequence[InstructionFile] = ()) -> None:
-        """`given` are the user's own files, which the repository may hold under any name."""
+    def __init__(
+        self, sources: Sources, given: Sequence[InstructionFile] = (), others: Sequence[Path] = ()
+    ) -> None:
+        """The repository may hold the user's `given` files under any name. `others` stay in place."""
+        self._others, self.committed_at = others, cache(self._committed_at)
         self.sources, self._repository, self._given = sources, sources.repository, given
         self.at = cache(partial(AtCheckpoint, sources.repository, read=self.with_imports))
         self._imports = [
@@ -39,11 +43,15 @@ class Withheld:
         ]
         self._on_disk = [Path(f.root, f.path) for f in given] + [Path(*i) for i in self._imports]
 
+    @cached_property
+    def root(self) -> Path:
+        return self._repository.location.root.resolve()
+
     @property
     def given_paths(self) -> list[str]:
-        """Those of the user's files that lie in the repository's folder."""
-        root = self._repository.location.root.resolve()
-        return sorted({str(p.relative_to(root)) for p in self._on_disk if p.is_relative_to(root)})
+        """Those of the user's files and folders that lie in the repository's folder."""
+        inside = (p for p in (*self._on_disk, *self._others) if p.is_relative_to(self.root))
+        return sorted({str(path.relative_to(self.root)) for path in inside})
 
     @cached_property
     def files(self) -> Hidden:
@@ -109,6 +117,11 @@ class Withheld:
             for commit in filter(self._repository.commits.__contains__, task.evidence)
             for change in self.sources.all_changes(commit)
         )
+
+    def _committed_at(self, commit: str) -> dict[str, Content]:
+        """Without what is hidden only because an arm measures it."""
+        then, own = self.at(commit), committed.in_history(self._repository).versions
+        return {path: then.content(path) for path in then.paths if path in own}
 
     @cached_property
     def _ever(self) -> dict[str, set[Version]]:

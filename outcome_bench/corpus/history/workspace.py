@@ -5,15 +5,35 @@ import re
 import shutil
 import stat
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from outcome_bench.base.files import cache
 from outcome_bench.base.record import digest
 from outcome_bench.base.seals import kept_whole, stamp
 from outcome_bench.corpus.history.git import Git
-from outcome_bench.corpus.history.hiding import Hidden
+from outcome_bench.corpus.history.hiding import LINK, Hidden
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.errors import InputError
+
+
+class File(NamedTuple):
+    """A script, a link or a binary file."""
+
+    mode: str
+    """As git has it."""
+    data: bytes
+
+
+Content = str | File
+
+
+def content(mode: str, data: bytes) -> Content:
+    with suppress(UnicodeDecodeError):
+        if mode == "100644":
+            return data.decode()
+    return File(mode, data)
 
 
 def workspace(
@@ -30,20 +50,19 @@ def workspace(
     )
 
 
-def with_files(base: Path, files: Mapping[str, str]) -> Path:
-    """A workspace with these texts added by their paths, of which git takes no notice."""
+def with_files(base: Path, files: Mapping[str, Content]) -> Path:
+    """A workspace with these files added by their paths, of which git takes no notice."""
 
     def build(folder: Path) -> None:
         shutil.copytree(base, folder, symlinks=True, copy_function=_share, dirs_exist_ok=True)
-        ignored = "".join("/" + re.sub(r"[][\\*? ]", r"\\\g<0>", path) + "\n" for path in files)
-        excludes = {".git/info/exclude": ignored} if (folder / ".git").is_dir() else {}
-        for path, text in {**files, **excludes}.items():
-            _add(folder, path, text)
+        added = [_add(folder, path, each) for path, each in files.items()]
+        ignored = "".join("/" + re.sub(r"[][\\*? ]", r"\\\g<0>", path) + "\n" for path in added)
+        if (folder / ".git").is_dir():
+            _add(folder, ".git/info/exclude", File("100644", os.fsencode(ignored)))
         _open_to_all(folder)
 
-    return kept_whole(
-        cache("workspaces") / f"with-{digest(str(base), stamp(base), dict(files))[:32]}", build
-    )
+    name = digest(str(base), stamp(base), ascii(files))[:32]
+    return kept_whole(cache("workspaces") / f"with-{name}", build)
 
 
 def _share(source: str, target: str) -> None:
@@ -53,19 +72,25 @@ def _share(source: str, target: str) -> None:
         shutil.copy2(source, target)
 
 
-def _add(folder: Path, path: str, text: str) -> None:
-    """Never through a link that leads outside, nor into a file that another workspace shares."""
+def _add(folder: Path, path: str, new: Content) -> str:
+    """Gives its real path, which is never outside, nor a file that another workspace shares."""
     file = Path(os.path.realpath((folder / path).parent), Path(path).name)
     try:
-        file.relative_to(folder.resolve())
+        real = file.relative_to(folder.resolve())
         file.parent.mkdir(parents=True, exist_ok=True)
         file.unlink(missing_ok=True)
     except (ValueError, FileExistsError, IsADirectoryError, NotADirectoryError):
         raise InputError(
             f"A task's checkout has something else in the way of {path}, which an arm's "
-            "instruction file needs. Move that file."
+            "attachment needs. Move that file."
         ) from None
-    file.write_bytes(text.encode())
+    mode, data = File("100644", new.encode()) if isinstance(new, str) else new
+    if mode == LINK:
+        file.symlink_to(os.fsdecode(data))
+    else:
+        file.write_bytes(data)
+        file.chmod(int(mode[-3:], 8))
+    return str(real)
 
 
 def objects_outside(folder: Path, checkpoint: str) -> set[str]:

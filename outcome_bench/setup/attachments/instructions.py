@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 from outcome_bench.agents.external.program import ProjectFile
-from outcome_bench.agents.requests import NOT_FOR_THE_MODEL, unsent_lines
 from outcome_bench.base.catalog import with_home
 from outcome_bench.base.record import Record, digest, validated
 from outcome_bench.base.text import count
@@ -19,7 +18,7 @@ from outcome_bench.corpus.agent_files.instruction_file import (
 )
 from outcome_bench.corpus.agent_files.instructions import Hindsight
 from outcome_bench.errors import InputError
-from outcome_bench.setup.attachments.protocol import Attachment, Placed, Seen, Site
+from outcome_bench.setup.attachments.protocol import Attachment, Placed, Site
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class Instructions(Attachment):
     """As it was when the arm was loaded. None is the repository's own."""
 
     @classmethod
-    def recognises(cls, spelling: str) -> bool:
+    def recognises(cls, spelling: str, folder: Path) -> bool:
         return is_markdown(spelling)
 
     @classmethod
@@ -78,8 +77,8 @@ class Instructions(Attachment):
             return Placed(is_absent=True)
         placed = Placed(instructions=file.text)
         if way := site.agent.project_file:
-            files, loaded, _ = _in_the_project(file, way, site)
-            placed = Placed(files=files, instructions=loaded)
+            files, loaded, _ = in_the_project(file, way, site)
+            placed = Placed(files={**files}, instructions=loaded)
         # A file that the repository had at the checkpoint is the past, and may hold what it likes.
         if not self.file or _hindsight(file, site).is_of_its_time:
             return placed
@@ -107,13 +106,6 @@ class Instructions(Attachment):
                 log.info("%s imports %s.", self.name, ", ".join(self.file.imports))
             yield self._age([_hindsight(file, site) for file, site in found])
 
-    def missing(self, seen: Seen) -> Iterator[str]:
-        text = NOT_FOR_THE_MODEL.sub("\n", seen.placed.instructions)
-        return unsent_lines(text, self.name, seen.requests)
-
-    def use(self, seen: Seen) -> dict[str, int]:
-        return {"characters": len(seen.placed.instructions)} if seen.placed.instructions else {}
-
     def _found(self, site: Site) -> InstructionFile | None:
         committed, way = site.agent_files, site.agent.project_file
         if self.file:
@@ -128,7 +120,7 @@ class Instructions(Attachment):
     def _unread(
         self, found: Sequence[tuple[InstructionFile, Site]], way: ProjectFile, agent: str
     ) -> Iterator[str]:
-        if unread := max(_in_the_project(file, way, site).unread_bytes for file, site in found):
+        if unread := max(in_the_project(file, way, site).unread_bytes for file, site in found):
             shared = " together with the files before it" if way.file in found[0][1].added else ""
             yield (
                 f"As in any project, {agent} loads only the first {way.max_bytes:,} bytes of "
@@ -164,7 +156,7 @@ class _InTheProject(NamedTuple):
     """Of the instruction file itself, past the point where the program stops."""
 
 
-def _in_the_project(file: InstructionFile, way: ProjectFile, site: Site) -> _InTheProject:
+def in_the_project(file: InstructionFile, way: ProjectFile, site: Site) -> _InTheProject:
     """What it imports keeps its own path, unless the workspace has that file already."""
     others = [path for path in file.files if path != file.path and not site.has(path)]
     files = {path: file.moved(path, path) for path in others}

@@ -34,7 +34,7 @@ class MemoryAttachment(MemorySystem, Attachment):
     needs_hiding: ClassVar[bool] = False
 
     @classmethod
-    def recognises(cls, spelling: str) -> bool:
+    def recognises(cls, spelling: str, folder: Path) -> bool:
         return ":" in spelling or spelling in registered(GROUP).names
 
     @classmethod
@@ -72,6 +72,11 @@ class MemoryAttachment(MemorySystem, Attachment):
     @property
     def layer(self) -> Packages | None:
         return parts.layer(self) if self.settings.plugin else None
+
+    @property
+    def server_names(self) -> list[str]:
+        """As a program knows them."""
+        return [*self.settings.plugin.servers] if self.settings.plugin else ["memory"]
 
     def taken_by(self, agent: AgentSpec) -> Self:
         """A program without MCP takes only the push of a memory that has both that and tools."""

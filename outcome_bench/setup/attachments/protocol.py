@@ -1,18 +1,24 @@
 """What a run needs from an attachment: one thing that an arm gives its agent."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 from outcome_bench.agents.external.program import Addition
 from outcome_bench.agents.memory import AttachedMemory
-from outcome_bench.agents.requests import Requests
+from outcome_bench.agents.requests import NOT_FOR_THE_MODEL, Requests, unsent_lines
 from outcome_bench.base.record import Record, digest
+from outcome_bench.base.text import decode
 from outcome_bench.corpus.agent_files.instruction_file import InstructionFile
 from outcome_bench.corpus.agent_files.of_tasks import AgentFiles
-from outcome_bench.records import AttachmentSpec, Conversation, Task
+from outcome_bench.corpus.history.workspace import Content
+from outcome_bench.models.meter import Meter
+from outcome_bench.records import AttachmentSpec, Conversation, Task, ToolCall, ToolResult
 from outcome_bench.sandbox.packages import Packages
+from outcome_bench.sandbox.protocol import Sandbox, Sandboxes, SandboxSpec
 from outcome_bench.setup.agent import AgentSpec
 
 
@@ -26,18 +32,75 @@ class Site(NamedTuple):
     """What the repository has committed for agents. None if the suite has no repository."""
     has: Callable[[str], bool]
     """Whether the task's workspace has a path of its own."""
-    added: Mapping[str, str]
+    added: Mapping[str, Content]
     """The files of the arm's earlier attachments."""
+    reserved: Collection[str] = ()
+    """The names of the MCP servers that the arm's memory has."""
+
+    @property
+    def repository(self) -> Path | None:
+        """Its folder on the user's disk."""
+        return self.agent_files.folder(self.task) if self.agent_files else None
+
+    def undated(self, contents: Iterable[Content]) -> str:
+        """The text of those of the user's files that the repository lacked at the checkpoint."""
+        saved = (each.encode() if isinstance(each, str) else each.data for each in contents)
+        files, texts = self.agent_files, (data for data in saved if b"\0" not in data)
+        return "\n".join(decode(t) for t in texts if not (files and files.had(self.task, t)))
+
+
+class Scene(NamedTuple):
+    """A trial whose agent is about to start."""
+
+    sandbox: Sandbox
+    spec: SandboxSpec
+    sandboxes: Sandboxes
+    meter: Meter
+
+
+class Part(Record):
+    """A piece of an attachment that the model may use or not, such as one skill."""
+
+    noun: ClassVar[str]
+
+    name: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.noun} {self.name}"
+
+    @property
+    def layers(self) -> Sequence[Packages]:
+        """What it needs installed, on top of the task's image."""
+        return ()
+
+    @property
+    def sockets(self) -> Sequence[str]:
+        """Paths in the container, on which it listens while it is `running`."""
+        return ()
+
+    def running(self, scene: Scene) -> AbstractContextManager[None]:
+        """Around the agent's work, and the proof that follows it."""
+        return nullcontext()
+
+    @abstractmethod
+    def missing(self, seen: "Seen") -> Iterable[str]:
+        """Why it did not reach the model, if it did not."""
+
+    @abstractmethod
+    def uses(self, seen: "Seen") -> int:
+        """How often the model loaded or called it."""
 
 
 class Placed(Record):
     """What an attachment gives the agent for one task."""
 
-    files: dict[str, str] = {}
+    files: dict[str, Content] = {}
     """Added to the workspace, by path. One of `Site.added` may only go on after a blank line."""
     instructions: str = ""
     """Text for every call of the model. A program that does not read it from `files` is told it."""
-    addition: Addition | None = None
+    parts: tuple[Part, ...] = ()
+    additions: tuple[Addition, ...] = ()
     """A program's further arguments, variables, and files in its home. They are used as they are."""
     undated: str = ""
     """Text that may be from after the checkpoint. A task whose answer it holds is set apart."""
@@ -53,23 +116,27 @@ class Seen(NamedTuple):
     conversation: Conversation
     memory: AttachedMemory | None
 
+    @property
+    def exchanges(self) -> list[tuple[ToolCall, ToolResult]]:
+        return [each for step in self.conversation.steps for each in step.exchanges]
+
 
 class Attachment(Record):
     """Plain data that holds all that was read. Its methods are in the order of a run."""
 
     kind: ClassVar[str]
     """As manifests, the journal and messages call it."""
-    spelling: ClassVar[str]
-    """How it is written, for a message that lists what can be named: "a .md file"."""
+    spelling: ClassVar[str] = ""
+    """How it is written, if not only as an arm file: "a .md file". Then it has `load` too."""
     needs_hiding: ClassVar[bool] = True
     """Whether a repository could commit its like, which must then be hidden from every arm."""
 
     name: str
 
     @classmethod
-    @abstractmethod
-    def recognises(cls, spelling: str) -> bool:
-        """Whether a part of --arms or of `with` names this kind. It goes by the text alone."""
+    def recognises(cls, spelling: str, folder: Path) -> bool:
+        """Whether a part of --arms or of `with` names this kind. A path starts at `folder`."""
+        return False
 
     @classmethod
     def path_in(cls, spelling: str) -> str | None:
@@ -77,9 +144,9 @@ class Attachment(Record):
         return spelling
 
     @classmethod
-    @abstractmethod
     def load(cls, spelling: str, folder: Path) -> Self:
-        """A relative path starts at `folder`. Raises InputError."""
+        """One that it `recognises`. Raises InputError."""
+        raise NotImplementedError
 
     @classmethod
     def from_arm_file(cls, table: dict[str, Any], name: str, path: Path, here: Path) -> Self | None:
@@ -105,6 +172,11 @@ class Attachment(Record):
         return ()
 
     @property
+    def own_paths(self) -> Sequence[Path]:
+        """The user's other files and folders. Where the repository has them, they are hidden."""
+        return ()
+
+    @property
     def layer(self) -> Packages | None:
         """What it needs installed in the agent's image."""
         return None
@@ -121,13 +193,17 @@ class Attachment(Record):
         """What a reader must know of it on these tasks. Raises InputError if they cannot test it."""
         return ()
 
-    @abstractmethod
     def missing(self, seen: Seen) -> Iterable[str]:
-        """Each part of it that did not reach the model. Any stops the run."""
+        """All of it that did not reach the model. Any stops the run."""
+        text = NOT_FOR_THE_MODEL.sub("\n", seen.placed.instructions)
+        yield from unsent_lines(text, self.name, seen.requests)
+        for part in seen.placed.parts:
+            yield from part.missing(seen)
 
     def use(self, seen: Seen) -> Mapping[str, int]:
-        """Counts for the trial's record, such as how often each part of it was called."""
-        return {}
+        """Counts for the trial's record. The report prints each key."""
+        text, parts = seen.placed.instructions, seen.placed.parts
+        return ({"characters": len(text)} if text else {}) | {p.label: p.uses(seen) for p in parts}
 
     @property
     def spec(self) -> AttachmentSpec:
@@ -135,3 +211,8 @@ class Attachment(Record):
         return AttachmentSpec(
             kind=self.kind, name=self.name, sha256=whole, description=self.description
         )
+
+
+def named(path: Path) -> str:
+    """The name of an arm that is this file or folder."""
+    return re.sub(r"^\W|[^\w.+ -]", "_", path.name.lstrip(".") or "_")

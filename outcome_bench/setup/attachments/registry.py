@@ -1,12 +1,17 @@
 """Every kind of attachment."""
 
+from pathlib import Path
+
 from outcome_bench.setup.attachments.instructions import Instructions
 from outcome_bench.setup.attachments.memory import MemoryAttachment
+from outcome_bench.setup.attachments.project import Project
 from outcome_bench.setup.attachments.protocol import Attachment
+from outcome_bench.setup.attachments.servers import Servers
+from outcome_bench.setup.attachments.skills import Skills
 
-KINDS: list[type[Attachment]] = [Instructions, MemoryAttachment]
-"""They are asked in this order. Memory stays last, as it takes any arm file that is left."""
+KINDS: list[type[Attachment]] = [Instructions, Servers, Project, MemoryAttachment, Skills]
+"""They are asked in this order. Memory takes any arm file that is left, and skills any folder."""
 
 
-def kind_of(spelling: str) -> type[Attachment] | None:
-    return next((kind for kind in KINDS if kind.recognises(spelling)), None)
+def kind_of(spelling: str, folder: Path) -> type[Attachment] | None:
+    return next((kind for kind in KINDS if kind.recognises(spelling, folder)), None)

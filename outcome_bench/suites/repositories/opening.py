@@ -104,7 +104,8 @@ def open_inputs(
 def _withheld(sources: Sources, arms: Sequence[Arm], earlier: Design | None) -> Withheld:
     given = [file for arm in arms for file in arm.files]
     if not earlier or earlier.hides_setup:
-        return Withheld(sources, given)
+        others = [path for arm in arms for each in arm.attachments for path in each.own_paths]
+        return Withheld(sources, given, others)
     is_measured = any(arm.needs_hiding for arm in arms)
     return as_first_withheld(sources, given, is_measured=is_measured)
 
