@@ -1,1 +1,1 @@
-"""One thin module per command."""
+"""The commands, grouped by job: their flags and their output."""

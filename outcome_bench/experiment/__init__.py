@@ -1,1 +1,1 @@
-"""What each command does: from options to a design, a run, a report or an entry of a ledger."""
+"""From options to trials that are ready to run, in a new run or in one that has begun."""
