@@ -69,13 +69,11 @@ def with_subjects(found: Report, database: Database, run: RunDir) -> Report:
     if not found.flips:
         return found
     subjects = {task.id: subject_of(task) for task in run.tasks()}
+    why = causes(database)
 
     def described(flip: Flip, arm: str) -> Flip:
-        why = database.column(
-            "SELECT DISTINCT cause FROM diagnosis WHERE task = ? AND arm = ? ORDER BY 1",
-            *(flip.task, arm),
-        )
-        return flip.replace(subject=subjects.get(flip.task, ""), causes=tuple(why))
+        own = {cause for trial, cause in why.items() if trial[:2] == (flip.task, arm)}
+        return flip.replace(subject=subjects.get(flip.task, ""), causes=tuple(sorted(own)))
 
     flips = (
         each.replace(examples=tuple(described(flip, each.arm) for flip in each.examples))

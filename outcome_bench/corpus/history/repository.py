@@ -36,7 +36,6 @@ class Repository:
         self.files = lru_cache(16)(self._files)
         self.git = Git(folder / "borrowed.git")
         self.git.init(location.object_format, "--bare")
-        self.git("config", "uploadpack.allowAnySHA1InWant", "true")
         (self.git.dir / "objects/info/alternates").write_text(f"{location.objects}\n")
         self._contents = self.git.talk("cat-file", "--batch")
         self._ids = self.git.talk("cat-file", "--batch-check")
