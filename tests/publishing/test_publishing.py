@@ -1,4 +1,5 @@
 import subprocess
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError
 from outcome_bench.store.ledger import seal
+from outcome_bench.store.run_dir import RunDir
 from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.provider import chat, give_up, question_of
 
@@ -41,6 +43,8 @@ def test_a_negative_run_is_published_recomputed_and_listed_like_a_positive_one(s
 
 def test_a_registered_run_stays_visible_and_a_started_one_is_too_late(sample):
     bench(*flags(sample), "--plan")
+    planned = RunDir(Path("run"))  # An entry is named by the second in which its run was made.
+    planned.save_manifest(planned.manifest().replace(created=datetime(2026, 1, 1, tzinfo=UTC)))
     bench("publish", "run", "--register")
     with pytest.raises(InputError, match="unfinished"):
         api.publish("run")
