@@ -14,7 +14,7 @@ from outcome_bench.sandbox.engine import Engine
 from tests.support.histories import History, project, storied
 from tests.support.provider import Provider
 from tests.support.release import RELEASES, unpacked
-from tests.support.sharing import link_downloads, shared
+from tests.support.sharing import link_downloads, share_certificates, shared
 from tests.support.till import mined as mined
 
 CHECKOUT = Path(__file__).parent.parent
@@ -43,9 +43,13 @@ def pytest_xdist_auto_num_workers():
     return min(8, len(os.sched_getaffinity(0)) + 1)
 
 
+def pytest_configure():
+    gc.set_threshold(100_000)  # As the command does.
+    share_certificates()
+
+
 def pytest_collection_finish():
     gc.freeze()  # Else each collection of garbage walks through all that was imported.
-    gc.set_threshold(100_000)  # As the command does.
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -93,7 +93,7 @@ def test_the_installed_wheel_runs_from_another_folder(sample, tmp_path):
     # The wheel is built from the sdist.
     python("-m", "build", "--no-isolation", "--outdir", "dist", CHECKOUT)
     (wheel,) = tmp_path.glob("dist/*.whl")
-    python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel)
+    python("-m", "pip", "install", "--no-deps", "--no-index", "--no-compile", "-t", "site", wheel)
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     shipped = python(
         "-c", "from outcome_bench.base.catalog import shipped; print(shipped(''))", env=env

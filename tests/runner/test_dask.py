@@ -243,8 +243,8 @@ def test_a_cap_under_the_worst_case_of_one_pair_is_enough_on_a_cluster(sample, p
 @pytest.mark.timeout(90)
 def test_workers_that_cannot_import_the_program_are_named_and_not_waited_for(sample, mortal):
     shutil.copytree(Path(outcome_bench.__file__).parent, "other/outcome_bench")
-    Path("other/outcome_bench/records.py").write_text("from half import edited\n")
+    Path("other/outcome_bench/records/__init__.py").write_text("from half import edited\n")
     mortal.add_workers("one", "two", PYTHONPATH=str(Path("other").absolute()))
     with pytest.raises(InputError, match=r"cannot import outcome-bench \(ModuleNotFoundError"):
         run(sample, scheduler=mortal.address)
-    assert [worker.poll() for worker in mortal.workers.values()] == [None, None]
+    assert [worker.returncode for worker in mortal.workers.values()] == [None, None]

@@ -1,11 +1,12 @@
 """A real Dask scheduler and workers on loopback, each with a home and a cache of its own."""
 
+import contextlib
 import json
 import os
-import subprocess
-import sys
 
 import distributed
+
+from tests.support.forks import Fork
 
 LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
 AT_REST = {  # Or an idle cluster keeps a core busy with watching itself.
@@ -30,7 +31,7 @@ class Cluster:
             self.workers[name] = self._start(
                 name, "worker", "--nthreads", "2", "--no-nanny", "--name", name, **key | env
             )
-        alive = sum(worker.poll() is None for worker in self.workers.values())
+        alive = sum(worker.returncode is None for worker in self.workers.values())
         with distributed.Client(
             scheduler_file=self.file, timeout=60, set_as_default=False
         ) as client:
@@ -43,14 +44,10 @@ class Cluster:
         home = self.folder / name
         home.mkdir(parents=True)
         own = {"HOME": str(home), "TMPDIR": str(home), "OUTCOME_BENCH_CACHE": str(home)}
-        program = (sys.executable, "-m", f"distributed.cli.dask_{kind}")
-        with (home / "log").open("wb") as log:
-            return subprocess.Popen(
-                [*program, *LOOPBACK, "--scheduler-file", self.file, *options],
-                env=os.environ | AT_REST | own | env,
-                cwd=home,
-                stdout=log,
-                stderr=log,
+        args = *LOOPBACK, "--scheduler-file", self.file, *options
+        with contextlib.chdir(home):
+            return Fork(
+                f"distributed.cli.dask_{kind}", args, os.environ | AT_REST | own | env, home
             )
 
     def __enter__(self):

@@ -1,4 +1,4 @@
-"""The real command in a process of its own, which is forked from one that has done the imports."""
+"""A real program in a process of its own, which is forked from one that has done the imports."""
 
 import multiprocessing
 import os
@@ -14,11 +14,12 @@ _FORKS.set_forkserver_preload(["tests.support.warm"])
 
 
 class Fork:
-    """Like a Popen whose output is kept."""
+    """Like a Popen of `python -m MODULE`, whose output is kept in `folder`."""
 
-    def __init__(self, args, env, folder):
+    def __init__(self, module, args, env, folder):
         self._streams = folder / "stdout", folder / "stderr"
-        self._process = _FORKS.Process(target=_command, args=(args, env, self._streams))
+        given = module, list(map(str, args)), dict(env), self._streams
+        self._process = _FORKS.Process(target=_program, args=given)
         self._process.start()
         self.pid = self._process.pid
 
@@ -44,7 +45,7 @@ class Fork:
 def started(*args, env=None):
     """Leaving the block waits for its end."""
     with tempfile.TemporaryDirectory() as folder:
-        fork = Fork(list(map(str, args)), dict(env or os.environ), Path(folder))
+        fork = Fork("outcome_bench", args, env or os.environ, Path(folder))
         try:
             yield fork
             fork.wait()
@@ -52,7 +53,7 @@ def started(*args, env=None):
             fork.kill()
 
 
-def _command(args, env, streams):
+def _program(module, args, env, streams):
     os.environ.clear()
     os.environ.update(env)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -62,5 +63,7 @@ def _command(args, env, streams):
         sys.path[:0] = env["PYTHONPATH"].split(os.pathsep)
         for name in [name for name in sys.modules if name.partition(".")[0] == "outcome_bench"]:
             del sys.modules[name]
-    sys.argv = ["outcome-bench", *args]
-    runpy.run_module("outcome_bench", run_name="__main__")
+    if module.startswith("distributed"):  # It read its variables when it was imported.
+        sys.modules["dask.config"].refresh()
+    sys.argv = [module, *args]
+    runpy.run_module(module, run_name="__main__")

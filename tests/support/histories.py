@@ -57,7 +57,7 @@ class History:
         self.write(files or {})
         self.clock += DAY
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
+        self.git("-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", message)
         return self.head
 
     def append(self, message, name, text):

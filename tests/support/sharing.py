@@ -1,9 +1,11 @@
 """What is slow to make is made once for all of pytest's processes."""
 
+import functools
 import os
 import shutil
 from pathlib import Path
 
+import httpcore2
 from filelock import FileLock
 
 DOWNLOADS = Path(
@@ -31,3 +33,8 @@ def link_downloads(cache):
     for name in ("models", "installs"):
         (DOWNLOADS / name).mkdir(parents=True, exist_ok=True)
         (cache / name).symlink_to(DOWNLOADS / name)
+
+
+def share_certificates():
+    """Each client of an SDK would read all of the machine's again."""
+    httpcore2.default_ssl_context = functools.cache(httpcore2.default_ssl_context)

@@ -2,22 +2,37 @@
 
 import gc
 import importlib
+import os
+import tempfile
+from pathlib import Path
+from unittest import mock
 
 from outcome_bench.base.record import Record
+from tests.support.command import run
+from tests.support.histories import project
+from tests.support.provider import Provider
+from tests.support.sharing import share_certificates
 
 SLOW = (
     "pytest",  # A fork runs the top of the test's own program again.
     "outcome_bench.cli.app",
-    "outcome_bench.commands.run",
-    "outcome_bench.agents.builtin.agent",
+    "outcome_bench.cli.display",
     "outcome_bench.memory.mcp",
-    "outcome_bench.models.openai",
-    "outcome_bench.report.html",
-    "outcome_bench.suites.git.suite",
-    "openai.resources.chat",
-    "matplotlib.backends.backend_svg",
+    "outcome_bench.report.terminal",
+    "distributed",
     "genai_prices.data",
 )
+
+
+def _rehearse():
+    """A first run takes twice as long as a second, as it imports, compiles and loads fonts."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, OUTCOME_BENCH_CACHE=folder),
+        Provider() as provider,
+    ):
+        run(project(Path(folder, "shop")), provider, out=Path(folder, "run"), limit=1, repeats=1)
+    tempfile.tempdir = None
 
 
 def _build(kind):
@@ -26,7 +41,11 @@ def _build(kind):
         _build(each)
 
 
+gc.disable()
 for module in SLOW:
     importlib.import_module(module)
+share_certificates()
+_rehearse()
 _build(Record)
 gc.freeze()
+gc.enable()
