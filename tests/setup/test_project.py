@@ -88,6 +88,11 @@ def test_a_task_without_any_is_set_apart_and_a_run_without_any_is_refused(tmp_pa
         first_trials(history, "project,none", agent="codex")
 
 
+def test_claude_code_is_held_to_the_file_that_it_falls_back_on(tmp_path):
+    history = steps(tmp_path / "shop", 1, {"AGENTS.md": "Feed it."})
+    assert first_trials(history, "project,none")["project"].placed[0].instructions == "Feed it."
+
+
 def test_its_servers_need_grants_and_a_committed_key_reaches_nobody(tmp_path, monkeypatch):
     config = 'model = "é"\n[a."b c"]\nd = [1.5, {e = true}]\n[mcp_servers.hub]\n'
     config += 'url = "https://hub.invalid"\nbearer_token_env_var = "HUB_TOKEN"'

@@ -114,10 +114,10 @@ def test_the_refusal_shows_the_lines_to_add_and_no_key_is_kept(
 
 
 def test_a_grant_names_a_server_and_one_may_be_left_out():
-    write({"a.json": listing(a={"command": "a"}, b={"url": "https://b.invalid"})})
+    write({"a.json": listing(a={"command": "a"}, b={"command": "./b.sh"}), "b.sh": "true"})
     write({"out.toml": 'with = "a.json"\nservers.b.leave_out = true'})
     write({"typo.toml": 'with = "a.json"\nservers.c.network = true'})
-    assert taken("out.toml").description == "1 MCP server"
+    assert (taken("out.toml").description, taken("out.toml").brought) == ("1 MCP server", {})
     with pytest.raises(api.InputError, match=r"\[servers.c\], and nothing in its `with`"):
         load_arm("typo.toml")
 

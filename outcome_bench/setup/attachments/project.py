@@ -74,8 +74,8 @@ class Project(Grantee):
             return Placed(is_absent=True)
         placed, loaded = self._servers(then, way.servers, site), ""
         files = files | placed.files
-        name = next((each for each in way.instructions if then.text_at(each).strip()), None)
-        if name and (usual := site.agent.project_file) and (file := then.own_file(name)):
+        name, usual = next(filter(then.find, way.instructions), ""), site.agent.project_file
+        if usual and then.text_at(name).strip() and (file := then.own_file(name)):
             own, loaded, _ = in_the_project(file, usual.replace(file=name), site)
             files[name] = own[name]  # Never a link, so that another instruction file can follow it.
         return placed.replace(

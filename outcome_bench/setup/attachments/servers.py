@@ -68,7 +68,7 @@ class Servers(Grantee):
         found = {
             word: _brought(word, path.parent.resolve(), top, spelling)
             for server in servers.values()
-            for word in (*server.words, *server.env.values())
+            for word in _may_be_paths(server)
         }
         brought = {word: each for word, each in found.items() if each}
         return cls(
@@ -80,7 +80,13 @@ class Servers(Grantee):
         )
 
     def granted(self, grants: Mapping[str, Grant]) -> Self:
-        return super().granted({name: grants[name] for name in grants if name in self.servers})
+        granted = super().granted({name: grants[name] for name in grants if name in self.servers})
+        words = {word for server in granted._kept for word in _may_be_paths(server)}
+        return granted.replace(brought={w: each for w, each in self.brought.items() if w in words})
+
+    @property
+    def _kept(self) -> list[Listed]:
+        return [s for n, s in self.servers.items() if not self.grants.get(n, Grant()).leave_out]
 
     @property
     def sha256(self) -> str:
@@ -90,8 +96,7 @@ class Servers(Grantee):
 
     @property
     def description(self) -> str:
-        kept = [name for name in self.servers if not self.grants.get(name, Grant()).leave_out]
-        return count(len(kept), "MCP server") + granting(self.grants)
+        return count(len(self._kept), "MCP server") + granting(self.grants)
 
     @property
     def own_paths(self) -> Sequence[Path]:
@@ -120,6 +125,10 @@ class Servers(Grantee):
 
     def review(self, sites: Sequence[Site]) -> Iterator[str]:
         return caveats(self.place(sites[0]).parts)
+
+
+def _may_be_paths(server: Listed) -> tuple[str, ...]:
+    return *server.words, *server.env.values()
 
 
 def _flag_and_value(word: str) -> tuple[str, str]:
