@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 
 from outcome_bench import api
+from outcome_bench.agents.external.program import Program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.history.hiding import Hidden
 from outcome_bench.gateway.dialects.responses import Responses
 from outcome_bench.records.chat import Reply, ToolCall
 from outcome_bench.records.usage import Usage
+from outcome_bench.sandbox.packages import Packages
 from outcome_bench.setup.loading import load_arm
 from outcome_bench.suites.scoring.free_text import ABSTENTIONS
 from tests.conftest import CHECKOUT
@@ -64,7 +66,7 @@ def test_the_oracle_helps_twins_do_not_differ_and_the_counts_are_the_providers(
 
 
 @pytest.mark.parametrize("agent", ["claude-code", "codex"])
-def test_a_memorys_tools_work_over_mcp_and_a_dead_server_stops_the_run(agent, sample):
+def test_a_memorys_tools_work_over_mcp_and_a_dead_server_stops_the_run(agent, sample, monkeypatch):
     Path("tools.toml").write_text('builtin = "oracle"\ndelivery = "tool"')
     given = ONE | {"model": "script/reader", "history": "none", "arms": "tools.toml,none"}
     run(sample, agent=agent, **given)
@@ -72,10 +74,10 @@ def test_a_memorys_tools_work_over_mcp_and_a_dead_server_stops_the_run(agent, sa
     assert (found["tools"]["correct"], found["none"]["correct"]) == (True, False)
     assert found["tools"]["memory"]["calls"] == 1
 
-    Path("dead.toml").write_text(
-        f'extends = "{agent}"\ninstall.files."/usr/local/bin/socat" = """{DEAD}"""'
-    )
-    checked = api.preflight(options(sample, agent="dead.toml", **given))
+    # In a layer of its own, or the agent would be installed again.
+    layers, dead = Program.layers.fget, Packages(files={"/usr/local/bin/socat": DEAD})
+    monkeypatch.setattr(Program, "layers", property(lambda program: (*layers(program), dead)))
+    checked = api.preflight(options(sample, agent=agent, out="dead", **given))
     assert [bool(each.problem) for each in checked.rehearsals] == [True, False]
 
 
