@@ -18,7 +18,8 @@ class Requests(Protocol):
     def offered(self) -> Collection[str]:
         """The names of the tools."""
 
-    def was_sent(self, text: str) -> bool: ...
+    def was_sent(self, text: str) -> bool:
+        """In a prompt, a message or a tool's result. The descriptions of tools are not searched."""
 
 
 class InConversation:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from outcome_bench.agents.external.fit import able_to_run
+from outcome_bench.agents.external.fit import agents_with
 from outcome_bench.agents.external.program import read_program
 from outcome_bench.base import catalog
 from outcome_bench.base.files import cache
@@ -88,7 +88,7 @@ def _agent(name: str, engine: Engine, image: str | None) -> Finding:
 
 
 def _plugin(arm: Arm, plugin: Plugin) -> Finding:
-    part, agent = f"arm {arm.name}", next(able_to_run(plugin), None)
+    part, agent = f"arm {arm.name}", next(agents_with(*plugin.tables), None)
     if not agent:
         return Finding(part, "needs an agent file of your own")
     try:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 from outcome_bench.agents.external import launch
+from outcome_bench.agents.external.fit import agents_with
 from outcome_bench.agents.external.program import Program, ProjectFile, program_of, read_program
 from outcome_bench.agents.registry import file_of
 from outcome_bench.base import catalog
@@ -56,13 +57,21 @@ class AgentSpec(Record):
 
     def way_of_taking(self, kind: str, form: type[R]) -> R:
         """Its file's table for a kind of attachment. Raises InputError if it has none."""
-        table = f"[attachments.{kind}]"
-        if not self.program or kind not in self.program.attachments:
-            why = f"its file has no {table}" if self.program else "it is not a program"
-            raise InputError(
-                f"The agent {self.name} takes no {kind}: {why}. Give an --agent that has {table}."
-            )
-        return validated(form, self.program.attachments[kind], f"{table} of {self.name}")
+        table = f"attachments.{kind}"
+        program = self.having(table, for_taking=kind)
+        return validated(form, program.attachments[kind], f"[{table}] of {self.name}")
+
+    def having(self, *tables: str, for_taking: str) -> Program:
+        """Its file. Raises InputError if that lacks one of the tables, and names an agent that has them."""
+        if not self.program:
+            why = "it is not a program"
+        elif lacking := [table for table in tables if table not in self.program.tables]:
+            why = f"its file has no [{lacking[0]}]"
+        else:
+            return self.program
+        able = " or ".join(agents_with(*tables))
+        remedy = f"--agent {able}" if able else "an --agent file that has it"
+        raise InputError(f"The agent {self.name} takes no {for_taking}: {why}. Give {remedy}.")
 
     def workplace(self, asked: SandboxSpec | None) -> SandboxSpec | None:
         """A program gets the suite's sandbox, or an empty one, with itself in it and its ways out."""

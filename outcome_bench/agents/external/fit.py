@@ -6,7 +6,6 @@ from contextlib import suppress
 from outcome_bench.agents.external.program import Program, read_program
 from outcome_bench.base import catalog
 from outcome_bench.errors import InputError
-from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.records import ModelSpec
 from outcome_bench.records.providers import PROVIDERS
 
@@ -31,9 +30,9 @@ def _problems(program: Program, model: ModelSpec) -> Iterator[str]:
             yield f"has no setting for --{setting}. Leave it out, or add [with.{setting}] to its file."
 
 
-def able_to_run(plugin: Plugin) -> Iterator[str]:
-    """The agents with a name that have the features for it."""
+def agents_with(*tables: str) -> Iterator[str]:
+    """Those with a name whose files have each of these tables, such as `with.server`."""
     for name, path in catalog.entries("agents").items():
         with suppress(InputError):
-            if set(plugin.features) <= read_program(path).features.keys():
+            if set(tables) <= read_program(path).tables:
                 yield name

@@ -178,6 +178,12 @@ class Program(Settings):
         is_taken = any("{instructions" in text for text in (*own_way.arguments, *own_way.texts()))
         return None if is_taken else self.instructions
 
+    @property
+    def tables(self) -> set[str]:
+        """Those of its file that let it take something, by their dotted names."""
+        features = {f"with.{name}" for name in self.features}
+        return features | {f"attachments.{kind}" for kind in self.attachments}
+
     def protocol_for(self, model: ModelSpec) -> Protocol | None:
         """In the provider's order if it has one, since its newer models may need the first."""
         speaks = model.traits.speaks

@@ -104,8 +104,12 @@ class Plugin(Record):
         return Allowance(memory=memory, scratch=memory // 4)
 
     @property
+    def tables(self) -> list[str]:
+        """What an agent's file must have."""
+        return [f"with.{name}" for name in self.features]
+
+    @property
     def features(self) -> list[str]:
-        """What an agent's file must have under [with]."""
         implied = {
             "plugin": self.folder,
             "hooks": self.hooks,

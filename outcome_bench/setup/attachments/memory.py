@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from outcome_bench.agents.external.fit import able_to_run
 from outcome_bench.agents.requests import is_named, unsent_lines
 from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import validated
 from outcome_bench.base.registry import registered
 from outcome_bench.errors import InputError
 from outcome_bench.memory.plugins import parts
-from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.memory.system import MemorySettings, MemorySystem
 from outcome_bench.records import Life
 from outcome_bench.sandbox.packages import Packages
@@ -81,7 +79,7 @@ class MemoryAttachment(MemorySystem, Attachment):
     def taken_by(self, agent: AgentSpec) -> Self:
         """A program without MCP takes only the push of a memory that has both that and tools."""
         if plugin := self.settings.plugin:
-            self._require_features(plugin, agent)
+            agent.having(*plugin.tables, for_taking=f"plugin such as {self.name}")
         if plugin or not agent.program or "mcp" in agent.program.features:
             return self
         if self.settings.delivery == "tool":
@@ -126,16 +124,3 @@ class MemoryAttachment(MemorySystem, Attachment):
         if settings.pass_env and not settings.store:
             given = ", ".join(settings.pass_env)
             yield f"{name} was given {given}. What it spent with that is unmetered."
-
-    def _require_features(self, plugin: Plugin, agent: AgentSpec) -> None:
-        """A plugin runs inside a program, and needs what that program's file offers under [with]."""
-        program = agent.program
-        lacking = [each for each in plugin.features if not (program and each in program.features)]
-        if program and not lacking:
-            return
-        able = " or ".join(able_to_run(plugin))
-        why = f"has no [with.{lacking[0]}] in its file" if program else "has none"
-        raise InputError(
-            f"The plugin {self.name} runs inside the agent's own program, and {agent.name} {why}. "
-            + (f"Give --agent {able}." if able else "Give an --agent file that has it.")
-        )

@@ -182,7 +182,7 @@ class Attachment(Record):
         return None
 
     def taken_by(self, agent: AgentSpec) -> Self:
-        """Itself, as that agent takes it. Raises InputError if it cannot."""
+        """Itself, as that agent takes it. `agent.way_of_taking` refuses one that cannot."""
         return self
 
     @abstractmethod

@@ -170,12 +170,7 @@ def placed_servers(
     for name, entry in listed.items():
         if (grant := grants.get(name, Grant())).leave_out:
             continue
-        if not (agent.program and (feature := agent.program.features.get(_FEATURE))):
-            why = f"its file has no [with.{_FEATURE}]" if agent.program else "it is not a program"
-            raise InputError(
-                f"The agent {agent.name} takes no MCP servers: {why}. Give an --agent that has "
-                f"[with.{_FEATURE}]."
-            )
+        feature = agent.having(f"with.{_FEATURE}", for_taking="MCP servers").features[_FEATURE]
         alias = re.sub(r"[^A-Za-z0-9-]+", "_", name).strip("_") or "server"
         while alias.replace("-", "_") in taken:
             alias += "2"

@@ -34,7 +34,7 @@ def mine(text):
             "codex",
             r"no \[with.plugin\] in its file. Give --agent claude-code\.",
         ),
-        ("claude-mem-plugin", "builtin", "builtin has none. Give --agent claude-code"),
+        ("claude-mem-plugin", "builtin", "not a program. Give --agent claude-code"),
         ("codex-memory", "claude-code", r"with.session-memory.*--agent codex\."),
         ("claude-code-memory", "mini-swe-agent", "with.auto-memory"),
     ],
