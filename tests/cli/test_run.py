@@ -109,6 +109,6 @@ def test_the_installed_wheel_runs_from_another_folder(sample, tmp_path):
     }
     assert not Path(shipped, "analysis/results").exists()
     args = ("run", "--model", "script/git", "--sandbox", "host", "--out", tmp_path / "run")
-    assert python(tmp_path / "site/bin/outcome-bench", *args, env=env, cwd=sample.path).startswith(
-        "recall made no clear difference"
-    )
+    said = python(tmp_path / "site/bin/outcome-bench", *args, env=env, cwd=sample.path)
+    assert said.startswith("What differs between the arms")
+    assert "\nrecall made no clear difference" in said

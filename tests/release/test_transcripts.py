@@ -15,7 +15,7 @@ READER = """
 import json, sys
 from datetime import UTC, datetime
 from pathlib import Path
-from outcome_bench.{package}.sessions import read_sessions
+from outcome_bench.{module} import read_sessions
 found = read_sessions(Path("logs"), Path(sys.argv[1]), *map(int, sys.argv[2:]))
 episodes = [e.model_dump(mode="json") for e in found.episodes(None, datetime.now(UTC))]
 print(json.dumps([episodes, len(found.kept), found.skipped]))
@@ -23,7 +23,7 @@ print(json.dumps([episodes, len(found.kept), found.skipped]))
 
 
 def reading(*args, env=None):
-    reader = READER.format(package="suites" if env else "corpus")
+    reader = READER.format(module="suites.sessions" if env else "corpus.sessions.folder")
     return json.loads(subprocess.check_output([sys.executable, "-c", reader, *args], env=env))
 
 
