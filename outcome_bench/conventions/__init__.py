@@ -1,0 +1,1 @@
+"""Conventions: what they are for a repository, how work is checked, and how they are told."""
