@@ -87,8 +87,10 @@ def _with_full_hashes(task: Task, place: Place) -> Task:
                     f"{task.id}: its key names {rev}, which is no commit of {task.corpus}."
                 )
     # Evidence that is no commit, such as a decision record, is nothing that a memory is offered.
-    evidence = filter(None, [*map(place.commit, task.evidence), *commits.values()])
-    elsewhere = [task.recorded_in, *(name for name in task.evidence if not place.commit(name))]
+    said = [session.id for session in task.current_sessions]
+    named = [name for name in task.evidence if name not in said]
+    evidence = filter(None, [*said, *map(place.commit, named), *commits.values()])
+    elsewhere = [task.recorded_in, *(name for name in named if not place.commit(name))]
     return task.replace(
         key=task.key | commits,
         evidence=tuple(dict.fromkeys(evidence)),

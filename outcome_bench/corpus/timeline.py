@@ -2,6 +2,7 @@
 
 import functools
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,10 +12,11 @@ from typing import NamedTuple
 from outcome_bench.corpus.agent_files.withheld import Withheld
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.graph import Graph
+from outcome_bench.corpus.sessions import written
 from outcome_bench.corpus.sessions.embargo import Ahead, Embargo, session_leaks
 from outcome_bench.corpus.sessions.episodes import Sessions
 from outcome_bench.corpus.sources import Sources
-from outcome_bench.records import Episode, Stage, Task
+from outcome_bench.records import Episode, Stage, Task, WrittenSession
 
 
 class Span(NamedTuple):
@@ -42,7 +44,8 @@ class Timelines:
 
     def in_corpus(self, corpus: str, tasks: Sequence[Task]) -> "Timeline":
         sessions = self.embargo.sessions(self._aheads(tasks))
-        return Timeline(self._withheld[corpus], sessions, self._chronology)
+        by_rule = written.of_tasks(task for task in tasks if task.corpus == corpus)
+        return Timeline(self._withheld[corpus], sessions, self._chronology, by_rule)
 
     def gives_away(self, task: Task) -> bool:
         return any(map(self.embargo.gives_away, self._aheads([task])))
@@ -73,16 +76,21 @@ class Timeline:
     withheld: Withheld
     sessions: Sessions = field(default_factory=Sessions)
     chronology: Chronology = field(default_factory=Chronology)
+    written: Sequence[WrittenSession] = ()
 
     def chains(self, checkpoints: set[str]) -> Iterator[list[Stage]]:
         """In each, a stage has what the stages before it lack."""
         return (list(self._stages(line)) for line in _lines(self.withheld.sources, checkpoints))
 
-    def of_span(self, span: Span) -> Stage:
+    def of_span(self, span: Span, due: Sequence[WrittenSession] = ()) -> Stage:
+        """Each session that is `due` comes before its commit or, if that is not here, first."""
         withheld, commits = self.withheld, self.withheld.sources.repository.commits
         talk = {each.id: each for each in self.sessions.episodes(span.after, span.until)}
+        by_rule = {each.id: each for each in due}
 
         def episode(name: str) -> Episode:
+            if name in by_rule:
+                return by_rule[name].episode
             return withheld.from_session(talk[name]) if name in talk else withheld.episode(name)
 
         # Merging keeps each side's own order, so commits stay in ancestry even where dates disagree.
@@ -90,7 +98,8 @@ class Timeline:
         landed = [(commits[name].time, name) for name in span.commits]
         ids = [name for _, name in heapq.merge(said, landed, key=lambda pair: pair[0])]
         corpus, time = withheld.sources.corpus.name, commits[span.checkpoint].time
-        return Stage(corpus, span.checkpoint, time, ids, episode, withheld.key)
+        ids = _among(ids, due)
+        return Stage(corpus, span.checkpoint, time, ids, episode, withheld.key, by_rule.keys())
 
     def _stages(self, line: list[Graph]) -> Iterator[Stage]:
         # A checkpoint may be dated after the next one, whose memory must not hold its future.
@@ -99,8 +108,17 @@ class Timeline:
         before: Graph | tuple[()] = ()
         for past, after, cut in zip(line, [None, *cuts], cuts, strict=False):
             commits = [name for name in past.order if name not in before]
-            yield self.of_span(Span(past.tip, commits, after, cut))
+            due = [s for s in self.written if s.before in past and s.before not in before]
+            yield self.of_span(Span(past.tip, commits, after, cut), due)
             before = past
+
+
+def _among(ids: Sequence[str], sessions: Sequence[WrittenSession]) -> list[str]:
+    ahead_of = defaultdict(list)
+    for session in sessions:
+        ahead_of[session.before].append(session.id)
+    placed = [each for name in ids for each in (*ahead_of.pop(name, ()), name)]
+    return [*(each.id for each in sessions if each.before in ahead_of), *placed]
 
 
 def _lines(sources: Sources, checkpoints: set[str]) -> Iterator[list[Graph]]:

@@ -34,10 +34,12 @@ class Placebo(RecallMemory):
         """Episodes that match nothing, at random. Where common words match all, the worst matches."""
         related = dict.fromkeys([*self._about_the_question, *matches])
         (size,) = self.db.execute("SELECT coalesce(max(rowid), 0) FROM episodes").fetchone()
+        avoided = self.rows(self.opening.avoided)
+        related |= dict.fromkeys(avoided)
         rows = random.Random(query.fts).sample(
             range(1, size + 1), min(size, len(related) + self.most)
         )
-        best = {*self._about_the_question[: self.most], *matches[: self.most]}
+        best = {*self._about_the_question[: self.most], *matches[: self.most], *avoided}
         return [row for row in rows if row not in related] + [
             row for row in reversed(related) if row not in best
         ]
@@ -62,9 +64,7 @@ class Oracle(RecallMemory):
     """The episodes that prove the key, whatever is asked: what perfect retrieval would give."""
 
     def recall(self, query: Query) -> str:
-        select = "SELECT rowid FROM episodes WHERE id = ?"
-        rows = [row for id_ in self.opening.evidence for (row,) in self.db.execute(select, (id_,))]
-        episodes = self.episodes(rows)
+        episodes = self.episodes(self.rows(self.opening.evidence))
         hits = []
         for episode in episodes:
             # A reason or a source is in the message, which need not have the question's words.

@@ -36,6 +36,8 @@ class Opening:
     """The characters of one recall that the agent will be shown. None outside a trial."""
     evidence: tuple[str, ...] = ()
     """The episodes that prove the key. Only the oracle control is given them."""
+    avoided: tuple[str, ...] = ()
+    """The sessions that were written for the task. Only the placebo is told them."""
 
 
 class Memory(Protocol):

@@ -154,6 +154,10 @@ class RecallMemory:
         found = self.db.execute("SELECT rowid FROM search(?) ORDER BY rank, rowid", (query.fts,))
         return [row for (row,) in found]
 
+    def rows(self, ids: Sequence[str]) -> list[int]:
+        select = "SELECT rowid FROM episodes WHERE id = ?"
+        return [row for id_ in ids for (row,) in self.db.execute(select, (id_,))]
+
     def episodes(self, rows: Sequence[int]) -> list[Episode]:
         """The first of `rows`, as many as there is room to show."""
         select = "SELECT episode FROM episodes WHERE rowid = ?"

@@ -34,19 +34,21 @@ from outcome_bench.records.design import (
     TaskSet,
     ToolSet,
 )
-from outcome_bench.records.episodes import Episode, Stage, episode_label
+from outcome_bench.records.episodes import Episode, Stage, WrittenSession, episode_label
 from outcome_bench.records.filling import Incomplete, Ingestion, Intake, Spent
 from outcome_bench.records.tasks import (
     FIRST_RULES,
     RULES,
     SECOND_RULES,
     AnswerField,
+    Decision,
     Encounter,
     Subject,
     Task,
 )
 from outcome_bench.records.trials import (
     BUILT_IN_AGENT,
+    Choice,
     Ending,
     Lived,
     MemoryUse,

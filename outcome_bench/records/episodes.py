@@ -1,10 +1,10 @@
 """What a memory is filled with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from outcome_bench.base.record import Record
+from outcome_bench.base.record import Record, digest
 
 
 class Episode(Record):
@@ -30,6 +30,24 @@ class Episode(Record):
         return "\n".join(filter(None, [self.heading, self.message, self.detail]))
 
 
+class WrittenSession(Record):
+    """A short talk that never took place. It tells a memory what no file records."""
+
+    before: str
+    """The commit that it lies just before."""
+    time: datetime
+    text: str
+
+    @property
+    def id(self) -> str:
+        return digest(self.before, self.time.isoformat(), self.text)
+
+    @property
+    def episode(self) -> Episode:
+        mark = "[This session was written by rule.]"
+        return Episode(id=self.id, kind="session", time=self.time, message=self.text, detail=mark)
+
+
 @dataclass(frozen=True)
 class Stage:
     """The episodes that lead from one checkpoint of a timeline to the next."""
@@ -42,6 +60,8 @@ class Stage:
     episode: Callable[[str], Episode]
     withheld: str | None = None
     """Stands for what was taken out of the episodes, if anything was."""
+    written: Collection[str] = ()
+    """Those of `ids` that are written sessions. A life gets them even without history."""
 
 
 def episode_label(episode_id: str) -> str:

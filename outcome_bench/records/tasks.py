@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
+from outcome_bench.records.episodes import WrittenSession
 
 FIRST_RULES, SECOND_RULES, RULES = 1, 2, 3
 """Versions of how questions are mined and scored. What was stored without one has the first.
@@ -38,6 +39,24 @@ class AnswerField(Record):
     nullable: bool = False
 
 
+class Decision(Record):
+    """What a change's tests need, which an earlier session settled and its statement leaves out."""
+
+    kind: Literal["name", "message", "value"]
+    about: str
+    """What both call it, such as "the new parameter of `total`"."""
+    topic: str
+    """What both call the change."""
+    original: str
+    """What the real commit had. It is none of the options."""
+    options: tuple[str, ...]
+    """Sorted, and as many whether or not it was revised. A value is written as NAME=NUMBER."""
+    settled: str
+    rejected: str
+    outdated: str | None = None
+    """What was settled first, if a later session revised that."""
+
+
 class Task(Record):
     """A question at a checkpoint. Only `question` and `fields` ever reach the agent."""
 
@@ -67,6 +86,14 @@ class Task(Record):
     encounter: Annotated[Encounter | None, ONLY_IF_SET] = None
     rules: Annotated[int | None, Field(ge=FIRST_RULES, le=RULES), ONLY_IF_SET] = None
     """Those that it was mined under."""
+    sessions: Annotated[tuple[WrittenSession, ...] | None, ONLY_IF_SET] = None
+    """What was said about it before its checkpoint. Every memory of the run is given them."""
+    decision: Annotated[Decision | None, ONLY_IF_SET] = None
+
+    @property
+    def current_sessions(self) -> tuple[WrittenSession, ...]:
+        """Those that no later one has revised."""
+        return tuple(each for each in self.sessions or () if each.id in self.evidence)
 
     @property
     def memory_checkpoint(self) -> str:

@@ -14,6 +14,8 @@ BUILT_IN_AGENT = "builtin"
 Slot = tuple[str, str, int]
 """A trial's place in a run: its task, arm and repeat."""
 Metric = Literal["correct", "turns", "tokens"]
+Choice = Literal["settled", "rejected", "outdated", "original", "other"]
+"""Of a task with a decision: which of its parts an attempt used."""
 
 
 class Ending(StrEnum):
@@ -100,6 +102,7 @@ class TrialRecord(Record):
     """A suite's own measures, beside `correct`."""
     answer: dict[str, JsonValue] | None = None
     stale: bool | None = None
+    choice: Annotated[Choice | None, ONLY_IF_SET] = None
     turns: int
     lookups: int = 0
     capped: bool = False

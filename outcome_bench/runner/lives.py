@@ -42,12 +42,12 @@ class Lives:
             step = step.replace(earlier=(task, self._scored[task.id, trial.arm.name, trial.repeat]))
         if not (source := self._living.get(trial.arm.name)):
             return trial.replace(step=step)
-        snapshot, caught_up, into = source.ready(trial.task, trial.repeat)
+        snapshot, landed, caught_up, into = source.ready(trial.task, trial.repeat)
         self._drafts[trial.slot] = into
         solutions = tuple(self._solutions(course, step))
         step = step.replace(solutions=solutions, caught_up=caught_up, into=into)
         if caught_up.offered:
-            step = step.replace(landed=(_listed(stop.landed),))
+            step = step.replace(landed=(_listed(landed),))
         return trial.replace(step=step, snapshot=snapshot)
 
     @contextmanager

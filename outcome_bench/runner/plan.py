@@ -117,17 +117,19 @@ class Trial(Record):
 
     @property
     def is_told_the_solution(self) -> bool:
-        """The oracle of a change is shown the change itself, which no episode holds."""
+        """The oracle of a change is shown the change itself, or the sessions that it needs, whole."""
         return self.arm.traits.is_told_evidence and not self.task.fields
 
     @property
     def opening(self) -> Opening:
         assert self.snapshot
+        avoided = self.task.sessions if self.arm.traits.avoids_evidence else None
         return Opening(
             state=self.snapshot.state,
             now=self.snapshot.time,
             room=self.setup.limits.recall_characters,
             evidence=self.task.evidence if self.arm.traits.is_told_evidence else (),
+            avoided=tuple(session.id for session in avoided or ()),
         )
 
     @property

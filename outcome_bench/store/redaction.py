@@ -14,6 +14,7 @@ from outcome_bench.records import (
     AnswerField,
     ArmSpec,
     Conversation,
+    Decision,
     Design,
     ModelSpec,
     Subject,
@@ -89,7 +90,15 @@ def public_task(task: Task) -> Task:
         },
         proof=(),
         recorded_in=None,
+        sessions=None,
+        decision=task.decision and _public_decision(task.decision),
     )
+
+
+def _public_decision(decision: Decision) -> Decision:
+    texts = decision.model_dump(exclude={"kind", "options"}, exclude_none=True)
+    hashed = {name: _hash(text) for name, text in texts.items()}
+    return decision.replace(**hashed, options=tuple(map(_hash, decision.options)))
 
 
 def public_trial(trial: TrialRecord, task: Task, *, with_text: bool) -> TrialRecord:

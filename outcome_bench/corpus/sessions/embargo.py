@@ -87,7 +87,8 @@ def session_leaks(
     """Looks again, in the very episodes that a memory is offered."""
     texts = []
     for stage in timeline:
-        texts.append(Text(*(stage.episode(name).text for name in stage.ids if name not in commits)))
+        real = (name for name in stage.ids if name not in commits and name not in stage.written)
+        texts.append(Text(*(stage.episode(name).text for name in real)))
         for task, work, _ in aheads:
             if task.memory_checkpoint == stage.checkpoint and work.is_in(texts):
                 yield (

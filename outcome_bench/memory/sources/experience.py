@@ -51,8 +51,10 @@ class Ready(NamedTuple):
     """For one step of one life."""
 
     snapshot: SnapshotRef
+    landed: Stage
+    """What it was given of the history since the step before."""
     caught_up: Intake
-    """With the commits that landed since the step before."""
+    """With that."""
     into: Path
     """Where the state after it is to be left."""
 
@@ -125,10 +127,10 @@ class Experience:
         state, intake = self._state_before(life, step), Intake()
         life.states.folder.mkdir(parents=True, exist_ok=True)
         life.states.tidy(step)
-        if landed := self._landed(life, step):
+        if (landed := self._landed(life, step)).ids:
             state, intake = self._caught_up(life, step, state)
-        stored = set(landed).difference(intake.dropped)
-        return Ready(self._reference(life, step, state, stored), intake, life.states.draft())
+        snapshot = self._reference(life, step, state, set(landed.ids).difference(intake.dropped))
+        return Ready(snapshot, landed, intake, life.states.draft())
 
     @contextmanager
     def keeping(self, record: TrialRecord, draft: Path) -> Iterator[None]:
@@ -165,8 +167,11 @@ class Experience:
         built = [[snapshot for _, snapshot in self._replay.snapshots(chain)] for chain in chains]
         return (built[chain][stage] for chain, stage in places)
 
-    def _landed(self, life: _Life, step: int) -> Sequence[str]:
-        return life.course.stops[step].landed.ids if self._with_history else ()
+    def _landed(self, life: _Life, step: int) -> Stage:
+        stage = life.course.stops[step].landed
+        if self._with_history:
+            return stage
+        return replace(stage, ids=[name for name in stage.ids if name in stage.written])
 
     def _note(self, record: TrialRecord) -> None:
         life, step = self._lives[record.task, record.repeat], self._steps[record.task]
@@ -175,7 +180,7 @@ class Experience:
         attempt, solved = episode_id(life.tag, step), life.course.stops[step].solved
         solutions = {solution_id(life.tag, number) for number in solved if self._gets_solutions}
         life.answers |= {attempt, *solutions} if record.correct else solutions
-        offered = {*self._landed(life, step), attempt, *solutions}
+        offered = {*self._landed(life, step).ids, attempt, *solutions}
         life.stored |= offered.difference(record.life.intake.dropped)
         life.store_bytes[step] = record.life.intake.store_bytes
 
@@ -191,7 +196,7 @@ class Experience:
         return state
 
     def _caught_up(self, life: _Life, step: int, state: Path) -> tuple[Path, Intake]:
-        stage = life.course.stops[step].landed
+        stage = self._landed(life, step)
 
         def episode(name: str) -> Episode:
             with _READING:
@@ -207,7 +212,8 @@ class Experience:
 
     def _reference(self, life: _Life, step: int, state: Path, landed: set[str]) -> SnapshotRef:
         stop, given = life.course.stops[step], self._filling
-        evidence = (*(stop.task.answered_by if self._with_history else ()), *life.settling(step))
+        is_given = self._with_history or stop.task.sessions
+        evidence = (*(stop.task.answered_by if is_given else ()), *life.settling(step))
         is_known = not (given.stores or given.system.settings.plugin)
         is_stored = any(name in life.stored or name in landed for name in evidence)
         return SnapshotRef(

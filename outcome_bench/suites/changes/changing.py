@@ -113,6 +113,8 @@ class Changing(OnRepositories, ChangesCode, HasOwnTasks, AddsToReport):
         return holds_the_fix(text, task, repository, self.repositories.agent_files.paths(task))
 
     def solution(self, task: Task) -> str:
+        if task.sessions:
+            return "\n\n".join(session.episode.text for session in task.current_sessions)
         patch = patches.readable(self.shown_patch(task))
         return f"This change does it:\n<patch>\n{patch}</patch>"
 

@@ -1,6 +1,7 @@
 """The order of a life's tasks, and what lies in the past at each of its steps."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
@@ -10,7 +11,7 @@ from outcome_bench.corpus.timeline import Span, Timeline
 from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.protocol import Course, Stop
 from outcome_bench.memory.sources.stretches import Stretch, earlier_steps
-from outcome_bench.records import Life, Task
+from outcome_bench.records import Life, Task, WrittenSession
 
 log = logging.getLogger(__name__)
 
@@ -63,12 +64,8 @@ def _in_order(tasks: Sequence[Task], corpora: Mapping[str, Sources]) -> list[Tas
     return ordered
 
 
-def course(timeline: Timeline, stretch: Stretch, store_at: str | None) -> Course:
-    sources, stage, solved_by = (
-        timeline.withheld.sources,
-        timeline.of_span,
-        timeline.chronology.solved_by,
-    )
+def course(timeline: Timeline, stretch: Stretch, store_at: str | None, life: Life) -> Course:
+    sources, solved_by = timeline.withheld.sources, timeline.chronology.solved_by
     repository, tasks = sources.repository, stretch.tasks
     checkpoints = list(dict.fromkeys(task.checkpoint for task in tasks))
     spans = list(_spans(repository, [*filter(None, [store_at]), *checkpoints]))
@@ -91,9 +88,27 @@ def course(timeline: Timeline, stretch: Stretch, store_at: str | None) -> Course
     for step, task in enumerate(tasks):
         if task.encounter != "again" and (past_from := arrives.get(solved_by(task))) is not None:
             solved[max(step, past_from - 1)].append(step)
-    stops = zip(tasks, map(stage, landed), earlier_steps(tasks), map(tuple, solved), strict=True)
+    first = -1 if life.with_history and not store_at else 0
+    due = _due(timeline.written, tasks, arrives | dict.fromkeys(origin.commits, first))
+    stages = (timeline.of_span(span, due[step]) for step, span in enumerate(landed))
+    stops = zip(tasks, stages, earlier_steps(tasks), map(tuple, solved), strict=True)
     end = _first_after(sources, [*checkpoints, *filter(None, map(solved_by, tasks))])
-    return Course(stage(origin), [Stop(*stop) for stop in stops], stretch.number, end)
+    start = timeline.of_span(origin, due[-1])
+    return Course(start, [Stop(*stop) for stop in stops], stretch.number, end)
+
+
+def _due(
+    sessions: Sequence[WrittenSession], tasks: Sequence[Task], arrives: Mapping[str, int]
+) -> defaultdict[int, list[WrittenSession]]:
+    """By step, with -1 for the history that a life starts from.
+
+    A session comes with its commit, or sooner for a task on a branch that lands later.
+    """
+    due = defaultdict(list)
+    for session in sessions:
+        needed = (step for step, task in enumerate(tasks) if session in (task.sessions or ()))
+        due[min([arrives.get(session.before, len(tasks)), *needed])].append(session)
+    return due
 
 
 def _first_after(sources: Sources, commits: Sequence[str]) -> str:

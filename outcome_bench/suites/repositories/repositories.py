@@ -36,7 +36,8 @@ class Repositories:
         assert self.life
         store_at = next(iter(self.holdings.commits), None)
         for stretch in stretches(tasks, self.life.steps):
-            yield course(self.timelines.in_corpus(stretch.corpus, tasks), stretch, store_at)
+            timeline = self.timelines.in_corpus(stretch.corpus, tasks)
+            yield course(timeline, stretch, store_at, self.life)
 
     def leaks(self, tasks: Sequence[Task]) -> Iterator[str]:
         """Each way in which an agent could be handed a key. Any of them refuses a paid run."""

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
-from outcome_bench.records import Task
+from outcome_bench.records import Choice, Task
 from outcome_bench.sandbox.protocol import Sandbox, Sandboxes, SandboxSpec
 
 
@@ -17,6 +17,7 @@ class Score(NamedTuple):
     """Whether a superseded answer was given as the current one. None if the task has none."""
     scores: dict[str, float]
     """The suite's own measures."""
+    choice: Choice | None = None
 
 
 class Scorer(Protocol):
