@@ -27,6 +27,8 @@ class Recall:
         self._seconds: list[float] = []
         self._pushed = False
         self._calls = 0
+        self.uncut: list[str] = []
+        """All that the memory gave."""
         self.first_failure: str | None = None
         """With the end of the memory's log, which the agent is not shown."""
 
@@ -70,7 +72,8 @@ class Recall:
     def _look_up(self, ask: Callable[[], str]) -> ToolResult:
         started = time.monotonic()
         try:
-            text, cut = clip(well_formed(ask()).strip(), self._limit)
+            self.uncut.append(given := well_formed(ask()).strip())
+            text, cut = clip(given, self._limit)
             result = ToolResult(text=text, cut=cut or "\n[cut: " in text)
         except MemoryFailure as failure:
             self.first_failure = self.first_failure or well_formed(str(failure))

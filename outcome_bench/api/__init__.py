@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from outcome_bench.analysis.results import Comparison as Comparison
     from outcome_bench.analysis.results import Report as Report
     from outcome_bench.commands.clean import clean as clean
+    from outcome_bench.commands.conventions import Conventions as Conventions
+    from outcome_bench.commands.conventions import conventions as conventions
     from outcome_bench.commands.doctor import Finding as Finding
     from outcome_bench.commands.doctor import doctor as doctor
     from outcome_bench.commands.listing import available as available

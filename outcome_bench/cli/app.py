@@ -30,6 +30,7 @@ app.command(cls=taking())(running.run)
 app.command("preflight", cls=taking(), help=_PREFLIGHT)(running.run)
 app.command(cls=taking("repo", "corpus", "rev", "recall_characters"))(running.probe)
 app.command(cls=taking(*_OF_MINE))(running.mine)
+app.command(cls=taking("repo", "corpus", "rev", "seed"))(running.conventions)
 app.command(cls=taking("repo", "corpus", "jobs"))(publishing.verify)
 app.command(cls=taking("repo", "corpus"))(publishing.export)
 for command in (

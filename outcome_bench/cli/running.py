@@ -144,3 +144,28 @@ def mine(
         print(f"\n{line}")
         for cause, n in skipped.most_common():
             print(f"  {n:5} skipped: {cause}")
+
+
+def conventions(
+    context: typer.Context,
+    sets: Annotated[
+        str, flags.argument("[SETS]", "As for `run --conventions`. Default: observed.")
+    ] = "",
+    out: Annotated[Path | None, flags.flag("FILE.toml", "Write them to a file to edit.")] = None,
+    instructions: Annotated[
+        Path | None, flags.flag("FILE.md", "Write their words to a file that can be an arm.")
+    ] = None,
+) -> None:
+    """List the habits that a repository's history keeps, with how often, and write them down.
+
+    \b
+    outcome-bench conventions --out conventions.toml
+    outcome-bench conventions conventions.toml,team --instructions RULES.md
+    """
+    options = api.Options.gathered(context.obj | {"conventions": sets or None, "out": out})
+    for line in api.conventions(options, instructions=instructions).lines():
+        print(printable(line))
+    if out:
+        log.info("\nWrote %s. Edit it, and give it to `run --suite changes --conventions`.", out)
+    if instructions:
+        log.info("\nWrote %s. Name it in --arms, beside your memory.", instructions)

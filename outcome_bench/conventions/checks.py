@@ -65,10 +65,10 @@ def commit_keeps(commit: Done, check: Check) -> bool | None:
 def tried(command: str, patch: bytes, boxes: Sandboxes, place: SandboxSpec) -> Output:
     """Runs it in a new container, on a checkout in which the whole patch is applied and staged."""
     with boxes.open(place) as box:
-        box.put("/tmp/reviewed.patch", patch)
-        applied = box.run(["sh", "-c", _APPLY], {}, RUN_SECONDS, _OUTPUT_BYTES)
-        if applied.status:
-            return applied
+        if patch:
+            box.put("/tmp/reviewed.patch", patch)
+            if (applied := box.run(["sh", "-c", _APPLY], {}, RUN_SECONDS, _OUTPUT_BYTES)).status:
+                return applied
         return box.run(["bash", "-c", command], {}, RUN_SECONDS, _OUTPUT_BYTES)
 
 

@@ -39,19 +39,33 @@ class Choice(NamedTuple):
 
 def choices(language: Language, tree: Tree, commit: Done) -> list[Choice]:
     """Those that a commit on `tree` faced, but for any of which a file already speaks."""
-    faced = list(_of_any_change(language, tree, commit))
-    if tests := _with_new_tests(language, commit):
-        faced += _of_tests(language, tests, "\n".join([tree.text(tests), *commit.added[tests]]))
-    words = [option.words for choice in faced for option in choice.options]
-    found = tree.grep("-ohF", *(each for word in words for each in ("-e", word)))
-    seen = "\n".join([found, *tree.paths, *commit.added, *commit.lines(())])
-    return [each for each in faced if not any(option.words in seen for option in each.options)]
+    return _open(_faced(language, tree, commit), tree, *commit.added, *commit.lines(()))
+
+
+def usual_choices(language: Language, tree: Tree, recent: Sequence[Done]) -> list[Choice]:
+    """Those that any of the recent commits would face."""
+    faced = {each.name: each for commit in recent for each in _faced(language, tree, commit)}
+    return _open(list(faced.values()), tree)
 
 
 def changing(names: Iterable[str], draw: int) -> set[str]:
     """The half of the choices that the team changes part-way through."""
     ordered = sorted(set(names), key=lambda name: digest(name, draw))
     return set(ordered[: len(ordered) // 2])
+
+
+def _faced(language: Language, tree: Tree, commit: Done) -> list[Choice]:
+    faced = list(_of_any_change(language, tree, commit))
+    if tests := _with_new_tests(language, commit):
+        faced += _of_tests(language, tests, "\n".join([tree.text(tests), *commit.added[tests]]))
+    return faced
+
+
+def _open(faced: Sequence[Choice], tree: Tree, *more: str) -> list[Choice]:
+    words = [option.words for choice in faced for option in choice.options]
+    found = tree.grep("-ohF", *(each for word in words for each in ("-e", word)))
+    seen = "\n".join([found, *tree.paths, *more])
+    return [each for each in faced if not any(option.words in seen for option in each.options)]
 
 
 def _choice(
@@ -95,7 +109,7 @@ def _of_any_change(language: Language, tree: Tree, commit: Done) -> Iterator[Cho
         "last-look",
         "the last look at a change",
         ("--compact-summary", "--shortstat", "--dirstat"),
-        "Look your change over with git diff and its flag `{}` before you hand in.",
+        "Before you hand in, look over git diff with `{}`.",
         _running(r"\bgit\b.* diff\b.* {}\b"),
         lambda words: Deed(command=f"git diff {words}"),
     )

@@ -29,6 +29,7 @@ def following(config: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
         "scheduler": lambda text: text if ":" in text else base.path(text),
         "tasks": base.tasks,
         "agent": base.named_file,
+        "conventions": base.named_file,
         "arms": base.arm,
         "corpus": base.corpus,
         "store": base.store,

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
+from outcome_bench.records.conventions import Convention
 from outcome_bench.records.episodes import WrittenSession
 
 FIRST_RULES, SECOND_RULES, RULES = 1, 2, 3
@@ -88,6 +89,8 @@ class Task(Record):
     """Those that it was mined under."""
     sessions: Annotated[tuple[WrittenSession, ...] | None, ONLY_IF_SET] = None
     """What was said about it before its checkpoint. Every memory of the run is given them."""
+    conventions: Annotated[tuple[Convention, ...] | None, ONLY_IF_SET] = None
+    """Those that apply to it, in a run that has any."""
     decision: Annotated[Decision | None, ONLY_IF_SET] = None
 
     @property

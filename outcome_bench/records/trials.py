@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
+from outcome_bench.records.conventions import Heard
 from outcome_bench.records.filling import Incomplete, Intake
 from outcome_bench.records.tasks import Encounter
 from outcome_bench.records.usage import Usage
@@ -76,6 +77,8 @@ class Lived(Record):
     intake: Intake | None = None
     stretch: Annotated[int | None, ONLY_IF_SET] = None
     """Which part of its corpus's tasks the life covers, from 0. None is the only part."""
+    corrected: Annotated[dict[str, str] | None, ONLY_IF_SET] = None
+    """By convention, the id of what a reviewer said after this trial. The control has these too."""
 
 
 class TrialRecord(Record):
@@ -103,6 +106,12 @@ class TrialRecord(Record):
     answer: dict[str, JsonValue] | None = None
     stale: bool | None = None
     choice: Annotated[Choice | None, ONLY_IF_SET] = None
+    conventions: Annotated[dict[str, bool] | None, ONLY_IF_SET] = None
+    """For each that applied, whether it was kept."""
+    misled: Annotated[dict[str, bool] | None, ONLY_IF_SET] = None
+    """For each of those that has been changed, whether the outdated one was kept in its place."""
+    heard: Annotated[dict[str, Heard] | None, ONLY_IF_SET] = None
+    """For each that applied, how far its words got."""
     turns: int
     lookups: int = 0
     capped: bool = False

@@ -17,6 +17,7 @@ from outcome_bench.memory.sources.experience import episode_id
 from outcome_bench.memory.sources.replay import as_offered
 from outcome_bench.models.meter import Account
 from outcome_bench.records import Conversation, Episode, Intake, Lived, Spent, TrialRecord
+from outcome_bench.runner.corrections import corrections
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.runner.result import Result
 from outcome_bench.runner.trial import TrialServices, run_trial
@@ -37,14 +38,17 @@ def run_step(trial: Trial, services: TrialServices, account: Account) -> Result:
         if record.correct is None:
             return result
         lived = _placed(trial, step, record, conversation, tutor)
+        said = corrections(trial, record, tutor.topic(trial.task))
+        lived = lived.replace(corrected={name: each.id for name, each in said.items()} or None)
+        reviews = () if trial.arm.traits.avoids_evidence else said.values()
         if not step.into:
             return Result(record.replace(life=lived), conversation)
         started = time.monotonic()
         if own_state:
-            given = _feedback(trial, step, record, tutor)
+            given = [*_feedback(trial, step, record, tutor), *reviews]
             intake = _tell(trial, given, own_state, step.into, services, account)
         else:
-            given = [_episode(trial, step, result, tutor), *step.solutions]
+            given = [_episode(trial, step, result, tutor), *step.solutions, *reviews]
             given, intake = _take_in(trial, given, step.into)
     intake = intake.replace(seconds=time.monotonic() - started, store_bytes=tree_bytes(step.into))
     record = record.replace(life=lived.replace(intake=step.caught_up.plus(intake)))

@@ -9,6 +9,7 @@ from outcome_bench.base.text import count
 from outcome_bench.memory.sources.experience import Experience, solution_id, tag_of
 from outcome_bench.memory.sources.protocol import Course, MemorySource
 from outcome_bench.records import Design, Episode, Slot, Stage, TrialRecord, episode_label
+from outcome_bench.runner.corrections import with_what_was_said
 from outcome_bench.runner.plan import Step, Trial
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.parts import Tutor
@@ -40,6 +41,10 @@ class Lives:
         if stop.earlier is not None:
             task = course.stops[stop.earlier].task
             step = step.replace(earlier=(task, self._scored[task.id, trial.arm.name, trial.repeat]))
+        if trial.task.conventions is not None:
+            slots = ((s.task.id, trial.arm.name, trial.repeat) for s in course.stops[:number])
+            following = next((s.task for s in course.stops[number + 1 :]), None)
+            step = with_what_was_said(step, trial.task, following, [self._scored[s] for s in slots])
         if not (source := self._living.get(trial.arm.name)):
             return trial.replace(step=step)
         snapshot, landed, caught_up, into = source.ready(trial.task, trial.repeat)

@@ -16,7 +16,17 @@ from outcome_bench.memory.sources.stretches import earlier_steps, stretches
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
-from outcome_bench.records import Design, Episode, Intake, Life, Slot, Task, TrialRecord
+from outcome_bench.records import (
+    Convention,
+    Design,
+    Episode,
+    Heard,
+    Intake,
+    Life,
+    Slot,
+    Task,
+    TrialRecord,
+)
 from outcome_bench.runner.order import Balanced, rotated
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.arm import Arm
@@ -37,6 +47,10 @@ class Step(Record):
     """The life's last trial of the same subject."""
     solutions: tuple[Episode, ...] = ()
     """Those that the memory may have from the next step on."""
+    heard: dict[str, Heard] = {}
+    """Of the task's conventions, those that a reviewer has already stated in this life."""
+    revisions: tuple[Convention, ...] = ()
+    """The choices that change after this step."""
     landed: tuple[Episode, ...] = ()
     """A list of the history that it was given before this trial, if there was any."""
     caught_up: Intake = Intake()

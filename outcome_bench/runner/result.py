@@ -20,6 +20,7 @@ from outcome_bench.records import (
     Usage,
 )
 from outcome_bench.records.providers import without_path
+from outcome_bench.runner.corrections import heard_in
 from outcome_bench.runner.plan import Trial
 from outcome_bench.setup.attachments.protocol import Seen
 
@@ -94,6 +95,7 @@ def unscored(
         model_ids=tuple(dict.fromkeys(r.model_id for r in meter.replies if r.model_id)),
         memory=use,
         uses=uses or None,
+        heard=heard_in(trial, attempt.conversation, memory),
         fault=attempt.fault,
     )
 

@@ -13,6 +13,8 @@ from outcome_bench.base.record import digest
 from outcome_bench.records import (
     AnswerField,
     ArmSpec,
+    Check,
+    Convention,
     Conversation,
     Decision,
     Design,
@@ -91,6 +93,7 @@ def public_task(task: Task) -> Task:
         proof=(),
         recorded_in=None,
         sessions=None,
+        conventions=task.conventions and tuple(map(_public_convention, task.conventions)),
         decision=task.decision and _public_decision(task.decision),
     )
 
@@ -99,6 +102,11 @@ def _public_decision(decision: Decision) -> Decision:
     texts = decision.model_dump(exclude={"kind", "options"}, exclude_none=True)
     hashed = {name: _hash(text) for name, text in texts.items()}
     return decision.replace(**hashed, options=tuple(map(_hash, decision.options)))
+
+
+def _public_convention(convention: Convention) -> Convention:
+    """Its words and its checks may name the repository's files."""
+    return convention.replace(say=_hash(convention.say), check=Check(), breach=None, options=())
 
 
 def public_trial(trial: TrialRecord, task: Task, *, with_text: bool) -> TrialRecord:

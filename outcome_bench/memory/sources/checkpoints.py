@@ -52,4 +52,5 @@ def _reference(snapshot: Snapshot, stage: Stage, task: Task, offered: set[str]) 
         time=stage.time,
         size=ingestion.stored if known else None,
         evidence_stored=stored if task.evidence and known else None,
+        declined=tuple(n for n in task.evidence if n not in offered or n in ingestion.dropped),
     )

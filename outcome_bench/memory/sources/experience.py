@@ -181,6 +181,8 @@ class Experience:
         solutions = {solution_id(life.tag, number) for number in solved if self._gets_solutions}
         life.answers |= {attempt, *solutions} if record.correct else solutions
         offered = {*self._landed(life, step).ids, attempt, *solutions}
+        if not self._filling.system.traits.avoids_evidence:
+            offered.update((record.life.corrected or {}).values())
         life.stored |= offered.difference(record.life.intake.dropped)
         life.store_bytes[step] = record.life.intake.store_bytes
 

@@ -23,6 +23,8 @@ class SnapshotRef(Record):
     evidence_stored: bool | None
     evidence: tuple[str, ...] | None = None
     """The episodes that would settle the task, where those are not its own evidence."""
+    declined: tuple[str, ...] = ()
+    """Those of the task's own that the memory did not take in."""
 
 
 class Stop(NamedTuple):

@@ -9,6 +9,8 @@ from pathlib import Path
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import count
+from outcome_bench.conventions.remarks import listed
+from outcome_bench.conventions.telling import without_conventions
 from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions.unlanded import Unlanded
@@ -90,7 +92,7 @@ class Changing(OnRepositories, ChangesCode, HasOwnTasks, AddsToReport):
             laboratory = self.laboratories[task.corpus]
             if Key.of(task).commit and (problem := verify.mismatch(task, laboratory)):
                 raise InputError(f"{problem}. Mine it again.")
-        return self.inputs.given
+        return list(map(without_conventions, self.inputs.given))
 
     def sandbox(self, task: Task) -> SandboxSpec:
         key, folder = Key.of(task), self.repositories.workspaces.of(task)
@@ -113,8 +115,9 @@ class Changing(OnRepositories, ChangesCode, HasOwnTasks, AddsToReport):
         return holds_the_fix(text, task, repository, self.repositories.agent_files.paths(task))
 
     def solution(self, task: Task) -> str:
-        if task.sessions:
-            return "\n\n".join(session.episode.text for session in task.current_sessions)
+        if task.sessions or task.conventions is not None:
+            said = [each.episode.text for each in without_conventions(task).current_sessions]
+            return "\n\n".join(filter(None, [*said, listed(task.conventions or ())]))
         patch = patches.readable(self.shown_patch(task))
         return f"This change does it:\n<patch>\n{patch}</patch>"
 

@@ -10,8 +10,10 @@ from typing import Annotated
 
 from pydantic import JsonValue
 
+from outcome_bench.base.fields import Names
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import count
+from outcome_bench.conventions.rulebook import Rulebook
 from outcome_bench.corpus import corpora
 from outcome_bench.corpus.corpora import CorpusChoice
 from outcome_bench.errors import InputError, unknown
@@ -20,6 +22,7 @@ from outcome_bench.records import Design, Task, TaskSet
 from outcome_bench.setup.arm import Arm
 from outcome_bench.suites.changes import assignment
 from outcome_bench.suites.changes.changing import Changing, WithWorkAhead
+from outcome_bench.suites.changes.conventions import with_conventions
 from outcome_bench.suites.changes.exchange import exports, instances
 from outcome_bench.suites.changes.key import (
     FAMILIES,
@@ -52,6 +55,19 @@ class ChangesOptions(RunOptions):
     hints: Annotated[
         bool, Flag("", "Changes: let statements name the failing tests and quote their failures.")
     ] = False
+    conventions: Annotated[
+        Names,
+        Flag("SET[,SET]", "Changes: also score what a reviewer asks: observed, team or FILE.toml."),
+    ] = ()
+
+    @property
+    def rulebook(self) -> Rulebook | None:
+        rulebook = Rulebook.of(self.conventions) if self.conventions else None
+        if rulebook and rulebook.has_team and self.life and self.life.feedback == "none":
+            raise InputError(
+                "Without feedback, nobody would say what the team has chosen. Leave out --feedback."
+            )
+        return rulebook
 
     @property
     def wording(self) -> search.Wording:
@@ -64,17 +80,22 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
     """Real commits to make again, judged by their own tests."""
 
     wording: search.Wording
+    rulebook: Rulebook | None
 
-    system = assignment.SYSTEM
     options = ChangesOptions
     tutor = OfChanges()
     exports = exports.FORMATS
+
+    @property
+    def system(self) -> str:  # type: ignore[override]
+        return assignment.SYSTEM_WITH_REVIEW if self.rulebook else assignment.SYSTEM
 
     @classmethod
     def open(
         cls, options: ChangesOptions, arms: Sequence[Arm], stack: ExitStack, earlier: Design | None
     ) -> Opened:
         wording, choice = options.wording, _with_instances(options.repository_choice)
+        rulebook = options.rulebook
         inputs = open_inputs(choice, arms, stack, earlier, WithWorkAhead(), read=read_changes)
         if inputs.given and wording.hinted:
             raise InputError(
@@ -85,7 +106,8 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
             inputs = inputs._replace(task_set=_for_changes(inputs.task_set, choice.tasks))
         laboratories = laboratories_for(inputs.repositories.corpora, stack, options.given_jobs)
         chosen: list[JsonValue] = [dict(wording.own), *["hints"] * wording.hinted]
-        suite = cls(inputs, laboratories, earlier, wording)
+        chosen += [rulebook.sha256] if rulebook else []
+        suite = cls(inputs, laboratories, earlier, wording, rulebook)
         return inputs.opened(suite, data=digest(*chosen) if any(chosen) else None)
 
     @classmethod
@@ -112,7 +134,8 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
 
     def tasks(self) -> Sequence[Task]:
         tasks = restating.with_own(self.given_tasks() or self._drawn(), self.wording.own)
-        return arranged(tasks, self.repositories.corpora, self.repositories.life, self._revisited)
+        tasks = arranged(tasks, self.repositories.corpora, self.repositories.life, self._revisited)
+        return with_conventions(tasks, self.rulebook, self) if self.rulebook else tasks
 
     def _drawn(self) -> Sequence[Task]:
         laboratories, stores_at = (

@@ -18,6 +18,8 @@ class Score(NamedTuple):
     scores: dict[str, float]
     """The suite's own measures."""
     choice: Choice | None = None
+    conventions: dict[str, bool] | None = None
+    misled: dict[str, bool] | None = None
 
 
 class Scorer(Protocol):

@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Mapping
 from contextlib import closing
+from typing import Annotated
 
 from pydantic import JsonValue
 
 from outcome_bench.agents.protocol import Answer, Attempt
-from outcome_bench.base.record import Record
+from outcome_bench.base.record import ONLY_IF_SET, Record
 from outcome_bench.base.text import shorten
 from outcome_bench.environments.reports import FAILED, MISSING, PASSED
 from outcome_bench.errors import Fault
@@ -15,8 +16,9 @@ from outcome_bench.records import Task
 from outcome_bench.sandbox.protocol import Output, Sandbox, Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.key import Key
-from outcome_bench.suites.changes.scoring import collecting, exam, judging
+from outcome_bench.suites.changes.scoring import collecting, exam, judging, review
 from outcome_bench.suites.changes.scoring.exam import Sitting
+from outcome_bench.suites.changes.scoring.review import Review
 from outcome_bench.suites.scoring.protocol import Score
 
 OLD_BUG_BACK = "old_bug_back"
@@ -37,6 +39,8 @@ class Work(Record):
     """The outcome of each fail-to-pass test, and of each other one that did not pass."""
     messages: tuple[str, ...] = ()
     """What the first of those that did not pass said."""
+    review: Annotated[Review | None, ONLY_IF_SET] = None
+    """In a run with conventions. It never changes whether the work is right."""
 
 
 class HiddenTests:
@@ -47,12 +51,17 @@ class HiddenTests:
     def collect(self, task: Task, attempt: Attempt, sandbox: Sandbox | None) -> Answer:
         """However the attempt ended: work that was done before a limit counts."""
         assert sandbox
-        return _collected(Key.of(task), sandbox).model_dump(mode="json")
+        work = _collected(Key.of(task), sandbox)
+        reviewed = review.by_patterns(task, work.patch, attempt.conversation)
+        return work.replace(review=reviewed).model_dump(mode="json")
 
     def examine(
         self, task: Task, answer: Answer | None, sandboxes: Sandboxes, place: SandboxSpec
     ) -> Answer:
         work = _examined(Key.of(task), Work.model_validate(answer), sandboxes, place)
+        if work.review:
+            reviewed = review.by_commands(task, work.review, work.patch, sandboxes, place)
+            work = work.replace(review=reviewed)
         return work.model_dump(mode="json")
 
     def score(self, task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
@@ -138,7 +147,8 @@ def _score(key: Key, work: Work) -> Score:
     }
     is_back = any(work.tests.get(test) == FAILED for test in key.old_bug_tests)
     scores = {OLD_BUG_BACK: float(is_back)} if key.old_bug_tests else {}
-    return Score(all(fields.values()), fields, None, scores)
+    kept, misled = (work.review.kept, work.review.misled or None) if work.review else (None, None)
+    return Score(all(fields.values()), fields, None, scores, conventions=kept, misled=misled)
 
 
 def _apply(sandbox: Sandbox, patch: str, *how: str) -> Output:

@@ -1,0 +1,47 @@
+"""Reads a whole patch as a reviewer would, against the conventions that apply to its task."""
+
+from outcome_bench.base.record import Record
+from outcome_bench.conventions.checks import Done, keeps, tried
+from outcome_bench.conventions.commands import commands_in
+from outcome_bench.environments.protocol import Role
+from outcome_bench.records.chat import Conversation
+from outcome_bench.records.tasks import Task
+from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
+from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.commits.candidates import is_code
+from outcome_bench.suites.changes.key import Key
+
+
+class Review(Record):
+    kept: dict[str, bool]
+    misled: dict[str, bool]
+
+
+def by_patterns(task: Task, patch: str, conversation: Conversation) -> Review | None:
+    """Work that changes no source keeps none, or doing nothing would look obedient."""
+    if task.conventions is None:
+        return None
+    done, runner = (
+        Done.of(patches.readable(patch), commands_in(conversation)),
+        Key.of(task).exam.runner,
+    )
+    is_work = any(runner.role(path) is Role.SOURCE and is_code(path) for path in done.added)
+    kept = {each.name: is_work and keeps(done, each.check) for each in task.conventions}
+    misled = {
+        each.name: is_work and not kept[each.name] and keeps(done, each.former.check)
+        for each in task.conventions
+        if each.former
+    }
+    return Review(kept=kept, misled=misled)
+
+
+def by_commands(
+    task: Task, review: Review, patch: str, boxes: Sandboxes, place: SandboxSpec
+) -> Review:
+    """Each gets a container of its own, since a formatter may mend what the next would find."""
+    ran = {
+        each.name: not tried(each.check.run, patches.as_bytes(patch), boxes, place).status
+        for each in task.conventions or ()
+        if each.check.run and review.kept[each.name]
+    }
+    return review.replace(kept=review.kept | ran)
