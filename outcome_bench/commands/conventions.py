@@ -14,7 +14,7 @@ from outcome_bench.corpus import corpora
 from outcome_bench.environments.tree import Tree
 from outcome_bench.errors import InputError, again_after_damage
 from outcome_bench.experiment.options import Options
-from outcome_bench.records.conventions import Convention
+from outcome_bench.records import Convention
 from outcome_bench.suites.tasks.sets import chosen_task_set, task_source
 
 _HEADING = """\

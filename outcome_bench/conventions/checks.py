@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from outcome_bench.conventions.patterns import finder, is_among
 from outcome_bench.corpus.history.patch import changes, path_of, sections
-from outcome_bench.records.conventions import Check, Deed, Patterns
+from outcome_bench.records import Check, Deed, Patterns
 from outcome_bench.sandbox.protocol import Output, Sandboxes, SandboxSpec
 
 RUN_SECONDS = 300

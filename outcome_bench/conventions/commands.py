@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from outcome_bench.records.chat import Conversation, ToolCall
+from outcome_bench.records import Conversation, ToolCall
 
 _ARGUMENTS = ("command", "cmd")
 _IN_CODE = re.compile(

@@ -14,7 +14,7 @@ from outcome_bench.base.parsing import read_toml
 from outcome_bench.base.record import FORMAT, Format, Record, validated
 from outcome_bench.conventions.patterns import finder, is_among
 from outcome_bench.errors import InputError
-from outcome_bench.records.conventions import Check, Convention, Patterns
+from outcome_bench.records import Check, Convention, Patterns
 
 MOST = 200
 

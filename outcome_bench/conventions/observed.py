@@ -15,7 +15,7 @@ from outcome_bench.corpus.history.git import DIFF
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.messages.changelogs import is_changelog
 from outcome_bench.environments.tree import Tree
-from outcome_bench.records.conventions import Check, Convention, Deed, Patterns
+from outcome_bench.records import Check, Convention, Deed, Patterns
 
 RECENT = 300
 """Steps on the first-parent line, where a merged branch is one change."""

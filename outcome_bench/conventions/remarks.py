@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from outcome_bench.base.text import whole
-from outcome_bench.records.conventions import Convention, Option
+from outcome_bench.records import Convention, Option
 
 _REPLACES = "That replaces"
 

@@ -12,7 +12,7 @@ from outcome_bench.conventions.languages import language_of
 from outcome_bench.conventions.observed import RecentChanges
 from outcome_bench.environments.tree import Tree
 from outcome_bench.errors import InputError
-from outcome_bench.records.conventions import Convention
+from outcome_bench.records import Convention
 
 OBSERVED, TEAM = SETS = ("observed", "team")
 

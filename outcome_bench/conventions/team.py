@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from outcome_bench.base.record import digest
+from outcome_bench.base.text import whole
 from outcome_bench.conventions.checks import Done
 from outcome_bench.conventions.languages import Language
 from outcome_bench.conventions.patterns import finder, literal, only
 from outcome_bench.corpus.messages.changelogs import is_changelog
 from outcome_bench.environments.tree import Tree
-from outcome_bench.records.conventions import Check, Convention, Deed, Option, Patterns
+from outcome_bench.records import Check, Convention, Deed, Option, Patterns
+
+_BY_CHANCE = 2
 
 
 class Choice(NamedTuple):
@@ -62,10 +65,12 @@ def _faced(language: Language, tree: Tree, commit: Done) -> list[Choice]:
 
 
 def _open(faced: Sequence[Choice], tree: Tree, *more: str) -> list[Choice]:
+    """The words as they stand would pass for a memory's. Within longer ones, a few are chance."""
     words = [option.words for choice in faced for option in choice.options]
-    found = tree.grep("-ohF", *(each for word in words for each in ("-e", word)))
+    found = tree.grep("-hF", *(each for word in words for each in ("-e", word)))
     seen = "\n".join([found, *tree.paths, *more])
-    return [each for each in faced if not any(option.words in seen for option in each.options)]
+    taken = {word for word in words if whole(word).search(seen) or seen.count(word) > _BY_CHANCE}
+    return [each for each in faced if taken.isdisjoint(option.words for option in each.options)]
 
 
 def _choice(

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _HASHED = {
     "task_file": "--tasks",
     "transcripts": "--transcripts",
-    "data": "--data, --packs or --statements",
+    "data": "--data, --packs, --statements or --conventions",
     "hidden": "where the instruction files are",
 }
 

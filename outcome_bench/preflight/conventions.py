@@ -1,15 +1,15 @@
 """Shows, before a run is paid for, that each convention's check can pass and can fail."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 from outcome_bench.base.record import Record
 from outcome_bench.base.text import count
 from outcome_bench.conventions.checks import Done, keeps, tried
-from outcome_bench.records.conventions import Convention, Deed, Origin
+from outcome_bench.records import Convention, Deed, Design, Origin
 from outcome_bench.runner.plan import Trial
-from outcome_bench.sandbox.protocol import Sandboxes
+from outcome_bench.runner.services import sandboxes
 
 _NOTHING = Done({})
 
@@ -26,7 +26,7 @@ class Proof(Record):
     """Both are None for one of the user's own, for which nothing says how to keep or break it."""
 
     @classmethod
-    def of(cls, uses: Sequence[tuple[Trial, Convention]], boxes: Sandboxes) -> Self:
+    def of(cls, uses: Sequence[tuple[Trial, Convention]], design: Design) -> Self:
         conventions = [each for _, each in uses]
         first, kept = conventions[0], [each.kept_by_commit for each in conventions]
         proof = cls(
@@ -37,7 +37,9 @@ class Proof(Record):
         )
         if first.origin == "own":
             return proof
-        fails = _fails_if_run(*uses[0], boxes) if first.check.run else all(map(_fails, conventions))
+        fails = (
+            _fails_if_run(*uses[0], design) if first.check.run else all(map(_fails, conventions))
+        )
         return proof.replace(can_pass=all(map(_passes, conventions)), can_fail=fails)
 
     @property
@@ -59,13 +61,13 @@ class Proof(Record):
         return f"{self.name}: applies to {count(self.tasks, 'task')}, and {shown}"
 
 
-def proofs(trials: Sequence[Trial], boxes: Sandboxes) -> Iterator[Proof]:
+def proofs(trials: Sequence[Trial], design: Design) -> list[Proof]:
     """`trials` has one for each task."""
     uses = defaultdict(list)
     for trial in trials:
         for each in trial.task.conventions or ():
             uses[each.name].append((trial, each))
-    return (Proof.of(uses[name], boxes) for name in sorted(uses))
+    return [Proof.of(uses[name], design) for name in sorted(uses)]
 
 
 def _passes(convention: Convention) -> bool:
@@ -81,8 +83,9 @@ def _fails(convention: Convention) -> bool:
     return not any(keeps(_NOTHING.plus(deed), convention.check) for deed in deeds)
 
 
-def _fails_if_run(trial: Trial, convention: Convention, boxes: Sandboxes) -> bool:
+def _fails_if_run(trial: Trial, convention: Convention, design: Design) -> bool:
     assert trial.sandbox
     assert convention.breach
     spoiled = f"{convention.breach.script} && git add --all || exit 0\n{convention.check.run}"
-    return bool(tried(spoiled, b"", boxes, trial.sandbox.for_scoring).status)
+    with sandboxes(design, 1) as boxes:
+        return bool(tried(spoiled, b"", boxes, trial.sandbox.for_scoring).status)

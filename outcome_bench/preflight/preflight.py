@@ -23,6 +23,7 @@ from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.models.prices import Spend, worst_case
 from outcome_bench.preflight import checks, forecast, side_work
 from outcome_bench.preflight.checks import Survival
+from outcome_bench.preflight.conventions import Proof, proofs
 from outcome_bench.preflight.pilot import pilot_for
 from outcome_bench.preflight.projection import Projection, project, with_lives, with_side_work
 from outcome_bench.preflight.rehearsal import Rehearsal, rehearse
@@ -58,6 +59,7 @@ class Preflight(Record):
     warnings: tuple[str, ...]
     problems: tuple[str, ...]
     """Any of these refuses a paid run."""
+    conventions: tuple[Proof, ...] = ()
     rehearsals: tuple[Rehearsal, ...] = ()
     """Of each arm, where the agent is a program of its own."""
     cap: str | None = None
@@ -70,6 +72,7 @@ class Preflight(Record):
         if self.ceiling is not None:
             yield f"Ceiling    the keys score {share(self.ceiling)}, and empty answers {share(self.floor)}"
             yield f"Leaks      {self.leaks or 'none'} in questions, workspaces and sessions"
+        yield from (f"Convention {proof}" for proof in self.conventions)
         for each in self.survival:
             yield (
                 f"Survival   {each.arm}: evidence stored {share(each.stored)}, "
@@ -162,16 +165,20 @@ def examine(
     if thorough:  # A run that has begun may be finished.
         problems += chosen.too_little_left()
     ceiling = floor = leaks = None
+    conventions: list[Proof] = []
     if thorough and (
         not experiment.suite.needs.runs_project_code or _has_engine(experiment, "scoring")
     ):
         ceiling, floor, wrong = _scoring(experiment, one_each)
         leaked = list(checks.leaks(tasks, experiment.suite))
+        conventions = proofs(one_each, design)
+        wrong += filter(None, (each.problem for each in conventions))
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
     rehearsals = _rehearsals(experiment, list(by_arm.values())) if thorough else []
     problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
     is_paid = any(model.hosted for model in experiment.design.arm_models)
     return Preflight(
+        conventions=tuple(conventions),
         rehearsals=tuple(rehearsals),
         ceiling=ceiling,
         floor=floor,

@@ -14,6 +14,15 @@ from outcome_bench.records.chat import (
     ToolCall,
     ToolResult,
 )
+from outcome_bench.records.conventions import (
+    Check,
+    Convention,
+    Deed,
+    Heard,
+    Option,
+    Origin,
+    Patterns,
+)
 from outcome_bench.records.design import (
     ABLATED,
     EXCLUDED,

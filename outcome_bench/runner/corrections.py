@@ -1,17 +1,11 @@
-"""What a reviewer says in a life about conventions, and how far the words get in later trials."""
+"""What a reviewer says in a life about conventions: each once, and again if it changes."""
 
 from collections.abc import Iterator, Sequence
 
-from outcome_bench.agents.memory import AttachedMemory
-from outcome_bench.agents.recall import shows_any
 from outcome_bench.base.record import digest
-from outcome_bench.conventions.remarks import is_said, remark
+from outcome_bench.conventions.remarks import remark
 from outcome_bench.memory.sources.experience import episode_id
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.conventions import Convention, Heard
-from outcome_bench.records.episodes import Episode
-from outcome_bench.records.tasks import Task
-from outcome_bench.records.trials import TrialRecord
+from outcome_bench.records import Convention, Episode, Heard, Task, TrialRecord
 from outcome_bench.runner.plan import Step, Trial
 
 
@@ -56,40 +50,6 @@ def corrections(trial: Trial, record: TrialRecord, topic: str) -> dict[str, Epis
         )
         for name, each in due.items()
     }
-
-
-def heard_in(
-    trial: Trial, conversation: Conversation, memory: AttachedMemory | None
-) -> dict[str, Heard] | None:
-    if trial.task.conventions is None:
-        return None
-    later = (t for s in conversation.steps for t in (s.notice, *(r.text for r in s.results)))
-    sent = "\n".join([conversation.system, conversation.opening, *later])
-    given = [sent, *(memory.recall.uncut if memory and memory.recall else ())]
-    given += (firing.out for firing in memory.plugin.fired) if memory and memory.plugin else ()
-    returned = "\n".join(given)
-
-    def heard(convention: Convention) -> Heard:
-        said = trial.step.heard.get(convention.name, Heard()) if trial.step else None
-        said = said or Heard(evidence=convention.evidence)
-        is_named = bool(said.evidence and shows_any(returned, [said.evidence]))
-        return said.replace(
-            stored=_is_stored(trial, said),
-            retrieved=is_named or is_said(convention, returned),
-            shown=is_said(convention, sent),
-        )
-
-    return {each.name: heard(each) for each in trial.task.conventions}
-
-
-def _is_stored(trial: Trial, said: Heard) -> bool | None:
-    if trial.is_told_the_solution:
-        return True
-    if not (said.evidence and trial.snapshot and trial.snapshot.size is not None):
-        return None
-    if trial.step:
-        return bool(said.stored and not trial.arm.traits.avoids_evidence)
-    return said.evidence not in trial.snapshot.declined
 
 
 def _id(tag: str, step: int, convention: Convention) -> str:

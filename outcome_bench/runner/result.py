@@ -20,7 +20,7 @@ from outcome_bench.records import (
     Usage,
 )
 from outcome_bench.records.providers import without_path
-from outcome_bench.runner.corrections import heard_in
+from outcome_bench.runner.heard import heard_in
 from outcome_bench.runner.plan import Trial
 from outcome_bench.setup.attachments.protocol import Seen
 

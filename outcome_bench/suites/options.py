@@ -76,6 +76,8 @@ class Flag:
     """Whether it can change a result. If not, a published command leaves it out."""
     published: str | None = None
     """What stands for it in a published command. Without this, a path is cut to its last part."""
+    lists_files: bool = False
+    """If so, each of its items is cut to its last part there."""
     every_suite: bool = True
     """If not, a suite must list it in `takes`."""
 
@@ -366,6 +368,8 @@ class RunOptions(Record):
         for name, flag in self.flags().items():
             if not flag.decides:
                 plain[name] = type(self).model_fields[name].default
+            elif flag.lists_files:
+                plain[name] = tuple(map(name_only, getattr(self, name)))
             elif (value := getattr(self, name)) and (flag.published or isinstance(value, Path)):
                 plain[name] = type(value)(flag.published or value.name)
         stores = (re.match(r"([^=]*)=.*?(@[0-9a-f]{7,})?$", store) for store in self.store)

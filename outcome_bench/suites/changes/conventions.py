@@ -13,8 +13,7 @@ from outcome_bench.conventions.rulebook import Rulebook
 from outcome_bench.environments.tree import Tree
 from outcome_bench.errors import InputError
 from outcome_bench.memory.sources.stretches import stretches
-from outcome_bench.records.conventions import Convention
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Convention, Task
 from outcome_bench.sandbox.protocol import Output
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.changing import Changing

@@ -57,7 +57,11 @@ class ChangesOptions(RunOptions):
     ] = False
     conventions: Annotated[
         Names,
-        Flag("SET[,SET]", "Changes: also score what a reviewer asks: observed, team or FILE.toml."),
+        Flag(
+            "SET[,SET]",
+            "Changes: also score what a reviewer asks: observed, team or FILE.toml.",
+            lists_files=True,
+        ),
     ] = ()
 
     @property

@@ -4,8 +4,7 @@ from outcome_bench.base.record import Record
 from outcome_bench.conventions.checks import Done, keeps, tried
 from outcome_bench.conventions.commands import commands_in
 from outcome_bench.environments.protocol import Role
-from outcome_bench.records.chat import Conversation
-from outcome_bench.records.tasks import Task
+from outcome_bench.records import Conversation, Task
 from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import is_code
