@@ -1,10 +1,11 @@
 """`conventions`: list a repository's habits, and write them down."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from outcome_bench.base.files import read_text, write_atomically
+from outcome_bench.base.files import write_atomically
 from outcome_bench.conventions import files, observed, remarks, team
 from outcome_bench.conventions.checks import Done, commit_keeps
 from outcome_bench.conventions.languages import language_of
@@ -134,16 +135,12 @@ def _counted(convention: Convention, recent: Sequence[Done]) -> Habit:
 
 def _write(texts: dict[Path, str]) -> None:
     """Nothing is written if one of them would take the place of another text."""
-    for path in _in_the_way(texts):
+    new = {
+        p: text
+        for p, text in texts.items()
+        if not (p.is_file() and p.read_bytes() == text.encode())
+    }
+    for path in filter(os.path.lexists, new):
         raise InputError(f"{path} exists, and is left as it is. Choose another name, or remove it.")
-    for path, text in texts.items():
-        if not path.exists():
-            write_atomically(path, text)
-
-
-def _in_the_way(texts: dict[Path, str]) -> Iterator[Path]:
-    for path, text in texts.items():
-        if (path.exists() or path.is_symlink()) and not (
-            path.is_file() and read_text(path) == text
-        ):
-            yield path
+    for path, text in new.items():
+        write_atomically(path, text)

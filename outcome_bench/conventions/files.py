@@ -22,6 +22,7 @@ _ANY_LINES = ("a", "0", "}", " x = f(1)", "git status")
 _ANY_PATHS = ("a", "b.py", "c/d/e.md")
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]")
 _ALWAYS_SUCCEEDS = re.compile(r"(?:^|\|\||;|\n)\s*(?:true|:|exit 0|echo\b[^;&|\n]*)[\s;]*\Z")
+_ONLY_FORMATS = re.compile(r"\s*(gofmt|black|ruff format)\b(?!.*--(check|diff|exit))[^;&|\n]*\s*")
 
 
 class _Entry(Check):
@@ -166,6 +167,8 @@ def _foregone(entry: _Entry) -> Iterator[tuple[str, str]]:
         yield "", "it checks nothing, so it cannot fail. Give it `require`, `forbid` or `run`"
     if entry.run is not None and (not entry.run.strip() or _ALWAYS_SUCCEEDS.search(entry.run)):
         yield "run", "it always succeeds, so it cannot fail"
+    if entry.run and _ONLY_FORMATS.fullmatch(entry.run):
+        yield "run", "it succeeds on untidy code too. Add --check, or end with `| (! grep .)`"
     for side, patterns, end in zip(("require", "forbid"), asked, ("fail", "pass"), strict=True):
         everything = {
             "path": all(is_among(path, patterns.path) for path in _ANY_PATHS),

@@ -75,10 +75,12 @@ def without_conventions(task: Task) -> Task:
     if task.conventions is None:
         return task
     said = {name for each in task.conventions for name in (each.evidence, each.outdated_evidence)}
+    evidence = tuple(name for name in task.evidence if name not in said)
     return task.replace(
         conventions=None,
         sessions=tuple(each for each in task.sessions or () if each.id not in said) or None,
-        evidence=tuple(name for name in task.evidence if name not in said),
+        evidence=evidence,
+        age_days=task.age_days if evidence else None,
     )
 
 

@@ -47,6 +47,7 @@ def written(text, name="rules.toml"):
         ("forbid.added = 'a'\nforbid.unless = '.*'", "line 9: .*excepts every line"),
         ("require.added = 'a'\nforbid.added = 'a'", "line 9: .*cannot pass"),
         ("run = 'ruff check . || true'", "line 8: run: it always succeeds"),
+        ("run = 'gofmt -l .'", "line 8: run: it succeeds on untidy code too"),
         ("run = 'ruff check .; echo done'", "line 8: run: it always succeeds"),
         (f"run = 'make'\n{GOOD}", "line 10: changelog is there twice"),
     ],
@@ -63,6 +64,7 @@ def test_a_fault_is_refused_with_its_place(last, said):
         r"forbid.added = '\s+$|^\$\w|[$^]a|\\n'",
         "forbid.added = '^$'",
         "paths = 'CHANGES.md'\nrequire.added = '.'",
+        "run = 'ruff format --check .'",
         "run = 'test -f a && echo yes'",
         "run = 'make || { echo no; exit 1; }'",
     ],
@@ -104,7 +106,15 @@ def test_the_written_file_asks_what_the_history_keeps(shops, language):
     options = api.Options(repo=shops(language).path, out="rules.toml")
     found = api.conventions(options)
     kinds = [each.name.partition("-")[0] for each in found.in_force]
-    assert kinds == ["tests", "changelog", "together", "formatted", "dependencies", "debugging", "line"]
+    assert kinds == [
+        "tests",
+        "changelog",
+        "together",
+        "formatted",
+        "dependencies",
+        "debugging",
+        "line",
+    ]
     assert [(each.name, each.say, each.check) for each in files.read(Path("rules.toml"))] == [
         (each.name, each.say, each.check) for each in found.in_force
     ]

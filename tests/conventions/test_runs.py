@@ -17,15 +17,16 @@ from tests.support.lives import episodes_in, final_store, memory
 
 pytestmark = pytest.mark.usefixtures("engine", "unreported")
 USUAL = {"suite": "changes", "sandbox": "docker", "model": "script/keeper", "repeats": 1, "jobs": 2}
-REMARKS = "return [note for note in self.notes if note.startswith(('session', 'review'))]"
+REMARKS = "n for n in self.notes if n.startswith(('session', 'review'))"
 
 
 def keeper(conversation):
     (task,) = (t for t in RunDir(Path("run")).tasks() if t.question == conversation.question)
+    shown = conversation.system + conversation.pushed
     choices = (each.options for each in task.conventions if each.options)
-    deeds = [(settled(each, conversation.pushed) or each[0]).deed.script for each in choices]
+    deeds = [(settled(each, shown) or each[0]).deed.script for each in choices]
     change = f"git apply <<'END'\n{Key.of(task).patch}END"
-    untidy = "echo 'x = 1 ' >> shop/sums.py" if "untidy" in conversation.system else ""
+    untidy = "echo 'x = 1 ' >> shop/sums.py" if "untidy" in conversation.system else "true"
     yield "shell", {"command": "\n".join([change, *deeds, untidy])}
     return {}
 
@@ -41,6 +42,11 @@ def unexamined(monkeypatch):
     monkeypatch.setattr(scorer, "_examined", lambda key, work, boxes, place: work)
 
 
+def remembering(name, notes, ingest="pass"):
+    """A memory that gives back no commit at all would be refused as broken."""
+    return memory(name, f"return [*({notes}), *self.notes[-1:]]", ingest)
+
+
 def results():
     """The tasks in their order, and each arm's trials in the same."""
     stored = RunDir(Path("run"))
@@ -50,12 +56,12 @@ def results():
 
 def test_a_miss_is_traced_to_where_it_was_lost(shop, unexamined):
     arms = [
-        memory("whole", REMARKS),
-        memory("deaf", REMARKS, "if episode.kind == 'session': return False"),
-        memory(
-            "wordy", "return [n.replace('user:', 'so ' * 3000) for n in self.notes if 'user:' in n]"
+        remembering("whole", REMARKS),
+        remembering("deaf", REMARKS, "if episode.kind == 'session': return False"),
+        remembering(
+            "wordy", "n.replace('user:', 'so ' * 3000) for n in self.notes if 'user:' in n"
         ),
-        memory("stale", "return [n for n in self.notes if 'user:' in n and 'replaces' not in n]"),
+        remembering("stale", f"{REMARKS} and 'replaces' not in n"),
     ]
     more = {"tasks": task_file(shop, range(8, 12)), "conventions": "team", "min_survival": 0}
     run(shop, **USUAL, **more, arms=[*arms, "oracle", "placebo"])
@@ -79,7 +85,7 @@ def test_a_miss_is_traced_to_where_it_was_lost(shop, unexamined):
 
 def test_a_life_hears_each_correction_once_and_the_control_hears_the_same(shop, unexamined):
     more = {"tasks": task_file(shop, range(8, 12)), "conventions": "team"}
-    arms = [memory("whole", REMARKS), "placebo", "none"]
+    arms = [memory("whole", f"return [{REMARKS}]"), "placebo", "none"]
     run(shop, **USUAL, **more, arms=arms, memory_from="experience")
     tasks, trials = results()
     broken = {c.name for c in tasks[0].conventions if c.chosen != c.options[0]}
@@ -95,6 +101,24 @@ def test_a_life_hears_each_correction_once_and_the_control_hears_the_same(shop, 
     held = "\n".join(episode.text for episode in episodes_in(final_store("placebo")))
     assert not any(is_said(c, held) for c in tasks[0].conventions if c.name in broken)
     assert "Reviewer" not in held
+
+
+def test_a_plugin_of_a_real_agent_is_corrected_and_that_agents_commands_are_seen(shop, unexamined):
+    Path("notes.toml").write_text(
+        """[plugin]
+        hooks.UserPromptSubmit = "grep -o 'Reviewer: [^[:cntrl:]]*' >> {state}/notes; true"
+        hooks.SessionStart = "cat {state}/notes 2> /dev/null; true"
+        """
+    )
+    more = {"tasks": task_file(shop, [10, 11]), "conventions": "team", "agent": "claude-code"}
+    run(shop, **USUAL, **more, arms="notes.toml,none", memory_from="experience")
+    trials = results()[1]
+    first, second = trials["notes"]
+    assert (
+        set(first.life.corrected) == {name for name, h in second.heard.items() if h.shown} != set()
+    )
+    assert all(second.conventions.values())
+    assert trials["none"][1].conventions == first.conventions
 
 
 def rules(command):

@@ -92,7 +92,7 @@ class Changing(OnRepositories, ChangesCode, HasOwnTasks, AddsToReport):
             laboratory = self.laboratories[task.corpus]
             if Key.of(task).commit and (problem := verify.mismatch(task, laboratory)):
                 raise InputError(f"{problem}. Mine it again.")
-        return list(map(without_conventions, self.inputs.given))
+        return self.inputs.given
 
     def sandbox(self, task: Task) -> SandboxSpec:
         key, folder = Key.of(task), self.repositories.workspaces.of(task)

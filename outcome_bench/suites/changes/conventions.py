@@ -55,11 +55,13 @@ def _of_corpus(
             faced.append(task.replace(conventions=conventions, evidence=evidence))
             advance()
     faced = _with_commands_tried(_without_rare_choices(faced), suite)
-    if not life:
+    if life:
+        for stretch in stretches(faced, life.steps):
+            yield from telling.in_a_life(stretch.tasks, draw)
+    elif suite.inputs.stores and not rulebook.has_team:
+        yield from faced  # The question is then what the user's own store has heard of them.
+    else:
         yield from telling.in_sessions(faced, repository, draw)
-        return
-    for stretch in stretches(faced, life.steps):
-        yield from telling.in_a_life(stretch.tasks, draw)
 
 
 def _real(task: Task) -> str:

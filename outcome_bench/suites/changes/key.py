@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, JsonValue
 
 from outcome_bench.base.record import ONLY_IF_SET, Record, validated
+from outcome_bench.conventions.telling import without_conventions
 from outcome_bench.environments.registry import runner_of
 from outcome_bench.environments.reports import Results
 from outcome_bench.errors import InputError
@@ -89,7 +90,7 @@ def read_changes(path: Path) -> list[Task]:
             raise InputError(f"{where}: the task {task.id} is there twice. Give each its own id.")
         if not task.question.strip():
             raise InputError(f"{where}: the question is empty. Say what is wrong or wanted.")
-        tasks[task.id] = task
+        tasks[task.id] = without_conventions(task)
     if not tasks:
         raise InputError(f"{path} has no tasks. Make some with `mine --suite changes`.")
     return list(tasks.values())
