@@ -10,8 +10,7 @@ from outcome_bench.conventions import team
 from outcome_bench.conventions.remarks import remark
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions import written
-from outcome_bench.records import Convention, Task
-from outcome_bench.records.episodes import WrittenSession
+from outcome_bench.records import Convention, Task, WrittenSession
 
 _FEWEST_TO_REVISE = 4
 _REPLIES = (

@@ -38,11 +38,16 @@ def _rescored(entry: RunDir) -> Iterator[str]:
             n for n, key in task.key.items() if not redaction.is_hashed([key, answer.get(n)])
         ]
         # Work is published either whole or not at all, and has no answer fields.
-        graded = score(task, trial.answer).fields if task.key else {}
+        again = score(task, trial.answer) if task.key else None
+        graded = again.fields if again else {}
         fields = trial.fields | {
             n: right for n, right in graded.items() if n in open_fields or not task.fields
         }
-        if (fields, all(fields.values())) != (trial.fields, trial.correct):
+        is_reviewed = not again or (again.conventions, again.misled) == (
+            trial.conventions,
+            trial.misled,
+        )
+        if (fields, all(fields.values())) != (trial.fields, trial.correct) or not is_reviewed:
             yield f"the trial {trial.slot} is not scored as its answer deserves"
 
 
