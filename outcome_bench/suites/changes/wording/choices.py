@@ -32,7 +32,7 @@ def choices(parsed: Parsed, told: str) -> Iterator[str]:
     for error in _errors(parsed):
         if not whole(error).search(told):
             yield f"the kind of error or warning is `{error}`"
-    for name, number in _numbers(parsed):
+    for name, number in numbers(parsed):
         if not whole(number).search(told):
             yield f"the value of `{name}` is {number}"
     for name in _replaced(parsed):
@@ -79,7 +79,7 @@ def _is_given(name: Node) -> bool:
     return bool(is_called or is_passed_on or callee(call) in ("warn", "Errorf"))
 
 
-def _numbers(parsed: Parsed) -> Iterator[tuple[str, str]]:
+def numbers(parsed: Parsed) -> Iterator[tuple[str, str]]:
     """Each constant or default that gets a new number, which the tests have too, with that number."""
     literals = {text(node) for edit in parsed.tests for node in edit.written}
     for edit in parsed.code:

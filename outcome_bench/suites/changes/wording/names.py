@@ -32,6 +32,10 @@ class Name(NamedTuple):
     """What it is, and where."""
     edit: Edit | None = None
     """The file that defines it, if the commit adds a definition."""
+    declared: Declared | None = None
+    """What it names, or the function whose parameter it is."""
+    parameter: str = ""
+    """As it is declared."""
 
 
 class _File(NamedTuple):
@@ -108,7 +112,7 @@ class Names:
         )
         if home in sought or passed_on or is_a_method:
             also = "".join(f", and exported by {each}" for each in passed_on if each != ANYWHERE)
-            yield Name(name, _placed(declared, file.edit) + also, file.edit)
+            yield Name(name, _placed(declared, file.edit) + also, file.edit, declared)
 
     def _passes_on(self, other: str, name: str, definer: _File) -> bool:
         """Whether the module `other` has `name` from `definer`, and did not have it before."""
@@ -148,9 +152,10 @@ class Names:
         else:
             is_used |= any(use[:2] == (name, How.FROM_A_MODULE) for use in self.uses)
         if is_used and member.kind is Kind.FIELD:
-            yield Name(name, f"the field `{name}{member.type}` of `{member.owner}`", file.edit)
+            said = f"the field `{name}{member.type}` of `{member.owner}`"
+            yield Name(name, said, file.edit, member)
         elif is_used:
-            yield Name(name, _placed(member, file.edit), file.edit)
+            yield Name(name, _placed(member, file.edit), file.edit, member)
 
     def _parameters(self, was: Declared, now: Declared, file: _File) -> Iterator[Name]:
         had, has = _by_name(was), _by_name(now)
@@ -159,9 +164,9 @@ class Names:
         # A public function is often reached through another, which passes on its keywords.
         passed = {use.name for use in given if use.of == called or not called.startswith("_")}
         if added := [word for word in has if word not in had and word in passed]:
-            yield from (
-                Name(word, f"the parameter `{has[word]}` of `{now.full}`") for word in added
-            )
+            for word in added:
+                said = f"the parameter `{has[word]}` of `{now.full}`"
+                yield Name(word, said, declared=now, parameter=has[word])
         elif (called in self._called and _shape(was, file.edit) != _shape(now, file.edit)) or (
             called in self._faked and was.signature != now.signature
         ):

@@ -29,7 +29,7 @@ class Statement:
     def __init__(
         self, repository: Repository, candidate: Candidate, validation: Validation, *, hinted: bool
     ) -> None:
-        self._parsed, self._validation, self._hinted = (
+        self.parsed, self._validation, self._hinted = (
             Parsed(repository, candidate),
             validation,
             hinted,
@@ -38,14 +38,14 @@ class Statement:
         tests = (*validation.fail_to_pass, *validation.pass_to_pass)
         self._redact = Redactor(tests, candidate.test_patch, self._complaints)
 
-    @property
+    @cached_property
     def flaw(self) -> str | None:
         """Why it would not be fair to ask. Hints make up for few words."""
-        parsed, tests = self._parsed, self._validation.fail_to_pass
+        parsed, tests = self.parsed, self._validation.fail_to_pass
         words = "\n\n".join([*self._account, *self._summaries.values()])
         told = "\n".join([words, *self._facts])
         if not self._hinted and (
-            not substance.says_enough(words, [name.word for name in self._names], parsed)
+            not substance.says_enough(words, [name.word for name in self.names], parsed)
             or (not self._facts and substance.overturns_vaguely(words, tests, parsed))
             or substance.leaves_a_test_out(told, tests, parsed)
         ):
@@ -54,7 +54,7 @@ class Statement:
 
     @cached_property
     def text(self) -> str:
-        candidate, (message, entry) = self._parsed.candidate, self._account
+        candidate, (message, entry) = self.parsed.candidate, self._account
         of_tests = _STILL_PASS
         if self._hinted:
             of_tests = without(self._fix, hints(self._validation, candidate.test_patch))
@@ -70,26 +70,30 @@ class Statement:
     @cached_property
     def _facts(self) -> list[str]:
         """What the tests need, as lists under headings."""
-        names = [": ".join(filter(None, [n.said, self._summaries[n]])) for n in self._names]
+        names = [": ".join(filter(None, [n.said, self._summaries[n]])) for n in self.names]
         lists = [
             _listed("They use these names, which you must add or change:", names),
-            _listed("They expect these texts, word for word:", Texts(self._parsed).needed()),
+            _listed("They expect these texts, word for word:", self.texts),
         ]
-        chosen = choices(self._parsed, "\n".join([*self._account, *lists]))
+        chosen = choices(self.parsed, "\n".join([*self._account, *lists]))
         return list(filter(None, [*lists, _listed("They also rely on this:", list(chosen))]))
 
     @cached_property
     def _account(self) -> list[str]:
-        parts = (account.message(self._parsed), account.changelog(self._parsed))
+        parts = (account.message(self.parsed), account.changelog(self.parsed))
         return [clip(self._told(part), _ACCOUNT_CHARACTERS).text for part in parts]
 
     @cached_property
-    def _names(self) -> list[Name]:
-        return Names(self._parsed).needed("\n".join(self._complaints))
+    def names(self) -> list[Name]:
+        return Names(self.parsed).needed("\n".join(self._complaints))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return Texts(self.parsed).needed()
 
     @cached_property
     def _summaries(self) -> dict[Name, str]:
-        said = {n: account.summary(n.edit, n.word) if n.edit else "" for n in self._names}
+        said = {n: account.summary(n.edit, n.word) if n.edit else "" for n in self.names}
         return {name: shorten(self._told(each), _SUMMARY_CHARACTERS) for name, each in said.items()}
 
     def _told(self, words: str) -> str:
@@ -98,7 +102,7 @@ class Statement:
     @cached_property
     def _fix(self) -> set[str]:
         """The lines of code that the commit wrote, and did not only move. A text is no code."""
-        parsed = self._parsed
+        parsed = self.parsed
         written = {change.path: change.added.split("\n") for change in parsed.candidate.code}
         written |= {edit.path: edit.lines for edit in parsed.code}
         return {

@@ -1,0 +1,1 @@
+"""Tasks whose name, message or value was settled in an earlier session, and is not told again."""
