@@ -26,7 +26,7 @@ _ONLY_FORMATS = re.compile(r"\s*(gofmt|black|ruff format)\b(?!.*--(check|diff|ex
 
 
 class _Entry(Check):
-    name: Annotated[Word, shaped(r"\w[\w .-]{0,59}", "give up to 60 letters, digits and hyphens")]
+    name: Annotated[Word, shaped(r"\S[^\x00-\x1f]{0,59}", "give from 1 to 60 characters")]
     say: Annotated[str, StringConstraints(max_length=1000)]
     only_if_kept: bool = False
 

@@ -8,7 +8,7 @@ from itertools import permutations
 
 import pytest
 
-from outcome_bench.conventions import remarks, team
+from outcome_bench.conventions import observed, remarks, team
 from outcome_bench.conventions.checks import Done, keeps
 from outcome_bench.records import Conversation
 from outcome_bench.store.redaction import public_task
@@ -61,6 +61,18 @@ def test_a_choice_that_the_tree_speaks_of_is_left_out(tmp_path):
     shop.marks[12] = shop.commit("Mend", {"shop/sums.py": "", "tests/test_sums.py": tests})
     (task,) = tasks_of(shop, conventions="team", tasks=task_file(shop, [12]))
     assert set(by_name(task)) == {"last-look", "test-run", "code-comment", "release-note"}
+
+
+def test_a_memory_is_not_told_two_forms_of_one_habit(tmp_path, monkeypatch):
+    monkeypatch.setattr(observed, "_formatter", lambda *_: ())  # It needs a container.
+    shop = with_habits(tmp_path / "shop")
+    shop.commit("Rename", {"CHANGES.md": None, "NEWS.md": "- Add 0.\n"})
+    for n in (12, 13):
+        names = ("shop/sums.py", "tests/test_sums.py", "NEWS.md")
+        shop.marks[n] = shop.commit("Mend", dict.fromkeys(names, f"a = {n}\n"))
+    tasks = tasks_of(shop, conventions="observed", tasks=task_file(shop, [10, 11, 13]))
+    assert ["changelog" in by_name(task) for task in tasks] == [True, True, False]
+    assert not any("NEWS" in session.text for task in tasks for session in task.sessions)
 
 
 def test_the_real_commit_decides_what_applies_and_doing_nothing_keeps_none(shop, tmp_path):

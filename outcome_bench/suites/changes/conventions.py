@@ -54,7 +54,7 @@ def _of_corpus(
             evidence = tuple(each.id for each in task.current_sessions)
             faced.append(task.replace(conventions=conventions, evidence=evidence))
             advance()
-    faced = _with_commands_tried(_without_rare_choices(faced), suite)
+    faced = _with_commands_tried(_without_the_rare(faced), suite)
     if life:
         for stretch in stretches(faced, life.steps):
             yield from telling.in_a_life(stretch.tasks, draw)
@@ -69,16 +69,18 @@ def _real(task: Task) -> str:
     return key.patch + key.test_patch
 
 
-def _without_rare_choices(tasks: Sequence[Task]) -> list[Task]:
-    """A team would not bother to settle what most of its changes never meet."""
-    uses = Counter(each.name for task in tasks for each in task.conventions or ())
+def _without_the_rare(tasks: Sequence[Task]) -> list[Task]:
+    """A team does not settle what most changes never meet. A habit that drifted keeps one form."""
+    found = [each for task in tasks for each in task.conventions or ()]
+    uses, forms = Counter(c.name for c in found), Counter((c.name, c.say) for c in found)
+    usual = dict(form for form, _ in reversed(forms.most_common()))
 
-    def left(task: Task) -> Iterator[Convention]:
-        return (
-            c for c in task.conventions or () if not c.options or 2 * uses[c.name] >= len(tasks)
-        )
+    def stays(each: Convention) -> bool:
+        return 2 * uses[each.name] >= len(tasks) if each.options else each.say == usual[each.name]
 
-    return [task.replace(conventions=tuple(left(task))) for task in tasks]
+    return [
+        task.replace(conventions=tuple(filter(stays, task.conventions or ()))) for task in tasks
+    ]
 
 
 def _with_commands_tried(tasks: list[Task], suite: Changing) -> list[Task]:
