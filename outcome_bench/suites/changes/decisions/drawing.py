@@ -17,6 +17,7 @@ from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
 from outcome_bench.suites.changes.decisions import gap, talks
 from outcome_bench.suites.changes.decisions.invention import Invention, Kind
 from outcome_bench.suites.changes.decisions.kinds import KINDS, alternatives, with_option
+from outcome_bench.suites.changes.decisions.spelling import words_of
 from outcome_bench.suites.changes.wording.statement import Statement
 
 NOTHING = "invents no name, message or value that its tests use"
@@ -122,12 +123,17 @@ class Drawing:
         found = statement.parsed.candidate
         elsewhere = (option for decision in self._taken for option in decision.options)
         known = "\n".join([statement.text, found.patch, found.test_patch, *elsewhere])
-        chosen = [invention.original]
+        chosen, said = [invention.original], _in_words(statement.text)
         for option in invention.options:
             pattern = kind.pattern(option)
             overlaps = any(pattern.search(c) or kind.pattern(c).search(option) for c in chosen)
-            if overlaps or pattern.search(known):
+            if overlaps or pattern.search(known) or _in_words(option) in said:
                 continue
             if not is_in_history(self._repository, past, kind, option):
                 chosen.append(option)
                 yield option
+
+
+def _in_words(text: str) -> str:
+    """A statement that speaks of the temp folder would give `temp_folder` away."""
+    return f" {' '.join(words_of(text))} "

@@ -1,9 +1,9 @@
 """Takes a decision out of a statement, and says in its place that there is one."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 
-from outcome_bench.base.text import shorten
 from outcome_bench.corpus.messages import prose
 from outcome_bench.records.tasks import Decision
 from outcome_bench.suites.changes.commits.candidates import Skip
@@ -15,7 +15,7 @@ from outcome_bench.suites.changes.wording.substance import telling_words
 CANNOT_HIDE = "its statement cannot do without what it invents"
 NO_TOPIC = "says too little without what it invents"
 
-_TOPIC_CHARACTERS, _TOPIC_WORDS = 100, 2
+_TOPIC_CHARACTERS, _TOPIC_WORDS, _FEWEST_WORDS = 100, 2, 3
 _EXAMPLE = re.compile(r"(?ms)^ *```.*?^ *```\n*|(?<=\n\n)(?:(?: {4}|\t)[^\n]*(?:\n+|\Z))+")
 _HOW_TO_RUN = "\n\nTo run the tests"
 
@@ -79,8 +79,10 @@ def topic_of(statement: str, about: str) -> str:
     """Its first sentence that says what the change is for. Raises Skip."""
     account, _, rest = statement.partition(HIDDEN_TESTS)
     summaries = re.findall(r"that we agreed on: (.*)", rest)
-    for each in (*prose.sentences(account), *summaries):
-        topic = each.removeprefix("For the changelog: ").replace('"', "'").rstrip(".:")
-        if len(telling_words(topic) - telling_words(about)) >= _TOPIC_WORDS:
-            return shorten(topic, _TOPIC_CHARACTERS)
+    said = [*prose.sentences(account.replace("For the changelog: ", "")), *summaries]
+    telling = [telling_words(each) - telling_words(about) for each in said]
+    for sentence, words in zip(said, telling, strict=True):
+        if len(words) >= _TOPIC_WORDS and len(set().union(*telling)) >= _FEWEST_WORDS:
+            topic = sentence.replace('"', "'").rstrip(".:")
+            return textwrap.shorten(topic, _TOPIC_CHARACTERS, placeholder=" …")
     raise Skip(NO_TOPIC)

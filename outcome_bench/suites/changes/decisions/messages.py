@@ -17,10 +17,12 @@ from outcome_bench.suites.changes.decisions.invention import Invention, Rewriter
 from outcome_bench.suites.changes.decisions.synonyms import OPENINGS, PHRASES
 from outcome_bench.suites.changes.wording.statement import Statement
 from outcome_bench.suites.changes.wording.templates import templates
+from outcome_bench.suites.changes.wording.texts import quoted
 
 NOUN = "wording"
 
-_LONGEST, _CONTEXT = 140, 6
+_LONGEST, _CONTEXT = 110, 6
+_BREAK = re.compile(r"((?:(?<=[a-z)'}][.?!]) +(?=[A-Z(])|\\n|\\t)+ *)")
 _HOLE = re.compile(r"\{[^{}]*\}|%(?:\(\w+\)|\[\d\])?[-#+\d.]*[a-zA-Z]")
 _BETWEEN_WORDS = r"""(?:\W|\\n|\bf(?=["']))+"""
 """Code may break a text anywhere."""
@@ -42,13 +44,13 @@ def may_be_in(changed: Sequence[Change], before: Tree) -> bool:
 
 def _traces(code: str) -> set[str]:
     """Each phrase that has another wording, with the word on either side."""
-    quoted = "\n".join(re.findall(r"""["'`/].* .*["'`/]""", code))
+    texts = "\n".join(re.findall(r"""["'`/].* .*["'`/]""", code))
     found = set()
-    for phrase in _PHRASE.finditer(quoted):
+    for phrase in _PHRASE.finditer(texts):
         start, end = phrase.span()
         before, after = (
             re.findall(r"\w+", each)
-            for each in (quoted[max(0, start - 20) : start], quoted[end:][:20])
+            for each in (texts[max(0, start - 20) : start], texts[end:][:20])
         )
         found |= {" ".join([*before[-1:], phrase[0]]), " ".join([phrase[0], *after[:1]])}
     return found
@@ -106,36 +108,38 @@ def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
 
 
 def inventions(statement: Statement, chance: random.Random) -> Iterator[Invention]:
+    """Of a longer message, a team would argue over one sentence."""
     parsed = statement.parsed
     written = {
-        str(template).strip(): (edit.path, node)
+        quoted(str(template)): (edit.path, node)
         for edit in reversed(parsed.code)
         for node in reversed(edit.written)
         for template in templates([node])
     }
     tests = "\n".join(line for edit in parsed.tests for line in edit.lines)
-    for told in statement.texts:
-        message = told[1:-1].removesuffix("\\n")
-        if message not in written or not _is_a_sentence(message):
-            continue
-        others = "\n".join(written.keys() - {message})
-        options = []
-        for option in _rewordings(message):
-            swap = _Swap.of(message, option)
-            # A test must tell it from the original, and no other message may change with it.
-            if swap.made_in(tests) != tests and swap.made_in(others) == others:
-                options.append(option)
-        chance.shuffle(options)
-        about = f"the new message in `{_place(*written[message])}`"
-        ending = ", and then a line break" * told.endswith("\\n`")
-        retold = {f"- {told}": f"- {about}, in the wording that we agreed on{ending}"}
-        yield Invention(message, about, options, retold)
+    for told in (each for each in statement.texts if each in written and each.count("`") == 2):
+        about, parts = f"the new message in `{_place(*written[told])}`", _BREAK.split(told[1:-1])
+        for at in range(0, len(parts), 2):
+            before, sentence, after = "".join(parts[:at]), parts[at], "".join(parts[at + 1 :])
+            others = "\n".join([before, after, *(written.keys() - {told})])
+            options = []
+            for option in _rewordings(sentence) if _is_a_sentence(sentence) else ():
+                swap = _Swap.of(sentence, option)
+                # A test must tell it from the original, and no other text may change with it.
+                if swap.made_in(tests) != tests and swap.made_in(others) == others:
+                    options.append(option)
+            chance.shuffle(options)
+            lead = f"which is `{before}` and then" if before else "in"
+            end = f", followed by `{after}`" * bool(after)
+            retold = f"- {about}, {lead} the wording that we agreed on{end}"
+            if options:
+                yield Invention(sentence, about, options, {f"- {told}": retold})
 
 
 def _is_a_sentence(message: str) -> bool:
     """Words That All Have Capitals are mostly a standard's."""
     words = re.findall(r"[A-Za-z]{2,}", _HOLE.sub(" ", message))
-    is_short = len(message) <= _LONGEST and "…" not in message and message.isprintable()
+    is_short = len(message) <= _LONGEST and "…" not in message and message == message.strip()
     return is_short and " " in message and len(words) > 1 and any(map(str.islower, words))
 
 
@@ -143,7 +147,8 @@ def _rewordings(message: str) -> Iterator[str]:
     holes = [hole.span() for hole in _HOLE.finditer(message)]
     for found in _PHRASE.finditer(message):
         before, old, after = message[: found.start()], found[0], message[found.end() :]
-        if any(start < found.start() < end for start, end in holes) or before.endswith(("'", '"')):
+        is_a_name = before.endswith(("'", '"')) or after.startswith(" =")
+        if is_a_name or any(start < found.start() < end for start, end in holes):
             continue
         for new in (PHRASES if found["any"] else OPENINGS)[old.lower()]:
             is_after_an_article = re.search(r"(?i)\ban? $", before)
@@ -152,11 +157,14 @@ def _rewordings(message: str) -> Iterator[str]:
 
 
 def _place(path: str, node: Node) -> str:
-    functions = (each for each in around(node) if each.type in FUNCTIONS or "class" in each.type)
-    names = (field(each, "name") or field(each.parent, "left", "name") for each in functions)
-    return (
-        ".".join(reversed([text(name) for name in names if name])).removesuffix(".__init__") or path
-    )
+    """The function or method that has it. One inside that is a part of the fix."""
+    names: list[str] = []
+    for each in reversed(list(around(node))):
+        if each.type in FUNCTIONS or "class" in each.type:
+            names += filter(None, [text(field(each, "name") or field(each.parent, "left", "name"))])
+            if names and each.type in FUNCTIONS:
+                break
+    return ".".join(names).removesuffix(".__init__") or path
 
 
 def rewriter(parsed: Parsed, original: str, option: str) -> Rewriter:
@@ -170,7 +178,9 @@ def _rewritten(swap: _Swap, path: str, number: int, line: str) -> str:
 def masked(prose: str, option: str, about: str) -> str:
     """Only a quotation of it. Where it is a part of a sentence, that would lose its meaning."""
     own = pattern(option)
-    quoted = re.compile(
+    quotation = re.compile(
         r"""(?:the )?(?:(?:error|message) )*(`[^`]+`|"[^"]+")(?: (?:error|message))*"""
     )
-    return quoted.sub(lambda found: "the new message" if own.search(found[1]) else found[0], prose)
+    return quotation.sub(
+        lambda found: "the new message" if own.search(found[1]) else found[0], prose
+    )

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from outcome_bench.base.text import decode
 from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.history.patch import Change
-from outcome_bench.environments import usage
 from outcome_bench.environments.protocol import Role
 from outcome_bench.environments.tree import Tree
 from outcome_bench.suites.changes import patches
@@ -32,6 +31,9 @@ _DECLARES = (
     r"|^\s*(?:def .*)?\b{0}(?: *= |=|: |,$|\(.*\{{$|\s+[\w*\[])|\b(?:opt\w*|config|settings)\.{0}\b"
 )
 _MOST_WORDS = 200
+_LIBRARY = re.compile(
+    r"""(?m)^\s*import (\w+)$|^\s*(?:import )?"(?:.*/)?(\w+)"$|\b(\w+) = require\(["'][^.]"""
+)
 _DICTATED = re.compile(
     r"(?i)__\w+__|.{1,2}|a?(read|write|close|open)|flush|seek|tell|fileno|isatty|(read|write?)able"
     r"|readlines?|keys|values|items|get|set|pop|update|clear|copy|string|error|unwrap|len|main"
@@ -59,7 +61,7 @@ def _traces(code: str) -> set[str]:
 
 
 def pattern(option: str) -> re.Pattern[str]:
-    return re.compile(rf"(?i)(?<!\w)_*{any_spelling(option)}(?!\w)")
+    return re.compile(rf"(?i)(?<!\w){any_spelling(option)}(?!\w)")
 
 
 def searches(option: str) -> Iterable[str]:
@@ -68,7 +70,8 @@ def searches(option: str) -> Iterable[str]:
 
 
 def giveaways(options: Iterable[str]) -> re.Pattern[str]:
-    return re.compile(rf"(?i)\w*(?:{'|'.join(map(any_spelling, options))})\w*")
+    spelt = ("[-_ ]?".join(words_of(option)) for option in options)
+    return re.compile(rf"(?i)\w*(?:{'|'.join(spelt)})\w*")
 
 
 def inventions(statement: Statement, chance: random.Random) -> Iterator[Invention]:
@@ -91,9 +94,9 @@ def inventions(statement: Statement, chance: random.Random) -> Iterator[Inventio
             for each in other_names(words, _sort(name), habits, chance)
         ]
         retold = {each.said: _retold(each, name.word) for each in same}
-        for text in filter(pattern(name.word).fullmatch, (t.strip("`-") for t in statement.texts)):
-            told = next(each for each in statement.texts if each.strip("`-") == text)
-            retold[f"- {told}"] = f"- the name of {about}{_respelt(told.strip('`'), name.word)}"
+        for told in statement.texts:
+            if re.fullmatch(rf"(?i)`(--)?{any_spelling(name.word)}`", told):
+                retold[f"- {told}"] = f"- the name of {about}{_respelt(told[1:-1], name.word)}"
         yield Invention(name.word, about, options, retold)
 
 
@@ -114,11 +117,11 @@ def _is_free(word: str, parsed: Parsed) -> bool:
         return False
     for edit in parsed.code:
         holders = re.findall(rf"(\w+)\.{word}\b", "\n".join(edit.lines))
-        if not usage.imported(decode(edit.new)).isdisjoint(holders):
+        if any("".join(module) in holders for module in _LIBRARY.findall(decode(edit.new))):
             return False
     return not any(
         any(map(own.fullmatch, _traces(line)))
-        for path, line in parsed.before.lines(any_spelling(word))
+        for path, line in parsed.before.lines("_?".join(words_of(word)))
         if language_of(path) and is_code(path) and role(path) is Role.SOURCE
     )
 
@@ -141,7 +144,8 @@ def _about(name: Name) -> str:
     if declared.owner:
         return f"the new {'method' if is_callable else 'field'} of `{declared.owner}`"
     assert name.edit
-    role = "variable" if declared.kind is declarations.Kind.VARIABLE else "type"
+    role = "type" if name.edit.path.endswith(".go") else "class"
+    role = "variable" if declared.kind is declarations.Kind.VARIABLE else role
     return f"the new {'function' if is_callable else role} in `{name.edit.path}`"
 
 
@@ -204,10 +208,8 @@ def rewriter(parsed: Parsed, original: str, option: str) -> Rewriter:
                     each.start() == start for each in _AS_CODE.finditer(line)
                 )
                 is_ours = is_as_code and spelling.lstrip("_") == original.lstrip("_")
-            else:  # Without dashes before it, max-age is a protocol's word, and maxage nobody's.
-                is_ours = words_of(spelling) == words_of(original) and (
-                    bool(dashes) or "-" not in spelling
-                )
+            else:
+                is_ours = words_of(spelling) == words_of(original)
             if not is_ours:
                 return spelling
             new = written_like(dashes + spelling, words, is_snake=_is_snake(parsed))
@@ -219,7 +221,7 @@ def rewriter(parsed: Parsed, original: str, option: str) -> Rewriter:
 
 
 def masked(prose: str, option: str, about: str) -> str:
-    name, short = f"_*{any_spelling(option)}", " ".join(about.split()[:3])
+    name, short = any_spelling(option), " ".join(about.split()[:3])
     is_plain = len(words_of(option)) == 1
     prose = re.sub(rf"(?i)`{name}\.(\w[^`]*)`", rf"`\1` of {short}", prose)
     prose = re.sub(
@@ -228,7 +230,8 @@ def masked(prose: str, option: str, about: str) -> str:
     mention = re.compile(
         rf"(?i)(?:\b(?:an?|the)\s+)?(?:new\s+)?(?P<role>\b{_ROLES}\s+(?:called\s+|named\s+)?)?"
         rf"(?<![\w`.-])(?P<code>(?P<mark>[`'\"]*)@?(?:[\w.]*(?:\(\))?[.#]|--)?(?P<name>{name})(?!\w)"
-        rf"(?:\([^()\n]*\))?(?:=(?P<value>[^\s`]*[^\s`.,])?)?(?P=mark))(?P<after>\s+{_ROLES}\b)?"
+        rf"(?:\([^()\n]*\))?(?:=(?P<value>[^\s`]*[^\s`.,])?)?(?P=mark))"
+        rf"(?P<after>\s+(?:{_ROLES}|objects?|exceptions|instances)\b)?"
     )
 
     def unnamed(found: re.Match[str]) -> str:

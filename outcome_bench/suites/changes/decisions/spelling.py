@@ -14,7 +14,7 @@ def written_like(model: str, words: Sequence[str], *, is_snake: bool = True) -> 
     """In the style of the name `model`. Of one small word, only `is_snake` can tell that."""
     bare = model.lstrip("_-")
     start, own = model.removesuffix(bare), _WORD.findall(bare)
-    if gap := next((each for each in "_- " if each in bare), "-" * start.startswith("-")):
+    if gap := next((each for each in "_-" if each in bare), "-" * start.startswith("-")):
         is_snake = True
     if bare.isupper() and (gap or len(own) == 1):
         return start + (gap or "_").join(words).upper()
@@ -28,5 +28,6 @@ def written_like(model: str, words: Sequence[str], *, is_snake: bool = True) -> 
 
 
 def any_spelling(name: str) -> str:
-    """A pattern, for a search that ignores case."""
-    return ("[-_ ]?" if " " in name else "[-_]?").join(words_of(name))
+    """A pattern, for a search that ignores case. With hyphens it is English, unless it is a flag."""
+    words = words_of(name)
+    return f"(?:_*{'_?'.join(words)}|(?<=--){'-'.join(words)})"

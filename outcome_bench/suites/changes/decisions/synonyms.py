@@ -17,7 +17,7 @@ def _by_word(groups: str, between: str | None = None) -> dict[str, list[str]]:
 
 
 VERBS = _by_word("""
-get fetch lookup | retrieve obtain, set assign use | put, add append attach | insert
+get fetch lookup | retrieve obtain, set assign use define configure | put, add append attach | insert
 register install add, remove delete drop discard | del strip unset, clear reset wipe | purge flush
 create make build | new construct, generate gen render produce, init setup prepare | initialize
 find locate lookup | search, check verify validate | ensure assert, parse decode interpret
@@ -32,13 +32,15 @@ mark declare make | tag, require demand need, use apply prefer, trust honor resp
 follow chase obey, raise throw fail, catch trap intercept, handle process manage
 resolve determine work_out, detect guess infer | sniff, compute calculate derive
 iter iterate each, visit walk traverse, sort order arrange, filter select narrow
-wrap enclose surround, expand unfold spell_out, escape quote protect, encode serialize pack
+wrap enclose surround, expand unfold explode, escape quote protect, encode serialize pack
 normalize canonicalize standardize, redact mask obscure | obfuscate, truncate shorten clip | trim
 replace substitute swap, override overwrite replace, wait await block, retry repeat reattempt
 list enumerate collect, count tally, match fit, compare diff, suggest propose recommend
 prompt ask query, confirm approve acknowledge, warn alert caution, log record report
 force always insist, limit cap restrict, extract pull take, bind attach tie, mount attach plug_in
 forward relay pass_on | propagate, notify inform signal, edit modify change, redirect forward reroute
+mix merge combine interleave, pass supply inject give, capture record collect grab
+chain link pipeline, drain exhaust consume, clean tidy scrub, reload reread refresh
 has contains includes, is seems counts_as, can may able_to, to as into, with using, on upon when
 """)
 """For the first word of a function or a switch."""
@@ -49,13 +51,13 @@ dir directory folder, path location, filename file_name, func fn callback handle
 hook callback listener, arg argument, param parameter, cmd command, ctx context, env environment
 msg message text, err error failure, error failure exception | exc, warning caution notice
 desc description summary, info details data, config settings configuration | conf cfg
-opt option, val value, str string text, num number count, len length size, idx index position
+opt option, value val, str string text, num number count, len length size, idx index position
 char character symbol, sep separator delimiter, prefix lead_in leader, suffix ending trailer
-template layout format | tmpl, name label title, id identifier key, type kind category
+template layout format | tmpl, name label, id identifier key, type kind category
 mode style strategy | policy, state status condition, source origin provenance
 target destination dest, output result, content body payload, item entry element
 limit cap bound, timeout deadline time_limit, delay pause wait, interval period frequency
-retry attempt try, size length capacity, width columns span, depth level nesting
+retry attempt try, size length capacity, width columns, depth level nesting
 distance difference gap, threshold cutoff limit, elapsed duration time_taken, age lifetime ttl
 list set collection, group section category, map mapping table, chunk block piece
 buffer buf backlog, cache store memo, pool reserve, queue backlog, alias nickname alternate_name
@@ -66,9 +68,11 @@ parser reader decoder, writer printer emitter, formatter renderer presenter
 manager controller coordinator, factory builder maker, wrapper adapter shim, helper util
 auth authentication credentials, cert certificate, password passphrase secret, user account
 host hostname server_name, addr address, conn connection, req request, resp response
-redirect redirection forwarding, encoding charset codec, extension ext suffix, version release ver
+redirect redirection forwarding, encoding charset codec, extension ext suffix
 color colour coloring, style look appearance, pattern glob expression, root base top
 parent owner ancestor, child subordinate descendant, history trail log, event signal notification
+range interval span, meta metadata, base abstract generic, step tick increment, open exclusive
+return returned, value result, code status, bytes octets, stream channel, token word, line row
 resource asset handle, scope extent reach, order ordering sequence, priority rank precedence
 hidden invisible concealed unlisted, visible shown listed, quiet silent muted, verbose chatty detailed
 required mandatory needed, optional omissible non_required, deprecated obsolete discouraged
@@ -79,7 +83,7 @@ empty blank vacant, closed finished ended, complete finished done, ready prepare
 all every each, any arbitrary whatever, only just solely, extra additional further
 multiple many several | multi, single sole lone, exact precise exactly, fixed static constant
 first initial earliest, last final latest, next following upcoming, previous prior earlier | prev
-current active present, original initial unmodified, global shared universal, local own private
+current active, original initial unmodified, global shared universal, local own private
 persistent inherited sticky, temp temporary scratch | tmp, short brief concise, long full extended
 auto automatic implicit, recursive nested deep, unique distinct, sensitive aware dependent
 insensitive blind agnostic, together jointly as_group, exclusive incompatible conflicting
@@ -112,8 +116,8 @@ not a valid/not a proper/not an acceptable/not a legal, duplicate/repeated/dupli
 got/received/found/saw | recieved, provided/given/supplied/passed | specified
 at least/no fewer than/a minimum of/no less than, at most/no more than/up to/a maximum of
 too many/an excess of/an excessive number of, too long/overlong/excessively long/over the length limit
-too large/too big/excessively large/over the size limit, exceeded/surpassed/went over/passed
-more than one/multiple/several/two or more, greater than/larger than/above/more than
+too large/too big/excessively large/over the size limit, exceeded/surpassed/went over/went past
+multiple/several/two or more, greater than/larger than/above/more than
 less than/smaller than/below/lower than, accepts/takes/allows/permits, empty/blank
 instead of/rather than/in place of, did you mean/do you mean/were you looking for/do you want
 more information/more details/further information/further details, timed out/took too long/ran out of time
@@ -128,7 +132,7 @@ OPENINGS = _by_word(
     """
 cannot/unable to/could not/failed to | can't/couldn't/can not
 expected/wanted/needed/was expecting, missing/lacking/absent/omitted
-attempted to/tried to/an attempt was made to, use/prefer/switch to/go with
+attempted to/tried to/an attempt was made to, use/try/prefer/choose
 error/problem/failure/trouble, show/display/print/output, generate/create/produce/write
 """,
     "/",

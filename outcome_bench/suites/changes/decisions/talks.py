@@ -38,7 +38,10 @@ _REASONS = {
     ),
 }
 _OPENINGS = (
-    'user: Before anyone starts on "{topic}", we should fix the {noun} of {about}.',
+    'user: Before anyone starts on "{topic}", we should settle the {noun} of {about}.',
+    'assistant: For "{topic}" I need the {noun} of {about}. Have you decided?',
+)
+_OFFERS = (
     'assistant: For "{topic}" I need the {noun} of {about}. Is it {one} or {other}?',
     'user: About "{topic}": the review had {one} and {other} for {about}.',
 )
@@ -51,6 +54,7 @@ _CLOSINGS = (
     "assistant: Understood. That is settled as of {day}.",
     "assistant: Agreed, {day}. I won't write any code for it yet.",
 )
+_BRIEF = 80
 
 
 def sessions(decision: Decision, past: Graph, chance: random.Random) -> list[WrittenSession]:
@@ -76,7 +80,8 @@ def sessions(decision: Decision, past: Graph, chance: random.Random) -> list[Wri
         f"{chance.choice(_SETTLING)} {chosen}",
         chance.choice(_REJECTING).format(rejected, why),
     )
-    found = [session(first, _OPENINGS, "", settling)]
+    is_brief = len(one + other) < _BRIEF  # Nobody would say two long messages twice.
+    found = [session(first, (*_OPENINGS, *_OFFERS * is_brief), "", settling)]
     for moment in later:
         revising = (
             f"{chance.choice(_REVISING)} `{decision.settled}`",

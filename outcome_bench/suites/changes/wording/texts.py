@@ -37,11 +37,11 @@ class Texts:
         for edit in code:
             for template in templates(node for node in edit.written if node.type != "regex"):
                 if len(str(template)) > _LONGEST_TEXT:
-                    found += map(_quoted, self._in_a_script(template))
+                    found += map(quoted, self._in_a_script(template))
                 elif example := self._example(template):
-                    found.append(f"{_quoted(str(template))}, as in {_quoted(example)}")
+                    found.append(f"{quoted(str(template))}, as in {quoted(example)}")
                 elif new.pop(template.pieces, 0) and self._is_expected(template):
-                    found.append(_quoted(str(template)))
+                    found.append(quoted(str(template)))
         return list(dict.fromkeys(found))
 
     def _is_expected(self, template: Template) -> bool:
@@ -98,6 +98,6 @@ def _shared(own: str, expected: str) -> str:
     return own[start : start + size]
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     line = text.replace("\n", "\\n").replace("\t", "\\t").replace("\r", "\\r")
     return f"`` {line} ``" if "`" in line else f"`{line}`"
