@@ -15,7 +15,7 @@ outcome-bench preflight --tasks standard --model openai/gpt-6.2-sol --pilot runs
 """
 _OF_MINE = (
     *("repo", "corpus", "rev", "suite", "families", "checkpoints", "limit", "seed", "since"),
-    *("statements", "hints"),
+    *("statements", "hints", "decisions"),
     *("jobs", "model", "base_url", "api_key_env", "price", "max_cost", "max_tokens"),
 )
 

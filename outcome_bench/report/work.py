@@ -12,8 +12,10 @@ _MOST_LINES = 40
 
 
 def facts(task: Task) -> list[tuple[str, str]]:
+    said = (f"{each.episode.heading}\n{each.text}" for each in task.sessions or ())
     return _filled(
         ("Statement", task.question),
+        ("Said in earlier sessions, which were written by rule", "\n\n".join(said)),
         ("Tests that must come to pass", _lines(task.key.get("fail_to_pass"))),
         (REAL_PATCH, _patch(task.key.get("patch"))),
         ("Proof", "\n".join(task.proof)),
@@ -26,6 +28,7 @@ def findings(trial: TrialRecord) -> list[tuple[str, str]]:
     if not isinstance(tests := work.get("tests"), dict):
         return []
     return _filled(
+        ("Its choice", f"The {trial.choice} one." if trial.choice not in (None, "other") else ""),
         ("Problem", str(work.get("problem") or "")),
         (
             "Tests that did not pass",

@@ -132,6 +132,11 @@ class Changing(OnRepositories, ChangesCode, HasOwnTasks, AddsToReport):
                 yield f"{'The user' if by == BY_THE_USER else by} wrote the statements of {number} {of}."
         if hinted := sum(has_hints(task.question) for task in tasks):
             yield f"The statements of {hinted} {of} have hints: they name and quote the failing tests."
+        if decided := sum(bool(task.decision) for task in tasks):
+            yield (
+                f"{decided} {of} leave out a name, message or value that only an earlier session "
+                "tells. Those sessions were written by rule, and never took place."
+            )
         if narrow := sum(bool(key.files) for key in keys):
             yield f"For {narrow} {of}, only some test files were run, as the suite cannot be run whole."
         if earlier := sum(bool(key.commit) and key.rounds is None for key in keys):

@@ -16,6 +16,8 @@ from outcome_bench.suites.changes.scoring.exam import Exam
 from outcome_bench.suites.tasks.files import json_entries
 
 ORDINARY, PRECEDENT, REGRESSION = FAMILIES = ("ordinary", "precedent", "regression")
+DECISION = "decision"
+"""The family of every task that has one. --decisions finds those, and no others."""
 BY_RULE, BY_THE_USER = "rule", "user"
 
 
@@ -44,6 +46,8 @@ class Key(Record):
     """Or BY_THE_USER, or the name of a model."""
     begun: Annotated[str | None, ONLY_IF_SET] = None
     """An earlier agent's unfinished patch, which the checkout starts with."""
+    alternatives: Annotated[dict[str, str] | None, ONLY_IF_SET] = None
+    """With a decision: the patch under each other option and the original. Each fails the tests."""
 
     @classmethod
     def of(cls, task: Task) -> Self:

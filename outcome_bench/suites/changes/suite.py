@@ -25,6 +25,7 @@ from outcome_bench.suites.changes.changing import Changing, WithWorkAhead
 from outcome_bench.suites.changes.conventions import with_conventions
 from outcome_bench.suites.changes.exchange import exports, instances
 from outcome_bench.suites.changes.key import (
+    DECISION,
     FAMILIES,
     read_changes,
 )
@@ -55,6 +56,9 @@ class ChangesOptions(RunOptions):
     hints: Annotated[
         bool, Flag("", "Changes: let statements name the failing tests and quote their failures.")
     ] = False
+    decisions: Annotated[
+        bool, Flag("", "Changes: tasks whose name, message or value only an earlier session tells.")
+    ] = False
     conventions: Annotated[
         Names,
         Flag(
@@ -76,7 +80,7 @@ class ChangesOptions(RunOptions):
     @property
     def wording(self) -> search.Wording:
         own = restating.read_statements(self.statements) if self.statements else {}
-        return search.Wording(self.hints, own)
+        return search.Wording(self.hints, own, withholds=self.decisions)
 
 
 @dataclass(frozen=True)
@@ -106,8 +110,13 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
                 "Tasks in a file keep their statements. Leave out --hints here, or make the file "
                 "again with `mine --suite changes --hints`."
             )
+        if wording.withholds and not all(task.decision for task in inputs.given):
+            raise InputError(
+                "Tasks in a file stay as they are, and not all of these have a decision. Leave out "
+                "--decisions here, or make the file again with `mine --suite changes --decisions`."
+            )
         if not inputs.given:
-            inputs = inputs._replace(task_set=_for_changes(inputs.task_set, choice.tasks))
+            inputs = inputs._replace(task_set=_for_changes(inputs.task_set, choice.tasks, wording))
         laboratories = laboratories_for(inputs.repositories.corpora, stack, options.given_jobs)
         chosen: list[JsonValue] = [dict(wording.own), *["hints"] * wording.hinted]
         chosen += [rulebook.sha256] if rulebook else []
@@ -118,7 +127,7 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
     def mine(cls, options: ChangesOptions, *, everything: bool) -> Mined:
         wording, choice = options.wording, options.task_choice
         task_set = _for_changes(
-            chosen_task_set(choice, task_source(choice.name or "standard")), choice
+            chosen_task_set(choice, task_source(choice.name or "standard")), choice, wording
         )
         with ExitStack() as stack:
             sources = stack.enter_context(
@@ -167,8 +176,16 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
         return self.repositories.courses(shown)
 
 
-def _for_changes(task_set: TaskSet, choice: TaskChoice) -> TaskSet:
+def _for_changes(task_set: TaskSet, choice: TaskChoice, wording: search.Wording) -> TaskSet:
     """A task set that was written for questions names none of these families, and so takes all."""
+    if wording.withholds:
+        if set(choice.families) - {DECISION}:
+            raise InputError(
+                "Tasks with a decision are a family of their own. Leave out --families."
+            )
+        return task_set.replace(families=(DECISION,), checkpoints=1)
+    if DECISION in choice.families:
+        raise InputError("For tasks with a decision, give --decisions in place of --families.")
     for name in choice.families:
         if name not in FAMILIES:
             raise unknown("family", name, FAMILIES)

@@ -4,6 +4,7 @@ from outcome_bench.base.text import clip, shorten
 from outcome_bench.environments.reports import PASSED
 from outcome_bench.records import Task, TrialRecord
 from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.decisions.gap import cut_from
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scoring.scorer import Work
 
@@ -22,7 +23,7 @@ class OfChanges:
         if told:
             lines[0] += " It was right." if trial.correct else " It was wrong."
             lines += [f"The cause: {work.problem}."] * bool(work.problem)
-            lines += [f"Did not pass: {test}" for test in _failed(trial)]
+            lines += [f"Did not pass: {_as_told(test, task)}" for test in _failed(trial)]
         return clip("\n".join(lines), _LIST_CHARACTERS).text
 
     def work(self, trial: TrialRecord) -> str:
@@ -37,6 +38,11 @@ class OfChanges:
     def is_old_answer(self, before: Task, now: Task, trial: TrialRecord) -> bool:
         """A commit's tests never change, so no task of this suite has an old answer."""
         return False
+
+
+def _as_told(test: str, task: Task) -> str:
+    """Its id may hold the choice that the task leaves out."""
+    return cut_from(test, task.decision) if task.decision else test
 
 
 def _failed(trial: TrialRecord) -> list[str]:

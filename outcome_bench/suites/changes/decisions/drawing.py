@@ -11,8 +11,7 @@ from outcome_bench.corpus.history.graph import Graph
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.environments.tree import Tree
-from outcome_bench.records.episodes import WrittenSession
-from outcome_bench.records.tasks import Decision
+from outcome_bench.records import Decision, WrittenSession
 from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
 from outcome_bench.suites.changes.decisions import gap, talks
 from outcome_bench.suites.changes.decisions.invention import Invention, Kind

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping
 
 from outcome_bench.corpus.messages import prose
-from outcome_bench.records.tasks import Decision
+from outcome_bench.records import Decision
 from outcome_bench.suites.changes.commits.candidates import Skip
 from outcome_bench.suites.changes.decisions.kinds import KINDS
 from outcome_bench.suites.changes.wording.redaction import CUT
@@ -16,7 +16,8 @@ CANNOT_HIDE = "its statement cannot do without what it invents"
 NO_TOPIC = "says too little without what it invents"
 
 _TOPIC_CHARACTERS, _TOPIC_WORDS, _FEWEST_WORDS = 100, 2, 3
-_EXAMPLE = re.compile(r"(?ms)^ *```.*?^ *```\n*|(?<=\n\n)(?:(?: {4}|\t)[^\n]*(?:\n+|\Z))+")
+_EXAMPLE = re.compile(r"(?m)^ *```[^`]*```|(?<=\n\n)(?:.+\n)*?(?: {4}|\t|>>> |.*[{;]$).*(?:\n.+)*")
+"""A paragraph of code, in which words cannot stand for a name."""
 _HOW_TO_RUN = "\n\nTo run the tests"
 
 
@@ -25,7 +26,7 @@ def without(decision: Decision, statement: str, retold: Mapping[str, str] = {}) 
     account, mark, rest = statement.partition(HIDDEN_TESTS)
     for said in sorted(retold, key=len, reverse=True):
         rest = re.sub(rf"(?m){re.escape(said)}(?=:|$)", retold[said].replace("\\", r"\\"), rest)
-    account = _EXAMPLE.sub(lambda code: "" if leak_in(code[0], decision) else code[0], account)
+    account = _EXAMPLE.sub(lambda code: _cut_whole(code[0], decision), account)
     text = (
         _masked(account, decision)
         + mark
@@ -42,6 +43,15 @@ def without(decision: Decision, statement: str, retold: Mapping[str, str] = {}) 
     return text
 
 
+def restated(decision: Decision, statement: str) -> str:
+    """For words that were not made by rule. They must share the sessions' topic. Raises Skip."""
+    told = without(decision, statement)
+    link = f'We spoke of this change as "{decision.topic}".'
+    return (
+        told if decision.topic in told else told.replace(_gap(decision), f"{link} {_gap(decision)}")
+    )
+
+
 def _gap(decision: Decision) -> str:
     """A sentence, since a model takes anything in brackets for a slip."""
     noun = KINDS[decision.kind].NOUN
@@ -55,6 +65,12 @@ def _masked(text: str, decision: Decision) -> str:
     for each in (decision.original, *decision.options):
         text = KINDS[decision.kind].masked(text, each, decision.about)
     return text
+
+
+def _cut_whole(code: str, decision: Decision) -> str:
+    for each in (decision.original, *decision.options):
+        code = KINDS[decision.kind].pattern(each).sub(CUT, code)
+    return code
 
 
 def _of_hints(line: str, decision: Decision) -> str:

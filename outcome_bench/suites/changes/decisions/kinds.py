@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 
 from outcome_bench.corpus.history.patch import changes, path_of, sections
-from outcome_bench.records.tasks import Decision
-from outcome_bench.records.trials import Choice
+from outcome_bench.records import Choice, Decision
 from outcome_bench.suites.changes.commits.candidates import Candidate, is_code
 from outcome_bench.suites.changes.commits.parsed import Parsed
 from outcome_bench.suites.changes.decisions import messages, names, values

@@ -240,7 +240,7 @@ def masked(prose: str, option: str, about: str) -> str:
         if before.count("`") % 2 or (is_plain and is_bare and not _leads(before, found["name"])):
             return found[0]
         value = found["value"] not in (None, "...", "…") and f" set to `{found['value']}`"
-        starts = re.search(r"(?:\A|\n\n|[.!?]\s+)\Z", before)
+        starts = re.search(rf"(?:\A|\n\n|[.!?]\s+|{_AGREED}: )\Z", before)
         return (short.capitalize() if starts else short) + (value or "")
 
     return mention.sub(unnamed, prose)

@@ -45,7 +45,8 @@ class Habits(NamedTuple):
 
 def other_names(words: Words, sort: Sort, habits: Habits, chance: random.Random) -> list[Words]:
     """Those with one other word come first, then those with one more, then those with two others."""
-    leads_with_a_verb = words[0] in VERBS and sort in (Sort.SWITCH, Sort.GETTER, Sort.ACTION)
+    acts = sort in (Sort.SWITCH, Sort.GETTER, Sort.ACTION)
+    leads_with_a_verb = words[0] in VERBS and (acts or (len(words) > 1 and words[0] not in WORDS))
     choices = [
         [] if word in habits.kept else _synonyms(word, is_a_verb=leads_with_a_verb and not at)
         for at, word in enumerate(words)
@@ -79,10 +80,14 @@ def _swapped(words: Words, choices: Sequence[Sequence[str]], number: int) -> Ite
 
 def _affixed(words: Words, sort: Sort, *, leads_with_a_verb: bool) -> Iterator[Words]:
     forms: Sequence[str] = _AFFIXES.get(sort, ())
-    if leads_with_a_verb:
-        forms = ("should *",) if sort is Sort.SWITCH and words[0] not in ("is", "has") else ()
+    if words[0] == "is":
+        forms = ()
+    elif leads_with_a_verb:
+        forms = ("should *",) if sort is Sort.SWITCH and words[0] not in ("has", "no") else ()
     elif sort is Sort.SWITCH and words[-1].endswith(_ADJECTIVE):
         forms = ("is *", "* mode", "make *")
-    elif any(word in form.split() for form in forms for word in (words[0], words[-1])):
+    elif words[0].endswith("ed") or any(
+        word in form.split() for form in forms for word in (words[0], words[-1])
+    ):
         forms = ()
     return (tuple(form.replace("*", " ".join(words)).split()) for form in forms)

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 
 def _by_word(groups: str, between: str | None = None) -> dict[str, list[str]]:
-    found = defaultdict(list)
+    found = defaultdict[str, list[str]](list)
     for group in filter(str.strip, groups.replace("\n", ",").split(",")):
         usual, _, others = (part.strip().split(between) for part in group.partition("|"))
         for word in filter(None, (*usual, *others)):
@@ -17,42 +17,47 @@ def _by_word(groups: str, between: str | None = None) -> dict[str, list[str]]:
 
 
 VERBS = _by_word("""
-get fetch lookup | retrieve obtain, set assign use define configure | put, add append attach | insert
-register install add, remove delete drop discard | del strip unset, clear reset wipe | purge flush
-create make build | new construct, generate gen render produce, init setup prepare | initialize
-find locate lookup | search, check verify validate | ensure assert, parse decode interpret
-format render describe, print show display | echo, write emit output, send deliver transmit
-show display include, hide conceal suppress omit, disable suppress skip no | prevent
-enable activate turn_on, allow permit accept | support, deny reject refuse | forbid block
-ignore skip disregard, silence mute suppress, run execute invoke | exec call, start begin launch
-stop halt end, abort cancel interrupt, close shut_down dispose, open acquire, load read import
-save store persist, keep preserve retain, update refresh amend, merge combine join
-split divide partition, copy clone duplicate, convert transform translate | cast coerce
-mark declare make | tag, require demand need, use apply prefer, trust honor respect | obey
-follow chase obey, raise throw fail, catch trap intercept, handle process manage
-resolve determine work_out, detect guess infer | sniff, compute calculate derive
-iter iterate each, visit walk traverse, sort order arrange, filter select narrow
-wrap enclose surround, expand unfold explode, escape quote protect, encode serialize pack
-normalize canonicalize standardize, redact mask obscure | obfuscate, truncate shorten clip | trim
-replace substitute swap, override overwrite replace, wait await block, retry repeat reattempt
-list enumerate collect, count tally, match fit, compare diff, suggest propose recommend
-prompt ask query, confirm approve acknowledge, warn alert caution, log record report
-force always insist, limit cap restrict, extract pull take, bind attach tie, mount attach plug_in
-forward relay pass_on | propagate, notify inform signal, edit modify change, redirect forward reroute
-mix merge combine interleave, pass supply inject give, capture record collect grab
-chain link pipeline, drain exhaust consume, clean tidy scrub, reload reread refresh
-has contains includes, is seems counts_as, can may able_to, to as into, with using, on upon when
+get fetch lookup retrieve | obtain, set assign use define configure | put
+add append attach register | insert install, remove delete drop discard | del strip unset
+clear reset wipe purge | flush, create make build construct | new
+generate gen render produce write, init setup prepare initialize, find locate lookup search
+check verify validate ensure | assert, parse decode interpret read, format render describe present
+print show display output | echo, write emit output put, send deliver transmit emit
+show display include reveal, hide conceal suppress omit, disable suppress skip turn_off | prevent
+without reject forbid | no, enable activate allow turn_on, allow permit accept tolerate | support
+deny reject refuse forbid | block, ignore skip disregard omit, silence mute suppress hush
+run execute invoke exec | call, start begin launch kick_off, stop halt end finish
+abort cancel interrupt give_up, close shut_down dispose release, load read import restore
+save store persist record, keep preserve retain hold, update refresh amend revise
+merge combine join mix, split divide partition separate, copy clone duplicate replicate
+convert transform translate coerce | cast, mark declare make tag, require demand need want
+use apply prefer with, trust honor respect obey, follow chase obey honor, raise throw fail error
+catch trap intercept swallow, handle process manage serve, resolve determine work_out settle
+detect guess infer sniff, compute calculate derive work_out, iter iterate each yield
+visit walk traverse scan, sort order arrange rank, filter select narrow pick
+wrap enclose surround decorate, expand unfold explode resolve, escape quote protect encode
+encode serialize pack marshal, decode deserialize unpack unmarshal
+normalize canonicalize standardize tidy, redact mask obscure hide | obfuscate
+truncate shorten clip trim, replace substitute swap exchange, override overwrite replace supersede
+wait await block pause, retry repeat reattempt redo, list enumerate collect gather
+suggest propose recommend offer, prompt ask query request, confirm approve acknowledge accept
+warn alert caution notify, log record report note, force always insist enforce
+limit cap restrict bound, extract pull take pick, bind attach tie connect, mount attach plug_in graft
+forward relay pass_on propagate, edit modify change alter, redirect forward reroute divert
+pass supply inject give, capture record collect grab, drain exhaust consume empty
+clean tidy scrub sanitize, reload reread refresh renew, has contains includes holds
+can may able_to could, to as into convert_to, with using given use, on upon when after
 """)
 """For the first word of a function or a switch."""
 
 WORDS = _by_word("""
-max maximum most, min minimum least, default fallback standard, custom user own
+max maximum most, min minimum least, default fallback standard, custom user_defined
 dir directory folder, path location, filename file_name, func fn callback handler | function
 hook callback listener, arg argument, param parameter, cmd command, ctx context, env environment
 msg message text, err error failure, error failure exception | exc, warning caution notice
 desc description summary, info details data, config settings configuration | conf cfg
 opt option, value val, str string text, num number count, len length size, idx index position
-char character symbol, sep separator delimiter, prefix lead_in leader, suffix ending trailer
+char character symbol, sep separator delimiter, suffix ending
 template layout format | tmpl, name label, id identifier key, type kind category
 mode style strategy | policy, state status condition, source origin provenance
 target destination dest, output result, content body payload, item entry element
@@ -62,26 +67,26 @@ distance difference gap, threshold cutoff limit, elapsed duration time_taken, ag
 list set collection, group section category, map mapping table, chunk block piece
 buffer buf backlog, cache store memo, pool reserve, queue backlog, alias nickname alternate_name
 suggestion hint proposal, example sample demo, annotation tag note, comment remark note
-usage synopsis usage_line, header heading, footer trailer epilog, choice alternative candidate
-completion completer autocomplete | comp, directive instruction hint, validator checker verifier
+usage synopsis, header heading, footer trailer epilog, choice alternative candidate
+completion autocompletion | comp, directive instruction hint, validator checker verifier
 parser reader decoder, writer printer emitter, formatter renderer presenter
 manager controller coordinator, factory builder maker, wrapper adapter shim, helper util
 auth authentication credentials, cert certificate, password passphrase secret, user account
 host hostname server_name, addr address, conn connection, req request, resp response
 redirect redirection forwarding, encoding charset codec, extension ext suffix
 color colour coloring, style look appearance, pattern glob expression, root base top
-parent owner ancestor, child subordinate descendant, history trail log, event signal notification
+parent ancestor, child subordinate descendant, history trail log, event signal notification
 range interval span, meta metadata, base abstract generic, step tick increment, open exclusive
 return returned, value result, code status, bytes octets, stream channel, token word, line row
-resource asset handle, scope extent reach, order ordering sequence, priority rank precedence
+resource asset handle, scope extent reach, order ordering sorting, priority rank precedence
 hidden invisible concealed unlisted, visible shown listed, quiet silent muted, verbose chatty detailed
 required mandatory needed, optional omissible non_required, deprecated obsolete discouraged
-enabled active on, disabled inactive off, strict exact rigid, lazy deferred delayed
+enabled active on, disabled inactive off, strict exact, lazy deferred delayed
 raw unparsed verbatim, safe secure guarded, unsafe insecure risky, valid legal acceptable
 invalid illegal bad malformed, unknown unrecognized unexpected, missing absent omitted
-empty blank vacant, closed finished ended, complete finished done, ready prepared available
-all every each, any arbitrary whatever, only just solely, extra additional further
-multiple many several | multi, single sole lone, exact precise exactly, fixed static constant
+empty blank vacant, closed finished ended, complete finished done, ready prepared, available usable
+all every each, any arbitrary whatever, extra additional further
+multiple many several | multi, single sole lone, exact precise, fixed static constant
 first initial earliest, last final latest, next following upcoming, previous prior earlier | prev
 current active, original initial unmodified, global shared universal, local own private
 persistent inherited sticky, temp temporary scratch | tmp, short brief concise, long full extended
@@ -131,7 +136,7 @@ available/possible/known/supported, additional/extra/further/other
 OPENINGS = _by_word(
     """
 cannot/unable to/could not/failed to | can't/couldn't/can not
-expected/wanted/needed/was expecting, missing/lacking/absent/omitted
+expected/wanted/needed/was expecting, missing/absent/omitted/unspecified
 attempted to/tried to/an attempt was made to, use/try/prefer/choose
 error/problem/failure/trouble, show/display/print/output, generate/create/produce/write
 """,

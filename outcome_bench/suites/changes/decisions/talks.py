@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from outcome_bench.corpus.history.graph import Graph
 from outcome_bench.corpus.sessions.written import Moment, moments
-from outcome_bench.records.episodes import WrittenSession
-from outcome_bench.records.tasks import Decision
+from outcome_bench.records import Decision, WrittenSession
 from outcome_bench.suites.changes.decisions.kinds import KINDS
 
 _SETTLING = ("go with", "let's use", "make it", "we'll take", "my pick is")

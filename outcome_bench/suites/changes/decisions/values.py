@@ -59,11 +59,11 @@ def inventions(statement: Statement, chance: random.Random) -> Iterator[Inventio
         if _OF_TASTE.isdisjoint(words_of(name)) or not re.fullmatch(r"[1-9]\d*(\.0)?", written):
             continue
         ending = ".0" * written.endswith(".0")
-        options = [f"{name}={each}{ending}" for each in _near(int(float(written)))]
+        near = (str(each) for each in _near(int(float(written))))
+        options = [f"{name}={n}{ending}" for n in near if not re.search(_number(n), statement.text)]
         chance.shuffle(options)
         about = f"the default of `{name}` in `{owner}`" if owner else f"the constant `{name}`"
-        told = f"the value of `{full}` is {written}"
-        yield Invention(f"{name}={written}", about, options, {told: f"{about} is as we agreed"})
+        yield Invention(f"{name}={written}", f"N, {about}", options, {})
 
 
 def _near(number: int) -> list[int]:
@@ -85,8 +85,4 @@ def rewriter(parsed: Parsed, original: str, option: str) -> Rewriter:
 
 
 def masked(prose: str, option: str, about: str) -> str:
-    name, _, written = option.partition("=")
-    number = rf"{_number(written)}(?:\.0)?"
-    prose = re.sub(rf"(\b{name}\b[^=`,\n]*?) ?= ?{number}", r"\1", prose)
-    prose = re.sub(rf"{number} (?=[a-z]+s\b)", "the agreed number of ", prose)
-    return re.sub(rf"(`?){number}\1", "the agreed value", prose)
+    return re.sub(rf"{_number(option.partition('=')[2])}(?:\.0)?", "N", prose)

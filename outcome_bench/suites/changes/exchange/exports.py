@@ -22,6 +22,12 @@ def _of_tasks(write: Callable[[Iterable[Portable], Path], int]) -> Callable[[Exp
     def export(source: Exported, out: Path) -> int:
         if not all(Key.of(task).commit for task in source.tasks):
             raise InputError("These tasks are SWE-bench's own. Only predictions can be exported.")
+        if decided := sum(bool(task.decision) for task in source.tasks):
+            log.warning(
+                "%d of these tasks cannot be solved without their earlier sessions, which no agent "
+                "is shown there. They are in solution/sessions.txt, or in hints_text.",
+                decided,
+            )
         return write(_portable(source), out)
 
     return export

@@ -38,6 +38,8 @@ def write_tasks(tasks: Iterable[Portable], folder: Path) -> int:
             "solution/real.patch": patches.as_bytes(each.key.patch),
             "tests/test.sh": _TEST.encode(),
         } | {f"tests/{name}": data for name, data in each.grader().items()}
+        if each.sessions:
+            files["solution/sessions.txt"] = f"{each.sessions}\n".encode()
         if images.scorer != images.agent:
             files["tests/Dockerfile"] = f"FROM {images.scorer}\nCOPY . /tests\n".encode()
         for name, data in files.items():

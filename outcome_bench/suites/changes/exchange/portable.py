@@ -80,6 +80,11 @@ class Portable:
                 scorer = build(_with_python(place.for_scoring), f"{name_of(task)}-scorer")
         return cls(task, key, laboratory, Images(agent, scorer))
 
+    @property
+    def sessions(self) -> str:
+        """What was said before the task. No other harness has a memory to put that in."""
+        return "\n\n".join(session.episode.text for session in self.task.sessions or ())
+
     def grader(self) -> dict[str, bytes]:
         """Files by name, for one folder. Run `/usr/bin/python3 -Es grade.py` in the scorer's image."""
         key, runner = self.key, self.key.exam.runner

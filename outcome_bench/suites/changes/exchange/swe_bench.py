@@ -44,7 +44,7 @@ def _instance(each: Portable) -> dict[str, str]:
         "environment_setup_commit": key.commit,
         "created_at": task.checkpoint_time.isoformat() if task.checkpoint_time else "",
         "problem_statement": task.question,
-        "hints_text": "",
+        "hints_text": each.sessions,
         "patch": patches.readable(key.patch),
         "test_patch": patches.readable(key.test_patch),
         "FAIL_TO_PASS": json.dumps(list(map(as_one_word, key.fail_to_pass))),

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -20,6 +20,7 @@ from outcome_bench.sandbox.protocol import InstallFailed, Sandboxes, SandboxSpec
 from outcome_bench.store.run_dir import read_json, write_json
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import Candidate, candidate, is_candidate
+from outcome_bench.suites.changes.decisions.proof import ANY_CHOICE, accepts_any_of
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.leaks.workplace import workplace
 from outcome_bench.suites.changes.mining import marks
@@ -93,12 +94,16 @@ class Laboratory:
         """Where an agent makes the change of a task that has been mined."""
         return workplace(self.repository, self.stored(key), self._recipe, workspace)
 
-    def validation(self, found: Candidate) -> Validation:
-        """An environment that did not build is tried again by the next command."""
+    def validation(self, found: Candidate, alternatives: Sequence[str] = ()) -> Validation:
+        """An environment that did not build is tried again by the next command.
+
+        `alternatives` are the patch under the other choices of a decision, which must all fail.
+        """
         environment = found.project.environment.sha256
         if environment not in self._unbuilt:
             try:
-                return _remembered(found, Validation, lambda: self._new(found))
+                own = (found.patch, found.test_patch, *alternatives) if alternatives else ()
+                return _remembered(found, Validation, lambda: self._new(found, alternatives), own)
             except InstallFailed as failure:
                 _, self._unbuilt[environment] = failure.args
             except Fault as fault:
@@ -106,13 +111,18 @@ class Laboratory:
         return Validation(skipped=DID_NOT_BUILD, log=self._unbuilt[environment])
 
     def validated_again(self, key: Key) -> Validation:
-        with bench(self.repository, self.stored(key), self.containers()) as on:
-            return sorting.validate(on, whole_suite=not key.files)
+        found = self.stored(key)._replace(patch=key.patch, test_patch=key.test_patch)
+        with bench(self.repository, found, self.containers()) as on:
+            validation = sorting.validate(on, whole_suite=not key.files)
+            others = () if validation.skipped else (key.alternatives or {}).values()
+            if others and accepts_any_of(others, on, validation):
+                return validation.replace(skipped=ANY_CHOICE)
+            return validation
 
     def marks(self, found: Candidate, validation: Validation) -> Marks:
         return _remembered(found, Marks, lambda: self._marks(found, validation))
 
-    def _new(self, found: Candidate) -> Validation:
+    def _new(self, found: Candidate, alternatives: Sequence[str]) -> Validation:
         suite = digest(sorting.VERSION, self.corpus.commit, found.project.environment.sha256)
         is_slow = cache("validations") / f"{suite[:16]}.slow"
         with bench(self.repository, found, self.containers()) as on:
@@ -121,7 +131,10 @@ class Laboratory:
                 is_slow.touch()
             if validation.skipped:
                 return validation
-            if stubs.is_barely_checked(self.repository, on, validation):
+            if accepts_any_of(alternatives, on, validation):
+                return validation.replace(skipped=ANY_CHOICE)
+            # Even a stub needs the settled choice, which is what such a task is for.
+            if not alternatives and stubs.is_barely_checked(self.repository, on, validation):
                 return validation.replace(skipped=stubs.BARELY_CHECKED)
             place = workplace(self.repository, found, self._recipe, on.place.workspace)
             # A trial's checkout lacks these, and what an agent writes in their place is dropped.
@@ -145,9 +158,12 @@ class Laboratory:
         return is_candidate(self.repository, self.repository.commits[commit], self._recipe)
 
 
-def _remembered(found: Candidate, kind: type[R], work_out: Callable[[], R]) -> R:
+def _remembered(
+    found: Candidate, kind: type[R], work_out: Callable[[], R], own: Sequence[str] = ()
+) -> R:
+    """`own` are the patches that it is about, where those are not the commit's."""
     environment, runner = found.project.environment, found.project.runner
-    setting = digest(sorting.VERSION, environment.sha256, runner.model_dump(mode="json"))
+    setting = digest(sorting.VERSION, environment.sha256, runner.model_dump(mode="json"), *own)
     file = cache("validations") / f"{found.commit.id}-{setting[:16]}.{kind.__name__.lower()}.json"
     with suppress(InputError):  # It is missing, or damaged.
         return read_json(file, kind)

@@ -17,6 +17,8 @@ from outcome_bench.environments.registry import LINES_TO_FILL_IN
 from outcome_bench.errors import InputError
 from outcome_bench.records import Subject, Task, TaskSet
 from outcome_bench.suites.changes.commits.candidates import Candidate, Skip
+from outcome_bench.suites.changes.decisions.drawing import Draft, Drawing, likely_kinds
+from outcome_bench.suites.changes.decisions.proof import ANY_CHOICE, with_decision
 from outcome_bench.suites.changes.leaks import replays
 from outcome_bench.suites.changes.mining.laboratory import Laboratory
 from outcome_bench.suites.changes.mining.marks import Marks
@@ -43,6 +45,8 @@ class Wording(NamedTuple):
     hinted: bool = False
     own: Mapping[str, str] = {}
     """The user's statements, each by the start of a commit's hash."""
+    withholds: bool = False
+    """Whether each leaves out a decision."""
 
 
 class Wanted(NamedTuple):
@@ -51,6 +55,7 @@ class Wanted(NamedTuple):
     since: date | None = None
     stores_at: Sequence[str] = ()
     """Commits at which real stores were current, oldest first. A task must come after one."""
+    seed: int = 0
 
 
 class _Tried(NamedTuple):
@@ -68,6 +73,7 @@ class _Search:
     tried: list[Future[_Tried]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._drawing = Drawing(self.laboratory.repository, self.wanted.seed)
         self._candidates = self._newest_first()
 
     @property
@@ -88,7 +94,7 @@ class _Search:
             running = [future for future in self.tried if not future.done()]
             has_room = len(running) < min(self.laboratory.containers.jobs, enough - len(self.tasks))
             if has_room and not self.is_hopeless and (found := next(self._candidates, None)):
-                self.tried.append(pool.submit(self._try, found))
+                self.tried.append(pool.submit(self._try, *found))
                 self.tried[-1].add_done_callback(show)
             elif running:
                 wait(running, return_when=FIRST_COMPLETED)
@@ -102,7 +108,7 @@ class _Search:
             future.done() and future.result().validation.fail_to_pass for future in last
         )
 
-    def _newest_first(self) -> Iterator[Candidate]:
+    def _newest_first(self) -> Iterator[tuple[Candidate, list[Draft]]]:
         laboratory, since = self.laboratory, self.wanted.since
         commits, seen = laboratory.repository.commits, set()
         for name in (
@@ -111,6 +117,8 @@ class _Search:
             if since and commits[name].time.date() < since:
                 continue
             try:
+                withholds = self.wanted.wording.withholds
+                kinds = likely_kinds(laboratory.repository, name) if withholds else []
                 found = laboratory.candidate(name)
                 if committed.is_work_on(laboratory.agent_files, [c.path for c in found.code]):
                     raise Skip("changes the agent files, which no arm sees")
@@ -120,11 +128,21 @@ class _Search:
                     raise Skip("the same change as a later commit")
                 if replays.is_in_the_past(laboratory.repository, found):
                     raise Skip(replays.IN_THE_PAST)
+                drafts = self._drafts(found, kinds) if withholds else []
             except Skip as skip:
                 self.skipped[str(skip)] += 1
             else:
                 seen.add(edits)
-                yield found
+                yield found, drafts
+
+    def _drafts(self, found: Candidate, kinds: Sequence[str]) -> list[Draft]:
+        """Raises Skip. No test has run yet, so the statement is as far as it can be known."""
+        statement = Statement(self.laboratory.repository, found, Validation(), hinted=False)
+        is_told_enough = self.wanted.wording.hinted or self._has_own_words(found)
+        return self._drawing.drafts(statement, kinds, is_told_enough=is_told_enough)
+
+    def _has_own_words(self, found: Candidate) -> bool:
+        return found.commit.id.startswith(tuple(self.wanted.wording.own))
 
     def _store_before(self, found: Candidate) -> str | None:
         if not self.wanted.stores_at:
@@ -132,18 +150,36 @@ class _Search:
         past = self.laboratory.repository.graph(found.checkpoint)
         return next(reversed(past.sorted(self.wanted.stores_at)), None)
 
-    def _try(self, found: Candidate) -> _Tried:
-        if (validation := self.laboratory.validation(found)).skipped:
+    def _try(self, found: Candidate, drafts: Sequence[Draft]) -> _Tried:
+        draft, validation = self._validated(found, drafts)
+        if validation.skipped:
             return _Tried(validation)
-        hinted, own = self.wanted.wording
+        hinted = self.wanted.wording.hinted
         statement = Statement(self.laboratory.repository, found, validation, hinted=hinted)
-        if not found.commit.id.startswith(tuple(own)) and (flaw := statement.flaw):
+        if not self._has_own_words(found) and (flaw := statement.flaw):
             return _Tried(Validation(skipped=flaw))
-        marks = self.laboratory.marks(found, validation)
-        if marks.family not in self.wanted.families:
-            return _Tried(validation.replace(skipped="of another family"))
-        task = _as_task(self.laboratory, found, validation, marks, statement.text)
+        if draft:
+            task = _as_task(self.laboratory, draft.found, validation, Marks(), statement.text)
+            try:
+                task = with_decision(task, draft)
+            except Skip as skip:
+                return _Tried(validation.replace(skipped=str(skip)))
+        else:
+            marks = self.laboratory.marks(found, validation)
+            if marks.family not in self.wanted.families:
+                return _Tried(validation.replace(skipped="of another family"))
+            task = _as_task(self.laboratory, found, validation, marks, statement.text)
         return _Tried(validation, task.replace(remembered_at=self._store_before(found)))
+
+    def _validated(
+        self, found: Candidate, drafts: Sequence[Draft]
+    ) -> tuple[Draft | None, Validation]:
+        """Where the tests do not hold to one decision, they may hold to the next."""
+        for draft in drafts:
+            validation = self.laboratory.validation(draft.found, list(draft.alternatives.values()))
+            if validation.skipped != ANY_CHOICE or draft is drafts[-1]:
+                return draft, validation
+        return None, self.laboratory.validation(found)
 
 
 def mine(
@@ -154,7 +190,7 @@ def mine(
     stores_at: Sequence[str] = (),
 ) -> Mined:
     """An equal share from each corpus, as far as each has one."""
-    wanted = Wanted(task_set.families, wording, since, stores_at)
+    wanted = Wanted(task_set.families, wording, since, stores_at, task_set.seed)
     searches = [_Search(laboratory, wanted) for laboratory in laboratories]
     threads = laboratories[0].containers.threads()
     with threads as pool, track("Validating commits", task_set.count or 0) as advance:
@@ -179,7 +215,8 @@ def _explain(searches: Sequence[_Search], mined: Mined) -> None:
     if broken := next((validation for validation in validations if validation.log), None):
         said = textwrap.indent(textwrap.dedent(broken.log).strip(), "    ")
         advice = f"A commit was skipped because {broken.skipped}. The log ends:\n{said}\n"
-    if advice or not any(search.tried for search in searches):
+    is_untried = not any(search.tried or search.wanted.wording.withholds for search in searches)
+    if advice or is_untried:
         advice += _FILL_IN + textwrap.indent(LINES_TO_FILL_IN.strip(), "    ")
     if not mined.tasks:
         causes = sum(mined.skipped.values(), Counter[str]()).most_common(4)

@@ -7,6 +7,9 @@ from outcome_bench.base.text import count
 from outcome_bench.environments.reports import PASSED
 from outcome_bench.records import Task
 from outcome_bench.suites.changes.commits.candidates import Skip
+from outcome_bench.suites.changes.commits.parsed import Parsed
+from outcome_bench.suites.changes.decisions.kinds import alternatives, with_option
+from outcome_bench.suites.changes.decisions.proof import unfairness
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.mining.laboratory import Laboratory
 from outcome_bench.suites.changes.scoring import judging
@@ -22,10 +25,18 @@ def mismatch(task: Task, laboratory: Laboratory) -> str | None:
         found = laboratory.stored(key)
     except Skip as skip:
         return f"{task.id}: its commit makes no task ({skip})"
+    others = None
+    if decision := task.decision:
+        parsed = Parsed(laboratory.repository, found)
+        found, others = (
+            with_option(parsed, decision, decision.settled),
+            alternatives(parsed, decision),
+        )
     parts = {
         "checkpoint": task.checkpoint == found.checkpoint,
         "patch": key.patch == found.patch,
         "test_patch": key.test_patch == found.test_patch,
+        "alternatives": key.alternatives == others,
         "runner": key.exam.runner == found.project.runner,
         "files": not key.files or set(found.test_files) <= set(key.files),
         "plant_in": key.plant_in in (None, *found.test_files),
@@ -37,8 +48,11 @@ def mismatch(task: Task, laboratory: Laboratory) -> str | None:
 def discrepancies(tasks: Sequence[Task], laboratories: Mapping[str, Laboratory]) -> Iterator[str]:
     def problem(task: Task) -> str | None:
         laboratory = laboratories[task.corpus]
+        if why := unfair[task.id]:
+            return f"{task.id}: {why}"
         return mismatch(task, laboratory) or _outcomes(task, laboratory)
 
+    unfair = {task.id: unfairness(task, laboratories[task.corpus].repository) for task in tasks}
     containers = next(iter(laboratories.values())).containers
     with containers.threads() as pool, track("Validating again", len(tasks)) as advance:
         for found in pool.map(problem, tasks):

@@ -15,6 +15,7 @@ from outcome_bench.errors import Fault
 from outcome_bench.records import Task
 from outcome_bench.sandbox.protocol import Output, Sandbox, Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import patches
+from outcome_bench.suites.changes.decisions.kinds import choice_in
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scoring import collecting, exam, judging, review
 from outcome_bench.suites.changes.scoring.exam import Sitting
@@ -65,7 +66,13 @@ class HiddenTests:
         return work.model_dump(mode="json")
 
     def score(self, task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
-        return _score(Key.of(task), Work.model_validate(answer or {}))
+        key, work = Key.of(task), Work.model_validate(answer or {})
+        score = _score(key, work)
+        if not task.decision:
+            return score
+        choice = choice_in(key.exam.scored_part(work.patch), task.decision)
+        stale = choice == "outdated" if task.decision.outdated else None
+        return score._replace(choice=choice, stale=stale)
 
     def reference(self, task: Task, sandbox: Sandbox | None) -> Answer:
         key = Key.of(task)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from outcome_bench.base.parsing import read_toml
@@ -9,6 +10,8 @@ from outcome_bench.base.text import clip
 from outcome_bench.corpus.history.patch import changes
 from outcome_bench.errors import InputError
 from outcome_bench.records import Task
+from outcome_bench.suites.changes.commits.candidates import Skip
+from outcome_bench.suites.changes.decisions import gap
 from outcome_bench.suites.changes.key import BY_THE_USER, Key, restated
 from outcome_bench.suites.changes.wording.hints import has_hints
 from outcome_bench.suites.changes.wording.redaction import Redactor, without
@@ -54,7 +57,23 @@ def with_own(tasks: Sequence[Task], statements: Mapping[str, str]) -> list[Task]
             f"--statements has {min(unused)}, which is not the commit of any of these tasks. "
             "Remove it, or raise --limit."
         )
-    return [restated(t, statements[name], BY_THE_USER) if (name := own(t)) else t for t in tasks]
+
+    def in_own_words(task: Task, name: str) -> Task:
+        if statement := _fit_for(task, statements[name]):
+            return restated(task, statement, BY_THE_USER)
+        raise InputError(
+            f"--statements: that of {name} gives away what its task leaves out, or one of the "
+            "options for it. Say what it is for instead."
+        )
+
+    return [in_own_words(task, name) if (name := own(task)) else task for task in tasks]
+
+
+def _fit_for(task: Task, statement: str) -> str | None:
+    """Without the task's decision, if that can be taken out."""
+    with suppress(Skip):
+        return gap.restated(task.decision, statement) if task.decision else statement
+    return None
 
 
 def rewritten(task: Task, ask: Callable[[str], str], model: str) -> Task:
@@ -72,4 +91,5 @@ def rewritten(task: Task, ask: Callable[[str], str], model: str) -> Task:
     added = {line.strip() for change in changes(key.patch) for line in change.added.split("\n")}
     issue = without((line for line in added if len(line) > 30), issue)
     facts = task.question.rpartition(HIDDEN_TESTS)[2]
-    return restated(task, f"{issue}\n\n{HIDDEN_TESTS}{facts}", model)
+    statement = _fit_for(task, f"{issue}\n\n{HIDDEN_TESTS}{facts}")
+    return restated(task, statement, model) if statement else task
