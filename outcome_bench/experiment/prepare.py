@@ -26,6 +26,7 @@ from outcome_bench.memory.sources.replay import Replay
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.models.context_window import check_fit
 from outcome_bench.models.meter import Account
+from outcome_bench.models.scripted import HasCaveat, script_named
 from outcome_bench.records import Ingestion, Stage, Task
 from outcome_bench.runner.lives import Lives
 from outcome_bench.runner.plan import Trial, TrialGroup, plan
@@ -191,6 +192,9 @@ def caveats(experiment: Experiment) -> list[str]:
     said = list(experiment.suite.caveats())
     for setup in experiment.setups:
         said += setup.agent.caveats()
+        if setup.model.traits.is_script:
+            script = script_named(setup.model.name, experiment.suite.scripts).script
+            said += [script.caveat] if isinstance(script, HasCaveat) else []
         if memory := setup.arm.memory:
             has_store = setup.arm.base in experiment.stores
             said += memory.caveats(experiment.design.life, has_store=has_store)

@@ -1,11 +1,11 @@
-"""Lets a plain generator stand in for a model. It sees just what a model would be sent."""
+"""Lets a plain generator stand in for a model. It is sent just what a model would be."""
 
 import json
 from collections.abc import Callable, Generator, Mapping
-from typing import Any
+from typing import Any, Protocol, Self, runtime_checkable
 
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.records import ANSWER, Conversation, Reply, ToolCall, Usage
+from outcome_bench.records import ANSWER, Conversation, Reply, Task, ToolCall, Usage
 
 Call = tuple[str, dict[str, Any]]
 Play = Generator[Call, str, dict[str, Any]]
@@ -16,9 +16,28 @@ SCRIPT_VERSION = "(a script, not a language model)"
 _CHARACTERS_PER_TOKEN = 4
 
 
+@runtime_checkable
+class Primed(Protocol):
+    """A script that is handed a part of each task beforehand, or a model that may run one."""
+
+    def for_trial(self, task: Task, seed: int) -> Self: ...
+
+
+@runtime_checkable
+class HasCaveat(Protocol):
+    @property
+    def caveat(self) -> str:
+        """What a reader of this script's results must know."""
+
+
 class ScriptedModel:
     def __init__(self, name: str, script: Script) -> None:
         self.name, self.script = name, script
+
+    def for_trial(self, task: Task, seed: int) -> "ScriptedModel":
+        if not isinstance(self.script, Primed):
+            return self
+        return ScriptedModel(self.name, self.script.for_trial(task, seed))
 
     def reply(self, conversation: Conversation) -> Reply:
         name, arguments = self._next_call(conversation)

@@ -16,6 +16,7 @@ from outcome_bench.memory.sources.stretches import earlier_steps, stretches
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.models.meter import Account, Meter
 from outcome_bench.models.protocol import Model
+from outcome_bench.models.scripted import Primed
 from outcome_bench.records import (
     Convention,
     Design,
@@ -168,6 +169,8 @@ class Trial(Record):
 
     def meter(self, model: Model, halt: threading.Event, account: Account) -> Meter:
         purpose = f"{self.task.id} in {self.arm.name}, repeat {self.repeat}"
+        if isinstance(model, Primed):
+            model = model.for_trial(self.task, self.seed)
         return Meter(model, self.setup.model, self.setup.limits, halt, account, purpose)
 
     def stamped(self, stamp_of: Callable[[Path], str], code: Iterable[Path] = ()) -> Self:

@@ -15,6 +15,8 @@ from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import Sandboxes
 from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.registry import SUITES, scorer_of, tutor_of
+from outcome_bench.suites.scoring.protocol import Examiner
+from outcome_bench.suites.scoring.remembering import Remembering
 
 _TIME_FOR_RETRIES = 3600
 
@@ -45,6 +47,8 @@ def started_services(
     with sandboxes(design, jobs) as boxes, ExitStack() as stack:
         models, agents = Models(design, stack), dict[str, Agent]()
         scorer, tutor = scorer_of(design), tutor_of(design) if design.life else None
+        if isinstance(scorer, Examiner) and all(each.model.traits.is_script for each in setups):
+            scorer = Remembering(scorer)
         services, versions = {}, dict[str, str]()
         for setup in setups:
             arm, (model, version) = setup.arm.name, models.of(setup)

@@ -50,12 +50,12 @@ LAYOUTS = {
 FUNCTIONS = 12
 
 
-def with_habits(path, language="python"):
+def with_habits(path, language="python", functions=FUNCTIONS):
     """Each function comes with a test, an entry in the changelog and a line in the manual."""
     history, layout = History(path), LAYOUTS[language]
     history.clock = RECENTLY
     history.commit("Start", layout.files | {"CHANGES.md": "# Changes\n", "docs/sums.md": ""})
-    for n in range(FUNCTIONS):
+    for n in range(functions):
         texts = {
             layout.source: layout.function,
             layout.tests: layout.test,

@@ -46,9 +46,9 @@ class Saying:
         return Reply(text=self.text, usage=Usage(input=500, output=10))
 
 
-def script_for(agent, suite="git"):
-    """The suite's script/reader, which works through the agent's own tools."""
-    script = script_named("script/reader", SUITES.load(suite).scripts)
+def script_for(agent, suite="git", name="script/reader"):
+    """A suite's script, which works through the agent's own tools."""
+    script = script_named(name, SUITES.load(suite).scripts)
     if agent == "builtin":
         return script
     return ScriptThroughAgent(script, read_program(catalog.find("agents", str(agent))).script)

@@ -15,7 +15,7 @@ from outcome_bench.agents.external.prompt import Prompt
 from outcome_bench.errors import InputError
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.scripted import Call, Play, ScriptedModel
-from outcome_bench.records import ANSWER, Conversation, Reply, Usage
+from outcome_bench.records import ANSWER, Conversation, Reply, Task, Usage
 
 _GUIDED = (guided.SEARCH_HISTORY, guided.SHOW_COMMIT, guided.SEARCH_CODE, guided.READ_FILE)
 _OVER_MCP = "mcp__"
@@ -35,6 +35,9 @@ class ScriptThroughAgent:
     def __init__(self, model: ScriptedModel, shell: Shell | None) -> None:
         self._model, self.shell = model, shell
         self.understudy: Model = _Acknowledging(model.name)
+
+    def for_trial(self, task: Task, seed: int) -> "ScriptThroughAgent":
+        return ScriptThroughAgent(self._model.for_trial(task, seed), self.shell)
 
     def reply(self, conversation: Conversation) -> Reply:
         if any(tool.name == ANSWER for tool in conversation.tools):  # Our own loop, writing a pack.

@@ -13,7 +13,7 @@ _START = re.compile(r"( *)diff --git ")
 _OF_A_DIFF = re.compile(
     r"[-+ \\]|$|diff --git |@@ |index |(?:old|new|deleted)(?: file)? mode |rename |similarity "
 )
-_APPLY = "git apply --ignore-whitespace"
+APPLY = "git apply --ignore-whitespace"
 _PIECE = 30_000
 
 
@@ -21,17 +21,25 @@ def apply_what_is_shown(conversation: Conversation) -> Play:
     """The oracle's patch is applied as far as it fits. Of others, the first that fits whole."""
     yield "shell", {"command": "git status --short"}
     if told := _TOLD.search(f"{conversation.opening}\n{conversation.system}"):
-        patches, command = [told[1]], f"{_APPLY} --reject"
+        patches, command = [told[1]], f"{APPLY} --reject"
     else:
         shown = (conversation.pushed, conversation.system)
-        patches, command = [patch for text in shown for patch in patches_in(text)], _APPLY
-    coded = "".join(f"{base64.b64encode(patch.encode()).decode()}," for patch in patches)
-    for at in range(0, len(coded), _PIECE):
-        yield "shell", {"command": f"printf %s {coded[at : at + _PIECE]} >> /tmp/shown"}
+        patches, command = [patch for text in shown for patch in patches_in(text)], APPLY
+    for piece in writing("".join(f"{encoded(patch.encode())}," for patch in patches), "/tmp/shown"):
+        yield "shell", {"command": piece}
     if patches:
         each = f'while read -r one; do echo "$one" | base64 -d | {command} && break; done'
         yield "shell", {"command": f"tr , '\\n' < /tmp/shown | {each}"}
     return {}
+
+
+def encoded(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def writing(coded: str, path: str) -> list[str]:
+    """Commands that put it into a file, each short enough for any agent's shell."""
+    return [f"printf %s {coded[at : at + _PIECE]} >> {path}" for at in range(0, len(coded), _PIECE)]
 
 
 def patches_in(shown: str) -> Iterator[str]:

@@ -10,27 +10,20 @@ from collections.abc import Generator
 from contextlib import suppress
 from typing import Any
 
-from outcome_bench.agents.builtin import guided
 from outcome_bench.base.text import keywords, passage, whole
 from outcome_bench.corpus.code.languages import LANGUAGES, language_of
 from outcome_bench.models.scripted import Call, Play
-from outcome_bench.records import ANSWER, Conversation
+from outcome_bench.records import Conversation
 from outcome_bench.suites.git.scripts import git
 from outcome_bench.suites.git.scripts.entries import LABELS, entries
 from outcome_bench.suites.git.scripts.recalled import Recalled, commits_in
 from outcome_bench.suites.questions.tutor import IS_RIGHT, WAS_RIGHT, topic_of
 from outcome_bench.suites.scripts import layouts, reading
+from outcome_bench.suites.scripts.lookups import lookups
 
 Reading = Generator[Call, str, dict[str, Any] | None]
 """Returns None if the memory did not show the answer."""
 
-_EVERY_ARMS = (
-    guided.SEARCH_HISTORY,
-    guided.SEARCH_MESSAGES,
-    guided.SHOW_COMMIT,
-    guided.SEARCH_CODE,
-    guided.READ_FILE,
-)
 _A_USE = re.compile(r"\b(return|else|await|defer|go|new|raise|throw|yield|pass|import|if|in)\b")
 _TELLING_WORDS = 4
 """So many words of a line tell it from others. What follows may be the next line."""
@@ -75,14 +68,8 @@ def _ask(conversation: Conversation, words: str) -> Generator[Call, str, str]:
     """What was pushed or, if nothing was, what the memory's first tool that takes a text says."""
     if conversation.pushed:
         return conversation.pushed
-    for tool in conversation.tools:
-        parameters = tool.parameters.get("properties", {})
-        needed = tool.parameters.get("required") or list(parameters)[:1]
-        is_the_memorys = tool not in _EVERY_ARMS and tool.name not in (ANSWER, "shell")
-        kinds = [parameters.get(name, {}).get("type", "string") for name in needed]
-        if is_the_memorys and kinds == ["string"]:
-            return (yield tool.name, {needed[0]: words})
-    return ""
+    lookup = next(lookups(conversation), None)
+    return (yield lookup.of(words)) if lookup else ""
 
 
 def _settled(question: str, fields: list[str], said: str) -> dict[str, Any] | None:
