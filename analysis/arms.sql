@@ -1,13 +1,13 @@
 -- Each arm by itself. As in a comparison, a mean gives every task the same weight.
 WITH means AS (
     SELECT arm, round(avg(correct), 12) AS accuracy, round(avg(turns), 12) AS turns,
-        round(avg(tokens), 9) AS tokens,
+        round(avg(tokens), 9) AS tokens, round(avg(conventions), 12) AS conventions,
         round(avg(2 * correct * (1 - correct) * repeats / (repeats - 1)) FILTER (repeats > 1), 12) AS flip_rate
     FROM arm_means WHERE task NOT IN (FROM tasks_apart) GROUP BY arm
 ), losses AS (
     SELECT arm, count(*) AS lost FROM trials WHERE correct IS NULL GROUP BY arm
 ), rates AS (
-    SELECT arm, rate, avg(coalesce(lower(answer ->> field) = choice, false)::INTEGER) AS share
+    SELECT arm, rate, avg(coalesce(lower(answer ->> field) = mistakes.choice, false)::INTEGER) AS share
     FROM counted JOIN mistakes USING (family, variant) GROUP BY ALL
 ), totals AS (
     SELECT arm, count(*) AS trials, count_if(correct) AS correct, avg(lookups) AS lookups,
@@ -19,6 +19,7 @@ WITH means AS (
         CASE WHEN count(cost) = count(*) THEN round(sum(cost + all_intake_cost), 9) END AS cost,
         round(avg(seconds), 6) AS seconds,
         avg(stale::INTEGER) AS stale_rate,
+        if(count(conventions_kept) > 0, count_if(correct AND coalesce(conventions_kept, 1) = 1), NULL) AS mergeable,
         {input: sum(usage.input), cache_read: sum(usage.cache_read),
          cache_write: sum(usage.cache_write), output: sum(usage.output),
          reasoning: sum(usage.reasoning)} AS usage,

@@ -1,6 +1,7 @@
 -- The trials as one flat table, which `report` can read back.
 CREATE VIEW exported AS
-SELECT task, cluster, family, variant, corpus, checkpoint, age_days, apart, arm, repeat::INTEGER AS repeat,
+SELECT task, cluster, family, variant, corpus, checkpoint, age_days,
+    apart OR task IN (FROM tasks_apart) AS apart, arm, repeat::INTEGER AS repeat,
     status, correct, stale, cause, turns::INTEGER AS turns, lookups, capped, tokens::BIGINT AS tokens,
     usage.input AS input_tokens, usage.cache_read AS cache_read_tokens,
     usage.cache_write AS cache_write_tokens, usage.output AS output_tokens,
@@ -9,6 +10,7 @@ SELECT task, cluster, family, variant, corpus, checkpoint, age_days, apart, arm,
     to_json(fields)::VARCHAR AS fields, to_json(scores)::VARCHAR AS scores, answer::VARCHAR AS answer,
     step, encounter, stretch, arm IN (FROM living) AS has_life,
     all_intake AS intake_tokens, if(is_priced, all_intake_cost, nullif(all_intake_cost, 0)) AS intake_cost,
-    NOT is_metered AS intake_incomplete, is_partial AS partly_counted, model, agent
+    NOT is_metered AS intake_incomplete, is_partial AS partly_counted, model, agent,
+    conventions_kept, to_json(conventions)::VARCHAR AS conventions, to_json(misled)::VARCHAR AS misled, choice
 FROM with_intake(trials) LEFT JOIN diagnosis USING (task, arm, repeat)
 ORDER BY task, repeat, arm;

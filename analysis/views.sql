@@ -13,6 +13,11 @@ CREATE VIEW scored AS FROM attempts WHERE correct IS NOT NULL;
 CREATE TABLE tasks_apart AS SELECT DISTINCT task FROM attempts WHERE attempts.apart;
 DELETE FROM tasks_apart WHERE NOT EXISTS (FROM scored WHERE task NOT IN (FROM tasks_apart));
 
+-- The control fails a task with a decision by construction, so none is pooled with ordinary tasks.
+INSERT INTO tasks_apart SELECT DISTINCT task FROM attempts
+WHERE heard_decision IS NOT NULL AND task NOT IN (FROM tasks_apart)
+    AND EXISTS (FROM scored WHERE heard_decision IS NULL AND task NOT IN (FROM tasks_apart));
+
 CREATE VIEW counted AS FROM scored WHERE task NOT IN (FROM tasks_apart);
 
 -- The trials that ran back to back, on the same (task, repeat). Estimates pair by task alone.
@@ -25,12 +30,14 @@ FROM contrasts AS c
 JOIN scored AS x ON x.arm = c.arm
 JOIN scored AS y ON (y.arm, y.task, y.repeat) = (c.control, x.task, x.repeat);
 
--- What else was measured of a trial: each answer field, and a suite's own scores. A family that
--- the suite sets apart keeps its scores, which are its own.
+-- What else was measured of a trial: each answer field, the share of conventions kept, and a suite's
+-- own scores. A family that the suite sets apart keeps its scores, which are its own.
 CREATE VIEW measures AS
 SELECT task, cluster, arm, repeat,
     'field:' || unnest(map_keys(fields)) AS metric, unnest(map_values(fields))::DOUBLE AS value
 FROM counted
+UNION ALL
+SELECT task, cluster, arm, repeat, 'conventions', conventions_kept FROM counted WHERE conventions_kept IS NOT NULL
 UNION ALL
 SELECT task, cluster, arm, repeat, unnest(map_keys(scores)), unnest(map_values(scores))
 FROM scored WHERE task NOT IN (FROM tasks_apart) OR family IN (FROM families_apart)
@@ -56,7 +63,7 @@ CREATE VIEW arm_means AS
 SELECT means.* REPLACE (means.tokens + fillings.tokens AS tokens, means.cost + fillings.cost AS cost)
 FROM (
     SELECT arm, task, cluster, count(*)::INTEGER AS repeats, avg(correct::INTEGER) AS correct,
-        avg(turns) AS turns, avg(tokens + coalesce(intake_tokens, 0)) AS tokens,
+        avg(conventions_kept) AS conventions, avg(turns) AS turns, avg(tokens + coalesce(intake_tokens, 0)) AS tokens,
         avg(cost + coalesce(intake_cost, 0)) AS cost
     FROM scored GROUP BY ALL
 ) AS means JOIN fillings USING (arm);
@@ -104,18 +111,45 @@ SELECT DISTINCT * FROM (UNPIVOT (
     FROM scored WHERE family IS NOT NULL OR corpus IS NOT NULL
 ) ON COLUMNS(* EXCLUDE task) INTO NAME dimension VALUE label);
 
--- How far the evidence got in each trial of an arm with a memory. NULL is unknown.
+-- Where the words were lost that an attempt did not keep to. The first that fits is taken.
+CREATE MACRO where_lost(heard, choice, was_said) AS CASE
+    WHEN choice = 'settled' THEN 'followed, but failed'
+    WHEN heard.shown THEN 'shown and not followed'
+    WHEN NOT was_said THEN 'not said yet'
+    WHEN heard.retrieved THEN 'cut off'
+    WHEN NOT heard.stored THEN 'not stored'
+    WHEN heard.stored THEN 'not retrieved'
+    ELSE 'not shown' END;
+
+-- What a trial needed to know: a row for each convention that applied, and for its decision.
+CREATE VIEW needs AS
+WITH counting AS (FROM scored WHERE task NOT IN (FROM tasks_apart) OR (heard_decision IS NOT NULL AND NOT apart)),
+listed AS (
+    SELECT task, cluster, corpus, arm, repeat, coalesce(heard[name].origin, 'own') AS kind, name,
+        conventions[name] AS kept, misled[name] AS misled, NULL::VARCHAR AS choice, heard[name] AS heard
+    FROM (SELECT *, unnest(map_keys(conventions)) AS name FROM counting)
+    UNION ALL
+    SELECT task, cluster, corpus, arm, repeat, 'decision', task, correct, stale, choice, heard_decision
+    FROM counting WHERE heard_decision IS NOT NULL
+)
+SELECT *, if(kept, NULL, where_lost(heard, choice, was_said)) AS cause
+FROM (SELECT *, kind = 'decision' OR heard.step IS NOT NULL OR arm NOT IN (FROM living) AS was_said FROM listed);
+
+-- How far the evidence got in each trial of an arm with a memory. NULL is unknown. A session that
+-- was written for a need is traced with that, and says nothing of why other tests fail.
 CREATE VIEW traces AS
-SELECT task, arm, repeat, status, correct, memory, life, stale OR life.misled AS stale,
-    memory.evidence_stored OR (memory.evidence_stored IS NOT NULL AND memory.evidence_recalled IS TRUE) AS was_stored,
+SELECT task, arm, repeat, status, correct, memory, life, stale OR life.misled AS stale, heard_decision, choice,
+    heard_decision IS NULL AND (heard IS NULL OR life IS NOT NULL) AS has_evidence,
+    if(has_evidence, memory.evidence_stored OR (memory.evidence_stored IS NOT NULL AND memory.evidence_recalled IS TRUE), NULL) AS was_stored,
     len(memory.seconds) > 0 OR memory.calls > 0 OR coalesce(memory.characters, 0) > 0 AS was_asked,
-    memory.evidence_recalled AS was_shown
+    if(has_evidence, memory.evidence_recalled, NULL) AS was_shown
 FROM scored WHERE memory IS NOT NULL AND arm NOT IN (FROM without_memory);
 
 -- One mechanical cause for each wrong trial among them. The first that fits is taken.
 CREATE VIEW diagnosis AS
 SELECT task, arm, repeat, CASE
     WHEN status LIKE '%limit' THEN 'out of limits'
+    WHEN heard_decision IS NOT NULL THEN where_lost(heard_decision, choice, true)
     WHEN stale AND (was_shown OR (life.misled AND list_contains(life.drew_on, life.earlier))) THEN 'stale'
     WHEN was_shown THEN 'retrieved but not used'
     WHEN NOT was_stored THEN 'not stored'

@@ -12,6 +12,7 @@ from outcome_bench.analysis.judge import summarise_judge
 from outcome_bench.analysis.lives import summarise_lives
 from outcome_bench.analysis.memories import summarise_memories
 from outcome_bench.analysis.noise import noise_of
+from outcome_bench.analysis.remembering import kept_conventions, oracle_shares, remembered
 from outcome_bench.analysis.results import (
     METHOD,
     ArmSummary,
@@ -39,7 +40,11 @@ def analyse(database: Database, terms: Terms) -> Report:
     if len(terms.arms) < 2:
         raise InputError(f"{terms.source} has fewer than two arms, so there is nothing to compare.")
     database.pair(terms)
-    (trials,) = database.column("SELECT count(*) FROM trials")
+    trials, with_conventions, with_needs = database.column(
+        "SELECT unnest([count(*), count(conventions_kept), "
+        "count(conventions) + count(heard_decision)]) FROM trials"
+    )
+    terms = replace(terms, has_conventions=bool(with_conventions))
     finished = terms.planned is None or trials >= terms.planned
     (apart,) = database.column("SELECT count(*) FROM tasks_apart")
     referee = _referee(database, terms, finished=finished, apart=apart)
@@ -85,6 +90,9 @@ def analyse(database: Database, terms: Terms) -> Report:
         prices=tuple(Price(**row) for row in database.rows("prices", control=terms.control)),
         memories=tuple(summarise_memories(database, terms, comparisons)),
         uses=tuple(Use(**row) for row in database.rows("uses")),
+        oracle_shares=tuple(oracle_shares(database, referee)) if with_needs else (),
+        remembered=tuple(remembered(database, terms)) if with_needs else (),
+        conventions=tuple(kept_conventions(database)) if with_needs else (),
         measures=tuple(measures),
         slices=tuple(slices),
         checkpoints=terms.checkpoints,

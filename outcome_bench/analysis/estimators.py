@@ -55,7 +55,7 @@ class Clusters:
 
     @cached_property
     def tasks(self) -> int:
-        return int(self.sizes.sum())
+        return round(float(self.sizes.sum()))
 
     @cached_property
     def differences(self) -> Vector:
@@ -73,6 +73,13 @@ class Clusters:
         """The cluster-robust (CR2) covariance of two means."""
         left, right = (sums - self.sizes * self.mean(sums) for sums in (one, other))
         return float((left * right / (1 - self.sizes / self.tasks)).sum() / self.tasks**2)
+
+    @property
+    def freedom(self) -> float:
+        """Satterthwaite's degrees of freedom, of a covariance."""
+        share = self.sizes / self.tasks
+        q = share**2 / (1 - share)
+        return float(1 / ((share**2).sum() + q.sum() ** 2 - (q**2).sum()))
 
     @cached_property
     def variance(self) -> float | None:
@@ -142,10 +149,7 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
             return constant
         # Every cluster went the same way, which is the most extreme case of the exact sign test.
         return constant._replace(p=min(1.0, comparisons * 2 * 0.5 ** len(clusters.sizes)))
-    share = clusters.sizes / clusters.tasks
-    q = share**2 / (1 - share)
-    freedom = float(1 / ((share**2).sum() + q.sum() ** 2 - (q**2).sum()))
-    spread = math.sqrt(clusters.variance)
+    freedom, spread = clusters.freedom, math.sqrt(clusters.variance)
 
     def t(error_rate: float) -> float:
         return -float(stdtrit(freedom, error_rate / 2))
@@ -156,14 +160,45 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
     error_rate = ALPHA / comparisons
     reach = reach_at(error_rate)
     p = 2 * float(stdtr(freedom, -abs(delta) / spread)) if spread else 0.0
+    of_arm, of_control = (each.squared_reach(error_rate) for each in clusters.lives)
+    ends = _fieller(clusters, _reaches(clusters, error_rate) + np.array([of_arm, 0, of_control]))
     return Estimate(
         delta,
         se=clusters.se,
         interval=(delta - reach, delta + reach),
         p=min(1.0, comparisons * _p_with_lives(p, delta, reach_at, clusters.lives)),
         ratio=ratio,
-        ratio_interval=_fieller(clusters, t(error_rate), error_rate),
+        ratio_interval=ends and (max(0.0, ends[0]), max(0.0, ends[1])),
     )
+
+
+def share_of_gain(
+    groupings: Sequence[Clusters], lives: Lives = NO_LIVES, comparisons: int = 1
+) -> Interval | None:
+    """Fieller's interval for one gain over another, which are the `arm` and `control` of a grouping.
+
+    Each grouping of the same values adds its own variance. For the low end, the coarsest gets a
+    pseudo-cluster with none of the gain, and for the high end one with all of it. Otherwise a memory
+    that never missed would have no width.
+    """
+    *finer, coarsest = sorted(groupings, key=lambda each: each.typical_size)
+    size, error_rate = round(coarsest.typical_size), ALPHA / comparisons
+    gain = size * coarsest.mean(coarsest.control)
+    of_arm, of_control = (each.squared_reach(error_rate) for each in lives)
+    of_lives = np.array([of_arm, 0, 0]) + of_control  # Both gains are over that one control.
+    others = sum((_reaches(each, error_rate) for each in finer), of_lives)
+
+    def padded_with(share: float) -> Interval | None:
+        padded = Clusters(
+            np.append(coarsest.sizes, size),
+            np.append(coarsest.arm, share * gain),
+            np.append(coarsest.control, gain),
+        )
+        return _fieller(padded, _reaches(padded, error_rate) + others)
+
+    low, high = padded_with(0), padded_with(1)
+    # The root of a rounding error is far larger than one.
+    return low and high and (round(low[0], 6), round(high[1], 6))
 
 
 def verdict(
@@ -221,14 +256,16 @@ def _p_with_lives(
     return high
 
 
-def _fieller(clusters: Clusters, t: float, error_rate: float) -> Interval | None:
-    x, y = clusters.arm, clusters.control
-    of_x, of_y = (each.squared_reach(error_rate) for each in clusters.lives)
-    a, b, c = (
-        clusters.mean(one) * clusters.mean(other) - t**2 * clusters.covariance(one, other) - lives
-        for one, other, lives in ((y, y, of_y), (x, y, 0), (x, x, of_x))
-    )
+def _reaches(clusters: Clusters, error_rate: float) -> Vector:
+    """t² times the variance of the arm's mean, its covariance with the control's, and that one's."""
+    x, y, t = clusters.arm, clusters.control, float(stdtrit(clusters.freedom, error_rate / 2))
+    return np.array([t**2 * clusters.covariance(*pair) for pair in ((x, x), (x, y), (y, y))])
+
+
+def _fieller(clusters: Clusters, reaches: Vector) -> Interval | None:
+    x, y = clusters.mean(clusters.arm), clusters.mean(clusters.control)
+    c, b, a = map(float, np.array([x * x, x * y, y * y]) - reaches)
     if a <= 0:
         return None
     root = math.sqrt(max(0.0, b**2 - a * c))
-    return max(0.0, (b - root) / a), max(0.0, (b + root) / a)
+    return (b - root) / a, (b + root) / a

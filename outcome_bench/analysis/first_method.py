@@ -6,7 +6,6 @@ and gave a verdict from any number of lives and clusters. Nothing new is reporte
 
 from collections.abc import Iterator
 
-from outcome_bench.analysis.analyse import METRICS
 from outcome_bench.analysis.comparisons import described, with_verdict
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import Clusters
@@ -17,7 +16,7 @@ from outcome_bench.analysis.terms import Terms
 def comparisons_by_the_first_method(database: Database, terms: Terms) -> Iterator[Comparison]:
     database.pair(terms)
     for arm, control in terms.contrasts:
-        for metric in METRICS:
+        for metric in ("correct", "turns", "tokens"):
             tasks = database.columns("first_method", arm=arm, control=control, metric=metric)
             if len(tasks["clusters"]):
                 clusters, sharing = Clusters.of_tasks(**tasks), terms.sharing(arm, control, metric)

@@ -8,17 +8,23 @@ from outcome_bench.analysis.estimators import Interval, Verdict
 from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.records import Life, Usage
+from outcome_bench.records.conventions import Origin
 from outcome_bench.records.section import Section
 
 FIRST_METHOD, METHOD = 1, 3
 """Versions of how trials become comparisons. A report that states none has the first."""
 
 
+Need = Literal["decision", "team", "observed", "own"]
+"""What a task needs an agent to know: a settled decision, or a convention of some origin."""
+UNKNOWABLE: tuple[Need, ...] = ("decision", "team")
+"""Those that an arm without memory can only guess."""
+
+
 def is_share(metric: str) -> bool:
     """Whether a metric lies between 0 and 1. Any other is a cost."""
-    return (
-        metric == "correct" or metric.startswith("field:") or metric.endswith(("_score", "_rate"))
-    )
+    is_a_score = metric.startswith("field:") or metric.endswith(("_score", "_rate"))
+    return is_a_score or metric in ("correct", "conventions")
 
 
 class Comparison(Record):
@@ -62,6 +68,10 @@ class ArmSummary(SetupSummary):
     trials: int
     correct: int
     accuracy: float
+    conventions: float | None = None
+    """The share kept, of those that applied."""
+    mergeable: int | None = None
+    """Trials that were right, and kept every convention."""
     turns: float | None
     lookups: float | None
     tokens: float | None
@@ -237,6 +247,49 @@ class Rate(Record):
     cases: int
 
 
+class KeptConvention(Record):
+    arm: str
+    name: str
+    origin: Origin
+    kept: Rate
+
+
+class Remembered(Record):
+    """What one arm did about one kind of need. A case is one need of one trial."""
+
+    arm: str
+    kind: Need
+    kept: Rate
+    """For a decision: the trial was right."""
+    again: Rate
+    """Broke a convention, of the cases that came after its correction in a life."""
+    misled: Rate
+    """Used the outdated choice, of the cases in which the choice had changed."""
+    rejected: Rate
+    """Used the choice that a decision had turned down."""
+    misses: dict[str, int]
+    """By where the words were lost."""
+
+
+class OracleShare(Record):
+    """An arm's gain over the control, as a share of the oracle's, on one kind of need."""
+
+    arm: str
+    control: str
+    kind: Need
+    share: float | None = None
+    """It may be below 0, or above 1."""
+    interval: Interval | None = None
+    level: float
+    reason: str | None = None
+    """Why there is no share, or else no interval."""
+    tasks: int
+    clusters: int
+    arm_mean: float
+    control_mean: float
+    oracle_mean: float
+
+
 class JudgedArm(Record):
     arm: str
     mean: float
@@ -327,6 +380,9 @@ class Report(Record):
     method: int = FIRST_METHOD
     summary: str = ""
     differences: tuple[str, ...] = ()
+    scope: str = ""
+    """Where the tasks were made to need a memory: what that keeps the figures from saying."""
+    oracle_shares: tuple[OracleShare, ...] = ()
     comparisons: tuple[Comparison, ...]
     control: str
     primary: str
@@ -340,6 +396,8 @@ class Report(Record):
     prices: tuple[Price, ...] = ()
     memories: tuple[MemorySummary, ...]
     uses: tuple[Use, ...] = ()
+    remembered: tuple[Remembered, ...] = ()
+    conventions: tuple[KeptConvention, ...] = ()
     measures: tuple[Comparison, ...]
     """Each answer field, and each of a suite's own scores. They get no verdict."""
     slices: tuple[Slice, ...]
@@ -378,3 +436,9 @@ class Report(Record):
     def comparison(self, arm: str, metric: str, control: str | None = None) -> Comparison | None:
         wanted = (arm, metric, control or self.control)
         return next((c for c in self.comparisons if (c.arm, c.metric, c.control) == wanted), None)
+
+    def oracle_share(self, arm: str, kind: Need) -> OracleShare | None:
+        return next((s for s in self.oracle_shares if (s.arm, s.kind) == (arm, kind)), None)
+
+    def remembering(self, arm: str, kind: Need) -> Remembered | None:
+        return next((r for r in self.remembered if (r.arm, r.kind) == (arm, kind)), None)

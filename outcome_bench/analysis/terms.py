@@ -11,8 +11,8 @@ from outcome_bench.store.filling import Filling
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.packs import StoredPack
 
-NO_MEMORY, PLACEBO = "none", "placebo"
-USUAL_CHECKS = (PLACEBO, "oracle", "git-log")
+NO_MEMORY, PLACEBO, ORACLE = "none", "placebo", "oracle"
+USUAL_CHECKS = (PLACEBO, ORACLE, "git-log")
 
 
 class Mistake(NamedTuple):
@@ -50,6 +50,7 @@ class Terms:
     lives_span_corpora: bool = False
     fillings: Mapping[str, Filling] = field(default_factory=dict)
     """By arm: each trial's share of what it took to fill its memory."""
+    has_conventions: bool = False
 
     @property
     def control(self) -> str:
@@ -75,6 +76,10 @@ class Terms:
         checks = map(self._named, USUAL_CHECKS) if self.checks is None else self.checks
         return tuple(filter(None, checks))
 
+    @property
+    def oracle(self) -> str | None:
+        return next((arm for arm in self.checking if arm == self._named(ORACLE)), None)
+
     def setup(self, arm: str) -> SetupSummary:
         return self.setups.get(arm, SetupSummary())
 
@@ -82,7 +87,7 @@ class Terms:
         return self.setup(arm).unlike(self.setup(control))
 
     def sharing(self, arm: str, control: str, metric: str) -> int:
-        """How many comparisons share one error rate: the primary metric's, or the other two's.
+        """How many comparisons share one error rate: the primary metric's, or the others'.
 
         Checks share theirs with each other, so that adding one widens no memory's interval.
         """
@@ -91,7 +96,7 @@ class Terms:
             against == control and (other in checks) == (arm in checks)
             for other, against in self.contrasts
         )
-        return arms if metric == self.registration.primary else 2 * arms
+        return arms if metric == self.registration.primary else (2 + self.has_conventions) * arms
 
     def _named(self, name: str) -> str | None:
         """The arm of that name. Another harness may spell it with capitals."""

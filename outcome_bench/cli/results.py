@@ -107,7 +107,7 @@ def compare(
         bool,
         typer.Option(
             "--fail-if-worse",
-            help="Exit 1 on harm to accuracy or the primary metric, and 2 with no verdict.",
+            help="Exit 1 on harm to accuracy, conventions or --primary, and 2 with no verdict.",
         ),
     ] = False,
     as_json: flags.Json = False,

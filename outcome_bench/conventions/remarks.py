@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from outcome_bench.base.text import whole
-from outcome_bench.records import Convention, Option
+from outcome_bench.records import Convention, Decision, Option
 
 _REPLACES = "That replaces"
 
@@ -33,6 +33,11 @@ def is_said(convention: Convention, text: str) -> bool:
     return _letters(convention.say) in _letters(text)
 
 
+def names_the_choice(decision: Decision, text: str) -> bool:
+    """Whether `text` has the words of the settled option, however quoted or wrapped."""
+    return f" {_words(decision.settled)} " in f" {_words(text)} "
+
+
 def settled(options: Sequence[Option], text: str) -> Option | None:
     """The one option that `text` names and does not call replaced, in whatever order or layout.
 
@@ -43,6 +48,10 @@ def settled(options: Sequence[Option], text: str) -> Option | None:
     bare = _letters(text)
     standing = [each for each in named if _letters(f"{_REPLACES} {each.words}") not in bare]
     return standing[0] if len(standing) == 1 else None
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", text)))
 
 
 def _letters(text: str) -> str:

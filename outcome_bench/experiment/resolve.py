@@ -44,7 +44,11 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
     agents = agents_of(options, loaded, earlier)
     arms = with_the_control_last([_taken(arm, agents, options, earlier) for arm in loaded])
     if issubclass(kind, AddsArms):
-        arms = kind.arms(options, arms)
+        named = {arm.name for arm in arms}
+        arms = [
+            arm if arm.base in named else _taken(arm, agents, options, earlier)
+            for arm in kind.arms(options, arms)
+        ]
     settings, overridden = settings_of(options, kind, arms, agents, earlier)
     with ExitStack() as stack:
         opened = kind.open(options, arms, stack, earlier)

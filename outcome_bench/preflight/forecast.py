@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import timedelta
 
+from outcome_bench.analysis.results import is_share
 from outcome_bench.base.text import count, size
 from outcome_bench.experiment.experiment import ThisStart
 from outcome_bench.models.prices import Spend
@@ -45,14 +46,14 @@ def lines(ahead: Projection) -> Iterator[str]:
 
 
 def _effect(power: Power, share: float) -> str:
-    if power.metric == "correct":
-        return f"{min(100, 100 * share):.0f} points in accuracy"
+    if is_share(power.metric):
+        return f"{min(100, 100 * share):.0f} points in {metric_name(power.metric)}"
     return f"{share:.0%} in {power.metric}"
 
 
 def _needed(power: Power) -> str:
     tasks = "over a million tasks" if power.tasks_needed >= MOST_TASKS else None
-    wanted = f"{100 * power.wanted:g}" + (" points" if power.metric == "correct" else "%")
+    wanted = f"{100 * power.wanted:g}" + (" points" if is_share(power.metric) else "%")
     return (
         f"{tasks or count(power.tasks_needed, 'task')} for {wanted} in {metric_name(power.metric)}"
     )

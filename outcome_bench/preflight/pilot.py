@@ -4,7 +4,7 @@ from pathlib import Path
 
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
-from outcome_bench.preflight.power import Spread, counted_alike, spread_of_a_cost
+from outcome_bench.preflight.power import Spread, counted_alike, spread_of
 from outcome_bench.preflight.projection import Pilot
 from outcome_bench.records import Design, Metric
 from outcome_bench.results.reporting import report
@@ -54,8 +54,7 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
     spreads: dict[Metric, Spread] = {
         metric: spread
         for metric in counted_alike(theirs)
-        if metric != "correct"
-        and (spread := spread_of_a_cost(counted, first.arm, first.control, metric))
+        if metric != "correct" and (spread := spread_of(counted, first.arm, first.control, metric))
     }
     if not first.se:
         warnings.append(

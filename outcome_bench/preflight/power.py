@@ -9,6 +9,7 @@ from typing import NamedTuple, get_args
 
 from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import detectable
+from outcome_bench.analysis.results import is_share
 from outcome_bench.analysis.setups import COUNTED_BY, settings_of
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
 from outcome_bench.analysis.terms import Terms
@@ -29,15 +30,21 @@ class Spread(NamedTuple):
 
 ASSUMED: dict[Metric, Spread] = {
     "correct": Spread(0.16, 0.14),
+    "conventions": Spread(0.16, 0.14),  # As if a task had one. A share of several varies less.
     "turns": Spread(0.09, 0.25),
     "tokens": Spread(0.16, 0.5),
 }
-ASSUMED_BETWEEN_LIVES: dict[Metric, float] = {"correct": 0.02, "turns": 0.04, "tokens": 0.15}
+ASSUMED_BETWEEN_LIVES: dict[Metric, float] = {
+    "correct": 0.02,
+    "conventions": 0.02,
+    "turns": 0.04,
+    "tokens": 0.15,
+}
 """The variance of a life's true mean. docs/method.md says where these are from."""
 
 
 class Power(Record):
-    """Effects are shares: of all tasks for accuracy, and of the control's mean for a cost."""
+    """Effects are shares: of all tasks or conventions, and for a cost of the control's mean."""
 
     metric: Metric
     detectable: float
@@ -56,15 +63,19 @@ def power(
     checks: Sequence[str] = (),
 ) -> tuple[Power, ...]:
     """Only tasks that are not set apart count. Of more tasks, the same share would be set apart."""
+    has_conventions = any(task.conventions for task in tasks)
+    metrics = [m for m in counted_alike(design) if m != "conventions" or has_conventions]
     sizes = Counter(task.cluster for task in tasks if not task.apart).values()
     if not (counted := sum(sizes)):
         return tuple(
             Power(metric=m, detectable=1, wanted=wanted, tasks_needed=MOST_TASKS, has_verdict=False)
-            for m in counted_alike(design)
+            for m in metrics
         )
     typical = sum(size**2 for size in sizes) / counted
     arms = [arm.name for arm in design.arms]
-    terms = Terms("", arms, registration=design.registration, checks=checks)
+    terms = Terms(
+        "", arms, registration=design.registration, checks=checks, has_conventions=has_conventions
+    )
     has_lives = design.arms[arms.index(terms.contrasts[0][0])].label == Experience.label
     repeats = design.task_set.repeats
     planned = stretches(tasks, design.life.steps if design.life else None)
@@ -80,7 +91,7 @@ def power(
 
     def of(metric: Metric) -> Power:
         comparisons = terms.sharing(*terms.contrasts[0], metric)
-        pseudo = typical if metric == "correct" else 0  # Only that interval has pseudo-clusters.
+        pseudo = typical if is_share(metric) else 0  # Only that interval has pseudo-clusters.
 
         def found_with(count: int) -> float:
             lives = [_between_lives(metric, len(lived(count)), repeats)] if has_lives else []
@@ -98,7 +109,7 @@ def power(
             has_verdict=has_verdict(len(tasks)),
         )
 
-    return tuple(map(of, counted_alike(design)))
+    return tuple(map(of, metrics))
 
 
 def counted_alike(design: Design) -> list[Metric]:
@@ -122,16 +133,19 @@ def _between_lives(metric: Metric, stretches: int, lives: int) -> BetweenLives:
     return BetweenLives(variance, max(1, stretches * (lives - 1)))
 
 
-def spread_of_a_cost(
+def spread_of(
     trials: Sequence[TrialRecord], arm: str, control: str, metric: Metric
 ) -> Spread | None:
-    """None where the trials cannot show it: they are too few, or never varied."""
+    """Of conventions or of a cost. None if the trials are too few to show it, or never varied."""
     values: dict[str, dict[str, list[float]]] = {arm: defaultdict(list), control: defaultdict(list)}
     for trial in (trial for trial in trials if trial.arm in values):
-        values[trial.arm][trial.task].append(getattr(trial, metric))
+        if (value := getattr(trial, metric)) not in (None, {}):
+            values[trial.arm][trial.task].append(
+                mean(value.values()) if is_share(metric) else value
+            )
     tasks = [task for task in values[arm] if task in values[control]]
     ours, theirs = ([values[name][task] for task in tasks] for name in (arm, control))
-    if len(tasks) < 2 or not (scale := mean(map(mean, theirs)) ** 2):
+    if len(tasks) < 2 or not (scale := 1 if is_share(metric) else mean(map(mean, theirs)) ** 2):
         return None
     of_each = [mean([variance(x) for x in own if len(x) > 1] or [0]) for own in (ours, theirs)]
     in_a_mean = sum(

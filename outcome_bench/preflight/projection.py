@@ -93,7 +93,7 @@ def project(
         if metric in (each.metric for each in found)
     )
     unpriced = (m for m in design.arm_models if prices.worst_case(m, 1000, 1000).cost is None)
-    of_lives = (f"{metric_name(name)} {each:.2f}" for name, each in ASSUMED_BETWEEN_LIVES.items())
+    of_lives = (f"{metric_name(p.metric)} {ASSUMED_BETWEEN_LIVES[p.metric]:.2f}" for p in found)
     return Projection(
         trials=trials,
         tokens=(tokens[0], tokens[2]),

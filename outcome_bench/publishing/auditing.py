@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from outcome_bench.analysis.comparisons import PARTLY_COUNTED, with_verdict
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.first_method import comparisons_by_the_first_method
-from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, Report
+from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, OracleShare, Report
 from outcome_bench.errors import InputError
 from outcome_bench.results.reporting import report, terms_of
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import edits
 from outcome_bench.store.run_dir import RunDir, read_json
 from outcome_bench.suites.registry import scorer_of
+
+_Figures = Comparison | OracleShare
 
 
 def entry_problems(entry: RunDir) -> Iterator[str]:
@@ -21,7 +23,9 @@ def entry_problems(entry: RunDir) -> Iterator[str]:
     try:
         yield from _rescored(entry)
         stated = read_json(entry.report_path("json"), Report)
-        yield from _recomputed(stated, _by_its_method(entry, stated))
+        yield from _recomputed(stated.comparisons, _by_its_method(entry, stated))
+        if any(trial.conventions or trial.heard_decision for trial in entry.trials()):
+            yield from _recomputed(stated.oracle_shares, report(entry.path).oracle_shares)
     except InputError as error:
         yield str(error)
 
@@ -57,7 +61,7 @@ def rereading(entry: RunDir) -> str | None:
     if stated.method == METHOD:
         return None
     found = report(entry.path)
-    return found.summary if any(_recomputed(stated, found.comparisons)) else None
+    return found.summary if any(_recomputed(stated.comparisons, found.comparisons)) else None
 
 
 def _by_its_method(entry: RunDir, stated: Report) -> Sequence[Comparison]:
@@ -79,7 +83,7 @@ def _by_its_method(entry: RunDir, stated: Report) -> Sequence[Comparison]:
     ]
 
 
-def _recomputed(stated: Report, found: Sequence[Comparison]) -> Iterator[str]:
+def _recomputed(stated: Sequence[_Figures], found: Sequence[_Figures]) -> Iterator[str]:
     def close(one: object, other: object) -> bool:
         if isinstance(one, tuple) and isinstance(other, tuple):
             return all(map(close, one, other))
@@ -87,13 +91,14 @@ def _recomputed(stated: Report, found: Sequence[Comparison]) -> Iterator[str]:
             return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
         return one == other
 
-    if len(stated.comparisons) != len(found):
+    if len(stated) != len(found):
         yield "report.json does not have the comparisons that the trials give"
-    for was, now in zip(stated.comparisons, found, strict=False):
+    for was, now in zip(stated, found, strict=False):
         if differing := [
             name for name, value in was if name != "reason" and not close(value, getattr(now, name))
         ]:
+            what = was.metric if isinstance(was, Comparison) else "share of the oracle's gain"
             yield (
-                f"report.json: {was.arm}'s {was.metric} does not follow from the trials "
+                f"report.json: {was.arm}'s {what} does not follow from the trials "
                 f"({', '.join(differing)})"
             )

@@ -98,7 +98,7 @@ def compare(
     before, after = sides
     shared = {t.id: t for t in run.tasks() if before.tasks.get(t.id, set()) & after.tasks[t.id]}
     if not shared:
-        raise InputError(f"{old} and {new} share no task. {_how_to_share(before)}")
+        raise InputError(f"{old} and {new} share no task. {_how_to_share(before, run)}")
     chosen = before.arm(old_arm), after.arm(new_arm)
     names = [f"{age} {arm.name}" for age, arm in zip(("old", "new"), chosen, strict=True)]
     of_each = [side.trials(shared) for side in sides]
@@ -138,13 +138,15 @@ def compare(
     return _as_a_baseline_knows(report, names[0]) if old.is_file() else report
 
 
-def _how_to_share(before: _Side) -> str:
+def _how_to_share(before: _Side, later: RunDir) -> str:
     """A baseline has no questions, and a published entry may have only their hashes."""
     run = RunDir(before.path)
     if before.path.is_file() or any(is_hashed(task.question) for task in run.tasks()):
         kind = "baseline" if before.path.is_file() else "entry"
         return f"The {kind} was made by: {reproduction(before.manifest).command}"
-    return f"Run both with --tasks {run.tasks_path}."
+    has_conventions = any(task.conventions for task in (*run.tasks(), *later.tasks()))
+    alike = ", and the same --conventions and --seed" * has_conventions
+    return f"Run both with --tasks {run.tasks_path}{alike}."
 
 
 def _fillings(sides: Sequence[_Side], arms: Sequence[ArmSpec]) -> list[Filling]:
@@ -185,13 +187,15 @@ def _as_a_baseline_knows(report: Report, name: str) -> Report:
 
 
 def is_worse(report: Report) -> bool:
-    """Whether a verdict shows harm, to accuracy or to the primary metric.
+    """Whether a verdict shows harm, to accuracy, to the conventions kept or to the primary metric.
 
     A loss that the runs are too small to judge raises InputError, so that it passes no gate.
     """
     if not report.finished:
         raise InputError("A run is unfinished, so there is no verdict. Finish it first.")
-    gates = [c for c in report.comparisons if c.metric in ("correct", report.primary)]
+    gates = [
+        c for c in report.comparisons if c.metric in ("correct", "conventions", report.primary)
+    ]
     for each in gates:
         if not each.verdict and (each.delta < 0 if is_share(each.metric) else each.delta > 0):
             raise InputError(f"{each.arm} did worse, but there is no verdict: {each.reason}.")

@@ -92,6 +92,8 @@ class Convention(Record):
 class Heard(Record):
     """How far a convention's current words got in one trial. Each field is a step of their way."""
 
+    origin: Origin | None = None
+    """Of the convention. None for a decision, whose words are traced alike."""
     evidence: str | None = None
     """The session or correction that had said them. None if nobody had yet."""
     step: int | None = None

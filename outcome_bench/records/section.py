@@ -1,6 +1,6 @@
 """A part of a report as plain text, which each medium then draws in its own way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 Row = dict[str, str]
@@ -26,6 +26,11 @@ class Section:
             rows=[[row[at] for at in kept] for row in self.rows],
             words=sum(at < self.words for at in kept),
         )
+
+    def explaining(self, meanings: Mapping[str, str]) -> "Section":
+        """With a remark on each of its columns that has a meaning there."""
+        terms = (f"{name}: {meanings[name]}." for name in self.headers if name in meanings)
+        return replace(self, remarks=[" ".join(terms)])
 
     @classmethod
     def of(

@@ -14,7 +14,7 @@ from outcome_bench.records.usage import Usage
 BUILT_IN_AGENT = "builtin"
 Slot = tuple[str, str, int]
 """A trial's place in a run: its task, arm and repeat."""
-Metric = Literal["correct", "turns", "tokens"]
+Metric = Literal["correct", "conventions", "turns", "tokens"]
 Choice = Literal["settled", "rejected", "outdated", "original", "other"]
 """Of a task with a decision: which of its parts an attempt used."""
 
@@ -112,6 +112,8 @@ class TrialRecord(Record):
     """For each of those that has been changed, whether the outdated one was kept in its place."""
     heard: Annotated[dict[str, Heard] | None, ONLY_IF_SET] = None
     """For each that applied, how far its words got."""
+    heard_decision: Annotated[Heard | None, ONLY_IF_SET] = None
+    """The same for the settled choice, if its task has a decision."""
     turns: int
     lookups: int = 0
     capped: bool = False

@@ -2,7 +2,13 @@
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.records.section import Section
-from outcome_bench.report import free_text_sections, life_sections, memory_sections, sections
+from outcome_bench.report import (
+    free_text_sections,
+    life_sections,
+    memory_sections,
+    need_sections,
+    sections,
+)
 from outcome_bench.report.group_sections import measures, mistakes, slices
 
 _DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")
@@ -24,6 +30,9 @@ def detail_sections(report: Report) -> list[Section]:
 
 def of_the_suite(report: Report) -> list[Section]:
     return _filled(
+        need_sections.oracle_shares(report),
+        need_sections.remembered(report),
+        need_sections.conventions(report),
         *life_sections.sections(report),
         slices(report, "encounter"),
         measures(report, of_fields=False),
@@ -40,10 +49,12 @@ def use(report: Report) -> list[Section]:
 
 
 def diagnosis(report: Report) -> list[Section]:
+    return _filled(*losses(report), memory_sections.flips(report))
+
+
+def losses(report: Report) -> list[Section]:
     return _filled(
-        memory_sections.funnel(report),
-        memory_sections.causes(report),
-        memory_sections.flips(report),
+        need_sections.misses(report), memory_sections.funnel(report), memory_sections.causes(report)
     )
 
 

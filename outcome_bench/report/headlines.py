@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
+from outcome_bench.analysis.results import ArmSummary, Comparison, OracleShare, Report, is_share
 from outcome_bench.analysis.setups import COUNTED_BY
-from outcome_bench.analysis.terms import PLACEBO
-from outcome_bench.report import wording
+from outcome_bench.analysis.terms import ORACLE, PLACEBO
+from outcome_bench.report import need_wording, wording
 from outcome_bench.report.differences import additions
 
 _DID = {
@@ -17,7 +17,7 @@ _DID = {
 }
 _CHECKS = {
     PLACEBO: "A placebo shows unrelated text in place of a memory. It should not help.",
-    "oracle": "An oracle shows the very evidence for each task: the most that a memory could do.",
+    ORACLE: "An oracle shows the very evidence for each task: the most that a memory could do.",
     "git-log": "It shows what one search of the log finds, so a memory should do better.",
 }
 _AGAINST_PLACEBO = {
@@ -26,6 +26,7 @@ _AGAINST_PLACEBO = {
     "equivalent": "about as the placebo did",
     "inconclusive": "neither clearly better nor worse than the placebo",
 }
+_TITLES = {"correct": "Tasks right", "conventions": "Conventions kept"}
 _MOST_UNUSED = 4
 
 
@@ -38,6 +39,8 @@ class Gauge(NamedTuple):
     within: str
     change: str
     reading: str
+    oracle: float | None = None
+    """Its mean, if the reading is a share of its gain."""
 
     @property
     def ends(self) -> tuple[float, float] | None:
@@ -93,7 +96,7 @@ def headlines(report: Report) -> list[Headline]:
 
 
 def _headline(report: Report, arm: str) -> Headline:
-    metrics = dict.fromkeys([report.primary, "correct", "tokens", "turns"])
+    metrics = dict.fromkeys([report.primary, "correct", "conventions", "tokens", "turns"])
     found = [each for metric in metrics if (each := report.comparison(arm, metric))]
     primary, accuracy = found[0], next(each for each in found if each.metric == "correct")
     did = _DID[primary.verdict] if primary.verdict else f"has {wording.no_verdict(report)}"
@@ -103,11 +106,32 @@ def _headline(report: Report, arm: str) -> Headline:
     otherwise = f"with {'the arm ' * report.against_nothing}{control.arm}"
     if added or _is_all_that_differs(report, arm):
         otherwise = "without it"
-    sentence = f"{subject} {did}: {_both_ways(report, primary, otherwise)}."
-    if primary is not accuracy:  # Giving up is cheap, so a saving never stands alone.
-        right = f"{_both_ways(report, accuracy, otherwise)} ({_reading(accuracy)})"
-        sentence += f" {wording.sentence(right)}"
-    is_check, context = arm in report.checks, []
+    has_conventions = bool(report.comparison(arm, "conventions"))
+    did += f" in {wording.metric_name(primary.metric)}" * has_conventions
+    verdict = f"{did}: {_both_ways(report, primary, otherwise)}."
+    others = [  # Giving up is cheap, so a saving never stands alone.
+        wording.sentence(f"{_both_ways(report, each, otherwise)} ({_reading(each)})")
+        for each in found[1:]
+        if is_share(each.metric)
+    ]
+    sentence, sureness = " ".join([subject, verdict, *others]), _sureness(report, primary)
+    gauges = [_gauge(report, each) for each in found]
+    if shares := need_wording.leading(report, arm):
+        tokens = report.comparison(arm, "tokens")
+        used = f", and used {wording.times(report, tokens)}" if tokens and tokens.ratio else ""
+        sentence = f"{subject} {need_wording.delivered(report, arm)}{used}."
+        made_of = (need_wording.three_ways(report, each) for each in shares)
+        sureness = " ".join([*made_of, "It", verdict, sureness, *others])
+        is_right_shown = shares[0].kind == "decision" and not report.apart
+        beside = {report.primary, "correct", "tokens"} - ({"correct"} if is_right_shown else set())
+        gauges = [
+            *(_of_a_share(each, accuracy) for each in shares),
+            *(each for each in gauges if each.found.metric in beside),
+        ]
+    elif has_conventions:
+        sureness = f"In {wording.metric_name(primary.metric)}, t{sureness[1:]}"
+    is_check = arm in report.checks
+    context = [] if is_check else list(need_wording.mistakes(report, arm))
     if is_check and arm in _CHECKS:
         context.append(_CHECKS[arm])
     for other in () if is_check else report.comparisons:
@@ -120,10 +144,10 @@ def _headline(report: Report, arm: str) -> Headline:
         primary.verdict or "undecided",
         sentence,
         " ".join(said for each in (arm, control.arm) for said in _unused(report, each)),
-        _sureness(report, primary),
+        sureness,
         _cost(report, arm, found),
         context,
-        [_gauge(report, each) for each in found],
+        gauges,
     )
 
 
@@ -145,6 +169,8 @@ def _both_ways(report: Report, found: Comparison, other: str) -> str:
     without, within = _means(report, found)
     if found.metric == "correct":
         return f"the agent got {within} of tasks right with it, and {without} {other}"
+    if found.metric == "conventions":
+        return f"the agent kept {within} of the conventions with it, and {without} {other}"
     return f"a task took {within} {found.metric} with it, and {without} {other}"
 
 
@@ -230,9 +256,24 @@ def _gauge(report: Report, found: Comparison) -> Gauge:
     without, within = _means(report, found)
     return Gauge(
         found,
-        "Tasks right" if metric == "correct" else f"{metric.capitalize()} a task",
+        _TITLES.get(metric, f"{metric.capitalize()} a task"),
         without,
         within,
         f"{change} ({wording.span(metric, found.interval)})" if found.interval else change,
         _reading(found),
+    )
+
+
+def _of_a_share(found: OracleShare, like: Comparison) -> Gauge:
+    """The interval is laid off along the oracle's gain."""
+    gain, ends = found.oracle_mean - found.control_mean, found.interval
+    means = found.model_dump(include={"arm_mean", "control_mean", "level"})
+    return Gauge(
+        like.replace(**means, interval=ends and (gain * ends[0], gain * ends[1])),
+        need_wording.KINDS[found.kind].capitalize(),
+        f"{found.control_mean:.1%}",
+        f"{found.arm_mean:.1%}",
+        f"interval {need_wording.ends(found)}" if ends else "no interval",
+        f"{'no share' if found.share is None else need_wording.share(found.share)} of the oracle's gain",
+        found.oracle_mean,
     )

@@ -54,7 +54,7 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
         checks=[each for each in found if each not in leading],
         errors=memory_sections.first_errors(report),
         of_the_suite=parts(*contents.of_the_suite(report)),
-        diagnosis=parts(memory_sections.funnel(report), memory_sections.causes(report)),
+        diagnosis=parts(*contents.losses(report)),
         numbers=[
             Part(sections.arms(report), beside=plots.accuracy_against_tokens(report)),
             Part(sections.deltas(report), list(plots.deltas(report))),

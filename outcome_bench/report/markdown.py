@@ -44,6 +44,7 @@ def as_summary(report: Report) -> str:
 def _headlines(report: Report) -> Iterator[str]:
     if report.differences:
         yield from (f"{TITLE}:", _list(report.differences))
+    yield escaped(report.scope)
     for found in headlines(report):
         yield f"**{escaped(found.sentence)}**"
         yield escaped(found.paragraph)

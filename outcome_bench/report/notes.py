@@ -8,6 +8,7 @@ from outcome_bench.base.text import count
 from outcome_bench.records import Ending
 from outcome_bench.report import wording
 from outcome_bench.report.differences import differences
+from outcome_bench.report.need_wording import scope
 from outcome_bench.report.provenance import provenance, reproduction
 from outcome_bench.report.summary import summary
 from outcome_bench.store.manifest import Manifest
@@ -23,6 +24,7 @@ def in_context(report: Report, manifest: Manifest | None, *more_notes: str) -> R
     notes = (*more_notes, *_from_results(report), *(design_notes(manifest) if manifest else ()))
     return report.replace(
         summary=summary(report),
+        scope=scope(report),
         differences=tuple(differences(report)),
         notes=tuple(dict.fromkeys(notes)),
         provenance=dict(provenance(report, manifest)) if manifest else {},
@@ -64,6 +66,8 @@ def _from_results(report: Report) -> Iterator[str]:
             yield f"The state folder of {lived.arm} stayed empty, so it carried nothing from step to step."
     if report.apart:
         yield f"Set apart, and so in no verdict: {count(report.apart, 'task')}."
+    if report.apart and report.remembering(report.control, "decision"):
+        yield "Tasks with a settled decision are never pooled with others. Beside any, they are set apart."
     yield from (_lost(report, losses) for losses in report.losses)
     for arm in report.arms:
         if arm.uncounted and any(each.tokens for each in report.arms):

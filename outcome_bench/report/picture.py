@@ -51,13 +51,19 @@ def as_picture(report: Report, about: Sequence[str], format: str) -> bytes:
 
 def _draw(axes: Axes, gauge: Gauge, names: tuple[str, str]) -> None:
     found = gauge.found
-    axes.barh([0, 1], [found.control_mean, found.arm_mean], 0.7, color=[_WITHOUT, _WITH])
+    bars = [
+        (f"{names[0]} {gauge.without}", found.control_mean, _WITHOUT),
+        (f"{names[1]} {gauge.within}", found.arm_mean, _WITH),
+    ]
+    if gauge.oracle is not None:
+        bars.append((f"oracle {gauge.oracle:.1%}", gauge.oracle, _WITHOUT))
+    labels, amounts, colours = zip(*bars, strict=True)
+    axes.barh(range(len(bars)), amounts, 0.7, color=colours)
     axes.axvline(found.control_mean, color=_FAINT, linewidth=0.8, linestyle="dashed")
     if gauge.ends:
         axes.plot(gauge.ends, [1, 1], color=_INK, marker="|", markersize=8, clip_on=False)
-    amounts = zip(names, (gauge.without, gauge.within), strict=True)
-    axes.set_yticks([0, 1], [_wrapped(f"{name} {amount}", 20) for name, amount in amounts])
-    axes.set(xlim=(0, gauge.top), ylim=(1.5, -0.5), xticks=[], facecolor="#f4f5f7")
+    axes.set_yticks(range(len(bars)), [_wrapped(label, 20) for label in labels])
+    axes.set(xlim=(0, gauge.top), ylim=(len(bars) - 0.5, -0.5), xticks=[], facecolor="#f4f5f7")
     axes.set_title(gauge.title, loc="left", fontsize=9.5)
     axes.set_xlabel(f"{gauge.change}\n{gauge.reading}", loc="right", color=_FAINT, fontsize=8.5)
     axes.tick_params(length=0)
@@ -69,7 +75,7 @@ def _caption(report: Report, about: Sequence[str], found: Sequence[Headline]) ->
     return (
         f"{' '.join(report.differences)} {', '.join([*about, *wording.size(report)])}. "
         f"A whisker is the interval of the change ({', '.join(levels)}). "
-        "Where it reaches the dashed line, the change could be chance."
+        f"Where it reaches the dashed line, the change could be chance. {report.scope}"
     )
 
 

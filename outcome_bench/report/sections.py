@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 from outcome_bench.analysis.results import Comparison, Report
 from outcome_bench.analysis.setups import COUNTED_BY
@@ -14,6 +13,8 @@ from outcome_bench.report.wording import MISSING, change, figure, percent, span
 _COLUMNS = {
     "Arm": "one way of running the agent",
     "Trials": "tries at a task",
+    "Conventions": "the share kept, of those that applied",
+    "Mergeable": "trials that were right, and kept every convention",
     "Turns": "model calls in a trial",
     "Lookups": "tool calls, and texts that a memory showed unasked",
     "Tokens": "in a trial, with all that its memory spent",
@@ -43,6 +44,8 @@ def arms(report: Report) -> Section:
             **{by.capitalize(): arm.settings.get(by, MISSING) for by in varied},
             "Trials": figure(arm.trials),
             "Accuracy": f"{arm.accuracy:.1%}",
+            "Conventions": wording.mean_of(arm, "conventions", arm.conventions),
+            "Mergeable": figure(arm.mergeable),
             "Turns": figure(arm.turns, 2),
             "Lookups": figure(arm.lookups, 2),
             "Tokens": wording.spent(arm, figure(arm.tokens)),
@@ -55,8 +58,7 @@ def arms(report: Report) -> Section:
         for arm in report.arms
     )
     section = Section.of("Arms", rows, words=1 + len(varied)).without_columns_of(MISSING)
-    terms = (f"{name}: {_COLUMNS[name]}." for name in section.headers if name in _COLUMNS)
-    return replace(section, remarks=[" ".join(terms)])
+    return section.explaining(_COLUMNS)
 
 
 def uses(report: Report) -> Section:
@@ -93,10 +95,13 @@ def deltas(report: Report) -> Section:
         }
 
     first = report.comparisons[0]
+    shares = "accuracy" + " and conventions" * any(
+        arm.conventions is not None for arm in report.arms
+    )
     scope = (
         f"{count(first.tasks, 'task')} in {count(first.clusters, 'cluster')}. "
         "A cluster holds tasks that share a commit or a subject, and counts once. Delta is the arm "
-        "less the control on the same tasks, in points for accuracy. SE is its standard error, and "
+        f"less the control on the same tasks, in points for {shares}. SE is its standard error, and "
         f"the interval is where the true delta may lie: {_levels(report)}."
     )
     withheld = dict.fromkeys(found.reason for found in report.comparisons if not found.verdict)

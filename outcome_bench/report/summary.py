@@ -1,7 +1,7 @@
 """A whole report in one sentence, for programs and for a ledger's index."""
 
 from outcome_bench.analysis.results import Comparison, Report, is_share
-from outcome_bench.report import wording
+from outcome_bench.report import need_wording, wording
 from outcome_bench.report.wording import bounded, change, level, metric_name, no_verdict, span
 
 
@@ -13,6 +13,8 @@ def summary(report: Report) -> str:
     scope = f"Against {report.control}"
     if report.life and report.life.revisits:
         scope += f", with {report.life.revisits:.0%} of tasks revisits"
+    if need_wording.scope(report):
+        scope += ", on tasks that were made to need a memory"
     return f"{scope}, " + "; ".join(_clause(report, arm) for arm in arms) + "."
 
 
@@ -31,7 +33,10 @@ def _clause(report: Report, arm: str) -> str:
     if primary.interval and not primary.verdict and report.finished:
         interval = "too little to go on"
     name = f"{arm} ({label})" if label else arm
+    name += f" {share}, and" if (share := need_wording.delivered(report, arm)) else ""
     text = f"{name} changed {_effect(report, primary)} ({interval}: {primary.verdict or no_verdict(report)})"
+    if (kept := report.comparison(arm, "conventions")) and kept is not primary:
+        text += f" and {_effect(report, kept)} ({kept.verdict or no_verdict(report)})"
     if other is accuracy:
         return f"{text} and {_effect(report, accuracy)}"
     if "tokens" in report.unlike(arm):

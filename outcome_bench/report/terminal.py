@@ -28,6 +28,7 @@ def plain(text: str, style: str = "") -> Text:
 def print_report(console: Console, report: Report, *, details: bool) -> None:
     if report.differences:
         print_parts(console, [(TITLE, "\n".join([*report.differences, ""]))])
+    print_lines(console, [report.scope, ""] if report.scope else [])
     for found in headlines(report):
         print_lines(console, [found.sentence], "bold")
         print_lines(console, [found.paragraph, ""])

@@ -3,7 +3,7 @@
 from math import floor, log10
 
 from outcome_bench.analysis.estimators import Interval
-from outcome_bench.analysis.results import ArmSummary, Comparison, Report, is_share
+from outcome_bench.analysis.results import ArmSummary, Comparison, OracleShare, Report, is_share
 from outcome_bench.base.text import count
 
 MISSING = "-"
@@ -96,8 +96,8 @@ def span(metric: str, interval: Interval | None) -> str:
     return " to ".join(change(metric, end) for end in interval) if interval else MISSING
 
 
-def level(comparison: Comparison) -> str:
-    return f"{100 * comparison.level:.4g}%"
+def level(found: Comparison | OracleShare) -> str:
+    return f"{100 * found.level:.4g}%"
 
 
 def no_verdict(report: Report) -> str:

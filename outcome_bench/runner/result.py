@@ -67,6 +67,7 @@ def unscored(
     adjustments += [_AT_MOST] * meter.cost_is_bound
     usage, cost = Usage.sum([meter.usage, meter.memory_usage]), meter.whole_cost
     least = meter.counted if usage.total is None else Spent(None)
+    heard, heard_decision = heard_in(trial, attempt.conversation, memory)
     return TrialRecord(
         **trial.task.model_dump(include=_OF_THE_TASK),
         task=trial.task.id,
@@ -95,7 +96,8 @@ def unscored(
         model_ids=tuple(dict.fromkeys(r.model_id for r in meter.replies if r.model_id)),
         memory=use,
         uses=uses or None,
-        heard=heard_in(trial, attempt.conversation, memory),
+        heard=heard,
+        heard_decision=heard_decision,
         fault=attempt.fault,
     )
 

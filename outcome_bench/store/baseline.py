@@ -3,7 +3,17 @@
 import json
 
 from outcome_bench.base.record import FORMAT, Format, Record, digest
-from outcome_bench.records import Ending, Intake, Lived, MemoryUse, Spent, Task, TrialRecord
+from outcome_bench.records import (
+    Choice,
+    Ending,
+    Heard,
+    Intake,
+    Lived,
+    MemoryUse,
+    Spent,
+    Task,
+    TrialRecord,
+)
 from outcome_bench.store.filling import Filling, fillings
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import public_manifest
@@ -18,6 +28,11 @@ class Outcome(Record):
     status: Ending = Ending.ANSWERED
     correct: bool | None
     stale: bool | None = None
+    choice: Choice | None = None
+    conventions: dict[str, bool] | None = None
+    misled: dict[str, bool] | None = None
+    heard: dict[str, Heard] | None = None
+    heard_decision: Heard | None = None
     turns: int
     tokens: int | None
     cost: float | None = None
@@ -90,7 +105,8 @@ class Baseline(Record):
 
 def sameness(task: Task) -> str:
     """Two runs share a task only if this is the same."""
-    return digest(task.question, task.key, task.checkpoint)[:16]
+    asked = (f"{each.name} {each.say} {each.outdated}" for each in task.conventions or ())
+    return digest(task.question, task.key, task.checkpoint, *asked)[:16]
 
 
 def _outcome(trial: TrialRecord) -> Outcome:
@@ -100,6 +116,7 @@ def _outcome(trial: TrialRecord) -> Outcome:
     )
     given = {name: getattr(trial, name) for name in Outcome.model_fields}
     cost = trial.cold_cost or trial.cost or None
+    given["heard"] = trial.heard and {n: h.replace(evidence=None) for n, h in trial.heard.items()}
     return Outcome(**given | {"memory": use, "cost": cost, "life": _spent(trial.life)})
 
 

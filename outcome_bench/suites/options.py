@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from outcome_bench.analysis.results import is_share
 from outcome_bench.base.catalog import with_home
 from outcome_bench.base.fields import Names, Variable, Word
 from outcome_bench.base.files import tree_sha256
@@ -25,6 +26,7 @@ from outcome_bench.corpus.corpora import CorpusChoice
 from outcome_bench.errors import InputError
 from outcome_bench.records import BUILT_IN_AGENT, Feedback, Life, Metric, Rates, ToolSet
 from outcome_bench.records.providers import DEFAULT_MODEL, without_path
+from outcome_bench.report.wording import metric_name
 from outcome_bench.setup.spelling import without_folders
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
 
@@ -233,7 +235,7 @@ class RunOptions(Record):
     ] = None
 
     primary: Annotated[
-        Primary, Flag("METRIC", "What the claim is about: correct, turns or tokens.")
+        Primary, Flag("METRIC", "What the claim is about: correct, conventions, turns or tokens.")
     ] = "correct"
     predict: Annotated[
         Range | None,
@@ -289,11 +291,12 @@ class RunOptions(Record):
             raise ValueError("--transcripts are history. Give --memory-from history,experience")
         if self.predict and self.predict[0] > self.predict[1]:
             raise ValueError("--predict takes the low end first, as in -0.05..0.15")
-        if self.primary == "correct" and any(
+        if is_share(self.primary) and any(
             abs(x) > 1 for x in (*(self.predict or ()), self.margin or 0)
         ):
             raise ValueError(
-                "For accuracy, --predict and --margin are shares: five points are 0.05"
+                f"For {metric_name(self.primary)}, --predict and --margin are shares: five points "
+                "are 0.05"
             )
         return self
 

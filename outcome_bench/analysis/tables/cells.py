@@ -52,6 +52,11 @@ def typed_columns(database: Database, path: Path, file: TableFile) -> Iterator[t
                 )
                 refuse(name, f"{bad} AND {value} IS NULL", "which is not a number")
                 refuse(name, bad, "but must be zero or more, and finite")
+        elif name == "conventions_kept":
+            value = f"amount({name}, true)"
+            bad = f"if({value} BETWEEN 0 AND 1, false, NOT is_blank({name}))"
+            refuse(name, bad, "but must be a share from 0 to 1, such as 0.75")
+            value = f"nullif({value}, 'nan'::DOUBLE)"
         elif name == "step":
             value = "try_cast(ordinal(step) AS BIGINT)"
             refuse(

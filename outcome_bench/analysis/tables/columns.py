@@ -11,6 +11,7 @@ REQUIRED = ("task", "arm", "correct")
 USED = (
     *(*REQUIRED, "repeat", "cluster", "turns", "tokens", "family", "corpus", "apart"),
     *("step", "stretch", "has_life", "intake_tokens", "intake_incomplete", "partly_counted"),
+    "conventions_kept",
     *COUNTED_BY.values(),
 )
 MEASURED = ("cost", "seconds", "intake_cost")

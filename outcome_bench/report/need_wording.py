@@ -1,0 +1,91 @@
+"""Conventions and settled decisions in words."""
+
+from collections.abc import Iterator
+
+from outcome_bench.analysis.results import UNKNOWABLE, Need, OracleShare, Rate, Report
+from outcome_bench.report import wording
+from outcome_bench.report.wording import MISSING
+
+KINDS: dict[Need, str] = {
+    "decision": "settled decisions",
+    "team": "the team's choices",
+    "observed": "the repository's habits",
+    "own": "your own conventions",
+}
+ONCE_SAID = "In a life, a convention counts for this only after a reviewer has said it."
+
+
+def scope(report: Report) -> str:
+    kinds = [KINDS[kind] for kind in UNKNOWABLE if report.remembering(report.control, kind)]
+    if not kinds:
+        return ""
+    return (
+        f"This run was made to need a memory. No file records {' or '.join(kinds)}, "
+        "so an agent without memory can only guess. How many tasks turn on them is our choice, and "
+        "says nothing of how often real work does."
+    )
+
+
+def leading(report: Report, arm: str) -> list[OracleShare]:
+    """Where the control fails by construction, that an arm beat it says little."""
+    return [found for kind in UNKNOWABLE if (found := report.oracle_share(arm, kind))]
+
+
+def delivered(report: Report, arm: str) -> str:
+    """What follows the arm's name. Empty if it has no such share."""
+
+    def clause(found: OracleShare) -> str:
+        gain = f"of the oracle's gain on {KINDS[found.kind]}"
+        if found.share is None:
+            return f"has no share {gain}"
+        sure = f"{wording.level(found)} interval {ends(found)}" if found.interval else "no interval"
+        return f"delivered {share(found.share)} {gain} ({sure})"
+
+    return " and ".join(map(clause, leading(report, arm)))
+
+
+def three_ways(report: Report, found: OracleShare) -> str:
+    """What the share is made of, and why a part of it is missing."""
+    arm = report.arm(found.arm)
+    did = f"kept {found.arm_mean:.0%} of {KINDS[found.kind]}"
+    if found.kind == "decision":
+        did = f"got {found.arm_mean:.0%} of the tasks with a settled decision right"
+    said = [
+        f"The agent {did} with {arm.arm}, {found.control_mean:.0%} in the arm {found.control}, and "
+        f"{found.oracle_mean:.0%} with the oracle, which is shown just what holds now."
+    ]
+    said += [ONCE_SAID] * (found.kind != "decision" and arm.label == "experience")
+    return " ".join([*said, *([wording.sentence(found.reason)] if found.reason else [])])
+
+
+def mistakes(report: Report, arm: str) -> Iterator[str]:
+    """Each beside the control's, which is how often it happens anyway."""
+    for kind, words in KINDS.items():
+        ours, theirs = (report.remembering(name, kind) for name in (arm, report.control))
+        if not (ours and theirs):
+            continue
+        cases = (
+            ("did it again after a correction", ours.again, theirs.again),
+            ("used the outdated choice", ours.misled, theirs.misled),
+            ("used the rejected choice", ours.rejected, theirs.rejected),
+        )
+        if said := [
+            f"{did} in {rate(own)}"
+            + f", against {rate(other)} for {report.control}" * bool(other.cases)
+            for did, own, other in cases
+            if own.cases
+        ]:
+            yield f"On {words}, it {'; it '.join(said)}."
+
+
+def share(value: float | None) -> str:
+    return MISSING if value is None else f"{value:z.0%}"
+
+
+def ends(found: OracleShare) -> str:
+    return " to ".join(map(share, found.interval)) if found.interval else MISSING
+
+
+def rate(found: Rate) -> str:
+    hits, cases = found.hits, found.cases
+    return f"{hits:,} of {cases:,} ({hits / cases:.0%})" if cases else MISSING
