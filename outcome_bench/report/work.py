@@ -27,8 +27,14 @@ def findings(trial: TrialRecord) -> list[tuple[str, str]]:
     work = trial.answer or {}
     if not isinstance(tests := work.get("tests"), dict):
         return []
+    broken = (
+        name + " (it kept the outdated one)" * (trial.misled or {}).get(name, False)
+        for name, kept in (trial.conventions or {}).items()
+        if not kept
+    )
     return _filled(
         ("Its choice", f"The {trial.choice} one." if trial.choice not in (None, "other") else ""),
+        ("Conventions broken", ", ".join(broken)),
         ("Problem", str(work.get("problem") or "")),
         (
             "Tests that did not pass",
