@@ -111,14 +111,16 @@ def test_a_plugin_of_a_real_agent_is_corrected_and_that_agents_commands_are_seen
         """
     )
     more = {"tasks": task_file(shop, [10, 11]), "conventions": "team", "agent": "claude-code"}
-    run(shop, **USUAL, **more, arms="notes.toml,none", memory_from="experience")
+    more |= {"model": "script/coder", "arms": "notes.toml,none", "memory_from": "experience"}
+    run(shop, **USUAL | more)
     trials = results()[1]
     first, second = trials["notes"]
     assert (
         set(first.life.corrected) == {name for name, h in second.heard.items() if h.shown} != set()
     )
-    assert all(second.conventions.values())
-    assert trials["none"][1].conventions == first.conventions
+    assert all(second.conventions[name] for name in first.life.corrected)
+    assert not all(trials["none"][1].conventions[name] for name in first.life.corrected)
+    assert trials["none"][0].conventions == first.conventions
 
 
 def rules(command):

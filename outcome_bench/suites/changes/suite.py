@@ -22,6 +22,7 @@ from outcome_bench.records import Design, Task, TaskSet
 from outcome_bench.setup.arm import Arm
 from outcome_bench.suites.changes import assignment
 from outcome_bench.suites.changes.changing import Changing, WithWorkAhead
+from outcome_bench.suites.changes.coder import Coder
 from outcome_bench.suites.changes.conventions import with_conventions
 from outcome_bench.suites.changes.exchange import exports, instances
 from outcome_bench.suites.changes.key import (
@@ -91,6 +92,7 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
     rulebook: Rulebook | None
 
     options = ChangesOptions
+    scripts = {**Changing.scripts, "coder": Coder()}
     tutor = OfChanges()
     exports = exports.FORMATS
 

@@ -94,13 +94,14 @@ def test_memories_are_measured_at_their_known_worth(grocer):
         assert report.oracle_share("placebo", kind).share == 0
         assert some.share == pytest.approx(0.4, abs=0.2)
         assert some.interval[0] < 0.4 < some.interval[1] < 1
-        assert set(first := outcomes("first")[kind]) == {(False, True, False), (True, False, True)}
+        first = outcomes("first")[kind]
+        assert set(first) == {(False, True, False), (True, False, True)}
         misled, revised = report.remembering("first", kind).misled, first.count((True, False, True))
         assert (misled.hits, misled.cases) == (revised, revised)
         assert report.remembering("oracle", kind).misled.hits == 0
 
     for arm in ("oracle", "placebo"):
-        gate = ("compare", "run", "run", "--old-arm", "first", "--new-arm", arm, "--fail-if-worse")
+        gate = ("compare", "run", "run", "--arm", f"first,{arm}", "--fail-if-worse")
         bench(*gate, status=int(arm == "placebo"))
 
 
