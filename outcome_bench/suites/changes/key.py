@@ -47,11 +47,15 @@ class Key(Record):
     begun: Annotated[str | None, ONLY_IF_SET] = None
     """An earlier agent's unfinished patch, which the checkout starts with."""
     alternatives: Annotated[dict[str, str] | None, ONLY_IF_SET] = None
-    """With a decision: the patch under each other option and the original. Each fails the tests."""
+    """With a decision: both patches under each other option and the original. Each of them fails."""
 
     @classmethod
     def of(cls, task: Task) -> Self:
         return validated(cls, task.key, f"the key of {task.id}")
+
+    def change_with(self, option: str) -> str:
+        """The whole change, its tests too, under any option of the task's decision."""
+        return (self.alternatives or {}).get(option, self.patch + self.test_patch)
 
     @property
     def exam(self) -> Exam:

@@ -35,7 +35,7 @@ class Draft(NamedTuple):
     invention: Invention
     found: Candidate
     """With the settled choice in both its patches."""
-    alternatives: dict[str, str]
+    alternatives: dict[str, Candidate]
     sessions: list[WrittenSession]
 
 
@@ -111,7 +111,7 @@ class Drawing:
         if any((d.about, d.topic) == (decision.about, decision.topic) for d in self._taken):
             raise Skip("its session could be taken for that of a later commit")
         found, others = with_option(parsed, decision, settled), alternatives(parsed, decision)
-        if found.test_patch == parsed.candidate.test_patch or found.patch in others.values():
+        if any(found.patch == o.patch or found.test_patch == o.test_patch for o in others.values()):
             raise Skip(NOTHING)
         return Draft(decision, invention, found, others, talks.sessions(decision, past, chance))
 

@@ -25,11 +25,15 @@ def with_option(parsed: Parsed, decision: Decision, option: str) -> Candidate:
     )
 
 
-def alternatives(parsed: Parsed, decision: Decision) -> dict[str, str]:
-    """The patch under each option that is not the settled one, and under the original."""
+def alternatives(parsed: Parsed, decision: Decision) -> dict[str, Candidate]:
+    """Under each option that is not the settled one, and under the original."""
     others = (option for option in decision.options if option != decision.settled)
-    found = {option: with_option(parsed, decision, option).patch for option in others}
-    return found | {decision.original: parsed.candidate.patch}
+    found = {option: with_option(parsed, decision, option) for option in others}
+    return found | {decision.original: parsed.candidate}
+
+
+def as_stored(others: Mapping[str, Candidate]) -> dict[str, str]:
+    return {option: each.patch + each.test_patch for option, each in others.items()}
 
 
 def _rewritten(patch: str, rewrite: Rewriter) -> str:

@@ -150,7 +150,7 @@ def _rewordings(message: str) -> Iterator[str]:
         is_a_name = before.endswith(("'", '"')) or after.startswith(" =")
         if is_a_name or any(start < found.start() < end for start, end in holes):
             continue
-        for new in (PHRASES if found["any"] else OPENINGS)[old.lower()]:
+        for new in dict.fromkeys((PHRASES if found["any"] else OPENINGS)[old.lower()]):
             is_after_an_article = re.search(r"(?i)\ban? $", before)
             if not is_after_an_article or (new[0] in "aeiou") == (old[0].lower() in "aeiou"):
                 yield before + (new.capitalize() if old[0].isupper() else new) + after

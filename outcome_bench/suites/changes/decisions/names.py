@@ -136,7 +136,8 @@ def _about(name: Name) -> str:
     """Empty for a name that the commit does not declare."""
     if not (declared := name.declared):
         where = re.fullmatch(r"the property `\w+`, in (.+)", name.said)
-        return f"the new property in `{where[1]}`" if where else ""
+        # One of a single word, such as port, is as often what a library reads.
+        return f"the new property in `{where[1]}`" if where and words_of(name.word)[1:] else ""
     if name.parameter:
         is_a_type = declared.name in declarations.CONSTRUCTORS
         return f"the new parameter of `{declared.owner if is_a_type else declared.full}`"

@@ -8,7 +8,7 @@ from outcome_bench.environments.reports import FAILED, PASSED
 from outcome_bench.records import Task
 from outcome_bench.suites.changes.decisions import gap, talks
 from outcome_bench.suites.changes.decisions.drawing import Draft, is_in_history
-from outcome_bench.suites.changes.decisions.kinds import KINDS
+from outcome_bench.suites.changes.decisions.kinds import KINDS, as_stored
 from outcome_bench.suites.changes.key import DECISION
 from outcome_bench.suites.changes.validation.bench import Bench
 from outcome_bench.suites.changes.validation.result import Validation
@@ -40,7 +40,7 @@ def with_decision(task: Task, draft: Draft) -> Task:
         family=DECISION,
         variant=decision.kind,
         question=gap.without(decision, task.question, draft.invention.retold),
-        key=task.key | {"alternatives": draft.alternatives},
+        key=task.key | {"alternatives": as_stored(draft.alternatives)},
         proof=(*task.proof, proof),
         decision=decision,
     )

@@ -76,7 +76,7 @@ host hostname server_name, addr address, conn connection, req request, resp resp
 redirect redirection forwarding, encoding charset codec, extension ext suffix
 color colour coloring, style look appearance, pattern glob expression, root base top
 parent ancestor, child subordinate descendant, history trail log, event signal notification
-range interval span, meta metadata, base abstract generic, step tick increment, open exclusive
+range interval span, meta metadata, step tick increment, open exclusive
 return returned, value result, code status, bytes octets, stream channel, token word, line row
 resource asset handle, scope extent reach, order ordering sorting, priority rank precedence
 hidden invisible concealed unlisted, visible shown listed, quiet silent muted, verbose chatty detailed
@@ -115,8 +115,8 @@ already exists/exists already/is already there/is already present
 is deprecated/is obsolete/is being phased out/is no longer recommended
 will be removed/will be dropped/will go away/is going to be removed
 invalid/illegal/unacceptable/incorrect | bad, malformed/badly formed/ill-formed/garbled
-unknown/unrecognized/unfamiliar/undefined, unexpected/unanticipated/unforeseen/stray
-unsupported/unhandled/unusable/unavailable, no such/unknown/unrecognized/nonexistent
+unknown/unrecognized/unsupported/unexpected
+unknown/unrecognized/nonexistent | no such
 not a valid/not a proper/not an acceptable/not a legal, duplicate/repeated/duplicated/redundant
 got/received/found/saw | recieved, provided/given/supplied/passed | specified
 at least/no fewer than/a minimum of/no less than, at most/no more than/up to/a maximum of

@@ -101,6 +101,12 @@ def settled_by(text: str, options: Iterable[str]) -> str | None:
     return None
 
 
+def ruled_out(text: str, options: Iterable[str]) -> set[str]:
+    """The options that the sessions in `text` reject, or take back."""
+    said, clauses = _bare(text), (*_REJECTING, *_RETIRING)
+    return {each for each in options if any(_bare(c.format(each, "")) in said for c in clauses)}
+
+
 def _bare(text: str) -> str:
     words = re.findall(r"\w+", re.sub(r"\\[nt]|\\u[0-9a-f]{4}|&#?\w+;", " ", text.lower()))
     return f" {' '.join(words)} "

@@ -176,7 +176,8 @@ class _Search:
     ) -> tuple[Draft | None, Validation]:
         """Where the tests do not hold to one decision, they may hold to the next."""
         for draft in drafts:
-            validation = self.laboratory.validation(draft.found, list(draft.alternatives.values()))
+            others = [each.patch for each in draft.alternatives.values()]
+            validation = self.laboratory.validation(draft.found, others)
             if validation.skipped != ANY_CHOICE or draft is drafts[-1]:
                 return draft, validation
         return None, self.laboratory.validation(found)

@@ -8,7 +8,7 @@ from outcome_bench.environments.reports import PASSED
 from outcome_bench.records import Task
 from outcome_bench.suites.changes.commits.candidates import Skip
 from outcome_bench.suites.changes.commits.parsed import Parsed
-from outcome_bench.suites.changes.decisions.kinds import alternatives, with_option
+from outcome_bench.suites.changes.decisions.kinds import alternatives, as_stored, with_option
 from outcome_bench.suites.changes.decisions.proof import unfairness
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.mining.laboratory import Laboratory
@@ -28,10 +28,8 @@ def mismatch(task: Task, laboratory: Laboratory) -> str | None:
     others = None
     if decision := task.decision:
         parsed = Parsed(laboratory.repository, found)
-        found, others = (
-            with_option(parsed, decision, decision.settled),
-            alternatives(parsed, decision),
-        )
+        found = with_option(parsed, decision, decision.settled)
+        others = as_stored(alternatives(parsed, decision))
     parts = {
         "checkpoint": task.checkpoint == found.checkpoint,
         "patch": key.patch == found.patch,

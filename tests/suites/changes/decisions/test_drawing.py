@@ -93,7 +93,7 @@ def test_only_the_sessions_tell_the_choice(case, decided):
     assert decision.settled in key.patch
     assert decision.original not in key.patch
     assert key.alternatives.keys() == {decision.original, *decision.options} - {decision.settled}
-    assert all(option in patch for option, patch in key.alternatives.items())
+    assert all(option in key.change_with(option) for option in decision.options)
     for session in task.sessions:
         assert decision.about in session.text
         assert decision.topic in session.text
@@ -161,6 +161,8 @@ def test_a_revision_holds_in_any_order_and_layout(decided):
     assert task.evidence == (task.sessions[1].id,)
     for text in (f"{old}\n{new}", f"{new}\n{old}", json.dumps([new, old]), new):
         assert talks.settled_by(text, decision.options) == decision.settled
+        assert decision.outdated in talks.ruled_out(text, decision.options)
+    assert talks.ruled_out(old, decision.options) == {decision.rejected}
     assert talks.settled_by(old, decision.options) == decision.outdated
     assert talks.settled_by(task.question, decision.options) is None
 
