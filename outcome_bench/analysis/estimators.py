@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from outcome_bench.analysis.between_lives import BetweenLives
+from outcome_bench.analysis.bounds import ONLY_LOOK, Look, z_at
 
 ALPHA = 0.05
 POWER = 0.8
@@ -114,7 +115,7 @@ _ONE_CLUSTER = "all tasks are in one cluster, so there is no interval"
 _NEVER_VARIED = "the difference never varied, so there is no interval"
 
 
-def accuracy(clusters: Clusters, comparisons: int = 1) -> Estimate:
+def accuracy(clusters: Clusters, comparisons: int = 1, look: Look = ONLY_LOOK) -> Estimate:
     """Bonett and Price's adjusted interval, with two pseudo-clusters in place of two pairs."""
     delta = clusters.mean(clusters.differences)
     if clusters.variance is None:
@@ -128,16 +129,16 @@ def accuracy(clusters: Clusters, comparisons: int = 1) -> Estimate:
     def reach_at(error_rate: float) -> float:
         return _with_lives(z_at(error_rate) * spread, clusters.lives, error_rate)
 
-    reach, p = reach_at(ALPHA / comparisons), 2 * float(ndtr(-abs(centre) / spread))
+    reach, p = reach_at(look.tail(ALPHA / comparisons)), 2 * float(ndtr(-abs(centre) / spread))
     return Estimate(
         delta,
         se=clusters.se,
         interval=(max(-1.0, centre - reach), min(1.0, centre + reach)),
-        p=min(1.0, comparisons * _p_with_lives(p, centre, reach_at, clusters.lives)),
+        p=min(1.0, comparisons * look.overall(_p_with_lives(p, centre, reach_at, clusters.lives))),
     )
 
 
-def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
+def cost(clusters: Clusters, comparisons: int = 1, look: Look = ONLY_LOOK) -> Estimate:
     """A t interval with Satterthwaite's degrees of freedom, and Fieller's for the ratio of means."""
     delta, control = clusters.mean(clusters.differences), clusters.mean(clusters.control)
     ratio = clusters.mean(clusters.arm) / control if control else None
@@ -148,7 +149,8 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
         if clusters.is_negligible(delta):
             return constant
         # Every cluster went the same way, which is the most extreme case of the exact sign test.
-        return constant._replace(p=min(1.0, comparisons * 2 * 0.5 ** len(clusters.sizes)))
+        p = look.overall(2 * 0.5 ** len(clusters.sizes))
+        return constant._replace(p=min(1.0, comparisons * p))
     freedom, spread = clusters.freedom, math.sqrt(clusters.variance)
 
     def t(error_rate: float) -> float:
@@ -157,7 +159,7 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
     def reach_at(error_rate: float) -> float:
         return _with_lives(t(error_rate) * spread, clusters.lives, error_rate)
 
-    error_rate = ALPHA / comparisons
+    error_rate = look.tail(ALPHA / comparisons)
     reach = reach_at(error_rate)
     p = 2 * float(stdtr(freedom, -abs(delta) / spread)) if spread else 0.0
     of_arm, of_control = (each.squared_reach(error_rate) for each in clusters.lives)
@@ -166,14 +168,17 @@ def cost(clusters: Clusters, comparisons: int = 1) -> Estimate:
         delta,
         se=clusters.se,
         interval=(delta - reach, delta + reach),
-        p=min(1.0, comparisons * _p_with_lives(p, delta, reach_at, clusters.lives)),
+        p=min(1.0, comparisons * look.overall(_p_with_lives(p, delta, reach_at, clusters.lives))),
         ratio=ratio,
         ratio_interval=ends and (max(0.0, ends[0]), max(0.0, ends[1])),
     )
 
 
 def share_of_gain(
-    groupings: Sequence[Clusters], lives: Lives = NO_LIVES, comparisons: int = 1
+    groupings: Sequence[Clusters],
+    lives: Lives = NO_LIVES,
+    comparisons: int = 1,
+    look: Look = ONLY_LOOK,
 ) -> Interval | None:
     """Fieller's interval for one gain over another, which are the `arm` and `control` of a grouping.
 
@@ -182,7 +187,7 @@ def share_of_gain(
     that never missed would have no width.
     """
     *finer, coarsest = sorted(groupings, key=lambda each: each.typical_size)
-    size, error_rate = round(coarsest.typical_size), ALPHA / comparisons
+    size, error_rate = round(coarsest.typical_size), look.tail(ALPHA / comparisons)
     gain = size * coarsest.mean(coarsest.control)
     of_arm, of_control = (each.squared_reach(error_rate) for each in lives)
     of_lives = np.array([of_arm, 0, 0]) + of_control  # Both gains are over that one control.
@@ -226,16 +231,17 @@ def detectable(
     cluster_size: float,
     comparisons: int = 1,
     lives: Sequence[BetweenLives] = (),
+    looks: int = 1,
 ) -> float:
-    """The smallest true accuracy delta that a design finds four times in five."""
-    variance, error_rate = (between_tasks + between_repeats / repeats) / tasks, ALPHA / comparisons
+    """The smallest true accuracy delta that a design finds four times in five.
+
+    With several looks, that is by the last one alone. The earlier ones add a little to its power.
+    """
+    variance = (between_tasks + between_repeats / repeats) / tasks
+    error_rate = Look(looks, looks).tail(ALPHA / comparisons)
     over_tasks = z_at(error_rate) * math.sqrt(variance + 2 * (cluster_size / tasks) ** 2)
     spread = math.sqrt(variance + sum(each.variance for each in lives))
     return _with_lives(over_tasks, lives, error_rate) + float(ndtri(POWER)) * spread
-
-
-def z_at(error_rate: float) -> float:
-    return -float(ndtri(error_rate / 2))
 
 
 def _with_lives(reach: float, lives: Sequence[BetweenLives], error_rate: float) -> float:

@@ -214,6 +214,8 @@ class Registration(Record):
     primary: Metric = "correct"
     predict: tuple[float, float] | None = None
     margin: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    looks: Annotated[int | None, Field(ge=2), ONLY_IF_SET] = None
+    """How often the run may look at its result, and stop. None is once, at its end."""
 
 
 class Design(Record):

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import JsonValue
 
+from outcome_bench.analysis.bounds import z_at
 from outcome_bench.analysis.comparisons import PARTLY_COUNTED
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.estimators import ALPHA, z_at
+from outcome_bench.analysis.estimators import ALPHA
 from outcome_bench.analysis.results import Comparison, Grade, Mark, Report
 from outcome_bench.records import ABLATED, Rule, Task
 from outcome_bench.suites.scoring.typed_fields import TypedFields
