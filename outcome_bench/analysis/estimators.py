@@ -36,6 +36,8 @@ class Clusters:
     arm: Vector
     control: Vector
     lives: Lives = NO_LIVES
+    always_takes_t: bool = False
+    """For a share too. Far out in its tails, as among many sections, z lets too much through."""
 
     @classmethod
     def of_tasks(
@@ -125,11 +127,14 @@ def accuracy(clusters: Clusters, comparisons: int = 1, look: Look = ONLY_LOOK) -
     centre = float(clusters.differences.sum() / total)
     squares = ((clusters.differences - clusters.sizes * centre) ** 2).sum()
     spread = math.sqrt(squares + 2 * pseudo**2 * (1 + centre**2)) / total
+    freedom = clusters.freedom if clusters.always_takes_t else None
 
     def reach_at(error_rate: float) -> float:
-        return _with_lives(z_at(error_rate) * spread, clusters.lives, error_rate)
+        bound = -float(stdtrit(freedom, error_rate / 2)) if freedom else z_at(error_rate)
+        return _with_lives(bound * spread, clusters.lives, error_rate)
 
-    reach, p = reach_at(look.tail(ALPHA / comparisons)), 2 * float(ndtr(-abs(centre) / spread))
+    reach, score = reach_at(look.tail(ALPHA / comparisons)), -abs(centre) / spread
+    p = 2 * float(stdtr(freedom, score) if freedom else ndtr(score))
     return Estimate(
         delta,
         se=clusters.se,

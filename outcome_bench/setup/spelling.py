@@ -40,6 +40,11 @@ def parts_of(joined: str, folder: Path) -> list[str]:
     return parts
 
 
+def parts_in(entry: str) -> list[str]:
+    """Of an entry of --arms, without the name that it gives the arm."""
+    return parts_of(catalog.named(entry)[1], Path.cwd())
+
+
 def as_arm_name(typed: str, known: Collection[str]) -> str:
     """A joined arm's name has no spaces around its +, even if it was written with them."""
     return typed if typed in known else "+".join(map(str.strip, typed.split("+")))

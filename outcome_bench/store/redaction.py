@@ -23,6 +23,7 @@ from outcome_bench.records import (
     Task,
     TrialRecord,
 )
+from outcome_bench.records.ablation import Ablation
 from outcome_bench.records.providers import without_path
 from outcome_bench.store.manifest import Manifest
 
@@ -54,6 +55,8 @@ def public_manifest(manifest: Manifest, *, with_text: bool = False) -> Manifest:
         return part.replace(model=part.model and public_model(part.model))
 
     design = public(manifest.design)
+    if design.ablation and not with_text:
+        design = design.replace(ablation=_public_ablation(design.ablation))
     judge = design.judge and design.judge.replace(
         models=tuple(map(public_model, design.judge.models))
     )
@@ -70,6 +73,15 @@ def public_manifest(manifest: Manifest, *, with_text: bool = False) -> Manifest:
         rev=None,
         repositories={},
     )
+
+
+def _public_ablation(ablation: Ablation) -> Ablation:
+    """A heading quotes the file. A skill's name is in every trial's `uses` anyway."""
+    sections = (
+        each if each.part else each.replace(name=f"{ablation.noun} {number}")
+        for number, each in enumerate(ablation.sections, 1)
+    )
+    return ablation.replace(sections=tuple(sections))
 
 
 def _public_program(program: dict[str, JsonValue]) -> dict[str, JsonValue]:

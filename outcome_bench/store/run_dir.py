@@ -16,6 +16,7 @@ from outcome_bench.base.files import read_text, write_atomically
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, R, Record, digest, validated
 from outcome_bench.errors import InputError
 from outcome_bench.records import Conversation, Design, Episode, Ingestion, Slot, Task, TrialRecord
+from outcome_bench.records.ablation import Trimmed
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.lines import read_lines, set_damage_aside, set_lines_aside, warn_of_damage
 from outcome_bench.store.manifest import Manifest
@@ -73,6 +74,8 @@ class RunDir:
         self.judgements_path = path / "judgements.jsonl"
         self.packets_path = path / "packets"
         self.database_path = path / "results.duckdb"
+        self.trimmed_path = path / "trimmed.json"
+        self.trimmed_folder = path / "trimmed"
         self.stores_path = path / "stores"
         self._lives_path = path.absolute() / "lives"
 
@@ -209,6 +212,9 @@ class RunDir:
         return list(
             {each.slot: each for each in read_lines(self.judgements_path, Judgement)}.values()
         )
+
+    def trimmed(self) -> Trimmed | None:
+        return read_json(self.trimmed_path, Trimmed) if _is_json(self.trimmed_path) else None
 
     def save_ingestions(self, ingestions: Iterable[Ingestion]) -> None:
         write_atomically(self.ingestion_path, as_lines(ingestions))

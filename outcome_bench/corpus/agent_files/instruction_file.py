@@ -3,8 +3,9 @@
 import hashlib
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from outcome_bench.base.files import read_text
 from outcome_bench.base.record import Record
@@ -59,12 +60,32 @@ class InstructionFile(Record):
                 spellings[written] = "@./" + (way.replace(" ", "\\ ") if " " in way else way)
         return respelled(text, spellings)
 
+    def rewritten(self, text: str) -> "InstructionFile":
+        """With a part of its own text, and so with only those imports that the part names."""
+        read = _Amended(self.real_paths.get, self.files.__getitem__, self.path, text)
+        return with_imports(read, self.path).replace(root=self.root)
+
 
 class Project(Protocol):
     def find(self, path: str) -> str | None:
         """The real path of a file, with links followed. None if the project has no such file."""
 
     def text(self, path: str) -> str: ...
+
+
+class _Amended(NamedTuple):
+    """A project in which one file has another text."""
+
+    real_path: Callable[[str], str | None]
+    saved: Callable[[str], str]
+    path: str
+    instead: str
+
+    def find(self, path: str) -> str | None:
+        return self.real_path(path)
+
+    def text(self, path: str) -> str:
+        return self.instead if path == self.path else self.saved(path)
 
 
 def is_markdown(path: str) -> bool:
@@ -132,15 +153,22 @@ def too_long(path: str) -> InputError:
     )
 
 
-def read_instruction_file(path: Path) -> InstructionFile:
-    real = Path(os.path.realpath(path))
-    if not os.path.isfile(real):  # noqa: PTH113  It says no where Path's raises.
-        raise InputError(f"There is no file {path}. Check the path of that arm.")
+def read_instruction_file(path: Path, in_place_of: Path | None = None) -> InstructionFile:
+    """Its imports are found as if it were saved `in_place_of` another."""
+    saved, real = _real_file(path), _real_file(in_place_of or path)
     root = next((folder for folder in real.parents if (folder / ".git").exists()), real.parent)
-    file = with_imports(OnDisk(root), str(real.relative_to(root)))
+    disk, own = OnDisk(root), str(real.relative_to(root))
+    text = disk.text(os.path.relpath(saved, root))
+    file = with_imports(_Amended(disk.find, disk.text, own, text), own)
     if not file.text.strip():
         raise InputError(f"{path} is empty, so it would be the arm none. Write something in it.")
     return file.replace(root=str(root))
+
+
+def _real_file(path: Path) -> Path:
+    if not os.path.isfile(real := os.path.realpath(path)):  # noqa: PTH113  It never raises.
+        raise InputError(f"There is no file {path}. Check the path of that arm.")
+    return Path(real)
 
 
 class OnDisk:

@@ -55,10 +55,10 @@ def with_files(base: Path, files: Mapping[str, Content]) -> Path:
 
     def build(folder: Path) -> None:
         shutil.copytree(base, folder, symlinks=True, copy_function=_share, dirs_exist_ok=True)
-        added = [_add(folder, path, each) for path, each in files.items()]
+        added = [write_file(folder, path, each) for path, each in files.items()]
         ignored = "".join("/" + re.sub(r"[][\\*? ]", r"\\\g<0>", path) + "\n" for path in added)
         if (folder / ".git").is_dir():
-            _add(folder, ".git/info/exclude", File("100644", os.fsencode(ignored)))
+            write_file(folder, ".git/info/exclude", File("100644", os.fsencode(ignored)))
         _open_to_all(folder)
 
     name = digest(str(base), stamp(base), ascii(files))[:32]
@@ -72,7 +72,7 @@ def _share(source: str, target: str) -> None:
         shutil.copy2(source, target)
 
 
-def _add(folder: Path, path: str, new: Content) -> str:
+def write_file(folder: Path, path: str, new: Content) -> str:
     """Gives its real path, which is never outside, nor a file that another workspace shares."""
     file = Path(os.path.realpath((folder / path).parent), Path(path).name)
     try:

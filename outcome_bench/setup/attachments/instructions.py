@@ -1,5 +1,6 @@
 """An instruction file such as CLAUDE.md: the user's own, or the repository's at each checkpoint."""
 
+import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from outcome_bench.agents.external.program import ProjectFile
 from outcome_bench.base.catalog import with_home
+from outcome_bench.base.files import write_atomically
 from outcome_bench.base.record import Record, digest, validated
 from outcome_bench.base.text import count
 from outcome_bench.corpus.agent_files.imports import FRONT_MATTER
@@ -17,8 +19,12 @@ from outcome_bench.corpus.agent_files.instruction_file import (
     read_instruction_file,
 )
 from outcome_bench.corpus.agent_files.instructions import Hindsight
+from outcome_bench.corpus.agent_files.outline import Outline
 from outcome_bench.errors import InputError
-from outcome_bench.setup.attachments.protocol import Attachment, Placed, Site
+from outcome_bench.records.ablation import Ablation, Numbers, SectionSpec
+from outcome_bench.setup.agent import AgentSpec
+from outcome_bench.setup.attachments.divisible import Divisible, tokens_in
+from outcome_bench.setup.attachments.protocol import Placed, Site
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +32,11 @@ log = logging.getLogger(__name__)
 class _Settings(Record):
     instructions: str
     """The path of the file, from the arm file's folder."""
+    in_place_of: str | None = None
+    """The path of the file that it is a draft of. Its imports start there."""
 
 
-class Instructions(Attachment):
+class Instructions(Divisible):
     kind: ClassVar[str] = "instructions"
     spelling: ClassVar[str] = "a .md file"
 
@@ -49,13 +57,13 @@ class Instructions(Attachment):
         is_the_repositorys = table.get("builtin") == cls.kind
         if not (is_the_repositorys or cls.kind in table):
             return None
-        if others := table.keys() - {cls.kind if cls.kind in table else "builtin"}:
+        if others := table.keys() - (_Settings.model_fields if cls.kind in table else {"builtin"}):
             raise InputError(f"{path}: {min(others)} cannot go with instructions. Leave one out.")
         if is_the_repositorys:
             return cls(name=name)
-        return cls.load(validated(_Settings, table, path).instructions, path.parent).replace(
-            name=name
-        )
+        given = validated(_Settings, table, path)
+        paths = (path.parent / with_home(p) for p in (given.instructions, given.in_place_of) if p)
+        return cls(name=name, file=read_instruction_file(*paths))
 
     @property
     def sha256(self) -> str:
@@ -105,6 +113,66 @@ class Instructions(Attachment):
             if self.file.imports:
                 log.info("%s imports %s.", self.name, ", ".join(self.file.imports))
             yield self._age([_hindsight(file, site) for file, site in found])
+
+    def divided(self, agent: AgentSpec) -> Ablation:
+        file, way, outline = self._own, agent.project_file, self._outline
+        if len(outline.names) < 2:
+            imported = f", or ablate {file.imports[0]}, which it imports" if file.imports else ""
+            raise InputError(
+                f"{self.name} is all one section, so --ablate has nothing to tell apart. Give it "
+                f"headings{imported}. To measure it whole, give --arms {self.name},none."
+            )
+        loads_imports = not way or way.imports or way.file in file.imports
+
+        def loaded(numbers: Sequence[int]) -> str:
+            text = outline.only(numbers)
+            return file.rewritten(text).text if loads_imports else text
+
+        numbers = range(1, len(outline.names) + 1)
+        if way and way.max_bytes and len(loaded(numbers).encode()) > way.max_bytes:
+            raise InputError(
+                f"{agent.name} loads only the first {way.max_bytes:,} bytes of {self.name}, so "
+                "--ablate cannot test the sections after those. Shorten it first."
+            )
+        shared = tokens_in(loaded(()))
+        sections = (
+            SectionSpec(name=name, tokens=tokens_in(loaded([number])) - shared)
+            for number, name in enumerate(outline.names, 1)
+        )
+        noun = "item" if outline.is_a_list else "section"
+        return Ablation(subject=self.name, noun=noun, sections=sections, shared_tokens=shared)
+
+    def only(self, numbers: Numbers, agent: AgentSpec) -> Self:
+        return self.replace(file=self._own.rewritten(self._outline.only(numbers)))
+
+    def path_under(self, folder: Path) -> Path:
+        return folder / Path(self._own.path).name
+
+    def arm_under(self, folder: Path) -> Path:
+        """Its imports keep their spelling, so an arm file must say where they start."""
+        path = self.path_under(folder)
+        return (
+            folder / "arm.toml" if len(self._own.files) > 1 or not is_markdown(path.name) else path
+        )
+
+    def save(self, folder: Path) -> None:
+        file, path = self._own, self.path_under(folder)
+        write_atomically(path, file.files[file.path])
+        if (arm := self.arm_under(folder)) != path:
+            settings = _Settings(
+                instructions=path.name, in_place_of=str(Path(file.root, file.path))
+            )
+            lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}\n" for key, text in settings)
+            write_atomically(arm, "".join(lines))
+
+    @property
+    def _own(self) -> InstructionFile:
+        assert self.file, "Only a file that was named is ablated."
+        return self.file
+
+    @property
+    def _outline(self) -> Outline:
+        return Outline.of(self._own.files[self._own.path])
 
     def _found(self, site: Site) -> InstructionFile | None:
         committed, way = site.agent_files, site.agent.project_file

@@ -15,11 +15,13 @@ from outcome_bench.base.record import Record, digest
 from outcome_bench.base.text import count
 from outcome_bench.corpus.agent_files.imports import FRONT_MATTER
 from outcome_bench.corpus.agent_files.on_disk import read_files, top_of
-from outcome_bench.corpus.history.workspace import Content
+from outcome_bench.corpus.history.workspace import Content, write_file
 from outcome_bench.errors import InputError
 from outcome_bench.memory.system import Pattern
+from outcome_bench.records.ablation import Ablation, Numbers, SectionSpec
 from outcome_bench.setup.agent import AgentSpec
-from outcome_bench.setup.attachments.protocol import Attachment, Part, Placed, Seen, Site, named
+from outcome_bench.setup.attachments.divisible import Divisible, tokens_in
+from outcome_bench.setup.attachments.protocol import Part, Placed, Seen, Site, named
 
 SKILL = "SKILL.md"
 _LEFT_BEHIND = re.compile(r"\.git|\.env(\..*)?|\.venv|__pycache__|\.DS_Store")
@@ -75,7 +77,7 @@ class Skill(Part):
         )
 
 
-class Skills(Attachment):
+class Skills(Divisible):
     kind: ClassVar[str] = "skills"
     spelling: ClassVar[str] = "a folder of skills"
 
@@ -108,7 +110,7 @@ class Skills(Attachment):
             folder=path.resolve(),
             skills=tuple(each.name for each in skills),
             contents=contents,
-            contents_sha256=digest(*map(ascii, sorted(contents.items()))),
+            contents_sha256=_sha256(contents),
         )
 
     @property
@@ -124,7 +126,7 @@ class Skills(Attachment):
         return [self.folder, *((self.folder / name).resolve() for name in self.skills)]
 
     def taken_by(self, agent: AgentSpec) -> Self:
-        if not any(each.listed_as for each in self._parts(agent.way_of_taking(self.kind, Way))):
+        if not self._listed(agent):
             raise InputError(
                 f"{agent.name} would tell its model of no skill in {self.name}, so the arm would be "
                 "the control. Give one a description, and nothing that limits when it is invoked."
@@ -158,11 +160,51 @@ class Skills(Attachment):
                 "task's answer, but a hint in other words cannot be seen."
             )
 
+    def divided(self, agent: AgentSpec) -> Ablation:
+        """A skill that the model is never told of cannot be tested, and stays in every trial."""
+
+        def spec(skill: Skill) -> SectionSpec:
+            text = str(self.contents[f"{skill.name}/{SKILL}"])
+            body = FRONT_MATTER.sub("", text)
+            return SectionSpec(
+                name=skill.name,
+                tokens=tokens_in(text.removesuffix(body)),
+                part=skill.label,
+                tokens_when_used=tokens_in(body),
+            )
+
+        if len(listed := self._listed(agent)) < 2:
+            raise InputError(
+                f"{agent.name} tells its model of only one skill in {self.name}, so --ablate has "
+                "nothing to tell apart. Leave it out, and compare the folder with the arm none."
+            )
+        return Ablation(subject=self.name, noun=Skill.noun, sections=map(spec, listed))
+
+    def only(self, numbers: Numbers, agent: AgentSpec) -> Self:
+        gone = {each.name for n, each in enumerate(self._listed(agent), 1) if n not in numbers}
+        skills = tuple(name for name in self.skills if name not in gone)
+        contents = {p: c for p, c in self.contents.items() if p.partition("/")[0] not in gone}
+        return self.replace(skills=skills, contents=contents, contents_sha256=_sha256(contents))
+
+    def path_under(self, folder: Path) -> Path:
+        return folder / self.folder.name
+
+    def save(self, folder: Path) -> None:
+        for path, content in self.contents.items():
+            write_file(self.path_under(folder), path, content)
+
+    def _listed(self, agent: AgentSpec) -> list[Skill]:
+        return [each for each in self._parts(agent.way_of_taking(self.kind, Way)) if each.listed_as]
+
     def _parts(self, way: Way) -> tuple[Skill, ...]:
         def text_at(path: str) -> str:
             return str(self.contents.get(path, ""))
 
         return tuple(Skill.read(name, text_at, way) for name in self.skills)
+
+
+def _sha256(contents: dict[str, Content]) -> str:
+    return digest(*map(ascii, sorted(contents.items())))
 
 
 def _files(path: Path, allowed: Sequence[Path], above: Sequence[Path]) -> Iterator[Path]:
