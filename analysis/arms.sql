@@ -17,6 +17,8 @@ WITH means AS (
         avg(capped::INTEGER) AS capped, coalesce(sum(cuts), 0) AS cuts,
         coalesce(sum(retries), 0) AS retries,
         CASE WHEN count(cost) = count(*) THEN round(sum(cost + all_intake_cost), 9) END AS cost,
+        round(sum(cost + all_intake_cost) / nullif(count_if(correct AND cost IS NOT NULL), 0), 9) AS cost_per_correct,
+        count(*) - count(cost) AS unpriced, bool_or(cost_is_bound IS TRUE) AS cost_is_bound,
         round(avg(seconds), 6) AS seconds,
         avg(stale::INTEGER) AS stale_rate,
         if(count(conventions_kept) > 0, count_if(correct AND coalesce(conventions_kept, 1) = 1), NULL) AS mergeable,

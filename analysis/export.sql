@@ -11,6 +11,7 @@ SELECT task, cluster, family, variant, corpus, checkpoint, age_days,
     step, encounter, stretch, arm IN (FROM living) AS has_life,
     all_intake AS intake_tokens, if(is_priced, all_intake_cost, nullif(all_intake_cost, 0)) AS intake_cost,
     NOT is_metered AS intake_incomplete, is_partial AS partly_counted, model, agent,
-    conventions_kept, to_json(conventions)::VARCHAR AS conventions, to_json(misled)::VARCHAR AS misled, choice
+    conventions_kept, to_json(conventions)::VARCHAR AS conventions, to_json(misled)::VARCHAR AS misled, choice,
+    cost_is_bound
 FROM with_intake(trials) LEFT JOIN diagnosis USING (task, arm, repeat)
 ORDER BY task, repeat, arm;

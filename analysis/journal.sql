@@ -15,7 +15,7 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
     scores: 'MAP(VARCHAR, DOUBLE)', answer: 'JSON', stale: 'BOOLEAN', turns: 'DOUBLE',
     lookups: 'INTEGER', capped: 'BOOLEAN', cuts: 'INTEGER', tokens: 'DOUBLE',
     usage: 'STRUCT(input BIGINT, cache_read BIGINT, cache_write BIGINT, output BIGINT, reasoning BIGINT)',
-    cost: 'DOUBLE', cold_cost: 'DOUBLE', least_tokens: 'DOUBLE', least_cost: 'DOUBLE',
+    cost: 'DOUBLE', cold_cost: 'DOUBLE', cost_is_bound: 'BOOLEAN', least_tokens: 'DOUBLE', least_cost: 'DOUBLE',
     seconds: 'DOUBLE', retries: 'INTEGER', model_ids: 'VARCHAR[]', adjustments: 'VARCHAR[]',
     memory: 'STRUCT(pushed BOOLEAN, calls INTEGER, errors INTEGER, characters BIGINT, cuts INTEGER,
         seconds DOUBLE[], store_size BIGINT, evidence_stored BOOLEAN,

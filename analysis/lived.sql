@@ -3,8 +3,8 @@ WITH sides AS (
     SELECT slice, task, metric, unnest([arm, control]) AS arm, unnest([0, 1]) AS side
     FROM sliced JOIN slices USING (slice) WHERE slice BETWEEN $first AND $last
 ), trial_values AS (
-    SELECT task, arm, repeat, unnest(['correct', 'turns', 'tokens']) AS metric,
-        unnest([correct::DOUBLE, turns, tokens + coalesce(intake_tokens, 0)]) AS value
+    SELECT task, arm, repeat, unnest(['correct', 'turns', 'tokens', 'cost']) AS metric,
+        unnest([correct::DOUBLE, turns, tokens + coalesce(intake_tokens, 0), cost + coalesce(intake_cost, 0)]) AS value
     FROM scored
     UNION ALL BY NAME
     SELECT task, arm, repeat, metric, value FROM measures

@@ -13,7 +13,7 @@ CREATE TEMP TABLE sliced AS
 SELECT slice, number AS clusters, arm_mean AS arm_means, control_mean AS control_means,
     if(EXISTS (FROM living), task, NULL) AS task
 FROM task_means JOIN cluster_numbers USING (cluster) JOIN slices USING (arm, control, metric)
-WHERE dimension = '' AND (metric NOT IN ('correct', 'turns', 'tokens') OR task NOT IN (FROM tasks_apart));
+WHERE dimension = '' AND (metric NOT IN ('correct', 'turns', 'tokens', 'cost') OR task NOT IN (FROM tasks_apart));
 
 INSERT INTO sliced
 SELECT slice, number, arm_mean, control_mean, if(EXISTS (FROM living), task, NULL)

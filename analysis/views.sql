@@ -74,9 +74,10 @@ WITH measure_means AS (
     SELECT arm, task, cluster, metric, count(*)::INTEGER AS repeats, avg(value) AS mean
     FROM measures WHERE value IS NOT NULL GROUP BY ALL
 ), paired AS (
-    SELECT c.arm, c.control, c.unlike, unnest(['correct', 'turns', 'tokens']) AS metric, x.task, x.cluster,
+    SELECT c.arm, c.control, c.unlike, unnest(['correct', 'turns', 'tokens', 'cost']) AS metric, x.task, x.cluster,
         x.repeats, y.repeats AS control_repeats,
-        unnest([x.correct, x.turns, x.tokens]) AS arm_mean, unnest([y.correct, y.turns, y.tokens]) AS control_mean
+        unnest([x.correct, x.turns, x.tokens, x.cost]) AS arm_mean,
+        unnest([y.correct, y.turns, y.tokens, y.cost]) AS control_mean
     FROM contrasts AS c
     JOIN arm_means AS x ON x.arm = c.arm
     JOIN arm_means AS y ON (y.arm, y.task) = (c.control, x.task)
@@ -87,7 +88,8 @@ WITH measure_means AS (
     JOIN measure_means AS y ON (y.arm, y.task, y.metric) = (c.control, x.task, x.metric)
 )
 SELECT * EXCLUDE unlike FROM paired
-WHERE arm_mean IS NOT NULL AND control_mean IS NOT NULL AND NOT list_contains(unlike, metric);
+WHERE arm_mean IS NOT NULL AND control_mean IS NOT NULL AND NOT list_contains(unlike, metric)
+    AND (metric <> 'cost' OR (SELECT has_cost FROM settings));
 
 -- A life is one repeat of an arm on one stretch of tasks.
 CREATE MACRO stretch_name(corpus, stretch) AS

@@ -21,7 +21,6 @@ from outcome_bench.analysis.results import (
     Flips,
     Losses,
     Prediction,
-    Price,
     Report,
     Slice,
     Use,
@@ -39,6 +38,8 @@ _LISTED_FLIPS = 5
 def analyse(database: Database, terms: Terms) -> Report:
     if len(terms.arms) < 2:
         raise InputError(f"{terms.source} has fewer than two arms, so there is nothing to compare.")
+    is_paid = database.column("SELECT 1 FROM attempts WHERE cost > 0 LIMIT 1")
+    terms = replace(terms, has_cost=terms.has_cost and bool(is_paid))
     database.pair(terms)
     trials, with_conventions, with_needs = database.column(
         "SELECT unnest([count(*), count(conventions_kept), "
@@ -52,6 +53,8 @@ def analyse(database: Database, terms: Terms) -> Report:
     judged, noise, lives, measures, slices = {}, {}, {}, [], []
     for key, clusters in each_slice(database, has_lives=bool(terms.living)):
         arm, control, metric, dimension, label = key
+        if metric == "cost" and not (clusters.arm.any() or clusters.control.any()):
+            continue  # Two free arms, in a run with a paid one.
         if not dimension and metric in METRICS:
             judged[arm, control, metric] = referee.judged(arm, control, metric, clusters)
         elif control == terms.control:
@@ -87,7 +90,6 @@ def analyse(database: Database, terms: Terms) -> Report:
         planned=terms.planned,
         apart=apart,
         arms=tuple(_arms(database, terms)),
-        prices=tuple(Price(**row) for row in database.rows("prices", control=terms.control)),
         memories=tuple(summarise_memories(database, terms, comparisons)),
         uses=tuple(Use(**row) for row in database.rows("uses")),
         oracle_shares=tuple(oracle_shares(database, referee)) if with_needs else (),
@@ -116,13 +118,22 @@ def analyse(database: Database, terms: Terms) -> Report:
 def _referee(database: Database, terms: Terms, *, finished: bool, apart: int) -> Referee:
     rows = database.rows("stretches") if terms.living else []
     stretches = {row["arm"]: Stretches(row["sizes"], row["lives"]) for row in rows}
-    partial = database.column("SELECT DISTINCT arm FROM with_intake(counted) WHERE is_partial")
+
+    def arms_where(condition: str) -> list[str]:
+        return database.column(f"SELECT DISTINCT arm FROM with_intake(counted) WHERE {condition}")
+
+    partial, bound = {"tokens": arms_where("is_partial")}, []
+    if terms.has_cost:
+        partial["cost"], bound = (
+            arms_where("is_partial OR NOT is_priced"),
+            arms_where("cost_is_bound"),
+        )
     objection = None
     if not finished:  # Stopping when it looks good more than doubles the false verdicts.
         objection = "the run is unfinished"
     elif not apart and database.column("SELECT 1 FROM scored WHERE apart LIMIT 1"):
         objection = "every task is set apart, so none counts for a verdict"
-    return Referee(terms, stretches, partial, objection)
+    return Referee(terms, stretches, partial, objection, bound)
 
 
 def _changed_models(database: Database, terms: Terms) -> Iterator[tuple[str, ...]]:

@@ -18,6 +18,11 @@ from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count
 
 PARTLY_COUNTED = "some calls were not counted, and their tokens could overturn a verdict on tokens"
+_NOT_WHOLE = {
+    "tokens": PARTLY_COUNTED,
+    "cost": "some of what was spent has no price, and could overturn a verdict on cost",
+}
+_PRICED_AT_WORST = "dollars are only upper bounds, since --price gave no rates for the prompt cache"
 
 
 class Stretches(NamedTuple):
@@ -62,10 +67,12 @@ class Referee:
     terms: Terms
     stretches: Mapping[str, Stretches]
     """Of each arm that has lives."""
-    partial: Container[str]
-    """The arms whose tokens leave out some of their calls."""
+    partial: Mapping[str, Container[str]]
+    """By metric, the arms whose figure leaves out some of their calls."""
     objection: str | None
     """Why no comparison of this run gets a verdict."""
+    bound: Container[str] = ()
+    """The arms whose dollars are upper bounds."""
 
     def judged(self, arm: str, control: str, metric: str, clusters: Clusters) -> Comparison:
         found = described(arm, control, metric, clusters, self.terms.sharing(arm, control, metric))
@@ -74,11 +81,13 @@ class Referee:
         )
         if reason:
             return found.replace(reason=reason)
-        judged = with_verdict(found, self.terms)
-        # More tokens in the arm could undo a saving, and more in the control an excess.
+        if metric == "cost" and (arm in self.bound or control in self.bound):
+            return found.replace(reason=_PRICED_AT_WORST)
+        judged, partial = with_verdict(found, self.terms), self.partial.get(metric, ())
+        # More in the arm could undo a saving, and more in the control an excess.
         rests_on = {"helps": [arm], "hurts": [control], "equivalent": [arm, control]}
-        is_open = any(each in self.partial for each in rests_on.get(judged.verdict or "", ()))
-        return found.replace(reason=PARTLY_COUNTED) if metric == "tokens" and is_open else judged
+        is_open = any(each in partial for each in rests_on.get(judged.verdict or "", ()))
+        return found.replace(reason=_NOT_WHOLE[metric]) if is_open else judged
 
     def lack_of_lives(self, arm: str, control: str, clusters: Clusters) -> str | None:
         for name, between in zip((arm, control), clusters.lives, strict=True):

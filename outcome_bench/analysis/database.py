@@ -139,8 +139,8 @@ class Database:
             self._table(name, f"{column} VARCHAR", [(each,) for each in values])
         self._table(
             "settings",
-            "timed_as VARCHAR, lives_span_corpora BOOLEAN",
-            [(terms.timed_as, terms.lives_span_corpora)],
+            "timed_as VARCHAR, lives_span_corpora BOOLEAN, has_cost BOOLEAN",
+            [(terms.timed_as, terms.lives_span_corpora, terms.has_cost)],
         )
         fillings = ((arm, terms.fillings.get(arm, Filling())) for arm in terms.arms)
         self._table(

@@ -92,6 +92,11 @@ class ArmSummary(SetupSummary):
     retries: int
     cost: float | None
     """Of all its trials, in dollars."""
+    cost_per_correct: float | None = None
+    unpriced: int = 0
+    """Trials whose cost is unknown."""
+    cost_is_bound: bool = False
+    """Whether some were priced at the worst, for lack of the rates of the provider's cache."""
     seconds: float | None = None
     """A trial's mean."""
     usage: Usage
@@ -110,14 +115,6 @@ class Use(Record):
     trials: int
     used: int
     mean: float
-
-
-class Price(Record):
-    """US dollars for a task, in an arm and in the control."""
-
-    arm: str
-    arm_mean: float
-    control_mean: float
 
 
 class Funnel(Record):
@@ -393,7 +390,6 @@ class Report(Record):
     """Tasks that are set apart, and so in no comparison."""
     notes: tuple[str, ...] = ()
     arms: tuple[ArmSummary, ...]
-    prices: tuple[Price, ...] = ()
     memories: tuple[MemorySummary, ...]
     uses: tuple[Use, ...] = ()
     remembered: tuple[Remembered, ...] = ()

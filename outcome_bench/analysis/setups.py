@@ -4,7 +4,8 @@ from urllib.parse import urlsplit
 
 from outcome_bench.base.record import Record, digest
 from outcome_bench.errors import InputError
-from outcome_bench.records import AttachmentSpec, Design, SourceLabel
+from outcome_bench.models import prices
+from outcome_bench.records import AttachmentSpec, Design, ModelSpec, SourceLabel
 
 COUNTED_BY = {"tokens": "model", "turns": "agent"}
 """Models cut text into tokens differently, and agents ask more or less of one call."""
@@ -53,6 +54,35 @@ def settings_of(design: Design) -> dict[str, str]:
         for name, value in settings.items()
         if value is not None
     }
+
+
+def has_dollars(design: Design) -> bool:
+    """Whether some arm's model has a price above nothing."""
+    return any(prices.worst_case(model, 1000, 1000).cost for model in design.arm_models)
+
+
+def require_dollars(design: Design) -> None:
+    """Refuse to make them the claim of a run that could have no verdict on them."""
+    for model in design.arm_models:
+        if prices.worst_case(model, 1000, 1000).cost is None:
+            raise InputError(
+                f"--primary cost needs the price of {model.name}. Give --price IN,OUT,READ,WRITE, "
+                "or `price` for an arm's own model."
+            )
+        if lacks_cache_rates(model) and model.traits.has_listed_prices and not model.base_url:
+            raise InputError(
+                f"--primary cost needs the rates of the prompt cache, which {model.name} always "
+                "uses. Give all four, as in --price 3,15,0.3,3.75."
+            )
+    if not has_dollars(design):
+        raise InputError(
+            f"--primary cost needs a price, and {design.model_names} is free. Give --price IN,OUT, "
+            "or use --primary tokens."
+        )
+
+
+def lacks_cache_rates(model: ModelSpec) -> bool:
+    return bool(model.price and not model.price[2:])
 
 
 def require_comparable(*designs: Design) -> None:

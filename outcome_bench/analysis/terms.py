@@ -51,6 +51,8 @@ class Terms:
     fillings: Mapping[str, Filling] = field(default_factory=dict)
     """By arm: each trial's share of what it took to fill its memory."""
     has_conventions: bool = False
+    has_cost: bool = False
+    """Whether dollars are a metric. Trials that all cost nothing make it false."""
 
     @property
     def control(self) -> str:
@@ -96,7 +98,8 @@ class Terms:
             against == control and (other in checks) == (arm in checks)
             for other, against in self.contrasts
         )
-        return arms if metric == self.registration.primary else (2 + self.has_conventions) * arms
+        secondary = 2 + self.has_conventions + self.has_cost
+        return arms if metric == self.registration.primary else secondary * arms
 
     def _named(self, name: str) -> str | None:
         """The arm of that name. Another harness may spell it with capitals."""

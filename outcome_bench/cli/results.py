@@ -18,6 +18,9 @@ def report(
     path: flags.RunOrTable,
     control: flags.Control = None,
     columns: flags.Columns = None,
+    primary: Annotated[
+        str | None, flags.flag("METRIC", "For a table: what the claim is about. Default: correct.")
+    ] = None,
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Grade the stored answers again first.")
     ] = False,
@@ -31,7 +34,7 @@ def report(
     outcome-bench report trials.csv --control baseline --json
     outcome-bench report trials.csv --columns correct=reward,cost=cost_usd
     """
-    found = api.report(path, control, rescore=rescore, columns=columns)
+    found = api.report(path, control, rescore=rescore, columns=columns, primary=primary)
     print_found(found, as_json, details=True, markdown=markdown)
 
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
+from outcome_bench.analysis.setups import has_dollars
 from outcome_bench.base.files import file_sha256, write_atomically
 from outcome_bench.experiment.attaching import keep_instructions
 from outcome_bench.experiment.chosen import Chosen
@@ -95,6 +96,7 @@ def _manifest(experiment: Experiment, chosen: Chosen) -> Manifest:
         created=datetime.now(UTC),
         design=design,
         checks=experiment.checks,
+        compares_cost=has_dollars(design) or None,
         tasks=len(tasks),
         tasks_sha256=tasks_sha256(tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,

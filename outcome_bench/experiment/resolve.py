@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from outcome_bench.analysis.setups import require_comparable
+from outcome_bench.analysis.setups import require_comparable, require_dollars
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.agent_files.first_imports import as_first_read
 from outcome_bench.corpus.history.git import without_credentials
@@ -64,6 +64,8 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
             ),
         )
         require_comparable(design)
+        if options.primary == "cost":
+            require_dollars(design)
         start = ThisStart(*(getattr(options, name) for name in ThisStart._fields))
         yield Experiment(
             design=design,

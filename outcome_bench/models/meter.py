@@ -103,6 +103,8 @@ class _Tally:
     """Of the trial's tokens. Failed attempts are left out, so that they cannot become an outcome."""
     under_way: list[_Held] = field(default_factory=list)
     watch: Stopwatch = field(default_factory=Stopwatch)
+    answered_at: float = math.inf
+    """When its latest call ended."""
 
 
 class Meter:
@@ -262,8 +264,11 @@ class Meter:
         first, ceiling = held.cap, self.spec.output_ceiling or 0
         while True:
             began = tally.watch.seconds
+            if time.monotonic() - tally.answered_at > self.spec.traits.cache_seconds:
+                size = size._replace(overlap=Overlap())  # What is still cached, others kept there.
             reply = self._retried(tally, way, size, held.cap)
             with self._changed:
+                tally.answered_at = time.monotonic()
                 tally.used += size.used_by(reply)
                 tally.calls.append(Call(reply.usage, size.overlap))
             size, output = size._replace(overlap=Overlap(reply.usage)), reply.usage.output

@@ -10,7 +10,7 @@ from typing import NamedTuple, get_args
 from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import detectable
 from outcome_bench.analysis.results import is_share
-from outcome_bench.analysis.setups import COUNTED_BY, settings_of
+from outcome_bench.analysis.setups import COUNTED_BY, has_dollars, settings_of
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.record import Record
@@ -33,12 +33,14 @@ ASSUMED: dict[Metric, Spread] = {
     "conventions": Spread(0.16, 0.14),  # As if a task had one. A share of several varies less.
     "turns": Spread(0.09, 0.25),
     "tokens": Spread(0.16, 0.5),
+    "cost": Spread(0.16, 0.5),
 }
 ASSUMED_BETWEEN_LIVES: dict[Metric, float] = {
     "correct": 0.02,
     "conventions": 0.02,
     "turns": 0.04,
     "tokens": 0.15,
+    "cost": 0.15,
 }
 """The variance of a life's true mean. docs/method.md says where these are from."""
 
@@ -74,7 +76,12 @@ def power(
     typical = sum(size**2 for size in sizes) / counted
     arms = [arm.name for arm in design.arms]
     terms = Terms(
-        "", arms, registration=design.registration, checks=checks, has_conventions=has_conventions
+        "",
+        arms,
+        registration=design.registration,
+        checks=checks,
+        has_conventions=has_conventions,
+        has_cost=has_dollars(design),
     )
     has_lives = design.arms[arms.index(terms.contrasts[0][0])].label == Experience.label
     repeats = design.task_set.repeats
@@ -116,6 +123,7 @@ def counted_alike(design: Design) -> list[Metric]:
     """The metrics in which all its arms can be compared."""
     arms = [settings_of(design.for_arm(arm.name)) for arm in design.arms]
     unlike = {metric for metric, by in COUNTED_BY.items() if len({arm[by] for arm in arms}) > 1}
+    unlike |= set() if has_dollars(design) else {"cost"}
     return [metric for metric in get_args(Metric) if metric not in unlike]
 
 
@@ -139,7 +147,8 @@ def spread_of(
     """Of conventions or of a cost. None if the trials are too few to show it, or never varied."""
     values: dict[str, dict[str, list[float]]] = {arm: defaultdict(list), control: defaultdict(list)}
     for trial in (trial for trial in trials if trial.arm in values):
-        if (value := getattr(trial, metric)) not in (None, {}):
+        value = trial.cold_cost or trial.cost if metric == "cost" else getattr(trial, metric)
+        if value not in (None, {}):
             values[trial.arm][trial.task].append(
                 mean(value.values()) if is_share(metric) else value
             )

@@ -119,6 +119,7 @@ def compare(
         registration=terms.registration.replace(predict=None),
         setups={n: setup_of(s.manifest, a) for n, s, a in zip(names, sides, chosen, strict=True)},
         timed_as=None if old.is_file() else terms.timed_as,
+        has_cost=any(side.manifest.compares_cost for side in sides),
         planned=len(shared) * (before.repeats + after.repeats),
         fillings=dict(zip(names, _fillings(sides, chosen), strict=True)),
     )
@@ -135,6 +136,10 @@ def compare(
     with Database.open() as database:
         database.load_trials(trials)
         report = in_context(with_subjects(analyse(database, terms), database, run), None, *notes)
+    if report.primary == "cost" and not report.comparison(names[1], "cost"):
+        raise InputError(
+            f"The claim of {new} is about cost, and {old} has no dollars to compare. Run it again."
+        )
     return _as_a_baseline_knows(report, names[0]) if old.is_file() else report
 
 

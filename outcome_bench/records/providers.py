@@ -1,5 +1,6 @@
 """Each provider of models, and its traits. Code asks for a trait, never for a provider's name."""
 
+import math
 from typing import Literal, NamedTuple
 
 Protocol = Literal["messages", "responses", "chat"]
@@ -17,6 +18,8 @@ class Provider(NamedTuple):
     """Whether genai-prices knows it by this name."""
     bills_cache_writes: bool = False
     """Whether, for every model, all that is read from its cache was once billed as a write."""
+    cache_seconds: float = math.inf
+    """How long its cache keeps a prompt that nobody reads, where that is a fixed time."""
     service_tier: str | None = None
     """The one with the usual price, where an account may have a dearer one as its default."""
     takes_temperature: bool = True
@@ -56,6 +59,7 @@ PROVIDERS = {
         "ANTHROPIC_API_KEY",
         has_listed_prices=True,
         bills_cache_writes=True,
+        cache_seconds=300,
         takes_temperature=False,
         speaks=("messages",),
     ),

@@ -14,7 +14,7 @@ from outcome_bench.records.usage import Usage
 BUILT_IN_AGENT = "builtin"
 Slot = tuple[str, str, int]
 """A trial's place in a run: its task, arm and repeat."""
-Metric = Literal["correct", "conventions", "turns", "tokens"]
+Metric = Literal["correct", "conventions", "turns", "tokens", "cost"]
 Choice = Literal["settled", "rejected", "outdated", "original", "other"]
 """Of a task with a decision: which of its parts an attempt used."""
 
@@ -123,6 +123,8 @@ class TrialRecord(Record):
     cost: float | None = None
     cold_cost: Annotated[float | None, ONLY_IF_SET] = None
     """Where it differs: the cost if no other trial had filled the prompt cache. Reports use this."""
+    cost_is_bound: Annotated[bool | None, ONLY_IF_SET] = None
+    """True where it used a cache whose rates were not given, and was priced at the worst."""
     least_tokens: Annotated[int | None, ONLY_IF_SET] = None
     least_cost: Annotated[float | None, ONLY_IF_SET] = None
     """Where one call's size is unknown, as when time ran out in it: what the others came to."""

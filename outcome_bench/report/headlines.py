@@ -27,7 +27,7 @@ _AGAINST_PLACEBO = {
     "inconclusive": "neither clearly better nor worse than the placebo",
 }
 _TITLES = {"correct": "Tasks right", "conventions": "Conventions kept"}
-_MOST_UNUSED = 4
+_MOST_UNUSED = _MOST_GAUGES = 4
 
 
 class Gauge(NamedTuple):
@@ -96,7 +96,7 @@ def headlines(report: Report) -> list[Headline]:
 
 
 def _headline(report: Report, arm: str) -> Headline:
-    metrics = dict.fromkeys([report.primary, "correct", "conventions", "tokens", "turns"])
+    metrics = dict.fromkeys([report.primary, "correct", "conventions", "cost", "tokens", "turns"])
     found = [each for metric in metrics if (each := report.comparison(arm, metric))]
     primary, accuracy = found[0], next(each for each in found if each.metric == "correct")
     did = _DID[primary.verdict] if primary.verdict else f"has {wording.no_verdict(report)}"
@@ -107,15 +107,18 @@ def _headline(report: Report, arm: str) -> Headline:
     if added or _is_all_that_differs(report, arm):
         otherwise = "without it"
     has_conventions = bool(report.comparison(arm, "conventions"))
-    did += f" in {wording.metric_name(primary.metric)}" * has_conventions
-    verdict = f"{did}: {_both_ways(report, primary, otherwise)}."
+    is_about_cost = primary.metric == "cost"
+    did += f" in {wording.metric_name(primary.metric)}" * (has_conventions or is_about_cost)
     others = [  # Giving up is cheap, so a saving never stands alone.
-        wording.sentence(f"{_both_ways(report, each, otherwise)} ({_reading(each)})")
+        f"{_both_ways(report, each, otherwise)} ({_reading(each)})"
         for each in found[1:]
         if is_share(each.metric)
     ]
+    meanwhile = f", while {others.pop(0)}" if is_about_cost else ""
+    verdict = f"{did}: {_both_ways(report, primary, otherwise)}{meanwhile}."
+    others = list(map(wording.sentence, others))
     sentence, sureness = " ".join([subject, verdict, *others]), _sureness(report, primary)
-    gauges = [_gauge(report, each) for each in found]
+    gauges = [_gauge(report, each) for each in found[:_MOST_GAUGES]]
     if shares := need_wording.leading(report, arm):
         tokens = report.comparison(arm, "tokens")
         used = f", and used {wording.times(report, tokens)}" if tokens and tokens.ratio else ""
@@ -171,6 +174,8 @@ def _both_ways(report: Report, found: Comparison, other: str) -> str:
         return f"the agent got {within} of tasks right with it, and {without} {other}"
     if found.metric == "conventions":
         return f"the agent kept {within} of the conventions with it, and {without} {other}"
+    if found.metric == "cost":
+        return f"a task cost {within} with it, and {without} {other}"
     return f"a task took {within} {found.metric} with it, and {without} {other}"
 
 
@@ -201,6 +206,7 @@ def _change(report: Report, found: Comparison) -> str:
 def _reading(found: Comparison) -> str:
     if found.verdict in ("helps", "hurts"):
         more, less = ("higher", "lower") if is_share(found.metric) else ("more", "fewer")
+        less = "less" if found.metric == "cost" else less
         return f"clearly {more if found.delta > 0 else less}"
     return {None: "no verdict", "equivalent": "as good as equal"}.get(
         found.verdict, "no clear change"
@@ -208,7 +214,8 @@ def _reading(found: Comparison) -> str:
 
 
 def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
-    ratios = [f"{wording.times(report, c)} ({_reading(c)})" for c in found if c.ratio]
+    counts = (each for each in found if each.ratio and each.metric != "cost")
+    ratios = [f"{wording.times(report, each)} ({_reading(each)})" for each in counts]
     said = [f"It used {' and '.join(ratios)}."] if ratios else []
     ours, theirs = report.arm(arm), report.arm(report.control)
     for metric in report.unlike(arm):
@@ -221,12 +228,26 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
                 f"compared: a task took {within} in {arm}, and {without} in {theirs.arm}."
             )
     if price := wording.prices(report, arm):
-        said.append(wording.sentence(price))
+        said += _dollars(report, arm, price)
     for each in (ours, theirs) if said else ():
         said += _intake(each, has_price=bool(price))
     if ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:
         said.append(f"A task took {ours.seconds:,.1f} seconds, against {theirs.seconds:,.1f}.")
     return " ".join(said) or "What it cost is unknown."
+
+
+def _dollars(report: Report, arm: str, price: str) -> Iterator[str]:
+    ours, theirs = report.arm(arm), report.arm(report.control)
+    if found := report.comparison(arm, "cost"):
+        ratio = [wording.times(report, found)] if found.ratio else []
+        price += f" ({', '.join([*ratio, _reading(found)])})"
+    accuracy = report.comparison(arm, "correct")
+    assert accuracy
+    without, within = _means(report, accuracy)
+    yield wording.sentence(f"{price}, with {within} of tasks right, against {without}")
+    if ours.cost_per_correct is not None and theirs.cost_per_correct is not None:
+        within, without = (wording.price(each, each.cost_per_correct) for each in (ours, theirs))
+        yield f"A right answer cost {within}, against {without}."
 
 
 def _intake(arm: ArmSummary, *, has_price: bool) -> Iterator[str]:

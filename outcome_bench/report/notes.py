@@ -75,6 +75,12 @@ def _from_results(report: Report) -> Iterator[str]:
                 f"The tokens of {arm.arm} leave out {count(arm.uncounted, 'trial')} "
                 "for which none were reported."
             )
+        if 0 < arm.unpriced < arm.trials and any(c.metric == "cost" for c in report.comparisons):
+            yield f"The cost of {arm.arm} leaves out {count(arm.unpriced, 'trial')} that had none."
+    if any(arm.cost_is_bound for arm in report.arms):
+        yield "Dollars are upper bounds: the provider's cache was used, and --price gave no rates for it."
+    if not any(found.metric == report.primary for found in report.comparisons):
+        yield f"The claim was to be about {report.primary}, which the trials lack. Accuracy is shown."
     for memory in report.memories:
         if memory.errors:
             yield f"{count(memory.errors, 'call')} to the memory {memory.arm} failed."

@@ -186,9 +186,8 @@ def _forest(report: Report, rows: Sequence[tuple[str, Comparison]]) -> str:
         axes.axvline(0, color=_RULE, linewidth=1, zorder=0)
         # Zero is always in the middle, so that a loss and a gain of one size look alike.
         axes.set(xlim=(-reach, reach), ylim=(places[-1] + 0.8, 0), yticks=[])
-        axes.set_xlabel(
-            f"change in {wording.metric_name(metric)}{', in points' * is_share(metric)}"
-        )
+        unit = ", in points" * is_share(metric) + ", in US dollars a task" * (metric == "cost")
+        axes.set_xlabel(f"change in {wording.metric_name(metric)}{unit}")
         axes.spines["left"].set_visible(False)
         axes.xaxis.set_major_locator(MaxNLocator(4, symmetric=True))
         if reach >= 1000:

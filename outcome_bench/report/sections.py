@@ -22,6 +22,7 @@ _COLUMNS = {
     "Capped": "met a limit",
     "Flips": "how often two tries at a task disagree",
     "Cost": "of all trials",
+    "Cost per correct": "the same, for each right answer",
 }
 _OF_LIVES = "An interval includes how far the lives of a memory differed, if it had more than one."
 _OF_RATIOS = (
@@ -54,6 +55,9 @@ def arms(report: Report) -> Section:
             "Flips": percent(arm.flip_rate),
             "Seconds": figure(arm.seconds, 1),
             "Cost": wording.price(arm, arm.cost) if arm.cost else MISSING,
+            "Cost per correct": wording.price(arm, arm.cost_per_correct)
+            if arm.cost_per_correct
+            else MISSING,
         }
         for arm in report.arms
     )

@@ -39,10 +39,13 @@ def _clause(report: Report, arm: str) -> str:
         text += f" and {_effect(report, kept)} ({kept.verdict or no_verdict(report)})"
     if other is accuracy:
         return f"{text} and {_effect(report, accuracy)}"
+    dollars = report.comparison(arm, "cost")
+    of_dollars = dollars and (dollars.verdict or no_verdict(report))
     if "tokens" in report.unlike(arm):
         cost = wording.prices(report, arm) or "its tokens are not compared"
-        return f"{text} with another model ({cost})"
-    return f"{text} and used {wording.times(report, other)}" if other and other.ratio else text
+        return f"{text} with another model ({': '.join(filter(None, [cost, of_dollars]))})"
+    used = [wording.times(report, each) for each in (other, dollars) if each and each.ratio]
+    return f"{text} and used {' and '.join(used)}" if used else text
 
 
 def _effect(report: Report, found: Comparison) -> str:

@@ -33,43 +33,54 @@ def dollars(amount: float | None) -> str:
 
 def price(arm: ArmSummary, amount: float | None) -> str:
     """Dollars that `arm` spent. They are a lower bound if it spent any that are unknown."""
-    if amount is None or (arm.is_priced and arm.is_metered):
+    if amount is None or _is_whole(arm, "cost"):
         return dollars(amount)
     return f"{'over' if arm.is_metered else 'at least'} {dollars(amount)}"
 
 
 def prices(report: Report, arm: str) -> str:
     """Of a task in an arm and in the control. Empty if they are unknown, or both free."""
-    for found in report.prices:
-        if found.arm == arm and (found.arm_mean or found.control_mean):
-            theirs = price(report.arm(report.control), found.control_mean)
-            return f"a task cost {price(report.arm(arm), found.arm_mean)}, against {theirs}"
-    return ""
+    ours, theirs = both = report.arm(arm), report.arm(report.control)
+    means = [each.cost / each.trials for each in both if each.cost is not None]
+    if found := report.comparison(arm, "cost"):
+        means = [found.arm_mean, found.control_mean]
+    if len(means) < len(both) or not any(means):
+        return ""
+    return f"a task cost {price(ours, means[0])}, against {price(theirs, means[1])}"
 
 
 def size(report: Report) -> tuple[str, str]:
     return count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
 
 
+def _is_whole(arm: ArmSummary, metric: str) -> bool:
+    """Whether its figure has all that it spent."""
+    return {"tokens": arm.is_metered, "cost": arm.is_metered and arm.is_priced}.get(metric, True)
+
+
 def spent(arm: ArmSummary, amount: str, metric: str = "tokens") -> str:
-    """An amount of one arm. Tokens are a lower bound if not all of them were reported."""
-    is_bound = metric == "tokens" and not arm.is_metered and amount != MISSING
-    return f"at least {amount}" if is_bound else amount
+    """An amount of one arm. It is a lower bound if not all that the arm spent is known."""
+    return amount if _is_whole(arm, metric) or amount == MISSING else f"at least {amount}"
 
 
 def bounded(report: Report, found: Comparison, amount: str) -> str:
-    """The same for a difference or a ratio, which the control's unknown tokens would lower."""
+    """The same for a difference or a ratio, which the control's unknown part would lower."""
     arm, control = report.arm(found.arm), report.arm(found.control)
-    if found.metric != "tokens" or control.is_metered or amount == MISSING:
+    if _is_whole(control, found.metric) or amount == MISSING:
         return spent(arm, amount, found.metric)
-    return f"at most {amount}" if arm.is_metered else f"{amount} as far as both are known"
+    if _is_whole(arm, found.metric):
+        return f"at most {amount}"
+    return f"{amount} as far as both are known"
 
 
 def times(report: Report, found: Comparison) -> str:
-    return bounded(report, found, f"{found.ratio:.2f} times the {found.metric}")
+    of = "dollars" if found.metric == "cost" else found.metric
+    return bounded(report, found, f"{found.ratio:.2f} times the {of}")
 
 
 def mean(metric: str, value: float) -> str:
+    if metric == "cost":
+        return dollars(value)
     return f"{value:.1%}" if is_share(metric) else figure(value, 0 if metric == "tokens" else 2)
 
 
@@ -85,11 +96,15 @@ def change(metric: str, value: float | None, sign: str = "+") -> str:
         (100 * value, 1) if is_share(metric) else (value, 0 if metric == "tokens" else 2)
     )
     # A small loss keeps its sign, or an interval that ends below zero would seem to cross it.
-    return f"{0.0 if abs(scaled) < _ROUNDING_ERROR else scaled:{sign},.{digits}f}"
+    scaled = 0.0 if abs(scaled) < _ROUNDING_ERROR else scaled
+    if metric == "cost":
+        return f"{'-' if scaled < 0 else sign}{dollars(abs(scaled))}"
+    return f"{scaled:{sign},.{digits}f}"
 
 
 def unit(metric: str) -> str:
-    return "points" if is_share(metric) else metric
+    """What follows a change. Dollars have their sign before them."""
+    return "points" if is_share(metric) else "a task" if metric == "cost" else metric
 
 
 def span(metric: str, interval: Interval | None) -> str:

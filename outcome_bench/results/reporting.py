@@ -10,33 +10,48 @@ from outcome_bench.analysis.tables.arms import terms_of_table
 from outcome_bench.analysis.tables.columns import Columns, Renaming
 from outcome_bench.analysis.tables.loading import load_table
 from outcome_bench.analysis.terms import Terms
+from outcome_bench.base.record import validated
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
-from outcome_bench.records import ArmSpec, Design
+from outcome_bench.records import ArmSpec, Design, Registration
 from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.notes import in_context
 from outcome_bench.results.setups import setup_of
 from outcome_bench.store.filling import fillings
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.registry import SUITES, report_part_of
+
+_AS_GIVEN = (
+    "Dollars are as the table has them. If they are what was billed, an arm that always ran second "
+    "may have gained from the prompt cache that the first had filled."
+)
 
 
 def report(
-    path: str | Path, control: str | None = None, *, rescore: bool = False, columns: Renaming = None
+    path: str | Path,
+    control: str | None = None,
+    *,
+    rescore: bool = False,
+    columns: Renaming = None,
+    primary: str | None = None,
 ) -> Report:
     """Analyse a run directory, or a CSV, JSONL or Parquet table. Nothing is written.
 
     With `rescore`, a run's stored answers are first graded again by this release's rules.
-    `columns` says what a table calls our columns, as in {"correct": "reward"}.
+    `columns` says what a table calls our columns, as in {"correct": "reward"}, and `primary`
+    which of its metrics the claim is about.
     """
     path = Path(path)
     names = columns_of(path, columns)
     if rescore and not path.is_dir():
         raise InputError("--rescore needs a run directory: a table has no answers.")
+    if primary and path.is_dir():
+        raise InputError("--primary is for a table. A run keeps the one that it was begun with.")
     with Database.open() as database:
         if not path.is_dir():
-            return of_table(database, path, control, names)
+            return of_table(database, path, control, names, primary)
         run = RunDir.existing(path)
         if rescore:
             return of_run(database, run, control, _load_rescored(database, run))
@@ -44,10 +59,25 @@ def report(
         return of_run(database, run, control)
 
 
-def of_table(database: Database, path: Path, control: str | None, columns: Columns) -> Report:
+def of_table(
+    database: Database,
+    path: Path,
+    control: str | None,
+    columns: Columns,
+    primary: str | None = None,
+) -> Report:
+    claim = validated(RunOptions, {"primary": primary or "correct"}, "", flags=True).primary
     left_out = load_table(database, path, columns)
     terms, guessed = terms_of_table(database, path, control)
-    return in_context(analyse(database, terms), None, *left_out, *guessed)
+    found = analyse(database, replace(terms, registration=Registration(primary=claim)))
+    if not any(each.metric == claim for each in found.comparisons):
+        raise InputError(
+            " ".join([f"{path} has no {claim} to compare, so it cannot be --primary.", *left_out])
+        )
+    is_moved = any(
+        c.metric == "cost" and c.verdict in ("helps", "hurts") for c in found.comparisons
+    )
+    return in_context(found, None, *left_out, *guessed, *[_AS_GIVEN] * is_moved)
 
 
 def of_run(database: Database, run: RunDir, control: str | None = None, *notes: str) -> Report:
@@ -119,6 +149,7 @@ def terms_of(run: RunDir, control: str | None = None) -> Terms:
         fillings=fillings(manifest, ingestions, packs),
         judgements=run.judgements(),
         checks=manifest.checks or (),
+        has_cost=bool(manifest.compares_cost),
         life=design.life,
         checkpoints=tuple(f"{corpus} {commit[:7]}" for corpus, commit in manifest.checkpoints),
     )

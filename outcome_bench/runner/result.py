@@ -24,9 +24,6 @@ from outcome_bench.runner.heard import heard_in
 from outcome_bench.runner.plan import Trial
 from outcome_bench.setup.attachments.protocol import Seen
 
-_AT_MOST = (
-    "Dollars are upper bounds: the provider's cache was used, and --price gave no rates for it."
-)
 _LIMITS = (
     Ending.OUTPUT_LIMIT,
     Ending.TURN_LIMIT,
@@ -64,7 +61,6 @@ def unscored(
     uses = _proven_uses(trial, attempt, memory) if was_asked else {}
     results = [result for step in attempt.conversation.steps for result in step.results]
     adjustments = [each for reply in meter.replies for each in reply.adjustments]
-    adjustments += [_AT_MOST] * meter.cost_is_bound
     usage, cost = Usage.sum([meter.usage, meter.memory_usage]), meter.whole_cost
     least = meter.counted if usage.total is None else Spent(None)
     heard, heard_decision = heard_in(trial, attempt.conversation, memory)
@@ -89,6 +85,7 @@ def unscored(
         usage=usage,
         cost=cost,
         cold_cost=None if meter.cold_cost == cost else meter.cold_cost,
+        cost_is_bound=meter.cost_is_bound or None,
         seconds=round(meter.seconds, 3),
         retries=meter.retries,
         seed=None if NO_SEED in adjustments or setup.agent.program else trial.seed,

@@ -36,6 +36,7 @@ class Outcome(Record):
     turns: int
     tokens: int | None
     cost: float | None = None
+    cost_is_bound: bool | None = None
     least_tokens: int | None = None
     least_cost: float | None = None
     memory: MemoryUse | None = None

@@ -34,6 +34,8 @@ class Manifest(Record):
     design: Design
     checks: tuple[str, ...] | None = None
     """The arms that only check the instrument. None in a run from before they were set apart."""
+    compares_cost: Annotated[bool | None, ONLY_IF_SET] = None
+    """Whether dollars are among its metrics. Not if it is free, or from before they could be."""
     tasks: int
     tasks_sha256: str
     hand_written: int = 0

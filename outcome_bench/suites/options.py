@@ -235,7 +235,8 @@ class RunOptions(Record):
     ] = None
 
     primary: Annotated[
-        Primary, Flag("METRIC", "What the claim is about: correct, conventions, turns or tokens.")
+        Primary,
+        Flag("METRIC", "What the claim is about: correct, conventions, turns, tokens or cost."),
     ] = "correct"
     predict: Annotated[
         Range | None,

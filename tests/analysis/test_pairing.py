@@ -24,7 +24,7 @@ def report(**arms):
 def test_arms_are_paired_by_task_and_every_figure_is_of_all_their_trials():
     found = report(mine="011 0111 01 0 011111 011", none="1 1 0 10 1 0")
     mine, none = (2 / 3 + 3 / 4 + 1 / 2 + 0 + 5 / 6 + 2 / 3) / 6, 3.5 / 6
-    accuracy, tokens = found.comparisons
+    accuracy, tokens, _ = found.comparisons
     assert (accuracy.arm_mean, accuracy.control_mean) == pytest.approx((mine, none))
     assert [arm.accuracy for arm in found.arms] == pytest.approx([mine, none])
     assert tokens.arm_mean == pytest.approx(found.arm("mine").tokens) == pytest.approx(1250 / 6)
@@ -42,7 +42,7 @@ def test_a_task_that_one_arm_never_scored_is_left_out_and_counted():
     assert (found.comparisons[0].tasks, losses.dropped_pairs, losses.lost_trials) == (5, 3, 3)
     assert losses.bounds == (3.5 / 8, 7 / 8)
     assert "leaves out 3 tasks that one of them never scored" in as_summary(found)
-    assert "A task cost $3.00, against $3.00." in headlines(found)[0].cost
+    assert "A task cost $3.00, against $3.00 (1.00 times" in headlines(found)[0].cost
 
 
 def test_the_noise_of_each_arm_is_its_own():

@@ -192,7 +192,7 @@ def simulated(chance, kind, truth):
 def test_the_interval_of_a_share_covers_the_truth(kind, truth):
     chance, referee = (
         np.random.default_rng(1),
-        Referee(Terms("", ["mine", "oracle", "none"]), {}, (), None),
+        Referee(Terms("", ["mine", "oracle", "none"]), {}, {}, None),
     )
     found = [share_of(simulated(chance, kind, truth), referee).interval for _ in range(300)]
     ends = np.array([each for each in found if each])

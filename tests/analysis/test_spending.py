@@ -11,6 +11,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.report.contents import detail_sections, main_sections
 from outcome_bench.report.headlines import headlines
 from outcome_bench.report.markdown import as_summary
+from outcome_bench.store.run_dir import RunDir
 from tests.support.command import bench, lines, write_lines
 from tests.support.release import STORED_LIFE
 
@@ -48,21 +49,21 @@ def said_of_recall(report):
 
 def test_what_a_memory_took_in_is_in_every_headline():
     run = life("run", intake=(120, 0.12), filling=(50 * TASKS * REPEATS, 0.05 * TASKS * REPEATS))
+    RunDir(run).save_manifest(RunDir(run).manifest().replace(compares_cost=True))
     report = api.report(run)
     assert report.comparison("recall", "tokens").ratio == pytest.approx(1.02)
     arm = report.arm("recall")
     assert (arm.tokens, arm.intake_tokens) == pytest.approx((1020, 170))
     assert arm.cost == pytest.approx(1.02 * TASKS * REPEATS)
-    assert "A task cost $1.02, against $1.00." in said_of_recall(report)
+    assert "A task cost $1.02, against $1.00 (1.02 times the dollars" in said_of_recall(report)
     index = api.publish(run, "ledger").parent / "README.md"
     for text in (as_summary(report), index.read_text(), api.page(run).read_text()):
         assert "1.02 times the tokens" in text
 
     api.export(run, "trials.csv")
     table = api.report("trials.csv")
-    for metric in ("correct", "tokens"):
+    for metric in ("correct", "tokens", "cost"):
         assert table.comparison("recall", metric) == report.comparison("recall", metric)
-    assert table.prices == report.prices
 
 
 @pytest.mark.parametrize(
@@ -142,11 +143,11 @@ def test_compare_sets_no_billed_dollars_against_cold_ones():
         api.export(run, f"{run}.json")
     for pair in ((old, new), ("old.json", new), ("new.json", old)):
         found = api.compare(*pair)
-        assert (found.prices, [arm.cost for arm in found.arms]) == ((), [None, None])
+        assert [arm.cost for arm in found.arms] == [None, None]
         assert any("Dollars are left out" in note for note in found.notes)
     for run, dollars in ((old, 0.85), (new, 2)):
-        (price,) = api.compare(f"{run}.json", run, "recall", "recall").prices
-        assert (price.arm_mean, price.control_mean) == (dollars, dollars)
+        arms = api.compare(f"{run}.json", run, "recall", "recall").arms
+        assert [arm.cost / arm.trials for arm in arms] == pytest.approx([dollars, dollars])
 
 
 def test_compare_counts_it_and_all_repeats_of_both_runs():

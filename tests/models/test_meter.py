@@ -12,6 +12,7 @@ from outcome_bench.models.protocol import Transient
 from outcome_bench.models.size import Size
 from outcome_bench.records.chat import Reply, Step
 from outcome_bench.records.design import Limits, ModelSpec
+from outcome_bench.records.providers import PROVIDERS
 from outcome_bench.records.usage import Usage
 from tests.support.dialects import ASKED, CHAT, DIALECTS, MESSAGES, cap_of, looks, model_at
 from tests.support.gateways import Book
@@ -97,6 +98,16 @@ def test_dollars_do_not_depend_on_a_cache_that_another_trial_warmed(price, provi
     )
     assert warmed.cost <= first.cost == pytest.approx(first.cold_cost)
     assert warmed.cold_cost == pytest.approx(first.cost)
+
+
+def test_what_others_kept_cached_while_a_trial_was_idle_is_no_gain_to_it(monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "anthropic", PROVIDERS["anthropic"]._replace(cache_seconds=0))
+    first = Usage(input=0, cache_write=21_000, output=10)
+    alone, helped = (
+        trial_of(priced(FOUR), first, first.replace(cache_read=read, cache_write=21_500 - read))
+        for read in (0, 20_000)
+    )
+    assert helped.cost < helped.cold_cost == pytest.approx(alone.cost)
 
 
 @pytest.mark.parametrize(("is_busy", "least", "most"), [(True, 1800, 1900), (False, 30, 40)])

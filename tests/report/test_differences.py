@@ -121,7 +121,8 @@ def test_the_tokens_of_two_models_are_shown_and_never_compared():
     assert not any("changed" in note for note in found.notes)
     api.export(run, "trials.csv")
     for each in (found, api.report("trials.csv"), api.compare(run, run, "none", "cheap")):
-        assert metrics(each) == {"correct", "turns"}
+        assert metrics(each) - {"cost"} == {"correct", "turns"}
+    assert api.report("trials.csv").comparison("cheap", "cost").ratio == 0.5
     assert "tokens" in metrics(api.compare(run, run))
     shown = api.show(run, lines("run/tasks.jsonl")[0]["id"]).attempts
     assert [each.summary.split(" · ")[0] for each in shown] == [SMALL, BIG]

@@ -208,7 +208,7 @@ def test_preflight_prices_each_arm_by_its_own_model_and_its_own_part_of_a_pilot(
     spent = sum(trial["cost"] for trial in lines("run/trials.jsonl"))
     assert checked.projection.likely_cost == pytest.approx(spent)
     assert not [each for each in checked.warnings if "its model" in each]
-    assert [each.metric for each in checked.projection.power] == ["correct", "turns"]
+    assert [each.metric for each in checked.projection.power] == ["correct", "turns", "cost"]
 
     given |= {"arms": cheap(other, model="openai-compatible/new")}
     checked = api.preflight(options(sample, provider, pilot=pilot, **given))

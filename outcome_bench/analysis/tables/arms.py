@@ -17,7 +17,7 @@ def terms_of_table(database: Database, path: Path, control: str | None) -> tuple
     arms, notes = _arms(database, path), []
     known = arms.get(NO_MEMORY) or (arms.get(PLACEBO) if len(arms) == 2 else None)
     chosen = arms.get(_loosely(control), control) if control else known
-    terms = Terms(str(path), list(arms.values()), chosen, setups=_setups(database))
+    terms = Terms(str(path), list(arms.values()), chosen, setups=_setups(database), has_cost=True)
     if arms and not chosen:
         notes.append(
             f"No arm is named {NO_MEMORY}, so the last one, {terms.control}, was taken as the "

@@ -11,9 +11,11 @@ from outcome_bench.analysis.tables.files import TableFile
 from outcome_bench.errors import InputError
 
 _DOLLARS = r"\s*(US\$|\$|USD)\s*"
+_TRUTHS = ("correct", "apart", "has_life", "intake_incomplete", "partly_counted", "cost_is_bound")
 # The unit that a cell may have, what the column holds, and what others call it.
 _MEASURES = {
     "cost": (_DOLLARS, "a trial's cost in US dollars", r"cost|usd"),
+    "cold_cost": (_DOLLARS, "a trial's cost without another's cache", r"^cold_cost$"),
     "intake_cost": (_DOLLARS, "what a memory spent in US dollars", r"^intake_cost$"),
     "seconds": (r"\s*(s|secs?|seconds?)$", "a trial's seconds", r"seconds|duration|elapsed|time$"),
 }
@@ -34,7 +36,7 @@ def typed_columns(database: Database, path: Path, file: TableFile) -> Iterator[t
         value = name
         if name in ("task", "arm"):
             refuse(name, f"{name} IS NULL", "Fill it in, or remove the row")
-        elif name in ("correct", "apart", "has_life", "intake_incomplete", "partly_counted"):
+        elif name in _TRUTHS:
             value = f"truth({name})"
             refuse(
                 name,
@@ -99,4 +101,6 @@ def cost_and_time(database: Database, file: TableFile) -> tuple[dict[str, str], 
             )
         else:
             values[name] = f"nullif({value}, 'nan'::DOUBLE)"
+    if cold := values.pop("cold_cost", None):  # As in a journal, it is there where it differs.
+        values["cost"] = f"coalesce({cold}, {values.get('cost', 'NULL')})"
     return values, notes

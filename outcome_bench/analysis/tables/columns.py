@@ -11,10 +11,10 @@ REQUIRED = ("task", "arm", "correct")
 USED = (
     *(*REQUIRED, "repeat", "cluster", "turns", "tokens", "family", "corpus", "apart"),
     *("step", "stretch", "has_life", "intake_tokens", "intake_incomplete", "partly_counted"),
-    "conventions_kept",
+    *("conventions_kept", "cost_is_bound"),
     *COUNTED_BY.values(),
 )
-MEASURED = ("cost", "seconds", "intake_cost")
+MEASURED = ("cost", "cold_cost", "seconds", "intake_cost")
 """Taken only if they can be read, since a table is of use without them."""
 
 Renaming = str | Sequence[str] | Mapping[str, str] | None
