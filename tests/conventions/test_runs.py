@@ -86,7 +86,7 @@ def test_a_miss_is_traced_to_where_it_was_lost(shop, unexamined):
 def test_a_life_hears_each_correction_once_and_the_control_hears_the_same(shop, unexamined):
     more = {"tasks": task_file(shop, range(8, 12)), "conventions": "team"}
     arms = [memory("whole", f"return [{REMARKS}]"), "placebo", "none"]
-    run(shop, **USUAL, **more, arms=arms, memory_from="experience")
+    run(shop, **USUAL, **more, arms=arms, memory_from="experience", no_oracle=True)
     tasks, trials = results()
     broken = {c.name for c in tasks[0].conventions if c.chosen != c.options[0]}
     revised = {c.name for c in tasks[2].conventions if c.outdated}
@@ -112,7 +112,7 @@ def test_a_plugin_of_a_real_agent_is_corrected_and_that_agents_commands_are_seen
     )
     more = {"tasks": task_file(shop, [10, 11]), "conventions": "team", "agent": "claude-code"}
     more |= {"model": "script/coder", "arms": "notes.toml,none", "memory_from": "experience"}
-    run(shop, **USUAL | more)
+    run(shop, **USUAL | more, no_oracle=True)
     trials = results()[1]
     first, second = trials["notes"]
     assert (

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import JsonValue
+from pydantic import JsonValue, model_validator
 
 from outcome_bench.base.fields import Names
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import count
-from outcome_bench.conventions.rulebook import Rulebook
+from outcome_bench.conventions.rulebook import TEAM, Rulebook
 from outcome_bench.corpus import corpora
 from outcome_bench.corpus.corpora import CorpusChoice
 from outcome_bench.errors import InputError, unknown
@@ -32,11 +32,13 @@ from outcome_bench.suites.changes.key import (
 )
 from outcome_bench.suites.changes.mining import search
 from outcome_bench.suites.changes.mining.laboratory import laboratories_for
+from outcome_bench.suites.changes.oracle import has_decisions, with_oracle
 from outcome_bench.suites.changes.tutor import OfChanges
 from outcome_bench.suites.changes.wording import restating
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
 from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.parts import (
+    AddsArms,
     ExportsTasks,
     HasLives,
     Mined,
@@ -68,6 +70,20 @@ class ChangesOptions(RunOptions):
             lists_files=True,
         ),
     ] = ()
+    no_oracle: Annotated[
+        bool, Flag("", "Changes: do not add the arm oracle to a run with decisions or team.")
+    ] = False
+
+    @model_validator(mode="after")
+    def _has_what_it_claims(self) -> Self:
+        if self.primary == "conventions" and not self.conventions:
+            raise ValueError("--primary conventions needs --conventions, with --suite changes")
+        return self
+
+    @property
+    def needs_an_oracle(self) -> bool:
+        """Whether the control can only guess."""
+        return self.decisions or TEAM in self.conventions or has_decisions(Path(self.tasks or ""))
 
     @property
     def rulebook(self) -> Rulebook | None:
@@ -85,7 +101,7 @@ class ChangesOptions(RunOptions):
 
 
 @dataclass(frozen=True)
-class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
+class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks, AddsArms):
     """Real commits to make again, judged by their own tests."""
 
     wording: search.Wording
@@ -99,6 +115,10 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks):
     @property
     def system(self) -> str:  # type: ignore[override]
         return assignment.SYSTEM_WITH_REVIEW if self.rulebook else assignment.SYSTEM
+
+    @classmethod
+    def arms(cls, options: ChangesOptions, named: list[Arm]) -> list[Arm]:
+        return with_oracle(named) if options.needs_an_oracle and not options.no_oracle else named
 
     @classmethod
     def open(
