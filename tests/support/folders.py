@@ -4,12 +4,12 @@ The shell, git, the patch, the hidden tests and their report are real. Nothing i
 installed, and a few lines run the tests in place of pytest, so the project must be plain Python.
 """
 
-import os
 import re
 import shlex
 import shutil
 import sys
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import pytest
 
@@ -33,7 +33,7 @@ for path in sys.argv[1:]:
         print('{"test": "%s::%s", "outcome": "%s"}' % (path, name, outcome))
 """
 _PYTHON = shlex.join([sys.executable, "-ISBc", _RUN_THE_TESTS])
-_SCRIPT = f'{_PYTHON} tests/test_*.py > "$TMPDIR/{os.path.basename(REPORT)}"'
+_SCRIPT = f'{_PYTHON} tests/test_*.py > "$TMPDIR/{Path(REPORT).name}"'
 
 
 class Folder(HostSandbox):
@@ -73,6 +73,7 @@ class Folders:
 def in_folders():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("outcome_bench.sandbox.kinds.started", lambda *_: nullcontext(Folders()))
+        patch.setattr("outcome_bench.sandbox.engine.choose_sandbox", lambda **_: ("docker", ""))
         patch.setattr(Pytest, "script", lambda *_: _SCRIPT)
         # There is no image to search for the solution, and this machine must not be taken for one.
         patch.setattr("outcome_bench.experiment.images._copies", lambda *_: {})

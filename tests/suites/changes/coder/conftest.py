@@ -1,11 +1,11 @@
 import pytest
-from outcome_bench.suites.changes.decisions.proof import with_decision
 
 from outcome_bench.corpus.history.locate import locate
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.records import Subject, Task
 from outcome_bench.suites.changes.commits.candidates import candidate
 from outcome_bench.suites.changes.decisions.drawing import Drawing
+from outcome_bench.suites.changes.decisions.proof import with_decision
 from outcome_bench.suites.changes.validation.result import Validation
 from outcome_bench.suites.changes.wording.statement import Statement
 from tests.support.commits import PYTHON

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from outcome_bench import api
 from outcome_bench.store.run_dir import RunDir
 from tests.support.command import bench, run, write_lines
 from tests.support.folders import in_folders
@@ -78,31 +79,37 @@ def outcomes(arm):
     return found
 
 
-def test_memories_are_measured_at_their_known_worth(grocer):
-    """All in one run, which is the dear part."""
-    arms = [*memories(*MEMORIES), "placebo", "none"]
+def test_the_oracle_keeps_all_none_guesses_and_two_sessions_in_five_are_40_percent(grocer):
     with in_folders():
+        arms = [*memories("plain"), "none"]
         report = run(grocer, **USUAL, tasks=file_of(grocer.tasks), arms=arms).report
-    assert outcomes("placebo") == outcomes("none")
-    assert outcomes("json") == outcomes("quoted") == outcomes("plain")
     assert any("the most that an agent could use" in note for note in report.notes)
     for kind, by_chance in (("decision", 0.17), ("team", 0.06)):  # Two standard errors.
         some = report.oracle_share("plain", kind)
-        print(some, report.remembering("first", kind))
         assert some.oracle_mean == 1
         assert some.control_mean == pytest.approx(1 / 3, abs=by_chance)
-        assert report.oracle_share("placebo", kind).share == 0
         assert some.share == pytest.approx(0.4, abs=0.2)
         assert some.interval[0] < 0.4 < some.interval[1] < 1
-        first = outcomes("first")[kind]
+        assert set(report.remembering("plain", kind).misses) == {"not stored"}
+
+
+def test_layout_and_a_placebo_change_nothing_and_a_stale_memory_is_misled(grocer, unreported):
+    """These hold task by task, so six will do: two that were revised, and four that were not."""
+    by_revision = sorted(grocer.tasks, key=lambda task: not task.decision.outdated)
+    few = [*by_revision[:7:6], *by_revision[-1:-18:-5]]
+    with in_folders():
+        run(grocer, **USUAL, tasks=file_of(few), arms=[*memories(*MEMORIES), "placebo", "none"])
+    report = api.report("run")
+    assert outcomes("placebo") == outcomes("none")
+    assert outcomes("json") == outcomes("quoted") == outcomes("plain") != outcomes("none")
+    for kind, first in outcomes("first").items():
         assert set(first) == {(False, True, False), (True, False, True)}
         misled, revised = report.remembering("first", kind).misled, first.count((True, False, True))
         assert (misled.hits, misled.cases) == (revised, revised)
         assert report.remembering("oracle", kind).misled.hits == 0
 
-    for arm in ("oracle", "placebo"):
-        gate = ("compare", "run", "run", "--arm", f"first,{arm}", "--fail-if-worse")
-        bench(*gate, status=int(arm == "placebo"))
+    for arms, status in (("first,oracle", 0), ("oracle,placebo", 1)):
+        bench("compare", "run", "run", "--arm", arms, "--fail-if-worse", status=status)
 
 
 def test_containers_give_what_folders_do(grocer, engine, unreported):
