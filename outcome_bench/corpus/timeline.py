@@ -39,8 +39,12 @@ class Timelines:
 
     def of(self, tasks: Sequence[Task]) -> Iterator[list[Stage]]:
         for corpus in self._withheld:
-            checkpoints = {task.memory_checkpoint for task in tasks if task.corpus == corpus}
-            yield from self.in_corpus(corpus, tasks).chains(checkpoints)
+            timeline, hearing = self.in_corpus(corpus, tasks), defaultdict(set)
+            for task in (task for task in tasks if task.corpus == corpus):
+                hearing[task.memory_checkpoint] |= {task.heard_until} - {task.memory_checkpoint}
+            yield from timeline.chains({stop for stop, later in hearing.items() if not later})
+            for stop in filter(hearing.get, hearing):
+                yield from timeline.chains_of_sessions(stop, hearing[stop])
 
     def in_corpus(self, corpus: str, tasks: Sequence[Task]) -> "Timeline":
         sessions = self.embargo.sessions(self._aheads(tasks))
@@ -81,6 +85,14 @@ class Timeline:
     def chains(self, checkpoints: set[str]) -> Iterator[list[Stage]]:
         """In each, a stage has what the stages before it lack."""
         return (list(self._stages(line)) for line in _lines(self.withheld.sources, checkpoints))
+
+    def chains_of_sessions(self, stop: str, checkpoints: set[str]) -> Iterator[list[Stage]]:
+        """The same, for a memory that stopped at `stop`. From there on it gets only written sessions."""
+        sources = self.withheld.sources
+        for line in _lines(sources, checkpoints):
+            asked = (past for past in line if past.tip in checkpoints)
+            first, *later = self._stages([sources.repository.graph(stop), *asked])
+            yield [first, *(stage.only_written for stage in later)]
 
     def of_span(self, span: Span, due: Sequence[WrittenSession] = ()) -> Stage:
         """Each session that is `due` comes before its commit or, if that is not here, first."""

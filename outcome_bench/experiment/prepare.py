@@ -173,12 +173,6 @@ def _check_possible(
             f"{memory.name} cannot be put back to an earlier checkpoint, so it would know the "
             "future. Use one checkpoint, or give its arm file a [store] table."
         )
-    is_written = any(stage.written for timeline in timelines for stage in timeline)
-    if is_written and not life and setup.arm.base in experiment.stores:
-        raise InputError(
-            f"These tasks need sessions that were written for them, which the store of {memory.name} "
-            "never had. Leave out --store, or add --memory-from experience."
-        )
     if memory.traits.shows_everything and (not life or life.with_history):
         for timeline in timelines:
             texts = (stage.episode(name).text for stage in timeline for name in stage.ids)

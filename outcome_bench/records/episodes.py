@@ -1,7 +1,7 @@
 """What a memory is filled with."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from outcome_bench.base.record import Record, digest
@@ -62,6 +62,10 @@ class Stage:
     """Stands for what was taken out of the episodes, if anything was."""
     written: Collection[str] = ()
     """Those of `ids` that are written sessions. A life gets them even without history."""
+
+    @property
+    def only_written(self) -> "Stage":
+        return replace(self, ids=[name for name in self.ids if name in self.written])
 
 
 def episode_label(episode_id: str) -> str:

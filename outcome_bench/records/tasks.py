@@ -103,6 +103,11 @@ class Task(Record):
         return self.remembered_at or self.checkpoint
 
     @property
+    def heard_until(self) -> str:
+        """A memory that stopped before the checkpoint is still given the sessions up to it."""
+        return self.checkpoint if self.sessions else self.memory_checkpoint
+
+    @property
     def answered_by(self) -> tuple[str, ...]:
         """The evidence that holds the answer. The change that a revert undid only leads up to it."""
         key = self.key.get("commit")

@@ -48,8 +48,10 @@ def heard_in(
 def _is_stored(trial: Trial, said: Heard) -> bool | None:
     if trial.is_told_the_solution:
         return True
-    if not (said.evidence and trial.snapshot and trial.snapshot.size is not None):
+    if not (said.evidence and trial.snapshot):
         return None
     if trial.step:
-        return bool(said.stored and not trial.arm.traits.avoids_evidence)
-    return said.evidence not in trial.snapshot.declined
+        is_stored = bool(said.stored and not trial.arm.traits.avoids_evidence)
+        return None if trial.arm.plugin else is_stored
+    is_known = trial.snapshot.evidence_stored is not None
+    return said.evidence not in trial.snapshot.declined if is_known else None

@@ -33,7 +33,7 @@ class Filling(Record):
 
 def whole_ingestions(arm: str, ingestions: Iterable[Ingestion]) -> list[Ingestion]:
     """An ingestion includes those before it, so each corpus counts once, at its largest."""
-    own = (each for each in ingestions if each.arm == arm and not each.genuine)
+    own = (each for each in ingestions if each.arm == arm and (each.offered or not each.genuine))
     return list({each.corpus: each for each in sorted(own, key=lambda e: e.offered)}.values())
 
 

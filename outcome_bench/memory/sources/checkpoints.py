@@ -26,7 +26,7 @@ class ByCheckpoint(ABC):
     def prepare(self) -> list[Ingestion]:
         asked, ingestions = defaultdict(list), {}
         for task in self.filling.tasks:
-            asked[task.corpus, task.memory_checkpoint].append(task)
+            asked[task.corpus, task.heard_until].append(task)
         for timeline in self.filling.timelines:
             offered: set[str] = set()
             for stage, snapshot in self.snapshots(timeline):
@@ -46,11 +46,11 @@ class ByCheckpoint(ABC):
 def _reference(snapshot: Snapshot, stage: Stage, task: Task, offered: set[str]) -> SnapshotRef:
     ingestion = snapshot.ingestion
     stored = any(name in offered and name not in ingestion.dropped for name in task.answered_by)
-    known = not ingestion.genuine and ingestion.sessions is None
+    known = ingestion.sessions is None and bool(task.sessions or not ingestion.genuine)
     return SnapshotRef(
         state=snapshot.state.absolute(),
         time=stage.time,
-        size=ingestion.stored if known else None,
+        size=ingestion.stored if known and not ingestion.genuine else None,
         evidence_stored=stored if task.evidence and known else None,
         declined=tuple(n for n in task.evidence if n not in offered or n in ingestion.dropped),
     )

@@ -50,11 +50,14 @@ class ContainedReplay(Replay):
                 made += 1
         except _Unpaid:
             for stage in timeline[made:]:
-                sizes = [len(episode.text) for episode, _ in self._offered(stage, 0)]
-                self._shop.postpone(sum(sizes), _sessions(sizes))
+                self.postpone(stage)
                 place = {"corpus": stage.corpus, "checkpoint": stage.checkpoint}
                 ingestion = Ingestion(arm=system.name, sessions=0, **place)
                 yield stage, Snapshot(state=cache("empty"), ingestion=ingestion)
+
+    def postpone(self, stage: Stage) -> None:
+        sizes = [len(episode.text) for episode, _ in self._offered(stage, 0)]
+        self._shop.postpone(sum(sizes), _sessions(sizes))
 
     def _key(self) -> str:
         if self._plugin.ingest_is_free:
@@ -123,6 +126,15 @@ def _sessions(sizes: Sequence[int]) -> int:
 
 
 class ContainedGenuine(Genuine):
+    replay = ContainedReplay
+
+    def told(self, before: Snapshot, sessions: Stage, folder: Path) -> Snapshot:
+        try:
+            return super().told(before, sessions, folder)
+        except _Unpaid:
+            ContainedReplay(self.filling).postpone(sessions)
+            return before.replace(ingestion=before.ingestion.replace(sessions=0))
+
     def adopted(self, stage: Stage, copy: Path) -> tuple[Path, dict[str, Any]]:
         """The run's copy stays as the user's store was, as its hash is part of the run's identity."""
         given, shop, state = self.filling, self.filling.workshop, copy

@@ -169,9 +169,7 @@ class Experience:
 
     def _landed(self, life: _Life, step: int) -> Stage:
         stage = life.course.stops[step].landed
-        if self._with_history:
-            return stage
-        return replace(stage, ids=[name for name in stage.ids if name in stage.written])
+        return stage if self._with_history else stage.only_written
 
     def _note(self, record: TrialRecord) -> None:
         life, step = self._lives[record.task, record.repeat], self._steps[record.task]
@@ -216,12 +214,12 @@ class Experience:
         stop, given = life.course.stops[step], self._filling
         is_given = self._with_history or stop.task.sessions
         evidence = (*(stop.task.answered_by if is_given else ()), *life.settling(step))
-        is_known = not (given.stores or given.system.settings.plugin)
+        is_known = not (given.system.settings.plugin or (given.stores and not stop.task.sessions))
         is_stored = any(name in life.stored or name in landed for name in evidence)
         return SnapshotRef(
             state=state.absolute(),
             time=stop.landed.time,
-            size=len(life.stored) + len(landed) if is_known else None,
+            size=len(life.stored) + len(landed) if is_known and not given.stores else None,
             evidence=evidence,
             evidence_stored=is_stored if evidence and is_known else None,
         )

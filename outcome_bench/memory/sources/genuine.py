@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from outcome_bench.base.files import built_once, scratch, tree_sha256
+from outcome_bench.base.record import digest
 from outcome_bench.errors import InputError
 from outcome_bench.memory import recall
 from outcome_bench.memory.launch import Launch
 from outcome_bench.memory.probe import probe_genuine
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
+from outcome_bench.memory.sources.replay import Replay
 from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records import Ingestion, SourceLabel, Stage
 from outcome_bench.store.run_dir import RunDir
@@ -25,27 +27,47 @@ log = logging.getLogger(__name__)
 
 class Genuine(ByCheckpoint):
     label: ClassVar[SourceLabel] = "genuine"
+    replay: ClassVar[type[Replay]] = Replay
 
     def snapshots(self, timeline: Sequence[Stage]) -> Iterator[tuple[Stage, Snapshot]]:
+        """The copy is given the sessions that were written for the tasks, and nothing else."""
+        given, snapshot, heard = self.filling, None, list[str]()
+        for stage in timeline:
+            if stage.checkpoint in given.stores:
+                folder = given.run.store_copy(given.design, given.arm, stage.checkpoint)
+                snapshot, heard = self._copied(stage, folder), []
+            elif not snapshot or stage.ids != stage.only_written.ids:
+                continue  # Only a replayed memory passes through here.
+            if (sessions := stage.only_written).ids:
+                heard += sessions.ids
+                key = digest(given.key, snapshot.ingestion.genuine, *heard)[:12]
+                snapshot = self.told(snapshot, sessions, folder.with_name(f"{folder.name}-{key}"))
+            ingestion = snapshot.ingestion.replace(checkpoint=stage.checkpoint)
+            yield stage, snapshot.replace(ingestion=ingestion)
+
+    def told(self, before: Snapshot, sessions: Stage, folder: Path) -> Snapshot:
+        if not before.ingestion.offered:  # What it spent on its own past is not this run's.
+            before = before.replace(ingestion=before.ingestion.replace(tokens=0))
+        return self.replay(self.filling).extended(before, sessions, folder.absolute())
+
+    def _copied(self, stage: Stage, folder: Path) -> Snapshot:
         given = self.filling
-        for stage in (stage for stage in timeline if stage.checkpoint in given.stores):
-            folder = given.run.store_copy(given.design, given.arm, stage.checkpoint)
-            if folder.exists():
-                log.info(
-                    "%s continues from the copy of its store that this run made.", given.system.name
-                )
-            with _given_up_if_unusable(folder, given.run):
-                copy = copy_of(given.system, given.stores[stage.checkpoint], folder)
-                state, health = self.adopted(stage, copy)
-            ingestion = Ingestion(
-                arm=given.arm,
-                corpus=stage.corpus,
-                checkpoint=stage.checkpoint,
-                health=health,
-                at=datetime.fromtimestamp(copy.stat().st_mtime, UTC),
-                genuine=tree_sha256(copy),
+        if folder.exists():
+            log.info(
+                "%s continues from the copy of its store that this run made.", given.system.name
             )
-            yield stage, Snapshot(state=state, ingestion=ingestion)
+        with _given_up_if_unusable(folder, given.run):
+            copy = copy_of(given.system, given.stores[stage.checkpoint], folder)
+            state, health = self.adopted(stage, copy)
+        ingestion = Ingestion(
+            arm=given.arm,
+            corpus=stage.corpus,
+            checkpoint=stage.checkpoint,
+            health=health,
+            at=datetime.fromtimestamp(copy.stat().st_mtime, UTC),
+            genuine=tree_sha256(copy),
+        )
+        return Snapshot(state=state, ingestion=ingestion)
 
     def adopted(self, stage: Stage, copy: Path) -> tuple[Path, dict[str, Any]]:
         """The state that trials start from, and its health."""

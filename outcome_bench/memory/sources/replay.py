@@ -165,7 +165,7 @@ def _take_in(
             if time.monotonic() - started > SAVE_EVERY_SECONDS:
                 break
         if first + offered == len(stage.ids):
-            if len(dropped) == so_far.offered + offered:
+            if len(dropped) == so_far.offered + offered and not so_far.genuine:
                 # Or it would look like a memory that does not help.
                 raise memory.failure(f"it stored none of {len(dropped)} episodes")
             tokens.append(memory.consolidate())

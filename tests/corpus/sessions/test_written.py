@@ -10,7 +10,6 @@ from outcome_bench.corpus.chronology import Chronology
 from outcome_bench.corpus.history.locate import locate
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.sessions.written import moments, with_sessions
-from outcome_bench.errors import InputError
 from outcome_bench.records.tasks import AnswerField, Subject, Task
 from outcome_bench.store.redaction import public_task
 from outcome_bench.store.run_dir import RunDir
@@ -118,12 +117,27 @@ def test_a_life_has_each_in_time_for_its_task(history, tasks, source):
     assert (kinds.count("session"), "commit" in kinds) == (6, "history" in source)
 
 
-def test_a_store_that_never_had_them_is_refused(history, tmp_path):
-    (tmp_path / "store").mkdir()
-    (tmp_path / "store/0000").write_text("A note.")
-    given = {"tasks": str(as_file([told(history, "door")])), "store": (f"mine={tmp_path}/store",)}
-    with pytest.raises(InputError, match="never had"):
-        run(history, arms=f"{memory('mine')},none", model="script/reader", **given)
+@pytest.mark.parametrize("source", ["history", "experience"])
+def test_the_copy_of_a_store_gets_those_in_a_tasks_past_and_no_commit(
+    history, tasks, tmp_path, source
+):
+    (store := tmp_path / "store").mkdir()
+    (store / "0000").write_text("A note.")
+    stop = tasks[0].checkpoint
+    arm = memory("mine", "return self.notes", "if 'roof blue' in episode.text: return False")
+    given = {"tasks": str(as_file(task.replace(remembered_at=stop) for task in tasks))}
+    given |= {"store": (f"mine={store}@{stop}",), "memory_from": source, "min_survival": 0}
+    run(history, arms=f"{arm},recall", model="script/reader", repeats=1, **given)
+    found = pushed("mine")
+    for word, (use, text) in found.items():
+        assert "A note." in text
+        assert "Make door blue" in text
+        assert (f"Make {word} red" in text, use.evidence_stored) == (True, word != "roof")
+        assert "commit" not in text
+    assert "Make gate" not in found["door"][1]
+    assert "Make roof" not in found["gate"][1]
+    assert "Make roof blue" in pushed("recall")["roof"][1]
+    assert [path.name for path in store.iterdir()] == ["0000"]
 
 
 def test_their_words_are_not_published(history):
