@@ -12,6 +12,6 @@ SELECT task, cluster, family, variant, corpus, checkpoint, age_days,
     all_intake AS intake_tokens, if(is_priced, all_intake_cost, nullif(all_intake_cost, 0)) AS intake_cost,
     NOT is_metered AS intake_incomplete, is_partial AS partly_counted, model, agent,
     conventions_kept, to_json(conventions)::VARCHAR AS conventions, to_json(misled)::VARCHAR AS misled, choice,
-    cost_is_bound
+    cost_is_bound, to_json(sections_given)::VARCHAR AS sections_given
 FROM with_intake(trials) LEFT JOIN diagnosis USING (task, arm, repeat)
 ORDER BY task, repeat, arm;

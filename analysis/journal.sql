@@ -21,7 +21,7 @@ FROM read_json($path, format = 'newline_delimited', maximum_object_size = $longe
         seconds DOUBLE[], store_size BIGINT, evidence_stored BOOLEAN,
         evidence_recalled BOOLEAN, tokens BIGINT, cost DOUBLE, incomplete BOOLEAN, first_error VARCHAR)',
     uses: 'MAP(VARCHAR, MAP(VARCHAR, BIGINT))', fault: 'VARCHAR', step: 'INTEGER', encounter: 'VARCHAR',
-    conventions: 'MAP(VARCHAR, BOOLEAN)', misled: 'MAP(VARCHAR, BOOLEAN)', choice: 'VARCHAR',
+    sections_given: 'INTEGER[]', conventions: 'MAP(VARCHAR, BOOLEAN)', misled: 'MAP(VARCHAR, BOOLEAN)', choice: 'VARCHAR',
     heard: 'MAP(VARCHAR, STRUCT(origin VARCHAR, evidence VARCHAR, step INTEGER, stored BOOLEAN, retrieved BOOLEAN, shown BOOLEAN))',
     heard_decision: 'STRUCT(origin VARCHAR, evidence VARCHAR, step INTEGER, stored BOOLEAN, retrieved BOOLEAN, shown BOOLEAN)',
     life: 'STRUCT(earlier INTEGER, was_settled BOOLEAN, repeated BOOLEAN, misled BOOLEAN,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import get_args
 
+from outcome_bench.analysis.ablation import by_section
 from outcome_bench.analysis.comparisons import Referee, Stretches, described
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.estimators import Clusters, Lives
@@ -80,7 +81,7 @@ def analyse(database: Database, terms: Terms) -> Report:
         if (arm, control, metric) in judged
     ]
     accuracies = [c for c in comparisons if c.metric == "correct"]
-    return Report(
+    report = Report(
         method=METHOD,
         comparisons=tuple(comparisons),
         control=terms.control,
@@ -113,6 +114,7 @@ def analyse(database: Database, terms: Terms) -> Report:
         flips=tuple(_flips(database, terms)),
         life=summarise_lives(database, terms) if _has_steps(database, terms) else None,
     )
+    return by_section(report, database, referee) if terms.ablation else report
 
 
 def _referee(database: Database, terms: Terms, *, finished: bool, apart: int) -> Referee:

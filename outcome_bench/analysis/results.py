@@ -8,6 +8,7 @@ from outcome_bench.analysis.estimators import Interval, Verdict
 from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.records import Life, Usage
+from outcome_bench.records.ablation import Ablation, Numbers, SectionSpec, Trimmed
 from outcome_bench.records.conventions import Origin
 from outcome_bench.records.section import Section
 
@@ -372,6 +373,44 @@ class LifeSummary(Record):
     curves: tuple[Curve, ...]
 
 
+Advice = Literal["keep", "hurts", "not shown to matter"]
+
+
+class SectionSummary(SectionSpec):
+    number: int
+    advice: Advice | None
+    """By the primary metric. None where that has no verdict."""
+    effects: tuple[Comparison, ...]
+    """The trials that had it against those that lacked it, in the primary metric first."""
+    used: Rate | None = None
+    """Trials that loaded it, of those that could."""
+    bounds: Interval | None = None
+    """Its effect on a share if every lost trial had gone against it, and for it."""
+    survives_losses: bool | None = None
+
+    @property
+    def decisive(self) -> Verdict | None:
+        """The first clear verdict of the shares, and then of the primary metric: giving up is cheap."""
+        ordered = (*(each for each in self.effects if is_share(each.metric)), self.effects[0])
+        return next((e.verdict for e in ordered if e.verdict in ("helps", "hurts")), None)
+
+
+class AblationSummary(Ablation):
+    sections: tuple[SectionSummary, ...]
+    trimmed: Trimmed | None = None
+
+    @property
+    def first(self) -> Comparison:
+        """For what all effects on the primary metric have in common."""
+        return self.sections[0].effects[0]
+
+    @property
+    def staying(self) -> Numbers:
+        """In a trimmed copy. Where none was shown to help, the run is no ground to drop the unproven."""
+        helped = tuple(each.number for each in self.sections if each.decisive == "helps")
+        return helped or tuple(each.number for each in self.sections if not each.decisive)
+
+
 class Report(Record):
     format: Format = FORMAT
     method: int = FIRST_METHOD
@@ -380,7 +419,9 @@ class Report(Record):
     scope: str = ""
     """Where the tasks were made to need a memory: what that keeps the figures from saying."""
     oracle_shares: tuple[OracleShare, ...] = ()
+    ablation: AblationSummary | None = None
     comparisons: tuple[Comparison, ...]
+    """Empty in an ablation, where chance decided what each arm got."""
     control: str
     primary: str
     finished: bool
@@ -421,6 +462,12 @@ class Report(Record):
     """Whether the control is the arm `none`."""
     flips: tuple[Flips, ...] = ()
     reproduction: Reproduction | None = None
+
+    @property
+    def claims(self) -> tuple[Comparison, ...]:
+        """All that may have a verdict: of the arms, or else of an ablation's sections."""
+        sections = self.ablation.sections if self.ablation else ()
+        return self.comparisons or tuple(effect for each in sections for effect in each.effects)
 
     def arm(self, name: str) -> ArmSummary:
         return next(summary for summary in self.arms if summary.arm == name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.errors import unknown
 from outcome_bench.records import Ingestion, Life, Registration
+from outcome_bench.records.ablation import Ablation
 from outcome_bench.store.filling import Filling
 from outcome_bench.store.judgements import Judgement
 from outcome_bench.store.packs import StoredPack
@@ -50,6 +51,7 @@ class Terms:
     lives_span_corpora: bool = False
     fillings: Mapping[str, Filling] = field(default_factory=dict)
     """By arm: each trial's share of what it took to fill its memory."""
+    ablation: Ablation | None = None
     has_conventions: bool = False
     has_cost: bool = False
     """Whether dollars are a metric. Trials that all cost nothing make it false."""
@@ -98,6 +100,7 @@ class Terms:
             against == control and (other in checks) == (arm in checks)
             for other, against in self.contrasts
         )
+        arms *= len(self.ablation.sections) if self.ablation else 1
         secondary = 2 + self.has_conventions + self.has_cost
         return arms if metric == self.registration.primary else secondary * arms
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.files import remove_abandoned_scratch
 from outcome_bench.base.text import count
+from outcome_bench.commands.trimming import trim
 from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.continuing import found
@@ -67,7 +68,7 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
             _finish(experiment, chosen, budget, confirm)
             for arm, flag in store_flags(experiment.design, experiment.suite, tasks, run_dir):
                 log.info("To start another run from a life of %s: --store %s", arm, flag)
-            return Run(run_dir.path, _conclude(run_dir))
+            return Run(run_dir.path, _conclude(experiment, options))
         except Stopped as stop:
             raise Stopped(f"{stop}\nTo continue: {experiment.resume_command}") from None
 
@@ -191,11 +192,14 @@ def _warn_of_too_few_lives(experiment: Experiment, chosen: Chosen) -> None:
         log.warning("%s", lack)
 
 
-def _conclude(run_dir: RunDir) -> Report:
+def _conclude(experiment: Experiment, options: Options) -> Report:
+    run_dir = experiment.run_dir
     lost = [trial for trial in run_dir.trials() if trial.correct is None]
     if lost:
         log.warning("Lost %s. Repeat the command to run them again.", count(len(lost), "trial"))
     try:
+        if experiment.design.ablation:
+            trim(experiment, options)
         return write_reports(run_dir.path)
     except InputError as error:
         if lost:

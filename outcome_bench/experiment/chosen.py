@@ -77,7 +77,10 @@ class Chosen:
 
     @cached_property
     def _found(self) -> Sequence[Task]:
-        return self._stored or self._experiment.suite.tasks()
+        if self._stored:
+            return self._stored
+        found, used = self._experiment.suite.tasks(), self._experiment.used
+        return used.fresh(found) if used else found
 
     @cached_property
     def _review(self) -> list[str]:

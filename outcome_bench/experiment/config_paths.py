@@ -33,6 +33,7 @@ def following(config: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
         "arms": base.arm,
         "corpus": base.corpus,
         "store": base.store,
+        "fresh_from": base.path,
         "model": base.model,
         "judge": base.model,
     }

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from outcome_bench.corpus.agent_files.of_tasks import AgentFiles
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.fresh import Used
 from outcome_bench.memory.install import install
 from outcome_bench.memory.version import Version, version_of
 from outcome_bench.records.design import Design
@@ -61,6 +62,8 @@ class Experiment:
     command: Command
     has_open_repeats: bool
     """Whether it has lives, and the user left their number to us."""
+    used: Used | None = None
+    """The tasks that it must not take."""
     _placements: dict[tuple[str, str], list[Placement]] = field(default_factory=dict)
 
     @property
@@ -93,14 +96,16 @@ class Experiment:
             install(memory)
         return {arm: version_of(memory) for arm, memory in memories.items()}
 
-    def placements(self, setup: Setup, task: Task) -> list[Placement]:
+    def site(self, setup: Setup, task: Task) -> Site:
         def has(path: str) -> bool:
             sandbox = self.suite.sandbox(task)
             return bool(sandbox and os.path.lexists(sandbox.workspace / path))
 
+        return Site(task, setup.agent, self.design.suite, self.agent_files, has, added={})
+
+    def placements(self, setup: Setup, task: Task) -> list[Placement]:
         if (key := (setup.arm.name, task.id)) not in self._placements:
-            site = Site(task, setup.agent, self.design.suite, self.agent_files, has, added={})
-            self._placements[key] = list(placements(setup.arm, site))
+            self._placements[key] = list(placements(setup.arm, self.site(setup, task)))
         return self._placements[key]
 
     def placed(self, setup: Setup, task: Task) -> list[Placed]:

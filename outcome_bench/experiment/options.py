@@ -27,10 +27,16 @@ def _own_options() -> Iterator[type[RunOptions]]:
             log.warning("%s", error)
 
 
+def _as_bases(kinds: list[type[RunOptions]]) -> tuple[type[RunOptions], ...]:
+    """One suite's options may extend another's, and then stand for both."""
+    extended = {base for kind in kinds for base in kind.__mro__[1:]}
+    return tuple(kind for kind in dict.fromkeys(kinds) if kind not in extended)
+
+
 if TYPE_CHECKING:
     _OfEverySuite = RunOptions
 else:
-    _OfEverySuite = create_model("Options", __base__=(*dict.fromkeys(_own_options()), RunOptions))
+    _OfEverySuite = create_model("Options", __base__=_as_bases([*_own_options(), RunOptions]))
 
 
 class Options(_OfEverySuite):

@@ -80,7 +80,7 @@ def prepare(
             trial = trial.replace(sandbox=trial.sandbox.with_last(removal))
         return trial if trial.after and not trial.step else with_snapshot(trial)
 
-    planned = plan(experiment.design, tasks, Trials(experiment).of, sources)
+    planned = plan(experiment.design, tasks, Trials(experiment, tasks).of, sources)
     groups = [group.each(completed) for group in planned]
     prepared = Prepared(groups, ingestions, versions, with_snapshot, unfilled)
     if not courses:

@@ -10,7 +10,9 @@ from outcome_bench.base.record import digest
 from outcome_bench.corpus.agent_files.first_imports import as_first_read
 from outcome_bench.corpus.history.git import without_credentials
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.ablating import subject_of, two_arms
 from outcome_bench.experiment.experiment import Command, Experiment, ThisStart
+from outcome_bench.experiment.fresh import Used
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.settings import Agents, agents_of, asked_for, settings_of
 from outcome_bench.memory.launch import passed_variables
@@ -40,18 +42,23 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
         options = asked.replace(out=begun.path, rev=rev)
     kind = SUITES.load(options.suite)
     _refuse_what_is_not_for(kind, options)
-    loaded = load_arms(options.arms)
+    is_ablation = options.ablate and not (issubclass(kind, AddsArms) and kind.ablates)
+    loaded = _of_an_ablation(options) if is_ablation else load_arms(options.arms)
     agents = agents_of(options, loaded, earlier)
     arms = with_the_control_last([_taken(arm, agents, options, earlier) for arm in loaded])
-    if issubclass(kind, AddsArms):
+    ablation = subject_of(arms[0]).divided(agents[arms[0].overrides.agent]) if is_ablation else None
+    if issubclass(kind, AddsArms) and not ablation:
         named = {arm.name for arm in arms}
         arms = [
             arm if arm.base in named else _taken(arm, agents, options, earlier)
             for arm in kind.arms(options, arms)
         ]
     settings, overridden = settings_of(options, kind, arms, agents, earlier)
+    used = Used.of(options.fresh_from, options.limit) if options.fresh_from else None
     with ExitStack() as stack:
-        opened = kind.open(options, arms, stack, earlier)
+        opened = kind.open(
+            options.replace(limit=used.enough) if used else options, arms, stack, earlier
+        )
         design = Design(
             **{name: getattr(opened, name) for name in _OF_THE_SUITE},
             **options.model_dump(include={"suite", "since", "history"}),
@@ -59,6 +66,8 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
             **_procedure(options, kind, arms, opened, earlier),
             suite_options=None if opened.resolves_own_options else kind.options.own_of(options),
             arms=tuple(_spec(arm, opened, options).replace(**overridden[arm.name]) for arm in arms),
+            ablation=ablation,
+            fresh_from=used.sha256 if used else None,
             registration=Registration(
                 **options.model_dump(include={"primary", "predict", "margin"})
             ),
@@ -76,6 +85,7 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
             start=start._replace(rev=asked.rev),
             command=_command(asked, _pinned(options, design, arms, opened.stores), design),
             has_open_repeats=bool(options.life) and not has_own_repeats(options.task_choice),
+            used=used,
         )
 
 
@@ -88,6 +98,17 @@ def _refuse_what_is_not_for(kind: type[Suite], options: Options) -> None:
             raise InputError(f"{flag} is not for the {options.suite} suite. Leave it out.")
     if options.tasks and (owner := owner_of(Path(options.tasks))) not in (None, options.suite):
         raise InputError(f"The tasks in {options.tasks} need --suite {owner}.")
+
+
+def _of_an_ablation(options: Options) -> list[Arm]:
+    if options.life:
+        raise InputError(
+            "In a life, a memory would carry each section on to tasks that are to lack it. Leave "
+            "out --ablate or --memory-from experience."
+        )
+    if options.predict:
+        raise InputError("--predict is about an arm, and --ablate compares none. Leave it out.")
+    return two_arms(options.arms)
 
 
 def _taken(arm: Arm, agents: Agents, options: Options, earlier: Design | None) -> Arm:

@@ -2,21 +2,30 @@
 
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from outcome_bench.analysis.splits import splits
 from outcome_bench.corpus.agent_files.committed import known_as
 from outcome_bench.corpus.history.workspace import with_files
+from outcome_bench.experiment.ablating import narrowed
 from outcome_bench.experiment.experiment import Experiment
+from outcome_bench.records.ablation import Numbers
 from outcome_bench.records.tasks import Task
 from outcome_bench.runner.plan import Trial
 from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.setup.attachments.protocol import Placed
+from outcome_bench.setup.placing import placements
+from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.parts import ChangesCode, HandsOver
 
 
 class Trials:
-    def __init__(self, experiment: Experiment) -> None:
-        self._experiment = experiment
+    def __init__(self, experiment: Experiment, tasks: Sequence[Task] = ()) -> None:
+        """An ablation shares out its sections over all of the run's `tasks`."""
+        self._experiment, design = experiment, experiment.design
+        ablation, seed = design.ablation, design.task_set.seed
+        self._splits = splits(tasks, len(ablation.sections), seed) if ablation else None
         # Checking the seal of a workspace reads all of it.
         self._workspace = functools.cache(lambda base, files: with_files(base, dict(files)))
 
@@ -29,6 +38,7 @@ class Trials:
         solution = suite.solution(task) if isinstance(suite, ChangesCode) else None
         lacking = committed.lacking(task) if committed and sandbox and sandbox.writable else None
         for setup in experiment.setups:
+            given = None if self._splits is None else self._splits[task.id, setup.arm.name]
             yield self._with_its_files(
                 Trial(
                     setup=setup,
@@ -37,12 +47,19 @@ class Trials:
                     trace=trace,
                     has_history=experiment.design.history == "full",
                     sandbox=experiment.sandbox(setup, task, sandbox),
-                    placed=tuple(experiment.placed(setup, task)),
+                    placed=tuple(self._placed(setup, task, given)),
+                    sections_given=given,
                     briefing=solution if setup.arm.traits.is_told_evidence else None,
                     whole=lacking.whole if lacking else None,
                     set_aside=lacking.paths if lacking else (),
                 )
             )
+
+    def _placed(self, setup: Setup, task: Task, given: Numbers | None) -> list[Placed]:
+        if given is None:
+            return self._experiment.placed(setup, task)
+        arm, site = narrowed(setup.arm, given, setup.agent), self._experiment.site(setup, task)
+        return [each.placed for each in placements(arm, site)]
 
     def _with_its_files(self, trial: Trial) -> Trial:
         """What the attachments add to the workspace is no part of the agent's work."""

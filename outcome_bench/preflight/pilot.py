@@ -7,6 +7,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.preflight.power import Spread, counted_alike, spread_of
 from outcome_bench.preflight.projection import Pilot
 from outcome_bench.records import Design, Metric
+from outcome_bench.records.ablation import ARMS
 from outcome_bench.results.reporting import report
 from outcome_bench.store.run_dir import RunDir
 
@@ -50,11 +51,15 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
             f"Give it {FEW_FOR_A_PILOT} or more."
         )
     found = report(path)
-    first, noise = found.comparisons[0], next(iter(found.noise), None)
+    first = next(each for each in found.claims if each.metric == "correct")
+    pair, noise = (
+        ARMS if found.ablation else (first.arm, first.control),
+        next(iter(found.noise), None),
+    )
     spreads: dict[Metric, Spread] = {
         metric: spread
         for metric in counted_alike(theirs)
-        if metric != "correct" and (spread := spread_of(counted, first.arm, first.control, metric))
+        if metric != "correct" and (spread := spread_of(counted, *pair, metric))
     }
     if not first.se:
         warnings.append(

@@ -80,6 +80,7 @@ def power(
         arms,
         registration=design.registration,
         checks=checks,
+        ablation=design.ablation,
         has_conventions=has_conventions,
         has_cost=has_dollars(design),
     )

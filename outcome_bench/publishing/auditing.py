@@ -7,6 +7,7 @@ from outcome_bench.analysis.comparisons import PARTLY_COUNTED, with_verdict
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.first_method import comparisons_by_the_first_method
 from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, OracleShare, Report
+from outcome_bench.analysis.splits import splits
 from outcome_bench.errors import InputError
 from outcome_bench.results.reporting import report, terms_of
 from outcome_bench.store import redaction
@@ -24,10 +25,27 @@ def entry_problems(entry: RunDir) -> Iterator[str]:
         yield from _rescored(entry)
         stated = read_json(entry.report_path("json"), Report)
         yield from _recomputed(stated.comparisons, _by_its_method(entry, stated))
+        if entry.manifest().design.ablation:
+            yield from _of_an_ablation(entry, stated)
         if any(trial.conventions or trial.heard_decision for trial in entry.trials()):
             yield from _recomputed(stated.oracle_shares, report(entry.path).oracle_shares)
     except InputError as error:
         yield str(error)
+
+
+def _of_an_ablation(entry: RunDir, stated: Report) -> Iterator[str]:
+    design, trials, found = entry.manifest().design, entry.trials(), report(entry.path)
+    assert found.ablation
+    drawn = splits(trials, len(found.ablation.sections), design.task_set.seed)
+    for trial in (each for each in trials if each.sections_given != drawn[each.task, each.arm]):
+        yield f"the trial {trial.slot} does not have the sections that the seed gives it"
+    yield from _recomputed(stated.claims, found.claims)
+    was, now = (
+        [(each.name, each.tokens, each.advice) for each in ablation.sections] if ablation else []
+        for ablation in (stated.ablation, found.ablation)
+    )
+    if was != now:
+        yield "report.json does not have the verdicts on the sections that the trials give"
 
 
 def _rescored(entry: RunDir) -> Iterator[str]:

@@ -15,7 +15,12 @@ from outcome_bench.errors import InputError, unknown
 from outcome_bench.records import ArmSpec, Task, TrialRecord
 from outcome_bench.report.notes import design_notes, in_context
 from outcome_bench.report.provenance import reproduction
-from outcome_bench.results.reporting import has_lives, terms_of_design, with_subjects
+from outcome_bench.results.reporting import (
+    has_lives,
+    require_ordinary,
+    terms_of_design,
+    with_subjects,
+)
 from outcome_bench.results.setups import setup_of
 from outcome_bench.setup.spelling import as_arm_name
 from outcome_bench.store.baseline import Baseline, sameness
@@ -53,6 +58,7 @@ class _Side(NamedTuple):
 
     @classmethod
     def of_run(cls, run: RunDir) -> "_Side":
+        require_ordinary(run.manifest().design, run.path)
         tasks = {task.id: {sameness(task), sameness(public_task(task))} for task in run.tasks()}
         filled = fillings(manifest := run.manifest(), run.ingestions(), run.packs())
         return cls(run.path, manifest, tasks, lambda _: run.trials(), filled)

@@ -19,7 +19,7 @@ from outcome_bench.report.atif import trajectory
 from outcome_bench.report.provenance import setting
 from outcome_bench.results.exploring import load_paired
 from outcome_bench.results.pages import html_of
-from outcome_bench.results.reporting import columns_of, report
+from outcome_bench.results.reporting import columns_of, report, require_ordinary
 from outcome_bench.store.baseline import Baseline
 from outcome_bench.store.run_dir import RunDir, file_stem
 from outcome_bench.suites.parts import Export, Exported, ExportsTasks
@@ -81,7 +81,7 @@ def export(
 
 def _table(format: str, order: _Order) -> int:
     with Database.open() as database:
-        load_paired(database, RunDir.existing(order.source))
+        load_paired(database, run := RunDir.existing(order.source))
         database.rows("export")
         # A spreadsheet would run a cell that starts like a formula.
         text = database.column(
@@ -91,10 +91,13 @@ def _table(format: str, order: _Order) -> int:
             rf"regexp_replace({name}, '^[=+@\t\r-]', '''\0') AS {name}" for name in text
         )
         cells = f"* REPLACE ({safe})" if format == "csv" else "*"
+        # That column marks a table as an ablation's.
+        kept = "*" if run.manifest().design.ablation else "* EXCLUDE sections_given"
         order.out.parent.mkdir(parents=True, exist_ok=True)
         try:
             (written,) = database.column(
-                f"COPY (SELECT {cells} FROM exported) TO {quoted(order.out.absolute())} (FORMAT {format})"
+                f"COPY (SELECT {kept} FROM (SELECT {cells} FROM exported)) "
+                f"TO {quoted(order.out.absolute())} (FORMAT {format})"
             )
         except duckdb.IOException as error:
             raise InputError(f"Cannot write {order.out}: {error}") from None
@@ -134,6 +137,7 @@ def _page(order: _Order) -> int:
 
 def _baseline(order: _Order) -> int:
     run = RunDir.existing(order.source)
+    require_ordinary(run.manifest().design, run.path)
     if not run.is_finished():
         raise InputError(f"{order.source} is unfinished. Repeat its command to finish it.")
     write_atomically(order.out, Baseline.of(run).as_text())

@@ -112,7 +112,8 @@ def _mined_again(design: Design, tasks: list[Task], places: list[Place]) -> tupl
         for task in tasks
         if mined.pop(task.id, None) != task
     ]
-    return (*wrong, *(f"{name} is missing" for name in mined))
+    missing = () if design.fresh_from else mined  # An earlier run had those.
+    return (*wrong, *(f"{name} is missing" for name in missing))
 
 
 def places_of(manifest: Manifest, choice: CorpusChoice) -> list[Place]:

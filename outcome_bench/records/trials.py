@@ -138,6 +138,8 @@ class TrialRecord(Record):
     memory: MemoryUse | None = None
     uses: Annotated[dict[str, dict[str, int]] | None, ONLY_IF_SET] = None
     """By kind, what the arm's other attachments counted of their use."""
+    sections_given: Annotated[tuple[int, ...] | None, ONLY_IF_SET] = None
+    """In an ablation: the numbers of those that it got, from 1."""
     fault: str | None = None
     step: Annotated[int | None, ONLY_IF_SET] = None
     """Its place in its life, from 0."""

@@ -1,8 +1,9 @@
 """Which sections a report has, and their order."""
 
-from outcome_bench.analysis.results import Report
+from outcome_bench.analysis.results import AblationSummary, Report
 from outcome_bench.records.section import Section
 from outcome_bench.report import (
+    ablation,
     free_text_sections,
     life_sections,
     memory_sections,
@@ -15,6 +16,8 @@ _DIMENSIONS = ("corpus", "family", "class", "checkpoint", "age")
 
 
 def main_sections(report: Report) -> list[Section]:
+    if report.ablation:
+        return of_an_ablation(report.ablation)
     return _filled(
         sections.arms(report),
         sections.deltas(report),
@@ -26,6 +29,10 @@ def main_sections(report: Report) -> list[Section]:
 
 def detail_sections(report: Report) -> list[Section]:
     return [*by_group(report), *of_the_run(report)]
+
+
+def of_an_ablation(found: AblationSummary) -> list[Section]:
+    return [ablation.effects(found), ablation.other_effects(found)]
 
 
 def of_the_suite(report: Report) -> list[Section]:

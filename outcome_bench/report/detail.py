@@ -78,7 +78,13 @@ def of_trials(
     ordered = sorted(trials, key=lambda trial: (trial.repeat, arms.index(trial.arm)))
     if len({trial.model for trial in trials}) == 1:  # Then its name tells no arm from another.
         ordered = [trial.replace(model=None) for trial in ordered]
-    return [_of_trial(trial, run.transcript(trial), causes.get(trial.slot)) for trial in ordered]
+    details = [_of_trial(trial, run.transcript(trial), causes.get(trial.slot)) for trial in ordered]
+    if any(trial.sections_given for trial in trials) and (found := run.manifest().design.ablation):
+        for at, trial in enumerate(ordered):
+            names = (found.sections[number - 1].name for number in trial.sections_given or ())
+            given = f"The {found.noun}s that it got", "\n".join(names) or "None."
+            details[at] = details[at]._replace(findings=[given, *details[at].findings])
+    return details
 
 
 def _of_trial(trial: TrialRecord, transcript: Transcript | None, cause: str | None) -> TrialDetail:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from outcome_bench.analysis.results import ArmSummary, Report
 from outcome_bench.records import AttachmentSpec
+from outcome_bench.report import ablation
 
 TITLE = "What differs between the arms"
 _ALWAYS_SAID = ("agent", "model", "effort")
@@ -26,6 +27,10 @@ def differences(report: Report) -> Iterator[str]:
     alike = defaultdict(list)
     for arm in (others[0], control, *others[1:]):
         alike[arm.arm if is_table else (*_held(arm), *map(arm.settings.get, varied))].append(arm)
+    if report.ablation:
+        yield ablation.split(report.ablation)
+        alike.clear()
+        shared.remove(next(iter(_held(control))))
     for arm, *same in alike.values():
         own = [_named(report, a, arm.arm) for h, a in _held(arm).items() if h not in shared]
         words = "; ".join(

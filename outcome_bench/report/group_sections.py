@@ -48,7 +48,7 @@ def slice_order(report: Report, dimension: str) -> list[tuple[str, str]]:
     found = [(s.label, s.arm) for s in report.slices if (s.dimension, s.metric) == wanted]
     labels = {label for label, _ in found}
     corpora = {s.label for s in report.slices if s.dimension == "corpus"}
-    if dimension == "checkpoint" and len(labels) in (len(corpora), report.comparisons[0].tasks):
+    if dimension == "checkpoint" and len(labels) in (len(corpora), report.claims[0].tasks):
         return []
     order = {"age": _AGES, "encounter": get_args(Encounter), "checkpoint": report.checkpoints}.get(
         dimension

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from outcome_bench.analysis.results import ArmSummary, Comparison, OracleShare, Report, is_share
 from outcome_bench.analysis.setups import COUNTED_BY
 from outcome_bench.analysis.terms import ORACLE, PLACEBO
-from outcome_bench.report import need_wording, wording
+from outcome_bench.report import ablation, need_wording, wording
 from outcome_bench.report.differences import additions
 
 _DID = {
@@ -91,6 +91,9 @@ def _is_all_that_differs(report: Report, arm: str) -> bool:
 
 def headlines(report: Report) -> list[Headline]:
     """The memories first, and then the arms that check the instrument."""
+    if found := report.ablation:
+        said, more = ablation.sentence(report, found), ablation.paragraph(report, found)
+        return [Headline(found.subject, False, "undecided", said, "", more, "", [], [])]
     arms = [each.arm for each in report.arms if each.arm != report.control]
     return sorted((_headline(report, arm) for arm in arms), key=lambda found: found.is_check)
 

@@ -11,7 +11,15 @@ import jinja2
 
 from outcome_bench.analysis.results import Report
 from outcome_bench.records.section import Section
-from outcome_bench.report import contents, detail, memory_sections, plots, sections, task_list
+from outcome_bench.report import (
+    ablation,
+    contents,
+    detail,
+    memory_sections,
+    plots,
+    sections,
+    task_list,
+)
 from outcome_bench.report.differences import TITLE
 from outcome_bench.report.headlines import headlines, sides
 from outcome_bench.report.life_sections import ALONG_THE_LIFE
@@ -44,8 +52,21 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
     def parts(*shown: Section) -> list[Part]:
         return [_illustrated(report, section) for section in shown if section.rows]
 
+    of_sections, numbers = [], []
+    if report.ablation:
+        effects, others = contents.of_an_ablation(report.ablation)
+        of_sections = [Part(effects, beside=plots.of_sections(report)), Part(others)]
+    else:
+        numbers = [
+            Part(sections.arms(report), beside=plots.accuracy_against_tokens(report)),
+            Part(sections.deltas(report), list(plots.deltas(report))),
+            *parts(*contents.use(report)),
+        ]
+    control = None if report.ablation else arms.index(report.control)
     return _template().render(
         report=report,
+        of_sections=of_sections,
+        next_step=report.ablation and (ablation.NEXT, ablation.next_step(report.ablation)),
         about=[*about, *size(report)],
         notes=to_keep_in_mind(report),
         differs=TITLE,
@@ -55,14 +76,10 @@ def page(report: Report, about: Sequence[str], tasks: TaskList) -> str:
         errors=memory_sections.first_errors(report),
         of_the_suite=parts(*contents.of_the_suite(report)),
         diagnosis=parts(*contents.losses(report)),
-        numbers=[
-            Part(sections.arms(report), beside=plots.accuracy_against_tokens(report)),
-            Part(sections.deltas(report), list(plots.deltas(report))),
-            *parts(*contents.use(report)),
-        ],
+        numbers=numbers,
         groups=parts(*contents.by_group(report)),
         method=parts(*contents.of_the_run(report)),
-        data={"arms": arms, "control": arms.index(report.control), **tasks._asdict()},
+        data={"arms": arms, "control": control, **tasks._asdict()},
         style=(_PAGE / "report.css").read_text(encoding="utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import printable
 from outcome_bench.records.section import Section
+from outcome_bench.report.ablation import NEXT, next_step
 from outcome_bench.report.contents import detail_sections, diagnosis, main_sections
 from outcome_bench.report.differences import TITLE
 from outcome_bench.report.headlines import headlines
@@ -29,7 +30,8 @@ def table(section: Section) -> str:
 
 def as_markdown(report: Report) -> str:
     blocks = ["# outcome-bench report", *_headlines(report)]
-    blocks += _sections(main_sections(report) + detail_sections(report))
+    blocks += [*_sections(main_sections(report)), *_next(report)]
+    blocks += _sections(detail_sections(report))
     if again := report.reproduction:
         blocks += ["## To reproduce it", _code(again.command), escaped(again.advice)]
     return _joined(blocks)
@@ -37,8 +39,14 @@ def as_markdown(report: Report) -> str:
 
 def as_summary(report: Report) -> str:
     """Short enough for a pull request."""
-    sections = _sections([deltas(report), *diagnosis(report)], "###")
+    shown = main_sections(report) if report.ablation else [deltas(report), *diagnosis(report)]
+    sections = *_sections(shown, "###"), *_next(report, "###")
     return _joined(["## outcome-bench", *_headlines(report), *sections])
+
+
+def _next(report: Report, level: str = "##") -> Iterator[str]:
+    if (found := report.ablation) and found.trimmed:
+        yield from (f"{level} {NEXT}", escaped(next_step(found)), _code(found.trimmed.command))
 
 
 def _headlines(report: Report) -> Iterator[str]:

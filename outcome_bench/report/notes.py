@@ -6,7 +6,7 @@ from outcome_bench.analysis.results import Losses, Report
 from outcome_bench.analysis.sufficiency import FEW_TASKS
 from outcome_bench.base.text import count
 from outcome_bench.records import Ending
-from outcome_bench.report import wording
+from outcome_bench.report import ablation, wording
 from outcome_bench.report.differences import differences
 from outcome_bench.report.need_wording import scope
 from outcome_bench.report.provenance import provenance, reproduction
@@ -54,8 +54,9 @@ def _from_results(report: Report) -> Iterator[str]:
             f"{wording.unit(found.metric)}, {'hit' if found.hit else 'missed'}: "
             f"it was {wording.change(found.metric, found.observed)}."
         )
-    if (tasks := report.comparisons[0].tasks) < FEW_TASKS:
+    if (tasks := report.claims[0].tasks) < FEW_TASKS:
         yield f"With {count(tasks, 'task')}, only a huge effect can show. A claim needs about a hundred."
+    yield from ablation.notes(report, report.ablation) if report.ablation else ()
     if crashed := sum(arm.endings.get(Ending.CRASHED, 0) for arm in report.arms):
         yield (
             f"In {crashed} of {report.trials} trials the agent crashed, and was scored on what "
@@ -75,11 +76,11 @@ def _from_results(report: Report) -> Iterator[str]:
                 f"The tokens of {arm.arm} leave out {count(arm.uncounted, 'trial')} "
                 "for which none were reported."
             )
-        if 0 < arm.unpriced < arm.trials and any(c.metric == "cost" for c in report.comparisons):
+        if 0 < arm.unpriced < arm.trials and any(c.metric == "cost" for c in report.claims):
             yield f"The cost of {arm.arm} leaves out {count(arm.unpriced, 'trial')} that had none."
     if any(arm.cost_is_bound for arm in report.arms):
         yield "Dollars are upper bounds: the provider's cache was used, and --price gave no rates for it."
-    if not any(found.metric == report.primary for found in report.comparisons):
+    if not any(found.metric == report.primary for found in report.claims):
         yield f"The claim was to be about {report.primary}, which the trials lack. Accuracy is shown."
     for memory in report.memories:
         if memory.errors:

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from outcome_bench.analysis.results import Report
+from outcome_bench.analysis.results import Report, is_share
 from outcome_bench.base.text import printable
 from outcome_bench.report import wording
 from outcome_bench.report.headlines import Gauge, Headline, headlines, sides
@@ -29,24 +29,54 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 
 
 def as_picture(report: Report, about: Sequence[str], format: str) -> bytes:
-    """A row for each arm, and a panel for each metric. The same report gives the same bytes."""
+    """The same report gives the same bytes."""
+    with matplotlib.rc_context(_STYLE):
+        figure = (_of_sections if report.ablation else _of_arms)(report, about)
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=format, dpi=200, metadata=_UNDATED[format])
+    return buffer.getvalue()
+
+
+def _of_arms(report: Report, about: Sequence[str]) -> Figure:
+    """A row for each arm, and a panel for each metric."""
     found = headlines(report)
     titles = [_wrapped(each.sentence, 100) for each in found]
     heights = [_ROW + _LINE * (title.count("\n") + 1) for title in titles]
     caption = _wrapped(_caption(report, about, found), 135)
     heights.append(_LINE * (caption.count("\n") + 1.5))
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained", facecolor="white")
-        *rows, foot = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).flat
-        for row, title, headline in zip(rows, titles, found, strict=True):
-            row.suptitle(title, x=0.013, ha="left", fontweight="bold", fontsize=10)
-            panels = row.subplots(1, len(headline.gauges), squeeze=False)[0]
-            for axes, gauge in zip(panels, headline.gauges, strict=True):
-                _draw(axes, gauge, sides(report, headline.arm))
-        foot.text(0.013, 0.9, caption, va="top", color=_FAINT, fontsize=8.5)
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format=format, dpi=200, metadata=_UNDATED[format])
-    return buffer.getvalue()
+    figure = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained", facecolor="white")
+    *rows, foot = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).flat
+    for row, title, headline in zip(rows, titles, found, strict=True):
+        row.suptitle(title, x=0.013, ha="left", fontweight="bold", fontsize=10)
+        panels = row.subplots(1, len(headline.gauges), squeeze=False)[0]
+        for axes, gauge in zip(panels, headline.gauges, strict=True):
+            _draw(axes, gauge, sides(report, headline.arm))
+    foot.text(0.013, 0.9, caption, va="top", color=_FAINT, fontsize=8.5)
+    return figure
+
+
+def _of_sections(report: Report, about: Sequence[str]) -> Figure:
+    """A line for each section of an ablation."""
+    assert report.ablation
+    sections, first = report.ablation.sections, report.ablation.first
+    title, scale = _wrapped(report.summary, 100), 100 if is_share(first.metric) else 1
+    height = _ROW + _LINE * (title.count("\n") + 1.5 * len(sections))
+    figure = Figure(figsize=(_WIDTH, height), layout="constrained", facecolor="white")
+    figure.suptitle(title, x=0.013, ha="left", fontweight="bold", fontsize=10)
+    axes = figure.subplots()
+    for place, found in enumerate(each.effects[0] for each in sections):
+        if found.interval:
+            axes.hlines(place, *(scale * end for end in found.interval), color=_WITH, linewidth=3)
+        axes.plot(scale * found.delta, place, "o", color=_INK)
+    axes.axvline(0, color=_FAINT, linewidth=0.8, linestyle="dashed")
+    labels = [printable(f"{each.name}: {each.advice or 'no verdict'}") for each in sections]
+    axes.set_yticks(range(len(sections)), labels)
+    axes.set(ylim=(len(sections) - 0.5, -0.5), facecolor="#f4f5f7")
+    axes.set_xlabel(f"change in {wording.metric_name(first.metric)} ({wording.unit(first.metric)})")
+    axes.spines[:].set_visible(False)
+    caption = f"{', '.join([*about, *wording.size(report)])}. A line is the {wording.level(first)} interval."
+    figure.supxlabel(_wrapped(caption, 135), x=0.013, ha="left", color=_FAINT, fontsize=8.5)
+    return figure
 
 
 def _draw(axes: Axes, gauge: Gauge, names: tuple[str, str]) -> None:

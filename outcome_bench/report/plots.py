@@ -59,6 +59,15 @@ def deltas(report: Report) -> Iterator[Plot]:
             yield Plot(caption, _forest(report, rows))
 
 
+def of_sections(report: Report) -> str:
+    """An ablation's effects on the primary metric, all in one arm's colour."""
+    assert report.ablation
+    arm = report.arms[0].arm
+    return _forest(
+        report, [(each.name, each.effects[0].replace(arm=arm)) for each in report.ablation.sections]
+    )
+
+
 def by_group(report: Report, dimension: str) -> str:
     """The accuracy delta within each label of a dimension; empty if it has only one."""
     found = {

@@ -1,12 +1,14 @@
 """A whole report in one sentence, for programs and for a ledger's index."""
 
 from outcome_bench.analysis.results import Comparison, Report, is_share
-from outcome_bench.report import need_wording, wording
+from outcome_bench.report import ablation, need_wording, wording
 from outcome_bench.report.wording import bounded, change, level, metric_name, no_verdict, span
 
 
 def summary(report: Report) -> str:
     """One sentence. A change in cost never stands in it without the change in accuracy."""
+    if report.ablation:
+        return ablation.sentence(report, report.ablation)
     arms = [
         c.arm for c in report.comparisons if (c.metric, c.control) == ("correct", report.control)
     ]

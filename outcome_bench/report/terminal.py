@@ -12,6 +12,7 @@ from rich.text import Text
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import printable
 from outcome_bench.records.section import Section
+from outcome_bench.report.ablation import NEXT, next_step
 from outcome_bench.report.contents import detail_sections, main_sections
 from outcome_bench.report.differences import TITLE
 from outcome_bench.report.headlines import headlines
@@ -35,6 +36,11 @@ def print_report(console: Console, report: Report, *, details: bool) -> None:
     print_lines(console, (f"- {note}" for note in to_keep_in_mind(report)))
     print_parts(console, first_errors(report))
     print_sections(console, main_sections(report) + (detail_sections(report) if details else []))
+    if (ablation := report.ablation) and ablation.trimmed:
+        console.print()
+        print_lines(console, [NEXT], "bold")
+        print_lines(console, [next_step(ablation)])
+        console.print(plain(ablation.trimmed.command), soft_wrap=True)
     if details and (again := report.reproduction):
         console.print()
         print_lines(console, ["To reproduce it"], "bold")

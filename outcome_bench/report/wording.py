@@ -50,7 +50,7 @@ def prices(report: Report, arm: str) -> str:
 
 
 def size(report: Report) -> tuple[str, str]:
-    return count(report.comparisons[0].tasks, "task"), count(report.trials, "trial")
+    return count(report.claims[0].tasks, "task"), count(report.trials, "trial")
 
 
 def _is_whole(arm: ArmSummary, metric: str) -> bool:

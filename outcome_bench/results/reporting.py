@@ -83,9 +83,24 @@ def of_table(
 def of_run(database: Database, run: RunDir, control: str | None = None, *notes: str) -> Report:
     """Its trials are loaded already."""
     manifest = run.manifest()
+    if control:
+        require_ordinary(manifest.design, run.path)
     found = analyse(database, terms_of(run, control))
+    if ablation := found.ablation:
+        # Lost trials that were run again, or answers graded anew, may have changed what stays.
+        is_current = (trimmed := run.trimmed()) and trimmed.sections == ablation.staying
+        found = found.replace(ablation=ablation.replace(trimmed=trimmed if is_current else None))
+        return in_context(found, manifest, *notes)
     found = report_part_of(manifest.design).reported(found, database, manifest.design)
     return in_context(with_subjects(found, database, run), manifest, *notes)
+
+
+def require_ordinary(design: Design, path: Path) -> None:
+    if design.ablation:
+        raise InputError(
+            f"{path} is an ablation: chance decided what each of its arms got, so they are compared "
+            f"with nothing. `outcome-bench report` gives the effect of each {design.ablation.noun}."
+        )
 
 
 def columns_of(path: Path, given: Renaming) -> Columns:
@@ -161,6 +176,7 @@ def terms_of_design(design: Design, source: str, arms: dict[str, ArmSpec]) -> Te
         source,
         list(arms),
         registration=design.registration,
+        ablation=design.ablation,
         timed_as=suite.timed_as,
         families_apart=suite.families_apart,
         mistakes=suite.mistakes,

@@ -74,6 +74,8 @@ class Trial(Record):
     """Its workspace has the files that the attachments placed."""
     placed: tuple[Placed, ...] = ()
     """What each attachment gives for this task."""
+    sections_given: tuple[int, ...] | None = None
+    """In an ablation, `placed` has only these sections of the first attachment."""
     snapshot: SnapshotRef | None = None
     """What the arm's memory starts from."""
     briefing: str | None = None

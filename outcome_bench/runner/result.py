@@ -93,6 +93,7 @@ def unscored(
         model_ids=tuple(dict.fromkeys(r.model_id for r in meter.replies if r.model_id)),
         memory=use,
         uses=uses or None,
+        sections_given=trial.sections_given,
         heard=heard,
         heard_decision=heard_decision,
         fault=attempt.fault,

@@ -116,6 +116,14 @@ class RunOptions(Record):
             "recall,none.",
         ),
     ] = ("recall", "none")
+    ablate: Annotated[
+        bool,
+        Flag(
+            "",
+            "Measure each section of the .md file in --arms, or each skill of its folder. In "
+            "continuity: each field of the pack.",
+        ),
+    ] = False
     suite: Annotated[str, Flag("NAME", "Default: git. `list suites` shows the others.")] = "git"
     agent: Annotated[
         NameOrFile, Flag("NAME|FILE", "Default: builtin. `list agents` shows the others.")
@@ -128,6 +136,16 @@ class RunOptions(Record):
     ] = None
     families: Annotated[Names, Flag("A,B", "Kinds of task. `list families` shows them.")] = ()
     limit: Annotated[PositiveInt | None, Flag("N", "The number of tasks.")] = None
+    fresh_from: Annotated[
+        tuple[Text, ...],
+        BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value),
+        Flag(
+            "RUN_DIR",
+            "Take none of that run's tasks, and by default as many as it had. Repeatable.",
+            repeats=True,
+            lists_files=True,
+        ),
+    ] = ()
     repeats: Annotated[
         PositiveInt | None,
         Flag(
@@ -288,6 +306,8 @@ class RunOptions(Record):
             raise ValueError("One --rev cannot serve several corpora. Leave it out")
         if not self.life and (self.revisit or self.life_steps or self.feedback != "outcome"):
             raise ValueError("--feedback, --revisit and --life-steps need --memory-from experience")
+        if self.life and self.fresh_from:
+            raise ValueError("A life takes its tasks in an unbroken order. Leave out --fresh-from")
         if self.transcripts and "history" not in self.memory_from:
             raise ValueError("--transcripts are history. Give --memory-from history,experience")
         if self.predict and self.predict[0] > self.predict[1]:

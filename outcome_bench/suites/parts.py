@@ -166,6 +166,9 @@ class HandsOver(Suite):
 
 
 class AddsArms(Suite):
+    ablates: ClassVar[bool] = False
+    """Whether --ablate asks for arms of the suite's own, and not for the sections of a file."""
+
     @classmethod
     @abstractmethod
     def arms(cls, options: Any, named: list[Arm]) -> list[Arm]:

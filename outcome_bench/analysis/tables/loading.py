@@ -31,6 +31,11 @@ def load_table(database: Database, path: Path, columns: Columns) -> list[str]:
         raise InputError(f"Found no {path}. Give a run directory, or a CSV, JSONL or Parquet file.")
     database.connection.execute(f"SET threads = least(current_setting('threads'), {_MOST_THREADS})")
     file = read_table(database, path, columns)
+    if "sections_given" in file.others:
+        raise InputError(
+            f"{path} has the column sections_given, so it is of an ablation, whose two arms cannot "
+            "be compared. Give the run's folder."
+        )
     (rows,) = database.column("SELECT count(*) FROM given")
     database.connection.execute(
         f"SET memory_limit = '{max(_WORKING_BYTES, rows * _BYTES_PER_ROW)}B'"

@@ -7,7 +7,7 @@ let limit = PAGE;
 let listed = null;
 
 const share = ({ right, of }) => (of ? right / of : NaN);
-const gain = (task, arm) => (task.apart ? 0 : share(task.arms[arm]) - share(task.arms[data.control]) || 0);
+const gain = (task, arm) => (task.apart || data.control === null ? 0 : share(task.arms[arm]) - share(task.arms[data.control]) || 0);
 const gains = (task, arms) => arms.map((arm) => gain(task, arm));
 const shares = (task, arms) => arms.map((arm) => share(task.arms[arm])).filter((each) => each >= 0);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

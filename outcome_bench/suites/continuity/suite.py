@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
@@ -25,16 +24,12 @@ from outcome_bench.suites.continuity.grading import ContinuityScorer, grades
 from outcome_bench.suites.continuity.packet import as_packet, grades_section
 from outcome_bench.suites.continuity.scripts import careful, from_the_tree, taking_over
 from outcome_bench.suites.continuity.slices import chain, origin
-from outcome_bench.suites.options import Flag, PackOptions, RunOptions
+from outcome_bench.suites.options import PackOptions, RunOptions
 from outcome_bench.suites.parts import AddsArms, AddsToReport, Handoff, HandsOver, Mined, MinesTasks
 from outcome_bench.suites.protocol import Needs, Opened
 from outcome_bench.suites.questions.sample import Sample, for_a_file
 from outcome_bench.suites.repositories.opening import open_inputs
 from outcome_bench.suites.repositories.suite import OnRepositories
-
-
-class ContinuityOptions(PackOptions):
-    ablate: Annotated[bool, Flag("", "Continuity: also leave out each field of the pack.")] = False
 
 
 class _OfSlices(Chronology):
@@ -61,7 +56,8 @@ class ContinuitySuite(OnRepositories, HandsOver, MinesTasks, AddsArms, AddsToRep
         "You take over unfinished work in a git repository. Find out where it stands, then answer. "
         "Any notes that you are given may be out of date."
     )
-    options = ContinuityOptions
+    options = PackOptions
+    ablates = True
     # A pack has ten fields.
     needs = Needs(has_sandboxes=True, small_call_tokens=700, small_recall_characters=1200)
     scorer = ContinuityScorer()
@@ -74,7 +70,7 @@ class ContinuitySuite(OnRepositories, HandsOver, MinesTasks, AddsArms, AddsToRep
     @classmethod
     def open(
         cls,
-        options: ContinuityOptions,
+        options: PackOptions,
         arms: Sequence[Arm],
         stack: ExitStack,
         earlier: Design | None,
@@ -97,7 +93,7 @@ class ContinuitySuite(OnRepositories, HandsOver, MinesTasks, AddsArms, AddsToRep
         return for_a_file(options.corpus_choice, options.task_choice, "continuity", own)
 
     @classmethod
-    def arms(cls, options: ContinuityOptions, named: list[Arm]) -> list[Arm]:
+    def arms(cls, options: PackOptions, named: list[Arm]) -> list[Arm]:
         ablated = [
             arm.replace(name=f"{arm.name}{ABLATED}{field}", omits=field)
             for arm in named
