@@ -59,7 +59,7 @@ def analyse(database: Database, terms: Terms) -> Report:
         if not dimension and metric in METRICS:
             judged[arm, control, metric] = referee.judged(arm, control, metric, clusters)
         elif control == terms.control:
-            found = described(arm, control, metric, clusters)
+            found = described(arm, control, metric, clusters, look=terms.look)
             if dimension:
                 slices.append(Slice(**dict(found), dimension=dimension, label=label))
             else:

@@ -70,7 +70,7 @@ def _crossing(last_bound: float, looks: int) -> float:
     for _ in range(looks - 1):
         chance += float(inside @ from_here)
         inside = step @ inside
-    return min(1.0, chance)
+    return min(1.0, float(f"{chance:.12g}"))  # Later digits depend on the number of threads.
 
 
 def _normal(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from outcome_bench.analysis import estimators
 from outcome_bench.analysis.between_lives import BetweenLives
+from outcome_bench.analysis.bounds import ONLY_LOOK, Look
 from outcome_bench.analysis.estimators import ALPHA, Clusters
 from outcome_bench.analysis.results import Comparison, is_share
 from outcome_bench.analysis.sufficiency import (
@@ -33,11 +34,16 @@ class Stretches(NamedTuple):
 
 
 def described(
-    arm: str, control: str, metric: str, clusters: Clusters, comparisons: int = 1
+    arm: str,
+    control: str,
+    metric: str,
+    clusters: Clusters,
+    comparisons: int = 1,
+    look: Look = ONLY_LOOK,
 ) -> Comparison:
-    estimate = (estimators.accuracy if is_share(metric) else estimators.cost)(clusters, comparisons)
+    estimator = estimators.accuracy if is_share(metric) else estimators.cost
     return Comparison(
-        **estimate._asdict(),
+        **estimator(clusters, comparisons, look)._asdict(),
         arm=arm,
         control=control,
         metric=metric,
@@ -75,7 +81,8 @@ class Referee:
     """The arms whose dollars are upper bounds."""
 
     def judged(self, arm: str, control: str, metric: str, clusters: Clusters) -> Comparison:
-        found = described(arm, control, metric, clusters, self.terms.sharing(arm, control, metric))
+        sharing = self.terms.sharing(arm, control, metric)
+        found = described(arm, control, metric, clusters, sharing, self.terms.look)
         reason = (
             self.objection or self.lack_of_lives(arm, control, clusters) or _few_clusters(found)
         )

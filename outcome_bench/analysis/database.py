@@ -1,5 +1,6 @@
 """DuckDB, holding one run's trials. The SQL itself is in the top-level analysis folder."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,7 @@ from outcome_bench.errors import BenchError, InputError
 from outcome_bench.records import TrialRecord
 from outcome_bench.store.filling import Filling
 from outcome_bench.store.lines import complete_length, read_lines
+from outcome_bench.store.looks import Looks
 from outcome_bench.store.run_dir import RunDir, as_lines
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -28,6 +30,8 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         """For scratch files."""
+        self.stored = "attempts"
+        """The table that has the trials. For another harness's, `attempts` is a view of it."""
         self.connection = duckdb.connect(
             config={**_OFFLINE, "temp_directory": str(folder / "spill")}
         )
@@ -121,6 +125,25 @@ class Database:
         """Make the tables `attempts` and `tasks`."""
         self.load_journal(run.journal_path)
         self._load("tasks", run.tasks())
+
+    def load_looks(self, looks: Looks) -> None:
+        """Make the table `looks`: each task, and the look that adds it."""
+        self.rows("looks", tasks=json.dumps(looks.tasks))
+
+    def drop_trials_after(self, look: int) -> None:
+        self.connection.execute(
+            f"DELETE FROM {self.stored} WHERE task IN (SELECT task FROM looks WHERE look > ?)",
+            [look],
+        )
+
+    @contextmanager
+    def tentatively(self) -> Iterator[None]:
+        """All that is changed meanwhile is undone."""
+        self.connection.begin()
+        try:
+            yield
+        finally:
+            self.connection.rollback()
 
     def pair(self, terms: Terms) -> None:
         """Check the trials, and make the views that set each arm beside its control."""

@@ -24,16 +24,19 @@ def noise_of(
     between_tasks = max(0.0, clusters.tasks * clusters.variance - (in_a_mean or 0))
     sizes = referee.stretches[arm].sizes if arm in referee.stretches else [clusters.tasks]
 
+    look = referee.terms.look  # A design has all its planned tasks, wherever this run stopped.
+
     def detectable(*, tasks: int = 1, repeats: int = 1) -> float:
         """With so many times the tasks, and the repeats."""
         return estimators.detectable(
             between_tasks,
             in_a_mean or 0,
-            tasks * clusters.tasks,
+            tasks * clusters.tasks * look.of // look.number,
             repeats,
             clusters.typical_size,
             referee.terms.sharing(arm, control, "correct"),
             [each.times(repeats * _more_stretches(sizes, tasks)) for each in clusters.lives],
+            look.of,
         )
 
     return Noise(

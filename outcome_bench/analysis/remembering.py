@@ -89,7 +89,7 @@ def share_of(met: Met, referee: Referee, lives: Lives = NO_LIVES) -> OracleShare
         return found.replace(reason=f"an interval needs {FEWEST_CLUSTERS} clusters of tasks")
     # A team's choices stand for others like them, and one session decides a choice in all its tasks.
     by_subject = [met.grouped(met.subjects, *gains)] if met.kind == "team" else []
-    interval = estimators.share_of_gain([by_cluster, *by_subject], lives, sharing)
+    interval = estimators.share_of_gain([by_cluster, *by_subject], lives, sharing, terms.look)
     return found.replace(interval=interval, reason=None if interval else _UNBOUNDED)
 
 

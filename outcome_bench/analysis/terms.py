@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from outcome_bench.analysis.bounds import ONLY_LOOK, Look
 from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.errors import unknown
 from outcome_bench.records import Ingestion, Life, Registration
@@ -53,6 +54,8 @@ class Terms:
     """By arm: each trial's share of what it took to fill its memory."""
     ablation: Ablation | None = None
     has_conventions: bool = False
+    look: Look = ONLY_LOOK
+    """The one whose bound every interval takes."""
     has_cost: bool = False
     """Whether dollars are a metric. Trials that all cost nothing make it false."""
 
@@ -79,6 +82,12 @@ class Terms:
     def checking(self) -> tuple[str, ...]:
         checks = map(self._named, USUAL_CHECKS) if self.checks is None else self.checks
         return tuple(filter(None, checks))
+
+    @property
+    def claiming(self) -> list[str]:
+        """The arms that a run is about: its memories, or its checks if it has nothing else."""
+        others = [arm for arm in self.arms if arm != self.control]
+        return [arm for arm in others if arm not in self.checking] or others
 
     @property
     def oracle(self) -> str | None:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from outcome_bench.commands.probe import Probed as Probed
     from outcome_bench.commands.probe import probe as probe
     from outcome_bench.commands.run import Run as Run
+    from outcome_bench.commands.run import StoppedAfterALook as StoppedAfterALook
     from outcome_bench.commands.run import plan_run as plan_run
     from outcome_bench.commands.run import run as run
     from outcome_bench.errors import BenchError as BenchError

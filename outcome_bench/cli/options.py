@@ -18,7 +18,7 @@ GROUPS = {
     ),
     "The model": "base_url api_key_env price effort temperature context_tokens",
     "Before paying": "max_tokens pilot detect min_survival",
-    "Making a claim": "plan primary predict margin ablate",
+    "Making a claim": "plan primary predict margin looks ablate",
     "Where it runs": "out jobs scheduler",
     "Limits of one trial": (
         "max_turns trial_tokens trial_seconds call_tokens call_seconds command_seconds "

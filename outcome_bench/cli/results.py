@@ -21,6 +21,12 @@ def report(
     primary: Annotated[
         str | None, flags.flag("METRIC", "For a table: what the claim is about. Default: correct.")
     ] = None,
+    looks: Annotated[
+        int | None,
+        flags.flag(
+            "N", "Replay so many planned looks, and show what an early stop would have saved."
+        ),
+    ] = None,
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Grade the stored answers again first.")
     ] = False,
@@ -33,8 +39,11 @@ def report(
     outcome-bench report runs/3f9c2a71b0de
     outcome-bench report trials.csv --control baseline --json
     outcome-bench report trials.csv --columns correct=reward,cost=cost_usd
+    outcome-bench report trials.csv --looks 5
     """
-    found = api.report(path, control, rescore=rescore, columns=columns, primary=primary)
+    found = api.report(
+        path, control, rescore=rescore, columns=columns, primary=primary, looks=looks
+    )
     print_found(found, as_json, details=True, markdown=markdown)
 
 

@@ -47,7 +47,11 @@ def run(
     if plan:
         print(api.plan_run(options))
         return
-    done = api.run(options, _ask if sys.stdin.isatty() else None)
+    try:
+        done = api.run(options, _ask if sys.stdin.isatty() else None)
+    except api.StoppedAfterALook as stop:
+        print_found(stop.run.report, as_json=False, details=False)
+        raise
     print_found(done.report, as_json=False, details=False)
     log.info("\nThe whole report: outcome-bench view %s", done.path)
 

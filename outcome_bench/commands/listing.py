@@ -49,4 +49,6 @@ def _state(run: RunDir) -> str:
         return str(error)
     arms = ",".join(arm.name for arm in manifest.design.arms)
     model = manifest.design.model_names
-    return f"{manifest.created:%Y-%m-%d}, {arms} with {model}, {done} of {manifest.trials} trials"
+    state = f"{manifest.created:%Y-%m-%d}, {arms} with {model}, {done} of {manifest.trials} trials"
+    looks = manifest.looks
+    return f"{state}, stopped early at look {looks.taken}" if looks and looks.stopped else state

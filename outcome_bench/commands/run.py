@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from outcome_bench.analysis.results import Report
 from outcome_bench.base.files import remove_abandoned_scratch
 from outcome_bench.base.text import count
+from outcome_bench.commands.looks import take_looks
 from outcome_bench.commands.trimming import trim
 from outcome_bench.errors import BenchError, InputError, Stopped, again_after_damage
 from outcome_bench.experiment.chosen import Chosen
@@ -31,7 +32,7 @@ from outcome_bench.runner.handoff import with_packs
 from outcome_bench.runner.judge import judge, unjudged
 from outcome_bench.runner.mending import mend_lives
 from outcome_bench.runner.plan import TrialGroup
-from outcome_bench.runner.schedule import remaining, run_groups
+from outcome_bench.runner.schedule import ALL_AT_ONCE, Round, remaining, run_groups
 from outcome_bench.store.manifest import Manifest, Start
 from outcome_bench.store.run_dir import RunDir
 
@@ -46,16 +47,19 @@ class Run:
     report: Report
 
 
+class StoppedAfterALook(Stopped):
+    """The run is unfinished, but has the verdict of its last whole look."""
+
+    def __init__(self, message: str, run: Run) -> None:
+        super().__init__(message)
+        self.run = run
+
+
 @again_after_damage
 def run(options: Options, confirm: Confirm | None = None) -> Run:
     """Run, or resume. `confirm` is asked before a paid run that has no cap."""
     list(remove_abandoned_scratch())
-    with found(options) as (experiment, anew), ExitStack() as stack:
-        _check_payment(experiment)
-        if options.scheduler:
-            from outcome_bench.runner.executors.dask import controller
-
-            controller.check(options.scheduler)
+    with found(options, _check_start) as (experiment, anew), ExitStack() as stack:
         chosen = open_run(experiment, anew, stack)
         require_unchanged(experiment)
         run_dir, tasks = experiment.run_dir, chosen.as_stored
@@ -70,7 +74,10 @@ def run(options: Options, confirm: Confirm | None = None) -> Run:
                 log.info("To start another run from a life of %s: --store %s", arm, flag)
             return Run(run_dir.path, _conclude(experiment, options))
         except Stopped as stop:
-            raise Stopped(f"{stop}\nTo continue: {experiment.resume_command}") from None
+            message = f"{stop}\nTo continue: {experiment.resume_command}"
+            if so_far := _at_its_last_whole_look(run_dir):
+                raise StoppedAfterALook(message, so_far) from None
+            raise Stopped(message) from None
 
 
 def _finish(
@@ -122,10 +129,17 @@ def _execute(experiment: Experiment, chosen: Chosen, prepared: Prepared, budget:
         )
         run_dir.save_manifest(manifest.replace(starts=(*manifest.starts, start)))
         _announce(groups, manifest, run_dir)
-        left = {trial.task.id for group in groups for trial in group.trials}
-        handoffs = {task: work for task, work in chosen.handoffs.items() if task in left}
-        groups = with_packs(groups, handoffs, run_dir, executor, budget)
-        run_groups(groups, run_dir, executor, budget, prepared.with_snapshot, prepared.keeping)
+
+        def perform(some: Sequence[TrialGroup], round_: Round) -> None:
+            some = with_packs(some, chosen.handoffs, run_dir, executor, budget)
+            run_groups(
+                some, run_dir, executor, budget, prepared.with_snapshot, prepared.keeping, round_
+            )
+
+        if manifest.looks:
+            take_looks(run_dir, manifest.looks, groups, perform)
+        else:
+            perform(groups, ALL_AT_ONCE)
 
 
 def _clear_to_pay(
@@ -151,6 +165,14 @@ def _require_cap(start: ThisStart, confirm: Confirm | None) -> None:
     is_capped = start.max_cost or start.max_tokens
     if not (is_capped or (confirm and confirm("Run this with no cap on its cost?"))):
         raise InputError(NO_CAP)
+
+
+def _check_start(experiment: Experiment) -> None:
+    _check_payment(experiment)
+    if scheduler := experiment.start.scheduler:
+        from outcome_bench.runner.executors.dask import controller
+
+        controller.check(scheduler)
 
 
 def _check_payment(experiment: Experiment) -> None:
@@ -185,6 +207,11 @@ def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir)
     )
     models = dict.fromkeys(trial.setup.model.name for group in groups for trial in group.trials)
     log.info("Running %s with %s, into %s.", what, " and ".join(models), run_dir.path)
+    if manifest.looks:
+        log.info(
+            "It looks at its result %d times, and stops once the answer is known.",
+            manifest.looks.planned,
+        )
 
 
 def _warn_of_too_few_lives(experiment: Experiment, chosen: Chosen) -> None:
@@ -192,10 +219,19 @@ def _warn_of_too_few_lives(experiment: Experiment, chosen: Chosen) -> None:
         log.warning("%s", lack)
 
 
+def _at_its_last_whole_look(run_dir: RunDir) -> Run | None:
+    """Of a run that was stopped. Whatever stopped it may also keep it from writing a report."""
+    looks = run_dir.manifest().looks
+    if looks and looks.taken and not run_dir.is_finished():
+        with suppress(BenchError, OSError):
+            return Run(run_dir.path, write_reports(run_dir.path))
+    return None
+
+
 def _conclude(experiment: Experiment, options: Options) -> Report:
     run_dir = experiment.run_dir
     lost = [trial for trial in run_dir.trials() if trial.correct is None]
-    if lost:
+    if lost and not run_dir.is_finished():
         log.warning("Lost %s. Repeat the command to run them again.", count(len(lost), "trial"))
     try:
         if experiment.design.ablation:

@@ -6,7 +6,7 @@ called, and every default. Any of them may have moved since, and none makes it a
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -16,35 +16,61 @@ from outcome_bench.errors import InputError
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.experiment.living import with_enough_lives
+from outcome_bench.experiment.looking import with_looks
 from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.resolve import resolved
+from outcome_bench.records import Design
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.run_dir import RUNS, RunDir
 
 log = logging.getLogger(__name__)
 
 # A command of an earlier release may be stored with --rules.
-_COMPARED_APART = ("--repo", "--rev", "--sandbox", "--store", "--min-survival", "--rules")
+_COMPARED_APART = (
+    "--repo",
+    "--rev",
+    "--sandbox",
+    "--store",
+    "--min-survival",
+    "--looks",
+    "--rules",
+)
 
 
 @contextmanager
-def found(options: Options) -> Iterator[tuple[Experiment, Chosen]]:
-    """The experiment that `options` began earlier, or else a new one; and what it would choose anew."""
+def found(
+    options: Options, check: Callable[[Experiment], None] = lambda experiment: None
+) -> Iterator[tuple[Experiment, Chosen]]:
+    """The experiment that `options` began earlier, or else a new one; and what it would choose anew.
+
+    `check` may refuse it before any task is mined.
+    """
     for run in _begun_by(options):
         with resolved(options, run) as given:
             earlier = run.manifest().design
-            experiment = with_enough_lives(given, chosen := Chosen(given), earlier)
+            check(given)
+            experiment, chosen = with_defaults(given, options, earlier)
             # Beside a finished run, other tasks or another arm file simply get their own folder.
             if options.out or not (experiment.design.differences(earlier) and run.is_finished()):
                 yield experiment, chosen
                 return
     with resolved(options) as given:
-        experiment = with_enough_lives(given, chosen := Chosen(given))
+        check(given)
+        experiment, chosen = with_defaults(given, options)
         if options.out and (named := RunDir(options.out)).exists() and named.trials():
             # It is scored by the rules that it began under, however its command is spelled now.
             design = experiment.design.replace(rules=named.manifest().design.rules)
             experiment = replace(experiment, design=design)
         yield experiment, chosen
+
+
+def with_defaults(
+    given: Experiment, options: Options, earlier: Design | None = None
+) -> tuple[Experiment, Chosen]:
+    """With those that depend on its tasks: the number of looks, and of lives."""
+    chosen = Chosen(given)
+    experiment = with_looks(given, chosen, options.looks, earlier)
+    return with_enough_lives(experiment, chosen, earlier), chosen
 
 
 def _begun_by(options: Options) -> Iterator[RunDir]:
@@ -69,9 +95,11 @@ def _is_alike(options: Options, manifest: Manifest) -> bool:
     models = [(options.model, options.base_url)]
     models += [(name, options.judge_base_url) for name in options.judge]
     named = design.model, *(design.judge.models if design.judge else ())
+    looks = design.registration.looks or 1
     return (
         _compared(command) == _compared(manifest.command[2:])
         and models == [(model.name, model.base_url) for model in named]
+        and (options.looks == looks if options.looks else "--looks" not in manifest.command)
         and options.sandbox in ("auto", design.sandbox)
         and len(options.store) == manifest.command.count("--store")
     )

@@ -12,6 +12,7 @@ from outcome_bench.base.files import file_sha256, write_atomically
 from outcome_bench.experiment.attaching import keep_instructions
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
+from outcome_bench.experiment.looking import planned_looks
 from outcome_bench.experiment.prepare import caveats
 from outcome_bench.records import RULES
 from outcome_bench.store.manifest import Manifest, Typed
@@ -32,6 +33,8 @@ def open_run(experiment: Experiment, anew: Chosen, stack: ExitStack) -> Chosen:
     run_dir = experiment.run_dir
     if not run_dir.exists():
         _ = anew.as_stored  # Mining comes first, so that bad input leaves no folder behind.
+        if experiment.design.registration.looks:
+            planned_looks(experiment.design, anew.tasks)
     stack.enter_context(run_dir.writing())
     if run_dir.exists():
         manifest = run_dir.manifest()
@@ -59,6 +62,8 @@ def _described(run: Path, differences: Mapping[str, tuple[object, object]]) -> s
         return f"{run} holds a run from before a change to the agent's file ({changed[1]})."
     if changed := re.fullmatch(r"arms\.(.+)\.file_sha256", name):
         return f"{run} holds a run from before a change to the text of {changed[1]}."
+    if name == "registration.looks":
+        return f"{run} holds a run that was registered with --looks {values[0] or 1}. Give that to resume it."
     if name in _HASHED:
         return f"{run} holds a run from before a change to {_HASHED[name]}."
     advice = "Give that commit with --rev" if name.endswith(".commit") else "Repeat its command"
@@ -99,6 +104,7 @@ def _manifest(experiment: Experiment, chosen: Chosen) -> Manifest:
         compares_cost=has_dollars(design) or None,
         tasks=len(tasks),
         tasks_sha256=tasks_sha256(tasks),
+        looks=planned_looks(design, chosen.tasks),
         hand_written=sum(not task.proven for task in tasks) if design.task_file else 0,
         checkpoints=tuple(checkpoint for checkpoint in in_order if checkpoint in asked),
         caveats=(*caveats(experiment), *chosen.caveats()),

@@ -9,6 +9,7 @@ from outcome_bench.analysis.first_method import comparisons_by_the_first_method
 from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, OracleShare, Report
 from outcome_bench.analysis.splits import splits
 from outcome_bench.errors import InputError
+from outcome_bench.publishing.looks import look_problems
 from outcome_bench.results.reporting import report, terms_of
 from outcome_bench.store import redaction
 from outcome_bench.store.ledger import edits
@@ -23,6 +24,7 @@ def entry_problems(entry: RunDir) -> Iterator[str]:
     yield from edits(entry.path)
     try:
         yield from _rescored(entry)
+        yield from look_problems(entry)
         stated = read_json(entry.report_path("json"), Report)
         yield from _recomputed(stated.comparisons, _by_its_method(entry, stated))
         if entry.manifest().design.ablation:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outcome_bench.analysis.analyse import analyse
+from outcome_bench.analysis.bounds import Look
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report, is_share
 from outcome_bench.analysis.setups import require_comparable
@@ -59,7 +60,7 @@ class _Side(NamedTuple):
     @classmethod
     def of_run(cls, run: RunDir) -> "_Side":
         require_ordinary(run.manifest().design, run.path)
-        tasks = {task.id: {sameness(task), sameness(public_task(task))} for task in run.tasks()}
+        tasks = {task.id: {sameness(task), sameness(public_task(task))} for task in run.due_tasks()}
         filled = fillings(manifest := run.manifest(), run.ingestions(), run.packs())
         return cls(run.path, manifest, tasks, lambda _: run.trials(), filled)
 
@@ -102,7 +103,9 @@ def compare(
             s if s.is_public else s._replace(manifest=public_manifest(s.manifest)) for s in sides
         ]
     before, after = sides
-    shared = {t.id: t for t in run.tasks() if before.tasks.get(t.id, set()) & after.tasks[t.id]}
+    shared = {
+        t.id: t for t in run.tasks() if before.tasks.get(t.id, set()) & after.tasks.get(t.id, set())
+    }
     if not shared:
         raise InputError(f"{old} and {new} share no task. {_how_to_share(before, run)}")
     chosen = before.arm(old_arm), after.arm(new_arm)
@@ -120,17 +123,20 @@ def compare(
     )
     require_comparable(now, was)
     terms = terms_of_design(now, f"{old} with {new}", {names[1]: chosen[1], names[0]: chosen[0]})
+    looks = max(design.registration.looks or 1 for design in (was, now))
     terms = replace(
         terms,
         registration=terms.registration.replace(predict=None),
         setups={n: setup_of(s.manifest, a) for n, s, a in zip(names, sides, chosen, strict=True)},
         timed_as=None if old.is_file() else terms.timed_as,
         has_cost=any(side.manifest.compares_cost for side in sides),
+        look=Look(looks, looks),
         planned=len(shared) * (before.repeats + after.repeats),
         fillings=dict(zip(names, _fillings(sides, chosen), strict=True)),
     )
     inherited = (note for side in sides for note in design_notes(side.manifest))
     notes = [_NOT_INTERLEAVED, *_differences(before.manifest, after.manifest), *inherited]
+    notes += filter(None, map(_early_stop, sides))
     if left_out := len(before.tasks.keys() | after.tasks.keys()) - len(shared):
         notes.append(f"Left out: {count(left_out, 'task')} that the runs do not share.")
     if before.fillings is None and _took_tokens(after, chosen[1]):
@@ -147,6 +153,18 @@ def compare(
             f"The claim of {new} is about cost, and {old} has no dollars to compare. Run it again."
         )
     return _as_a_baseline_knows(report, names[0]) if old.is_file() else report
+
+
+def _early_stop(side: _Side) -> str | None:
+    """Such a run's tasks were chosen by its result. The last look's bound makes up for that."""
+    looks = side.manifest.looks
+    if not (looks and looks.stopped):
+        return None
+    return (
+        f"{side.path} stopped early, at look {looks.taken} of {looks.planned}, so only the "
+        f"{count(len(side.tasks), 'task')} that it ran can be compared, and its effect is somewhat "
+        "overstated. To compare on all tasks, run both with --looks 1."
+    )
 
 
 def _how_to_share(before: _Side, later: RunDir) -> str:

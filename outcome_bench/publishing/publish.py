@@ -78,7 +78,7 @@ def _add(
         raise InputError(
             "--supersedes and --defect go together: name the earlier run, and what was wrong in it."
         )
-    if len(source.trials()) < manifest.trials or _awaits_its_judge(source):
+    if len(source.trials()) < manifest.due_trials or _awaits_its_judge(source):
         raise InputError(
             f"{source.path} is unfinished. Repeat its command to finish it, then publish."
         )

@@ -9,6 +9,7 @@ from outcome_bench.corpus.corpora import CorpusChoice, Place
 from outcome_bench.corpus.pinned import from_repository
 from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment.options import Options
+from outcome_bench.publishing.looks import look_problems
 from outcome_bench.records import RULES, Corpus, Design, Task
 from outcome_bench.store.ledger import is_entry
 from outcome_bench.store.manifest import Manifest
@@ -62,7 +63,7 @@ def verify(path: str | Path, options: Options | None = None) -> Verification:
         for file, sha256 in kept.items()
         if not (file.is_file() and file_sha256(file) == sha256)
     )
-    return replace(found, problems=(*changed, *found.problems))
+    return replace(found, problems=(*changed, *look_problems(run), *found.problems))
 
 
 def _keys(

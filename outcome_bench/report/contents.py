@@ -6,6 +6,7 @@ from outcome_bench.report import (
     ablation,
     free_text_sections,
     life_sections,
+    looks,
     memory_sections,
     need_sections,
     sections,
@@ -76,6 +77,7 @@ def by_group(report: Report) -> list[Section]:
 def of_the_run(report: Report) -> list[Section]:
     return _filled(
         memory_sections.ingestion(report),
+        looks.section(report),
         sections.noise(report),
         sections.endings(report),
         sections.tokens(report),

@@ -6,7 +6,7 @@ from outcome_bench.analysis.results import Losses, Report
 from outcome_bench.analysis.sufficiency import FEW_TASKS
 from outcome_bench.base.text import count
 from outcome_bench.records import Ending
-from outcome_bench.report import ablation, wording
+from outcome_bench.report import ablation, looks, wording
 from outcome_bench.report.differences import differences
 from outcome_bench.report.need_wording import scope
 from outcome_bench.report.provenance import provenance, reproduction
@@ -46,15 +46,21 @@ def to_keep_in_mind(report: Report) -> list[str]:
 
 
 def _from_results(report: Report) -> Iterator[str]:
-    if not report.finished:
-        yield f"The run is unfinished ({report.trials} of {report.planned} trials), so it has no verdict."
+    unfinished = f"The run is unfinished ({report.trials} of {report.planned} trials)"
+    if report.looks and report.looks.reached:
+        yield from looks.notes(report)
+    elif report.looks:
+        yield f"{unfinished}, and has no verdict before its first look."
+    elif not report.finished:
+        yield f"{unfinished}, so it has no verdict."
     for found in report.predictions:
         yield (
             f"The prediction for {found.arm}, {wording.span(found.metric, found.predicted)} "
             f"{wording.unit(found.metric)}, {'hit' if found.hit else 'missed'}: "
             f"it was {wording.change(found.metric, found.observed)}."
         )
-    if (tasks := report.claims[0].tasks) < FEW_TASKS:
+    has_stopped = report.looks and report.looks.saved
+    if not has_stopped and (tasks := report.claims[0].tasks) < FEW_TASKS:
         yield f"With {count(tasks, 'task')}, only a huge effect can show. A claim needs about a hundred."
     yield from ablation.notes(report, report.ablation) if report.ablation else ()
     if crashed := sum(arm.endings.get(Ending.CRASHED, 0) for arm in report.arms):

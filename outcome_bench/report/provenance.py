@@ -75,6 +75,8 @@ def provenance(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]:
             f"{wording.change(registration.primary, registration.margin, sign='')} "
             f"{wording.unit(registration.primary)}",
         )
+    if registration.looks:
+        yield "planned looks", f"{registration.looks}, with O'Brien and Fleming's bounds"
     yield "model that answered", ", ".join(report.model_ids) or "not reported"
     for part, versions in manifest.versions.items():
         yield part, ", then ".join(versions)

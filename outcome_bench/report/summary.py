@@ -17,6 +17,8 @@ def summary(report: Report) -> str:
         scope += f", with {report.life.revisits:.0%} of tasks revisits"
     if need_wording.scope(report):
         scope += ", on tasks that were made to need a memory"
+    if standing := wording.standing(report):
+        scope += f" ({standing})"
     return f"{scope}, " + "; ".join(_clause(report, arm) for arm in arms) + "."
 
 

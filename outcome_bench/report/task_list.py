@@ -65,7 +65,7 @@ def of_run(run: RunDir, arms: Sequence[str], causes: detail.Causes) -> TaskList:
             "packed": _packed(whole),
         }
 
-    rows = list(map(row, run.tasks()))
+    rows = list(map(row, run.due_tasks()))
     return TaskList(rows, _packed(list(briefings)))
 
 

@@ -49,8 +49,22 @@ def prices(report: Report, arm: str) -> str:
     return f"a task cost {price(ours, means[0])}, against {price(theirs, means[1])}"
 
 
-def size(report: Report) -> tuple[str, str]:
-    return count(report.claims[0].tasks, "task"), count(report.trials, "trial")
+def size(report: Report) -> list[str]:
+    counts = [count(report.claims[0].tasks, "task"), count(report.trials, "trial")]
+    return [*counts, *filter(None, [standing(report)])]
+
+
+def standing(report: Report) -> str:
+    """The look that a report is of. Empty if it is of all that was planned."""
+    looks = report.looks
+    if not looks or not looks.reached:
+        return ""
+    where = f"look {looks.reached} of {looks.planned}"
+    if looks.is_replay:
+        return f"replayed to {where}"
+    if looks.saved:
+        return f"stopped early at {where}"
+    return "" if report.finished else f"unfinished, as of {where}"
 
 
 def _is_whole(arm: ArmSummary, metric: str) -> bool:

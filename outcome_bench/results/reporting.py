@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from outcome_bench.analysis.analyse import analyse
+from outcome_bench.analysis.bounds import Look
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.results import Flip, Report
+from outcome_bench.analysis.looks import at_the_last_whole_look, replayed, taken
+from outcome_bench.analysis.results import Flip, LookTaken, Report
 from outcome_bench.analysis.tables.arms import terms_of_table
 from outcome_bench.analysis.tables.columns import Columns, Renaming
 from outcome_bench.analysis.tables.loading import load_table
@@ -18,6 +19,8 @@ from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.notes import in_context
 from outcome_bench.results.setups import setup_of
 from outcome_bench.store.filling import fillings
+from outcome_bench.store.looks import MOST_LOOKS, Looks
+from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.options import RunOptions
@@ -36,12 +39,14 @@ def report(
     rescore: bool = False,
     columns: Renaming = None,
     primary: str | None = None,
+    looks: int | None = None,
 ) -> Report:
     """Analyse a run directory, or a CSV, JSONL or Parquet table. Nothing is written.
 
     With `rescore`, a run's stored answers are first graded again by this release's rules.
     `columns` says what a table calls our columns, as in {"correct": "reward"}, and `primary`
     which of its metrics the claim is about.
+    With `looks`, it is the report that a run with so many planned looks would have given.
     """
     path = Path(path)
     names = columns_of(path, columns)
@@ -49,14 +54,16 @@ def report(
         raise InputError("--rescore needs a run directory: a table has no answers.")
     if primary and path.is_dir():
         raise InputError("--primary is for a table. A run keeps the one that it was begun with.")
+    if looks is not None and not 1 <= looks <= MOST_LOOKS:
+        raise InputError(f"--looks takes a number from 1 to {MOST_LOOKS}, such as 5.")
     with Database.open() as database:
         if not path.is_dir():
-            return of_table(database, path, control, names, primary)
+            return of_table(database, path, control, names, primary, looks)
         run = RunDir.existing(path)
         if rescore:
-            return of_run(database, run, control, _load_rescored(database, run))
+            return of_run(database, run, control, _load_rescored(database, run), looks=looks)
         database.load_journal(run.journal_path)
-        return of_run(database, run, control)
+        return of_run(database, run, control, looks=looks)
 
 
 def of_table(
@@ -65,11 +72,13 @@ def of_table(
     control: str | None,
     columns: Columns,
     primary: str | None = None,
+    looks: int | None = None,
 ) -> Report:
     claim = validated(RunOptions, {"primary": primary or "correct"}, "", flags=True).primary
     left_out = load_table(database, path, columns)
     terms, guessed = terms_of_table(database, path, control)
-    found = analyse(database, replace(terms, registration=Registration(primary=claim)))
+    terms = replace(terms, registration=Registration(primary=claim))
+    found = replayed(database, terms, looks)
     if not any(each.metric == claim for each in found.comparisons):
         raise InputError(
             " ".join([f"{path} has no {claim} to compare, so it cannot be --primary.", *left_out])
@@ -80,12 +89,18 @@ def of_table(
     return in_context(found, None, *left_out, *guessed, *[_AS_GIVEN] * is_moved)
 
 
-def of_run(database: Database, run: RunDir, control: str | None = None, *notes: str) -> Report:
+def of_run(
+    database: Database,
+    run: RunDir,
+    control: str | None = None,
+    *notes: str,
+    looks: int | None = None,
+) -> Report:
     """Its trials are loaded already."""
     manifest = run.manifest()
     if control:
         require_ordinary(manifest.design, run.path)
-    found = analyse(database, terms_of(run, control))
+    found = _analysed(database, terms_of(run, control), manifest, looks)
     if ablation := found.ablation:
         # Lost trials that were run again, or answers graded anew, may have changed what stays.
         is_current = (trimmed := run.trimmed()) and trimmed.sections == ablation.staying
@@ -95,12 +110,31 @@ def of_run(database: Database, run: RunDir, control: str | None = None, *notes: 
     return in_context(with_subjects(found, database, run), manifest, *notes)
 
 
+def _analysed(database: Database, terms: Terms, manifest: Manifest, looks: int | None) -> Report:
+    if not manifest.looks:
+        return replayed(database, terms, looks, manifest.design.task_set.seed)
+    if looks not in (None, manifest.looks.planned):
+        raise InputError(
+            f"This run was registered with {manifest.looks.planned} looks, which decided what trials "
+            "it has. Leave out --looks."
+        )
+    return at_the_last_whole_look(database, terms, manifest.looks)
+
+
 def require_ordinary(design: Design, path: Path) -> None:
     if design.ablation:
         raise InputError(
             f"{path} is an ablation: chance decided what each of its arms got, so they are compared "
             f"with nothing. `outcome-bench report` gives the effect of each {design.ablation.noun}."
         )
+
+
+def look_at(run: RunDir, looks: Looks, number: int) -> LookTaken:
+    """What the trials up to one of a run's looks show."""
+    with Database.open() as database:
+        database.load_journal(run.journal_path)
+        database.load_looks(looks)
+        return taken(database, terms_of(run), Look(number, looks.planned))
 
 
 def columns_of(path: Path, given: Renaming) -> Columns:

@@ -33,6 +33,7 @@ from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.arm import Arm
 from outcome_bench.setup.attachments.protocol import Placed
 from outcome_bench.setup.setup import Setup
+from outcome_bench.store.looks import place
 
 
 class Step(Record):
@@ -218,7 +219,7 @@ def plan(
 
     arms, life = len(design.arms), design.life
     balanced = Balanced(arms)
-    for turn in _in_order(tasks, life) if life else _shuffled(tasks, design.task_set.seed):
+    for turn in _in_order(tasks, life) if life else _shuffled(tasks, design):
         of_each = list(trials_of(turn.task))
         for repeat in range(design.task_set.repeats):
             order = balanced.next(repeat) if design.order else rotated(arms, turn.position + repeat)
@@ -234,19 +235,23 @@ class _Turn(NamedTuple):
     """In its life: the step before, and the last one with its subject."""
 
 
-def _shuffled(tasks: Sequence[Task], seed: int) -> list[_Turn]:
+def _shuffled(tasks: Sequence[Task], design: Design) -> list[_Turn]:
+    """With looks, in the order in which those take them, so that the arms take turns within each."""
+    seed = design.task_set.seed
     shuffled = random.Random(seed).sample(tasks, len(tasks))
+    if design.registration.looks:
+        shuffled.sort(key=lambda task: place(seed, task.cluster))
     return [_Turn(position, task) for position, task in enumerate(shuffled)]
 
 
 def _in_order(tasks: Sequence[Task], life: Life) -> list[_Turn]:
     """Each stretch has lives of its own, and all advance together."""
     turns: dict[tuple[int, int], _Turn] = {}
-    for place, (_, stretch, own) in enumerate(stretches(tasks, life.steps)):
+    for number, (_, stretch, own) in enumerate(stretches(tasks, life.steps)):
         for at, (task, earlier) in enumerate(zip(own, earlier_steps(own), strict=True)):
             before = [own[n] for n in dict.fromkeys((at - 1, earlier)) if at and n is not None]
             # Or with an odd number of steps, the same arm would lead once more in every stretch.
             position = at + (stretch or 0) * len(own)
             step = Step(number=at, stretch=stretch, is_told=life.feedback != "none")
-            turns[at, place] = _Turn(position, task, step, before)
+            turns[at, number] = _Turn(position, task, step, before)
     return [turns[key] for key in sorted(turns)]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import islice
+from typing import NamedTuple
 
 from outcome_bench.base.progress import Advance, track
 from outcome_bench.errors import Stopped
@@ -30,9 +31,21 @@ Keeping = Callable[[TrialRecord], AbstractContextManager[object]]
 """What is done around the writing of a journal line."""
 
 
-def remaining(groups: Iterable[TrialGroup], run: RunDir) -> list[TrialGroup]:
+class Round(NamedTuple):
+    """Groups that are run to their end before any other starts."""
+
+    label: str = "Trials"
+    stops_at_losses: bool = True
+
+
+ALL_AT_ONCE = Round()
+
+
+def remaining(
+    groups: Iterable[TrialGroup], run: RunDir, *, with_lost: bool = True
+) -> list[TrialGroup]:
     """What is left of `groups`: trials that have not been run, and those that were lost."""
-    finished = {trial.slot for trial in run.trials() if trial.correct is not None}
+    finished = {trial.slot for trial in run.trials() if trial.correct is not None or not with_lost}
     left = (
         TrialGroup(u.name, tuple(t for t in u.trials if t.slot not in finished)) for u in groups
     )
@@ -46,19 +59,22 @@ def run_groups(
     budget: Budget,
     with_snapshot: Callable[[Trial], Trial] = lambda trial: trial,
     keeping: Keeping = lambda record: nullcontext(),
+    round_: Round = ALL_AT_ONCE,
 ) -> None:
     """A trial that waits for its turn is given `with_snapshot` when that comes."""
     with (
         closing(Appender(run.journal_path)) as journal,
-        track("Trials", sum(len(group.trials) for group in groups)) as advance,
+        track(round_.label, sum(len(group.trials) for group in groups)) as advance,
     ):
         pool = ThreadPoolExecutor(executor.jobs, "group")
         try:
-            schedule = _Schedule(run, journal, executor, budget, advance, keeping)
+            schedule = _Schedule(run, journal, executor, budget, advance, keeping, round_)
             schedule.drive(groups, pool, with_snapshot)
-        finally:
+        except BaseException:
             # After Ctrl-C nobody waits for a slow call. Its reservation stays, as if spent.
             executor.halt.set()
+            raise
+        finally:
             pool.shutdown(wait=False)
 
 
@@ -71,6 +87,7 @@ class _Schedule:
         budget: Budget,
         advance: Advance,
         keeping: Keeping,
+        round_: Round,
     ) -> None:
         self._run, self._journal, self._executor = run, journal, executor
         self._budget, self._advance, self._keeping = budget, advance, keeping
@@ -79,7 +96,7 @@ class _Schedule:
         self._lock = threading.Lock()
         self._running: dict[Future[None], TrialGroup] = {}
         self._stop: BaseException | None = None
-        self._losses = 0
+        self._losses, self._stops_at_losses = 0, round_.stops_at_losses
         scored = [trial for trial in run.trials() if trial.correct is not None]
         self._scored = {trial.slot for trial in scored}
         self._spend = Spend.sum(map(budget.spend_of, scored))
@@ -157,7 +174,7 @@ class _Schedule:
             else:
                 self._spend = self._spend.plus(self._budget.spend_of(record))
                 self._scored.add(record.slot)
-            if self._losses >= LOSSES_IN_A_ROW:
+            if self._stops_at_losses and self._losses >= LOSSES_IN_A_ROW:
                 raise Stopped(
                     f"{self._losses} trials in a row were lost, the last to: {record.fault}"
                 )

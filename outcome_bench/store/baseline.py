@@ -85,7 +85,7 @@ class Baseline(Record):
                 apart=t.id in apart,
                 trials=(*outcomes[t.id],),
             )
-            for t in run.tasks()
+            for t in run.due_tasks()
         )
         return cls(
             manifest=public_manifest(manifest),

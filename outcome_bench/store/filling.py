@@ -40,11 +40,23 @@ def whole_ingestions(arm: str, ingestions: Iterable[Ingestion]) -> list[Ingestio
 def fillings(
     manifest: Manifest, ingestions: Sequence[Ingestion], packs: Sequence[StoredPack]
 ) -> dict[str, Filling]:
-    """By arm. A memory is filled once in a run, so all the arm's trials share that equally."""
-    trials = manifest.tasks * manifest.design.task_set.repeats
+    """By arm. A memory is filled once in a run, so all the arm's trials share that equally.
+
+    Those are the planned ones, or a task would seem dearer for an early stop. Packs are written
+    look by look, so they are shared among the tasks of the looks that have any.
+    """
+    tasks, repeats = manifest.tasks, manifest.design.task_set.repeats
+    begun = {stored.task for stored in packs}
+    looks = manifest.looks.tasks if manifest.looks else ()
+    packed = sum(len(added) for added in looks if begun.intersection(added)) or tasks
 
     def of(arm: str) -> Filling:
-        own_packs = (stored for stored in packs if stored.arm == arm)
-        return Filling.of([*whole_ingestions(arm, ingestions), *own_packs]).times(1 / trials)
+        own_packs = [stored for stored in packs if stored.arm == arm]
+        spent = Filling.of([*whole_ingestions(arm, ingestions), *own_packs])
+        unwritten = Filling.of(own_packs).times(tasks / packed - 1)
+        whole = spent.replace(
+            tokens=spent.tokens + unwritten.tokens, cost=spent.cost + unwritten.cost
+        )
+        return whole.times(1 / (tasks * repeats))
 
     return {arm.name: of(arm.name.partition(ABLATED)[0]) for arm in manifest.design.arms}

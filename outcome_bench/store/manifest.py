@@ -5,6 +5,7 @@ from typing import Annotated
 
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record
 from outcome_bench.records import Design
+from outcome_bench.store.looks import Looks
 
 
 class Start(Record):
@@ -38,6 +39,7 @@ class Manifest(Record):
     """Whether dollars are among its metrics. Not if it is free, or from before they could be."""
     tasks: int
     tasks_sha256: str
+    looks: Annotated[Looks | None, ONLY_IF_SET] = None
     hand_written: int = 0
     checkpoints: tuple[tuple[str, str], ...] = ()
     """Corpus and commit, oldest first."""
@@ -58,6 +60,17 @@ class Manifest(Record):
     @property
     def trials(self) -> int:
         return self.tasks * len(self.design.arms) * self.design.task_set.repeats
+
+    @property
+    def spared(self) -> set[str]:
+        """The tasks that are never run, because the run stopped at an early look."""
+        later = self.looks.tasks[self.looks.last :] if self.looks else ()
+        return {task for added in later for task in added}
+
+    @property
+    def due_trials(self) -> int:
+        """Those that it takes to finish."""
+        return self.trials // self.tasks * (self.tasks - len(self.spared))
 
     @property
     def versions(self) -> dict[str, list[str]]:

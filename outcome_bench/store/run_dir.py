@@ -93,7 +93,14 @@ class RunDir:
 
     def is_finished(self) -> bool:
         lines = read_lines(self.journal_path, TrialRecord)  # Two of one trial may yet be mended.
-        return len({t.slot for t in lines if t.correct is not None}) >= self.manifest().trials
+        manifest = self.manifest()
+        # After an early stop no lost trial is run again, which could only unsettle the decision.
+        done = {
+            t.slot
+            for t in lines
+            if t.correct is not None or (manifest.looks and manifest.looks.stopped)
+        }
+        return len(done) >= manifest.due_trials
 
     def store_copy(self, design: Design, arm: str, commit: str) -> Path:
         return self.stores_path / design.fingerprint / arm / commit
@@ -191,6 +198,11 @@ class RunDir:
 
     def tasks(self) -> list[Task]:
         return list(read_lines(self.tasks_path, Task))
+
+    def due_tasks(self) -> list[Task]:
+        """Without those that an early stop spared."""
+        spared = self.manifest().spared
+        return [task for task in self.tasks() if task.id not in spared]
 
     def trials(self) -> list[TrialRecord]:
         """The trials that count: a lost one only until it has been run again."""

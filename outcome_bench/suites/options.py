@@ -28,6 +28,7 @@ from outcome_bench.records import BUILT_IN_AGENT, Feedback, Life, Metric, Rates,
 from outcome_bench.records.providers import DEFAULT_MODEL, without_path
 from outcome_bench.report.wording import metric_name
 from outcome_bench.setup.spelling import without_folders
+from outcome_bench.store.looks import MOST_LOOKS
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
 
 
@@ -262,6 +263,15 @@ class RunOptions(Record):
     ] = None
     margin: Annotated[
         PositiveFloat | None, Flag("M", "A primary delta within this counts as equivalent.")
+    ] = None
+    looks: Annotated[
+        int | None,
+        Field(ge=1, le=MOST_LOOKS),
+        Flag(
+            "N",
+            "Look at the result so many times, and stop once the answer is known. 1 runs every "
+            "task. Default: 5 for a paid run of 25 unrelated tasks or more, and else 1.",
+        ),
     ] = None
 
     jobs: Annotated[

@@ -64,6 +64,7 @@ def _make_attempts(database: Database, stored: dict[str, str]) -> None:
     database.connection.execute(
         f"CREATE TABLE typed AS SELECT {_selected(stored)} FROM given; DROP TABLE given"
     )
+    database.stored = "typed"
     database.load_journal(None)
     journal = database.connection.execute("DESCRIBE attempts").fetchall()
     kinds = {name: kind for name, kind, *_ in journal} | {"has_life": "BOOLEAN"}
