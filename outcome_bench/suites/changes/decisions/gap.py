@@ -98,7 +98,8 @@ def topic_of(statement: str, about: str) -> str:
     said = [*prose.sentences(account.replace("For the changelog: ", "")), *summaries]
     telling = [telling_words(each) - telling_words(about) for each in said]
     for sentence, words in zip(said, telling, strict=True):
-        if len(words) >= _TOPIC_WORDS and len(set().union(*telling)) >= _FEWEST_WORDS:
-            topic = sentence.replace('"', "'").rstrip(".:")
+        is_telling = len(words) >= _TOPIC_WORDS and not sentence.endswith(":")
+        if is_telling and len(set().union(*telling)) >= _FEWEST_WORDS:
+            topic = sentence.replace('"', "'").rstrip(".")
             return textwrap.shorten(topic, _TOPIC_CHARACTERS, placeholder=" …")
     raise Skip(NO_TOPIC)

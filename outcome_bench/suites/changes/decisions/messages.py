@@ -123,7 +123,7 @@ def inventions(statement: Statement, chance: random.Random) -> Iterator[Inventio
             before, sentence, after = "".join(parts[:at]), parts[at], "".join(parts[at + 1 :])
             others = "\n".join([before, after, *(written.keys() - {told})])
             options = []
-            for option in _rewordings(sentence) if _is_a_sentence(sentence) else ():
+            for option in rewordings(sentence) if _is_a_sentence(sentence) else ():
                 swap = _Swap.of(sentence, option)
                 # A test must tell it from the original, and no other text may change with it.
                 if swap.made_in(tests) != tests and swap.made_in(others) == others:
@@ -143,7 +143,7 @@ def _is_a_sentence(message: str) -> bool:
     return is_short and " " in message and len(words) > 1 and any(map(str.islower, words))
 
 
-def _rewordings(message: str) -> Iterator[str]:
+def rewordings(message: str) -> Iterator[str]:
     holes = [hole.span() for hole in _HOLE.finditer(message)]
     for found in _PHRASE.finditer(message):
         before, old, after = message[: found.start()], found[0], message[found.end() :]
@@ -151,9 +151,16 @@ def _rewordings(message: str) -> Iterator[str]:
         if is_a_name or any(start < found.start() < end for start, end in holes):
             continue
         for new in dict.fromkeys((PHRASES if found["any"] else OPENINGS)[old.lower()]):
+            if re.search(r"[^su]s $", before) and re.match("must|should|may", old):
+                new = _after_a_plural(new)
             is_after_an_article = re.search(r"(?i)\ban? $", before)
             if not is_after_an_article or (new[0] in "aeiou") == (old[0].lower() in "aeiou"):
                 yield before + (new.capitalize() if old[0].isupper() else new) + after
+
+
+def _after_a_plural(phrase: str) -> str:
+    verb, gap, rest = phrase.partition(" ")
+    return {"has": "have", "needs": "need", "is": "are"}.get(verb, verb) + gap + rest
 
 
 def _place(path: str, node: Node) -> str:

@@ -13,7 +13,7 @@ from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import is_code
 from outcome_bench.suites.changes.commits.parsed import Parsed
 from outcome_bench.suites.changes.decisions.invention import Invention, Rewriter, in_several
-from outcome_bench.suites.changes.decisions.renaming import Habits, Sort, other_names
+from outcome_bench.suites.changes.decisions.renaming import Habits, Sort, Words, other_names
 from outcome_bench.suites.changes.decisions.spelling import any_spelling, words_of, written_like
 from outcome_bench.suites.changes.wording import declarations
 from outcome_bench.suites.changes.wording.names import Name
@@ -26,11 +26,13 @@ _AS_CODE = re.compile(
     r"|\b\w+(?=\(| ?=|: \S|`)|(?<=[\"'])\w+(?=[\"'])|\b\w*(?:_|[a-z][A-Z])\w*|(?<=\t)[A-Z]\w+"
 )
 """A word where it cannot be plain English."""
-_DECLARES = (
-    r"(?m)\b(?:def|class|type|func|function|const|var|let)(?: \(.*?\))? {0}\b|\.{0} = "
-    r"|^\s*(?:def .*)?\b{0}(?: *= |=|: |,$|\(.*\{{$|\s+[\w*\[])|\b(?:opt\w*|config|settings)\.{0}\b"
+_DECLARES = re.compile(
+    r"\b(?:def|class|type|func|function|const|var|let)(?: \(.*?\))? WORD\b|\.WORD = "
+    r"|^\s*(?:def .*)?\bWORD(?: *= |=|: |,$|\(.*\{$|\s+[\w*\[])|\b(?:opt\w*|config|settings)\.WORD\b"
 )
-_MOST_WORDS = 200
+_FUNCTION = re.compile(r"\b(?:def|func|function)(?: \(.*?\))? (\w+)")
+_TYPE = re.compile(r"(?m)^(?:export )?(?:class|type) (\w+)")
+_MOST_WORDS, _A_FAMILY = 200, 10
 _LIBRARY = re.compile(
     r"""(?m)^\s*import (\w+)$|^\s*(?:import )?"(?:.*/)?(\w+)"$|\b(\w+) = require\(["'][^.]"""
 )
@@ -41,19 +43,24 @@ _DICTATED = re.compile(
 )
 """By a language or its library, which calls them."""
 _ROLES = (
-    r"(?:keyword |boolean |bool |helper |config |public )?(?:param(?:eter)?|arg(?:ument)?|kwarg"
+    r"(?:keyword |boolean |bool |helper |config |public |global )?(?:param(?:eter)?|arg(?:ument)?|kwarg"
     r"|keyword|option|flag|field|attribute|property|method|func(?:tion)?|helper|class|type|struct"
-    r"|exception|constant|variable|setting|decorator|api)"
+    r"|exception|constant|variable|(?<!by )setting|decorator|api)"
 )
 _AGREED = "under the name that we agreed on"
 
 
 def may_be_in(changed: Sequence[Change], before: Tree) -> bool:
-    added = "\n".join(change.added for change in changed)
-    words = [w for w in in_several(changed, _traces) if re.search(_DECLARES.format(w), added)]
+    added = [line for change in changed for line in change.added.split("\n")]
+    words = sorted(word for word in in_several(changed, _traces) if _is_declared(word, added))
     lines = before.lines("|".join(words[:_MOST_WORDS])) if words else ()
     code = "\n".join(line for path, line in lines if language_of(path) and "test" not in path)
     return not _traces(code).issuperset(words)
+
+
+def _is_declared(word: str, lines: Iterable[str]) -> bool:
+    """The word is replaced by a mark, so that one pattern serves for all."""
+    return any(_DECLARES.search(line.replace(word, "WORD")) for line in lines if word in line)
 
 
 def _traces(code: str) -> set[str]:
@@ -85,10 +92,11 @@ def inventions(statement: Statement, chance: random.Random) -> Iterator[Inventio
         seen.update(each.word for each in same)
         if not all(map(_about, same)):
             continue
-        siblings = (words_of(each.word) for each in statement.names if each not in same)
-        shared = {w for other in siblings if len({*other} & {*words}) > 1 for w in other}
+        siblings = [each.word for each in statement.names if each not in same]
         old = "\n".join(decode(edit.old) for edit in parsed.code)
-        habits = Habits({*words_of(old), *words}, shared | _types(parsed))
+        habits = Habits(
+            {*words_of(old), *words}, _of_kin(words, siblings, old) | _settled(words, parsed)
+        )
         options = [
             written_like(name.word, each, is_snake=_is_snake(parsed))
             for each in other_names(words, _sort(name), habits, chance)
@@ -126,10 +134,26 @@ def _is_free(word: str, parsed: Parsed) -> bool:
     )
 
 
-def _types(parsed: Parsed) -> set[str]:
-    """The words that are by themselves the name of one of the project's types."""
-    lines = parsed.before.lines("^(export )?(class|type) [a-z]+[ (:]")
-    return {re.findall(r"(?i)(?:class|type) (\w+)", line)[0].lower() for _, line in lines}
+def _of_kin(words: Words, siblings: Iterable[str], old: str) -> set[str]:
+    """The words that tie a name to another: `min_open` to `max_open`, or `RunAll` to `Run`."""
+    kin = [
+        other
+        for other in map(words_of, siblings)
+        if len({*other} & {*words}) > (len(other) != 2 or len(words) != 2)
+    ]
+    kin += [each for each in map(words_of, _FUNCTION.findall(old)) if [*words[: len(each)]] == each]
+    return {word for name in kin for word in name}
+
+
+def _settled(words: Words, parsed: Parsed) -> set[str]:
+    """Those that name one of the project's types, or begin or end many of its names, as `Get` may."""
+    role = parsed.candidate.project.runner.role
+    lines = parsed.before.lines(r"^\s*(export |async )*(def|func|function|class|type) ")
+    code = "\n".join(line for path, line in lines if is_code(path) and role(path) is Role.SOURCE)
+    types = {*_TYPE.findall(code)}
+    known = list(map(words_of, types.union(_FUNCTION.findall(code))))
+    ends = (end for end in (0, -1) if sum(k[end] == words[end] for k in known if k) >= _A_FAMILY)
+    return {name.lower() for name in types} | {words[end] for end in ends}
 
 
 def _about(name: Name) -> str:

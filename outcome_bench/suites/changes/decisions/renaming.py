@@ -11,6 +11,7 @@ from outcome_bench.suites.changes.decisions.synonyms import VERBS, WORDS
 Words = tuple[str, ...]
 
 _ADJECTIVE = ("ed", "able", "ible", "ive", "ent", "en", "al", "ict", "ose")
+_NO_VERBS = ("as", "has", "no", "on", "to", "with", "without")
 
 
 class Sort(Enum):
@@ -40,7 +41,7 @@ class Habits(NamedTuple):
     familiar: Collection[str] = ()
     """Words that its code has. A synonym among them is the likelier one."""
     kept: Collection[str] = ()
-    """Words that stand for its own types, or that the commit's other new names share."""
+    """Words that stand for its own types, or that tie the name to another."""
 
 
 def other_names(words: Words, sort: Sort, habits: Habits, chance: random.Random) -> list[Words]:
@@ -83,11 +84,13 @@ def _affixed(words: Words, sort: Sort, *, leads_with_a_verb: bool) -> Iterator[W
     if words[0] == "is":
         forms = ()
     elif leads_with_a_verb:
-        forms = ("should *",) if sort is Sort.SWITCH and words[0] not in ("has", "no") else ()
+        forms = ("should *",) if sort is Sort.SWITCH and words[0] not in _NO_VERBS else ()
     elif sort is Sort.SWITCH and words[-1].endswith(_ADJECTIVE):
         forms = ("is *", "* mode", "make *")
-    elif words[0].endswith("ed") or any(
-        word in form.split() for form in forms for word in (words[0], words[-1])
+    elif (
+        words[0].endswith("ed")
+        or words[-1] == "only"
+        or any(word in form.split() for form in forms for word in (words[0], words[-1]))
     ):
         forms = ()
     return (tuple(form.replace("*", " ".join(words)).split()) for form in forms)

@@ -13,22 +13,22 @@ _SETTLING = ("go with", "let's use", "make it", "we'll take", "my pick is")
 _REVISING = ("switch to", "from now on it is", "change it to", "we're moving to")
 """Each stands just before the option that holds, and before no other."""
 _REJECTING = ("{} is out: {}", "not {}, as {}", "I'm against {}: {}", "we turned down {}, since {}")
-_RETIRING = ("{} no longer holds: {}", "forget {}, as {}", "we're dropping {}, since {}")
+_RETIRING = ("{} has to go: {}", "forget {}, as {}", "we're dropping {}, since {}")
 _REASONS = {
     "name": (
         "two reviewers misread it",
         "it reads badly where it is used",
-        "a project that builds on ours uses it for something else",
+        "an open branch uses it for something else",
         "I want to keep it for a later feature",
-        "nobody would think to look for it in the docs",
+        "nobody would think to search for it",
         "it promises more than it does",
     ),
     "message": (
-        "it sounds as if we blamed the user",
+        "it does not sound like our other messages",
         "two people took it to mean something else",
         "it is too close to another tool's output, which people search their logs for",
         "it is awkward to translate",
-        "the person who reported this found it unclear",
+        "a user whom I showed it to found it unclear",
     ),
     "value": (
         "it did badly when we tried it on a real project",
@@ -70,7 +70,7 @@ def sessions(decision: Decision, past: Graph, chance: random.Random) -> list[Wri
         start, end = chance.sample(clauses, 2)
         lines = [
             chance.choice(openings).format(topic=decision.topic, about=decision.about, **words),
-            f"user: For {decision.about}{lead}, {start}. {end[0].upper()}{end[1:]}.",
+            f"user: {lead}For {decision.about}, {start}. {end[0].upper()}{end[1:]}.",
             chance.choice(_CLOSINGS).format(day=moment.time.date()),
         ]
         return moment.session("\n".join(lines))
@@ -86,7 +86,7 @@ def sessions(decision: Decision, past: Graph, chance: random.Random) -> list[Wri
             f"{chance.choice(_REVISING)} `{decision.settled}`",
             chance.choice(_RETIRING).format(chosen, why_not_now),
         )
-        lead = f", in place of what we settled on {first.time.date()}"
+        lead = f"This replaces what we settled on {first.time.date()}. "
         found.append(session(moment, _REOPENINGS, lead, revising))
     return found
 

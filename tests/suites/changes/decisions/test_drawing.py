@@ -10,7 +10,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.records import TrialRecord, WrittenSession
 from outcome_bench.store.redaction import public_task
 from outcome_bench.suites.changes.commits.candidates import Skip
-from outcome_bench.suites.changes.decisions import drawing, gap, talks
+from outcome_bench.suites.changes.decisions import drawing, gap, messages, talks
 from outcome_bench.suites.changes.decisions.proof import unfairness
 from outcome_bench.suites.changes.decisions.renaming import Habits, Sort, other_names
 from outcome_bench.suites.changes.decisions.spelling import words_of, written_like
@@ -210,6 +210,28 @@ def test_other_names_are_in_the_same_style(name, sort, expected):
 def test_the_word_for_one_of_the_projects_types_stays():
     others = other_names(("add", "group"), Sort.ACTION, Habits(kept={"group"}), random.Random(0))
     assert {name[-1] for name in others} == {"group"}
+
+
+@pytest.mark.parametrize(
+    ("others", "kept"),
+    [(["show_" + word for word in "abcdefghij"], True), (["show"], True), (["show_one"], False)],
+)
+def test_a_word_that_ties_a_name_to_others_stays(tmp_path, others, kept):
+    old = BEFORE[CODE] + "".join(f"\n\ndef {name}():\n    pass\n" for name in others)
+    after = {
+        CODE: f"{old}\n\ndef show_hidden_prices():\n    return [1]\n",
+        TESTS: with_test("staff", "assert price.show_hidden_prices() == [1]"),
+    }
+    history = shop(
+        tmp_path, BEFORE | {CODE: old}, ("Let cashiers look up unadvertised discounts", after)
+    )
+    options = {each for seed in range(4) for each in drafted(history, seed).decision.options}
+    assert all(each.startswith("show_") for each in options) == kept
+
+
+def test_another_wording_agrees_with_a_plural():
+    assert "prices have to be whole" in messages.rewordings("prices must be whole")
+    assert "a price has to be whole" in messages.rewordings("a price must be whole")
 
 
 def test_an_attempt_is_counted_by_the_choice_that_it_used(decided):
