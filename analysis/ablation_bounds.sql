@@ -9,6 +9,6 @@ WITH filled AS (
     FROM filled GROUP BY ALL
 )
 SELECT $metric AS metric, list(task ORDER BY task) AS tasks, list(number ORDER BY task) AS clusters,
-    list(x ORDER BY task) AS of_some, list(y ORDER BY task) AS of_rest
+    list(x ORDER BY task) AS of_first, list(y ORDER BY task) AS of_second
 FROM means JOIN cluster_numbers USING (cluster) WHERE x IS NOT NULL AND y IS NOT NULL
 GROUP BY fill ORDER BY fill;

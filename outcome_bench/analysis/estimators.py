@@ -38,6 +38,8 @@ class Clusters:
     lives: Lives = NO_LIVES
     always_takes_t: bool = False
     """For a share too. Far out in its tails, as among many sections, z lets too much through."""
+    fitted: int = 0
+    """How many other effects were fitted, and taken out of these sums."""
 
     @classmethod
     def of_tasks(
@@ -82,7 +84,8 @@ class Clusters:
         """Satterthwaite's degrees of freedom, of a covariance."""
         share = self.sizes / self.tasks
         q = share**2 / (1 - share)
-        return float(1 / ((share**2).sum() + q.sum() ** 2 - (q**2).sum()))
+        left = 1 - self.fitted / (len(self.sizes) - 1)
+        return float(left / ((share**2).sum() + q.sum() ** 2 - (q**2).sum()))
 
     @cached_property
     def variance(self) -> float | None:

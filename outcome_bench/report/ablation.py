@@ -22,9 +22,9 @@ _MOST_NAMED = 5
 def split(found: AblationSummary) -> str:
     """How the arms differ."""
     return (
-        f"For each task, the arm {ARMS[0]} got some of the {count(len(found.sections), found.noun)} "
-        f"of {found.subject}, and the arm {ARMS[1]} got the others. Each {found.noun} is judged by "
-        "the trials that had it against those that lacked it, and the arms are not compared."
+        f"For each task, the {count(len(found.sections), found.noun)} of {found.subject} were "
+        f'shared out by chance between the arms "{ARMS[0]}" and "{ARMS[1]}". So the arms are not '
+        f"compared. Each {found.noun} is judged by the trials with it against those without."
     )
 
 
@@ -42,7 +42,7 @@ def sentence(report: Report, found: AblationSummary) -> str:
         if own := [each for each in found.sections if each.advice == advice]:
             named = f" ({_names(own)})" * (advice in ("keep", "hurts"))
             parts.append(f"{len(own)} {one if len(own) == 1 else several}{named}")
-    said = f"Of {subject}, in {metric_name(found.first.metric)}, {_listed(parts)}."
+    said = f"Of {subject}, judged by {metric_name(found.first.metric)}: {_listed(parts)}."
     return " ".join([said, *_in_other_shares(found)])
 
 
@@ -106,7 +106,7 @@ def next_step(found: AblationSummary) -> str:
         why = (
             "those that helped"
             if any(each.decisive == "helps" for each in found.sections)
-            else "none was shown to help, so it only lacks those that hurt"
+            else "all but those that hurt, since none was shown to help"
         )
         said = (
             f"{trimmed.path} has {len(trimmed.sections)} of the "
@@ -140,8 +140,8 @@ def effects(found: AblationSummary) -> Section:
         }
 
     remarks = [
-        f"Tokens: about what it adds to every call of the model, at four bytes to a token. Effect: "
-        f"{metric_name(first.metric)} with it, less without, in {wording.unit(first.metric)}, over "
+        f"Tokens: about what it adds to every call of the model, at four bytes to a token. Effect: the "
+        f"{metric_name(first.metric)} with it less without{', in points' * is_share(first.metric)}, over "
         f"{count(first.tasks, 'task')} in {count(first.clusters, 'cluster')}. Interval: where the "
         f"true effect may lie. Each is at {wording.level(first)}, so that all hold together at 95%."
     ]
@@ -154,17 +154,19 @@ def effects(found: AblationSummary) -> Section:
 def other_effects(found: AblationSummary) -> Section:
     def cell(effect: Comparison) -> str:
         interval = f" ({span(effect.metric, effect.interval)})" if effect.interval else ""
-        clear = f"{effect.verdict}: " if effect.verdict in ("helps", "hurts") else ""
-        return f"{clear}{change(effect.metric, effect.delta)}{interval}"
+        is_clear = effect.verdict in ("helps", "hurts")
+        return f"{'* ' * is_clear}{change(effect.metric, effect.delta)}{interval}"
 
     rows = (
         {found.noun.capitalize(): each.name}
         | {metric_name(e.metric).capitalize(): cell(e) for e in each.effects[1:]}
         for each in found.sections
     )
+    others = found.sections[0].effects[1:]
+    shares = " and ".join(metric_name(each.metric) for each in others if is_share(each.metric))
     remark = (
-        f"The change in a trial, with its {wording.level(found.sections[0].effects[-1])} interval. "
-        "A share is in points."
+        f"The change in a whole trial{f', in points for {shares}' * bool(shares)}, with its "
+        f"{wording.level(others[0])} interval. A * marks a change that is clear."
     )
     return Section.of("Its other effects", rows, remarks=[remark])
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from outcome_bench.analysis import splits
-from outcome_bench.analysis.ablation import Pairs, effect
 from outcome_bench.analysis.comparisons import Referee
+from outcome_bench.analysis.section_effects import Pairs, with_and_without
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.records.ablation import ARMS, Ablation, SectionSpec
 
@@ -18,11 +18,11 @@ def signs(tasks, sections, seed):
 
 def estimates(first, of_some, of_rest, clusters, metric="correct"):
     """`first` says, by task and section, whether the first arm got it."""
-    tasks, sections = first.shape
+    sections = first.shape[1]
     ablation = Ablation(subject="", noun="", sections=[SectionSpec(name="", tokens=0)] * sections)
     referee = Referee(Terms("", ARMS, ablation=ablation), {}, {}, None)
-    pairs = Pairs(metric, range(tasks), clusters, of_some, of_rest)
-    return [effect("", set(np.flatnonzero(each)), pairs, pairs, referee) for each in first.T]
+    pairs = Pairs(metric, clusters, np.where(first, 1.0, -1.0), of_some, of_rest)
+    return [referee.judged(*ARMS, metric, with_and_without(at, pairs)) for at in range(sections)]
 
 
 @pytest.mark.parametrize("sections", [2, 3, 4, 6, 7, 8, 40])
@@ -44,6 +44,16 @@ def test_the_other_sections_cancel_exactly_and_so_does_what_two_do_together():
 
     found = estimates(first, tokens(first) + 77, tokens(~first), np.arange(16), "tokens")
     assert [each.delta for each in found] == pytest.approx([550, 0, 130, 0, 40, 0])
+
+
+def test_a_large_effect_is_no_noise_to_the_others_even_in_half_a_matrix():
+    first, true = signs(29, 6, seed=0) > 0, np.array([5000, 0, -12, 0, 0, 0])
+    noise = np.random.default_rng(0).normal(9000, 5, (2, 29))
+    found = estimates(
+        first, first @ true + noise[0], ~first @ true + noise[1], np.arange(29), "tokens"
+    )
+    assert [each.delta for each in found] == pytest.approx(true, abs=4)
+    assert [each.verdict for each in found[:3]] == ["hurts", "inconclusive", "helps"]
 
 
 WORLDS = {
