@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,7 +23,10 @@ from outcome_bench.experiment.options import Options
 from outcome_bench.experiment.prepare import Prepared, caveats, prepare
 from outcome_bench.models.prices import require_price
 from outcome_bench.models.providers import api_key
+from outcome_bench.preflight.correction import Correction
+from outcome_bench.preflight.pilot import pilot_for
 from outcome_bench.preflight.preflight import examine
+from outcome_bench.preflight.projection import Outlook
 from outcome_bench.results.pages import write_reports
 from outcome_bench.runner.budget import NO_CAP, Budget
 from outcome_bench.runner.executors.local import local_executor
@@ -89,10 +92,14 @@ def _finish(
     if not run_dir.is_finished():
         _warn_of_too_few_lives(experiment, chosen)
         prepared = prepare(experiment, chosen, run_dir, identity=str(manifest.created))
-        if paid:
-            _clear_to_pay(experiment, chosen, prepared, budget, confirm)
+        outlook = Outlook(experiment, chosen, prepared, pilot_for(experiment)) if paid else None
+        if outlook:
+            _clear_to_pay(outlook, budget, confirm)
         if prepared.unfilled or (design.life and any(arm.plugin for arm in experiment.arms)):
             prepared = prepare(experiment, chosen, run_dir, str(manifest.created), budget)
+        if outlook:
+            correction = Correction(replace(outlook, prepared=prepared), budget)
+            prepared = replace(prepared, keeping=correction.keeping)
         _execute(experiment, chosen, prepared, budget)
     elif paid and design.judge and unjudged(run_dir, design.judge):
         _require_cap(experiment.start, confirm)
@@ -142,16 +149,11 @@ def _execute(experiment: Experiment, chosen: Chosen, prepared: Prepared, budget:
             perform(groups, ALL_AT_ONCE)
 
 
-def _clear_to_pay(
-    experiment: Experiment,
-    chosen: Chosen,
-    prepared: Prepared,
-    budget: Budget,
-    confirm: Confirm | None,
-) -> None:
-    left = sum(len(group.trials) for group in remaining(prepared.groups, experiment.run_dir))
-    is_new = not experiment.run_dir.manifest().starts
-    checked = examine(experiment, chosen, prepared, left, thorough=is_new, spent=budget.spent)
+def _clear_to_pay(outlook: Outlook, budget: Budget, confirm: Confirm | None) -> None:
+    experiment, run_dir = outlook.experiment, outlook.experiment.run_dir
+    left = sum(len(group.trials) for group in remaining(outlook.prepared.groups, run_dir))
+    outlook, is_new = outlook.corrected(run_dir.trials()) or outlook, not run_dir.manifest().starts
+    checked = examine(outlook, outlook.with_trials_left(left), thorough=is_new, spent=budget.spent)
     for line in checked.lines():
         log.info("%s", line)
     if checked.problems:

@@ -7,7 +7,7 @@ from outcome_bench.analysis.sufficiency import default_looks
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
-from outcome_bench.records import Design, Task
+from outcome_bench.records import Design, Metric, Task
 from outcome_bench.store.looks import Looks
 
 
@@ -64,9 +64,12 @@ def _begun_without_the_flag(experiment: Experiment) -> Design | None:
 
 
 def _counting(design: Design, tasks: Sequence[Task]) -> set[str]:
-    """The clusters that the primary verdict rests on. Beside other tasks, decisions do not count."""
+    """The clusters that the primary verdict rests on."""
+    return {task.cluster for task in counting_for(design.registration.primary, tasks)}
+
+
+def counting_for(metric: Metric, tasks: Sequence[Task]) -> list[Task]:
+    """Those that its verdict rests on. Beside other tasks, decisions do not count."""
     counted = [task for task in tasks if not task.apart]
     counted = [task for task in counted if not task.decision] or counted
-    if design.registration.primary == "conventions":
-        counted = [task for task in counted if task.conventions]
-    return {task.cluster for task in counted}
+    return [task for task in counted if metric != "conventions" or task.conventions]

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from outcome_bench.analysis.results import is_share
-from outcome_bench.base.text import count, size
-from outcome_bench.experiment.experiment import ThisStart
+from outcome_bench.base.text import count
+from outcome_bench.base.text import size as in_bytes
 from outcome_bench.models.prices import Spend
 from outcome_bench.preflight.power import MOST_TASKS, Power
-from outcome_bench.preflight.projection import Projection
-from outcome_bench.report.wording import metric_name
-
-_ROOM_IN_A_CAP = 1.5
+from outcome_bench.preflight.projection import Outlook, Projection
+from outcome_bench.preflight.work import Size
+from outcome_bench.report.wording import dollars, metric_name
 
 
 def lines(ahead: Projection) -> Iterator[str]:
@@ -35,9 +34,9 @@ def lines(ahead: Projection) -> Iterator[str]:
         *map(time, (ahead.likely_seconds, *ahead.seconds))
     )
     if ahead.disk:
-        yield "Disk       {} to {} for the stores of the lives".format(*map(size, ahead.disk))
+        yield "Disk       {} to {} for the stores of the lives".format(*map(in_bytes, ahead.disk))
     if ahead.power:
-        found = ", ".join(_effect(each, each.detectable) for each in ahead.power)
+        found = ", ".join(effect(each.metric, each.detectable) for each in ahead.power)
         if all(each.has_verdict for each in ahead.power):
             yield f"Detects    a change of {found}, four times in five"
         else:
@@ -45,10 +44,15 @@ def lines(ahead: Projection) -> Iterator[str]:
         yield f"Needs      {', '.join(map(_needed, ahead.power))}"
 
 
-def _effect(power: Power, share: float) -> str:
-    if is_share(power.metric):
-        return f"{min(100, 100 * share):.0f} points in {metric_name(power.metric)}"
-    return f"{share:.0%} in {power.metric}"
+def effect(metric: str, share: float) -> str:
+    if is_share(metric):
+        return f"{min(100, 100 * share):.0f} points in {metric_name(metric)}"
+    return f"{share:.0%} in {metric}"
+
+
+def amount(spend: Spend) -> str:
+    """In dollars, if they are known."""
+    return dollars(spend.cost) if spend.cost else f"{spend.tokens:,} tokens"
 
 
 def _needed(power: Power) -> str:
@@ -59,13 +63,14 @@ def _needed(power: Power) -> str:
     )
 
 
-def suggested_cap(ahead: Projection, spent: Spend, reserved: Spend) -> str:
-    """Half as much again as is likely, with room for the calls under way. In dollars, if known."""
-    if ahead.likely_cost and reserved.cost is not None:
-        dollars = (spent.cost or 0) + _ROOM_IN_A_CAP * ahead.likely_cost + reserved.cost
-        return f"--max-cost {_rounded_up(dollars):.2f}".removesuffix(".00")
-    tokens = spent.tokens + _ROOM_IN_A_CAP * ahead.likely_tokens + reserved.tokens
-    return f"--max-tokens {_rounded_up(tokens):.0f}"
+def suggested_cap(outlook: Outlook, size: Size, spent: Spend) -> str:
+    """In dollars, if they are known."""
+    tokens, cost = spent.plus(outlook.cap_for(size))
+    return cost_flag(cost) if cost else f"--max-tokens {_rounded_up(tokens):.0f}"
+
+
+def cost_flag(at_least: float) -> str:
+    return f"--max-cost {_rounded_up(at_least):.2f}".removesuffix(".00")
 
 
 def _rounded_up(amount: float) -> float:
@@ -74,12 +79,16 @@ def _rounded_up(amount: float) -> float:
     return math.ceil(amount / step) * step
 
 
-def cap_warnings(ahead: Projection, start: ThisStart, spent: Spend) -> Iterator[str]:
-    dollars = ahead.cost, ahead.likely_cost, ahead.filling_cost
-    tokens = ahead.tokens, ahead.likely_tokens, ahead.filling_tokens
+def cap_warnings(outlook: Outlook, size: Size, spent: Spend) -> Iterator[str]:
+    ahead, start = outlook.projection(size), outlook.experiment.start
+    in_dollars = ahead.cost, ahead.likely_cost, ahead.filling_cost
+    in_tokens = ahead.tokens, ahead.likely_tokens, ahead.filling_tokens
+    outcome = "an unfinished run has no verdict"
+    if outlook.experiment.design.registration.looks:
+        outcome = "the verdict is then that of its last whole look, if it has one"
     for flag, cap, used, (ends, likely, filling) in (
-        ("--max-cost", start.max_cost, spent.cost or 0, dollars),
-        ("--max-tokens", start.max_tokens, spent.tokens, tokens),
+        ("--max-cost", start.max_cost, spent.cost or 0, in_dollars),
+        ("--max-tokens", start.max_tokens, spent.tokens, in_tokens),
     ):
         if cap and ends and likely and cap - used < likely:
             how = "cannot" if cap - used < ends[0] else "will probably not"
@@ -87,5 +96,5 @@ def cap_warnings(ahead: Projection, start: ThisStart, spent: Spend) -> Iterator[
             trials = math.floor(ahead.trials * left / (likely - filling)) if left > 0 else 0
             yield (
                 f"{flag} {cap:.12g} {how} finish the run: it pays for about {trials:,} of "
-                f"{count(ahead.trials, 'trial')}, and an unfinished run has no verdict."
+                f"{count(ahead.trials, 'trial')}{' left' * (size.left < 1)}, and {outcome}."
             )

@@ -1,11 +1,13 @@
 """An earlier run as a guide to a planned one, as far as it is fit for that."""
 
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError
+from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.preflight.power import Spread, counted_alike, spread_of
-from outcome_bench.preflight.projection import Pilot
+from outcome_bench.preflight.takes import Sample
 from outcome_bench.records import Design, Metric
 from outcome_bench.records.ablation import ARMS
 from outcome_bench.results.reporting import report
@@ -14,8 +16,20 @@ from outcome_bench.store.run_dir import RunDir
 FEW_FOR_A_PILOT = 20
 
 
-def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
+class Pilot(NamedTuple):
     """What can be taken from it, and warnings about the rest."""
+
+    samples: Mapping[str, Sample] = {}
+    """By arm of the planned run: the trials that are most like its own."""
+    spreads: Mapping[Metric, Spread] = {}
+    """Of the metrics in which it varied."""
+    warnings: Sequence[str] = ()
+
+
+def pilot_for(experiment: Experiment) -> Pilot:
+    design, path = experiment.design, experiment.start.pilot
+    if not path:
+        return Pilot()
     run = RunDir.existing(path)
     trials = [trial for trial in run.trials() if trial.correct is not None and trial.tokens]
     if not trials:
@@ -26,10 +40,11 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
     untried = {m.name for m in design.arm_models if not m.traits.is_script}
     untried -= {model.name for model in theirs.arm_models}
     for script in (model for model in theirs.arm_models if untried and model.traits.is_script):
-        return None, [
+        unfit = (
             f"The pilot is unfit, and was not used: {script.name} is a script, which is far "
             f"cheaper and steadier than a model. Run a pilot with {design.model_names}."
-        ]
+        )
+        return Pilot(warnings=[unfit])
     of_theirs = {arm.name: _traits(theirs.for_arm(arm.name)) for arm in theirs.arms}
     alike, warnings = {}, []
     for arm in design.arms:
@@ -38,7 +53,9 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
             (of_theirs[trial.arm] for trial in trials),
             key=lambda was: [was[what] == now[what] for what in now],
         )
-        alike[arm.name] = was["model"], [t for t in trials if of_theirs[t.arm] == was]
+        like = [trial for trial in trials if of_theirs[trial.arm] == was]
+        own = [trial for trial in like if trial.arm == arm.name]
+        alike[arm.name] = Sample(theirs.for_arm((own or like)[0].arm).model, own or like, bool(own))
         warnings += [
             f"The pilot may be unfit: its {what} is {was[what]}, and this run's is {now[what]}."
             for what in now
@@ -70,7 +87,7 @@ def pilot_for(design: Design, path: Path) -> tuple[Pilot | None, list[str]]:
         spreads["correct"] = Spread(noise.between_tasks, noise.between_repeats or 0)
     else:  # One repeat cannot tell the two apart. Then more repeats are taken to buy nothing.
         spreads["correct"] = Spread(first.tasks * first.se**2, 0)
-    return Pilot(alike, spreads), list(dict.fromkeys(warnings))
+    return Pilot(alike, spreads, list(dict.fromkeys(warnings)))
 
 
 def _traits(design: Design) -> dict[str, str]:

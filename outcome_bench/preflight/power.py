@@ -3,17 +3,22 @@
 import bisect
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from statistics import mean, variance
 from typing import NamedTuple, get_args
 
+from scipy.special import ndtri, stdtrit
+
 from outcome_bench.analysis.between_lives import BetweenLives
-from outcome_bench.analysis.estimators import detectable
+from outcome_bench.analysis.estimators import ALPHA, POWER, detectable
 from outcome_bench.analysis.results import is_share
 from outcome_bench.analysis.setups import COUNTED_BY, has_dollars, settings_of
-from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
+from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, default_looks, lives_needed
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.record import Record
+from outcome_bench.experiment.looking import counting_for
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.records import Design, Metric, Task, TrialRecord
@@ -57,67 +62,124 @@ class Power(Record):
     """Whether the design has the clusters and the lives for one. If not, it finds nothing."""
 
 
+@dataclass(frozen=True)
+class Sensitivity:
+    """What a design would find with any number of tasks and repeats.
+
+    More tasks are taken to be like its own: as related, and with the same share set apart.
+    """
+
+    design: Design
+    tasks: Sequence[Task]
+    spreads: Mapping[Metric, Spread]
+    checks: Sequence[str] = ()
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        has_conventions = self._terms.has_conventions
+        return [m for m in counted_alike(self.design) if m != "conventions" or has_conventions]
+
+    def has_verdict(self, metric: Metric, count: int, repeats: int) -> bool:
+        """Whether it has the clusters and the lives for one."""
+        if self._clusters(metric, count) < max(
+            FEWEST_CLUSTERS, self.design.registration.looks or 1
+        ):
+            return False
+        return not self._has_lives or repeats >= lives_needed(self._lived(count))
+
+    def detectable(self, metric: Metric, count: int, repeats: int) -> float:
+        sizes = self._sizes[metric]
+        if not (counting := count * sum(sizes) // len(self.tasks)):
+            return 1
+        comparisons = self._terms.sharing(*self._terms.contrasts[0], metric)
+        lives = (
+            [_between_lives(metric, len(self._lived(count)), repeats)] if self._has_lives else []
+        )
+        typical = sum(size**2 for size in sizes) / sum(sizes)
+        pseudo = typical if is_share(metric) else 0  # Only that interval has pseudo-clusters.
+        looks = self._looks(metric, count)
+        found = detectable(
+            *self.spreads[metric], counting, repeats, pseudo, comparisons, lives, looks
+        )
+        return found if pseudo else found * _t_over_z(ALPHA / comparisons, counting / typical - 1)
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(
+            "",
+            [arm.name for arm in self.design.arms],
+            registration=self.design.registration,
+            checks=self.checks,
+            has_conventions=any(task.conventions for task in self.tasks),
+            has_cost=has_dollars(self.design),
+            ablation=self.design.ablation,
+        )
+
+    @cached_property
+    def _sizes(self) -> dict[Metric, list[int]]:
+        """Of the clusters that count."""
+        return {
+            metric: list(Counter(t.cluster for t in counting_for(metric, self.tasks)).values())
+            for metric in get_args(Metric)
+        }
+
+    def _clusters(self, metric: Metric, count: int) -> int:
+        return count * len(self._sizes[metric]) // len(self.tasks)
+
+    def _looks(self, metric: Metric, count: int) -> int:
+        """A larger paid run would take several by default."""
+        design = self.design
+        if design.registration.looks or design.life or count <= len(self.tasks):
+            return design.registration.looks or 1
+        is_paid = any(model.hosted for model in design.arm_models)
+        return default_looks(self._clusters(metric, count)) if is_paid else 1
+
+    @cached_property
+    def _has_lives(self) -> bool:
+        first = self._terms.contrasts[0][0]
+        return any(arm.name == first and arm.label == Experience.label for arm in self.design.arms)
+
+    @cached_property
+    def _share_of_stretches(self) -> float:
+        """That count."""
+        planned = stretches(self.tasks, self.design.life.steps if self.design.life else None)
+        return mean(each.counts for each in planned)
+
+    def _lived(self, count: int) -> list[int]:
+        """The steps of each stretch that counts."""
+        every = _stretches(self.design, self.tasks, count)
+        return every[: math.ceil(len(every) * self._share_of_stretches)]
+
+
 def power(
     design: Design,
     tasks: Sequence[Task],
-    spreads: dict[Metric, Spread],
+    spreads: Mapping[Metric, Spread],
     wanted: float,
     checks: Sequence[str] = (),
 ) -> tuple[Power, ...]:
-    """Only tasks that are not set apart count. Of more tasks, the same share would be set apart."""
-    has_conventions = any(task.conventions for task in tasks)
-    metrics = [m for m in counted_alike(design) if m != "conventions" or has_conventions]
-    sizes = Counter(task.cluster for task in tasks if not task.apart).values()
-    if not (counted := sum(sizes)):
-        return tuple(
-            Power(metric=m, detectable=1, wanted=wanted, tasks_needed=MOST_TASKS, has_verdict=False)
-            for m in metrics
-        )
-    typical = sum(size**2 for size in sizes) / counted
-    arms = [arm.name for arm in design.arms]
-    terms = Terms(
-        "",
-        arms,
-        registration=design.registration,
-        checks=checks,
-        ablation=design.ablation,
-        has_conventions=has_conventions,
-        has_cost=has_dollars(design),
-    )
-    has_lives = design.arms[arms.index(terms.contrasts[0][0])].label == Experience.label
-    repeats = design.task_set.repeats
-    planned = stretches(tasks, design.life.steps if design.life else None)
-
-    def lived(count: int) -> list[int]:
-        """The steps of each stretch that counts."""
-        every = _stretches(design, tasks, count)
-        return every[: math.ceil(len(every) * sum(each.counts for each in planned) / len(planned))]
-
-    def has_verdict(count: int) -> bool:
-        enough_lives = not has_lives or repeats >= lives_needed(lived(count))
-        return enough_lives and count * len(sizes) >= FEWEST_CLUSTERS * len(tasks)
+    found, repeats = Sensitivity(design, tasks, spreads, checks), design.task_set.repeats
 
     def of(metric: Metric) -> Power:
-        comparisons = terms.sharing(*terms.contrasts[0], metric)
-        pseudo = typical if is_share(metric) else 0  # Only that interval has pseudo-clusters.
-
-        def found_with(count: int) -> float:
-            lives = [_between_lives(metric, len(lived(count)), repeats)] if has_lives else []
-            counting = count * counted // len(tasks)
-            return detectable(*spreads[metric], counting, repeats, pseudo, comparisons, lives)
-
         def is_enough(count: int) -> bool:
-            return has_verdict(count) and found_with(count) <= wanted
+            size = metric, count, repeats
+            return found.has_verdict(*size) and found.detectable(*size) <= wanted
 
         return Power(
             metric=metric,
-            detectable=found_with(len(tasks)),
+            detectable=found.detectable(metric, len(tasks), repeats),
             wanted=wanted,
             tasks_needed=bisect.bisect(range(MOST_TASKS), False, lo=1, key=is_enough),
-            has_verdict=has_verdict(len(tasks)),
+            has_verdict=found.has_verdict(metric, len(tasks), repeats),
         )
 
-    return tuple(map(of, metrics))
+    return tuple(map(of, found.metrics))
+
+
+def _t_over_z(error_rate: float, freedom: float) -> float:
+    """How much wider the interval of a cost is for having few clusters."""
+    ends = [1 - error_rate / 2, POWER]
+    return float(stdtrit(max(1, freedom), ends).sum() / ndtri(ends).sum())
 
 
 def counted_alike(design: Design) -> list[Metric]:

@@ -1,37 +1,35 @@
 """`preflight`: what can be known about a run before paying for it."""
 
 import logging
-import math
-import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from outcome_bench.analysis.sufficiency import FEW_TASKS
-from outcome_bench.base.files import scratch, tree_bytes
 from outcome_bench.base.progress import track
 from outcome_bench.base.record import Record
 from outcome_bench.base.text import count
 from outcome_bench.errors import again_after_damage
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
-from outcome_bench.experiment.living import lacking_for_a_verdict, with_enough_lives
+from outcome_bench.experiment.living import lacking_for_a_verdict
+from outcome_bench.experiment.looking import planned_looks
 from outcome_bench.experiment.options import Options
-from outcome_bench.experiment.prepare import Prepared, caveats, prepare
-from outcome_bench.experiment.resolve import resolved
-from outcome_bench.memory.sources.experience import Experience
-from outcome_bench.models.prices import Spend, worst_case
-from outcome_bench.preflight import checks, forecast, side_work
+from outcome_bench.experiment.prepare import caveats
+from outcome_bench.models.prices import Spend
+from outcome_bench.preflight import checks, forecast
 from outcome_bench.preflight.checks import Survival
 from outcome_bench.preflight.conventions import Proof, proofs
-from outcome_bench.preflight.pilot import pilot_for
-from outcome_bench.preflight.projection import Projection, project, with_lives, with_side_work
+from outcome_bench.preflight.opening import opened
+from outcome_bench.preflight.plan import Plan
+from outcome_bench.preflight.planning import has_open_size, planned
+from outcome_bench.preflight.projection import Outlook, Projection
 from outcome_bench.preflight.rehearsal import Rehearsal, rehearse
+from outcome_bench.preflight.work import Size
 from outcome_bench.report.wording import percent
 from outcome_bench.runner.plan import Trial
 from outcome_bench.runner.services import sandboxes
-from outcome_bench.setup.placing import instructions_in
-from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.repositories.suite import OnRepositories
 
 log = logging.getLogger(__name__)
@@ -62,6 +60,10 @@ class Preflight(Record):
     conventions: tuple[Proof, ...] = ()
     rehearsals: tuple[Rehearsal, ...] = ()
     """Of each arm, where the agent is a program of its own."""
+    looks: tuple[int, ...] = ()
+    """The tasks up to each planned look, if there are several."""
+    plan: Plan | None = None
+    """Where a budget was given and no size. If it has a command, all else is about that run."""
     cap: str | None = None
     """The flag that is suggested, where the model costs money."""
 
@@ -81,34 +83,42 @@ class Preflight(Record):
         for tried in self.rehearsals:
             yield f"Delivery   {tried.arm}: {'failed' if tried.problem else _ARRIVED[tried.delivered]}"
         yield from forecast.lines(self.projection)
+        if self.looks:
+            yield (
+                f"Looks      after {', '.join(map(str, self.looks))} tasks. It stops at the first "
+                "that shows the answer, so it may take less than all this"
+            )
         if self.cap:
             yield f"Cap        {self.cap} leaves room for half as much again"
         yield f"Reserved   {self.reservation} and its prompt, for each call while it runs"
         yield from (f"Assuming   {assumption}" for assumption in self.projection.assumptions)
         yield from (f"Warning    {warning}" for warning in self.warnings)
+        yield from self.plan.lines() if self.plan else ()
 
 
 @again_after_damage
 def preflight(options: Options) -> Preflight:
-    """Check a run without calling a model or writing a run directory."""
-    with resolved(options) as given, scratch("preflight") as folder:
-        experiment = with_enough_lives(given, chosen := Chosen(given))
-        prepared = prepare(experiment, chosen, RunDir(folder), identity=str(time.time()))
-        trials = sum(len(group.trials) for group in prepared.groups)
-        found = examine(experiment, chosen, prepared, trials, thorough=True)
-        lacking = lacking_for_a_verdict(experiment.design, chosen.tasks)
-        return found.replace(warnings=(*lacking, *found.warnings, *caveats(experiment)))
+    """Check a run without calling a model or writing a run directory.
+
+    Given `max_cost` and no size, that is the run which finds the most for the money.
+    """
+    identity = str(time.time())
+    plan, options = planned(options, identity) if has_open_size(options) else (None, options)
+    with opened(options, identity) as outlook:
+        experiment = outlook.experiment
+        found = examine(outlook, outlook.size, thorough=True)
+        lacking = lacking_for_a_verdict(experiment.design, outlook.chosen.tasks)
+        return found.replace(
+            plan=plan,
+            cap=None if plan else found.cap,
+            warnings=(*lacking, *found.warnings, *caveats(experiment)),
+        )
 
 
 def examine(
-    experiment: Experiment,
-    chosen: Chosen,
-    prepared: Prepared,
-    trials_left: int,
-    *,
-    thorough: bool,
-    spent: Spend | None = None,
+    outlook: Outlook, size: Size, *, thorough: bool, spent: Spend | None = None
 ) -> Preflight:
+    experiment, chosen, prepared = outlook.experiment, outlook.chosen, outlook.prepared
     design, start, spent = experiment.design, experiment.start, spent or Spend()
     first = [trial for group in prepared.groups for trial in group.trials if trial.repeat == 0]
     by_arm = {
@@ -116,33 +126,6 @@ def examine(
         for arm in experiment.arms
     }
     one_each, tasks = by_arm[experiment.arms[0].name], chosen.tasks
-    pilot, unfit = pilot_for(design, start.pilot) if start.pilot else (None, [])
-    carrying = [
-        (own[0].setup, statistics.mean(len(instructions_in(trial.placed)) for trial in own))
-        for own in by_arm.values()
-    ]
-    projection = project(
-        design,
-        carrying,
-        tasks,
-        trials_left,
-        start.jobs,
-        pilot,
-        experiment.checks,
-        experiment.suite.needs.usual_turns,
-        start.detect,
-    )
-    if design.life:
-        living = {arm.name for arm in design.arms if arm.label == Experience.label}
-        begun = (t for group in prepared.groups for t in group.trials if not t.after)
-        starts = [
-            tree_bytes(t.snapshot.state) for t in begun if t.snapshot and t.arm.name in living
-        ]
-        projection = with_lives(projection, design, len(tasks), starts)
-    a_trial = round(projection.likely_tokens / max(1, trials_left))
-    under_way = _dearest_call(experiment, a_trial).times(start.jobs)
-    for work in _side_work(experiment, prepared, chosen, trials_left, piloted=bool(pilot)):
-        projection = with_side_work(projection, work)
     survival = [
         checks.survival(by_arm[arm.name], retrieve=thorough)
         for arm in experiment.arms
@@ -177,20 +160,22 @@ def examine(
     rehearsals = _rehearsals(experiment, list(by_arm.values())) if thorough else []
     problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
     is_paid = any(model.hosted for model in experiment.design.arm_models)
+    looks = planned_looks(design, tasks)
     return Preflight(
+        looks=tuple(accumulate(map(len, looks.tasks))) if looks else (),
         conventions=tuple(conventions),
         rehearsals=tuple(rehearsals),
         ceiling=ceiling,
         floor=floor,
         leaks=leaks,
         survival=tuple(survival),
-        projection=projection,
-        reservation=str(_dearest_call(experiment, 0)),
-        cap=forecast.suggested_cap(projection, spent, under_way) if is_paid else None,
+        projection=outlook.projection(size),
+        reservation=str(outlook.dearest_call()),
+        cap=forecast.suggested_cap(outlook, size, spent) if is_paid else None,
         warnings=(
             *failures,
-            *forecast.cap_warnings(projection, start, spent),
-            *unfit,
+            *forecast.cap_warnings(outlook, size, spent),
+            *outlook.pilot.warnings,
             *_warnings(experiment, chosen, survival),
             *chosen.caveats(),
             *(
@@ -201,26 +186,6 @@ def examine(
         ),
         problems=tuple(problems),
     )
-
-
-def _dearest_call(experiment: Experiment, prompt_tokens: int) -> Spend:
-    calls = (
-        worst_case(model, prompt_tokens + model.max_output_tokens, model.max_output_tokens)
-        for model in experiment.design.arm_models
-    )
-    return max(calls, key=lambda call: (call.cost is None, call.cost or 0, call.tokens))
-
-
-def _side_work(
-    experiment: Experiment, prepared: Prepared, chosen: Chosen, trials: int, *, piloted: bool
-) -> Iterator[side_work.SideWork]:
-    design, of_an_arm = experiment.design, math.ceil(trials / len(experiment.arms))
-    for setup in (setup for setup in experiment.setups if setup.arm.plugin):
-        unread = prepared.unfilled.get(setup.arm.name, (0, 0))
-        yield from side_work.of_plugin(design, setup, of_an_arm, unread, piloted=piloted)
-    unwritten = [each for each in chosen.handoffs.values() if not each.files]
-    yield from side_work.of_packs(experiment.setups, len(unwritten))
-    yield from side_work.of_judge(design, len(chosen.tasks))
 
 
 def _scoring(experiment: Experiment, trials: Sequence[Trial]) -> tuple[float, float, list[str]]:

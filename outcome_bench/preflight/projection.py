@@ -1,22 +1,31 @@
 """What a run is likely to take, as a range with its assumptions."""
 
 import math
-import statistics
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 from outcome_bench.analysis.estimators import Interval
+from outcome_bench.analysis.setups import lacks_cache_rates
+from outcome_bench.base.files import tree_bytes
 from outcome_bench.base.record import Record
 from outcome_bench.base.text import count, size
-from outcome_bench.models import prices
+from outcome_bench.experiment.chosen import Chosen
+from outcome_bench.experiment.experiment import Experiment
+from outcome_bench.experiment.prepare import Prepared
+from outcome_bench.memory.sources.experience import Experience
+from outcome_bench.models.prices import Spend, worst_case
+from outcome_bench.preflight.pilot import Pilot
 from outcome_bench.preflight.power import ASSUMED, ASSUMED_BETWEEN_LIVES, Power, Spread, power
-from outcome_bench.preflight.side_work import CHARACTERS_PER_TOKEN, SideWork
-from outcome_bench.records import Design, Metric, Task, TrialRecord, Usage
+from outcome_bench.preflight.takes import Range, Sample, Take
+from outcome_bench.preflight.work import CHARACTERS_PER_TOKEN, Size, Work, trial_sessions, works_of
+from outcome_bench.records import Metric, TrialRecord
 from outcome_bench.report.wording import metric_name
-from outcome_bench.setup.setup import Setup
 
-_PROMPT_TOKENS, _SECONDS_A_CALL = 900, 5
+FIRST_TASKS = 3
+"""From so many in every arm, a run's own trials say more than any assumption."""
+_ROOM_IN_A_CAP = 1.5
 _SHORTEST_EPISODE, _TURNS_IN_AN_EPISODE = 2000, 20
 _COPIES_OF_A_STORE = 2
 """A step works on a copy."""
@@ -42,166 +51,145 @@ class Projection(Record):
     filling_cost: float = 0
 
 
-class Pilot(NamedTuple):
-    trials: Mapping[str, tuple[str, Sequence[TrialRecord]]]
-    """By arm of the planned run: the pilot's trials that are most like its own, and their model."""
-    spreads: Mapping[Metric, Spread] = {}
-    """Of the metrics in which it varied."""
+@dataclass(frozen=True)
+class Outlook:
+    """A run that is ready to start, and what it would take at this size or another."""
 
+    experiment: Experiment
+    chosen: Chosen
+    prepared: Prepared
+    pilot: Pilot
 
-class _PerTrial(NamedTuple):
-    input: float
-    output: float
-    seconds: float
+    def __post_init__(self) -> None:
+        _ = self.works  # While its suite is open.
 
+    @property
+    def size(self) -> Size:
+        return Size(len(self.chosen.tasks), self.experiment.design.task_set.repeats)
 
-def project(
-    design: Design,
-    setups: Sequence[tuple[Setup, float]],
-    tasks: Sequence[Task],
-    trials: int,
-    jobs: int,
-    pilot: Pilot | None,
-    checks: Sequence[str] = (),
-    usual_turns: tuple[int, int] = (2, 8),
-    wanted: float = 0.1,
-) -> Projection:
-    """Each set-up comes with the characters of instructions in its prompts, on average."""
-    of_each = [
-        _measured(*pilot.trials[setup.arm.name])
-        if pilot
-        else _assumed(setup, tasks, carried, usual_turns)
-        for setup, carried in setups
-    ]
-    share, sizes = trials / len(setups), list(zip(*(sizes for sizes, _ in of_each), strict=True))
+    def with_trials_left(self, trials: int) -> Size:
+        return self.size._replace(left=trials / self.trials(self.size))
 
-    def cost(of_arms: Sequence[_PerTrial]) -> float | None:
-        usages = (Usage(input=round(x.input), output=round(x.output)) for x in of_arms)
-        costs = list(map(prices.cost, (setup.model for setup, _ in setups), usages))
-        return None if None in costs else share * sum(filter(None, costs))
+    def trials(self, size: Size) -> int:
+        return round(size.of_an_arm() * len(self.experiment.arms))
 
-    low, likely, high = map(cost, sizes)
-    tokens = [share * sum(x.input + x.output for x in of_arms) for of_arms in sizes]
-    seconds = [share * sum(x.seconds for x in of_arms) / jobs for of_arms in sizes]
-    measured = pilot.spreads if pilot else {}
-    spreads = ASSUMED | dict(measured)
-    found = power(design, tasks, spreads, wanted, checks)
-    variances = (
-        f"{metric_name(metric)} {between:.2f} and {within:.2f} "
-        + ("(the pilot's)" if metric in measured else "(assumed)")
-        for metric, (between, within) in spreads.items()
-        if metric in (each.metric for each in found)
-    )
-    unpriced = (m for m in design.arm_models if prices.worst_case(m, 1000, 1000).cost is None)
-    of_lives = (f"{metric_name(p.metric)} {ASSUMED_BETWEEN_LIVES[p.metric]:.2f}" for p in found)
-    return Projection(
-        trials=trials,
-        tokens=(tokens[0], tokens[2]),
-        likely_tokens=tokens[1],
-        cost=None if low is None or high is None else (low, high),
-        likely_cost=likely,
-        seconds=(seconds[0], seconds[2]),
-        likely_seconds=seconds[1],
-        detectable=found[0].detectable,
-        power=found,
-        assumptions=(
-            *dict.fromkeys(basis for _, basis in of_each),
-            *(f"The price of {model.name} is unknown." for model in unpriced),
-            f"No discount for cached prompts, no time to start a memory, and {count(jobs, 'job')}.",
-            f"Variances between tasks and between repeats: {', '.join(variances)}.",
-            *[f"Variances between lives: {', '.join(of_lives)} (assumed)."] * bool(design.life),
-        ),
-    )
+    def corrected(self, trials: Sequence[TrialRecord]) -> Self | None:
+        """By the run's own trials, once there are enough of them."""
+        counted = [t for t in trials if t.correct is not None and (t.tokens or t.least_tokens)]
+        samples = {
+            each.arm.name: Sample(each.model, [t for t in counted if t.arm == each.arm.name], True)
+            for each in self.experiment.setups
+        }
+        if any(len({t.task for t in each.trials}) < FIRST_TASKS for each in samples.values()):
+            return None
+        return replace(self, pilot=self.pilot._replace(samples=samples))
 
+    @cached_property
+    def works(self) -> list[Work]:
+        return list(works_of(self.experiment, self.chosen, self.prepared, self.pilot.samples))
 
-def _assumed(
-    setup: Setup, tasks: Sequence[Task], carried: float, usual_turns: tuple[int, int]
-) -> tuple[list[_PerTrial], str]:
-    """A short trial, a long one, and between them one with the geometric mean of each part."""
-    limits, program = setup.limits, setup.agent.program
-    own = program.prompt_tokens if program else _PROMPT_TOKENS
-    asked = carried + statistics.mean(len(task.question) for task in tasks)
-    opening = own + asked / CHARACTERS_PER_TOKEN
-    pushed = limits.recall_characters / CHARACTERS_PER_TOKEN
-    longest = limits.output_characters // CHARACTERS_PER_TOKEN
+    @property
+    def spreads(self) -> dict[Metric, Spread]:
+        return ASSUMED | dict(self.pilot.spreads)
 
-    def trial(turns: int, prompt: float, result: int, reply: int, seconds: int) -> _PerTrial:
-        sent = sum(prompt + turn * (result + reply) for turn in range(turns))
-        return _PerTrial(min(sent, limits.tokens), turns * reply, turns * seconds)
+    def takes(self, size: Size) -> Range:
+        def whole(work: Work) -> Iterator[Take]:
+            jobs = 1 if work.is_filling else self.experiment.start.jobs
+            for take in work.once:
+                yield take._replace(seconds=take.seconds / jobs).times(work.times(size))
 
-    few, many = (min(turns, limits.turns) for turns in usual_turns)
-    wordy = min(600, setup.model.max_output_tokens)
-    short, long = (100, 40, 2), (longest, wordy, 12)
-    usual, result, reply, seconds = (
-        round(statistics.geometric_mean(max(1, end) for end in ends))
-        for ends in zip((few, *short), (many, *long), strict=True)
-    )
-    basis = (
-        f"A trial takes {usual} turns ({few} to {many}) of {seconds} seconds (2 to 12), with tool "
-        f"results of {result} tokens (100 to {longest}). --pilot RUN_DIR measures all that."
-    )
-    return [
-        trial(few, opening, *short),
-        trial(usual, opening + pushed / 2, result, reply, seconds),
-        trial(many, opening + pushed, *long),
-    ], basis
+        return Range(*map(Take.sum, zip(*map(whole, self.works), strict=True)))
 
+    def cap_for(self, size: Size) -> Spend:
+        """Half as much again as is likely, and room for the last call."""
+        return self.takes(size).likely.times(_ROOM_IN_A_CAP).spend.plus(self._last_call)
 
-def _measured(model: str, trials: Sequence[TrialRecord]) -> tuple[list[_PerTrial], str]:
-    def around_the_mean(measure: Callable[[TrialRecord], float]) -> tuple[float, float, float]:
-        by_task = defaultdict(list)
-        for trial in trials:
-            by_task[trial.task].append(measure(trial))
-        means = [statistics.mean(values) for values in by_task.values()]
-        mean = statistics.mean(means)
-        reach = 2 * statistics.stdev(means) / math.sqrt(len(means)) if len(means) > 1 else mean
-        return max(0, mean - reach), mean, mean + reach
+    def dearest_call(self, prompt_tokens: int = 0) -> Spend:
+        calls = (
+            worst_case(model, prompt_tokens + model.max_output_tokens, model.max_output_tokens)
+            for model in self.experiment.design.arm_models
+        )
+        return max(calls, key=lambda call: (call.cost is None, call.cost or 0, call.tokens))
 
-    measures = (
-        around_the_mean(lambda trial: (trial.tokens or 0) - (trial.usage.output or 0)),
-        around_the_mean(lambda trial: trial.usage.output or 0),
-        around_the_mean(lambda trial: trial.seconds),
-    )
-    basis = f"The mean of {len(trials)} pilot trials of {model}, within two standard errors."
-    return [_PerTrial(*side) for side in zip(*measures, strict=True)], basis
+    @cached_property
+    def _last_call(self) -> Spend:
+        """Calls wait for room, so only one must fit. A first prompt is reserved at a token a byte."""
+        usual = (
+            trial_sessions(self.experiment, self.prepared, s)[1] for s in self.experiment.setups
+        )
+        return self.dearest_call(CHARACTERS_PER_TOKEN * max(each.prompt for each in usual))
 
+    def projection(self, size: Size) -> Projection:
+        experiment, (least, likely, most) = self.experiment, self.takes(size)
+        found = power(
+            experiment.design,
+            self.chosen.tasks,
+            self.spreads,
+            experiment.start.detect,
+            experiment.checks,
+        )
+        filling = Take.sum(w.once.likely.times(w.times(size)) for w in self.works if w.is_filling)
+        is_priced = not math.isnan(likely.cost)
+        return Projection(
+            trials=self.trials(size),
+            tokens=(least.tokens, most.tokens),
+            likely_tokens=likely.tokens,
+            cost=(least.cost, most.cost) if is_priced else None,
+            likely_cost=likely.cost if is_priced else None,
+            seconds=(least.seconds, most.seconds),
+            likely_seconds=likely.seconds,
+            filling_tokens=filling.tokens,
+            filling_cost=filling.cost if is_priced else 0,
+            disk=self._disk() if experiment.design.life else None,
+            detectable=found[0].detectable,
+            power=found,
+            assumptions=tuple(dict.fromkeys(self._assumptions([each.metric for each in found]))),
+        )
 
-def with_lives(ahead: Projection, design: Design, steps: int, starts: Sequence[int]) -> Projection:
-    """`starts` has, for each life, the bytes of the store that it begins with."""
-    assert design.life
-    episodes = steps * len(starts) / len(design.corpora)
-    longest = design.limits.output_characters * _TURNS_IN_AN_EPISODE
-    grown = (sum(starts) + episodes * each for each in (_SHORTEST_EPISODE, longest))
-    low, high = (_COPIES_OF_A_STORE * each for each in grown)
-    basis = (
-        f"A step adds {size(_SHORTEST_EPISODE)} to {size(longest)} to a store, beside any commits."
-    )
-    return ahead.replace(disk=(low, high), assumptions=(*ahead.assumptions, basis))
+    def _disk(self) -> Interval:
+        design = self.experiment.design
+        living = {arm.name for arm in design.arms if arm.label == Experience.label}
+        begun = (t for group in self.prepared.groups for t in group.trials if not t.after)
+        starts = [
+            tree_bytes(t.snapshot.state) for t in begun if t.snapshot and t.arm.name in living
+        ]
+        episodes = self.size.tasks * len(starts) / len(design.corpora)
+        low, high = (
+            _COPIES_OF_A_STORE * (sum(starts) + episodes * each) for each in self._episodes
+        )
+        return low, high
 
+    @property
+    def _episodes(self) -> tuple[int, int]:
+        """The bytes of the shortest, and of the longest."""
+        longest = self.experiment.design.limits.output_characters * _TURNS_IN_AN_EPISODE
+        return _SHORTEST_EPISODE, longest
 
-def with_side_work(ahead: Projection, work: SideWork) -> Projection:
-    def plus(low: float, likely: float, high: float, a_call: float) -> tuple[Interval, float]:
-        least, usual, most = (work.times * calls * a_call for calls in work.calls)
-        return (low + least, high + most), likely + usual
-
-    each, price = work.usage.total or 0, prices.cost(work.model, work.usage)
-    tokens, likely_tokens = plus(ahead.tokens[0], ahead.likely_tokens, ahead.tokens[1], each)
-    seconds, likely_seconds = plus(
-        ahead.seconds[0], ahead.likely_seconds, ahead.seconds[1], _SECONDS_A_CALL
-    )
-    cost = likely_cost = None
-    if ahead.cost and ahead.likely_cost is not None and price is not None:
-        cost, likely_cost = plus(ahead.cost[0], ahead.likely_cost, ahead.cost[1], price)
-    filling = work.times * work.calls[1] if work.is_filling else 0
-    unpriced = f" The price of {work.model.name} is unknown." if price is None else ""
-    return ahead.replace(
-        tokens=tokens,
-        likely_tokens=likely_tokens,
-        seconds=seconds,
-        likely_seconds=likely_seconds,
-        cost=cost,
-        likely_cost=likely_cost,
-        filling_tokens=ahead.filling_tokens + filling * each,
-        filling_cost=ahead.filling_cost + filling * (price or 0),
-        assumptions=(*ahead.assumptions, work.assumption + unpriced),
-    )
+    def _assumptions(self, metrics: Sequence[Metric]) -> Iterator[str]:
+        design = self.experiment.design
+        yield from (work.assumption for work in self.works)
+        for model in design.models:
+            if worst_case(model, 1000, 1000).cost is None:
+                yield f"The price of {model.name} is unknown."
+            elif lacks_cache_rates(model):
+                yield f"The price of {model.name} has no rates for cached prompts, so the worst."
+            elif model.hosted and not self.pilot.samples:
+                yield "A call reads its session's earlier ones from the prompt cache, and no other's."
+        for arm in self.experiment.arms:
+            if arm.memory and arm.memory.settings.pass_env:
+                yield f"Nothing for what {arm.name} may spend with keys of its own."
+        yield f"No time to start a memory, and {count(self.experiment.start.jobs, 'job')}."
+        variances = (
+            "{} {:.2f} and {:.2f} ".format(metric_name(metric), *self.spreads[metric])
+            + ("(the pilot's)" if metric in self.pilot.spreads else "(assumed)")
+            for metric in metrics
+        )
+        yield f"Variances between tasks and between repeats: {', '.join(variances)}."
+        if design.life:
+            of_lives = (
+                f"{metric_name(each)} {ASSUMED_BETWEEN_LIVES[each]:.2f}" for each in metrics
+            )
+            yield f"Variances between lives: {', '.join(of_lives)} (assumed)."
+            yield "A step adds {} to {} to a store, beside any commits.".format(
+                *map(size, self._episodes)
+            )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from outcome_bench.analysis.bounds import Look
 from outcome_bench.analysis.database import Database
@@ -11,19 +12,18 @@ from outcome_bench.analysis.tables.arms import terms_of_table
 from outcome_bench.analysis.tables.columns import Columns, Renaming
 from outcome_bench.analysis.tables.loading import load_table
 from outcome_bench.analysis.terms import Terms
-from outcome_bench.base.record import validated
 from outcome_bench.base.text import count
-from outcome_bench.errors import InputError
-from outcome_bench.records import ArmSpec, Design, Registration
+from outcome_bench.errors import InputError, unknown
+from outcome_bench.records import ArmSpec, Design, Metric, Registration
 from outcome_bench.report.detail import Causes, subject_of
 from outcome_bench.report.notes import in_context
+from outcome_bench.report.wording import metric_name
 from outcome_bench.results.setups import setup_of
 from outcome_bench.store.filling import fillings
 from outcome_bench.store.looks import MOST_LOOKS, Looks
 from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
-from outcome_bench.suites.options import RunOptions
 from outcome_bench.suites.registry import SUITES, report_part_of
 
 _AS_GIVEN = (
@@ -74,7 +74,9 @@ def of_table(
     primary: str | None = None,
     looks: int | None = None,
 ) -> Report:
-    claim = validated(RunOptions, {"primary": primary or "correct"}, "", flags=True).primary
+    metrics = {metric_name(each): each for each in get_args(Metric)}
+    if not (claim := metrics.get(metric_name(primary or "correct"))):
+        raise unknown("--primary", str(primary), metrics)
     left_out = load_table(database, path, columns)
     terms, guessed = terms_of_table(database, path, control)
     terms = replace(terms, registration=Registration(primary=claim))

@@ -5,7 +5,7 @@ One more, `OnRepositories`, is in `repositories/suite.py`.
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
@@ -193,3 +193,22 @@ class AddsToReport(Suite):
     def pages(cls, report: Report, run: RunDir) -> Mapping[Path, str]:
         """More files to write beside the report."""
         return {}
+
+
+class GuidesPlans(Suite):
+    """For preflight, when it plans from a budget. Each method gives options in place of the run's."""
+
+    @classmethod
+    def for_a_claim(cls, options: Any) -> Any:
+        """With the tasks that a claim should rest on, if the suite's default ones are too easy."""
+        return options
+
+    @classmethod
+    def asking_less(cls, options: Any) -> Iterator[tuple[str, Any]]:
+        """Without what the suite adds to a run's cost, and in words that follow "Ask it"."""
+        return iter(())
+
+    @classmethod
+    def for_free(cls, options: Any) -> Any | None:
+        """With a script that shows whether a memory delivers what the tasks need, if it has one."""
+        return None

@@ -31,7 +31,7 @@ def test_the_suggested_cap_is_above_the_estimate_and_a_low_one_gets_a_warning(sa
     assert low < likely < 1.5 * likely <= cap < high
     assert f"about ${likely:.2f}" in "\n".join(found.lines())
     for given, said in ((cap, []), (0.9 * likely, ["will probably not"]), (low / 2, ["cannot"])):
-        warnings = "\n".join(ahead(sample, provider, max_cost=given).warnings)
+        warnings = "\n".join(ahead(sample, provider, max_cost=given, limit=6).warnings)
         assert re.findall(r"--max-cost \S+ (.*) finish the run", warnings) == said
 
 
@@ -52,7 +52,7 @@ def test_the_sessions_that_fill_a_plugin_are_priced(history, provider, engine):
 
 
 def test_so_many_tasks_as_it_asks_for_find_the_effect_four_times_in_five(sample, provider):
-    _, turns, _ = ahead(sample, provider, detect=0.15, repeats=2, primary="turns").projection.power
+    _, turns, *_ = ahead(sample, provider, detect=0.15, repeats=2, primary="turns").projection.power
     between, within = ASSUMED["turns"]
     random, ones = np.random.default_rng(0), np.ones(turns.tasks_needed)
 

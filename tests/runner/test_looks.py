@@ -1,6 +1,7 @@
 """A run buys its trials look by look, and nothing that happens on the way changes its decisions."""
 
 import json
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -275,3 +276,9 @@ def test_looks_that_cannot_be_taken_are_refused(sample, provider, more, message)
     with pytest.raises(InputError, match=message):
         run(sample, provider, looks=5, **boxes(5) | more)
     assert (provider.requests, Path("run").exists()) == ([], False)
+
+
+def test_preflight_names_the_looks_and_allows_for_them(sample, provider):
+    five, one = (api.preflight(options(sample, provider, looks=n, **boxes())) for n in (None, 1))
+    assert re.search(rf"Looks +after (\d+, ){{4}}{TASKS} tasks", "\n".join(five.lines()))
+    assert 1.01 < five.projection.power[0].detectable / one.projection.power[0].detectable < 1.05

@@ -40,6 +40,7 @@ from outcome_bench.suites.options import Flag, RunOptions, UserPath
 from outcome_bench.suites.parts import (
     AddsArms,
     ExportsTasks,
+    GuidesPlans,
     HasLives,
     Mined,
     RewritesTasks,
@@ -101,7 +102,7 @@ class ChangesOptions(RunOptions):
 
 
 @dataclass(frozen=True)
-class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks, AddsArms):
+class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks, AddsArms, GuidesPlans):
     """Real commits to make again, judged by their own tests."""
 
     wording: search.Wording
@@ -119,6 +120,15 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks, AddsArms):
     @classmethod
     def arms(cls, options: ChangesOptions, named: list[Arm]) -> list[Arm]:
         return with_oracle(named) if options.needs_an_oracle and not options.no_oracle else named
+
+    @classmethod
+    def asking_less(cls, options: ChangesOptions) -> Iterator[tuple[str, ChangesOptions]]:
+        if options.needs_an_oracle and not options.no_oracle:
+            yield "without the oracle", options.replace(no_oracle=True)
+
+    @classmethod
+    def for_free(cls, options: ChangesOptions) -> ChangesOptions | None:
+        return options.replace(model="script/coder") if options.needs_an_oracle else None
 
     @classmethod
     def open(

@@ -19,7 +19,7 @@ from outcome_bench.suites.git.scripts.guess import guess
 from outcome_bench.suites.git.scripts.keywords import search_messages
 from outcome_bench.suites.git.scripts.reader import read_memory
 from outcome_bench.suites.options import RunOptions
-from outcome_bench.suites.parts import AddsToReport, HasLives, Mined, MinesTasks
+from outcome_bench.suites.parts import AddsToReport, GuidesPlans, HasLives, Mined, MinesTasks
 from outcome_bench.suites.protocol import Opened
 from outcome_bench.suites.questions.families import FAMILIES, family_named
 from outcome_bench.suites.questions.sample import Sample, for_a_file
@@ -29,7 +29,7 @@ from outcome_bench.suites.repositories.suite import OnRepositories
 
 
 @dataclass(frozen=True)
-class GitSuite(OnRepositories, HasLives, MinesTasks, AddsToReport):
+class GitSuite(OnRepositories, HasLives, MinesTasks, AddsToReport, GuidesPlans):
     """Questions about a repository's history, with keys that git proves."""
 
     sample: Sample
@@ -66,6 +66,18 @@ class GitSuite(OnRepositories, HasLives, MinesTasks, AddsToReport):
         names = FAMILIES.names() if everything else ()
         own = [name for name in names if not family_named(name).needs_suite]
         return for_a_file(options.corpus_choice, options.task_choice, "standard", own)
+
+    @classmethod
+    def for_a_claim(cls, options: RunOptions) -> RunOptions:
+        """The default tasks are lookups. One checkpoint is all that every memory can take."""
+        if options.tasks:
+            return options
+        checkpoints = options.checkpoints or (None if options.life else 1)
+        return options.replace(tasks="standard", checkpoints=checkpoints)
+
+    @classmethod
+    def for_free(cls, options: RunOptions) -> RunOptions:
+        return options.replace(model="script/reader", history="none")
 
     def tasks(self) -> Sequence[Task]:
         return self.sample.tasks()
