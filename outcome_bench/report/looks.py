@@ -10,7 +10,8 @@ from outcome_bench.report.wording import MISSING, change, figure, span
 
 _OVERSTATED = (
     "An early stop overstates the effect somewhat, because a run is most likely to stop when chance "
-    "has added to it. The intervals allow for that, so quote them, and not the change alone."
+    "has added to it. The intervals allow for that, so quote them, and not the change alone. They are "
+    "wide in every metric: for closer figures, run all the tasks with --looks 1."
 )
 _RULE = (
     "A run stops at the first look at which every memory has a verdict other than inconclusive, "

@@ -1,5 +1,7 @@
 """Several looks keep one error rate. The simulations go through the estimators that reports use."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from outcome_bench.analysis import estimators
 from outcome_bench.analysis.bounds import Look, bounds
 from outcome_bench.analysis.comparisons import Referee
 from outcome_bench.analysis.estimators import Clusters
+from outcome_bench.analysis.remembering import Met, share_of
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.store.looks import Looks
 
@@ -137,6 +140,22 @@ def test_the_sign_test_of_a_constant_saving_takes_the_looks_bound():
     saving = Clusters(np.ones(8), np.ones(8), np.full(8, 2.0))
     at = [estimators.cost(saving, 1, look).p <= 0.05 for look in (Look(), LOOKS[1], LOOKS[4])]
     assert at == [True, False, True]
+
+
+def test_the_share_of_the_oracles_gain_is_covered_wherever_a_run_stops():
+    chance, tasks, truth, covered = np.random.default_rng(0), 60, 0.6, []
+    for _ in range(300):
+        knows = [chance.random(tasks) < each for each in (truth, 0, 1)]
+        right = 1.0 * (np.array(knows) | (chance.random((3, tasks)) < 0.25))
+        end = stopped(Clusters(np.ones(tasks), *right[:2])).tasks
+        terms = Terms("", ["a", "oracle", "none"], look=Look(end * 5 // tasks, 5))
+        met = Met("a", "decision", np.ones(end), *[np.arange(end)] * 2, *right[:, :end])
+        if ends := share_of(met, Referee(terms, {}, {}, None)).interval:
+            plain = share_of(met, Referee(replace(terms, look=Look()), {}, {}, None)).interval
+            assert ends[0] < plain[0] < plain[1] <= ends[1]
+            covered.append(ends[0] <= truth <= ends[1])
+    assert len(covered) > 240
+    assert np.mean(covered) >= 0.95
 
 
 def test_two_runs_that_stopped_early_are_compared_at_the_error_rate_by_the_last_bound():

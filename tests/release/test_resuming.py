@@ -13,8 +13,9 @@ from outcome_bench.store.run_dir import RunDir, tasks_sha256
 from outcome_bench.suites.git.suite import GitSuite
 from tests.conftest import CHECKOUT
 from tests.support.arms import bare_arm
-from tests.support.command import bench, flags, lines, run, write_lines
+from tests.support.command import bench, flags, lines, options, run, write_lines
 from tests.support.lives import episodes_in, final_store, trials_of
+from tests.support.looks import boxes, with_notes
 from tests.support.provider import Raw, give_up
 from tests.support.release import using
 
@@ -86,6 +87,24 @@ def test_a_paid_run_that_was_stopped(request, sample, provider, by, given):
 
     bench(*command)
     assert len(provider.requests) == planned + 1
+
+
+def test_a_large_paid_run_goes_on_without_the_looks_that_a_new_one_takes(latest, sample, provider):
+    def knowing(call):
+        return with_notes(call, helps=lambda box: True)
+
+    given = boxes(30) | {"price": None, "out": None}
+    provider.script = lambda call: Raw({}, 401) if provider.requests[3:] else knowing(call)
+    bench(*flags(sample, provider, **given), status=3, env=using(latest))
+    (folder,) = Path("runs").iterdir()
+    provider.script = knowing
+
+    for same in ({}, {"looks": 1}):
+        done = run(sample, provider, **given | same)
+        assert (done.path, done.report.looks, done.report.trials) == (folder, None, 60)
+    assert len(provider.requests) == 61
+    new = RunDir(api.plan_run(options(sample, provider, **given | {"out": "new"})))
+    assert new.manifest().looks.planned == 5
 
 
 def test_a_life_that_was_stopped_goes_on_uncut_with_its_store(latest, history, provider):

@@ -16,6 +16,7 @@ from outcome_bench.runner.executors.dask import transfer
 from tests.support.arms import bare_arm
 from tests.support.command import bench, flags, lines, run
 from tests.support.dask import Cluster
+from tests.support.looks import boxes, with_notes
 from tests.support.provider import chat, give_up, question_of, turn_of
 
 KEYED = {"api_key_env": "WORKER_KEY", "families": "introduced"}
@@ -80,6 +81,14 @@ def test_the_report_equals_that_of_a_single_process(sample, provider, cluster, m
         frozenset(["one"]),
         frozenset(["two"]),
     }
+
+
+def test_no_worker_is_given_a_trial_of_a_later_look(sample, provider, cluster):
+    provider.script = lambda request: with_notes(request, helps=lambda box: True)
+    given = boxes(24) | {"looks": 3, "api_key_env": "WORKER_KEY"}
+    report = run(sample, provider, scheduler=cluster.address, **given).report
+    assert (report.looks.reached, report.comparisons[0].verdict) == (2, "helps")
+    assert len(provider.requests) == report.trials == 2 * report.looks.tasks
 
 
 def test_each_folder_reaches_each_worker_once(sample, cluster, monkeypatch):

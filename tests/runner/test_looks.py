@@ -11,6 +11,8 @@ import pytest
 from outcome_bench import api
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.report.markdown import as_summary
+from outcome_bench.store.filling import fillings
+from outcome_bench.store.packs import StoredPack
 from outcome_bench.store.run_dir import RunDir
 from tests.support.command import bench, flags, lines, options, run
 from tests.support.forks import started
@@ -227,6 +229,14 @@ def test_an_interval_within_the_margin_stops_a_run(sample, provider):
     provider.script = lambda request: with_notes(request, helps=lambda box: False)
     report = run(sample, provider, looks=2, margin=0.5, **boxes(24)).report
     assert (report.looks.reached, report.comparisons[0].verdict) == (1, "equivalent")
+
+
+def test_a_task_is_charged_its_own_pack_whichever_look_the_run_has_reached(undisturbed):
+    manifest = RunDir(undisturbed[0].path).manifest()
+    made = {"arm": "notes.md", "source": "model", "pack": None, "valid": False, "seconds": 1}
+    for number in (1, STOP, 5):
+        packs = [StoredPack(task=task, tokens=70, **made) for task in manifest.looks.up_to(number)]
+        assert fillings(manifest, [], packs)["notes.md"].tokens == pytest.approx(70)
 
 
 def test_a_stopped_run_is_published_verified_and_exported(undisturbed):
