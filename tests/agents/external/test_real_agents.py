@@ -36,28 +36,30 @@ MODELS = {
     "mini-swe-agent": "openai-compatible/m",
 }
 OWN = str(CHECKOUT / "examples/own-agent.toml")
-TASKS = 7
 ONE = {"sandbox": "docker", "families": "introduced", "limit": 1, "repeats": 1}
 
 
 @pytest.mark.parametrize("agent", MODELS)
-def test_the_oracle_helps_twins_do_not_differ_and_the_counts_are_the_providers(
+def test_the_oracle_saves_a_turn_twins_do_not_and_the_counts_are_the_providers(
     agent, tmp_path, monkeypatch
 ):
-    history = steps(tmp_path / "shop", TASKS)
+    """A verdict takes seven tasks. It does not depend on the program, so the quickest gives it."""
+    tasks, verdict = (7, "helps") if agent == "claude-code" else (1, "inconclusive")
+    history = steps(tmp_path / "shop", tasks)
     with Hosted(script_for(agent)) as hosted:
-        given = ONE | against(hosted, monkeypatch, MODELS[agent]) | {"limit": TASKS}
+        given = ONE | against(hosted, monkeypatch, MODELS[agent]) | {"limit": tasks}
         done = bench(*flags(history, agent=agent, arms=f"oracle,{twins()}", jobs=2, **given))
     assert "oracle: the agent ran, and the memory reached its model" in done.stderr
     trials = lines("run/trials.jsonl")
-    assert [(t["agent"], t["correct"]) for t in trials] == [(agent, True)] * 3 * TASKS
+    assert [(t["agent"], t["correct"]) for t in trials] == [(agent, True)] * 3 * tasks
     assert all(t["memory"]["delivered"] for t in trials if t["arm"] == "oracle")
     assert sum(t["turns"] for t in trials) == hosted.calls
     assert sum(t["tokens"] for t in trials) == hosted.tokens
 
     report = json.loads(bench("report", "run", "--json").stdout)
     found = {(c["arm"], c["metric"]): c for c in report["comparisons"] if c["control"] == "none"}
-    assert [found["oracle", "turns"][name] for name in ("verdict", "delta")] == ["helps", -1]
+    assert [found[arm, "turns"]["delta"] for arm in ("oracle", "twin")] == [-1, 0]
+    assert found["oracle", "turns"]["verdict"] == verdict
     assert {c["verdict"] for (arm, _), c in found.items() if arm == "twin"} == {"inconclusive"}
     assert report["provenance"]["agent"].startswith(f"{agent} ")
     assert "log --reverse" in bench("show", "run", trials[0]["task"]).stdout
