@@ -1,5 +1,6 @@
 """Conventions and settled decisions in words."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from outcome_bench.analysis.results import UNKNOWABLE, Need, OracleShare, Rate, Report
@@ -59,7 +60,7 @@ def three_ways(report: Report, found: OracleShare) -> str:
 
 
 def mistakes(report: Report, arm: str) -> Iterator[str]:
-    """Each beside the control's, which is how often it happens anyway."""
+    """Each beside the control's, which is how often it happens anyway. Then where its misses were lost."""
     for kind, words in KINDS.items():
         ours, theirs = (report.remembering(name, kind) for name in (arm, report.control))
         if not (ours and theirs):
@@ -76,6 +77,10 @@ def mistakes(report: Report, arm: str) -> Iterator[str]:
             if own.cases
         ]:
             yield f"On {words}, it {'; it '.join(said)}."
+        if ours.misses and report.arm(arm).attachments != ():
+            causes = Counter(ours.misses)
+            lost = ", ".join(f"{number:,} {cause}" for cause, number in causes.most_common())
+            yield f"Its misses on {words}: {lost}."
 
 
 def share(value: float | None) -> str:

@@ -153,6 +153,9 @@ def test_a_life_is_asked_for_what_it_was_told_and_its_interval_counts_the_lives(
     assert steady.oracle_share("mine", "team").share == pytest.approx(75 / 80)
     said = "again after a correction in 0 of 375 (0%), against 375 of 375 (100%) for none"
     assert said in headlines(steady)[0].paragraph
+    assert (
+        "Its misses on the team's choices: 40 not said yet, 25 " in headlines(steady)[0].paragraph
+    )
 
     low, high = api.report(stored(lives(range(3)), "apart", life=True)).oracle_shares[0].interval
     assert (low < 0.1, high > 1) == (True, True)
