@@ -23,7 +23,8 @@ GOODS = [
 def grocer(tmp_path_factory, scrubbed_environment):
     """Each commit names a function. `tasks` withhold those names, and nothing has proven them.
 
-    They branch off at just two checkpoints, since a memory takes time to fill for each.
+    They branch off at just two checkpoints, since a memory takes time to fill for each. They
+    land together at the end, or `fetch` would be a habit of the project, and no free choice.
     """
     history = History(tmp_path_factory.mktemp("grocer") / "shop")
     history.clock = RECENTLY
@@ -35,7 +36,7 @@ def grocer(tmp_path_factory, scrubbed_environment):
             history.switch(checkpoint)
             commits.append(history.commit(*_stocking(len(commits), goods)))
         history.switch()
-        history.git("merge", "--no-ff", "-m", "Merge", *commits[-len(half) :])
+    history.git("merge", "--no-ff", "-m", "Merge", *commits)
     with Repository.open(locate(history.path), [history.head]) as repository:
         drawing = Drawing(repository, seed=0)
         history.tasks = [_task(repository, drawing, commit) for commit in commits]
