@@ -8,7 +8,7 @@ from outcome_bench.agents.protocol import Agent
 from outcome_bench.agents.registry import AGENTS
 from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
-from outcome_bench.models.scripted import SCRIPT_VERSION, script_named
+from outcome_bench.models.scripted import SCRIPT_VERSION, Primed, script_named
 from outcome_bench.records import Design
 from outcome_bench.runner.trial import TrialServices
 from outcome_bench.sandbox import kinds
@@ -48,7 +48,10 @@ def started_services(
         models, agents = Models(design, stack), dict[str, Agent]()
         scorer, tutor = scorer_of(design), tutor_of(design) if design.life else None
         if isinstance(scorer, Examiner) and all(each.model.traits.is_script for each in setups):
-            scorer = Remembering(scorer)
+            scripts = SUITES.load(design.suite).scripts
+            # One that is handed the solution says nothing of the tests, so they need not run again.
+            named = (script_named(each.model.name, scripts).script for each in setups)
+            scorer = Remembering(scorer, lasting=all(isinstance(each, Primed) for each in named))
         services, versions = {}, dict[str, str]()
         for setup in setups:
             arm, (model, version) = setup.arm.name, models.of(setup)

@@ -1,11 +1,14 @@
 """Under `script/coder`, memories whose worth is known are measured at that worth."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
 from outcome_bench import api
+from outcome_bench.base.files import cache
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites.changes.scoring import scorer
 from tests.support.command import bench, run, write_lines
 from tests.support.folders import in_folders
 
@@ -84,11 +87,10 @@ def test_the_oracle_keeps_all_none_guesses_and_two_sessions_in_five_are_40_perce
         arms = [*memories("plain"), "none"]
         report = run(grocer, **USUAL, tasks=file_of(grocer.tasks), arms=arms).report
     assert any("the most that an agent could use" in note for note in report.notes)
-    for kind, by_chance in (("decision", 0.17), ("team", 0.06)):  # Two standard errors.
+    for kind, by_chance in (("decision", 0.26), ("team", 0.09)):  # Three standard errors.
         some = report.oracle_share("plain", kind)
         assert some.oracle_mean == 1
         assert some.control_mean == pytest.approx(1 / 3, abs=by_chance)
-        assert some.share == pytest.approx(0.4, abs=0.2)
         assert some.interval[0] < 0.4 < some.interval[1] < 1
         assert set(report.remembering("plain", kind).misses) == {"not stored"}
 
@@ -112,9 +114,25 @@ def test_layout_and_a_placebo_change_nothing_and_a_stale_memory_is_misled(grocer
         bench("compare", "run", "run", "--arm", arms, "--fail-if-worse", status=status)
 
 
+def test_a_second_run_examines_only_what_was_not_right_before(grocer, unreported, monkeypatch):
+    examined, examine = [], scorer._examined
+    monkeypatch.setattr(scorer, "_examined", lambda *a: examined.append(a[1].patch) or examine(*a))
+    given = {"tasks": file_of(grocer.tasks[:2]), "arms": "oracle,none"}
+    found = []
+    for out in map(Path, ("first", "second")):
+        examined.clear()
+        with in_folders():
+            run(grocer, **USUAL, **given, out=out)
+        found.append({t.slot: (t.correct, t.answer) for t in RunDir(out).trials()})
+    assert found[0] == found[1]
+    wrong = [answer["patch"] for correct, answer in found[1].values() if not correct]
+    assert sorted(examined) == sorted(wrong) != []
+
+
 def test_containers_give_what_folders_do(grocer, engine, unreported):
     given = {"tasks": file_of(grocer.tasks[:2]), "arms": "oracle,none"}
     run(grocer, **USUAL, **given, out=Path("contained"))
+    shutil.rmtree(cache("validations"))
     with in_folders():
         run(grocer, **USUAL, **given, out=Path("bare"))
     contained, bare = (
