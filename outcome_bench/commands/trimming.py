@@ -22,11 +22,8 @@ log = logging.getLogger(__name__)
 
 def trim(experiment: Experiment, options: Options) -> None:
     """A copy that the user may have edited stays, unless lost trials have since changed a verdict."""
-    run, setup, found = (
-        experiment.run_dir,
-        experiment.setups[0],
-        report(experiment.run_dir.path).ablation,
-    )
+    run, setup = experiment.run_dir, experiment.setups[0]
+    found = report(run.path).ablation
     if not (found and any(each.advice for each in found.sections)):
         return
     folder, staying = run.trimmed_folder, found.staying

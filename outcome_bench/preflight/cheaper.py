@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from outcome_bench.analysis.terms import Terms
+from outcome_bench.analysis.terms import NO_MEMORY, Terms
 from outcome_bench.experiment.options import Options
 from outcome_bench.setup.arm import with_the_control_last
 from outcome_bench.setup.loading import load_arms
@@ -46,6 +46,12 @@ def _of_one_arm(options: Options) -> Step:
         yield f"of {first} and {terms.control} alone", options.replace(arms=pair)
 
 
+def _of_the_whole(options: Options) -> Step:
+    if options.ablate:
+        arms = options.arms if options.arms[1:] else (*options.arms, NO_MEMORY)
+        yield "of the whole, and not of each part", options.replace(ablate=False, arms=arms)
+
+
 def _without_a_judge(options: Options) -> Step:
     if options.judge:
         yield "without a judge", _without(options, *(n for n in Options.flags() if "judge" in n))
@@ -81,6 +87,7 @@ def _without(options: Options, *names: str) -> Options:
 
 _STEPS: tuple[Callable[[Options], Step], ...] = (
     _of_one_arm,
+    _of_the_whole,
     lambda options: _guide(options).asking_less(options),
     _without_a_judge,
     _without_lives,

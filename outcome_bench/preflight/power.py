@@ -101,7 +101,9 @@ class Sensitivity:
         found = detectable(
             *self.spreads[metric], counting, repeats, pseudo, comparisons, lives, looks
         )
-        return found if pseudo else found * _t_over_z(ALPHA / comparisons, counting / typical - 1)
+        if pseudo and not self.design.ablation:
+            return found
+        return found * _t_over_z(ALPHA / comparisons, counting / typical - 1)
 
     @cached_property
     def _terms(self) -> Terms:
@@ -177,7 +179,7 @@ def power(
 
 
 def _t_over_z(error_rate: float, freedom: float) -> float:
-    """How much wider the interval of a cost is for having few clusters."""
+    """How much wider the interval of a cost, or of a section, is for having few clusters."""
     ends = [1 - error_rate / 2, POWER]
     return float(stdtrit(max(1, freedom), ends).sum() / ndtri(ends).sum())
 

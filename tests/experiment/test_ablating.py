@@ -11,6 +11,7 @@ from outcome_bench import api
 from outcome_bench.experiment.ablating import subject_of
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.trials import Trials
+from outcome_bench.preflight.cheaper import questions
 from outcome_bench.publishing.auditing import entry_problems
 from outcome_bench.report.markdown import as_summary
 from outcome_bench.setup.loading import load_arm
@@ -65,7 +66,7 @@ def test_every_report_is_about_the_sections_and_none_about_the_arms(done):
         ("Door", "not shown to matter", 5),
     ]
     till = report.ablation.sections[1].effects[0]
-    assert (till.delta, till.tasks, till.level) == (1, TASKS, 1 - 0.05 / 3)
+    assert (till.delta, till.tasks, till.level) == pytest.approx((1, TASKS, 1 - 0.05 / 3))
     assert report.comparisons == report.slices == report.flips == report.noise == ()
     assert (
         json.loads(Path("run/report.json").read_text())["ablation"]["sections"][1]["advice"]
@@ -173,7 +174,9 @@ def test_preflight_shares_the_error_rate_among_the_sections(sample, done):
     )
     assert by_section.trials == whole.trials
     assert by_section.detectable > 1.1 * whole.detectable
-    assert piloted.detectable != by_section.detectable
+    assert piloted.likely_tokens == 110 * piloted.trials
+    _, cheaper = next(questions(api.Options(arms="CLAUDE.md", ablate=True)))
+    assert (cheaper.arms, cheaper.ablate) == (("CLAUDE.md", "none"), False)
 
 
 def test_each_skill_is_in_one_workspace_and_one_that_is_never_listed_is_in_both(sample):
