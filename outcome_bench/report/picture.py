@@ -66,7 +66,8 @@ def _of_sections(report: Report, about: Sequence[str]) -> Figure:
     axes = figure.subplots()
     for place, found in enumerate(each.effects[0] for each in sections):
         if found.interval:
-            axes.hlines(place, *(scale * end for end in found.interval), color=_WITH, linewidth=3)
+            low, high = found.interval
+            axes.hlines(place, scale * low, scale * high, color=_WITH, linewidth=3)
         axes.plot(scale * found.delta, place, "o", color=_INK)
     axes.axvline(0, color=_FAINT, linewidth=0.8, linestyle="dashed")
     labels = [printable(f"{each.name}: {each.advice or 'no verdict'}") for each in sections]
