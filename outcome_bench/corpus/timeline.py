@@ -39,7 +39,7 @@ class Timelines:
 
     def of(self, tasks: Sequence[Task]) -> Iterator[list[Stage]]:
         for corpus in self._withheld:
-            timeline, hearing = self.in_corpus(corpus, tasks), defaultdict(set)
+            timeline, hearing = self.in_corpus(corpus, tasks), defaultdict[str, set[str]](set)
             for task in (task for task in tasks if task.corpus == corpus):
                 hearing[task.memory_checkpoint] |= {task.heard_until} - {task.memory_checkpoint}
             yield from timeline.chains({stop for stop, later in hearing.items() if not later})

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
@@ -17,6 +18,7 @@ from outcome_bench.corpus.sessions.unlanded import Unlanded
 from outcome_bench.corpus.sources import Sources
 from outcome_bench.environments.protocol import Environment
 from outcome_bench.errors import InputError
+from outcome_bench.models.scripted import Script
 from outcome_bench.records.design import Design
 from outcome_bench.records.tasks import Task
 from outcome_bench.sandbox.protocol import Sandbox, SandboxSpec
@@ -69,7 +71,7 @@ class Changing(OnRepositories, ChangesCode, HasOwnTasks, AddsToReport):
         small_call_tokens=700,
     )
     scorer = HiddenTests()
-    scripts = {"reader": apply_what_is_shown}
+    scripts: ClassVar[Mapping[str, Script]] = {"reader": apply_what_is_shown}
 
     @classmethod
     def owns(cls, entry: object) -> bool:

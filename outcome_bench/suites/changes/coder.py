@@ -7,6 +7,7 @@ the task, and it keeps nothing that tells which option is right.
 import random
 import re
 from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from outcome_bench.base.record import digest
@@ -60,7 +61,8 @@ class OpenConvention(NamedTuple):
         return [settled] if settled else self.options
 
 
-class Coder(NamedTuple):
+@dataclass(frozen=True)
+class Coder:
     change: str | OpenDecision = ""
     conventions: Sequence[OpenConvention] = ()
     seed: int = 0
