@@ -10,7 +10,10 @@ __all__ = ["app", "main"]
 
 _PREFLIGHT = """Check the harness and project the cost of a run, free of charge. Takes the flags of run.
 
+With --max-cost and no size, it plans the run that finds the most for that money.
+
 \b
+outcome-bench preflight --arms my.toml,none --model openai/gpt-6.2-sol --max-cost 30
 outcome-bench preflight --tasks standard --model openai/gpt-6.2-sol --pilot runs/3f9c2a71b0de
 """
 _OF_MINE = (

@@ -1,6 +1,7 @@
 """Other questions than the one that was asked, each of which costs less."""
 
 from collections.abc import Callable, Iterator
+from typing import cast
 
 from outcome_bench.analysis.terms import NO_MEMORY, Terms
 from outcome_bench.experiment.options import Options
@@ -27,7 +28,7 @@ def questions(options: Options) -> Step:
 
 
 def for_a_claim(options: Options) -> Options:
-    return _guide(options).for_a_claim(options)
+    return cast(Options, _guide(options).for_a_claim(options))
 
 
 def for_free(options: Options) -> Options | None:

@@ -60,6 +60,7 @@ class Plan(Record):
             why = why.replace(found, "not even the largest change") if best.detectable >= 1 else why
         yield f"Plan       {dollars(self.budget)} settles nothing about {metric_name(self.metric)}: {why}"
         yield f"           {self._price()}"
+        yield "           The lines above are of the run that these flags give as they are"
         if self.cheaper:
             yield f"Cheaper    {self.cheaper.words}:"
             yield f"           {self.cheaper.command}"

@@ -212,7 +212,7 @@ def spread_of(
     """Of conventions or of a cost. None if the trials are too few to show it, or never varied."""
     values: dict[str, dict[str, list[float]]] = {arm: defaultdict(list), control: defaultdict(list)}
     for trial in (trial for trial in trials if trial.arm in values):
-        value = trial.cold_cost or trial.cost if metric == "cost" else getattr(trial, metric)
+        value = getattr(trial, "cold_cost" if metric == "cost" and trial.cold_cost else metric)
         if value not in (None, {}):
             values[trial.arm][trial.task].append(
                 mean(value.values()) if is_share(metric) else value

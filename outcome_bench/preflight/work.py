@@ -9,7 +9,9 @@ from typing import NamedTuple
 from outcome_bench.base.text import count
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
+from outcome_bench.experiment.living import courses_of
 from outcome_bench.experiment.prepare import Prepared
+from outcome_bench.memory.sources.contained import SESSION_CHARACTERS, sessions_for
 from outcome_bench.preflight.takes import Range, Sample, Session, assumed, measured
 from outcome_bench.records import Design, ModelSpec
 from outcome_bench.setup.placing import instructions_in
@@ -59,6 +61,8 @@ def works_of(
         yield _sampled(setup, sample, is_heard) if sample else _trials(setup, trials)
         if arm.name in prepared.unfilled:
             yield from _filling(setup, *prepared.unfilled[arm.name])
+        if life and arm.plugin and not (arm.plugin.ingest_is_free or is_heard):
+            yield from _catching_up(setup, experiment, chosen)
         if _calls_a_model(setup) and not (sample and sample.is_its_own):
             yield _own_calls(setup, trials)
         if is_told and not is_heard:
@@ -141,19 +145,37 @@ def _own_calls(setup: Setup, trials: Trio) -> Work:
 
 
 def _filling(setup: Setup, characters: int, sessions: int) -> Iterator[Work]:
+    when = f"in each of {count(sessions, 'session')}"
+    for work in _reading(setup, when, characters / max(1, sessions), lambda _: sessions):
+        yield work._replace(is_filling=True)
+
+
+def _catching_up(setup: Setup, experiment: Experiment, chosen: Chosen) -> Iterator[Work]:
+    """Before a step, each life reads what has landed since the last: sessions, and perhaps commits."""
+    design, characters, sessions = experiment.design, 0, 0
+    assert design.life
+    for course in courses_of(design, experiment.suite, chosen.tasks):
+        for stop in course.stops:
+            landed = stop.landed if design.life.with_history else stop.landed.only_written
+            sizes = [min(SESSION_CHARACTERS, len(landed.episode(name).text)) for name in landed.ids]
+            characters, sessions = characters + sum(sizes), sessions + sessions_for(sizes)
+    if share := sessions / len(chosen.tasks):
+        when = f"in {count(sessions, 'session')} between the steps of each repeat"
+        yield from _reading(setup, when, characters / sessions, lambda it: share * it.of_an_arm())
+
+
+def _reading(
+    setup: Setup, when: str, characters: float, times: Callable[[Size], float]
+) -> Iterator[Work]:
+    """Sessions in each of which a plugin takes in so many characters."""
     name, plugin, program = setup.arm.name, setup.arm.plugin, setup.agent.program
     assert plugin
     assert program
-    read = math.ceil(characters / max(1, sessions) / CHARACTERS_PER_TOKEN)
     calls, prompt = (_A_COMMAND, 0) if plugin.ingest else (_A_SESSION, program.prompt_tokens)
-    each = f"in each of {count(sessions, 'session')}"
-    parts = [(f"Filling {name}, {each}", _NOTES._replace(prompt=prompt + read), calls)]
+    session = _NOTES._replace(prompt=prompt + math.ceil(characters / CHARACTERS_PER_TOKEN))
+    yield _beside(f"Filling {name}, {when}", setup.model, session, calls, times)
     if _calls_a_model(setup) and not plugin.ingest:
-        parts.append((f"{name}'s own calls, {each}", _NOTES, _A_SESSION))
-    for what, session, calls in parts:
-        yield _beside(what, setup.model, session, calls, lambda _: sessions)._replace(
-            is_filling=True
-        )
+        yield _beside(f"{name}'s own calls, {when}", setup.model, _NOTES, _A_SESSION, times)
 
 
 def _feedback(setup: Setup) -> Iterator[Work]:

@@ -44,7 +44,7 @@ def _clause(report: Report, arm: str) -> str:
     if other is accuracy:
         return f"{text} and {_effect(report, accuracy)}"
     dollars = report.comparison(arm, "cost")
-    of_dollars = dollars and (dollars.verdict or no_verdict(report))
+    of_dollars = (dollars.verdict or no_verdict(report)) if dollars else ""
     if "tokens" in report.unlike(arm):
         cost = wording.prices(report, arm) or "its tokens are not compared"
         return f"{text} with another model ({': '.join(filter(None, [cost, of_dollars]))})"

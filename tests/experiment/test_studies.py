@@ -6,23 +6,27 @@ import pytest
 
 from outcome_bench import api
 from outcome_bench.base.parsing import read_toml
+from outcome_bench.preflight.opening import opened
+from outcome_bench.preflight.sizing import Sizing
+from outcome_bench.preflight.work import Size
 from tests.conftest import CHECKOUT
 from tests.support.command import bench, lines, write_lines
+from tests.support.decided import BEFORE, NAME, drafted
 from tests.support.hosted import KEY, Hosted
 from tests.support.plugins import Model, is_task, observation, saying
 from tests.support.programs import script_for
+from tests.support.till import RECENTLY
 
-HOSTED = CHECKOUT / "studies/hosted.toml"
+HOSTED, FIRST = (CHECKOUT / f"studies/{name}.toml" for name in ("hosted", "first-verdict"))
 
 
 @pytest.fixture
-def study(mined):
-    """The hosted study's command, cut down to one task and a second try at it."""
-    tasks = write_lines("tasks.jsonl", [mined.tasks["texts"], mined.tasks["floor"]])
-    return (
-        *("run", "--config", HOSTED, "--out", "run", "--jobs", 1, "--predict=-0.05..0.1"),
-        *("--repo", mined.path, "--tasks", tasks, "--repeats", 1, "--revisit", 0.5),
-    )
+def shop(history, engine):
+    """One of its commits makes a task with a decision."""
+    history.clock = RECENTLY
+    for commit in (("Begin", BEFORE), NAME):
+        history.commit(*commit)
+    return history
 
 
 def scripted_provider():
@@ -31,33 +35,48 @@ def scripted_provider():
     return Hosted(Model(lambda sent: script.reply(sent) if is_task(sent) else seen))
 
 
-def test_the_hosted_study_is_registered_without_a_key(study):
-    bench(*study, "--plan")
-    bench("publish", "run", "--register")
-    (registered,) = lines("analysis/results/ledger.jsonl")
-    assert registered["arms"] == ["claude-mem-plugin", "claude-code-memory", "placebo", "none"]
-    assert registered["registration"]["predict"] == [-0.05, 0.1]
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize(("study", "dollars", "effect"), [(HOSTED, 200, 0.5), (FIRST, 30, 0.5)])
+def test_a_study_fits_its_cap_and_takes_what_the_manual_says(shop, study, dollars, effect):
+    """One task stands for all of them: its length hardly changes what a trial is assumed to take."""
+    settings, task = read_toml(study), drafted(shop).model_dump(mode="json")
+    given = {"repo": str(shop.path), "tasks": str(write_lines("tasks.jsonl", [task]))}
+    size, corpora = Size(settings["limit"], settings["repeats"]), settings["corpus"]
+    with opened(api.Options.gathered(given, study), "a study") as outlook:
+        tasks = [
+            outlook.chosen.tasks[0].replace(id=str(n), cluster=str(n), corpus=corpus)
+            for n, corpus in enumerate(corpora)
+        ]
+    sizing = Sizing(outlook, tasks, size.repeats)
+    assert sizing.cap_for(size) <= settings["max_cost"] <= dollars
+    assert sizing.finds(size) <= effect
+    least, likely, most = (f"${each.cost:,.0f}" for each in outlook.takes(size))
+    manual = (CHECKOUT / "docs/study.md").read_text()
+    for figure in (f"{likely} ({least} to {most})", f"{100 * sizing.finds(size):.0f} points"):
+        assert figure in manual
 
 
 @pytest.mark.skipif(
     not os.environ.get("OUTCOME_BENCH_TEST_STUDY"),
-    reason="it builds several images. Set OUTCOME_BENCH_TEST_STUDY=1",
+    reason="it runs the real agent and plugins. Set OUTCOME_BENCH_TEST_STUDY=1",
 )
 @pytest.mark.timeout(1800)
-def test_the_hosted_study_goes_from_its_registration_to_an_entry_that_verifies(study, monkeypatch):
+@pytest.mark.parametrize("study", [HOSTED, FIRST])
+def test_a_study_goes_from_its_registration_to_an_entry_that_verifies(shop, study, monkeypatch):
     monkeypatch.setenv("DUMMY_KEY", KEY)
     with scripted_provider() as hosted:
-        study = (*study, "--base-url", hosted.address, "--api-key-env", "DUMMY_KEY")
-        bench(*study, "--plan")
+        command = (
+            *("run", "--config", study, "--out", "run", "--jobs", 1, "--predict", "0.2..0.6"),
+            *("--repo", shop.path, "--repeats", 1),
+            *("--base-url", hosted.address, "--api-key-env", "DUMMY_KEY"),
+        )
+        bench(*command, "--plan")
         bench("publish", "run", "--register")
-        bench(*study)
-    trials = lines("run/trials.jsonl")
-    assert {(t["arm"], t["encounter"], t["status"]) for t in trials} == {
-        (arm, encounter, "answered")
-        for arm in read_toml(HOSTED)["arms"]
-        for encounter in ("first", "again")
-    }
-    again = next(t for t in trials if t["step"] and t["arm"] == "claude-mem-plugin")
-    assert "Looked at the till" in bench("show", "run", again["task"]).stdout
-    assert again["memory"]["tokens"] > 0
+        bench(*command)
+    trials = {trial["arm"]: trial for trial in lines("run/trials.jsonl")}
+    assert {arm: trial["status"] for arm, trial in trials.items()} == dict.fromkeys(
+        read_toml(study)["arms"], "answered"
+    )
+    assert [trials[arm]["heard_decision"]["shown"] for arm in ("oracle", "none")] == [True, False]
+    assert trials["claude-mem-plugin"]["memory"]["tokens"] > 0
     assert api.verify(api.publish("run")).problems == ()

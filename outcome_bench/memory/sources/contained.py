@@ -57,7 +57,7 @@ class ContainedReplay(Replay):
 
     def postpone(self, stage: Stage) -> None:
         sizes = [len(episode.text) for episode, _ in self._offered(stage, 0)]
-        self._shop.postpone(sum(sizes), _sessions(sizes))
+        self._shop.postpone(sum(sizes), sessions_for(sizes))
 
     def _key(self) -> str:
         if self._plugin.ingest_is_free:
@@ -115,7 +115,7 @@ class ContainedReplay(Replay):
         return ingestion
 
 
-def _sessions(sizes: Sequence[int]) -> int:
+def sessions_for(sizes: Sequence[int]) -> int:
     """How many it takes to read episodes of these sizes, none of them in parts."""
     sessions = room = 0
     for size in sizes:
