@@ -27,7 +27,7 @@ hide conceal suppress omit, disable suppress skip no | prevent, without reject f
 enable activate allow use, allow permit accept support, deny reject refuse forbid | block prohibit
 ignore skip disregard omit, silence mute suppress quiet, run execute invoke exec | call
 start begin launch, stop halt end finish, abort cancel interrupt, close dispose release
-save store persist record, keep preserve retain, merge combine join
+save store persist record, keep preserve retain, merge combine join mix
 split divide partition separate, copy clone duplicate, convert transform translate coerce | cast
 mark declare make set, require demand need, use apply prefer, trust honor respect obey
 raise throw, catch trap intercept, handle process on, resolve determine
