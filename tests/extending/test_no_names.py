@@ -34,7 +34,7 @@ ALLOWED = {
     "report/provenance.py: design.history == 'none'",
     "report/life_sections.py: life.settings.feedback != 'none'",
     "runner/plan.py: life.feedback != 'none'",
-    "preflight/side_work.py: design.life.feedback != 'none'",
+    "preflight/work.py: life.feedback != 'none'",
     "suites/scoring/first_matching.py: _plain(answer) in ('none', 'null')",
 }
 
