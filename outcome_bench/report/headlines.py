@@ -127,8 +127,9 @@ def _headline(report: Report, arm: str) -> Headline:
         used = f", and used {wording.times(report, tokens)}" if tokens and tokens.ratio else ""
         sentence = f"{subject} {need_wording.delivered(report, arm)}{used}."
         made_of = (need_wording.three_ways(report, each) for each in shares)
-        sureness = " ".join([*made_of, "It", verdict, sureness, *others])
         is_right_shown = shares[0].kind == "decision" and not report.apart
+        verdict = f"{did}." if is_right_shown and primary is accuracy else verdict
+        sureness = " ".join([*made_of, "It", verdict, sureness, *others])
         beside = {report.primary, "correct", "tokens"} - ({"correct"} if is_right_shown else set())
         gauges = [
             *(_of_a_share(each, accuracy) for each in shares),

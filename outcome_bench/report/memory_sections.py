@@ -73,10 +73,13 @@ def funnel(report: Report) -> Section:
 
 
 def causes(report: Report) -> Section:
+    """Where all tasks have a decision, the table of misses has every cause but one."""
+    is_traced = bool(report.remembering(report.control, "decision")) and not report.apart
     rows = [
         (cause, meaning, *(figure(memory.causes.get(cause, 0)) for memory in report.memories))
         for cause, meaning in _MEANINGS.items()
         if any(cause in memory.causes for memory in report.memories)
+        and (cause == "out of limits" or not is_traced)
     ]
     headers = ("Cause", "Meaning", *(memory.arm for memory in report.memories))
     return Section("Why trials with memory went wrong", headers, rows, words=2)

@@ -50,10 +50,10 @@ def three_ways(report: Report, found: OracleShare) -> str:
     arm = report.arm(found.arm)
     did = f"kept {found.arm_mean:.0%} of {KINDS[found.kind]}"
     if found.kind == "decision":
-        did = f"got {found.arm_mean:.0%} of the tasks with a settled decision right"
+        did = f"solved {found.arm_mean:.0%} of the tasks that turn on a decision"
     said = [
-        f"The agent {did} with {arm.arm}, {found.control_mean:.0%} in the arm {found.control}, and "
-        f"{found.oracle_mean:.0%} with the oracle, which is shown just what holds now."
+        f"With {arm.arm}, the agent {did}, against {found.control_mean:.0%} in the arm "
+        f"{found.control}, and {found.oracle_mean:.0%} with the oracle, which is told the choices."
     ]
     said += [ONCE_SAID] * (found.kind != "decision" and arm.label == "experience")
     return " ".join([*said, *([wording.sentence(found.reason)] if found.reason else [])])

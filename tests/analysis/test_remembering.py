@@ -127,6 +127,7 @@ def test_each_miss_gets_the_place_where_it_was_lost():
     assert mine.misses == dict.fromkeys(planted, 1)
     assert (counts(mine.rejected), counts(mine.misled)) == ((2, 6), (1, 2))
     assert all(f"| settled decisions | {cause} | 1 |" in as_markdown(found) for cause in planted)
+    assert "Why trials with memory went wrong" not in as_markdown(found)
 
 
 def lives(keeping):
