@@ -48,6 +48,7 @@ def test_with_claude_mem_no_correction_is_needed_twice(tmp_path, engine, monkeyp
             repeats=1,
             agent="claude-code",
             arms="claude-mem-plugin,none",
+            no_oracle=True,
             sandbox="docker",
         )
     trials = RunDir(Path("run")).trials()
