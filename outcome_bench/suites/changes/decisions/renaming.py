@@ -86,7 +86,7 @@ def _affixed(words: Words, sort: Sort, *, leads_with_a_verb: bool) -> Iterator[W
     elif leads_with_a_verb:
         forms = ("should *",) if sort is Sort.SWITCH and words[0] not in _NO_VERBS else ()
     elif sort is Sort.SWITCH and words[-1].endswith(_ADJECTIVE):
-        forms = ("is *", "* mode", "make *")
+        forms = ("is *", "* mode", "* enabled")
     elif (
         words[0].endswith("ed")
         or words[-1] == "only"

@@ -61,7 +61,7 @@ width columns, depth level nesting, distance difference, threshold cutoff limit
 elapsed duration time_taken, age lifetime ttl, group section category, map mapping table
 chunk block piece, alias alternate_name, suggestion hint proposal, example sample
 annotation tag, comment remark note, footer trailer epilog, choice alternative candidate
-completion | comp, validator checker verifier, parser reader decoder, writer printer emitter
+completion | comp, validator checker verifier, writer printer emitter
 formatter renderer, factory builder, wrapper adapter, auth authentication credentials
 cert certificate, password passphrase secret, host hostname server_name, addr address
 conn connection, req request, resp response, redirect redirection, encoding charset codec
@@ -75,7 +75,7 @@ empty blank, extra additional, multiple | multi, fixed static constant
 last final latest, previous prior earlier | prev, current active, original initial unmodified
 global shared, persistent inherited, temp temporary scratch | tmp, short brief, auto automatic
 recursive nested deep, unique distinct, sensitive aware, insensitive agnostic
-together jointly as_group, exclusive incompatible, pre before, post after, immutable frozen
+together jointly as_group, exclusive incompatible, before | pre, after | post, immutable frozen
 readable can_read, writable can_write, executable runnable can_execute
 supported accepted permitted | allowed, expected wanted
 """)
