@@ -41,7 +41,8 @@ class States(NamedTuple):
     def tidy(self, step: int) -> None:
         """Remove what the state before `step` has replaced. Nothing later goes, nor a user's file."""
         for path in self.folder.iterdir():
-            made = re.fullmatch(r"(after|before)-(\d+)(\.parts|\.seal)?", path.name)
+            name = re.sub(r"^\.(.+)\.\d+\.draft$", r"\1", path.name)  # If a kill cut its writing.
+            made = re.fullmatch(r"(after|before)-(\d+)(\.parts|\.seal)?", name)
             is_replaced = made and int(made[2]) < step - (made[1] == "after")
             if is_replaced or re.fullmatch(r"draft-[0-9a-f]{32}", path.name):
                 discard(path)
