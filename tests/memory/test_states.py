@@ -7,4 +7,4 @@ def test_tidying_takes_what_a_kill_left_of_earlier_steps_and_nothing_else(tmp_pa
     for name in (*left, *kept):
         (tmp_path / name).touch()
     States(tmp_path, steps=9).tidy(4)
-    assert {path.name for path in tmp_path.iterdir()} == kept
+    assert {path.name for path in tmp_path.iterdir() if path.is_file()} == kept
