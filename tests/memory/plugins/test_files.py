@@ -32,7 +32,7 @@ def mine(text):
         (
             "claude-mem-plugin",
             "codex",
-            r"no \[with.plugin\] in its file. Give --agent claude-code\.",
+            r"its file has no \[with.plugin\]. Give --agent claude-code\.",
         ),
         ("claude-mem-plugin", "builtin", "not a program. Give --agent claude-code"),
         ("codex-memory", "claude-code", r"with.session-memory.*--agent codex\."),
