@@ -121,5 +121,5 @@ def test_a_url_may_speak_either_protocol_and_loopback_takes_no_proxy(transport, 
                 memory.push("hang")
             assert memory.push("again") == "again"
         wrong = web_arm(f"http://127.0.0.1:{port}/wrong")
-        with pytest.raises(MemoryFailure, match=r"404.*Check the arm's url"), opened(wrong):
+        with pytest.raises(MemoryFailure, match=r"404.*Check the url"), opened(wrong):
             pass
