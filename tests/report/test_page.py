@@ -159,7 +159,8 @@ def test_another_harnesss_table_has_a_page_with_its_cost_and_time(page):
     page.goto(Path(bench("view", "theirs.csv", "--no-browser").stdout.strip()).as_uri())
     card = page.locator(".card")
     expect(card).to_contain_text("mine helped")
-    expect(card).to_contain_text("cost $0.30, against $0.20. A task took 12.0 seconds, against 8.0")
+    expect(card).to_contain_text("cost $0.30, against $0.20 (1.50 times the dollars, clearly more)")
+    expect(card).to_contain_text("A task took 12.0 seconds, against 8.0")
     page.get_by_role("link", name="15 tasks gained").click()
     page.locator("#rows a").first.click()
     expect(page.locator("dialog article").first).to_contain_text("12.0 seconds · $0.30")
@@ -196,13 +197,22 @@ def test_ten_thousand_trials_open_and_filter_at_once(four_arms, page):
     expect(page.locator("#shown")).to_have_text("2520 of 2520 tasks")
     assert time.monotonic() - started < 10  # With room for a busy machine.
     expect(page.locator("#rows tr")).to_have_count(100)
-    took = page.evaluate("""() => Math.min(...["tool_1", "tool_2", "tool_3"].map(search => {
-        const started = performance.now();
-        go({search, sort: "gain"});
-        return performance.now() - started;
-    }))""")
+    # By the processor's time, which other tests do not lengthen.
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
+
+    def spent():
+        metrics = devtools.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+
+    def searching(search):
+        before = spent()
+        page.evaluate("search => go({search, sort: 'gain'})", search)
+        return spent() - before
+
+    took = min(map(searching, ("tool_1", "tool_2", "tool_3")))
     expect(page.locator("#shown")).to_have_text("840 of 2520 tasks")
-    assert took < 200
+    assert 0 < took < 0.2
 
 
 def test_the_command_on_the_page_gives_the_same_fingerprint(sample, provider, page):

@@ -156,7 +156,8 @@ def test_an_old_value_is_not_unwrapped_into_the_new_one():
 
 def test_a_superseded_value_is_wrong_and_stale():
     asked = task("value", 50, superseded={"f": (20,)})
-    assert [tuple(score(asked, {"f": n}))[::2] for n in ("50", "20", "7")] == [
+    scores = (score(asked, {"f": n}) for n in ("50", "20", "7"))
+    assert [(each.correct, each.stale) for each in scores] == [
         (True, False),
         (False, True),
         (False, False),

@@ -172,7 +172,7 @@ def test_a_patch_that_passes_at_first_and_then_fails_is_wrong_unless_the_real_on
     """The real change fails whenever it is run again in its container, which excuses nothing."""
     lists = {"fail_to_pass": ["new"], "pass_to_pass": ["old"], "runner": {"name": "pytest"}}
     key = Key(commit="", patch="real", test_patch="", environment="", rounds=5, **lists)
-    task = SimpleNamespace(id="t", key=key.model_dump())
+    task = SimpleNamespace(id="t", key=key.model_dump(), decision=None)
     ends = {"": iter("++-" + "+-" * 5), "real": iter(real)}
 
     def sittings(exam, patch, *_):
