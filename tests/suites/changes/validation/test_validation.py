@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from outcome_bench import api
+from outcome_bench.agents.protocol import Attempt
 from outcome_bench.environments.python.runner import Pytest
 from outcome_bench.environments.reports import Result, Results
 from outcome_bench.experiment.resolve import resolved
+from outcome_bench.records import Conversation
 from outcome_bench.sandbox import kinds
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scoring.exam import Exam, Sitting
@@ -19,6 +21,7 @@ from tests.support.till import RECENTLY
 
 pytestmark = pytest.mark.timeout(1200)
 
+SILENT = Attempt(Conversation(system="", question="", tools=()), "answered")
 CODE = """MOST = 3
 MODES = []
 
@@ -92,7 +95,7 @@ def test_only_a_right_patch_is_right(engine, tmp_path):
         def attempt(command):
             with boxes.open(place) as box:
                 assert not box.run(["sh", "-ec", command], {}, 60, 10_000).status
-                work = scorer.collect(task, None, box)
+                work = scorer.collect(task, SILENT, box)
             work = scorer.examine(task, work, boxes, place.for_scoring)
             return scorer.score(task, work).correct, work
 
