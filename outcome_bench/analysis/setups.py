@@ -64,7 +64,7 @@ def has_dollars(design: Design) -> bool:
 def require_dollars(design: Design) -> None:
     """Refuse to make them the claim of a run that could have no verdict on them."""
     for model in design.arm_models:
-        if prices.worst_case(model, 1000, 1000).cost is None:
+        if not prices.has_a_price(model):
             raise InputError(
                 f"--primary cost needs the price of {model.name}. Give --price IN,OUT,READ,WRITE, "
                 "or `price` for an arm's own model."

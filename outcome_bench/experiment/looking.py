@@ -27,7 +27,7 @@ def with_looks(
         looks = asked
     elif begun := earlier or _begun_without_the_flag(experiment):
         looks = begun.registration.looks or 1
-    elif any(model.hosted for model in design.arm_models):
+    elif design.has_paid_trials:
         looks = default_looks(len(_counting(design, chosen.tasks)))
     else:
         looks = 1

@@ -69,9 +69,14 @@ def worst_case(spec: ModelSpec, tokens: int, output: int) -> Spend:
     return Spend(tokens, tokens * rate_in + min(output, tokens) * max(0, rate_out - rate_in))
 
 
+def has_a_price(spec: ModelSpec) -> bool:
+    """A free model has one too."""
+    return worst_case(spec, 1000, 1000).cost is not None
+
+
 def require_price(spec: ModelSpec, flag: str = "--price") -> None:
     """For a cap in dollars."""
-    if worst_case(spec, 1000, 1000).cost is None:
+    if not has_a_price(spec):
         raise InputError(
             f"The price of {spec.name} is unknown. Give {flag} IN,OUT, or cap with --max-tokens."
         )

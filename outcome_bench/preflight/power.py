@@ -133,8 +133,7 @@ class Sensitivity:
         design = self.design
         if design.registration.looks or design.life or count <= len(self.tasks):
             return design.registration.looks or 1
-        is_paid = any(model.hosted for model in design.arm_models)
-        return default_looks(self._clusters(metric, count)) if is_paid else 1
+        return default_looks(self._clusters(metric, count)) if design.has_paid_trials else 1
 
     @cached_property
     def _has_lives(self) -> bool:

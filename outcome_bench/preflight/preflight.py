@@ -159,7 +159,6 @@ def examine(
         leaks, problems = len(leaked), [*wrong, *leaked, *problems]
     rehearsals = _rehearsals(experiment, list(by_arm.values())) if thorough else []
     problems += dict.fromkeys(each.problem for each in rehearsals if each.problem)
-    is_paid = any(model.hosted for model in experiment.design.arm_models)
     looks = planned_looks(design, tasks)
     return Preflight(
         looks=tuple(accumulate(map(len, looks.tasks))) if looks else (),
@@ -171,7 +170,7 @@ def examine(
         survival=tuple(survival),
         projection=outlook.projection(size),
         reservation=str(outlook.dearest_call()),
-        cap=forecast.suggested_cap(outlook, size, spent) if is_paid else None,
+        cap=forecast.suggested_cap(outlook, size, spent) if design.has_paid_trials else None,
         warnings=(
             *failures,
             *forecast.cap_warnings(outlook, size, spent),

@@ -15,7 +15,7 @@ from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.experiment.prepare import Prepared
 from outcome_bench.memory.sources.experience import Experience
-from outcome_bench.models.prices import Spend, worst_case
+from outcome_bench.models.prices import Spend, has_a_price, worst_case
 from outcome_bench.preflight.pilot import Pilot
 from outcome_bench.preflight.power import ASSUMED, ASSUMED_BETWEEN_LIVES, Power, Spread, power
 from outcome_bench.preflight.takes import Range, Sample, Take
@@ -169,7 +169,7 @@ class Outlook:
         design = self.experiment.design
         yield from (work.assumption for work in self.works)
         for model in design.models:
-            if worst_case(model, 1000, 1000).cost is None:
+            if not has_a_price(model):
                 yield f"The price of {model.name} is unknown."
             elif lacks_cache_rates(model):
                 yield f"The price of {model.name} has no rates for cached prompts, so the worst."

@@ -283,6 +283,11 @@ class Design(Record):
         return tuple(dict.fromkeys(arm.model or self.model for arm in self.arms))
 
     @property
+    def has_paid_trials(self) -> bool:
+        """A judge is not counted."""
+        return any(model.hosted for model in self.arm_models)
+
+    @property
     def model_names(self) -> str:
         return " and ".join(dict.fromkeys(model.name for model in self.arm_models))
 
