@@ -103,8 +103,7 @@ def test_a_vanished_container_is_a_fault_and_no_absent_file(in_docker, engine, h
 def test_a_connection_that_breaks_is_a_fault_and_no_shorter_file(engine, history, monkeypatch):
     def cut(data):
         if b"last words" in data:
-            relay.stop()
-            relay.start()
+            relay.cut()
         return data
 
     with Relay(engine) as relay:

@@ -15,6 +15,12 @@ def refusal(status, message):
     return f"{head}\r\n\r\n{body}".encode()
 
 
+def _end(connection):
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
+    connection.close()
+
+
 class Relay:
     """`change` is given what the client sends. It returns a request to pass on, or a response."""
 
@@ -35,18 +41,21 @@ class Relay:
         self._folder.cleanup()
 
     def start(self):
-        listener = self._socket()
-        listener.bind(os.fspath(self._path))
-        listener.listen()
-        threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(os.fspath(self._path))
+        self._listener.listen()
+        threading.Thread(target=self._accept, args=[self._listener], daemon=True).start()
 
     def stop(self):
         self._path.unlink(missing_ok=True)
+        _end(self._listener)
+        self.cut()
+
+    def cut(self):
+        """Breaks the open connections, and goes on taking new ones."""
         ending, self._open = self._open, []
         for each in ending:
-            with suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
-            each.close()
+            _end(each)
 
     def stop_at(self, request):
         def change(data):
