@@ -1,14 +1,16 @@
-"""What an analysis finds. `report.json` is a Report."""
+"""A Report, and its records of arms, memories and lives."""
 
 from typing import Literal
 
 from pydantic import ConfigDict
 
-from outcome_bench.analysis.estimators import Interval, Verdict
+from outcome_bench.analysis.estimators import Interval
+from outcome_bench.analysis.results.ablation import AblationSummary
+from outcome_bench.analysis.results.comparison import Comparison, Rate, Slice
+from outcome_bench.analysis.results.looks import LookSummary
 from outcome_bench.analysis.setups import SetupSummary
 from outcome_bench.base.record import FORMAT, Format, Record
 from outcome_bench.records import Life, Usage
-from outcome_bench.records.ablation import Ablation, Numbers, SectionSpec, Trimmed
 from outcome_bench.records.conventions import Origin
 from outcome_bench.records.section import Section
 
@@ -20,48 +22,6 @@ Need = Literal["decision", "team", "observed", "own"]
 """What a task needs an agent to know: a settled decision, or a convention of some origin."""
 UNKNOWABLE: tuple[Need, ...] = ("decision", "team")
 """Those that an arm without memory can only guess."""
-
-
-def is_share(metric: str) -> bool:
-    """Whether a metric lies between 0 and 1. Any other is a cost."""
-    is_a_score = metric.startswith("field:") or metric.endswith(("_score", "_rate"))
-    return is_a_score or metric in ("correct", "conventions")
-
-
-class Comparison(Record):
-    """One metric of one arm against its control."""
-
-    arm: str
-    control: str
-    metric: str
-    delta: float
-    se: float | None
-    interval: Interval | None
-    ratio: float | None
-    ratio_interval: Interval | None
-    p: float | None
-    verdict: Verdict | None
-    """None for a slice, and wherever the trials cannot bear one."""
-    tasks: int
-    clusters: int
-    arm_mean: float
-    control_mean: float
-    level: float
-    """The confidence level of the intervals, after Bonferroni's correction."""
-    reason: str | None
-    """Why it has no verdict, or else why it has no interval."""
-
-    @property
-    def is_decidable(self) -> bool:
-        """Whether its trials could have shown a gain or a loss. One cluster is always inconclusive."""
-        return bool(self.verdict) and self.clusters > 1
-
-
-class Slice(Comparison):
-    """A comparison within one family, class, corpus, checkpoint or age. It only describes."""
-
-    dimension: str
-    label: str
 
 
 class ArmSummary(SetupSummary):
@@ -240,11 +200,6 @@ class Category(Record):
     answer_seconds: tuple[float, float]
 
 
-class Rate(Record):
-    hits: int
-    cases: int
-
-
 class KeptConvention(Record):
     arm: str
     name: str
@@ -371,77 +326,6 @@ class LifeSummary(Record):
     repeats: int
     arms: tuple[ArmInLife, ...]
     curves: tuple[Curve, ...]
-
-
-Advice = Literal["keep", "hurts", "not shown to matter"]
-
-
-class SectionSummary(SectionSpec):
-    number: int
-    advice: Advice | None
-    """By the primary metric. None where that has no verdict."""
-    effects: tuple[Comparison, ...]
-    """The trials that had it against those that lacked it, in the primary metric first."""
-    used: Rate | None = None
-    """Trials that loaded it, of those that could."""
-    bounds: Interval | None = None
-    """Its effect on a share if every lost trial had gone against it, and for it."""
-    survives_losses: bool | None = None
-
-    @property
-    def decisive(self) -> Verdict | None:
-        """The first clear verdict of the shares, and then of the primary metric: giving up is cheap."""
-        ordered = (*(each for each in self.effects if is_share(each.metric)), self.effects[0])
-        return next((e.verdict for e in ordered if e.verdict in ("helps", "hurts")), None)
-
-
-class AblationSummary(Ablation):
-    sections: tuple[SectionSummary, ...]
-    trimmed: Trimmed | None = None
-
-    @property
-    def first(self) -> Comparison:
-        """For what all effects on the primary metric have in common."""
-        return self.sections[0].effects[0]
-
-    @property
-    def staying(self) -> Numbers:
-        """In a trimmed copy. Where none was shown to help, the run is no ground to drop the unproven."""
-        helped = tuple(each.number for each in self.sections if each.decisive == "helps")
-        return helped or tuple(each.number for each in self.sections if not each.decisive)
-
-
-class LookTaken(Record):
-    number: int
-    comparisons: tuple[Comparison, ...]
-    """Of the primary metric, for each memory."""
-    is_settled: bool
-    """Whether they leave nothing open, so that a run stops."""
-
-
-class Saved(Record):
-    """What an early stop left unspent. Tokens and dollars are estimates, except in a replay."""
-
-    trials: int
-    tokens: float | None
-    cost: float | None
-
-
-class LookSummary(Record):
-    planned: int
-    reached: int
-    """The look that the report is of. 0 if the first is not whole yet."""
-    tasks: int
-    """Up to that look."""
-    planned_tasks: int
-    waiting: int = 0
-    """Trials that were tried since, and are not in the report."""
-    saved: Saved | None = None
-    """None unless it stopped early."""
-    history: tuple[LookTaken, ...]
-    is_replay: bool = False
-    with_all: tuple[Comparison, ...] = ()
-    """In a replay: the primary comparisons of all the trials, with one look."""
 
 
 class Report(Record):
