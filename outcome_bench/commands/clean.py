@@ -18,7 +18,7 @@ def clean(*, caches: bool = False, downloads: bool = False) -> list[str]:
     removed = [f"folder {folder}" for folder in remove_abandoned_scratch()]
     if engine := Engine.find():
         with closing(engine):
-            removed += [f"container {name[:12]}" for name in engine.remove_orphans()]
+            removed += engine.remove_orphans()
             if not any(cache("scratch").iterdir()):  # Another command may be about to use them.
                 removed += [f"image {name}" for name in remove_dependencies(engine)]
     names = (_REBUILT if caches or downloads else ()) + (_DOWNLOADED if downloads else ())

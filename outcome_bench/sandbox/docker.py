@@ -1,23 +1,20 @@
 """A new container for each trial."""
 
-import re
 import socket
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
-import docker
-
-from outcome_bench.base.files import cache, scratch
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox import images
 from outcome_bench.sandbox.allowance import AGENTS
-from outcome_bench.sandbox.engine import Engine, cause
+from outcome_bench.sandbox.engine import Engine
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
-from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, listening, storage
+from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, bound, listening, storage
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Output, SandboxSpec
+from outcome_bench.sandbox.volumes import Volumes
 
 _PROBE_SECONDS = 60
 _COPY_SECONDS, _COPY_BYTES = 600, 1 << 20
@@ -37,6 +34,8 @@ git config user.email agent@example.invalid
 """
 # Dates are in UTC, as a memory gives them, and not in each author's zone.
 _GIT_DATES = "'log.date=iso-local' 'blame.date=iso-local'"
+# Where the index cannot be refreshed, git must tell an unchanged file by its size and time alone.
+_GIT_IN_A_VOLUME = "'core.checkStat=minimal' 'core.trustctime=false'"
 _UTC = {"TZ": "UTC0", "GIT_CONFIG_PARAMETERS": _GIT_DATES}
 # What the shipped image sets for itself, and another needs as much.
 AS_SHIPPED = _UTC | {
@@ -44,7 +43,7 @@ AS_SHIPPED = _UTC | {
     "GIT_CONFIG_PARAMETERS": f"{_GIT_DATES} 'safe.directory={WORKSPACE}'",
 }
 
-_seen_to_work: set[tuple[str, str, Path]] = set()
+_seen_to_work: set[tuple[str, str]] = set()
 """One command comes here several times, and a probe costs a container."""
 
 
@@ -55,22 +54,23 @@ def docker_sandboxes(jobs: int, lifetime: float) -> Iterator["DockerSandboxes"]:
     with closing(Engine(connections=3 * jobs + 2)) as engine:
         list(engine.remove_orphans())
         image = engine.image()
-        if (probed := (engine.place, image, cache())) not in _seen_to_work:
+        if (probed := (engine.place, image)) not in _seen_to_work:
             _probe_engine(engine, image)
             _seen_to_work.add(probed)
-        yield DockerSandboxes(engine, image, lifetime)
+        with closing(Volumes(engine, image)) as volumes:
+            yield DockerSandboxes(volumes, image, lifetime)
 
 
 class DockerSandboxes:
-    def __init__(self, engine: Engine, image: str, lifetime: float) -> None:
-        self._engine, self._lifetime = engine, lifetime
+    def __init__(self, volumes: Volumes, image: str, lifetime: float) -> None:
+        self._engine, self._volumes, self._lifetime = volumes.engine, volumes, lifetime
         self._ids: dict[str, str] = {}
         self._layered: dict[tuple[str, tuple[Packages, ...], tuple[Packages, ...]], str] = {}
         self._lock = threading.Lock()
         self.version = image
 
     def open(self, spec: SandboxSpec) -> AbstractContextManager[DockerSandbox]:
-        return container(self._engine, self.image(spec), spec, self._lifetime)
+        return container(self._engine, self.image(spec), spec, self._lifetime, self._volumes)
 
     def image(self, spec: SandboxSpec) -> str:
         name = (
@@ -78,7 +78,7 @@ class DockerSandboxes:
         )
         wanted = self._id(name), spec.layers, spec.dependencies
         if wanted not in self._layered:
-            self._layered.setdefault(wanted, images.build(self._engine, *wanted))
+            self._layered.setdefault(wanted, images.build(self._volumes, *wanted))
         return self._layered[wanted]
 
     def _id(self, name: str | None) -> str:
@@ -95,7 +95,7 @@ class DockerSandboxes:
 
 @contextmanager
 def container(
-    engine: Engine, image: str, spec: SandboxSpec, lifetime: float
+    engine: Engine, image: str, spec: SandboxSpec, lifetime: float, volumes: Volumes | None = None
 ) -> Iterator[DockerSandbox]:
     """The container ends with this block, with this process, or after `lifetime` seconds."""
     listeners: dict[str, socket.socket] = {}
@@ -104,7 +104,10 @@ def container(
         for path in spec.sockets:
             listeners[path], files[path] = stack.enter_context(listening())
         allowance = AGENTS.plus(spec.for_plugin)
-        room = storage(spec.workspace, spec.writable, files, allowance)
+        volumes = volumes or stack.enter_context(closing(Volumes(engine, image)))
+        with faults(engine):
+            room = stack.enter_context(storage(volumes, spec.workspace, spec.writable, allowance))
+        room |= bound(files)
         network = "host" if spec.network else "none"
         creation = engine.created(
             image,
@@ -112,19 +115,28 @@ def container(
             _CONFINED | room | {"pids_limit": allowance.processes, "network_mode": network},
             healthcheck={"test": ["NONE"]},
             working_dir=WORKSPACE,
-            environment=(AS_SHIPPED if spec.image or spec.dockerfile else _UTC) | spec.env,
+            environment=_environment(spec),
             stdin_open=True,
             user=KEEPER,
         )
-        with faults(engine), _mounting(engine):
+        with faults(engine):
+            # It is cut last. A container that is removing itself keeps its volumes for a while.
+            held = stack.enter_context(ExitStack())
             created = stack.enter_context(creation)
             lifeline = engine.api.attach_socket(created, {"stdin": 1, "stream": 1})
-            stack.enter_context(closing(lifeline._response))
+            held.enter_context(closing(lifeline._response))
             engine.api.start(created)
         box = DockerSandbox(engine, created, listeners, spec.for_plugin)
         if spec.writable:
             _copy_workspace(box, spec)
         yield box
+
+
+def _environment(spec: SandboxSpec) -> dict[str, str]:
+    env = dict(AS_SHIPPED if spec.image or spec.dockerfile else _UTC)
+    if not spec.writable:
+        env["GIT_CONFIG_PARAMETERS"] += f" {_GIT_IN_A_VOLUME}"
+    return env | spec.env
 
 
 def _copy_workspace(box: DockerSandbox, spec: SandboxSpec) -> None:
@@ -138,16 +150,13 @@ def _copy_workspace(box: DockerSandbox, spec: SandboxSpec) -> None:
 
 
 def _probe_engine(engine: Engine, image: str) -> None:
-    """An engine that does not share our files mounts an empty folder, and reports no failure."""
     try:
-        looked = _probe(engine, image, f"test -e {WORKSPACE}/seen")
+        _probe(engine, image, "true")
     except Fault as fault:
         raise InputError(
             f"The Docker engine at {engine.place} cannot run a container ({fault}). "
             "Mend that, or use --sandbox host."
         ) from None
-    if looked.status:
-        raise _cannot_mount(engine, "its containers do not see the files there")
 
 
 def _probe_image(engine: Engine, image: str, name: str) -> None:
@@ -165,26 +174,5 @@ def _probe_image(engine: Engine, image: str, name: str) -> None:
 
 
 def _probe(engine: Engine, image: str, script: str) -> Output:
-    with scratch("probe") as folder:
-        folder.chmod(0o755)
-        (folder / "seen").touch()
-        with container(engine, image, SandboxSpec(workspace=folder), _PROBE_SECONDS) as box:
-            return box.run(["sh", "-c", script], {}, _PROBE_SECONDS, 1000)
-
-
-@contextmanager
-def _mounting(engine: Engine) -> Iterator[None]:
-    """A refused mount is no passing fault: every trial would meet it."""
-    try:
-        yield
-    except docker.errors.APIError as error:
-        if re.search(r"(?i)mounts denied|mount config|mount source|relabel", cause(error)):
-            raise _cannot_mount(engine, cause(error)) from None
-        raise
-
-
-def _cannot_mount(engine: Engine, why: str) -> InputError:
-    return InputError(
-        f"The Docker engine at {engine.place} cannot mount {cache()}: {why}. Use an engine on this "
-        "machine, set OUTCOME_BENCH_CACHE to a folder that it may share, or use --sandbox host."
-    )
+    with container(engine, image, SandboxSpec.empty(), _PROBE_SECONDS) as box:
+        return box.run(["sh", "-c", script], {}, _PROBE_SECONDS, 1000)

@@ -4,8 +4,11 @@ import logging
 import os
 import re
 import socket
+import time
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
 
 import docker
@@ -26,6 +29,7 @@ ENGINE_ERRORS = (
     OSError,
 )
 _PATIENCE_SECONDS = 10
+_RELEASE_SECONDS = 5
 _OWNER = "outcome-bench.owner"
 
 
@@ -165,7 +169,7 @@ class Engine:
             image,
             command,
             entrypoint=[],
-            labels={_OWNER: f"{socket.gethostname()} {os.getpid()}"},
+            labels=_as_ours(),
             host_config=self.api.create_host_config(**host),
             use_config_proxy=False,
             **settings,
@@ -176,6 +180,28 @@ class Engine:
             with suppress(*ENGINE_ERRORS):
                 self.api.remove_container(container, force=True, v=True)
 
+    @contextmanager
+    def volume(self, **options: str) -> Iterator[str]:
+        """The name of a new volume, which is removed afterwards."""
+        name = f"outcome-bench-{uuid.uuid4().hex}"
+        self.api.create_volume(name, "local", options, _as_ours())
+        try:
+            yield name
+        finally:
+            with suppress(*ENGINE_ERRORS):
+                self._remove_volume(name)
+
+    def _remove_volume(self, name: str) -> None:
+        """It is in use until its container has finished removing itself."""
+        deadline = time.monotonic() + _RELEASE_SECONDS
+        while True:
+            try:
+                return self.api.remove_volume(name)
+            except docker.errors.APIError as error:
+                if error.status_code != HTTPStatus.CONFLICT or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.05)
+
     def commit(self, container: str, name: str, settings: dict[str, Any], note: str = "") -> str:
         """The image has no owner, or a container that someone starts from it would pass for ours."""
         repository, _, tag = name.partition(":")
@@ -183,13 +209,19 @@ class Engine:
         return str(self.api.commit(container, repository, tag, note, conf=settings)["Id"])
 
     def remove_orphans(self) -> Iterator[str]:
-        """Remove each container of ours whose run on this machine has ended, and yield its id."""
+        """Remove, and name, each container and volume whose run on this machine has ended."""
         with self.failing_as(Stopped, "Docker did not list its containers: {}."):
             for found in self.api.containers(all=True, filters={"label": _OWNER}):
                 if _has_ended(found["Labels"][_OWNER]):
                     with suppress(docker.errors.APIError):  # It may be removing itself already.
-                        self.api.remove_container(found["Id"], force=True)
-                        yield found["Id"]
+                        self.api.remove_container(found["Id"], force=True, v=True)
+                        yield f"container {found['Id'][:12]}"
+        with self.failing_as(Stopped, "Docker did not list its volumes: {}."):
+            for found in self.api.volumes({"label": _OWNER})["Volumes"] or ():
+                if _has_ended(found["Labels"][_OWNER]):
+                    with suppress(docker.errors.APIError):
+                        self._remove_volume(found["Name"])
+                        yield f"volume {found['Name']}"
 
 
 def cause(error: BaseException) -> str:
@@ -204,6 +236,10 @@ def _root(error: BaseException) -> BaseException:
         return error
     inner = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     return _root(inner) if inner else error
+
+
+def _as_ours() -> dict[str, str]:
+    return {_OWNER: f"{socket.gethostname()} {os.getpid()}"}
 
 
 def _has_ended(owner: str) -> bool:

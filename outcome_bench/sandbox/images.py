@@ -1,7 +1,7 @@
 """Installs programs on top of an image, once.
 
 A layer is a container that is run and then committed. A Dockerfile would keep its arguments in the
-image's history and its copied files in the build cache, whereas a mount is no part of a commit.
+image's history and its copied files in the build cache, whereas a volume is no part of a commit.
 """
 
 import io
@@ -9,12 +9,11 @@ import logging
 import shlex
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
 import docker
-from docker.types import Mount
 from filelock import FileLock
 
 from outcome_bench.base.files import cache, scratch
@@ -25,6 +24,7 @@ from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine, cause
 from outcome_bench.sandbox.packages import NODE, PYTHON, Packages, installers
 from outcome_bench.sandbox.protocol import InstallFailed
 from outcome_bench.sandbox.registries import lend
+from outcome_bench.sandbox.volumes import Folder, Volumes
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def built(engine: Engine, image: str, layers: Sequence[Packages]) -> str | None:
 
 
 def build(
-    engine: Engine, image: str, layers: Sequence[Packages], dependencies: Sequence[Packages] = ()
+    volumes: Volumes, image: str, layers: Sequence[Packages], dependencies: Sequence[Packages] = ()
 ) -> str:
     """The id of `image` with the others on top. Those that are missing are installed."""
     lasting = set(_with_installers(layers))
@@ -81,7 +81,7 @@ def build(
         name = _name(image, layer)
         mark = "" if layer in lasting else _mark_of_this_cache()
         with _lock(name):
-            image = engine.image_named(name) or _install(engine, image, layer, name, mark)
+            image = volumes.engine.image_named(name) or _install(volumes, image, layer, name, mark)
     return image
 
 
@@ -164,21 +164,20 @@ def _script(layer: Packages) -> str:
     return "\n".join([*lines, _END])
 
 
-def _install(engine: Engine, parent: str, layer: Packages, name: str, mark: str) -> str:
-    title, api = _TITLES.get(layer, layer.title), engine.api
+def _install(volumes: Volumes, parent: str, layer: Packages, name: str, mark: str) -> str:
+    title, engine = _TITLES.get(layer, layer.title), volumes.engine
     log.info("Installing %s. This happens once.", title)
     failure = f"Docker could not install {title}: ".replace("{", "{{").replace("}", "}}") + "{}."
-    with scratch("layer") as folder, engine.failing_as(BenchError, failure):
-        mounts = {_LENT: folder} | _write_inputs(folder, layer)
-        before = api.inspect_image(parent)["Config"] or {}  # type: ignore[no-untyped-call]
+    with engine.failing_as(BenchError, failure), ExitStack() as stack:
+        folder = stack.enter_context(scratch("layer"))
+        shown = [
+            stack.enter_context(volumes.showing(Folder.at(path), at))
+            for at, path in _write_inputs(folder, layer).items()
+        ]
+        before = engine.api.inspect_image(parent)["Config"] or {}  # type: ignore[no-untyped-call]
         # One stream, as the engine keeps no order between two.
         command = ["sh", "-c", f"exec timeout {_PATIENCE_SECONDS} sh {_LENT}/install 2>&1"]
-        host = {
-            "init": True,
-            "network_mode": "host",
-            "security_opt": ["label=disable"],  # Or SELinux would hide the mounts.
-            "mounts": [Mount(at, str(path), "bind", read_only=True) for at, path in mounts.items()],
-        }
+        host = {"init": True, "network_mode": "host", "volumes_from": shown}
         with engine.created(parent, command, host, user="0:0") as container:
             if (ending := _run(engine, container)) is not None:
                 raise InstallFailed(title, ending)
@@ -189,11 +188,13 @@ def _install(engine: Engine, parent: str, layer: Packages, name: str, mark: str)
 
 
 def _write_inputs(folder: Path, layer: Packages) -> dict[str, Path]:
+    """Returns the folders that the installation reads, by their places inside."""
     (folder / "install").write_bytes(_script(layer).encode())
     (folder / "constraints").write_bytes(layer.constraints.encode())
     for number, (_, text) in enumerate(sorted(layer.files.items())):
         (folder / f"file-{number}").write_bytes(text.encode())
-    return lend(folder, _LENT)
+    packages = lend(folder, _LENT)  # They can be large, and are of no use to apt and npm.
+    return {_LENT: folder} | (packages if layer.pip or layer.run else {})
 
 
 def _run(engine: Engine, container: str) -> str | None:

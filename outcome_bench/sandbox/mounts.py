@@ -1,7 +1,5 @@
 """What a container sees of this machine, where it may write, and its only way out: sockets."""
 
-import mmap
-import os
 import posixpath
 import socket
 import tempfile
@@ -15,6 +13,7 @@ from docker.types import Mount
 from outcome_bench.base.files import require_room, scratch
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox.allowance import Allowance
+from outcome_bench.sandbox.volumes import Folder, Volumes
 
 WORKSPACE = "/repo"
 ORIGINAL = "/.workspace"
@@ -22,39 +21,49 @@ ORIGINAL = "/.workspace"
 AGENT_ID = 65534
 
 ROOM_FOR_EDITS = 1 << 30
+LONG_HISTORY = 16 << 20
+_OBJECTS = ".git/objects"
 _BACKLOG = 128
 
 
+@contextmanager
 def storage(
-    workspace: Path, writable: bool, sockets: Mapping[str, Path], allowance: Allowance
-) -> dict[str, Any]:
+    volumes: Volumes, workspace: Path, writable: bool, allowance: Allowance
+) -> Iterator[dict[str, Any]]:
     """The settings for mounts and for memory, which is where all that a trial writes is kept."""
-    if not workspace.is_dir():  # The engine would make an empty one.
-        raise Fault(f"the workspace {workspace} is missing")
-    shared = {ORIGINAL if writable else WORKSPACE: workspace}
-    for inside, file in sockets.items():
-        _check_place(inside)
-        shared[inside] = file
+    at = ORIGINAL if writable else WORKSPACE
+    parts = _parts(workspace, at)
+    size = sum(folder.size for folder in parts.values())
     tmpfs, memory = {"/tmp": f"exec,size={allowance.scratch}"}, allowance.memory
-    if writable:
-        copied = _size_in_memory(workspace)
-        owner = f"uid={AGENT_ID},gid={AGENT_ID},mode=755"
-        tmpfs[WORKSPACE] = f"exec,size={copied + ROOM_FOR_EDITS},{owner}"
-        memory += copied
-    return {"tmpfs": tmpfs, "mem_limit": memory, "memswap_limit": memory, **read_only(shared)}
+    settings: dict[str, Any] = {"tmpfs": tmpfs}
+    with ExitStack() as stack:
+        if size:
+            shown = (volumes.showing(folder, place) for place, folder in parts.items())
+            settings["volumes_from"] = list(map(stack.enter_context, shown))
+        else:  # Which is quicker than a copy of nothing.
+            tmpfs[at] = "ro"
+        if writable:
+            # Podman lets a tmpfs have an owner only if it is a volume.
+            owner = f"uid={AGENT_ID},gid={AGENT_ID},mode=755"
+            options = f"nosuid,nodev,size={size + ROOM_FOR_EDITS},{owner}"
+            own = volumes.engine.volume(type="tmpfs", device="tmpfs", o=options)
+            settings["mounts"] = [Mount(WORKSPACE, stack.enter_context(own), no_copy=True)]
+            memory += size
+        yield settings | {"mem_limit": memory, "memswap_limit": memory}
 
 
-def read_only(shared: Mapping[str, Path]) -> dict[str, list[Any]]:
-    """`z` is the label that SELinux wants. Only a bind can ask for it, and no bind has a colon."""
-    settings: dict[str, list[Any]] = {}
-    for inside, path in shared.items():
-        source = str(path.absolute())  # The engine takes a relative one for the name of a volume.
-        if ":" in source + inside:
-            mount = Mount(inside, source, "bind", read_only=True)
-            settings.setdefault("mounts", []).append(mount)
-        else:
-            settings.setdefault("binds", []).append(f"{source}:{inside}:ro,z")
-    return settings
+def _parts(workspace: Path, at: str) -> dict[str, Folder]:
+    """Arms that add files have workspaces of their own, which share a long history's one copy."""
+    objects = workspace / _OBJECTS
+    if objects.is_dir() and (history := Folder.at(objects)).size > LONG_HISTORY:
+        return {at: Folder.at(workspace, hollow=_OBJECTS), f"{at}/{_OBJECTS}": history}
+    return {at: Folder.at(workspace)}
+
+
+def bound(sockets: Mapping[str, Path]) -> dict[str, list[str]]:
+    for inside in sockets:
+        _check_place(inside)
+    return {"binds": [f"{file}:{inside}:ro,z" for inside, file in sockets.items()]}
 
 
 def _check_place(inside: str) -> None:
@@ -64,12 +73,6 @@ def _check_place(inside: str) -> None:
             f"Cannot mount a socket at {inside!r}. "
             "Give an absolute path outside the workspace, such as /run/gateway.sock."
         )
-
-
-def _size_in_memory(workspace: Path) -> int:
-    """At most this, as a file fills whole pages."""
-    files = (Path(top, name) for top, _, names in os.walk(workspace) for name in names)
-    return sum(file.lstat().st_size + mmap.PAGESIZE for file in files)
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def lend(folder: Path, inside: str) -> dict[str, Path]:
     """Write `folder`/settings, for a shell that sees `folder` at `inside`.
 
     Files that the settings name are copied beside it. Returns the folders of wheels and
-    Go modules that they name, by where each must be mounted.
+    Go modules that they name, by where the shell must see each.
     """
     mounts: dict[str, Path] = {}
 

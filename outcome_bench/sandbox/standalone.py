@@ -4,14 +4,15 @@ import io
 import shlex
 import tarfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from outcome_bench.base.text import decode
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.sandbox.docker import AS_SHIPPED, SETTLE_GIT
 from outcome_bench.sandbox.engine import Engine
-from outcome_bench.sandbox.mounts import AGENT_ID, ORIGINAL, WORKSPACE, read_only
+from outcome_bench.sandbox.mounts import AGENT_ID, ORIGINAL, WORKSPACE
 from outcome_bench.sandbox.protocol import SandboxSpec
+from outcome_bench.sandbox.volumes import Folder, Volumes
 
 _SECONDS = 1800
 
@@ -46,12 +47,16 @@ def _ran(
 ) -> Iterator[str]:
     """A container that has run `script` as root, without a network."""
     command, api = ["timeout", str(_SECONDS), "sh", "-ec", script], engine.api
-    host = {"network_mode": "none", **read_only({ORIGINAL: spec.workspace} if spec else {})}
+    host: dict[str, object] = {"network_mode": "none"}
     env = AS_SHIPPED | spec.env if spec else {}
-    with (
-        engine.failing_as(BenchError, "Docker failed: {}."),
-        engine.created(image, command, host, user="0:0", environment=env) as container,
-    ):
+    with engine.failing_as(BenchError, "Docker failed: {}."), ExitStack() as stack:
+        if spec:
+            volumes = stack.enter_context(closing(Volumes(engine, engine.image())))
+            shown = volumes.showing(Folder.at(spec.workspace), ORIGINAL)
+            host["volumes_from"] = [stack.enter_context(shown)]
+        container = stack.enter_context(
+            engine.created(image, command, host, user="0:0", environment=env)
+        )
         api.start(container)
         if api.wait(container)["StatusCode"]:
             said = " ".join(decode(api.logs(container, tail=5)).split())

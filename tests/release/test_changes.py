@@ -1,13 +1,16 @@
 """changes.jsonl is what commit 08a0b09 mined from the history below. It is never regenerated."""
 
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from outcome_bench import api
 from tests.support.command import bench, flags, lines, write_lines
+from tests.support.engines import SHARED
 from tests.support.histories import History
 from tests.support.release import using
+from tests.support.sharing import link_downloads
 
 STORED = Path(__file__).with_name("changes.jsonl")
 
@@ -25,9 +28,18 @@ def scales(path):
     return history
 
 
+@pytest.fixture
+def mountable_cache(monkeypatch):
+    """That release needs an engine that sees its cache."""
+    with tempfile.TemporaryDirectory(dir=SHARED) as folder:
+        link_downloads(Path(folder, "outcome-bench"))
+        monkeypatch.setenv("OUTCOME_BENCH_CACHE", folder)
+        yield
+
+
 @pytest.mark.timeout(1200)
 def test_stored_tasks_keep_their_statements_and_a_half_finished_run_of_them_goes_on(
-    engine, latest, tmp_path
+    engine, latest, tmp_path, mountable_cache
 ):
     history = scales(tmp_path / "till")
     given = {"suite": "changes", "sandbox": "docker", "tasks": STORED, "repeats": 1, "out": None}

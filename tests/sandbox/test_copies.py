@@ -4,6 +4,7 @@ from outcome_bench.base.seals import holds, seal, stamp
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox import mounts
 from outcome_bench.sandbox.protocol import FileRefused, SandboxSpec
+from tests.support.engines import volumes
 
 PATCH = b"--- a/README\n+++ b/README\n@@ -1 +1 @@\n-A project.\n+Patched.\n"
 
@@ -49,15 +50,18 @@ def test_a_copy_keeps_links_and_programs(in_docker, spec, history):
         assert sh(box, "./check; readlink dangling; git status -s") == "passed\nnowhere\n"
 
 
-def test_a_copy_leaves_nothing_behind_even_after_a_failure(in_docker, spec, scratch_cache):
+def test_a_copy_leaves_nothing_behind_even_after_a_failure(in_docker, spec, engine):
     def fail():
         with in_docker.open(spec) as box:
+            mounted = engine.api.inspect_container(box.id)["Mounts"]
+            (copy,) = (each["Name"] for each in mounted if each["Destination"] == mounts.WORKSPACE)
+            assert copy in volumes(engine)
             sh(box, "mkdir shut; touch shut/file; chmod 0 shut")
-            raise KeyError
+            raise KeyError(copy)
 
-    with pytest.raises(KeyError):
+    with pytest.raises(KeyError) as raised:
         fail()
-    assert not list((scratch_cache / "scratch").iterdir())
+    assert raised.value.args[0] not in volumes(engine)
 
 
 def test_a_workspace_that_is_gone_is_a_fault(in_docker, spec, tmp_path):

@@ -14,6 +14,7 @@ from outcome_bench.records.design import Limits
 from outcome_bench.sandbox.docker import container
 from outcome_bench.sandbox.protocol import SandboxSpec
 from tests.support.command import lines, run
+from tests.support.engines import running
 from tests.support.provider import chat, give_up, turn_of
 from tests.support.zones import commit_at
 
@@ -123,14 +124,12 @@ def test_a_hosted_model_gets_a_shell_with_history_and_without_its_key(
     assert "dummy-key" not in seen
 
 
-def test_a_container_that_vanishes_mid_command_loses_only_its_trial(
-    engine, sample, provider, scratch_cache
-):
+def test_a_container_that_vanishes_mid_command_loses_only_its_trial(engine, sample, provider):
     def script(request):
         if len(provider.requests) > 1:
             return give_up(request)
-        (ours,) = (c for c in engine.api.containers() if str(scratch_cache) in str(c["Mounts"]))
-        threading.Timer(1, engine.api.kill, [ours["Id"]]).start()
+        (ours,) = running(engine)
+        threading.Timer(1, engine.api.kill, [ours]).start()
         return chat("shell", {"command": "sleep 30"})
 
     provider.script = script
@@ -165,11 +164,6 @@ def test_git_in_a_shell_gives_dates_in_utc(engine, history):
     commit_at(history, "2021-03-04T23:30:00-0800")
     with container(engine, engine.image(), SandboxSpec(workspace=history.path), 60) as box:
         assert "2021-03-05 07:30:00 +0000" in shell(box, "git log -1").text
-
-
-def test_the_workspace_is_labelled_so_that_selinux_lets_every_trial_read_it(box, engine):
-    (mount,) = engine.api.inspect_container(box.id)["Mounts"]
-    assert (mount["Destination"], mount["Mode"], mount["RW"]) == ("/repo", "ro,z", False)
 
 
 def test_a_workspace_may_have_a_colon_in_its_path(engine, tmp_path):

@@ -1,6 +1,5 @@
 """Whatever a program does, its trial has a clear outcome, and nothing of ours is within its reach."""
 
-import json
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.sandbox.allowance import Allowance
 from tests.support.command import bench, flags, lines, run
+from tests.support.engines import running
 from tests.support.forks import started
 from tests.support.hosted import CUT, KEY, Hosted
 from tests.support.programs import Saying, against, bash_agent, twins
@@ -155,7 +155,7 @@ def test_another_trials_token_opens_nothing(sample, hosted, monkeypatch):
     assert sorted(t["answer"]["commit"] for t in found) == ["200", "401", "401", "401"]
 
 
-def test_a_kill_leaves_no_container_and_the_cap_still_holds(sample, hosted, engine, monkeypatch):
+def test_a_kill_leaves_nothing_running_and_the_cap_still_holds(sample, hosted, engine, monkeypatch):
     given = against(hosted, monkeypatch) | {
         "max_tokens": 12_000,
         "call_tokens": 1000,
@@ -165,19 +165,15 @@ def test_a_kill_leaves_no_container_and_the_cap_still_holds(sample, hosted, engi
     command = flags(sample, agent=agent, **SMALL | given | {"limit": 4})
     hosted.delay = 0.3
 
-    def ours():
-        mounts = ((c["Id"], json.dumps(c["Mounts"])) for c in engine.api.containers(all=True))
-        return [name for name, mounted in mounts if str(Path.cwd()) in mounted]
-
     with started(*command) as process:
         while len(hosted.requests) < 3 and process.returncode is None:
             time.sleep(0.02)
-        assert ours()
+        assert running(engine, process.pid)
         process.kill()
     deadline = time.monotonic() + 30
-    while ours() and time.monotonic() < deadline:
+    while running(engine, process.pid) and time.monotonic() < deadline:
         time.sleep(0.2)
-    assert not ours()
+    assert not running(engine, process.pid)
     hosted.delay = 0
     assert "cap" in bench(*command, status=3).stderr
     assert 2000 < hosted.tokens <= 12_000
