@@ -1,4 +1,4 @@
-"""Opens one trial's workspace and built-in memory many times, and prints the cost of once."""
+"""Opens one trial's container and built-in memory many times, and prints the cost of once."""
 
 import json
 import sys
@@ -16,24 +16,29 @@ from outcome_bench.runner.services import sandboxes
 from outcome_bench.runner.trial import attached
 from outcome_bench.store.run_dir import RunDir
 
-TIMES = 200
+TIMES = 20
 
 
 def moved() -> int:
+    """All that goes to the engine is first read here."""
     counters = psutil.Process().io_counters()
     return int(counters.read_chars + counters.write_chars)
 
 
-options = Options(corpus=(sys.argv[1],), families=("introduced",), limit=1, sandbox="host")
+options = Options(corpus=(sys.argv[1],), families=("introduced",), limit=1, sandbox="docker")
 with resolved(options) as experiment, scratch("benchmark") as folder, ExitStack() as stack:
     group = prepare(experiment, Chosen(experiment), RunDir(folder), "benchmark").groups[0]
     trial = next(trial for trial in group.trials if trial.snapshot)
     trial = trial.replace(briefing="")  # A search is the memory's own work, not preparation.
     sandbox = stack.enter_context(sandboxes(experiment.design, 1))
-    assert trial.sandbox
-    before, started = moved(), time.perf_counter()
-    for _ in range(TIMES):
-        with sandbox.open(trial.sandbox), attached(trial):
-            pass
-    seconds = time.perf_counter() - started
-    print(json.dumps({"seconds": seconds / TIMES, "bytes": (moved() - before) / TIMES}))
+
+    def cost(times: int) -> dict[str, float]:
+        assert trial.sandbox
+        before, started = moved(), time.perf_counter()
+        for _ in range(times):
+            with sandbox.open(trial.sandbox), attached(trial):
+                pass
+        seconds = time.perf_counter() - started
+        return {"seconds": seconds / times, "bytes": (moved() - before) / times}
+
+    print(json.dumps({"first": cost(1), "later": cost(TIMES)}))

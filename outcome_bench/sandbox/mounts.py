@@ -13,7 +13,7 @@ from docker.types import Mount
 from outcome_bench.base.files import require_room, scratch
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox.allowance import Allowance
-from outcome_bench.sandbox.volumes import Folder, Volumes
+from outcome_bench.sandbox.volumes import PAGE_BYTES, Folder, Volumes
 
 WORKSPACE = "/repo"
 ORIGINAL = "/.workspace"
@@ -43,9 +43,9 @@ def storage(
         else:  # Which is quicker than a copy of nothing.
             tmpfs[at] = "ro"
         if writable:
-            # Podman lets a tmpfs have an owner only if it is a volume.
+            # Podman lets a tmpfs have an owner only as a volume, whose `size` it takes for a quota.
             owner = f"uid={AGENT_ID},gid={AGENT_ID},mode=755"
-            options = f"nosuid,nodev,size={size + ROOM_FOR_EDITS},{owner}"
+            options = f"nosuid,nodev,nr_blocks={(size + ROOM_FOR_EDITS) // PAGE_BYTES},{owner}"
             own = volumes.engine.volume(type="tmpfs", device="tmpfs", o=options)
             settings["mounts"] = [Mount(WORKSPACE, stack.enter_context(own), no_copy=True)]
             memory += size

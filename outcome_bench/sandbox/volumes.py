@@ -23,10 +23,10 @@ from outcome_bench.base.record import digest
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox.engine import Engine
 
-IDLE_BYTES = 10 << 30
-"""What copies that no container is using may take of the engine's disk."""
+IDLE_BYTES, IDLE_COPIES = 10 << 30, 200
+"""The most that is kept while no container uses it. Podman has room for about 1,000 copies."""
 
-_PAGE_BYTES = 4096
+PAGE_BYTES = 4096
 
 
 class Folder(NamedTuple):
@@ -47,7 +47,7 @@ class Folder(NamedTuple):
             raise Fault(f"{error.filename} is missing") from None
         except OSError as error:
             raise Fault(f"cannot read {error.filename}: {error.strerror}") from None
-        size = sum(size + _PAGE_BYTES for _, size, _ in found)
+        size = sum(size + PAGE_BYTES for _, size, _ in found)
         return cls(path, digest(ascii(found)), size, hollow)
 
 
@@ -118,13 +118,13 @@ class Volumes:
 
     def _make_room(self) -> None:
         """Remove the copies of folders that are gone, and those that have been idle longest."""
-        spent, kept = [], 0
+        spent, room, places = [], IDLE_BYTES, IDLE_COPIES
         with self._lock:
             for key, copy in reversed(list(self._copies.items())):
                 if copy.users:
                     continue
-                if kept + copy.folder.size <= IDLE_BYTES and copy.folder.path.exists():
-                    kept += copy.folder.size
+                if places and copy.folder.size <= room and copy.folder.path.exists():
+                    room, places = room - copy.folder.size, places - 1
                 else:
                     spent.append(self._copies.pop(key))
         for copy in spent:
