@@ -9,11 +9,6 @@ WITH latency AS (
 ), failures AS (
     SELECT arm, arg_min(memory.first_error, rowid) AS first_error
     FROM attempts WHERE memory.first_error IS NOT NULL GROUP BY arm
-), steps AS (
-    SELECT arm, memory, correct,
-        coalesce(was_stored, was_shown) IS NOT NULL AS traceable, traceable AND was_stored IS NOT FALSE AS kept,
-        kept AND was_asked AS asked, asked AND was_shown IS NOT FALSE AS retrieved
-    FROM traces WHERE task NOT IN (FROM tasks_apart)
 ), totals AS (
     SELECT arm, avg(memory.pushed::INTEGER) AS pushed, avg((memory.calls > 0)::INTEGER) AS called,
         avg((memory.pushed OR memory.calls > 0 OR memory.characters > 0)::INTEGER) AS consulted,
@@ -25,7 +20,7 @@ WITH latency AS (
          asked: count_if(asked),
          retrieved: if(count(memory.evidence_recalled) > 0, count_if(retrieved), NULL),
          correct: count_if(retrieved AND correct)} AS funnel
-    FROM steps GROUP BY arm
+    FROM funnel GROUP BY arm
 )
 SELECT totals.*, latency_p50, latency_p95, errors, first_error, coalesce(causes, MAP {}) AS causes
 FROM totals LEFT JOIN latency USING (arm) LEFT JOIN causes USING (arm)

@@ -5,5 +5,4 @@ SELECT arm, kind,
     {hits: count(*) FILTER (misled), cases: count(misled)} AS misled,
     {hits: count(*) FILTER (choice = 'rejected'), cases: count(choice)} AS rejected,
     coalesce(histogram(cause), MAP {}) AS misses
--- What was said of a choice that has changed is the change, which is no correction.
-FROM (SELECT *, heard.step IS NOT NULL AND misled IS NULL AS was_corrected FROM needs) GROUP BY ALL;
+FROM needs GROUP BY ALL;

@@ -134,8 +134,20 @@ listed AS (
     SELECT task, cluster, corpus, arm, repeat, 'decision', task, correct, stale, choice, heard_decision
     FROM counting WHERE heard_decision IS NOT NULL
 )
-SELECT *, if(kept, NULL, where_lost(heard, choice, was_said)) AS cause
+-- What was said of a choice that has changed is the change, which is no correction.
+SELECT *, if(kept, NULL, where_lost(heard, choice, was_said)) AS cause,
+    heard.step IS NOT NULL AND misled IS NULL AS was_corrected
 FROM (SELECT *, kind = 'decision' OR heard.step IS NOT NULL OR arm NOT IN (FROM living) AS was_said FROM listed);
+
+-- How often a trial used each part of its attachments. Earlier releases kept the size of an instruction
+-- file under `memory`.
+CREATE VIEW parts_used AS
+SELECT task, arm, repeat, kind.key AS kind, unnest(map_keys(kind.value)) AS part, unnest(map_values(kind.value)) AS times
+FROM (
+    SELECT task, arm, repeat, unnest(map_entries(coalesce(uses, if(arm IN (FROM without_memory) AND memory.characters > 0,
+        MAP {'instructions': MAP {'characters': memory.characters}}, NULL)))) AS kind
+    FROM scored
+);
 
 -- How far the evidence got in each trial of an arm with a memory. NULL is unknown. A session that
 -- was written for a need is traced with that, and says nothing of why other tests fail.
@@ -146,6 +158,13 @@ SELECT task, arm, repeat, status, correct, memory, life, stale OR life.misled AS
     len(memory.seconds) > 0 OR memory.calls > 0 OR coalesce(memory.characters, 0) > 0 AS was_asked,
     if(has_evidence, memory.evidence_recalled, NULL) AS was_shown
 FROM scored WHERE memory IS NOT NULL AND arm NOT IN (FROM without_memory);
+
+-- The same as steps, of which each needs the one before.
+CREATE VIEW funnel AS
+SELECT task, arm, repeat, memory, correct,
+    coalesce(was_stored, was_shown) IS NOT NULL AS traceable, traceable AND was_stored IS NOT FALSE AS kept,
+    kept AND was_asked AS asked, asked AND was_shown IS NOT FALSE AS retrieved
+FROM traces WHERE task NOT IN (FROM tasks_apart);
 
 -- One mechanical cause for each wrong trial among them. The first that fits is taken.
 CREATE VIEW diagnosis AS

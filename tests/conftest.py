@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from outcome_bench.report import plots
+from outcome_bench.report import charts
 from outcome_bench.sandbox.engine import Engine
 from tests.support.histories import History, project, storied
 from tests.support.provider import Provider
@@ -84,8 +84,7 @@ def no_engine_unasked(request, tmp_path, monkeypatch):
 def figures_only_in_a_browser(request, monkeypatch):
     """Drawing is half of a short run's time. A command draws all the same."""
     if "browser" not in request.fixturenames:
-        for figure in ("_forest", "_over_steps", "accuracy_against_tokens"):
-            monkeypatch.setattr(plots, figure, lambda *_: "<svg></svg>")
+        monkeypatch.setattr(charts, "inline", lambda _: "<svg></svg>")
 
 
 @pytest.fixture

@@ -5,9 +5,11 @@ from itertools import accumulate
 from typing import Any
 
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary
+from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary, OneLife
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.store.filling import Filling, whole_ingestions
+
+_MOST_LIVES = 20
 
 
 def summarise_lives(database: Database, terms: Terms) -> LifeSummary:
@@ -16,6 +18,8 @@ def summarise_lives(database: Database, terms: Terms) -> LifeSummary:
     (revisits,) = database.column(
         "SELECT avg((encounter != 'first')::INTEGER) FROM (SELECT DISTINCT task, encounter FROM counted)"
     )
+    kept = {row["arm"]: row["kept"] for row in database.rows("life_conventions")}
+    lives = database.rows("life_lines", control=terms.control, most=_MOST_LIVES)
     return LifeSummary(
         settings=terms.life,
         revisits=revisits or 0,
@@ -26,6 +30,8 @@ def summarise_lives(database: Database, terms: Terms) -> LifeSummary:
             for arm in terms.arms
             if (own := [row for row in steps if row["arm"] == arm])
         ),
+        conventions={arm: kept[arm] for arm in terms.arms if arm in kept},
+        lives=tuple(OneLife(**row) for arm in terms.arms for row in lives if row["arm"] == arm),
     )
 
 

@@ -106,7 +106,8 @@ def show(
         heading = f"{trial.arm}, repeat {trial.repeat}: {trial.outcome}"
         print_lines(console, ["", heading, trial.summary], "bold")
         drew_on = [("drew on steps", ", ".join(map(str, trial.drew_on)))] * bool(trial.drew_on)
-        print_parts(console, [*drew_on, *trial.findings, *trial.events])
+        whys = (part for why in trial.whys for part in why.parts)
+        print_parts(console, [*drew_on, *whys, *trial.findings, *trial.events])
 
 
 def compare(

@@ -45,6 +45,18 @@ class Done(NamedTuple):
         return (line for path in self.changed(globs) for line in self.added[path])
 
 
+class Spot(NamedTuple):
+    """A file, a line that it gained, or without a path a command."""
+
+    path: str | None
+    line: str | None = None
+
+
+def spots(done: Done, patterns: Patterns, paths: Sequence[str]) -> list[Spot]:
+    """Where the work has any of the patterns."""
+    return [spot for found in _matches(done, patterns, paths) for spot in found]
+
+
 def keeps(done: Done, check: Check) -> bool:
     """By its patterns. `run` has to be tried besides."""
     # To delete the changelog is not to write in it.
@@ -74,15 +86,21 @@ def tried(command: str, patch: bytes, boxes: Sandboxes, place: SandboxSpec) -> O
 
 def _found(done: Done, patterns: Patterns, paths: Sequence[str]) -> Iterator[bool]:
     """For each pattern that is given, whether the work has it."""
+    return map(any, _matches(done, patterns, paths))
 
-    def is_in(lines: Iterable[str], pattern: str) -> bool:
-        matching = filter(finder(pattern), lines)
-        return any(not (patterns.unless and finder(patterns.unless)(each)) for each in matching)
+
+def _matches(done: Done, patterns: Patterns, paths: Sequence[str]) -> Iterator[Iterator[Spot]]:
+    def among(path: str | None, lines: Iterable[str], pattern: str) -> Iterator[Spot]:
+        for line in filter(finder(pattern), lines):
+            if not (patterns.unless and finder(patterns.unless)(line)):
+                yield Spot(path, line)
 
     if patterns.path:
-        yield bool(done.changed(patterns.path))
-    if patterns.added:
-        yield is_in(done.lines(paths), patterns.added)
+        yield map(Spot, done.changed(patterns.path))
+    if added := patterns.added:
+        yield (
+            each for path in done.changed(paths) for each in among(path, done.added[path], added)
+        )
     if patterns.command:
         typed = "\n".join(done.commands).replace("\\\n", " ")
-        yield is_in(typed.splitlines(), patterns.command)
+        yield among(None, typed.splitlines(), patterns.command)

@@ -1,23 +1,64 @@
 """One task in full: its question, key and proof, and what each arm did."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from outcome_bench.base.text import count
-from outcome_bench.records import AnswerField, Conversation, Slot, Task, TrialRecord
-from outcome_bench.report import work
+from outcome_bench.records import AnswerField, Conversation, Task, TrialRecord
+from outcome_bench.report import quoting, work
+from outcome_bench.report.causes import Tallies, Tally, cause_among
+from outcome_bench.report.quoting import Event, Quote
 from outcome_bench.report.wording import figure
 from outcome_bench.store.redaction import is_hashed
-from outcome_bench.store.run_dir import RunDir, Transcript
-
-Causes = Mapping[Slot, str]
+from outcome_bench.store.run_dir import RunDir
 
 RIGHT_ANSWER = "Right answer"
 OUTCOMES = {True: "correct", False: "wrong", None: "lost"}
 _WAYS = {"commit": "{:.12}", "quote": "a sentence from “{}”"}
+
+
+class Case(NamedTuple):
+    """All that is known of one trial."""
+
+    task: Task
+    trial: TrialRecord
+    tallies: Sequence[Tally]
+    conversation: Conversation | None
+    events: Sequence[Event]
+    own_tools: Collection[str]
+    """Those that a trial without memory lacked."""
+
+
+class Why(NamedTuple):
+    """What became of a task, its decision or one of its conventions, and the grounds for saying so."""
+
+    title: str
+    about: str
+    labels: Sequence[str]
+    """Its cause, and its mistakes."""
+    sentences: Sequence[str]
+    """The first can stand alone."""
+    is_miss: bool = True
+    told: Sequence[tuple[str, str]] = ()
+    """Where it had been said, and the words."""
+    step: int | None = None
+    """The earlier step of its life that bears on it."""
+    spots: Sequence[tuple[str | None, str | None]] = ()
+    """Where the work departs from it: a path, a path and an added line, or a command alone."""
+    quotes: Sequence[Quote] = ()
+
+    @property
+    def parts(self) -> list[tuple[str, str]]:
+        """As titled texts."""
+        spots = (": ".join(filter(None, each)) for each in self.spots)
+        said = "\n".join([" ".join(self.sentences), *spots])
+        return [(self.title, said), *self.told, *(quote[:2] for quote in self.quotes)]
+
+
+Explain = Callable[[Case], Iterable[Why]]
 
 
 class TrialDetail(NamedTuple):
@@ -35,6 +76,7 @@ class TrialDetail(NamedTuple):
     """For each field, what it said and whether that was right."""
     briefing: Sequence[tuple[str, str]] = ()
     """Its system prompt and its tools."""
+    whys: Sequence[Why] = ()
 
 
 def in_words(value: JsonValue) -> str:
@@ -73,12 +115,17 @@ def facts(task: Task) -> list[tuple[str, str]]:
 
 
 def of_trials(
-    run: RunDir, trials: Sequence[TrialRecord], arms: Sequence[str], causes: Causes
+    run: RunDir,
+    task: Task,
+    trials: Sequence[TrialRecord],
+    arms: Sequence[str],
+    tallies: Tallies,
+    explain: Explain,
 ) -> list[TrialDetail]:
     ordered = sorted(trials, key=lambda trial: (trial.repeat, arms.index(trial.arm)))
     if len({trial.model for trial in trials}) == 1:  # Then its name tells no arm from another.
         ordered = [trial.replace(model=None) for trial in ordered]
-    details = [_of_trial(trial, run.transcript(trial), causes.get(trial.slot)) for trial in ordered]
+    details = [_of_case(case, explain) for case in _cases(run, task, ordered, tallies)]
     if any(trial.sections_given for trial in trials) and (found := run.manifest().design.ablation):
         for at, trial in enumerate(ordered):
             names = (found.sections[number - 1].name for number in trial.sections_given or ())
@@ -87,7 +134,26 @@ def of_trials(
     return details
 
 
-def _of_trial(trial: TrialRecord, transcript: Transcript | None, cause: str | None) -> TrialDetail:
+def _cases(run: RunDir, task: Task, trials: Sequence[TrialRecord], tallies: Tallies) -> list[Case]:
+    transcripts = list(map(run.transcript, trials))
+    tools = [{tool.name for tool in t.conversation.tools} if t else set() for t in transcripts]
+    without = [own for own, trial in zip(tools, trials, strict=True) if own and not trial.memory]
+    usual = set.intersection(*without or [own for own in tools if own] or [set()])
+    return [
+        Case(
+            task,
+            trial,
+            tallies.get((trial.task, trial.arm, str(trial.repeat)), ()),
+            transcript.conversation if transcript else None,
+            list(quoting.events(transcript)) if transcript else [],
+            own - usual,
+        )
+        for trial, transcript, own in zip(trials, transcripts, tools, strict=True)
+    ]
+
+
+def _of_case(case: Case, explain: Explain) -> TrialDetail:
+    trial, cause = case.trial, cause_among(case.tallies)
     given = trial.answer or {}
     wrong = [name for name, right in trial.fields.items() if not right]
     parts = [
@@ -107,14 +173,15 @@ def _of_trial(trial: TrialRecord, transcript: Transcript | None, cause: str | No
         trial.repeat,
         OUTCOMES[trial.correct],
         " · ".join(filter(None, parts)),
-        list(_events(transcript)) if transcript else [],
+        [(each.who, each.text) for each in case.events],
         work.findings(trial),
         trial.life.drew_on if trial.life else (),
         {
             name: (in_words(given[name]) if name in given else "no answer", right)
             for name, right in trial.fields.items()
         },
-        _briefing(transcript.conversation) if transcript else (),
+        _briefing(case.conversation) if case.conversation else (),
+        list(explain(case)),
     )
 
 
@@ -127,21 +194,3 @@ def _briefing(conversation: Conversation) -> list[tuple[str, str]]:
         ("System prompt", conversation.system or "None."),
         (count(len(conversation.tools), "tool"), "\n\n".join(tools) or "None."),
     ]
-
-
-def _events(transcript: Transcript) -> Iterator[tuple[str, str]]:
-    conversation = transcript.conversation
-    if conversation.pushed:
-        yield "memory", conversation.pushed
-    for step in conversation.steps:
-        # A model without native tool calls has nothing but the call in its text.
-        if step.reply.text and not (step.reply.calls and step.reply.text.lstrip().startswith("{")):
-            yield "agent", step.reply.text
-        results = iter(step.results)
-        for call in step.reply.calls:
-            yield "call", f"{call.name} {call.arguments}"
-            if result := next(results, None):
-                yield "error" if result.error else "result", result.text
-        if step.notice:
-            yield "notice", step.notice
-    yield from (("given to the memory", each.text) for each in transcript.given or ())

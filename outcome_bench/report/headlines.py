@@ -129,6 +129,8 @@ def _headline(report: Report, arm: str) -> Headline:
         made_of = (need_wording.three_ways(report, each) for each in shares)
         is_right_shown = shares[0].kind == "decision" and not report.apart
         verdict = f"{did}." if is_right_shown and primary is accuracy else verdict
+        if is_right_shown and primary is accuracy:
+            others = [*need_wording.beside_the_change(shares[0], accuracy), *others]
         sureness = " ".join([*made_of, "It", verdict, sureness, *others])
         beside = {report.primary, "correct", "tokens"} - ({"correct"} if is_right_shown else set())
         gauges = [

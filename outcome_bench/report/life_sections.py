@@ -5,6 +5,8 @@ from dataclasses import replace
 from outcome_bench.analysis.results import ArmInLife, Curve, LifeSummary, Rate, Report
 from outcome_bench.base.text import size
 from outcome_bench.records.section import Row, Section
+from outcome_bench.report.causes import TASK
+from outcome_bench.report.links import counted, link
 from outcome_bench.report.wording import MISSING, figure, price, spent
 
 ALONG_THE_LIFE = "step"
@@ -18,17 +20,18 @@ def sections(report: Report) -> list[Section]:
 
 
 def _revisits(life: LifeSummary) -> Section:
-    def share(rate: Rate) -> str:
-        return f"{rate.hits} of {rate.cases}" if rate.cases else MISSING
+    def share(rate: Rate, arm: str, cause: str) -> str:
+        said = f"{rate.hits} of {rate.cases}" if rate.cases else MISSING
+        return link(said, rate.hits, arm=arm, cause=cause, about=TASK)
 
     rows = (
         {
             "Arm": arm.arm,
-            "Settled": figure(arm.settled),
+            "Settled": counted(arm.settled, arm=arm.arm, cause="settled before", about=TASK),
             "Turns": figure(arm.settled_turns, 2),
             "Tokens": figure(arm.settled_tokens),
-            "Same mistake": share(arm.repeated),
-            "Misled": share(arm.misled),
+            "Same mistake": share(arm.repeated, arm.arm, "same mistake"),
+            "Misled": share(arm.misled, arm.arm, "misled"),
         }
         for arm in life.arms
         if life.revisits

@@ -1,6 +1,7 @@
 """Planned looks in words: where a run stopped, what that saved, and what it does to the figures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from outcome_bench.analysis.results import Comparison, LookSummary, LookTaken, Report, Saved
 from outcome_bench.base.text import count
@@ -8,6 +9,8 @@ from outcome_bench.records.section import Row, Section
 from outcome_bench.report import wording
 from outcome_bench.report.wording import MISSING, change, figure, span
 
+LOOKS = "look"
+"""The dimension of the section that has their figure."""
 _OVERSTATED = (
     "An early stop overstates the effect somewhat, because a run is most likely to stop when chance "
     "has added to it. The intervals allow for that, so quote them, and not the change alone. They are "
@@ -103,4 +106,4 @@ def section(report: Report) -> Section:
     history = report.looks.history if report.looks else ()
     rows = (row(look, found) for look in history for found in look.comparisons)
     title = f"Planned looks at {wording.metric_name(report.primary)}"
-    return Section.of(title, rows, words=3, remarks=[_RULE])
+    return replace(Section.of(title, rows, words=3, remarks=[_RULE]), dimension=LOOKS)

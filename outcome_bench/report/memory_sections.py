@@ -3,16 +3,16 @@
 from outcome_bench.analysis.results import MemorySummary, Report
 from outcome_bench.base.text import count, shorten
 from outcome_bench.records.section import Row, Section
+from outcome_bench.report.causes import OF_A_TASK, TASK
+from outcome_bench.report.links import counted
 from outcome_bench.report.wording import dollars, figure, percent, spent
 
-_MEANINGS = {
-    "not stored": "the memory did not keep the evidence",
-    "not asked for": "the agent never looked",
-    "not retrieved": "the memory did not show the evidence",
-    "retrieved but not used": "the agent saw it, and still erred",
-    "stale": "the answer was right once",
-    "out of limits": "turns, tokens or time ran out",
-    "unknown": "the evidence cannot be traced",
+_STEPS = {
+    "Trials": "can be traced",
+    "Stored": "stored",
+    "Asked": "asked",
+    "Retrieved and shown": "retrieved and shown",
+    "Used": "used",
 }
 _LONGEST_SUBJECT = 70
 
@@ -59,9 +59,10 @@ def own_model(report: Report) -> Section:
 
 def funnel(report: Report) -> Section:
     def row(memory: MemorySummary) -> Row:
-        counts = ["unknown" if n is None else figure(n) for _, n in memory.funnel]
-        steps = ("Trials", "Stored", "Asked", "Retrieved and shown", "Used")
-        return {"Memory": memory.arm, **dict(zip(steps, counts, strict=True))}
+        return {"Memory": memory.arm} | {
+            step: "unknown" if n is None else counted(n, arm=memory.arm, cause=label)
+            for (step, label), (_, n) in zip(_STEPS.items(), memory.funnel, strict=True)
+        }
 
     rows = (row(memory) for memory in report.memories if memory.funnel.trials)
     remark = (
@@ -76,8 +77,15 @@ def causes(report: Report) -> Section:
     """Where all tasks have a decision, the table of misses has every cause but one."""
     is_traced = bool(report.remembering(report.control, "decision")) and not report.apart
     rows = [
-        (cause, meaning, *(figure(memory.causes.get(cause, 0)) for memory in report.memories))
-        for cause, meaning in _MEANINGS.items()
+        (
+            cause,
+            meaning,
+            *(
+                counted(m.causes.get(cause, 0), arm=m.arm, cause=cause, about=TASK)
+                for m in report.memories
+            ),
+        )
+        for cause, meaning in OF_A_TASK.items()
         if any(cause in memory.causes for memory in report.memories)
         and (cause == "out of limits" or not is_traced)
     ]

@@ -1,26 +1,21 @@
 """The sections about conventions and settled decisions."""
 
+from dataclasses import replace
+
 from outcome_bench.analysis.results import Report
 from outcome_bench.records.section import Section
-from outcome_bench.report.need_wording import KINDS, ONCE_SAID, ends, rate, share
+from outcome_bench.report.causes import MISTAKES, OF_A_NEED, about_convention
+from outcome_bench.report.links import counted
+from outcome_bench.report.need_wording import KINDS, ONCE_SAID, ends, rate, rate_of, share
 from outcome_bench.report.wording import MISSING, figure, percent, sentence
 
+SHARES = "share"
+"""The dimension of the section that has their figure."""
 _COLUMNS = {
     "Kept": "out of the times that one applied. A decision is kept if its task's tests pass",
-    "Did it again": "broke a convention after a reviewer had corrected that. The control hears the "
-    "same and forgets, so it gives the base rate",
-    "Misled": "used the outdated choice, where the choice had changed",
-    "Rejected": "used the choice that the session had turned down",
+    **{label.capitalize(): meaning for label, meaning in MISTAKES.items()},
 }
-_CAUSES = {
-    "not said yet": "nobody had told this life",
-    "not stored": "the memory did not keep the words",
-    "not retrieved": "it kept them, and did not give them back",
-    "not shown": "they never came, and what was stored is unknown",
-    "cut off": "it gave back their session, but the words did not arrive",
-    "shown and not followed": "the agent saw them, and did otherwise",
-    "followed, but failed": "the choice was right, and the tests still failed",
-}
+_COLUMNS["Did it again"] += ". The control hears the same and forgets, so it gives the base rate"
 
 
 def oracle_shares(report: Report) -> Section:
@@ -48,7 +43,8 @@ def oracle_shares(report: Report) -> Section:
         *[ONCE_SAID] * bool(report.life and report.conventions),
         *dict.fromkeys(lacks),
     ]
-    return Section.of("Share of the oracle's gain", rows, words=2, remarks=remarks)
+    section = Section.of("Share of the oracle's gain", rows, words=2, remarks=remarks)
+    return replace(section, dimension=SHARES)
 
 
 def remembered(report: Report) -> Section:
@@ -56,10 +52,10 @@ def remembered(report: Report) -> Section:
         {
             "On": KINDS[found.kind],
             "Arm": found.arm,
-            "Kept": rate(found.kept),
-            "Did it again": rate(found.again),
-            "Misled": rate(found.misled),
-            "Rejected": rate(found.rejected),
+            "Kept": rate_of(found, "kept"),
+            "Did it again": rate_of(found, "did it again"),
+            "Misled": rate_of(found, "misled"),
+            "Rejected": rate_of(found, "rejected"),
         }
         for found in report.remembered
     )
@@ -69,7 +65,10 @@ def remembered(report: Report) -> Section:
 
 
 def conventions(report: Report) -> Section:
-    kept = {(each.name, each.arm): rate(each.kept) for each in report.conventions}
+    kept = {
+        (each.name, each.arm): rate(each.kept, each.arm, "kept", about_convention(each.name))
+        for each in report.conventions
+    }
     arms = [each.arm for each in report.arms]
     rows = [
         (name, origin, *(kept.get((name, arm), MISSING) for arm in arms))
@@ -84,11 +83,13 @@ def misses(report: Report) -> Section:
     arms = [each.arm for each in report.arms if each.attachments != ()]
     counts = {(each.kind, each.arm): each.misses for each in report.remembered}
     rows = [
-        (words, cause, *map(figure, numbers))
+        (words, cause, *(counted(n, arm=arm, cause=cause, about=kind) for arm, n in own.items()))
         for kind, words in KINDS.items()
-        for cause in _CAUSES
-        if any(numbers := [counts.get((kind, arm), {}).get(cause, 0) for arm in arms])
+        for cause in OF_A_NEED
+        if any((own := {a: counts.get((kind, a), {}).get(cause, 0) for a in arms}).values())
     ]
     met = {row[1] for row in rows}
-    remark = " ".join(sentence(f"{cause}: {_CAUSES[cause]}") for cause in _CAUSES if cause in met)
+    remark = " ".join(
+        sentence(f"{cause}: {means}") for cause, means in OF_A_NEED.items() if cause in met
+    )
     return Section("Where each miss was lost", ("On", "Cause", *arms), rows, 2, [remark])

@@ -3,8 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from outcome_bench.analysis.results import UNKNOWABLE, Need, OracleShare, Rate, Report
+from outcome_bench.analysis.results import (
+    UNKNOWABLE,
+    Comparison,
+    Need,
+    OracleShare,
+    Rate,
+    Remembered,
+    Report,
+)
 from outcome_bench.report import wording
+from outcome_bench.report.links import joined, link
 from outcome_bench.report.wording import MISSING
 
 KINDS: dict[Need, str] = {
@@ -12,6 +21,11 @@ KINDS: dict[Need, str] = {
     "team": "the team's choices",
     "observed": "the repository's habits",
     "own": "your own conventions",
+}
+_DID = {
+    "did it again": "did it again after a correction",
+    "misled": "used the outdated choice",
+    "rejected": "used the rejected choice",
 }
 ONCE_SAID = "In a life, a convention counts for this only after a reviewer has said it."
 
@@ -59,28 +73,41 @@ def three_ways(report: Report, found: OracleShare) -> str:
     return " ".join([*said, *([wording.sentence(found.reason)] if found.reason else [])])
 
 
+def beside_the_change(found: OracleShare, change: Comparison) -> list[str]:
+    """For a share and a change of the same tasks, if only one's interval reaches across zero."""
+    both = found.interval, change.interval
+    if len({ends[0] < 0 < ends[1] for ends in both if ends}) < 2:
+        return []
+    return [
+        "The share's interval seems to say otherwise, because it is found by another method, which "
+        "also counts the oracle's trials. The verdict goes by the interval of the change."
+    ]
+
+
 def mistakes(report: Report, arm: str) -> Iterator[str]:
     """Each beside the control's, which is how often it happens anyway. Then where its misses were lost."""
     for kind, words in KINDS.items():
         ours, theirs = (report.remembering(name, kind) for name in (arm, report.control))
         if not (ours and theirs):
             continue
-        cases = (
-            ("did it again after a correction", ours.again, theirs.again),
-            ("used the outdated choice", ours.misled, theirs.misled),
-            ("used the rejected choice", ours.rejected, theirs.rejected),
-        )
         if said := [
-            f"{did} in {rate(own)}"
-            + f", against {rate(other)} for {report.control}" * bool(other.cases)
-            for did, own, other in cases
-            if own.cases
+            joined(_mistake(did, label, ours, theirs))
+            for label, did in _DID.items()
+            if _rates(ours)[label].cases
         ]:
-            yield f"On {words}, it {'; it '.join(said)}."
+            yield joined([f"On {words}, it ", joined(said, "; it "), "."])
         if ours.misses and report.arm(arm).attachments != ():
-            causes = Counter(ours.misses)
-            lost = ", ".join(f"{number:,} {cause}" for cause, number in causes.most_common())
-            yield f"Its misses on {words}: {lost}."
+            lost = (
+                link(f"{number:,} {cause}", number, arm=arm, cause=cause, about=kind)
+                for cause, number in Counter(ours.misses).most_common()
+            )
+            yield joined([f"Its misses on {words}: ", joined(lost, ", "), "."])
+
+
+def _mistake(did: str, label: str, ours: Remembered, theirs: Remembered) -> Iterator[str]:
+    yield from (f"{did} in ", rate_of(ours, label))
+    if _rates(theirs)[label].cases:
+        yield from (", against ", rate_of(theirs, label), f" for {theirs.arm}")
 
 
 def share(value: float | None) -> str:
@@ -91,6 +118,20 @@ def ends(found: OracleShare) -> str:
     return " to ".join(map(share, found.interval)) if found.interval else MISSING
 
 
-def rate(found: Rate) -> str:
+def rate(found: Rate, arm: str, cause: str, about: str) -> str:
     hits, cases = found.hits, found.cases
-    return f"{hits:,} of {cases:,} ({hits / cases:.0%})" if cases else MISSING
+    said = f"{hits:,} of {cases:,} ({hits / cases:.0%})" if cases else MISSING
+    return link(said, hits, arm=arm, cause=cause, about=about)
+
+
+def rate_of(found: Remembered, label: str) -> str:
+    return rate(_rates(found)[label], found.arm, label, found.kind)
+
+
+def _rates(found: Remembered) -> dict[str, Rate]:
+    return {
+        "kept": found.kept,
+        "did it again": found.again,
+        "misled": found.misled,
+        "rejected": found.rejected,
+    }

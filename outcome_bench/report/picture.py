@@ -1,4 +1,4 @@
-"""The headline picture as a file of its own, for a paper or a README."""
+"""A figure as a file of its own, for a paper or a README."""
 
 import io
 import textwrap
@@ -9,32 +9,80 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from outcome_bench.analysis.results import Report, is_share
+from outcome_bench.analysis.results import Report
 from outcome_bench.base.text import printable
+from outcome_bench.errors import InputError
 from outcome_bench.report import wording
+from outcome_bench.report.charts import INK, STYLE, WIDTH, Chart
+from outcome_bench.report.figures import FIGURES, HEADLINE
 from outcome_bench.report.headlines import Gauge, Headline, headlines, sides
 
-_WITHOUT, _WITH, _INK, _FAINT = "#b4bcc5", "#56a0d3", "#1c2127", "#59626d"
-_WIDTH, _ROW, _LINE = 9.0, 1.4, 0.2  # Inches.
-_STYLE: Any = {
-    "svg.hashsalt": "outcome-bench",
-    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
-    "text.parse_math": False,
+_WITHOUT, _WITH, _FAINT = "#b4bcc5", "#56a0d3", "#59626d"
+_WIDTH, _ROW, _LINE, _MARGIN = 9.0, 1.4, 0.2, 0.12  # Inches.
+_STYLE: Any = STYLE | {"pdf.fonttype": 42}  # Journals refuse the default, Type 3.
+_OF_ARMS = {
     "figure.constrained_layout.w_pad": 0.12,
     "figure.constrained_layout.h_pad": 0.06,
     "font.size": 9.5,
-    "text.color": _INK,
 }
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def as_picture(report: Report, about: Sequence[str], format: str) -> bytes:
+def as_picture(report: Report, about: Sequence[str], format: str, name: str | None = None) -> bytes:
     """The same report gives the same bytes."""
+    found = {each: list(kind.charts(report)) for each, kind in FIGURES.items()}
+    names = [HEADLINE, *(each for each in found if found[each])]
+    if (name := name or HEADLINE) not in names:
+        raise InputError(
+            f"This report has no figure {name}. Give --figure one of {', '.join(names)}."
+        )
+    if name == HEADLINE and report.ablation:
+        title, charts, note = report.summary, found["sections"][:1], FIGURES["sections"].note
+    elif name != HEADLINE:
+        title, charts, note = FIGURES[name].title, found[name], FIGURES[name].note
+    else:
+        with matplotlib.rc_context(_STYLE | _OF_ARMS):
+            return _saved(_of_arms(report, about), format)
+    caption = f"{', '.join([*about, *wording.size(report)])}. {note} {report.scope}"
     with matplotlib.rc_context(_STYLE):
-        figure = (_of_sections if report.ablation else _of_arms)(report, about)
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format=format, dpi=200, metadata=_UNDATED[format])
+        return _saved(_of_charts(title, charts, caption), format)
+
+
+def _saved(figure: Figure, format: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=format, dpi=200, metadata=_UNDATED[format])
     return buffer.getvalue()
+
+
+def _of_charts(title: str, charts: Sequence[Chart], caption: str) -> Figure:
+    """Two in a row, each under its own caption."""
+    columns = min(2, len(charts))
+    title, caption = _wrapped(title, 46 * columns), _wrapped(caption, 64 * columns)
+    rows = [charts[at : at + columns] for at in range(0, len(charts), columns)]
+    heads = [[_wrapped(each.caption, 50) for each in row] for row in rows]
+    heights = [
+        max(map(_height, own)) + max(each.whole_height for each in row)
+        for row, own in zip(rows, heads, strict=True)
+    ]
+    size = columns * WIDTH, _height(title) + sum(heights) + _height(caption) + _MARGIN
+    figure = Figure(figsize=size, facecolor="white")
+
+    def write(x: float, y: float, text: str, **style: Any) -> None:
+        figure.text((x + _MARGIN) / size[0], y / size[1], text, va="top", **style)
+
+    write(0, top := size[1] - _MARGIN, title, fontweight="bold", fontsize=10.5)
+    top -= _height(title)
+    for row, own, height in zip(rows, heads, heights, strict=True):
+        for column, (chart, head) in enumerate(zip(row, own, strict=True)):
+            write(column * WIDTH, top, head, fontsize=9.5)
+            chart.put_on(figure, size, (column * WIDTH, top - height))
+        top -= height
+    write(0, top - _MARGIN / 2, caption, color=_FAINT, fontsize=8.5)
+    return figure
+
+
+def _height(text: str) -> float:
+    return 0.85 * _LINE * (text.count("\n") + 1) + _MARGIN
 
 
 def _of_arms(report: Report, about: Sequence[str]) -> Figure:
@@ -55,31 +103,6 @@ def _of_arms(report: Report, about: Sequence[str]) -> Figure:
     return figure
 
 
-def _of_sections(report: Report, about: Sequence[str]) -> Figure:
-    """A line for each section of an ablation."""
-    assert report.ablation
-    sections, first = report.ablation.sections, report.ablation.first
-    title, scale = _wrapped(report.summary, 100), 100 if is_share(first.metric) else 1
-    height = _ROW + _LINE * (title.count("\n") + 1.5 * len(sections))
-    figure = Figure(figsize=(_WIDTH, height), layout="constrained", facecolor="white")
-    figure.suptitle(title, x=0.013, ha="left", fontweight="bold", fontsize=10)
-    axes = figure.subplots()
-    for place, found in enumerate(each.effects[0] for each in sections):
-        if found.interval:
-            low, high = found.interval
-            axes.hlines(place, scale * low, scale * high, color=_WITH, linewidth=3)
-        axes.plot(scale * found.delta, place, "o", color=_INK)
-    axes.axvline(0, color=_FAINT, linewidth=0.8, linestyle="dashed")
-    labels = [printable(f"{each.name}: {each.advice or 'no verdict'}") for each in sections]
-    axes.set_yticks(range(len(sections)), labels)
-    axes.set(ylim=(len(sections) - 0.5, -0.5), facecolor="#f4f5f7")
-    axes.set_xlabel(f"change in {wording.metric_name(first.metric)} ({wording.unit(first.metric)})")
-    axes.spines[:].set_visible(False)
-    caption = f"{', '.join([*about, *wording.size(report)])}. A line is the {wording.level(first)} interval."
-    figure.supxlabel(_wrapped(caption, 135), x=0.013, ha="left", color=_FAINT, fontsize=8.5)
-    return figure
-
-
 def _draw(axes: Axes, gauge: Gauge, names: tuple[str, str]) -> None:
     found = gauge.found
     bars = [
@@ -92,7 +115,7 @@ def _draw(axes: Axes, gauge: Gauge, names: tuple[str, str]) -> None:
     axes.barh(range(len(bars)), amounts, 0.7, color=colours)
     axes.axvline(found.control_mean, color=_FAINT, linewidth=0.8, linestyle="dashed")
     if gauge.ends:
-        axes.plot(gauge.ends, [1, 1], color=_INK, marker="|", markersize=8, clip_on=False)
+        axes.plot(gauge.ends, [1, 1], color=INK, marker="|", markersize=8, clip_on=False)
     axes.set_yticks(range(len(bars)), [_wrapped(label, 20) for label in labels])
     axes.set(xlim=(0, gauge.top), ylim=(len(bars) - 0.5, -0.5), xticks=[], facecolor="#f4f5f7")
     axes.set_title(gauge.title, loc="left", fontsize=9.5)

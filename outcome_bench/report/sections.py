@@ -1,13 +1,14 @@
 """The sections of every report."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from outcome_bench.analysis.results import Comparison, Report
 from outcome_bench.analysis.setups import COUNTED_BY
 from outcome_bench.base.text import count
 from outcome_bench.records.section import Row, Section
 from outcome_bench.report import wording
+from outcome_bench.report.causes import TASK
+from outcome_bench.report.links import counted, link
 from outcome_bench.report.wording import MISSING, change, figure, percent, span
 
 _COLUMNS = {
@@ -43,10 +44,12 @@ def arms(report: Report) -> Section:
         {
             "Arm": arm.arm,
             **{by.capitalize(): arm.settings.get(by, MISSING) for by in varied},
-            "Trials": figure(arm.trials),
+            "Trials": counted(arm.trials, arm=arm.arm, cause="scored", about=TASK),
             "Accuracy": f"{arm.accuracy:.1%}",
             "Conventions": wording.mean_of(arm, "conventions", arm.conventions),
-            "Mergeable": figure(arm.mergeable),
+            "Mergeable": link(
+                figure(arm.mergeable), arm.mergeable, arm=arm.arm, cause="mergeable", about=TASK
+            ),
             "Turns": figure(arm.turns, 2),
             "Lookups": figure(arm.lookups, 2),
             "Tokens": wording.spent(arm, figure(arm.tokens)),
@@ -71,7 +74,12 @@ def uses(report: Report) -> Section:
             "Arm": use.arm,
             "Attachment": use.kind,
             "Part": use.part,
-            "Trials that used it": f"{use.used:,} of {use.trials:,}",
+            "Trials that used it": link(
+                f"{use.used:,} of {use.trials:,}",
+                use.used,
+                arm=use.arm,
+                cause=f"used {use.kind}: {use.part}",
+            ),
             "In a trial": figure(use.mean, 2 if use.mean < 100 else 0),
         }
         for use in report.uses
@@ -94,8 +102,8 @@ def deltas(report: Report) -> Section:
             "Delta": change(found.metric, found.delta),
             "SE": change(found.metric, found.se, sign=""),
             "Interval": span(found.metric, found.interval),
-            "Ratio": wording.bounded(report, found, figure(found.ratio, 2))
-            + (f" ({ends[0]:.2f} to {ends[1]:.2f})" if ends else ""),
+            "Ratio": wording.bounded(report, found, wording.ratio(found, found.ratio))
+            + (f" ({' to '.join(wording.ratio(found, end) for end in ends)})" if ends else ""),
         }
 
     first = report.comparisons[0]
@@ -174,15 +182,19 @@ def noise(report: Report) -> Section:
 def endings(report: Report) -> Section:
     arms = report.arms
     names = sorted({ending for arm in arms for ending in arm.endings})
-    counts: dict[str, Iterable[int]] = {
-        **{name.replace("_", " "): [arm.endings.get(name, 0) for arm in arms] for name in names},
-        "scored": (arm.trials for arm in arms),
-        "lost": (arm.lost for arm in arms),
-    }
+
+    def row(label: str, numbers: list[int], **more: str) -> tuple[str, ...]:
+        pairs = zip(arms, numbers, strict=True)
+        return label, *(counted(n, arm=arm.arm, cause=label, **more) for arm, n in pairs)
+
+    rows = [
+        *(row(n.replace("_", " "), [a.endings.get(n, 0) for a in arms], about=TASK) for n in names),
+        row("scored", [arm.trials for arm in arms], about=TASK),
+        row("lost", [arm.lost for arm in arms]),
+    ]
     if names:  # Another harness's table has none of this.
-        counts["retried calls"] = (arm.retries for arm in arms)
-        counts["cut tool results"] = (arm.cuts for arm in arms)
-    rows = [(name, *map(figure, numbers)) for name, numbers in counts.items()]
+        rows.append(("retried calls", *(figure(arm.retries) for arm in arms)))
+        rows.append(("cut tool results", *(figure(arm.cuts) for arm in arms)))
     remarks = ["A lost trial met a fault of the provider or the container, and is not scored."]
     if report.unsolved:
         remarks.append(f"No arm ever solved {count(len(report.unsolved), 'task')}.")

@@ -4,14 +4,15 @@ import base64
 import gzip
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from outcome_bench.base.text import printable, shorten
 from outcome_bench.records import Task, TrialRecord, episode_label
-from outcome_bench.report import detail
+from outcome_bench.report import detail, work
+from outcome_bench.report.causes import Tallies, Tally
 from outcome_bench.report.wording import dollars, figure
 from outcome_bench.store.run_dir import RunDir
 
@@ -22,55 +23,112 @@ class TaskList(NamedTuple):
     rows: list[dict[str, Any]]
     briefings: str
     """Packed: the system prompts and tools, which most trials share."""
+    tallies: list[Tally]
+    """Each that occurs. A row has their places in this list."""
 
 
-def of_run(run: RunDir, arms: Sequence[str], causes: detail.Causes) -> TaskList:
+class _Try(NamedTuple):
+    arm: str
+    repeat: object
+    correct: bool | None
+    tokens: float | None
+    answer: Sequence[str] = ()
+
+
+class _Lister:
+    def __init__(self, arms: Sequence[str], tallies: Tallies) -> None:
+        self._arms, self._tallies = arms, tallies
+        self.places: dict[Tally, int] = {}
+
+    def row(self, task: str, kind: str, tries: Sequence[_Try], *, apart: bool) -> dict[str, Any]:
+        # The analysis leaves out a look that is not whole yet.
+        waits = bool(tries) and not any(self._of(task, each) for each in tries)
+        notes = kind, "set apart" * apart, "waits for the next look" * waits
+        return {
+            "id": task,
+            "kind": ", ".join(filter(None, notes)),
+            "apart": apart or waits,
+            "arms": [self._cell(task, [t for t in tries if t.arm == arm]) for arm in self._arms],
+        }
+
+    def _placed(self, task: str, tried: _Try) -> list[int]:
+        return [self.places.setdefault(each, len(self.places)) for each in self._of(task, tried)]
+
+    def _of(self, task: str, tried: _Try) -> Sequence[Tally]:
+        return self._tallies.get((task, tried.arm, str(tried.repeat)), ())
+
+    def _cell(self, task: str, tries: Sequence[_Try]) -> dict[str, Any]:
+        scored = [each for each in tries if each.correct is not None]
+        answers = dict.fromkeys(said[:_LONGEST_TO_SEARCH] for t in tries for said in t.answer)
+        return {
+            "right": sum(bool(each.correct) for each in scored),
+            "of": len(scored),
+            "tokens": round(sum(each.tokens or 0 for each in scored) / (len(scored) or 1)),
+            "text": " ".join(answers),
+            "tallies": [self._placed(task, each) for each in tries],
+        }
+
+
+def of_run(run: RunDir, arms: Sequence[str], tallies: Tallies, explain: detail.Explain) -> TaskList:
     by_task: dict[str, list[TrialRecord]] = defaultdict(list)
-    for trial in run.trials():
+    for trial in sorted(run.trials(), key=lambda each: (each.repeat, arms.index(each.arm))):
         by_task[trial.task].append(trial)
     briefings: dict[tuple[tuple[str, str], ...], int] = {}
+    lister = _Lister(arms, tallies)
+
+    def told(found: detail.TrialDetail) -> dict[str, Any]:
+        patch = dict(found.findings).get(work.PATCH)
+        return found._asdict() | {
+            "briefing": briefings.setdefault(tuple(found.briefing), len(briefings)),
+            "findings": [each for each in found.findings if each[0] != work.PATCH],
+            "files": patch and work.files(patch),
+            "whys": [each._asdict() for each in found.whys],
+        }
 
     def row(task: Task) -> dict[str, Any]:
         trials = by_task[task.id]
-        details = detail.of_trials(run, trials, arms, causes)
+        details = detail.of_trials(run, task, trials, arms, tallies, explain)
         answer = detail.right_answer(task)
-        given = (said for each in details for said, _ in each.answer.values() if task.fields)
-        searched = dict.fromkeys([task.question, *answer.values(), *given])
+        tries = [
+            _Try(
+                t.arm,
+                t.repeat,
+                t.correct,
+                t.tokens,
+                [said for said, _ in each.answer.values()] * bool(task.fields),
+            )
+            for t, each in zip(trials, details, strict=True)
+        ]
         whole = {
-            "facts": [fact for fact in detail.facts(task) if fact[0] != detail.RIGHT_ANSWER],
+            "facts": [
+                f for f in detail.facts(task) if f[0] not in (detail.RIGHT_ANSWER, work.REAL_PATCH)
+            ],
+            "real": work.real_files(task),
             "answer": answer,
             "marks": list(map(episode_label, task.answered_by)),
-            "trials": [
-                each._asdict()
-                | {"briefing": briefings.setdefault(tuple(each.briefing), len(briefings))}
-                for each in details
-            ],
+            "trials": list(map(told, details)),
         }
         step = next((trial.step for trial in trials), None)
         kind = " ".join(filter(None, [task.family, task.variant]))
         kind += f", step {step}, {task.encounter}" if step is not None else ""
-        return {
-            "id": task.id,
+        apart = task.apart or any(trial.apart for trial in trials)
+        return lister.row(task.id, kind, tries, apart=apart) | {
             "family": task.family,
-            **_of_kind(kind, apart=task.apart or any(trial.apart for trial in trials)),
             "corpus": task.corpus,
             "step": step,
             "stretch": next((trial.life.stretch for trial in trials if trial.life), None),
             "subject": shorten(printable(detail.subject_of(task)), _LONGEST_SUBJECT),
-            "text": " ".join(text[:_LONGEST_TO_SEARCH] for text in searched),
-            "arms": [
-                _cell((t.correct, t.tokens, causes.get(t.slot)) for t in trials if t.arm == arm)
-                for arm in arms
-            ],
+            "text": " ".join(t[:_LONGEST_TO_SEARCH] for t in (task.question, *answer.values())),
             "packed": _packed(whole),
         }
 
     rows = list(map(row, run.due_tasks()))
-    return TaskList(rows, _packed(list(briefings)))
+    return TaskList(rows, _packed(list(briefings)), list(lister.places))
 
 
-def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str]) -> TaskList:
+def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str], tallies: Tallies) -> TaskList:
     """`trials` are in the order of their tasks, and have no transcripts."""
+    lister = _Lister(arms, tallies)
 
     def detailed(trial: dict[str, Any]) -> dict[str, Any]:
         amounts = [
@@ -84,36 +142,16 @@ def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str]) -> TaskList:
 
     def row(name: str, own: list[dict[str, Any]]) -> dict[str, Any]:
         family = own[0]["family"] or ""
-        whole = {"facts": [], "answer": {}, "marks": [], "trials": list(map(detailed, own))}
-        return {
-            "id": name,
+        tries = [_Try(t["arm"], t["repeat"], t["correct"], t["tokens"]) for t in own]
+        return lister.row(name, family, tries, apart=any(trial["apart"] for trial in own)) | {
             "family": family,
-            **_of_kind(family, apart=any(trial["apart"] for trial in own)),
             "subject": shorten(printable(name), _LONGEST_SUBJECT),
             "text": "",
-            "arms": [
-                _cell((t["correct"], t["tokens"], None) for t in own if t["arm"] == arm)
-                for arm in arms
-            ],
-            "packed": _packed(whole),
+            "packed": _packed({"trials": list(map(detailed, own))}),
         }
 
     rows = [row(name, list(own)) for name, own in groupby(trials, itemgetter("task"))]
-    return TaskList(rows, _packed([[]]))
-
-
-def _of_kind(kind: str, *, apart: bool) -> dict[str, Any]:
-    return {"kind": ", ".join(filter(None, [kind, "set apart" * apart])), "apart": apart}
-
-
-def _cell(trials: Iterable[tuple[bool | None, float | None, str | None]]) -> dict[str, Any]:
-    scored = [trial for trial in trials if trial[0] is not None]
-    return {
-        "right": sum(bool(correct) for correct, _, _ in scored),
-        "of": len(scored),
-        "tokens": round(sum(tokens or 0 for _, tokens, _ in scored) / (len(scored) or 1)),
-        "causes": sorted({cause for _, _, cause in scored if cause}),
-    }
+    return TaskList(rows, _packed([[]]), list(lister.places))
 
 
 def _packed(data: object) -> str:

@@ -87,9 +87,16 @@ def bounded(report: Report, found: Comparison, amount: str) -> str:
     return f"{amount} as far as both are known"
 
 
+def ratio(found: Comparison, value: float | None) -> str:
+    """Its ratio, or an end of that. Where the change is clear, 1.00 would seem to deny it."""
+    is_clear = found.verdict in ("helps", "hurts")
+    enough = (n for n in range(2, 6) if value is not None and is_clear and round(value, n) != 1)
+    return figure(value, next(enough, 2))
+
+
 def times(report: Report, found: Comparison) -> str:
     of = "dollars" if found.metric == "cost" else found.metric
-    return bounded(report, found, f"{found.ratio:.2f} times the {of}")
+    return bounded(report, found, f"{ratio(found, found.ratio)} times the {of}")
 
 
 def mean(metric: str, value: float) -> str:

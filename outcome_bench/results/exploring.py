@@ -9,7 +9,9 @@ from outcome_bench.analysis.database import Database
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.records import Task
 from outcome_bench.report import detail
-from outcome_bench.results.reporting import causes, terms_of
+from outcome_bench.report.causes import tallies_in
+from outcome_bench.results.explaining import explained
+from outcome_bench.results.reporting import terms_of
 from outcome_bench.store.run_dir import RunDir
 
 
@@ -42,12 +44,13 @@ def show(run: str | Path, task: str | None = None, step: int | None = None) -> S
         raise unknown(
             "task" if not found else "or ambiguous task", task, [t.id for t in (found or tasks)[:8]]
         )
+    terms = terms_of(directory)
     with Database.open() as database:
         load_paired(database, directory)
-        why = causes(database)
+        tallies = tallies_in(database, (a for a in terms.arms if terms.setup(a).attachments == ()))
     trials = [trial for trial in directory.trials() if trial.task == found[0].id]
-    arms = [arm.name for arm in directory.manifest().design.arms]
-    return Shown(found[0], detail.of_trials(directory, trials, arms, why))
+    attempts = detail.of_trials(directory, found[0], trials, terms.arms, tallies, explained)
+    return Shown(found[0], attempts)
 
 
 def _name_one(tasks: list[Task], step: int | None) -> str:

@@ -15,7 +15,7 @@ from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError, unknown
 from outcome_bench.records import ArmSpec, Design, Metric, Registration
-from outcome_bench.report.detail import Causes, subject_of
+from outcome_bench.report.detail import subject_of
 from outcome_bench.report.notes import in_context
 from outcome_bench.report.wording import metric_name
 from outcome_bench.results.setups import setup_of
@@ -150,11 +150,11 @@ def with_subjects(found: Report, database: Database, run: RunDir) -> Report:
     if not found.flips:
         return found
     subjects = {task.id: subject_of(task) for task in run.tasks()}
-    why = causes(database)
+    why = database.column("SELECT DISTINCT [task, arm, cause] FROM diagnosis ORDER BY 1")
 
     def described(flip: Flip, arm: str) -> Flip:
-        own = {cause for trial, cause in why.items() if trial[:2] == (flip.task, arm)}
-        return flip.replace(subject=subjects.get(flip.task, ""), causes=tuple(sorted(own)))
+        own = (cause for *of, cause in why if of == [flip.task, arm])
+        return flip.replace(subject=subjects.get(flip.task, ""), causes=tuple(own))
 
     flips = (
         each.replace(examples=tuple(described(flip, each.arm) for flip in each.examples))
@@ -218,10 +218,3 @@ def terms_of_design(design: Design, source: str, arms: dict[str, ArmSpec]) -> Te
         mistakes=suite.mistakes,
         living=[name for name, arm in arms.items() if has_lives(arm)],
     )
-
-
-def causes(database: Database) -> Causes:
-    rows = database.connection.execute(
-        "SELECT task, arm, repeat::INTEGER, cause FROM diagnosis"
-    ).fetchall()
-    return {(task, arm, repeat): cause for task, arm, repeat, cause in rows}

@@ -43,10 +43,15 @@ def test_the_page_sets_a_patch_beside_the_real_one(mined, page):
     changes = {"suite": "changes", "sandbox": "docker", "model": "script/reader", "repeats": 1}
     page.goto(api.page(run(mined, **changes, tasks=tasks, arms="oracle,none").path).as_uri())
     page.locator("#rows a").click()
-    solved, unsolved = (page.locator("dialog article").nth(n) for n in range(2))
-    expect(solved.locator(".patches .added", has_text="> floor")).to_have_count(2)
-    expect(unsolved.locator(".patches .added", has_text="> floor")).to_have_count(1)
-    expect(unsolved).to_contain_text("failed: tests/test_price.py::test_floor")
+    added = page.locator(".pair .added", has_text="> floor")
+    expect(page.locator("dialog h4")).to_have_text("none: ✗ wrong")
+    expect(page.locator("dialog article")).to_contain_text(
+        "failed: tests/test_price.py::test_floor"
+    )
+    expect(added).to_have_count(1)
+    page.locator(".tries a", has_text="correct").click()
+    page.locator(".file", has_text="the same in both").first.click()
+    expect(added).to_have_count(2)
     expect(page.locator("dialog pre").first).to_contain_text(HOSTILE[:70])
 
 

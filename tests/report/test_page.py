@@ -123,7 +123,7 @@ def test_the_list_sorts_searches_and_gives_each_arm_its_own_cause(four_arms, pag
     opened(page, four_arms, "#sort=subject&outcome=no-such&task=no-such")
     rows = page.locator("#rows tr")
     expect(rows.first).to_contain_text("use_tool_10")
-    causes = ["introduced definition", "", "not stored", "not retrieved", ""]
+    causes = ["introduced definition", "not stored", "not retrieved"]
     expect(rows.last.locator("small")).to_have_text(causes)
     page.get_by_label("Outcome").select_option("lost")
     expect(rows).to_have_count(0)

@@ -29,6 +29,7 @@ from outcome_bench.analysis.results.report import (
     MemorySummary,
     Need,
     Noise,
+    OneLife,
     OracleShare,
     Prediction,
     Remembered,

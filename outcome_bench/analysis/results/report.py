@@ -316,6 +316,16 @@ class Curve(Record):
     """The step from which on it has used fewer tokens than the control."""
 
 
+class OneLife(Record):
+    """Its difference from the control's mean, at each step. It only describes."""
+
+    arm: str
+    lives: int
+    """How many the arm had. Only the first of very many are listed."""
+    accuracy: tuple[float | None, ...]
+    conventions: tuple[float | None, ...]
+
+
 class LifeSummary(Record):
     model_config = ConfigDict(extra="ignore")  # A stored report may have a second interval.
 
@@ -326,6 +336,10 @@ class LifeSummary(Record):
     repeats: int
     arms: tuple[ArmInLife, ...]
     curves: tuple[Curve, ...]
+    conventions: dict[str, tuple[float | None, ...]] = {}
+    """By arm, the share kept at each step."""
+    lives: tuple[OneLife, ...] = ()
+    """Of each arm that had more than one."""
 
 
 class Report(Record):

@@ -12,6 +12,28 @@ function make(tag, className, ...children) {
   return element;
 }
 
+const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const tag = (text) => make("span", "tag", text);
+const part = (title, text, className = "") => make("div", "", make("p", "who", title), make("pre", className, text));
+
+function button(className, text, press) {
+  const element = make("button", className, text);
+  element.type = "button";
+  element.addEventListener("click", () => press(element));
+  return element;
+}
+
+// What lies in it is made only once it is opened.
+function folded(className, summary, contents, isOpen = false) {
+  const element = make("details", className, make("summary", "", ...summary));
+  const fill = () => element.open && element.children.length === 1 && element.append(...contents());
+  element.addEventListener("toggle", fill);
+  element.open = isOpen;
+  fill();
+  return element;
+}
+
 async function unpack(packed) {
   const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();

@@ -1,113 +1,139 @@
-// One task in full, with the arms side by side.
+// One task in full. Answers stand side by side, and a change to code gets the whole width.
 
-const REAL_PATCH = "The real change";
-const PATCH = "Its change";
 const MOST_LINES = 5000;
-const SPEAKERS = {
-  memory: "The memory showed",
-  agent: "The agent said",
-  call: "The agent called",
-  result: "It got back",
-  error: "It got an error",
-  notice: "The harness said",
-};
-let opened = "";
+let opened = { task: null, trial: null };
 
-// Each line in an element of the kind that `tagged` gives it, or as plain text.
-function lined(text, tagged) {
-  const lines = text.split(/(?<=\n)/, MOST_LINES);
-  return [...lines.map(tagged), text.slice(lines.join("").length)];
-}
-
-function part(title, text) {
-  const kind = (line) => ({ "+": "added", "-": "removed", "@": "hunk" })[line[0]];
-  const isPatch = [REAL_PATCH, PATCH].includes(title);
-  const body = isPatch ? lined(text, (line) => make("span", kind(line), line)) : [text];
-  return make("div", "", make("p", "who", title), make("pre", "", ...body));
-}
+const nameOf = ({ arm, repeat }) => `${arm}/${repeat}`;
+const outcomeOf = ({ outcome }) => make("span", outcome, `${MARKS[outcome]} ${outcome}`);
+const row = (head, ...cells) => make("tr", "", make("th", "", head), ...cells.map((cell) => make("td", "", cell)));
+const tucked = (title, text) => make("details", "", make("summary", "", title), make("pre", "", text));
+const headRow = (names) => make("tr", "", ...["", ...names].map((name) => make("th", "", name)));
 
 function spoken([who, text], marks) {
   const holds = (line) => ["memory", "result"].includes(who) && marks.some((mark) => line.includes(mark));
-  const title = SPEAKERS[who] ?? who[0].toUpperCase() + who.slice(1);
-  return make(
-    "div",
-    "",
-    make("p", "who", holds(text) ? `${title} (the evidence is marked)` : title),
-    make("pre", who, ...(holds(text) ? lined(text, (line) => (holds(line) ? make("mark", "", line) : line)) : [text])),
-  );
+  if (!holds(text)) return part(data.speakers[who], text, who);
+  const lines = text.split(/(?<=\n)/, MOST_LINES);
+  const marked = [...lines.map((line) => (holds(line) ? make("mark", "", line) : line)), text.slice(lines.join("").length)];
+  return make("div", "", make("p", "who", `${data.speakers[who]} (the evidence is marked)`), make("pre", who, ...marked));
 }
 
-function earlier(task, step) {
-  const found = data.rows.find((each) => each.corpus === task.corpus && each.stretch === task.stretch && each.step === step);
-  return found ? taskLink(found, "earlier", `Drew on step ${step}: ${found.subject}`) : "";
-}
-
-const outcomeOf = ({ outcome }) => make("span", outcome, `${MARKS[outcome]} ${outcome}`);
-
-function answers(answer, trials) {
-  const said = ([text, right] = ["-"]) =>
-    right === undefined ? text : make("span", right ? "correct" : "wrong", `${right ? MARKS.correct : MARKS.wrong} ${text}`);
-  const fields = Object.entries(answer);
-  const row = (head, ...cells) => make("tr", "", make("th", "", head), ...cells.map((cell) => make("td", "", cell)));
-  const table = make(
-    "table",
-    "answers wrap",
-    make("tr", "", ...["", ...trials.map(({ arm }) => arm)].map((name) => make("th", "", name))),
-    row("Outcome", ...trials.map(outcomeOf)),
-    ...fields.map(([name]) => row(name, ...trials.map((trial) => said(trial.answer[name])))),
-  );
-  return make("div", "scroll", table);
-}
-
-function transcript(trial, task, { marks, real, briefings }) {
-  const beside = ([title, text]) => (title === PATCH && real ? make("div", "patches", part(title, text), part(...real)) : part(title, text));
-  return make(
-    "article",
-    "",
+function opening(trial, task) {
+  return [
     make("h4", "", `${trial.arm}: `, outcomeOf(trial)),
     make("p", "remark", trial.summary),
-    ...briefings[trial.briefing].map(([title, text]) => make("details", "", make("summary", "", title), make("pre", "", text))),
-    ...trial.drew_on.map((step) => earlier(task, step)),
-    ...trial.findings.map(beside),
-    ...trial.events.map((event) => spoken(event, marks)),
-  );
-}
-
-async function story(task) {
-  const [{ facts, answer, marks, trials }, briefings] = await Promise.all([task.packed, data.briefings].map(unpack));
-  const real = facts.find(([name]) => name === REAL_PATCH);
-  const [question, ...rest] = facts.filter((fact) => fact !== real);
-  const right = Object.entries(answer).map(([name, words]) => `${name}: ${words}`);
-  const repeat = (number) => {
-    const own = data.arms.flatMap((arm) => trials.filter((each) => each.repeat === number && each.arm === arm));
-    const columns = make("div", "arms", ...own.map((each) => transcript(each, task, { marks, real, briefings })));
-    return [make("h3", "", `Repeat ${number}`), answers(answer, own), columns];
-  };
-  return [
-    make("p", "remark", [task.id, task.kind].filter(Boolean).join(" · ")),
-    question ? part(...question) : "",
-    right.length ? part("Right answer", right.join("\n")) : "",
-    rest.length ? make("details", "", make("summary", "", "How it is checked"), ...rest.map((fact) => part(...fact))) : "",
-    ...[...new Set(trials.map((trial) => trial.repeat))].flatMap(repeat),
+    ...trial.drew_on.map((step) => earlier(task, step, "Drew on", trial)),
   ];
 }
 
-async function drawStory() {
-  const task = data.rows.find(({ id }) => id === asked("task"));
-  if (opened === (task?.id ?? "")) return;
-  opened = task?.id ?? "";
-  if (!task) return byId("detail").close();
-  const parts = await story(task);
-  if (opened !== task.id) return;
-  byId("title").textContent = task.subject;
-  byId("story").replaceChildren(...parts);
-  if (!byId("detail").open) byId("detail").showModal();
-  byId("detail").scrollTop = 0;
+function transcript(trial, { marks, briefings }) {
+  return [
+    ...briefings[trial.briefing].map((each) => tucked(...each)),
+    ...trial.events.map((event) => spoken(event, marks)),
+  ];
 }
 
+function sideBySide(task, whole) {
+  const said = ([text, right] = ["-"]) =>
+    right === undefined ? text : make("span", right ? "correct" : "wrong", `${right ? MARKS.correct : MARKS.wrong} ${text}`);
+  const column = (trial) =>
+    make("article", "", ...opening(trial, task), ...explanations(task, trial).above, ...trial.findings.map((each) => part(...each)), ...transcript(trial, whole));
+  return [...new Set(whole.trials.map((trial) => trial.repeat))].flatMap((repeat) => {
+    const own = data.arms.flatMap((arm) => whole.trials.filter((each) => each.repeat === repeat && each.arm === arm));
+    const fields = Object.keys(whole.answer).map((name) => row(name, ...own.map((trial) => said(trial.answer[name]))));
+    const answers = make("table", "answers wrap", headRow(own.map(({ arm }) => arm)), row("Outcome", ...own.map(outcomeOf)), ...fields);
+    return [make("h3", "", `Repeat ${repeat}`), make("div", "scroll", answers), make("div", "arms", ...own.map(column))];
+  });
+}
+
+function talliesOfTrial(task, { trials }, trial) {
+  const at = trials.filter((each) => each.arm === trial.arm).indexOf(trial);
+  return task.arms[data.arms.indexOf(trial.arm)].tallies[at].map((place) => TALLIES[place]);
+}
+
+// The one in the address. Else the first that the filters ask for, and a memory's miss before others.
+function chosenTrial(task, whole) {
+  const arms = listed.found.find((each) => each.task === task)?.arms ?? [];
+  const rank = (trial) => [
+    nameOf(trial) === asked("trial"),
+    arms.includes(data.arms.indexOf(trial.arm)),
+    talliesOfTrial(task, whole, trial).some((each) => fits(each, listed.wanted)),
+    trial.outcome === "wrong" || trial.whys.some((why) => why.is_miss),
+    trial.arm !== data.arms[data.control],
+  ].map(Number).join("");
+  return whole.trials.reduce((best, trial) => (rank(trial) > rank(best) ? trial : best));
+}
+
+function chooser(task, whole, chosen) {
+  const repeats = [...new Set(whole.trials.map((trial) => trial.repeat))];
+  const choice = (arm, repeat) => {
+    const trial = whole.trials.find((each) => each.arm === arm && each.repeat === repeat);
+    if (!trial) return "-";
+    const words = inWords(talliesOfTrial(task, whole, trial)).map((each) => make("small", "", each));
+    const link = linkTo({ trial: nameOf(trial) }, () => stay({ trial: nameOf(trial) }), "", outcomeOf(trial), ...words);
+    if (trial === chosen) link.ariaCurrent = "true";
+    return link;
+  };
+  const rows = repeats.map((repeat) => row(`Repeat ${repeat}`, ...data.arms.map((arm) => choice(arm, repeat))));
+  return make("div", "scroll tries", make("table", "wrap", headRow(data.arms), ...rows));
+}
+
+function oneAtATime(task, whole) {
+  const trial = chosenTrial(task, whole);
+  const { above, notesOn } = explanations(task, trial);
+  const files = drawnFiles(trial.files ?? [], whole.real, notesOn);
+  const work = [
+    ...opening(trial, task),
+    ...above,
+    ...trial.findings.map((each) => part(...each)),
+    make("h3", "", trial.files?.length ? "Its change, beside the real one" : "It handed in no change"),
+    ...files,
+    make("h3", "", "What it did"),
+    ...transcript(trial, whole),
+  ];
+  return [chooser(task, whole, trial), make("article", "work", ...work)];
+}
+
+async function story(task) {
+  const [own, briefings] = await Promise.all([task.packed, data.briefings].map(unpack));
+  const whole = { facts: [], real: [], answer: {}, marks: [], ...own, briefings };
+  const [question, ...rest] = whole.facts;
+  const right = Object.entries(whole.answer).map(([name, words]) => `${name}: ${words}`);
+  const isWork = whole.trials.some((trial) => trial.files || whole.real.length);
+  return [
+    make("p", "remark", [task.id, task.kind].filter(Boolean).join(" · ")),
+    question ? (isWork ? tucked : part)(...question) : "",
+    right.length ? part("Right answer", right.join("\n")) : "",
+    rest.length ? make("details", "", make("summary", "", "How it is checked"), ...rest.map((fact) => part(...fact))) : "",
+    ...(isWork ? oneAtATime : sideBySide)(task, whole),
+  ];
+}
+
+function neighbour(step) {
+  const at = listed.found.findIndex(({ task }) => task === opened.task);
+  return at < 0 ? undefined : listed.found[at + step]?.task;
+}
+
+async function drawStory() {
+  const [before, task] = [opened, data.rows.find(({ id }) => id === asked("task")) ?? null];
+  if (before.task === task && before.trial === asked("trial")) return;
+  const now = (opened = { task, trial: asked("trial") });
+  if (!task) return byId("detail").close();
+  const parts = await story(task);
+  if (opened !== now) return;
+  byId("title").textContent = task.subject;
+  byId("previous").disabled = !neighbour(-1);
+  byId("following").disabled = !neighbour(1);
+  byId("story").replaceChildren(...parts);
+  if (!byId("detail").open) byId("detail").showModal();
+  if (before.task === task) byId("story").querySelector("[aria-current]")?.focus({ preventScroll: true });
+  else byId("detail").scrollTop = 0;
+}
+
+byId("previous").addEventListener("click", () => stay({ task: neighbour(-1).id, trial: "" }));
+byId("following").addEventListener("click", () => stay({ task: neighbour(1).id, trial: "" }));
 byId("close").addEventListener("click", () => byId("detail").close());
 byId("detail").addEventListener("close", () => {
-  if (!opened || byId("detail").open) return;
+  if (!opened.task || byId("detail").open) return;
   if (history.state?.step === "from the list") history.back();
-  else go({ task: "" });
+  else go({ task: "", trial: "" });
 });

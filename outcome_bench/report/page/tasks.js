@@ -1,70 +1,47 @@
 // The list of tasks.
 
 const PAGE = 100;
-const FILTERS = ["search", "arm", "outcome", "family", "sort"];
+const FILTERS = [...Object.keys(NO_FILTERS), "sort"];
 const controls = byId("filters").elements;
-let limit = PAGE;
 let listed = null;
 
-const share = ({ right, of }) => (of ? right / of : NaN);
-const gain = (task, arm) => (task.apart || data.control === null ? 0 : share(task.arms[arm]) - share(task.arms[data.control]) || 0);
-const gains = (task, arms) => arms.map((arm) => gain(task, arm));
-const shares = (task, arms) => arms.map((arm) => share(task.arms[arm])).filter((each) => each >= 0);
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-
-const OUTCOMES = {
-  gained: (task, arms) => gains(task, arms).some((each) => each > 0),
-  lost: (task, arms) => gains(task, arms).some((each) => each < 0),
-  differ: (task, arms) => gains(task, arms).some(Boolean),
-  never: (task, arms) => Math.max(...shares(task, arms)) === 0,
-  always: (task, arms) => Math.min(...shares(task, arms)) === 1,
-};
-const ORDERS = {
-  loss: (task, arms) => sum(gains(task, arms)),
-  gain: (task, arms) => -sum(gains(task, arms)),
-  tokens: (task, arms) => -sum(arms.map((arm) => task.arms[arm].tokens)),
-  subject: (task) => task.subject.toLowerCase(),
-};
-
-function found(arms) {
-  const words = controls.search.value.toLowerCase().split(/\s+/);
-  const [outcome, order] = [OUTCOMES[controls.outcome.value], ORDERS[controls.sort.value]];
-  const holdsWords = (task) => {
-    task.lowered ??= [task.id, task.subject, task.kind, task.text].join(" ").toLowerCase();
-    return words.every((word) => task.lowered.includes(word) || arms.some((arm) => task.arms[arm].causes.join().includes(word)));
-  };
-  const tasks = data.rows.filter(
-    (task) => ["", task.family].includes(controls.family.value) && (!outcome || outcome(task, arms)) && holdsWords(task),
-  );
-  if (!order) return tasks;
-  const keyed = tasks.map((task) => [order(task, arms), task]);
-  return keyed.sort(([one], [other]) => (one > other) - (one < other)).map(([, task]) => task);
-}
-
 function cell(task, arm) {
-  const { right, of, causes } = task.arms[arm];
+  const { right, of } = task.arms[arm];
   const [kind, mark] = [["wrong", " ▼"], ["", ""], ["correct", " ▲"]][Math.sign(gain(task, arm)) + 1];
-  return make("td", "", make("span", kind, of ? `${right}/${of}${mark}` : "-"), make("small", "", causes.join(", ")));
+  const words = inWords(talliesOf(task.arms[arm])).map((each) => make("small", "", each));
+  return make("td", "", make("span", kind, of ? `${right}/${of}${mark}` : "-"), ...words);
 }
 
-function drawList() {
-  const wanted = JSON.stringify(FILTERS.map(asked));
-  if (wanted !== listed?.wanted) limit = PAGE;
-  else if (limit === listed.limit) return;
-  listed = { wanted, limit };
+// A value that no control offers is left out.
+function wantedFilters() {
   for (const name of FILTERS) {
     const control = controls[name];
     if (control.value !== asked(name)) control.value = asked(name);
     if (control.selectedIndex < 0) control.value = "";
   }
-  const arms = [...data.arms.keys()].filter((arm) => arm === data.control || ["", data.arms[arm]].includes(controls.arm.value));
-  const tasks = found(arms);
-  const row = (task) =>
-    make("tr", "", make("td", "", taskLink(task, "", task.subject), make("small", "", task.kind)), ...arms.map((arm) => cell(task, arm)));
-  byId("columns").replaceChildren(...["Subject", ...arms.map((arm) => data.arms[arm])].map((name) => make("th", "", name)));
-  byId("rows").replaceChildren(...tasks.slice(0, limit).map(row));
-  byId("shown").value = `${tasks.length} of ${data.rows.length} tasks`;
-  byId("more").hidden = tasks.length <= limit;
+  return Object.fromEntries(FILTERS.map((name) => [name, controls[name].value]));
+}
+
+function drawList() {
+  const wanted = wantedFilters();
+  if (JSON.stringify(wanted) === JSON.stringify(listed?.wanted)) return;
+  const [found, chosen] = [filtered(wanted), chosenArms(wanted.arm)];
+  listed = { wanted, found, columns: [...data.arms.keys()].filter((arm) => arm === data.control || chosen.includes(arm)) };
+  const times = () => sum(found.flatMap(({ task, arms }) => arms.map((arm) => talliesOf(task.arms[arm]).filter((each) => fits(each, wanted)).length)));
+  byId("columns").replaceChildren(...["Subject", ...listed.columns.map((arm) => data.arms[arm])].map((name) => make("th", "", name)));
+  byId("shown").value = `${found.length} of ${data.rows.length} tasks`;
+  byId("times").value = wanted.cause ? `${wanted.cause}: ${count(times(), "time")}` : "";
+  byId("clear").hidden = Object.keys(NO_FILTERS).every((name) => !wanted[name]);
+  byId("rows").replaceChildren();
+  drawMore();
+}
+
+function drawMore() {
+  const drawn = byId("rows").children.length;
+  const row = ({ task }) =>
+    make("tr", "", make("td", "", taskLink(task, "", task.subject), make("small", "", task.kind)), ...listed.columns.map((arm) => cell(task, arm)));
+  byId("rows").append(...listed.found.slice(drawn, drawn + PAGE).map(row));
+  byId("more").hidden = listed.found.length <= drawn + PAGE;
 }
 
 function draw() {
@@ -77,10 +54,8 @@ for (const family of new Set(data.rows.map((task) => task.family))) {
 }
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("filters").addEventListener("input", ({ target }) => go({ [target.name]: target.value }, target.name, target.name === "search"));
-byId("more").addEventListener("click", () => {
-  limit += PAGE;
-  draw();
-});
+byId("clear").addEventListener("click", () => go(NO_FILTERS));
+byId("more").addEventListener("click", drawMore);
 addEventListener("popstate", draw);
 draw();
 scrollAsAsked();

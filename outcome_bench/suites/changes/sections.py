@@ -3,6 +3,8 @@
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Report
 from outcome_bench.records.section import Section
+from outcome_bench.report.causes import TASK
+from outcome_bench.report.links import link
 from outcome_bench.report.wording import MISSING
 from outcome_bench.suites.changes.key import FAMILIES
 from outcome_bench.suites.changes.scoring.scorer import OLD_BUG_BACK
@@ -17,8 +19,22 @@ def by_family(report: Report, database: Database) -> Section:
             "Family": family,
             "Arm": arm.arm,
             "Tasks": str(row["tasks"]),
-            "Solved": f"{row['solved']} of {row['attempts']}",
-            "Old bug back": f"{row['back']} of {row['guarded']}" if row["guarded"] else MISSING,
+            "Solved": link(
+                f"{row['solved']} of {row['attempts']}",
+                row["solved"],
+                arm=arm.arm,
+                family=family,
+                cause="solved",
+                about=TASK,
+            ),
+            "Old bug back": link(
+                f"{row['back']} of {row['guarded']}" if row["guarded"] else MISSING,
+                row["back"],
+                arm=arm.arm,
+                family=family,
+                cause="old bug back",
+                about=TASK,
+            ),
         }
         for family in reversed(FAMILIES)
         for arm in report.arms
