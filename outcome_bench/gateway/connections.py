@@ -10,6 +10,7 @@ from typing import Any
 
 import h11
 
+from outcome_bench.base.listening import Listener, hang_up, taking
 from outcome_bench.gateway.dialects.protocol import error_body
 
 LARGEST_REQUEST = 32 << 20
@@ -89,17 +90,16 @@ class Exchange:
                 self._peer.sendall(data)
         except OSError:
             self._broken = True
-            _hang_up(self._peer)
+            hang_up(self._peer)
 
 
 @contextmanager
 def accepting(
-    listener: socket.socket, handle: Callable[[Exchange], None], most: int = MOST_CONNECTIONS
+    listener: Listener, handle: Callable[[Exchange], None], most: int = MOST_CONNECTIONS
 ) -> Iterator[None]:
     """At the end every client is hung up on. The listener stays its owner's."""
     peers: set[socket.socket] = set()
     large = threading.Semaphore(_LARGER_AT_ONCE)
-    woken, waker = socket.socketpair()
 
     def converse(peer: socket.socket) -> None:
         with peer, suppress(OSError, h11.RemoteProtocolError):
@@ -108,29 +108,19 @@ def accepting(
             finally:
                 peers.discard(peer)
 
-    def accept() -> None:
-        waiting = select.poll()
-        waiting.register(listener, select.POLLIN)
-        waiting.register(woken, select.POLLIN)
-        while waiting.poll() == [(listener.fileno(), select.POLLIN)]:
-            with suppress(OSError):
-                peer = listener.accept()[0]
-                if len(peers) >= most:
-                    peer.close()
-                    continue
-                peers.add(peer)
-                threading.Thread(target=converse, args=[peer], name="gateway", daemon=True).start()
+    def take(peer: socket.socket) -> None:
+        if len(peers) >= most:
+            peer.close()
+        else:
+            peers.add(peer)
+            threading.Thread(target=converse, args=[peer], name="gateway", daemon=True).start()
 
-    acceptor = threading.Thread(target=accept, name="gateway", daemon=True)
-    with woken, waker:
-        acceptor.start()
-        try:
+    try:
+        with taking(listener, take):
             yield
-        finally:
-            waker.send(b".")
-            acceptor.join()
-            for peer in list(peers):
-                _hang_up(peer)
+    finally:
+        for peer in list(peers):
+            hang_up(peer)
 
 
 def _converse(
@@ -158,8 +148,3 @@ def _next_event(peer: socket.socket, http: h11.Connection) -> object:
     while (event := http.next_event()) is h11.NEED_DATA:
         http.receive_data(peer.recv(1 << 18))
     return event
-
-
-def _hang_up(peer: socket.socket) -> None:
-    with suppress(OSError):
-        peer.shutdown(socket.SHUT_RDWR)

@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from functools import partial
 
 from pydantic_core import to_json
 
+from outcome_bench.base.listening import Listener
 from outcome_bench.base.text import printable, shorten
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.gateway.connections import LARGEST_REQUEST, Exchange, accepting
@@ -197,7 +197,7 @@ def _bears(client: Exchange, token: str) -> bool:
 
 @contextmanager
 def serving(
-    listener: socket.socket, meter: Meter, *, stop_status: int, on_end: Callable[[], None]
+    listener: Listener, meter: Meter, *, stop_status: int, on_end: Callable[[], None]
 ) -> Iterator[Gateway]:
     """Once the trial has ended, calls get `stop_status`, and soon after `on_end` is called.
 

@@ -1,17 +1,15 @@
 """A new container for each trial."""
 
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from pathlib import Path
 
 from outcome_bench.errors import Fault, InputError
 from outcome_bench.sandbox import images
 from outcome_bench.sandbox.allowance import AGENTS
 from outcome_bench.sandbox.engine import Engine
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
-from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, bound, listening, storage
+from outcome_bench.sandbox.mounts import ORIGINAL, WORKSPACE, storage
 from outcome_bench.sandbox.packages import Packages
 from outcome_bench.sandbox.protocol import Output, SandboxSpec
 from outcome_bench.sandbox.volumes import Volumes
@@ -50,8 +48,8 @@ _seen_to_work: set[tuple[str, str]] = set()
 @contextmanager
 def docker_sandboxes(jobs: int, lifetime: float) -> Iterator["DockerSandboxes"]:
     """Yields once a container is seen to work."""
-    # A trial holds a connection for its container's life, and others for its commands.
-    with closing(Engine(connections=3 * jobs + 2)) as engine:
+    # A trial holds connections for its container's life, for its channel and for its commands.
+    with closing(Engine(connections=4 * jobs + 2)) as engine:
         list(engine.remove_orphans())
         image = engine.image()
         if (probed := (engine.place, image)) not in _seen_to_work:
@@ -98,16 +96,11 @@ def container(
     engine: Engine, image: str, spec: SandboxSpec, lifetime: float, volumes: Volumes | None = None
 ) -> Iterator[DockerSandbox]:
     """The container ends with this block, with this process, or after `lifetime` seconds."""
-    listeners: dict[str, socket.socket] = {}
-    files: dict[str, Path] = {}
     with ExitStack() as stack:
-        for path in spec.sockets:
-            listeners[path], files[path] = stack.enter_context(listening())
         allowance = AGENTS.plus(spec.for_plugin)
         volumes = volumes or stack.enter_context(closing(Volumes(engine, image)))
         with faults(engine):
             room = stack.enter_context(storage(volumes, spec.workspace, spec.writable, allowance))
-        room |= bound(files)
         network = "host" if spec.network else "none"
         creation = engine.created(
             image,
@@ -126,7 +119,9 @@ def container(
             lifeline = engine.api.attach_socket(created, {"stdin": 1, "stream": 1})
             held.enter_context(closing(lifeline._response))
             engine.api.start(created)
-        box = DockerSandbox(engine, created, listeners, spec.for_plugin)
+        box = DockerSandbox(engine, created, spec.for_plugin)
+        if spec.sockets:
+            stack.enter_context(box.listening(spec.sockets))
         if spec.writable:
             _copy_workspace(box, spec)
         yield box

@@ -2,16 +2,16 @@
 
 import os
 import signal
-import socket
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from outcome_bench.base.listening import Listener
 from outcome_bench.base.text import decode
 from outcome_bench.errors import Fault, InputError
-from outcome_bench.sandbox.protocol import FileRefused, Output, SandboxSpec, TooLarge
+from outcome_bench.sandbox.protocol import Address, FileRefused, Output, SandboxSpec, TooLarge
 
 
 class HostSandboxes:
@@ -37,7 +37,7 @@ def _beyond_the_host(spec: SandboxSpec) -> Iterator[str]:
     if spec.writable or spec.on_start or spec.env:
         yield "Changing or running a project's code"
     if spec.sockets:
-        yield "Mounting a socket"
+        yield "Listening for an agent"
 
 
 class HostSandbox:
@@ -103,5 +103,5 @@ class HostSandbox:
         except OSError as error:
             raise FileRefused("read", path, error.strerror) from None
 
-    def listener(self, path: str) -> socket.socket:
-        raise KeyError(path)
+    def listener(self, address: Address) -> Listener:
+        raise KeyError(address)

@@ -2,22 +2,24 @@
 
 import posixpath
 import socket
-import struct
 import threading
 import time
 import uuid
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, suppress
-from typing import Any, NamedTuple
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from typing import IO, Any, NamedTuple
 
+from outcome_bench.base.listening import Listener
 from outcome_bench.base.text import decode
 from outcome_bench.errors import Fault
+from outcome_bench.sandbox import channel
 from outcome_bench.sandbox.allowance import REPORT, Allowance, Strain, watch
+from outcome_bench.sandbox.channel import OUTPUT_STREAM, PIECE, Channel
 from outcome_bench.sandbox.engine import ENGINE_ERRORS, Engine
 from outcome_bench.sandbox.mounts import AGENT_ID, WORKSPACE
-from outcome_bench.sandbox.protocol import FileRefused, Output, TooLarge
+from outcome_bench.sandbox.protocol import Address, FileRefused, Output, TooLarge
 
-# The agent is another user than the main process, so it cannot end its own container.
+# The agent is another user than the main process, so it cannot end its own container, nor its channel.
 KEEPER, _AGENT = "65533:65533", f"{AGENT_ID}:{AGENT_ID}"
 PROGRAMS = ("sh", "timeout", "cat", "head", "cp", "mkdir", "true")
 """What every image must have."""
@@ -25,13 +27,11 @@ PROGRAMS = ("sh", "timeout", "cat", "head", "cp", "mkdir", "true")
 _KILL_ALL = "kill -9 -1 2>/dev/null"
 # All of a command's output goes to the first stream, which leaves the second for the report.
 _START = 'exec 3>&2 2>/dev/null; (exec timeout -s KILL "$@" 2>&1 3>&-); status=$?'
-_END = f"{{ {REPORT}; }} >&3; exit $status"
+_END = f"{{ echo ended; {REPORT}; }} >&3; exit $status"
 _TIMED, _TIMED_AND_SWEPT = f"{_START}; {_END}", f"{_START}; {_KILL_ALL}; {_END}"
-_OUTPUT_STREAM = 1
 _KILLED = 137
 _GRACE_SECONDS = 5
 _KILL_AGAIN_SECONDS = 1
-_FRAME = struct.Struct(">B3xL")  # Before each piece of output: its stream, and its length.
 
 # The engine's own copying sees no tmpfs, and writes to no read-only container.
 _ABSENT = 44
@@ -49,32 +49,62 @@ _MESSAGE_BYTES = 10_000
 class _Ended(NamedTuple):
     output: bytes
     """One byte more than was asked for, if there was more."""
-    status: int | None
+    status: int
     timed_out: bool
 
 
 class DockerSandbox:
-    def __init__(
-        self,
-        engine: Engine,
-        container_id: str,
-        listeners: Mapping[str, socket.socket],
-        for_plugin: Allowance | None,
-    ) -> None:
+    def __init__(self, engine: Engine, container_id: str, for_plugin: Allowance | None) -> None:
         self._engine, self._api = engine, engine.api
-        self._listeners, self.for_plugin = listeners, for_plugin
+        self._channel: Channel | None = None
+        self._lost: str | None = None
         self._strain, self._is_watched = Strain(), False
         self._stop = threading.Event()
-        self.id = container_id
+        self.id, self.for_plugin = container_id, for_plugin
+
+    @contextmanager
+    def listening(self, addresses: Sequence[Address]) -> Iterator[None]:
+        with ExitStack() as stack:
+            with faults(self._engine):
+                command = channel.command(addresses)
+                job = self._api.exec_create(self.id, command, stdin=True, user=KEEPER)["Id"]
+                line, _ = stack.enter_context(self._started(job))
+            self._channel = stack.enter_context(closing(Channel(line, addresses, self.lose)))
+            self.check()
+            yield
+
+    def listener(self, address: Address) -> Listener:
+        assert self._channel
+        return self._channel.doors[address]
+
+    def check(self) -> None:
+        if self._channel:
+            self._channel.check()
+        if self._lost:
+            raise Fault(self._lost)
+
+    def lose(self, why: str) -> None:
+        self._lost = self._lost or why
+        self.interrupt()
 
     def run(
-        self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        max_bytes: int,
+        given: bytes = b"",
     ) -> Output:
         self._is_watched = False  # The sweep ends the watch too.
-        return self._run(_TIMED_AND_SWEPT, command, env, seconds, max_bytes)
+        return self._run(_TIMED_AND_SWEPT, command, env, seconds, max_bytes, given)
 
     def run_and_leave(
-        self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        max_bytes: int,
+        given: bytes = b"",
     ) -> Output:
         if self.for_plugin and not self._is_watched:
             with faults(self._engine):
@@ -83,7 +113,7 @@ class DockerSandbox:
                 )
                 self._api.exec_start(job["Id"], detach=True)
             self._is_watched = True
-        return self._run(_TIMED, command, env, seconds, max_bytes)
+        return self._run(_TIMED, command, env, seconds, max_bytes, given)
 
     def _run(
         self,
@@ -92,12 +122,16 @@ class DockerSandbox:
         env: Mapping[str, str],
         seconds: float,
         max_bytes: int,
+        given: bytes,
     ) -> Output:
         stop = self._stop = threading.Event()
+        if self._lost:
+            raise Fault(self._lost)
         before = self._strain
-        output, status, late = self._execute(wrapper, command, env, seconds, max_bytes, stop)
+        output, status, late = self._execute(wrapper, command, env, seconds, max_bytes, stop, given)
+        self.check()  # A program can notice a broken channel, and end, before we do.
         text, exhausted = decode(output[:max_bytes]), self._strain.since(before)
-        return Output(text, status or 0, len(output) > max_bytes, late, exhausted)
+        return Output(text, status, len(output) > max_bytes, late, exhausted)
 
     def interrupt(self) -> None:
         self._stop.set()
@@ -110,9 +144,6 @@ class DockerSandbox:
         if data is not None and len(data) > max_bytes:
             raise TooLarge(path, max_bytes)
         return data
-
-    def listener(self, path: str) -> socket.socket:
-        return self._listeners[path]
 
     def _move(
         self, verb: str, path: str, script: str, size: int, sent: bytes = b""
@@ -129,7 +160,7 @@ class DockerSandbox:
             return output[: -len(end)]
         if status == _ABSENT:
             return None
-        if status in (None, 0, _KILLED):
+        if status in (0, _KILLED):
             raise Fault(f"the attempt to {verb} {path} in the container was cut short")
         said = decode(output[-_MESSAGE_BYTES:]).strip()
         raise FileRefused(verb, path, said.rpartition(": ")[2])
@@ -164,7 +195,7 @@ class DockerSandbox:
             try:
                 with closing(self._exchange(job, sent)) as chunks:
                     for stream, chunk in chunks:
-                        if stream == _OUTPUT_STREAM:
+                        if stream == OUTPUT_STREAM:
                             data += chunk[: max_bytes + 1 - len(data)]
                         else:
                             report += chunk[: _MESSAGE_BYTES - len(report)]
@@ -175,6 +206,8 @@ class DockerSandbox:
                 stop.set()
                 watcher.join()  # Or a late kill could hit the next command.
             status = self._api.exec_inspect(job)["ExitCode"]
+            if not (status or report):
+                raise Fault("the connection to a command in the container broke")
             if status and not self._is_alive():
                 raise Fault("the container vanished")
         if report:  # A command that we killed gives none, and the next one makes up for that.
@@ -182,21 +215,25 @@ class DockerSandbox:
             if fault := self._strain.fault(self.for_plugin):
                 raise Fault(fault)
         timed_out = status == _KILLED and time.monotonic() - started >= seconds
-        return _Ended(bytes(data), status, timed_out)
+        return _Ended(bytes(data), status or 0, timed_out)
 
     def _exchange(self, job: str, sent: bytes) -> Generator[tuple[int, bytes], None, None]:
         """Start `job`, give it its input, and yield its output with the number of each stream."""
+        with self._started(job) as (connection, buffer):
+            if sent:
+                connection.sendall(sent)
+            while len(header := buffer.read(PIECE.size)) == PIECE.size:
+                number, length = PIECE.unpack(header)
+                yield number, buffer.read(length)
+
+    @contextmanager
+    def _started(self, job: str) -> Iterator[tuple[socket.socket, IO[bytes]]]:
+        """Its connection, and the reader of that, which may hold output that came with the headers."""
         stream: Any = self._api.exec_start(job, socket=True)
         with closing(stream._response) as response:
             connection = getattr(stream, "_sock", stream)  # Only TLS gives a bare socket.
             connection.settimeout(None)
-            if sent:
-                connection.sendall(sent)
-            # The SDK reads past this buffer, and so loses output that came with the headers.
-            buffer = response.raw._fp.fp
-            while len(header := buffer.read(_FRAME.size)) == _FRAME.size:
-                number, length = _FRAME.unpack(header)
-                yield number, buffer.read(length)
+            yield connection, response.raw._fp.fp
 
     def _is_alive(self) -> bool:
         """A dying container still reports that it runs, so ask it to do something."""

@@ -1,16 +1,24 @@
 """What a trial needs from the place where its commands run."""
 
-import socket
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from outcome_bench.base.files import cache
+from outcome_bench.base.listening import Listener
 from outcome_bench.base.record import Record
 from outcome_bench.errors import BenchError
 from outcome_bench.sandbox.allowance import Allowance, Exhausted
 from outcome_bench.sandbox.packages import Packages
+
+SOCKETS = "/dev/shm/.channel"
+Address = int | str
+"""Inside a container: a port on loopback, or the path that `socket_named` gives."""
+
+
+def socket_named(name: str) -> str:
+    return f"{SOCKETS}/{name}.sock"
 
 
 class SandboxSpec(Record):
@@ -29,8 +37,8 @@ class SandboxSpec(Record):
     """A shell script that runs first, in a writable workspace."""
     writable: bool = False
     """Whether the trial gets a private copy of the workspace, which is gone afterwards."""
-    sockets: tuple[str, ...] = ()
-    """Absolute paths inside, at each of which the sandbox puts a listening Unix socket."""
+    sockets: tuple[Address, ...] = ()
+    """Where the sandbox listens inside, for this process to answer."""
     network: bool = False
     """Whether it shares the network of the engine's machine. No agent's sandbox does."""
     for_plugin: Allowance | None = None
@@ -107,8 +115,8 @@ class Sandbox(Protocol):
     def get(self, path: str, max_bytes: int) -> bytes | None:
         """A whole file, or None if there is no such regular file. Raises TooLarge, FileRefused."""
 
-    def listener(self, path: str) -> socket.socket:
-        """The socket at one of the spec's paths, to accept on. It closes with the sandbox."""
+    def listener(self, address: Address) -> Listener:
+        """For one of the spec's sockets. It closes with the sandbox."""
 
 
 @runtime_checkable
@@ -117,10 +125,31 @@ class Container(Sandbox, Protocol):
 
     for_plugin: Allowance | None
 
+    def run(
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        max_bytes: int,
+        given: bytes = b"",
+    ) -> Output:
+        """Its input starts with `given`. If that is anything, no end follows it."""
+
     def run_and_leave(
-        self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        max_bytes: int,
+        given: bytes = b"",
     ) -> Output:
         """As `run`, but what it leaves running goes on until a `run` ends or a command is killed."""
+
+    def check(self) -> None:
+        """Raises Fault if it is lost, or if its sockets no longer lead here. Every command does so."""
+
+    def lose(self, why: str) -> None:
+        """Kill the command that is running. That one and all later ones raise Fault."""
 
 
 class Sandboxes(Protocol):

@@ -80,7 +80,7 @@ class AgentSpec(Record):
         asked = asked or SandboxSpec.empty()
         return asked.replace(
             layers=asked.layers + self.program.layers,
-            sockets=(*asked.sockets, launch.GATEWAY_SOCKET, launch.MCP_SOCKET),
+            sockets=(*asked.sockets, launch.GATEWAY_PORT, launch.MCP_SOCKET),
         )
 
     def caveats(self) -> Iterator[str]:

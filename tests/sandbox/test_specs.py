@@ -1,22 +1,16 @@
-"""Other images and mounted sockets, which only a container can give."""
+"""Other images, which only a container can give."""
 
 import io
-import os
 import subprocess
 import sys
-import threading
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 
 import docker
 import pytest
 
-from outcome_bench.base.files import cache
 from outcome_bench.errors import InputError
 from outcome_bench.sandbox.protocol import SandboxSpec
 
-# Git brings Perl into the shipped image.
-CLIENT = "use IO::Socket::UNIX; $s = IO::Socket::UNIX->new(shift) or die $!; print <$s>"
 HOST_RUN = """
 import sys
 from outcome_bench.sandbox.kinds import started
@@ -55,49 +49,9 @@ def test_a_run_on_the_host_never_imports_docker():
     assert subprocess.check_output([sys.executable, "-c", HOST_RUN], text=True) == "host False\n"
 
 
-@pytest.mark.parametrize(
-    "asked", [{"image": "other"}, {"sockets": ("/run/a",)}, {"writable": True}]
-)
+@pytest.mark.parametrize("asked", [{"image": "other"}, {"sockets": (80,)}, {"writable": True}])
 def test_the_host_refuses_what_needs_a_container(on_host, spec, asked):
     with pytest.raises(InputError, match="--sandbox docker"), on_host.open(spec.replace(**asked)):
-        pass
-
-
-def greet(listener, words):
-    with listener.accept()[0] as caller:
-        caller.sendall(words.encode())
-
-
-@pytest.mark.parametrize("folder", ["c", "long" * 40], ids=["short cache", "long cache"])
-def test_the_agent_reaches_each_socket_without_a_network(
-    in_docker, spec, tmp_path, monkeypatch, folder
-):
-    monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(tmp_path / folder))
-    paths = ("/run/gateway/g.sock", "/tmp/g.sock", "/run/a:b")
-    with ThreadPoolExecutor() as pool, in_docker.open(spec.replace(sockets=paths)) as box:
-        for path in paths:
-            pool.submit(greet, box.listener(path), path)
-            heard = said(box, f"id -u; ls /sys/class/net; perl -e '{CLIENT}' {path}")
-            assert heard.split() == ["65534", "lo", path]
-
-
-def test_a_socket_is_private_and_ends_with_its_sandbox(in_docker, spec):
-    with in_docker.open(spec.replace(sockets=("/run/g",))) as box:
-        listener = box.listener("/run/g")
-        waiter = threading.Thread(
-            target=pytest.raises, args=(OSError, listener.accept), daemon=True
-        )
-        waiter.start()
-        (folder,) = cache("scratch").glob(f"*-{os.getpid()}+socket-*")
-        assert folder.stat().st_mode & 0o777 == 0o700
-    waiter.join(10)
-    assert (waiter.is_alive(), listener.fileno(), folder.exists()) == (False, -1, False)
-
-
-@pytest.mark.parametrize("inside", ["g.sock", "/repo/g.sock", "/tmp/../repo/g", "//repo/g"])
-def test_a_socket_needs_an_absolute_path_outside_the_workspace(in_docker, spec, inside):
-    opening = in_docker.open(spec.replace(sockets=(inside,)))
-    with pytest.raises(InputError, match="absolute path outside"), opening:
         pass
 
 

@@ -18,7 +18,7 @@ from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.gateway.server import Gateway, serving
 from outcome_bench.models.meter import Meter
 from outcome_bench.records import Conversation, Ending, ModelSpec
-from outcome_bench.sandbox.protocol import FileRefused, Output, Sandbox, TooLarge
+from outcome_bench.sandbox.protocol import Container, FileRefused, Output, Sandbox, TooLarge
 
 _UNTIL_THE_GATEWAY_ENDS_IT = 10**6
 _OUT_OF_MEMORY = "the container ran out of memory, and the agent's program was killed"
@@ -31,7 +31,7 @@ class ExternalAgent:
     def solve(
         self, brief: Brief, sandbox: Sandbox | None, model: Meter, memory: AttachedMemory | None
     ) -> Attempt:
-        assert sandbox
+        assert isinstance(sandbox, Container)
         if memory and memory.plugin:
             plugged = Plugged(memory.plugin, sandbox, self.program, model)
             gateway, output = self._run_with_plugin(brief, memory, plugged)
@@ -55,10 +55,10 @@ class ExternalAgent:
         return Attempt(conversation, ending, answer, None, gateway, tuple(gateway.refused))
 
     def _run(
-        self, brief: Brief, sandbox: Sandbox, model: Meter, memory: AttachedMemory | None
+        self, brief: Brief, sandbox: Container, model: Meter, memory: AttachedMemory | None
     ) -> tuple[Gateway, Output]:
         with ExitStack() as stack:
-            listener = sandbox.listener(launch.GATEWAY_SOCKET)
+            listener = sandbox.listener(launch.GATEWAY_PORT)
             gateway = stack.enter_context(
                 serving(
                     listener, model, stop_status=self.program.stop_status, on_end=sandbox.interrupt
@@ -72,7 +72,6 @@ class ExternalAgent:
                     offering(listener, tools, memory.instructions, model, sandbox.interrupt)
                 )
             started = self._launch(brief, memory, gateway)
-            started.put(sandbox)
             output = started.run(sandbox, _UNTIL_THE_GATEWAY_ENDS_IT)
         return gateway, output
 

@@ -14,6 +14,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from outcome_bench.agents.toolbox import Toolbox
+from outcome_bench.base.listening import Listener, taking
 from outcome_bench.models.meter import LimitReached, Meter
 from outcome_bench.records import ToolCall, ToolResult
 
@@ -24,7 +25,7 @@ MAX_CONNECTIONS = 64
 
 @contextmanager
 def offering(
-    listener: socket.socket,
+    listener: Listener,
     toolbox: Toolbox,
     instructions: str,
     meter: Meter,
@@ -32,11 +33,8 @@ def offering(
 ) -> Iterator[None]:
     """A memory that breaks down raises here, as it would in the built-in loop."""
     bridge = _Bridge(toolbox, instructions, meter, on_failure)
-    threading.Thread(target=bridge.accept, args=[listener], name="mcp", daemon=True).start()
-    try:
+    with taking(listener, bridge.take):
         yield
-    finally:
-        listener.shutdown(socket.SHUT_RDWR)
     if bridge.failure:
         raise bridge.failure
 
@@ -48,13 +46,15 @@ class _Bridge:
         self._toolbox, self._instructions = toolbox, instructions
         self._meter, self._on_failure = meter, on_failure
         self._one_at_a_time = threading.Lock()
+        self._taken = 0
         self.failure: Exception | None = None
 
-    def accept(self, listener: socket.socket) -> None:
-        with suppress(OSError):
-            for _ in range(MAX_CONNECTIONS):
-                connection, _ = listener.accept()
-                threading.Thread(target=self._serve, args=[connection], daemon=True).start()
+    def take(self, connection: socket.socket) -> None:
+        self._taken += 1
+        if self._taken > MAX_CONNECTIONS:
+            connection.close()
+        else:
+            threading.Thread(target=self._serve, args=[connection], name="mcp", daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
         # The agent may be killed at any moment, which is no failure of the memory.

@@ -10,24 +10,15 @@ from typing import Self
 from outcome_bench.agents.external.placeholders import filled
 from outcome_bench.agents.external.program import HOME, Addition, Program
 from outcome_bench.base.record import Record
-from outcome_bench.sandbox.protocol import Container, Output, Sandbox
+from outcome_bench.sandbox.protocol import Container, Output, Sandbox, socket_named
 
-GATEWAY_SOCKET = "/run/gateway.sock"
-MCP_SOCKET = "/run/memory.sock"
+GATEWAY_PORT = 18080
+URL = f"http://127.0.0.1:{GATEWAY_PORT}"
+MCP_SOCKET = socket_named("memory")
 PROMPT_FILE = "/tmp/launch/prompt"
 MAX_OUTPUT_BYTES = 32 << 20
 
-_PORT = 18080
-URL = f"http://127.0.0.1:{_PORT}"
-
-_ARCHIVE, _SCRIPT, _STDIN, _STDERR = (f"/tmp/launch/{n}" for n in ("tar", "run", "in", "errors"))
-# Agents want a port, and the container has only a socket. The loop waits until the port is open.
-_FORWARD = f"""socat -b 262144 TCP-LISTEN:{_PORT},bind=127.0.0.1,fork,reuseaddr,nodelay,backlog=64 \\
-    UNIX-CONNECT:{GATEWAY_SOCKET} >/dev/null 2>&1 &
-until grep -q ':{_PORT:04X} 0*:0000 0A' /proc/net/tcp; do kill -0 $! || exit; done"""
-FORWARD_UNLESS_OPEN = (
-    f"""if ! grep -q ':{_PORT:04X} 0*:0000 0A' /proc/net/tcp; then {_FORWARD}; fi"""
-)
+_SCRIPT, _STDIN, _STDERR = (f"/tmp/launch/{name}" for name in ("run", "in", "errors"))
 _LAST_WORDS_BYTES = 1500
 
 
@@ -39,7 +30,7 @@ class Launch(Record):
     values: dict[str, str] = {}
     """What its placeholders were filled with."""
     shares_container: bool = False
-    """With a plugin, whose processes outlive it, and which may have opened the port already."""
+    """With a plugin, whose processes outlive it."""
 
     @classmethod
     def of(cls, program: Program) -> Self:
@@ -63,8 +54,17 @@ class Launch(Record):
             files={filled(path, values): filled(text, values) for path, text in self.files.items()},
         )
 
-    def put(self, sandbox: Sandbox) -> None:
-        """All in one archive, since each step into a container takes a tenth of a second."""
+    def run(self, box: Container, seconds: float) -> Output:
+        """Its standard output. Its files go in with the command, since each step inside takes time."""
+        archive = self._archive()
+        start = (
+            f"mkdir -p {HOME} {posixpath.dirname(_STDERR)}; exec 2>{_STDERR}; "
+            f"head -c {len(archive)} | tar -xmB -C / && . {_SCRIPT}"
+        )
+        run = box.run_and_leave if self.shares_container else box.run
+        return run(["bash", "-c", start], {"HOME": HOME}, seconds, MAX_OUTPUT_BYTES, archive)
+
+    def _archive(self) -> bytes:
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
             for path, text in (self.files | {_SCRIPT: self._script(), _STDIN: self.stdin}).items():
@@ -72,20 +72,10 @@ class Launch(Record):
                 entry.size = len(data := text.encode())
                 entry.mode = 0o755 if text.startswith("#!") else 0o644
                 tar.addfile(entry, io.BytesIO(data))
-        sandbox.put(_ARCHIVE, archive.getvalue())
-
-    def run(self, sandbox: Sandbox, seconds: float) -> Output:
-        """Its standard output. All that it leaves running is killed."""
-        start = f"exec 2>{_STDERR}; tar -xmf {_ARCHIVE} -C / && . {_SCRIPT}"
-        run = sandbox.run
-        if self.shares_container and isinstance(sandbox, Container):
-            run = sandbox.run_and_leave
-        return run(["bash", "-c", start], {"HOME": HOME}, seconds, MAX_OUTPUT_BYTES)
+        return archive.getvalue()
 
     def _script(self) -> str:
         lines = [
-            f"mkdir -p {HOME}",
-            FORWARD_UNLESS_OPEN if self.shares_container else _FORWARD,
             *(f"export {name}={shlex.quote(text)}" for name, text in self.env.items()),
             f"exec {shlex.join(self.command)} <{_STDIN}",
         ]

@@ -11,20 +11,19 @@ from outcome_bench.errors import Stopped
 from outcome_bench.gateway.server import Gateway, serving
 from outcome_bench.memory.plugins.session import Session
 from outcome_bench.models.meter import Meter
-from outcome_bench.sandbox.protocol import Container, Output, Sandbox
+from outcome_bench.sandbox.protocol import Container, Output
 
 
 class Plugged:
-    def __init__(self, session: Session, sandbox: Sandbox, program: Program, meter: Meter) -> None:
-        assert isinstance(sandbox, Container)
-        self.session, self.box, self._program, self._meter = session, sandbox, program, meter
+    def __init__(self, session: Session, box: Container, program: Program, meter: Meter) -> None:
+        self.session, self.box, self._program, self._meter = session, box, program, meter
         session.shells = program.script.plain if program.script else []
         self._lock, self._is_storing, self._was_killed = threading.Lock(), False, False
 
     @contextmanager
     def serving(self, **values: str) -> Iterator[Gateway]:
         """The gateway, with the state restored. `values` are placeholders beyond the usual."""
-        listener, failure = self.box.listener(launch.GATEWAY_SOCKET), None
+        listener, failure = self.box.listener(launch.GATEWAY_PORT), None
 
         def on_end() -> None:
             with self._lock:
@@ -38,7 +37,7 @@ class Plugged:
             values |= {"url": launch.URL, "model": gateway.model, "home": HOME}
             values["memory_token"] = gateway.memory_token
             with self._meter.watch.stopped():
-                self.session.restore(self.box, values, launch.FORWARD_UNLESS_OPEN)
+                self.session.restore(self.box, values)
             try:
                 yield gateway
             except Stopped as stop:  # A cap or a provider's fault may be why, and then goes first.
@@ -51,7 +50,6 @@ class Plugged:
         with self._meter.watch.stopped():
             self.session.start(self.box)
         started = self._with_features(started).replace(shares_container=True)
-        started.put(self.box)
         output = started.run(self.box, seconds)
         with self._lock:
             self._is_storing = True

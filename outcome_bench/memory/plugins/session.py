@@ -52,14 +52,13 @@ class Session:
         self.log = ""
         """The end of what its commands and servers printed, to follow a sentence."""
         self._values: dict[str, str] = {}
-        self._prelude = ""
 
     def text(self, template: str) -> str:
         return str(filled(template, self._values))
 
-    def restore(self, box: Container, values: Mapping[str, str], prelude: str = "") -> None:
-        """`values` has at least `home`. `prelude` starts each command, such as to open a port."""
-        plugin, self._prelude = self.plugin, prelude
+    def restore(self, box: Container, values: Mapping[str, str]) -> None:
+        """`values` has at least `home`."""
+        plugin = self.plugin
         self._values = {"here": HERE, "install": parts.layer(self.system).folder, **values}
         self._values["state"] = self._path(plugin.state)
         with self._moving("restored"):
@@ -134,7 +133,7 @@ class Session:
     def run(self, box: Container, name: str, command: str | None, seconds: float = 0) -> None:
         """One of its own commands. What that leaves running goes on."""
         if command:
-            script = f". {ENV}\n{self._prelude}\nset -e\n{self._shell(command)}"
+            script = f". {ENV}\nset -e\n{self._shell(command)}"
             self._must(box, f"`{name}`", script, seconds)
 
     def _make_room(self, box: Container) -> None:

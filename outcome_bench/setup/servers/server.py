@@ -15,6 +15,7 @@ from outcome_bench.agents.requests import is_of_server
 from outcome_bench.base.text import printable
 from outcome_bench.errors import InputError, Stopped
 from outcome_bench.sandbox.packages import Packages
+from outcome_bench.sandbox.protocol import socket_named
 from outcome_bench.setup.agent import AgentSpec
 from outcome_bench.setup.attachments.protocol import Part, Placed, Scene, Seen
 from outcome_bench.setup.servers.listed import Grant, Listed, expanded
@@ -47,7 +48,7 @@ class Server(Part):
 
     @property
     def sockets(self) -> Sequence[str]:
-        return [f"/run/server-{self.alias}.sock"] * self.is_outside
+        return [socket_named(f"server-{self.alias}")] * self.is_outside
 
     @property
     def layers(self) -> Sequence[Packages]:
