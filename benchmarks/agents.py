@@ -4,6 +4,7 @@ import json
 import socket
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,7 +23,6 @@ from outcome_bench.gateway.translation import rendered
 from outcome_bench.models.scripted import Play, ScriptedModel
 from outcome_bench.records.chat import Conversation
 from outcome_bench.sandbox.docker import docker_sandboxes
-from outcome_bench.sandbox.mounts import listening
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.store.run_dir import RunDir
 
@@ -80,7 +80,7 @@ class _Provider:
     seconds: float
     port: int
     file: Path
-    """A socket to it, for a container without a gateway."""
+    """A socket to it, for a container without a gateway. The engine must be able to mount it."""
     calls: list[float] = field(default_factory=list)
     """When each began."""
 
@@ -100,7 +100,9 @@ def _provider(program: Program, commands: int, seconds: float) -> Iterator[_Prov
     model = ScriptThroughAgent(ScriptedModel("script", partial(_reading, commands)), program.script)
     with ExitStack() as stack:
         on_a_port = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=256))
-        on_a_file, file = stack.enter_context(listening())
+        file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "socket")
+        on_a_file = stack.enter_context(socket.create_server(str(file), family=socket.AF_UNIX))
+        file.chmod(0o666)  # The agent is another user.
         provider = _Provider(model, seconds, on_a_port.getsockname()[1], file)
         for listener in (on_a_port, on_a_file):
             stack.enter_context(accepting(listener, provider.handle, most=1024))

@@ -13,8 +13,9 @@ from outcome_bench.base.listening import next_caller, taking
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox import channel
 from outcome_bench.sandbox.engine import Engine
-from outcome_bench.sandbox.inside import KEEPER, DockerSandbox
+from outcome_bench.sandbox.inside import DockerSandbox
 from outcome_bench.sandbox.protocol import SOCKETS, SandboxSpec, socket_named
+from tests.support.engines import signal_channel
 from tests.support.relay import Relay
 
 PORT, FILE = 8000, socket_named("a")
@@ -55,11 +56,6 @@ def caller(box, address=PORT):
 def rest(connection):
     with connection.makefile("rb") as reader:
         return reader.read()
-
-
-def signal(engine, box, name):
-    script = f"kill -{name} $(grep -lx channel /proc/*/comm | cut -d/ -f3)"
-    engine.api.exec_start(engine.api.exec_create(box.id, ["sh", "-c", script], user=KEEPER))
 
 
 def test_more_callers_than_fit_at_once_each_get_their_own_answer(box):
@@ -134,7 +130,7 @@ def test_the_agent_can_neither_end_the_channel_nor_take_its_place(box, start):
 def test_a_command_whose_channel_is_killed_has_no_result(box, start, engine, script):
     done = start(script)
     with caller(box):
-        signal(engine, box, "KILL")
+        signal_channel(engine, box.id, "KILL")
         with pytest.raises(Fault, match="channel to the container broke"):
             done.result()
     assert next_caller(box.listener(FILE), 60) is None
@@ -144,7 +140,7 @@ def test_a_command_whose_channel_is_killed_has_no_result(box, start, engine, scr
 
 def test_a_channel_that_has_gone_silent_is_broken(box, engine, monkeypatch):
     monkeypatch.setattr(channel, "ANSWER_SECONDS", 0.1)
-    signal(engine, box, "STOP")
+    signal_channel(engine, box.id, "STOP")
     with pytest.raises(Fault, match="no answer"):
         perl(box, "")
 

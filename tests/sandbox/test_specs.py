@@ -75,7 +75,7 @@ def test_another_image_brings_its_programs_and_none_of_its_ways(
         assert "Read-only" in said(box, "touch /var/tmp/x")
         found = engine.api.inspect_container(box.id)
     assert "Health" not in found["State"]
-    (volume,) = (mount["Name"] for mount in found["Mounts"] if mount["Type"] == "volume")
+    (volume,) = (mount["Name"] for mount in found["Mounts"] if mount["Destination"] == "/data")
     assert not engine.api.volumes({"name": volume})["Volumes"]
 
 

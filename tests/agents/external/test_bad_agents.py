@@ -9,7 +9,7 @@ import pytest
 from outcome_bench import api
 from outcome_bench.sandbox.allowance import Allowance
 from tests.support.command import bench, flags, lines, run
-from tests.support.engines import running
+from tests.support.engines import containers, running, signal_channel, volumes
 from tests.support.forks import started
 from tests.support.hosted import CUT, KEY, Hosted
 from tests.support.programs import Saying, against, bash_agent, twins
@@ -153,6 +153,30 @@ def test_another_trials_token_opens_nothing(sample, hosted, monkeypatch):
     more = {"arms": twins(), "limit": 2, "jobs": 2}
     found = trials(sample, script, **more, **against(hosted, monkeypatch))
     assert sorted(t["answer"]["commit"] for t in found) == ["200", "401", "401", "401"]
+
+
+def test_a_trial_whose_channel_is_killed_is_lost_and_run_again(sample, hosted, engine, monkeypatch):
+    """The agent answers whatever became of its call, so a trial that went on would be scored."""
+
+    class Killing(Saying):
+        def reply(self, conversation):
+            if len(hosted.requests) == 2:
+                (container,) = running(engine) - others
+                signal_channel(engine, container, "KILL")
+            return super().reply(conversation)
+
+    others, left = running(engine), (containers(engine), volumes(engine))
+    hosted.model = Killing()
+    given = {"arms": twins(), **against(hosted, monkeypatch)}
+    with suppress(api.Stopped):
+        trials(sample, "ask >&2; answer", **given)
+    scored, lost, *_ = lines("run/trials.jsonl")
+    assert (scored["status"], lost["status"], lost["correct"]) == ("answered", "lost", None)
+    assert "channel to the container broke" in lost["fault"]
+    assert (containers(engine), volumes(engine)) == left
+    found = trials(sample, "ask >&2; answer", **given)
+    assert found[:2] == [scored, lost]
+    assert [(t["arm"], t["status"]) for t in found[2:]] == [(lost["arm"], "answered")]
 
 
 def test_a_kill_leaves_nothing_running_and_the_cap_still_holds(sample, hosted, engine, monkeypatch):
