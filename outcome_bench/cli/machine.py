@@ -10,9 +10,13 @@ from outcome_bench.cli import flags
 from outcome_bench.errors import BenchError
 
 
-def doctor() -> None:
+def doctor(
+    jobs: Annotated[
+        int, flags.flag("N", "Check that the engine has room for so many jobs. Default: 1.")
+    ] = 1,
+) -> None:
     """Say what this machine has, and the command that mends each gap."""
-    findings = api.doctor()
+    findings = api.doctor(jobs)
     width = max(len(finding.part) for finding in findings)
     for part, state, remedy in findings:
         print(printable(f"{part:{width}}  {state}" + (f": {remedy}" if remedy else "")))

@@ -1,5 +1,6 @@
 """`doctor`: what this machine has, and what mends each gap."""
 
+import platform
 import re
 import shutil
 import subprocess
@@ -11,13 +12,15 @@ from outcome_bench.agents.external.fit import agents_with
 from outcome_bench.agents.external.program import read_program
 from outcome_bench.base import catalog
 from outcome_bench.base.files import cache
+from outcome_bench.base.text import count
 from outcome_bench.errors import BenchError, InputError
 from outcome_bench.memory.install import is_installed
 from outcome_bench.memory.plugins.settings import Plugin
 from outcome_bench.models import weights
 from outcome_bench.records.providers import DEFAULT_MODEL
-from outcome_bench.sandbox import images
-from outcome_bench.sandbox.engine import Engine, NoEngine, image_tag
+from outcome_bench.sandbox import capacity, images
+from outcome_bench.sandbox.allowance import AGENTS
+from outcome_bench.sandbox.engine import Engine, Facts, NoEngine, image_tag
 from outcome_bench.setup.arm import Arm
 from outcome_bench.setup.loading import load_arm
 from outcome_bench.setup.setup import layers_by_arm
@@ -32,11 +35,12 @@ class Finding(NamedTuple):
     """What mends it, if it is missing."""
 
 
-def doctor() -> list[Finding]:
+def doctor(jobs: int = 1) -> list[Finding]:
+    """`jobs` is how many trials the engine should have room for."""
     ready = weights.is_ready(DEFAULT_MODEL.partition("/")[2])
     return [
         _git(),
-        *_docker(),
+        *_docker(jobs),
         Finding("model", DEFAULT_MODEL)
         if ready
         else Finding("model", "not downloaded (3.4 GB)", "outcome-bench run"),
@@ -51,28 +55,47 @@ def _git() -> Finding:
         said = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
     if tuple(map(int, re.findall(r"\d+", said)[:2])) >= OLDEST_GIT:
         return Finding("git", said.strip())
-    remedy = "apt-get install git, version {}.{} or later".format(*OLDEST_GIT)
+    remedy = "{}, version {}.{} or later".format(_install("git", "git"), *OLDEST_GIT)
     return Finding("git", said.strip() or "missing", remedy)
 
 
-def _docker() -> Iterator[Finding]:
+def _docker(jobs: int) -> Iterator[Finding]:
     try:
         with closing(Engine()) as engine:
-            version, built = engine.version(), engine.built_image()
+            facts, built = engine.facts, engine.built_image()
             agents = [_agent(name, engine, built) for name in catalog.entries("agents")]
     except NoEngine as absent:
         state = f"none answers, so runs use the host. {absent.args[0]}"
-        yield Finding("engine", state.rstrip("."), "apt-get install docker.io, or set DOCKER_HOST")
+        remedy = _install("docker.io", "colima docker && colima start")
+        yield Finding("engine", state.rstrip("."), f"{remedy}, or set DOCKER_HOST")
         yield from (Finding(f"agent {name}", "needs Docker") for name in catalog.entries("agents"))
     except BenchError as error:
         yield Finding("engine", "unusable", str(error))
     else:
-        yield Finding("engine", f"Docker {version}")
+        size = f"{count(facts.cores, 'core')}, {facts.memory / (1 << 30):.1f} GB"
+        yield Finding("engine", f"{facts.product} ({facts.architecture}, {size}) at {engine.place}")
+        yield from _room(facts, jobs)
         if built:
             yield Finding("image", image_tag())
         else:
             yield Finding("image", "not built", "outcome-bench preflight --sandbox docker")
         yield from agents
+
+
+def _room(engine: Facts, jobs: int) -> Iterator[Finding]:
+    fitting, remedy = capacity.room(engine), None
+    if jobs > fitting:
+        remedy = f"use --jobs {fitting}, or " * bool(fitting) + capacity.more_memory(engine, jobs)
+    yield Finding("jobs", f"room for {fitting} at once, at {AGENTS.memory >> 30} GB each", remedy)
+    if not engine.limits_memory:
+        remedy = "run the engine as root, or give it cgroup v2 with the memory controller"
+        yield Finding("limits", "the engine cannot limit a trial's memory", remedy)
+
+
+def _install(debian: str, homebrew: str) -> str:
+    return (
+        f"brew install {homebrew}" if platform.system() == "Darwin" else f"apt-get install {debian}"
+    )
 
 
 def _agent(name: str, engine: Engine, image: str | None) -> Finding:
@@ -115,5 +138,5 @@ def _arm(name: str) -> Finding:
     if not arm.memory or is_installed(arm.memory):
         return Finding(part, "ready")
     if (install := arm.memory.settings.install) and install.npm and not shutil.which("npm"):
-        return Finding(part, "needs Node.js", "apt-get install npm")
+        return Finding(part, "needs Node.js", _install("npm", "node"))
     return Finding(part, "installs on first use", f"outcome-bench preflight --arms {name},none")

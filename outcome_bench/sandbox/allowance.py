@@ -4,7 +4,6 @@ A command, or a patch, that uses up the agent's allowance has met a limit that e
 machine or a plugin leaves it less than that, the trial is lost.
 """
 
-import mmap
 import re
 from typing import Literal, NamedTuple, Self
 
@@ -44,6 +43,9 @@ def watch(plugin: Allowance) -> str:
     """
     return f"""cd {_CGROUP}; shopt -s nullglob
 exec 9<> <(:) 8>> {_NOTES}
+while read -r name size _; do  # The engine's pages may be of another size than this machine's.
+    [ $name = KernelPageSize: ] && page=$((size * 1024)) && break
+done < /proc/self/smaps
 while read -r -t 0.1 -u 9; [ $? -gt 128 ]; do
     for file in {{,memory/}}memory.sta[t]; do
         while read -r name bytes; do case $name in anon | rss) used=$bytes; break; esac; done < $file
@@ -53,7 +55,7 @@ while read -r -t 0.1 -u 9; [ $? -gt 128 ]; do
     largest=0 most=0 sum=0 theirs=0 ours=()
     for process in /proc/[0-9]*; do
         read -r mark < $process/oom_score_adj && read -r _ pages shared _ < $process/statm || continue
-        threads=($process/task/*) size=$(((pages - shared) * {mmap.PAGESIZE})) pid=${{process##*/}}
+        threads=($process/task/*) size=$(((pages - shared) * page)) pid=${{process##*/}}
         if ((mark == {_MARK})); then
             ((used -= size, theirs += ${{#threads[@]}}))
         elif ((pid != $$)); then

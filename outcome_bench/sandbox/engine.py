@@ -1,24 +1,27 @@
-"""The Docker engine: finding it, building our image on it, and removing what we left there."""
+"""The Docker engine: reaching it, building our image on it, and removing what we left there."""
 
 import logging
 import os
-import re
 import socket
+import ssl
 import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
 
 import docker
 import psutil
 import urllib3
-from docker.context.config import get_current_context_name
+from docker.models.images import ImageCollection
 
 from outcome_bench.base.catalog import shipped
 from outcome_bench.base.files import file_sha256
 from outcome_bench.errors import BenchError, InputError, Stopped
+from outcome_bench.sandbox.address import find_address
+from outcome_bench.sandbox.dialing import PATIENCE_SECONDS, Client, SshFailed
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +31,6 @@ ENGINE_ERRORS = (
     urllib3.exceptions.HTTPError,
     OSError,
 )
-_PATIENCE_SECONDS = 10
 _RELEASE_SECONDS = 5
 _OWNER = "outcome-bench.owner"
 
@@ -61,29 +63,42 @@ def choose_sandbox(*, required: bool) -> Choice:
     return Choice("docker", "Sandbox: docker.")
 
 
+class Facts(NamedTuple):
+    """What an engine says of itself, and of its machine, which on a Mac is a virtual one."""
+
+    product: str
+    machine: str
+    architecture: str
+    """As images name it, such as amd64 or arm64."""
+    memory: int
+    cores: int
+    limits_memory: bool
+    """A rootless engine cannot, unless it is handed a cgroup."""
+
+
 class Engine:
     def __init__(self, connections: int = 10) -> None:
         """Raises InputError, with the cause, if the engine cannot be used."""
-        address, origin = _address()
-        self.place = re.sub("(?<=://)[^/]*@", "", address) + origin
-        if address.strip().startswith("ssh://"):
-            raise InputError(
-                f"The Docker engine at {self.place} is on another machine, so it cannot mount this "
-                "one's cache. Name a local engine, run on that machine, or use --sandbox host."
-            )
+        self.address = find_address()
+        self.place = str(self.address)
         try:
-            self._client = docker.from_env(timeout=_PATIENCE_SECONDS, max_pool_size=connections)
+            self.api = Client(self.address, connections)
         except (*ENGINE_ERRORS, ValueError) as error:
             raise self._unusable(error) from None
-        self.api = self._client.api
         self.api.timeout = 3600
 
     def _unusable(self, error: Exception) -> InputError:
-        root = _root(error)
+        root, tls = _root(error), self.address.tls
         if isinstance(root, FileNotFoundError):
             return NoEngine(f"There is no socket at {self.place}.")
-        if isinstance(root, PermissionError):
+        if isinstance(root, SshFailed):
+            remedy = "See that ssh can run `docker version` there without asking you anything"
+        elif tls and isinstance(root, ssl.SSLError):
+            remedy = f"Check ca.pem, cert.pem and key.pem in {tls.folder}"
+        elif isinstance(root, PermissionError):
             remedy = "Get access to its socket, usually by joining the group `docker`"
+        elif "HTTPS" in cause(error):
+            remedy = "Set DOCKER_TLS_VERIFY=1, and DOCKER_CERT_PATH to the folder of its keys"
         elif isinstance(root, ConnectionError | TimeoutError):
             remedy = "Start or restart it"
         else:
@@ -102,12 +117,12 @@ class Engine:
             return None
 
     def close(self) -> None:
-        self._client.close()
+        self.api.close()
 
     def check_alive(self) -> None:
         """Raises Stopped if the engine has gone."""
         try:
-            ping = self.api.get(f"{self.api.base_url}/_ping", timeout=_PATIENCE_SECONDS)
+            ping = self.api.get(f"{self.api.base_url}/_ping", timeout=PATIENCE_SECONDS)
             ping.raise_for_status()
         except ENGINE_ERRORS as error:
             raise Stopped(
@@ -124,9 +139,19 @@ class Engine:
             self.check_alive()
             raise kind(message.format(cause(error))) from None
 
-    def version(self) -> str:
-        with self.failing_as(Stopped, "Docker did not give its version: {}."):
-            return str(self.api.version()["Version"])
+    @cached_property
+    def facts(self) -> Facts:
+        with self.failing_as(Stopped, "Docker did not describe itself: {}."):
+            version, info = self.api.version(), self.api.info()
+        is_podman = any("Podman" in part["Name"] for part in version.get("Components", ()))
+        return Facts(
+            f"{'Podman' if is_podman else 'Docker'} {version['Version']}",
+            info["Name"],
+            version["Arch"],
+            info["MemTotal"],
+            info["NCPU"],
+            info["MemoryLimit"],
+        )
 
     def image_named(self, name: str) -> str | None:
         with self.failing_as(Stopped, "Docker did not list its images: {}."):
@@ -144,8 +169,13 @@ class Engine:
         with self.failing_as(
             BenchError, "Could not build the sandbox image: {}. Mend that, or use --sandbox host."
         ):
-            built, _ = self._client.images.build(
-                path=str(shipped("containers")), tag=image_tag(), network_mode="host", forcerm=True
+            built, _ = ImageCollection(self).build(
+                path=str(shipped("containers")),
+                tag=image_tag(),
+                # Or a base that was once pulled for another processor would be used, and emulated.
+                platform=f"linux/{self.facts.architecture}",
+                network_mode="host",
+                forcerm=True,
             )
         return str(built.id)
 
@@ -153,12 +183,18 @@ class Engine:
         """The id of an image that the engine already has."""
         with self.failing_as(Stopped, "Docker did not list its images: {}."):
             try:
-                return str(self._client.images.get(name).id)
+                image = self.api.inspect_image(name)
             except (docker.errors.APIError, docker.errors.NullResource) as error:
                 raise InputError(
                     f"The Docker engine at {self.place} has no image {name!r} ({cause(error)}). "
                     "Build it or `docker pull` it first."
                 ) from None
+        if (theirs := image["Architecture"]) != (ours := self.facts.architecture):
+            log.warning(
+                "The image %s is for %s, and the engine is %s. If it runs, it is emulated and slow.",
+                *(name, theirs, ours),
+            )
+        return str(image["Id"])
 
     @contextmanager
     def created(
@@ -245,21 +281,3 @@ def _as_ours() -> dict[str, str]:
 def _has_ended(owner: str) -> bool:
     host, _, pid = owner.rpartition(" ")
     return host == socket.gethostname() and pid.isdigit() and not psutil.pid_exists(int(pid))
-
-
-def _address() -> tuple[str, str]:
-    """Where the SDK will look for the engine, and what told it to."""
-    if address := os.environ.get("DOCKER_HOST"):
-        return address, " (from DOCKER_HOST)"
-    name = os.environ.get("DOCKER_CONTEXT") or get_current_context_name() or "default"
-    try:
-        context = docker.ContextAPI.get_context(name)
-        problem = "does not exist"
-    except Exception as error:  # The SDK raises no narrower kind for a damaged file.
-        context, problem = None, f"cannot be read: {cause(error)}"
-    if not (context and context.Host):  # The SDK would turn to the default engine without a word.
-        raise InputError(
-            f"The Docker context {name!r} {problem}. "
-            "Choose another with `docker context use` or DOCKER_CONTEXT, or use --sandbox host."
-        )
-    return context.Host, "" if name == "default" else f" (from the Docker context {name!r})"

@@ -11,7 +11,7 @@ def test_doctor_names_each_gap_and_what_mends_it(tmp_path, monkeypatch):
     monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(tmp_path / "empty"))
     said = dict(line.split("  ", 1) for line in bench("doctor").stdout.splitlines())
     assert "git version" in said["git"]
-    assert "apt-get install docker.io" in said["engine"]
+    assert said["engine"].endswith("or set DOCKER_HOST")
     assert "not downloaded" in said["model"]
     assert said["arm mem0"].endswith("outcome-bench preflight --arms mem0,none")
     assert said["arm recall"].strip() == "ready"

@@ -1,6 +1,5 @@
 """What the commands make of an engine that cannot be used."""
 
-import socket
 import tempfile
 
 import pytest
@@ -17,13 +16,6 @@ def relay(engine, monkeypatch):
     with Relay(engine) as running:
         monkeypatch.setenv("DOCKER_HOST", running.address)
         yield running
-
-
-def test_auto_does_not_take_the_host_for_an_engine_over_ssh(sample, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        monkeypatch.setenv("DOCKER_HOST", f"ssh://127.0.0.1:{server.getsockname()[1]}")
-        assert "cannot mount" in bench(*flags(sample, sandbox="auto"), status=2).stderr
-        assert run(sample, sandbox="host", limit=1, repeats=1).report.trials == 2
 
 
 def test_the_notice_of_the_host_gives_the_cause(sample, monkeypatch):

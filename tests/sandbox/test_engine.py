@@ -91,22 +91,6 @@ def test_a_socket_that_is_not_ours_to_use_is_named(stale):
     assert "group `docker`" in said
 
 
-@pytest.mark.parametrize("by_context", [False, True])
-def test_ssh_is_refused_without_connecting(monkeypatch, by_context):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"ssh://me:secret@127.0.0.1:{server.getsockname()[1]}"
-        monkeypatch.setenv("DOCKER_HOST", address)
-        if by_context:
-            use_context(monkeypatch, "work", context_of(address))
-        said = refusal()
-        server.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            server.accept()
-    assert "cannot mount" in said
-    assert ("context 'work'" if by_context else "DOCKER_HOST") in said
-    assert "secret" not in said
-
-
 @pytest.mark.parametrize(
     ("name", "said"), [("wrok", "'wrok' does not exist"), ("work", "'work' cannot be read")]
 )
@@ -163,27 +147,6 @@ def test_an_engine_that_dies_in_the_last_trial_stops_a_run_that_then_resumes(
     relay.start()
     run(sample, provider, **small)
     assert [trial["status"] for trial in lines("run/trials.jsonl")] == ["answered"] * 2
-
-
-@pytest.mark.parametrize(
-    ("asked", "status", "message"),
-    [
-        (b"/containers/create", 400, 'invalid mount config for type "bind": no such path'),
-        (b"/start", 500, "Mounts denied: the path is not shared from the host"),
-        (b"/start", 500, "error while creating mount source path: read-only file system"),
-    ],
-)
-def test_a_refused_mount_is_bad_input(relay, sample, asked, status, message):
-    relay.refuse(asked, status, message)
-    for command in (api.preflight, api.run):
-        with pytest.raises(InputError, match=f"cannot mount .*{message}.*OUTCOME_BENCH_CACHE"):
-            command(options(sample, sandbox="docker", limit=1))
-
-
-def test_an_engine_with_files_of_its_own_is_found_out(relay):
-    relay.change = lambda data: data.replace(b"/scratch/", b"/foreign/")
-    with pytest.raises(InputError, match=r"cannot mount .* do not see"), started("docker", 1, 60):
-        pass
 
 
 def test_an_engine_that_will_run_no_container_says_why(relay):

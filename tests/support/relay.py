@@ -26,7 +26,7 @@ class Relay:
 
     def __init__(self, engine):
         self.change = lambda data: data
-        self._upstream = engine.api._custom_adapter.socket_path
+        self._upstream = engine.address.url.removeprefix("unix://")
         self._folder = tempfile.TemporaryDirectory()  # A socket's path must be short.
         self._path = Path(self._folder.name, "relay.sock")
         self.address = f"unix://{self._path}"
