@@ -93,7 +93,7 @@ class Engine:
             return NoEngine(f"There is no socket at {self.place}.")
         if isinstance(root, SshFailed):
             remedy = "See that ssh can run `docker version` there without asking you anything"
-        elif tls and isinstance(root, ssl.SSLError):
+        elif tls and isinstance(root, ssl.SSLError | urllib3.exceptions.SSLError):
             remedy = f"Check ca.pem, cert.pem and key.pem in {tls.folder}"
         elif isinstance(root, PermissionError):
             remedy = "Get access to its socket, usually by joining the group `docker`"

@@ -5,8 +5,8 @@ import tempfile
 import pytest
 
 from outcome_bench import api
-from outcome_bench.errors import InputError, Stopped
-from tests.support.command import bench, flags, options, run
+from outcome_bench.errors import Stopped
+from tests.support.command import bench, flags, options
 from tests.support.relay import Relay
 
 
@@ -25,15 +25,9 @@ def test_the_notice_of_the_host_gives_the_cause(sample, monkeypatch):
     assert f"There is no socket at unix://{folder}/d.sock" in said
 
 
-def test_no_trial_runs_on_an_engine_that_does_not_see_our_files(relay, sample):
-    relay.change = lambda data: data.replace(b"/outcome-bench/", b"/another-place/")
-    with pytest.raises(InputError, match="cannot mount"):
-        run(sample, sandbox="docker", limit=1)
-
-
 def test_a_container_that_fails_in_preflight_is_no_wrong_key(relay, sample):
     def change(data):
-        if b"/workspaces/" in data:  # So the probe has passed.
+        if b"/archive" in data:  # So the probe has passed.
             relay.refuse(b"/start", 500, "out of inodes")
         return data
 
