@@ -8,6 +8,8 @@ from outcome_bench.gateway.connections import JSON, Exchange
 
 QUIET_SECONDS = 10
 """The longest that an agent hears nothing while we keep a reply from it."""
+SLOW_SECONDS = 240
+"""The same while the provider itself is silent. Node's and Bun's clients give up after 300."""
 STREAM = {"content-type": events.CONTENT_TYPE}
 
 
@@ -19,9 +21,10 @@ class Outlet:
         self.shown = False
         """Whether the agent has some of a reply, and may have acted on it."""
 
-    def keep_waiting(self) -> None:
+    def keep_waiting(self, *, is_held: bool) -> None:
         """A client gives up after minutes of silence. The price of breaking it is the status 200."""
-        if self.shown or time.monotonic() - self._heard < QUIET_SECONDS:
+        longest = QUIET_SECONDS if is_held or self._client.begun else SLOW_SECONDS
+        if self.shown or time.monotonic() - self._heard < longest:
             return
         self._write(self._filler, STREAM if self._streamed else JSON)
 

@@ -57,9 +57,7 @@ class Relay:
         return not self._outlet.shown
 
     def keep_waiting(self) -> None:
-        """Only where the agent would have heard something by now, without the gateway."""
-        if self._is_holding:
-            self._outlet.keep_waiting()
+        self._outlet.keep_waiting(is_held=self._is_holding)
 
     def attempt(self, cap: int, check: Callable[[], None]) -> Reply:
         names = self._dialect.cap_names

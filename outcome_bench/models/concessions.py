@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from outcome_bench.models import broken_calls
 from outcome_bench.models.endpoint import Endpoint
 from outcome_bench.models.failures import Failure
 from outcome_bench.records import NO_SEED, Reply
@@ -46,6 +47,7 @@ class Concessions:
         self._cap_names, self._model, self._endpoint = cap_names, model, endpoint
         self._lock = threading.Lock()
         self._refused_fields: set[str] = set()
+        self._refuses_broken_calls = False
         self._refused_caps: dict[int, int] = {}
         """The size of request from which each cap is too large. One long prompt must not lower
         the cap of other trials."""
@@ -74,6 +76,9 @@ class Concessions:
             refused, refused_caps = set(self._refused_fields), dict(self._refused_caps)
         adjustments = [said for name, said in _OPTIONAL.items() if name in refused & set(request)]
         request = {name: value for name, value in request.items() if name not in refused}
+        if self._refuses_broken_calls and (mended := broken_calls.emptied(request)) != request:
+            request = mended
+            adjustments.append(broken_calls.EMPTIED)
         cap, size = wanted, _size(request) if refused_caps else 0
         while size >= refused_caps.get(cap, math.inf):
             cap = max(cap // 2, LOWEST_CAP)
@@ -89,6 +94,9 @@ class Concessions:
         """Give up what the failure blames. False if there is nothing to give up."""
         if failure.billed:
             return False
+        if broken_calls.are_blamed(failure, offer.request):
+            self._refuses_broken_calls = True
+            return True
         if failure.of_request and not failure.ending and (field := self._blamed(offer, failure)):
             with self._lock:
                 self._refused_fields.add(field)
