@@ -5,13 +5,14 @@ the one that needs most, and the tools that each can use. Only a small model kee
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from outcome_bench.agents.external.fit import require_fit
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.options import Options
 from outcome_bench.models import providers
+from outcome_bench.models.local import SECONDS_OF_A_PROGRAM, SMALL_LIMITS, with_local_settings
 from outcome_bench.models.output_caps import CALLS_IN_AN_ALLOWANCE, with_room_to_think
 from outcome_bench.models.scripted import script_named
 from outcome_bench.records import Design, JudgeSpec, Limits, ModelSpec
@@ -29,9 +30,6 @@ Agents = Mapping[str | None, AgentSpec]
 """By an arm's `agent`. None is the run's."""
 _Fields = dict[str, Any]
 
-# A model that reads 40 tokens a second into a context of 8,192 needs everything short.
-_SMALL_LIMITS = Limits(turns=3, output_characters=700)
-_SMALL_TEMPERATURE = 0.3
 _OF_AN_ARM = ("model", "limits", "tools")
 _OF_A_MODEL = ("base_url", "api_key_env", "effort", "price")
 _OF_OUR_OWN_TOOLS = ("tools", "command_seconds", "output_characters")
@@ -92,24 +90,33 @@ def _anew(
     if options.effort and all(arm.overrides.model not in (None, options.model) for arm in arms):
         raise InputError("--effort is of --model, which no arm has. Give `effort` in their files.")
     pairs = {}
+    of_programs = {
+        asked_for(arm, options).model for arm in arms if agents[arm.overrides.agent].program
+    }
     for arm in arms:
         with arm.overrides.explaining(arm.name):
             agent = agents[arm.overrides.agent]
-            pairs[arm.name] = agent, _model_of(arm, agent, options)
+            pairs[arm.name] = agent, _model_of(arm, agent, options, of_programs)
     judge, usual = _judge(options), _usual_limits(kind, list(pairs.values()))
-    limits = {name: _limits(options, model, kind, usual) for name, (_, model) in pairs.items()}
+    small = SMALL_LIMITS.replace(recall_characters=kind.needs.small_recall_characters)
+    limits = {}
+    for name, (_, model) in pairs.items():
+        is_small = model.traits.needs_small_limits and model.name not in of_programs
+        limits[name] = _limits(options, model, small if is_small else usual)
     sandbox, tools = _sandbox_and_tools(options, kind, list(pairs.values()))
     by_arm = {
         name: {"model": model, "limits": limits[name], "tools": "shell" if agent.program else tools}
         for name, (agent, model) in pairs.items()
     }
     plain = next((arm for arm in arms if not arm.overrides.given), arms[-1])
-    shared = {"model": _unchecked(options), "judge": judge, "sandbox": sandbox}
+    shared = {"model": _unchecked(options, of_programs), "judge": judge, "sandbox": sandbox}
     return by_arm[plain.name] | shared, by_arm
 
 
-def _model_of(arm: Arm, agent: AgentSpec, options: Options) -> ModelSpec:
-    model = model_spec(asked_for(arm, options))
+def _model_of(
+    arm: Arm, agent: AgentSpec, options: Options, of_programs: Collection[str]
+) -> ModelSpec:
+    model = model_spec(asked_for(arm, options), of_programs)
     if options.base_url and not model.base_url and options.model.startswith(f"{model.provider}/"):
         # That may be the only address that the user's code is allowed to go to.
         raise InputError(
@@ -121,8 +128,9 @@ def _model_of(arm: Arm, agent: AgentSpec, options: Options) -> ModelSpec:
     return model
 
 
-def model_spec(options: Options) -> ModelSpec:
-    spec = _unchecked(options)
+def model_spec(options: Options, of_programs: Collection[str] = ()) -> ModelSpec:
+    """`of_programs` names the models that some arm gives to an agent that is a program."""
+    spec = _unchecked(options, of_programs)
     if spec.traits.is_script:
         script_named(spec.name, SUITES.load(options.suite).scripts)
     else:
@@ -130,11 +138,13 @@ def model_spec(options: Options) -> ModelSpec:
     return spec
 
 
-def _unchecked(options: Options) -> ModelSpec:
+def _unchecked(options: Options, of_programs: Collection[str]) -> ModelSpec:
     spec = ModelSpec(name=options.model, **_picked(options, *_OF_A_MODEL))
     if spec.traits.needs_small_limits:
         tokens = SUITES.load(options.suite).needs.small_call_tokens
-        spec = spec.replace(temperature=_SMALL_TEMPERATURE, max_output_tokens=tokens)
+        spec = with_local_settings(
+            spec, tokens, options.context_tokens, for_a_program=spec.name in of_programs
+        )
     elif not (spec.traits.is_script or options.call_tokens):
         spec = with_room_to_think(spec, options.trial_tokens, options.context_tokens)
     given = _given(options, "temperature", "call_seconds", max_output_tokens="call_tokens")
@@ -159,12 +169,12 @@ def _usual_limits(kind: type[Suite], pairs: Sequence[tuple[AgentSpec, ModelSpec]
     most = {name: max(getattr(each, name) for each in needed) for name in Limits.model_fields}
     calls = (model.max_output_tokens for _, model in pairs if model.output_ceiling)
     most["tokens"] = max(most["tokens"], CALLS_IN_AN_ALLOWANCE * max(calls, default=0))
+    if any(agent.program and model.traits.runs_weights for agent, model in pairs):
+        most["seconds"] = max(most["seconds"], SECONDS_OF_A_PROGRAM)
     return Limits(**most)
 
 
-def _limits(options: Options, model: ModelSpec, kind: type[Suite], limits: Limits) -> Limits:
-    if model.traits.needs_small_limits:
-        limits = _SMALL_LIMITS.replace(recall_characters=kind.needs.small_recall_characters)
+def _limits(options: Options, model: ModelSpec, limits: Limits) -> Limits:
     given = _given(options, "command_seconds", "output_characters", "recall_characters")
     given |= _given(options, turns="max_turns", tokens="trial_tokens", seconds="trial_seconds")
     if (limits := limits.replace(**given)).tokens <= model.max_output_tokens:

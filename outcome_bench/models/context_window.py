@@ -50,7 +50,7 @@ def check_prompt_fits(
 
 def _context_tokens(model: ModelSpec) -> int | None:
     if model.traits.runs_weights:
-        return CONTEXT_TOKENS
+        return model.context_tokens or CONTEXT_TOKENS
     if model.traits.has_listed_prices:
         import genai_prices
 

@@ -1,4 +1,4 @@
-"""Writes a SmolLM2 checkpoint as a quantised GGUF file, with no need for torch."""
+"""Writes a SmolLM2 or SmolLM3 checkpoint as a quantised GGUF file, with no need for torch."""
 
 import json
 from pathlib import Path
@@ -12,15 +12,22 @@ from safetensors import safe_open
 
 from outcome_bench.base.progress import track
 
-SOURCE_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_FAMILIES = {
+    "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "llama-bpe"),
+}
+"""By a checkpoint's `model_type`: its architecture, and its way of splitting text."""
 
 
 def write_gguf(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target, "llama")
+    architecture, splitting = _FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _describe_architecture(writer, config)
-    _describe_tokenizer(writer, source, config)
-    _add_weights(writer, source / "model.safetensors", config)
+    _describe_tokenizer(writer, source, config, splitting)
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    for path in sorted(source.glob("*.safetensors")):
+        _add_weights(writer, path, config, names)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -39,28 +46,34 @@ def _describe_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> N
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
+def _describe_tokenizer(
+    writer: gguf.GGUFWriter, source: Path, config: dict[str, Any], splitting: str
+) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_bytes())
-    ids = tokenizer["model"]["vocab"]
+    added = tokenizer["added_tokens"]
+    ids = tokenizer["model"]["vocab"] | {each["content"]: each["id"] for each in added}
     tokens = sorted(ids, key=ids.get)
-    special = {added["content"] for added in tokenizer["added_tokens"] if added["special"]}
+    kinds = {
+        each["content"]: gguf.TokenType["CONTROL" if each["special"] else "USER_DEFINED"]
+        for each in added
+    }
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(splitting)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
     settings = json.loads((source / "tokenizer_config.json").read_bytes())
-    writer.add_chat_template(settings["chat_template"])
+    if template := settings.get("chat_template"):
+        writer.add_chat_template(template)
 
 
-def _add_weights(writer: gguf.GGUFWriter, path: Path, config: dict[str, Any]) -> None:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+def _add_weights(
+    writer: gguf.GGUFWriter, path: Path, config: dict[str, Any], names: gguf.TensorNameMap
+) -> None:
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     with safe_open(path, "numpy") as weights:
         stored = sorted(weights.keys())

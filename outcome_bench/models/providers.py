@@ -58,12 +58,17 @@ def api_key(spec: ModelSpec) -> str:
 def open_model(spec: ModelSpec) -> Iterator[tuple[Model, str]]:
     """The model, and its exact version as far as that is known before the first call."""
     provider, name = spec.traits, spec.name.partition("/")[2]
-    module, adapter = provider.adapter.split(".")
+    adapter = provider.adapter
     with ExitStack() as stack:
         if provider.runs_weights:
-            gguf = weights.gguf_path(name)
+            gguf, known = weights.gguf_path(name), weights.checkpoint(name)
             alias = name.rpartition("/")[2]
-            endpoint = stack.enter_context(llama.serve(gguf, alias))
+            template = known.template if known else None
+            endpoint = stack.enter_context(llama.serve(gguf, alias, spec.context_tokens, template))
+            if spec.context_tokens:
+                llama.require_tool_calls_and_context(endpoint, spec.context_tokens)
+            else:
+                adapter = "prompted.PromptedModel"
             version = f"{alias} sha256:{file_sha256(gguf)}"
         else:
             endpoint = Endpoint(
@@ -73,5 +78,6 @@ def open_model(spec: ModelSpec) -> Iterator[tuple[Model, str]]:
                 may_cut_prompts=provider.may_cut_prompts or bool(spec.base_url),
             )
             version = spec.name
-        kind = getattr(importlib.import_module(f"{__package__}.{module}"), adapter)
-        yield stack.enter_context(kind.opened(endpoint, spec)), version
+        module, kind = adapter.split(".")
+        opened = getattr(importlib.import_module(f"{__package__}.{module}"), kind).opened
+        yield stack.enter_context(opened(endpoint, spec)), version

@@ -3,6 +3,7 @@
 import logging
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from outcome_bench.base.files import cache, scratch
 from outcome_bench.base.seals import kept_whole
@@ -10,17 +11,38 @@ from outcome_bench.errors import BenchError, InputError
 
 log = logging.getLogger(__name__)
 
+_SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+
+
+class Checkpoint(NamedTuple):
+    """A model that is downloaded from its makers as safetensors, and converted here."""
+
+    repository: str
+    context_tokens: int
+    """The most that it was trained for."""
+    weights: tuple[str, ...] = ("model.safetensors",)
+    template: Path | None = None
+    """A chat template with its own tool calls. Without one, it has none."""
+
+
 CONVERTED = {
-    f"SmolLM2-{size}-Instruct": f"HuggingFaceTB/SmolLM2-{size}-Instruct"
-    for size in ("1.7B", "360M", "135M")
+    **{
+        f"SmolLM2-{size}-Instruct": Checkpoint(f"HuggingFaceTB/SmolLM2-{size}-Instruct", 8192)
+        for size in ("1.7B", "360M", "135M")
+    },
+    "SmolLM3-3B": Checkpoint(
+        "HuggingFaceTB/SmolLM3-3B",
+        65536,
+        ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+        Path(__file__).with_name("smollm3.jinja"),
+    ),
 }
-"""Models that are downloaded from their makers as safetensors, and converted here."""
 
 
 def check_name(name: str) -> None:
     """Refuse, without touching the network, a name that cannot be a model."""
     is_hub_file = name.endswith(".gguf") and name.count("/") >= 2 and name[0].isalnum()
-    if not (_hub_repository(name) or Path(name).expanduser().is_file() or is_hub_file):
+    if not (checkpoint(name) or Path(name).expanduser().is_file() or is_hub_file):
         raise InputError(
             f"Unknown local model {name!r}. Give the path of a .gguf file, OWNER/REPO/FILE.gguf "
             f"on Hugging Face, or one of: {', '.join(CONVERTED)}."
@@ -29,7 +51,7 @@ def check_name(name: str) -> None:
 
 def gguf_path(name: str) -> Path:
     check_name(name)
-    if source := _hub_repository(name):
+    if source := checkpoint(name):
         return kept_whole(_converted(source), partial(_convert, source), costly=True) / "model.gguf"
     if (path := Path(name).expanduser()).is_file():
         return path.absolute()
@@ -42,22 +64,23 @@ def is_ready(name: str) -> bool:
     return _converted(CONVERTED[name]).exists()
 
 
-def _converted(repository: str) -> Path:
-    return cache("models") / f"{repository.replace('/', '--')}-Q4_0"
+def _converted(source: Checkpoint) -> Path:
+    return cache("models") / f"{source.repository.replace('/', '--')}-Q4_0"
 
 
-def _hub_repository(name: str) -> str | None:
-    return name if name in CONVERTED.values() else CONVERTED.get(name)
+def checkpoint(name: str) -> Checkpoint | None:
+    """By its short name, or by that of its repository."""
+    return next((c for short, c in CONVERTED.items() if name in (short, c.repository)), None)
 
 
-def _convert(repository: str, folder: Path) -> None:
-    from outcome_bench.models.convert import SOURCE_FILES, write_gguf
+def _convert(source: Checkpoint, folder: Path) -> None:
+    from outcome_bench.models.convert import write_gguf
 
-    log.info("Downloading %s and converting it. This happens once.", repository)
-    with scratch("download") as source:
-        for file in SOURCE_FILES:
-            _download(repository, file, source)
-        write_gguf(source, folder / "model.gguf")
+    log.info("Downloading %s and converting it. This happens once.", source.repository)
+    with scratch("download") as downloaded:
+        for file in (*_SETTINGS, *source.weights):
+            _download(source.repository, file, downloaded)
+        write_gguf(downloaded, folder / "model.gguf")
 
 
 def _download(repository: str, file: str, folder: Path) -> None:
@@ -77,4 +100,4 @@ def _download(repository: str, file: str, folder: Path) -> None:
 def own_file(name: str) -> Path | None:
     """The user's file, which unlike a download can change under its name."""
     path = Path(name).expanduser()
-    return path if path.is_file() and not _hub_repository(name) else None
+    return path if path.is_file() and not checkpoint(name) else None

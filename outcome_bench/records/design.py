@@ -116,6 +116,8 @@ class ModelSpec(Record):
     max_output_tokens: PositiveInt = 4096
     output_ceiling: Annotated[PositiveInt | None, ONLY_IF_SET] = None
     """How far the output cap may be raised after a reply has met it. None: it is fixed."""
+    context_tokens: Annotated[PositiveInt | None, ONLY_IF_SET] = None
+    """Of a local model that makes its own tool calls. Any other has its tools in a short prompt."""
     call_seconds: PositiveFloat = 600
     price: Rates | None = None
     """Where the user gave them."""

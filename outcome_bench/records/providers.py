@@ -31,19 +31,20 @@ class Provider(NamedTuple):
     """We start the server, and a model's name may be the path of a file."""
     needs_small_limits: bool = False
     needs_whole_machine: bool = False
-    """It answers one call at a time, and crawls beside other work."""
+    """It answers one call at a time, and uses every core."""
     speaks: tuple[Protocol, ...] = PROTOCOLS
     """What an agent may speak to its models, through the gateway."""
 
 
 PROVIDERS = {
     "local": Provider(
-        "prompted.PromptedModel",
+        "openai.ChatModel",
         costs_money=False,
         runs_weights=True,
         needs_small_limits=True,
         needs_whole_machine=True,
-        speaks=("chat",),
+        # Of a request to Responses, llama.cpp drops the tools in a namespace, such as a memory's.
+        speaks=("chat", "messages"),
     ),
     "openai": Provider(
         "openai.ResponsesModel",
@@ -71,7 +72,7 @@ PROVIDERS = {
 }
 
 DEFAULT_MODEL = "local/SmolLM2-1.7B-Instruct"
-TINY_MODELS = ("SmolLM2",)
+TINY_MODELS = ("SmolLM2", "SmolLM3")
 """Whoever serves one of these, a report says that it only shows the method."""
 
 

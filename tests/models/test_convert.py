@@ -10,6 +10,7 @@ from safetensors.numpy import save_file
 from outcome_bench.models.convert import write_gguf
 
 CONFIG = {
+    "model_type": "llama",
     "num_hidden_layers": 1,
     "max_position_embeddings": 128,
     "hidden_size": 32,
@@ -23,7 +24,9 @@ CONFIG = {
 }
 TOKENIZER = {
     "model": {"vocab": {"b": 3, "<s>": 1, "a": 0, "</s>": 2}, "merges": [["a", "b"], "b a"]},
-    "added_tokens": [{"content": name, "special": True} for name in ("<s>", "</s>")],
+    "added_tokens": [
+        {"content": name, "id": n, "special": True} for n, name in ((1, "<s>"), (2, "</s>"))
+    ],
 }
 
 
@@ -69,3 +72,22 @@ def test_the_settings_that_a_short_prompt_hardly_uses_are_carried_over(converted
         "tokenizer.chat_template": "its own",
     }
     assert {name: converted.fields[name].contents() for name in expected} == expected
+
+
+def test_smollm3_has_its_weights_in_two_files_and_tokens_beyond_its_vocabulary(tmp_path):
+    for n, name in enumerate(["model.embed_tokens.weight", "model.norm.weight"]):
+        save_file({name: np.ones((5, 32), np.float32)}, tmp_path / f"model-{n}.safetensors")
+    added = [*TOKENIZER["added_tokens"], {"content": "<tool_call>", "id": 4, "special": False}]
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG | {"model_type": "smollm3"}))
+    (tmp_path / "tokenizer.json").write_text(json.dumps(TOKENIZER | {"added_tokens": added}))
+    (tmp_path / "tokenizer_config.json").write_text("{}")
+    write_gguf(tmp_path, tmp_path / "model.gguf")
+    converted = gguf.GGUFReader(tmp_path / "model.gguf")
+    expected = {
+        "smollm3.context_length": 128,
+        "tokenizer.ggml.pre": "llama-bpe",
+        "tokenizer.ggml.tokens": ["a", "<s>", "</s>", "b", "<tool_call>"],
+        "tokenizer.ggml.token_type": [1, 3, 3, 1, 4],
+    }
+    assert {name: converted.fields[name].contents() for name in expected} == expected
+    assert [each.name for each in converted.tensors] == ["token_embd.weight", "output_norm.weight"]

@@ -1,8 +1,10 @@
 """A real llama.cpp server with the 135M model: as the local provider, and behind each SDK."""
 
 import hashlib
+import json
 from pathlib import Path
 
+import httpx2
 import psutil
 import pytest
 
@@ -13,7 +15,7 @@ from outcome_bench.records.chat import Conversation, Step, Tool
 from outcome_bench.records.design import ModelSpec
 from tests.support.command import lines, run
 
-pytestmark = pytest.mark.usefixtures("local_model")
+pytestmark = pytest.mark.usefixtures("downloads")
 SMALLEST = "SmolLM2-135M-Instruct"
 
 
@@ -61,6 +63,42 @@ def test_a_gguf_by_path_runs_trials_with_well_formed_calls_and_leaves_no_server(
     run(sample, model=model, families="introduced", limit=1, repeats=1)
     assert [trial["status"] for trial in lines("run/trials.jsonl")] == ["answered"] * 2
     assert psutil.Process().children() == before
+
+
+def test_llama_cpp_reads_and_writes_tool_calls_by_the_template_of_smollm3():
+    """The smallest model stands in, as a call is forced from it. Its context is 8,192."""
+    look = Tool.taking("look", "Look.", {"at": {"enum": ["sea"]}})
+    asked = {
+        "messages": [{"role": "user", "content": "Look at the sea."}],
+        "tools": [{"type": "function", "function": look.model_dump()}],
+    }
+    call = '<tool_call>\n{"name": "look", "arguments": {"at": "sea"}}\n</tool_call>'
+    template = weights.CONVERTED["SmolLM3-3B"].template
+    with llama.serve(weights.gguf_path(SMALLEST), "small", 8448, template) as server:
+        llama.require_tool_calls_and_context(server, 8192)
+        with pytest.raises(InputError, match=r"context of 8,192 .* Give --context-tokens 8192"):
+            llama.require_tool_calls_and_context(server, 8448)
+
+        def post(path, **more):
+            url = server.base_url.removesuffix("/v1") + path
+            headers = {"authorization": f"Bearer {server.api_key}"}
+            options = {"headers": headers, "trust_env": False, "timeout": None}
+            return httpx2.post(url, json=asked | more, **options).json()
+
+        forced = {"tool_choice": "required", "temperature": 0, "max_tokens": 60}
+        said = post("/v1/chat/completions", **forced)["choices"][0]["message"]
+        del said["tool_calls"][1:]  # It repeats its call up to the cap.
+        asked["messages"] += [said, {"role": "tool", "content": "It is blue."}]
+        prompt = post("/apply-template")["prompt"]
+    function = said["tool_calls"][0]["function"]
+    assert (function["name"], json.loads(function["arguments"])) == ("look", {"at": "sea"})
+    assert call in prompt.partition("Look at the sea.")[2].partition("It is blue.")[0]
+
+
+def test_a_file_whose_template_has_no_tool_calls_is_refused_to_a_program():
+    spec = ModelSpec(name=f"local/{weights.gguf_path(SMALLEST)}", context_tokens=4096)
+    with pytest.raises(InputError, match="has no tool calls"), open_model(spec):
+        pass
 
 
 def test_a_file_that_is_no_model_is_bad_input(sample):

@@ -132,7 +132,7 @@ def test_locomo_and_its_judge(provider, as_recorded):
 def test_local_model(sample, tmp_path, provider, as_recorded, monkeypatch, suite):
     Path("small.gguf").touch()
     monkeypatch.setattr(
-        llama, "serve", lambda _, name: nullcontext(Endpoint(name, provider.url, "k"))
+        llama, "serve", lambda _, name, *rest: nullcontext(Endpoint(name, provider.url, "k"))
     )
     provider.script = prompted
     history, limit = (sample, 1) if suite == "git" else (kitchen(tmp_path / "works"), 2)
