@@ -3,33 +3,73 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from outcome_bench.analysis.analyse import analyse
 from outcome_bench.analysis.bounds import Look
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.results import Comparison, LookSummary, LookTaken, Report, Saved
 from outcome_bench.analysis.terms import Terms
+from outcome_bench.base.record import Record
 from outcome_bench.errors import InputError
-from outcome_bench.store.looks import Looks
+from outcome_bench.store.looks import MOST_LOOKS, Looks
 
 _SETTLING = ("helps", "hurts", "equivalent")
 
 
-def at_the_last_whole_look(database: Database, terms: Terms, looks: Looks) -> Report:
-    """Of a run. The trials of a look that is not whole yet are left out."""
+class Progress(Record):
+    """How far a run with looks has come."""
+
+    planned: int = Field(ge=2, le=MOST_LOOKS)
+    reached: int = Field(ge=0)
+    """Its last whole look."""
+    planned_tasks: int
+    has_ended: bool
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.reached > self.planned:
+            raise ValueError("has reached more looks than were planned")
+        return self
+
+
+def progress_of(database: Database, terms: Terms, looks: Looks) -> Progress:
+    """It also loads the looks."""
     assert terms.planned
     database.load_looks(looks)
-    sizes, of_a_task = database.rows("look_sizes"), terms.planned // len(looks.up_to(looks.planned))
+    tasks = len(looks.up_to(looks.planned))
+    sizes, of_a_task = database.rows("look_sizes"), terms.planned // tasks
     whole = list(takewhile(lambda row: row["trials"] >= row["tasks"] * of_a_task, sizes))
-    if not (number := min(len(whole), looks.last)):
-        return analyse(database, terms).replace(looks=_summary(looks, []))
-    history = [taken(database, terms, Look(n, looks.planned)) for n in range(1, number)]
-    found = _analysed(database, terms, Look(number, looks.planned))
-    summary = _summary(looks, [*history, _read(found, terms, number)])
-    summary = summary.replace(waiting=sum(row["trials"] for row in sizes[number:]))
-    if number < looks.last:
+    reached = min(len(whole), looks.last)
+    return Progress(
+        planned=looks.planned, reached=reached, planned_tasks=tasks, has_ended=reached == looks.last
+    )
+
+
+def at_the_last_whole_look(database: Database, terms: Terms, progress: Progress) -> Report:
+    """The trials of a look that is not whole yet are left out. The looks are loaded already."""
+    number, planned = progress.reached, progress.planned
+    sizes = database.rows("look_sizes")
+    summary = LookSummary(
+        planned=planned,
+        reached=number,
+        tasks=sum(row["tasks"] for row in sizes if row["look"] <= number),
+        planned_tasks=progress.planned_tasks,
+        history=(),
+    )
+    if not number:
+        return analyse(database, terms).replace(looks=summary)
+    history = [taken(database, terms, Look(n, planned)) for n in range(1, number)]
+    found = _analysed(database, terms, Look(number, planned))
+    summary = summary.replace(
+        history=(*history, _read(found, terms, number)),
+        waiting=sum(row["trials"] for row in sizes if row["look"] > number),
+    )
+    if not progress.has_ended:
         return found.replace(looks=summary, planned=terms.planned, finished=False, predictions=())
-    if looks.stopped:
+    if number < planned and terms.planned:
         summary = summary.replace(saved=_likely(database, terms.planned - found.trials))
     return found.replace(looks=summary, planned=terms.planned)
 
@@ -57,7 +97,12 @@ def replayed(database: Database, terms: Terms, planned: int | None, seed: int = 
     number = min(planned, len(history) + (not history[-1].is_settled))
     later = database.rows("look_sizes")[number:]
     found = _analysed(database, terms, Look(number, planned))
-    summary = _summary(looks, [*history[: number - 1], _read(found, terms, number)]).replace(
+    summary = LookSummary(
+        planned=planned,
+        reached=number,
+        tasks=len(looks.up_to(number)),
+        planned_tasks=len(tasks),
+        history=(*history[: number - 1], _read(found, terms, number)),
         is_replay=True,
         with_all=tuple(_claims(with_all, terms)),
         saved=_recorded(later) if later else None,
@@ -99,16 +144,6 @@ def _read(report: Report, terms: Terms, number: int) -> LookTaken:
 
 def _claims(report: Report, terms: Terms) -> Iterator[Comparison]:
     return filter(None, (report.comparison(arm, report.primary) for arm in terms.claiming))
-
-
-def _summary(looks: Looks, history: list[LookTaken]) -> LookSummary:
-    return LookSummary(
-        planned=looks.planned,
-        reached=len(history),
-        tasks=len(looks.up_to(len(history))),
-        planned_tasks=len(looks.up_to(looks.planned)),
-        history=tuple(history),
-    )
 
 
 def _likely(database: Database, trials: int) -> Saved:

@@ -10,6 +10,7 @@ import duckdb
 
 from outcome_bench.analysis.database import Database, quoted
 from outcome_bench.analysis.tables.columns import Renaming
+from outcome_bench.analysis.tables.plans import RunPlan
 from outcome_bench.base.files import write_atomically
 from outcome_bench.corpus.corpora import CorpusChoice, find_places
 from outcome_bench.errors import InputError, unknown
@@ -19,7 +20,7 @@ from outcome_bench.report.atif import trajectory
 from outcome_bench.report.provenance import setting
 from outcome_bench.results.exploring import load_paired
 from outcome_bench.results.pages import html_of
-from outcome_bench.results.reporting import columns_of, report, require_ordinary
+from outcome_bench.results.reporting import columns_of, report, require_ordinary, terms_of
 from outcome_bench.store.baseline import Baseline
 from outcome_bench.store.run_dir import RunDir, file_stem
 from outcome_bench.suites.parts import Export, Exported, ExportsTasks
@@ -83,6 +84,7 @@ def _table(format: str, order: _Order) -> int:
     with Database.open() as database:
         load_paired(database, run := RunDir.existing(order.source))
         database.rows("export")
+        plan = RunPlan.of_run(database, terms_of(run), run.manifest().looks)
         # A spreadsheet would run a cell that starts like a formula.
         text = database.column(
             "SELECT column_name FROM (DESCRIBE exported) WHERE column_type = 'VARCHAR'"
@@ -93,11 +95,15 @@ def _table(format: str, order: _Order) -> int:
         cells = f"* REPLACE ({safe})" if format == "csv" else "*"
         # That column marks a table as an ablation's.
         kept = "*" if run.manifest().design.ablation else "* EXCLUDE sections_given"
+        if plan != RunPlan():
+            kept += f", {quoted(plan.model_dump_json(exclude_defaults=True))} AS run_plan"
+        if plan.looks:
+            cells += ", (SELECT look FROM looks WHERE task = exported.task) AS run_look"
         order.out.parent.mkdir(parents=True, exist_ok=True)
         try:
             (written,) = database.column(
-                f"COPY (SELECT {kept} FROM (SELECT {cells} FROM exported)) "
-                f"TO {quoted(order.out.absolute())} (FORMAT {format})"
+                f"COPY (SELECT {kept} FROM (SELECT {cells} FROM exported) "
+                f"ORDER BY task, repeat, arm) TO {quoted(order.out.absolute())} (FORMAT {format})"
             )
         except duckdb.IOException as error:
             raise InputError(f"Cannot write {order.out}: {error}") from None

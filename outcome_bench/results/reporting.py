@@ -6,7 +6,13 @@ from typing import get_args
 
 from outcome_bench.analysis.bounds import Look
 from outcome_bench.analysis.database import Database
-from outcome_bench.analysis.looks import at_the_last_whole_look, replayed, taken
+from outcome_bench.analysis.looks import (
+    Progress,
+    at_the_last_whole_look,
+    progress_of,
+    replayed,
+    taken,
+)
 from outcome_bench.analysis.results import Flip, LookTaken, Report
 from outcome_bench.analysis.tables.arms import terms_of_table
 from outcome_bench.analysis.tables.columns import Columns, Renaming
@@ -14,14 +20,13 @@ from outcome_bench.analysis.tables.loading import load_table
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.text import count
 from outcome_bench.errors import InputError, unknown
-from outcome_bench.records import ArmSpec, Design, Metric, Registration
+from outcome_bench.records import ArmSpec, Design, Metric
 from outcome_bench.report.detail import subject_of
 from outcome_bench.report.notes import in_context
 from outcome_bench.report.wording import metric_name
 from outcome_bench.results.setups import setup_of
 from outcome_bench.store.filling import fillings
 from outcome_bench.store.looks import MOST_LOOKS, Looks
-from outcome_bench.store.manifest import Manifest
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.registry import SUITES, report_part_of
@@ -75,12 +80,12 @@ def of_table(
     looks: int | None = None,
 ) -> Report:
     metrics = {metric_name(each): each for each in get_args(Metric)}
-    if not (claim := metrics.get(metric_name(primary or "correct"))):
-        raise unknown("--primary", str(primary), metrics)
-    left_out = load_table(database, path, columns)
+    if primary and metric_name(primary) not in metrics:
+        raise unknown("--primary", primary, metrics)
+    plan, left_out = load_table(database, path, columns)
     terms, guessed = terms_of_table(database, path, control)
-    terms = replace(terms, registration=Registration(primary=claim))
-    found = replayed(database, terms, looks)
+    terms = plan.terms(terms, metrics[metric_name(primary)] if primary else None)
+    found, claim = _analysed(database, terms, plan.looks, looks), terms.registration.primary
     if not any(each.metric == claim for each in found.comparisons):
         raise InputError(
             " ".join([f"{path} has no {claim} to compare, so it cannot be --primary.", *left_out])
@@ -102,7 +107,9 @@ def of_run(
     manifest = run.manifest()
     if control:
         require_ordinary(manifest.design, run.path)
-    found = _analysed(database, terms_of(run, control), manifest, looks)
+    terms = terms_of(run, control)
+    progress = progress_of(database, terms, manifest.looks) if manifest.looks else None
+    found = _analysed(database, terms, progress, looks, manifest.design.task_set.seed)
     if ablation := found.ablation:
         # Lost trials that were run again, or answers graded anew, may have changed what stays.
         is_current = (trimmed := run.trimmed()) and trimmed.sections == ablation.staying
@@ -112,15 +119,18 @@ def of_run(
     return in_context(with_subjects(found, database, run), manifest, *notes)
 
 
-def _analysed(database: Database, terms: Terms, manifest: Manifest, looks: int | None) -> Report:
-    if not manifest.looks:
-        return replayed(database, terms, looks, manifest.design.task_set.seed)
-    if looks not in (None, manifest.looks.planned):
+def _analysed(
+    database: Database, terms: Terms, progress: Progress | None, looks: int | None, seed: int = 0
+) -> Report:
+    """At the looks that were taken, or else in a replay of so many `looks`."""
+    if not progress:
+        return replayed(database, terms, looks, seed)
+    if looks not in (None, progress.planned):
         raise InputError(
-            f"This run was registered with {manifest.looks.planned} looks, which decided what trials "
+            f"This run was registered with {progress.planned} looks, which decided what trials "
             "it has. Leave out --looks."
         )
-    return at_the_last_whole_look(database, terms, manifest.looks)
+    return at_the_last_whole_look(database, terms, progress)
 
 
 def require_ordinary(design: Design, path: Path) -> None:

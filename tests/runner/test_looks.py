@@ -60,6 +60,13 @@ def assert_as_undisturbed(report, undisturbed):
     )
 
 
+def assert_its_table_says_the_same(folder="run", table="trials.csv"):
+    api.export(folder, table)
+    of_run, of_table = api.report(folder), api.report(table)
+    for name in ("comparisons", "looks", "finished", "trials", "planned"):
+        assert getattr(of_table, name) == getattr(of_run, name)
+
+
 def test_a_paid_run_stops_at_the_first_look_that_has_the_answer(undisturbed):
     done, order = undisturbed
     looks, planned = done.report.looks, looks_of(done.path)
@@ -140,6 +147,7 @@ def test_a_cap_in_the_middle_of_a_look_leaves_the_verdict_of_the_one_before(
     assert so_far.looks.waiting > 0
     assert so_far.comparisons[0] == undisturbed[0].report.looks.history[-2].comparisons[0]
     assert json.loads(Path("run/report.json").read_text())["summary"] == so_far.summary
+    assert_its_table_says_the_same()
     with pytest.raises(InputError, match="unfinished"):
         api.publish("run", "ledger")
 
@@ -169,6 +177,17 @@ def test_before_the_first_look_there_is_no_verdict(sample, provider):
     assert not isinstance(stop.value, api.StoppedAfterALook)
     report = api.report("run")
     assert (report.looks.reached, {each.verdict for each in report.comparisons}) == (0, {None})
+    assert_its_table_says_the_same()
+
+
+def test_the_table_of_an_unfinished_run_without_looks_has_no_verdict(sample, provider):
+    provider.script = half
+    with pytest.raises(Stopped):
+        run(sample, provider, max_tokens=20 * TOKENS, looks=1, primary="tokens", **boxes())
+    assert_its_table_says_the_same()
+    assert {each.reason for each in api.report("trials.csv").comparisons} == {
+        "the run is unfinished"
+    }
 
 
 def test_a_lost_trial_is_run_again_before_its_look(sample, provider, undisturbed):
@@ -229,6 +248,7 @@ def test_an_interval_within_the_margin_stops_a_run(sample, provider):
     provider.script = lambda request: with_notes(request, helps=lambda box: False)
     report = run(sample, provider, looks=2, margin=0.5, **boxes(24)).report
     assert (report.looks.reached, report.comparisons[0].verdict) == (1, "equivalent")
+    assert_its_table_says_the_same()
 
 
 def test_a_task_is_charged_its_own_pack_whichever_look_the_run_has_reached(undisturbed):
@@ -247,6 +267,30 @@ def test_a_stopped_run_is_published_verified_and_exported(undisturbed):
     assert f"stopped early at look {STOP} of 5" in Path("ledger/README.md").read_text()
     bench("export", done.path, "--format", "baseline", "--out", "baseline.json")
     assert api.compare("baseline.json", done.path).comparisons[0].tasks == done.report.looks.tasks
+
+
+@pytest.mark.parametrize("table", ["trials.csv", "trials.parquet"])
+def test_the_table_of_a_stopped_run_has_the_wider_intervals_of_its_look(undisturbed, table):
+    assert_its_table_says_the_same(undisturbed[0].path, table)
+    ours, plain = (api.report(table, columns=each).comparisons[0] for each in (None, "run_plan="))
+    assert (ours.delta, ours.interval[0] < plain.interval[0]) == (plain.delta, True)
+    with pytest.raises(InputError, match="registered with 5 looks"):
+        api.report(table, looks=1)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text.replace('""planned"":5', '""planned"":4', 1), "rows differ in run_plan"),
+        (lambda text: text.replace('""planned"":5', '""planned"":1'), "not as `export` wrote it"),
+        (lambda text: text.replace("run_look", "lost"), "does not give each task one"),
+    ],
+)
+def test_a_table_whose_plan_is_damaged_gets_no_plain_intervals(undisturbed, edit, message):
+    api.export(undisturbed[0].path, table := Path("trials.csv"))
+    table.write_text(edit(table.read_text()))
+    with pytest.raises(InputError, match=message):
+        api.report(table)
 
 
 @pytest.mark.parametrize(

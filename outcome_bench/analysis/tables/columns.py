@@ -8,10 +8,12 @@ from outcome_bench.analysis.setups import COUNTED_BY
 from outcome_bench.errors import InputError, unknown
 
 REQUIRED = ("task", "arm", "correct")
+OF_THE_RUN = ("run_plan", "run_look")
+"""They say how the run was planned, and not how a trial went."""
 USED = (
     *(*REQUIRED, "repeat", "cluster", "turns", "tokens", "family", "corpus", "apart"),
     *("step", "stretch", "has_life", "intake_tokens", "intake_incomplete", "partly_counted"),
-    *("conventions_kept", "cost_is_bound"),
+    *("conventions_kept", "cost_is_bound", *OF_THE_RUN),
     *COUNTED_BY.values(),
 )
 MEASURED = ("cost", "cold_cost", "seconds", "intake_cost")

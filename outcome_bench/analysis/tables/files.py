@@ -165,7 +165,7 @@ def _csv(database: Database, path: Path, local: Path, columns: Columns, found: H
 
 def _looks_torn(database: Database, file: TableFile) -> bool:
     """Whether `given` shows that quoted cells were taken apart."""
-    cells = ", ".join(name for name in USED if name in file.names)
+    cells = ", ".join(name for name in USED if name in file.names and name != "run_plan")
     query = f"FROM given WHERE task || arm IS NULL OR contains(concat({cells}), ?) LIMIT 1"
     return bool(database.column(query, '"'))
 

@@ -11,8 +11,9 @@ import duckdb
 
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.tables.cells import cost_and_time, typed_columns
-from outcome_bench.analysis.tables.columns import Columns
+from outcome_bench.analysis.tables.columns import OF_THE_RUN, Columns
 from outcome_bench.analysis.tables.files import TableFile, read_table
+from outcome_bench.analysis.tables.plans import RunPlan, load_plan
 from outcome_bench.errors import InputError
 
 # DuckDB moves what does not fit to the scratch folder.
@@ -25,8 +26,8 @@ _REPEAT_NAMES = re.compile(
 )
 
 
-def load_table(database: Database, path: Path, columns: Columns) -> list[str]:
-    """Make `attempts`, and return notes on what was left out."""
+def load_table(database: Database, path: Path, columns: Columns) -> tuple[RunPlan, list[str]]:
+    """Make `attempts`, and return its plan, with notes on what was left out."""
     if not path.is_file():
         raise InputError(f"Found no {path}. Give a run directory, or a CSV, JSONL or Parquet file.")
     database.connection.execute(f"SET threads = least(current_setting('threads'), {_MOST_THREADS})")
@@ -42,14 +43,15 @@ def load_table(database: Database, path: Path, columns: Columns) -> list[str]:
     )
     database.rows("cells")
     stored = dict(typed_columns(database, path, file))
+    plan = load_plan(database, path, file)
     crowded = [
         name for name in ("family", "corpus") if name in stored and _is_crowded(database, name)
     ]
     measured, notes = cost_and_time(database, file)
-    kept = {name: stored[name] for name in stored if name not in crowded}
+    kept = {name: stored[name] for name in stored if name not in (*crowded, *OF_THE_RUN)}
     _make_attempts(database, kept | measured)
     _check_repeats(database, path, file)
-    return notes + [
+    return plan, notes + [
         f"The column {name} has over {_MOST_GROUPS:,} values, so the results are not split by it."
         for name in crowded
     ]
