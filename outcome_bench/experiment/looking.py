@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from outcome_bench.analysis.sufficiency import default_looks
+from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.experiment import Experiment
 from outcome_bench.records import Design, Metric, Task
 from outcome_bench.store.looks import Looks
+
+USUAL_LOOKS = 5
 
 
 def with_looks(
@@ -27,12 +29,18 @@ def with_looks(
         looks = asked
     elif begun := earlier or _begun_without_the_flag(experiment):
         looks = begun.registration.looks or 1
-    elif design.has_paid_trials:
-        looks = default_looks(len(_counting(design, chosen.tasks)))
+    elif design.has_paid_trials:  # A free run need not find its tasks yet.
+        looks = usual_looks(design, len(_counting(design, chosen.tasks)))
     else:
         looks = 1
     registration = design.registration.replace(looks=looks if looks > 1 else None)
     return replace(experiment, design=design.replace(registration=registration))
+
+
+def usual_looks(design: Design, clusters: int) -> int:
+    """Without --looks: several for a paid run, if the first has the clusters for a verdict."""
+    is_large = clusters >= USUAL_LOOKS * FEWEST_CLUSTERS
+    return USUAL_LOOKS if is_large and design.has_paid_trials and not _why_none(design) else 1
 
 
 def planned_looks(design: Design, tasks: Sequence[Task]) -> Looks | None:

@@ -8,7 +8,7 @@ from outcome_bench.analysis.results import is_share
 from outcome_bench.base.text import count
 from outcome_bench.base.text import size as in_bytes
 from outcome_bench.models.prices import Spend
-from outcome_bench.preflight.power import MOST_TASKS, Power
+from outcome_bench.preflight.power import OUT_OF_REACH, Power
 from outcome_bench.preflight.projection import Outlook, Projection
 from outcome_bench.preflight.work import Size
 from outcome_bench.report.wording import dollars, metric_name
@@ -56,7 +56,7 @@ def amount(spend: Spend) -> str:
 
 
 def _needed(power: Power) -> str:
-    tasks = "over a million tasks" if power.tasks_needed >= MOST_TASKS else None
+    tasks = "over a million tasks" if power.tasks_needed >= OUT_OF_REACH else None
     wanted = f"{100 * power.wanted:g}" + (" points" if is_share(power.metric) else "%")
     return (
         f"{tasks or count(power.tasks_needed, 'task')} for {wanted} in {metric_name(power.metric)}"

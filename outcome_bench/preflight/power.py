@@ -15,15 +15,16 @@ from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.estimators import ALPHA, POWER, detectable
 from outcome_bench.analysis.results import is_share
 from outcome_bench.analysis.setups import COUNTED_BY, has_dollars, settings_of
-from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, default_looks, lives_needed
+from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.record import Record
-from outcome_bench.experiment.looking import counting_for
+from outcome_bench.experiment.looking import counting_for, usual_looks
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.memory.sources.stretches import stretches
 from outcome_bench.records import Design, Metric, Task, TrialRecord
 
-MOST_TASKS = 1_000_000
+OUT_OF_REACH = 1_000_000
+"""The search for the tasks that an effect needs gives up at so many."""
 
 
 class Spread(NamedTuple):
@@ -81,9 +82,7 @@ class Sensitivity:
 
     def has_verdict(self, metric: Metric, count: int, repeats: int) -> bool:
         """Whether it has the clusters and the lives for one."""
-        if self._clusters(metric, count) < max(
-            FEWEST_CLUSTERS, self.design.registration.looks or 1
-        ):
+        if self._clusters(metric, count) < max(FEWEST_CLUSTERS, self._looks(count)):
             return False
         return not self._has_lives or repeats >= lives_needed(self._lived(count))
 
@@ -97,7 +96,7 @@ class Sensitivity:
         )
         typical = sum(size**2 for size in sizes) / sum(sizes)
         pseudo = typical if is_share(metric) else 0  # Only that interval has pseudo-clusters.
-        looks = self._looks(metric, count)
+        looks = self._looks(count)
         found = detectable(
             *self.spreads[metric], counting, repeats, pseudo, comparisons, lives, looks
         )
@@ -128,12 +127,14 @@ class Sensitivity:
     def _clusters(self, metric: Metric, count: int) -> int:
         return count * len(self._sizes[metric]) // len(self.tasks)
 
-    def _looks(self, metric: Metric, count: int) -> int:
-        """A larger paid run would take several by default."""
-        design = self.design
-        if design.registration.looks or design.life or count <= len(self.tasks):
-            return design.registration.looks or 1
-        return default_looks(self._clusters(metric, count)) if design.has_paid_trials else 1
+    def _looks(self, count: int) -> int:
+        """Another size has the usual ones for that size, unless the user chose this one's."""
+        registration = self.design.registration
+        here, there = (
+            usual_looks(self.design, self._clusters(registration.primary, tasks))
+            for tasks in (len(self.tasks), count)
+        )
+        return there if (own := registration.looks or 1) == here else own
 
     @cached_property
     def _has_lives(self) -> bool:
@@ -170,7 +171,7 @@ def power(
             metric=metric,
             detectable=found.detectable(metric, len(tasks), repeats),
             wanted=wanted,
-            tasks_needed=bisect.bisect(range(MOST_TASKS), False, lo=1, key=is_enough),
+            tasks_needed=bisect.bisect(range(OUT_OF_REACH), False, lo=1, key=is_enough),
             has_verdict=found.has_verdict(metric, len(tasks), repeats),
         )
 

@@ -3,7 +3,9 @@
 import pytest
 
 from outcome_bench.experiment.living import lacking_for_a_verdict
-from outcome_bench.preflight.power import ASSUMED, MOST_TASKS, power
+from outcome_bench.preflight.power import ASSUMED, OUT_OF_REACH, Sensitivity, power
+from outcome_bench.records.ablation import Ablation, SectionSpec
+from outcome_bench.records.design import Rule
 from outcome_bench.store.run_dir import RunDir
 from tests.support.release import STORED_LIFE
 
@@ -26,7 +28,7 @@ def advice(repeats, wanted, *given, **more):
 
 @pytest.mark.parametrize(
     ("repeats", "needed", "has_verdict"),
-    [(1, MOST_TASKS, False), (2, 151, False), (3, 51, False), (5, 5, True)],
+    [(1, OUT_OF_REACH, False), (2, 151, False), (3, 51, False), (5, 5, True)],
 )
 def test_few_lives_need_more_stretches_however_large_the_effect(repeats, needed, has_verdict):
     found = advice(repeats, wanted=10)
@@ -59,3 +61,33 @@ def test_lives_on_a_stretch_that_is_set_apart_show_nothing():
         both = [*tasks, *(task.replace(corpus="other", apart=apart) for task in tasks)]
         assert power(design, both, ASSUMED, 0.1)[0].has_verdict != apart
         assert any(lacking_for_a_verdict(design, both)) == apart
+
+
+def paid(**changes):
+    design, tasks = planned(1, label="replayed")
+    model = design.model.replace(name="anthropic/claude-sonnet-5-5")
+    return design.replace(life=None, model=model, **changes), tasks
+
+
+def allows_for_looks(design, tasks, count):
+    """Looks make the detectable change larger than that of the same run with a free model."""
+    free = design.replace(model=planned(1)[0].model)
+    found = [Sensitivity(d, tasks, ASSUMED).detectable("correct", count, 1) for d in (design, free)]
+    return found[0] > found[1]
+
+
+def test_a_larger_run_is_taken_to_have_looks_only_if_it_would_take_them():
+    design, tasks = paid()
+    assert [allows_for_looks(design, tasks, count) for count in (24, 25)] == [False, True]
+    sections = [SectionSpec(name="", tokens=0)] * 2
+    assert not allows_for_looks(
+        *paid(ablation=Ablation(subject="", noun="", sections=sections)), 99
+    )
+    graded = design.task_set.replace(rule=Rule(cost="tokens", fail_if_any=(), pass_if_all=()))
+    assert not allows_for_looks(*paid(task_set=graded), 99)
+
+
+def test_a_large_run_that_declined_its_looks_would_do_so_at_any_size():
+    design, tasks = paid()
+    many = [tasks[0].replace(id=str(n), cluster=str(n)) for n in range(30)]
+    assert not allows_for_looks(design, many, 99)
