@@ -14,7 +14,7 @@ from outcome_bench.errors import InputError, unknown
 from outcome_bench.setup.arm import NOTHING, Arm
 from outcome_bench.setup.attachments.memory import MemoryAttachment
 from outcome_bench.setup.attachments.protocol import Attachment
-from outcome_bench.setup.attachments.registry import KINDS, kind_of
+from outcome_bench.setup.attachments.registry import KINDS, kind_of, spellings
 from outcome_bench.setup.attachments.servers import Grantee
 from outcome_bench.setup.overrides import Overrides
 from outcome_bench.setup.servers.listed import Grant
@@ -131,9 +131,9 @@ class _Reader:
                 attachment = kind.load(part, folder)
                 yield Arm(name=attachment.name, attachments=(attachment,))
             else:
-                files = ["a .toml file", *(kind.spelling for kind in KINDS if kind.spelling)]
+                files = " or ".join(spellings())
                 noun = f"arm in {within[-1]}:" if within else "arm"
-                raise unknown(noun, part, [*catalog.entries("arms"), f"or {' or '.join(files)}"])
+                raise unknown(noun, part, [*catalog.entries("arms"), f"or {files}"])
 
     def _file(self, path: Path, within: tuple[Path, ...]) -> Arm:
         table, here = catalog.read_extending("arms", path)

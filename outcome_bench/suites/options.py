@@ -27,6 +27,7 @@ from outcome_bench.errors import InputError
 from outcome_bench.records import BUILT_IN_AGENT, Feedback, Life, Metric, Rates, ToolSet
 from outcome_bench.records.providers import DEFAULT_MODEL, without_path
 from outcome_bench.report.wording import metric_name
+from outcome_bench.setup.attachments.registry import spellings
 from outcome_bench.setup.spelling import without_folders
 from outcome_bench.store.looks import MOST_LOOKS
 from outcome_bench.suites.choices import RepositoryChoice, TaskChoice
@@ -112,9 +113,8 @@ class RunOptions(Record):
         Names,
         Flag(
             "A,B",
-            "What to compare: names, .toml, .md or .json files, folders of skills, or "
-            "file.py:Class. A+B gives an arm both, and NAME= before an arm names it. Default: "
-            "recall,none.",
+            f"What to compare. Each is a name, or one of: {', '.join(spellings())}. A+B gives an "
+            "arm both, and NAME= before an arm names it. Default: recall,none.",
         ),
     ] = ("recall", "none")
     ablate: Annotated[

@@ -1,5 +1,6 @@
 """A new kind of attachment is one class, and its line in the registry."""
 
+import runpy
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,6 +14,7 @@ from outcome_bench.base.record import digest
 from outcome_bench.setup.attachments import registry
 from outcome_bench.setup.attachments.protocol import Attachment, Placed
 from outcome_bench.store.run_dir import RunDir
+from outcome_bench.suites import options as suite_options
 from tests.support.command import lines, options, run
 from tests.support.hosted import Hosted
 from tests.support.programs import Saying, against, bash_agent
@@ -65,6 +67,15 @@ def registered():
     registry.KINDS.insert(0, Motto)
     yield
     registry.KINDS.remove(Motto)
+
+
+def test_the_help_and_the_error_for_an_unknown_arm_say_how_it_is_written(sample):
+    with pytest.raises(api.InputError, match=Motto.spelling):
+        run(sample, arms="nothing,none")
+    anew = runpy.run_path(suite_options.__file__)[
+        "RunOptions"
+    ]  # As if it had been listed all along.
+    assert Motto.spelling in anew.flags()["arms"].help
 
 
 def test_an_agent_that_cannot_take_it_is_refused_before_any_call(sample, provider):

@@ -15,3 +15,8 @@ KINDS: list[type[Attachment]] = [Instructions, Servers, Project, MemoryAttachmen
 
 def kind_of(spelling: str, folder: Path) -> type[Attachment] | None:
     return next((kind for kind in KINDS if kind.recognises(spelling, folder)), None)
+
+
+def spellings() -> list[str]:
+    """All the ways to write an arm that has no name of ours."""
+    return ["a .toml file", *(kind.spelling for kind in KINDS if kind.spelling)]
