@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from outcome_bench.analysis import estimators
+from outcome_bench.analysis import estimators, sign_flips
 from outcome_bench.analysis.between_lives import BetweenLives
 from outcome_bench.analysis.bounds import ONLY_LOOK, Look
 from outcome_bench.analysis.estimators import ALPHA, Clusters
@@ -42,8 +42,11 @@ def described(
     look: Look = ONLY_LOOK,
 ) -> Comparison:
     estimator = estimators.accuracy if is_share(metric) else estimators.cost
+    found = estimator(clusters, comparisons, look)
+    if clusters.is_of_a_section:
+        found = sign_flips.confirmed(found, clusters, comparisons)
     return Comparison(
-        **estimator(clusters, comparisons, look)._asdict(),
+        **found._asdict(),
         arm=arm,
         control=control,
         metric=metric,

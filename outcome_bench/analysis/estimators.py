@@ -36,8 +36,8 @@ class Clusters:
     arm: Vector
     control: Vector
     lives: Lives = NO_LIVES
-    always_takes_t: bool = False
-    """For a share too. Far out in its tails, as among many sections, z lets too much through."""
+    is_of_a_section: bool = False
+    """Among many sections, z lets too much through. So even a share takes t, and an exact test."""
     fitted: int = 0
     """How many other effects were fitted, and taken out of these sums."""
 
@@ -130,7 +130,7 @@ def accuracy(clusters: Clusters, comparisons: int = 1, look: Look = ONLY_LOOK) -
     centre = float(clusters.differences.sum() / total)
     squares = ((clusters.differences - clusters.sizes * centre) ** 2).sum()
     spread = math.sqrt(squares + 2 * pseudo**2 * (1 + centre**2)) / total
-    freedom = clusters.freedom if clusters.always_takes_t else None
+    freedom = clusters.freedom if clusters.is_of_a_section else None
 
     def reach_at(error_rate: float) -> float:
         bound = -float(stdtrit(freedom, error_rate / 2)) if freedom else z_at(error_rate)

@@ -40,7 +40,7 @@ def with_and_without(section: int, within: Pairs, without: Pairs | None = None) 
             sections - 1,
         )
     clusters = Clusters.of_tasks(within.clusters, had + shift / 2, lacked - shift / 2)
-    return replace(clusters, always_takes_t=True, fitted=fitted)
+    return replace(clusters, is_of_a_section=True, fitted=fitted)
 
 
 def _net(section: int, signs: NDArray[np.float64], differences: Vector, units: int) -> Vector:

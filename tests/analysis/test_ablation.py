@@ -1,6 +1,8 @@
 """The design of an ablation, and its estimates in simulated worlds."""
 
-from itertools import islice
+import os
+from itertools import islice, product
+from math import comb
 
 import numpy as np
 import pytest
@@ -8,7 +10,9 @@ import pytest
 from outcome_bench.analysis import splits
 from outcome_bench.analysis.comparisons import Referee
 from outcome_bench.analysis.section_effects import Pairs, with_and_without
+from outcome_bench.analysis.sign_flips import chance_of
 from outcome_bench.analysis.terms import Terms
+from outcome_bench.records import Registration
 from outcome_bench.records.ablation import ARMS, Ablation, SectionSpec
 
 
@@ -16,13 +20,14 @@ def signs(tasks, sections, seed):
     return np.where(list(islice(splits.rows(sections, seed), tasks)), 1, -1)
 
 
-def estimates(first, of_some, of_rest, clusters, metric="correct"):
+def estimates(first, of_some, of_rest, clusters, metric="correct", only=None):
     """`first` says, by task and section, whether the first arm got it."""
     sections = first.shape[1]
     ablation = Ablation(subject="", noun="", sections=[SectionSpec(name="", tokens=0)] * sections)
-    referee = Referee(Terms("", ARMS, ablation=ablation), {}, {}, None)
+    terms = Terms("", ARMS, registration=Registration(primary=metric), ablation=ablation)
+    referee, wanted = Referee(terms, {}, {}, None), only or range(sections)
     pairs = Pairs(metric, clusters, np.where(first, 1.0, -1.0), of_some, of_rest)
-    return [referee.judged(*ARMS, metric, with_and_without(at, pairs)) for at in range(sections)]
+    return [referee.judged(*ARMS, metric, with_and_without(at, pairs)) for at in wanted]
 
 
 @pytest.mark.parametrize("sections", [2, 3, 4, 6, 7, 8, 40])
@@ -80,3 +85,58 @@ def test_all_intervals_hold_together_in_95_runs_of_100(true, tasks, size, lost):
         deltas.append([each.delta for each in found])
     assert missed / runs <= 0.05
     assert np.mean(deltas, axis=0) == pytest.approx(true, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "values", [[1, 1, 1, 1, 1], [3, -1, 2, 0, 6, -2, 4], [-2, -0.5, 1], [1, -1]]
+)
+def test_the_exact_test_counts_every_way_to_toss_the_signs(values):
+    sums = np.array(list(product((1, -1), repeat=len(values)))) @ values
+    assert chance_of(np.array(values)) == pytest.approx(np.mean(abs(sums) >= abs(sum(values))))
+
+
+@pytest.mark.parametrize("metric", ["correct", "turns"])
+@pytest.mark.parametrize(("sections", "tasks"), [(6, 11), (15, 30), (40, 11), (40, 23)])
+def test_where_every_pair_differs_by_one_the_false_verdicts_add_up_to_five_percent_at_most(
+    metric, sections, tasks
+):
+    """These are too few tasks for a fit, so a section's verdict rests on how many it won."""
+    first, chance = signs(tasks, sections, seed=0) > 0, 0
+    for wins in range(tasks + 1):
+        of_some = (first[:, 0] == (np.arange(tasks) < wins)) * 1.0
+        (found,) = estimates(first, of_some, 1 - of_some, np.arange(tasks), metric, only=[0])
+        is_claimed = found.verdict != "inconclusive"
+        chance += is_claimed * comb(tasks, wins) / 2**tasks
+        assert is_claimed == (found.p is not None and found.p <= 0.05)
+        if found.ratio_interval and not is_claimed:
+            assert found.ratio_interval[0] <= 1 + 1e-9
+            assert found.ratio_interval[1] >= 1 - 1e-9
+    assert 0 < sections * chance <= 0.05
+
+
+RUNS = int(os.environ.get("OUTCOME_BENCH_TEST_RUNS", 40))
+DIFFERENCES = {
+    "dense": ("correct", lambda chance, n: chance.choice([-1.0, 1], n)),
+    "sparse": ("correct", lambda chance, n: chance.choice([-1.0, 0, 1], n, p=[0.1, 0.8, 0.1])),
+    "one turn": ("turns", lambda chance, n: chance.choice([-1.0, 1], n)),
+    "long tails": ("tokens", lambda chance, n: np.subtract(*chance.lognormal(0, 1, (2, n)))),
+}
+SIZES = [(2, 8, 1), (2, 12, 1), (3, 30, 1), (6, 24, 1), (6, 60, 4), (15, 30, 1), (15, 60, 1)]
+"""Sections, tasks, and the most in a cluster. All but (15, 30) usually have the fit."""
+
+
+@pytest.mark.parametrize("world", DIFFERENCES)
+def test_where_no_section_matters_at_most_five_runs_in_100_say_that_one_does(world):
+    """The first section does the same in all the tasks of a cluster, and nothing on average."""
+    chance, (metric, drawn), rates = np.random.default_rng(0), DIFFERENCES[world], []
+    for sections, tasks, most in SIZES:
+        wrong = 0
+        for seed in range(RUNS):
+            clusters = np.repeat(np.arange(tasks), chance.integers(1, most + 1, tasks))[:tasks]
+            given = signs(tasks, sections, seed)
+            ahead = drawn(chance, tasks)[clusters] * given[:, 0]
+            found = estimates(given > 0, ahead.clip(0), (-ahead).clip(0), clusters, metric)
+            wrong += any(each.verdict in ("helps", "hurts") for each in found)
+        rates.append(wrong / RUNS)
+    print(world, dict(zip(SIZES, rates, strict=True)))
+    assert np.mean(rates) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / RUNS / len(SIZES))
