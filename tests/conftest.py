@@ -5,6 +5,7 @@ It reaches Docker and the downloads only through a fixture, which also gives it 
 
 import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """One more than the cores, because some test is always waiting."""
-    return min(8, len(os.sched_getaffinity(0)) + 1)
+    return min(8, len(os.sched_getaffinity(0)) + 1) if sys.platform == "linux" else 4
 
 
 def pytest_configure():

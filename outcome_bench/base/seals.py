@@ -50,11 +50,20 @@ def holds(folder: Path) -> bool:
         return False
     if _seal_of(folder).exists():
         with suppress(OSError):
-            if _seal_of(folder).read_bytes() == content_sha256(folder).encode():
+            if _matches_seal(folder):
                 return True
+            if litter := list(folder.rglob(".DS_Store")):  # Looking at it in Finder leaves these.
+                for file in litter:
+                    file.unlink()
+                if _matches_seal(folder):
+                    return True
         log.warning("The cached %s is damaged. Making it again.", folder)
     discard(folder)
     return False
+
+
+def _matches_seal(folder: Path) -> bool:
+    return _seal_of(folder).read_bytes() == content_sha256(folder).encode()
 
 
 def discard(path: Path) -> None:

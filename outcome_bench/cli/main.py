@@ -45,8 +45,10 @@ def main() -> None:
 
 
 def _run_command() -> int:
+    from outcome_bench.base.processes import allow_many_files
     from outcome_bench.cli import streams
 
+    allow_many_files()
     streams.make_forgiving()
     from outcome_bench.cli.app import app
 

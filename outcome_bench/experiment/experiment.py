@@ -1,13 +1,13 @@
 """What the options resolve to. All that follows works from this, and never sees them."""
 
 import functools
-import os
 import shlex
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from outcome_bench.base import spelling
 from outcome_bench.corpus.agent_files.of_tasks import AgentFiles
 from outcome_bench.errors import InputError
 from outcome_bench.experiment.fresh import Used
@@ -99,7 +99,7 @@ class Experiment:
     def site(self, setup: Setup, task: Task) -> Site:
         def has(path: str) -> bool:
             sandbox = self.suite.sandbox(task)
-            return bool(sandbox and os.path.lexists(sandbox.workspace / path))
+            return bool(sandbox and spelling.has(sandbox.workspace, path))
 
         return Site(task, setup.agent, self.design.suite, self.agent_files, has, added={})
 

@@ -1,11 +1,11 @@
 """Puts each set-up at a task."""
 
 import functools
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from outcome_bench.analysis.splits import splits
+from outcome_bench.base import spelling
 from outcome_bench.corpus.agent_files.committed import known_as
 from outcome_bench.corpus.history.workspace import with_files
 from outcome_bench.experiment.ablating import narrowed
@@ -81,4 +81,4 @@ class Trials:
 def _added(path: str, workspace: Path) -> str | None:
     """The file, or the whole of an agent's folder, since a skill or a hook may write there."""
     places = (*filter(known_as, map(str, reversed(Path(path).parents))), path)
-    return next((each for each in places if not os.path.lexists(workspace / each)), None)
+    return next((each for each in places if not spelling.has(workspace, each)), None)

@@ -90,10 +90,14 @@ def _programs_files(folder: Path) -> Iterator[str]:
 
 def _network_settings() -> dict[str, str]:
     """With the files in which the user may have chosen a mirror, which the scratch home hides."""
-    files = {"PIP_CONFIG_FILE": "~/.config/pip/pip.conf", "NPM_CONFIG_USERCONFIG": "~/.npmrc"}
-    paths = {name: Path(path).expanduser() for name, path in files.items()}
+    files = (
+        ("PIP_CONFIG_FILE", "~/.config/pip/pip.conf"),
+        ("PIP_CONFIG_FILE", "~/Library/Application Support/pip/pip.conf"),
+        ("NPM_CONFIG_USERCONFIG", "~/.npmrc"),
+    )
+    paths = [(name, Path(path).expanduser()) for name, path in files]
     given = {n: v for n, v in os.environ.items() if n.upper().startswith(_NETWORK + _CERTIFICATES)}
-    return {name: str(path) for name, path in paths.items() if path.exists()} | given
+    return {name: str(path) for name, path in paths if path.exists()} | given
 
 
 def _interpreter(wanted: Install) -> str:

@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
@@ -89,6 +90,7 @@ def _dialer(address: Address) -> Dial:
 
 
 def _unix(path: str) -> socket.socket:
+    Path(path).stat()  # If none is there, that matters more than that its path is too long for one.
     with ExitStack() as on_failure:
         connection = on_failure.enter_context(socket.socket(socket.AF_UNIX))
         connection.settimeout(PATIENCE_SECONDS)

@@ -67,7 +67,8 @@ class HostSandbox:
             if not stop.wait(seconds):
                 late.set()
             if not ended.is_set():
-                with suppress(ProcessLookupError):
+                # macOS refuses a signal to a group whose processes have all ended.
+                with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
 
         with process:

@@ -20,6 +20,7 @@ from docker.types import Mount
 
 from outcome_bench.base.files import cache, require_room
 from outcome_bench.base.record import digest
+from outcome_bench.base.spelling import true_path
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox.engine import Engine
 
@@ -150,6 +151,7 @@ def _archived(folder: Folder) -> Iterator[IO[bytes]]:
         # This machine's users mean nothing there, and a rootless engine may have no such numbers.
         member.uid = member.gid = 0
         member.uname = member.gname = ""
+        member.name = true_path(member.name)
         return None if posixpath.dirname(member.name) == folder.hollow else member
 
     with tempfile.TemporaryFile(dir=cache()) as file:

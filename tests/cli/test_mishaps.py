@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.command import COMMAND, bench, flags, lines, run
+from tests.support.platforms import linux_only
 
 # Sends SIGINT as a module is first imported. A library may turn that into any error.
 INTERRUPTING = """
@@ -70,11 +71,13 @@ def test_a_terminal_that_closes_stops_the_run_as_ctrl_c_does(sample, provider):
 @pytest.mark.parametrize(
     "script", ["{} 2>&1 | true", "{} <&- >&- 2>&-", "{} 2>/dev/full", "PYTHONIOENCODING=ascii {}"]
 )
+@linux_only
 def test_a_run_finishes_whatever_becomes_of_its_output(sample, script):
     assert shell(script, *flags(sample, limit=1, out="é")).returncode == 0
     assert len(lines("é/trials.jsonl")) == 4
 
 
+@linux_only
 def test_a_reader_that_leaves_early_does_not_hide_a_failed_gate(sample):
     given = {"families": "introduced", "repeats": 1}
     run(sample, out="good", **given), run(sample, out="bad", model="script/guess", **given)
@@ -98,6 +101,7 @@ def test_a_disk_that_takes_no_large_file(sample, room):
 
 
 @pytest.mark.parametrize("size", ["64k", "1100k"])
+@linux_only
 def test_a_cache_on_a_disk_that_fills_up(sample, size):
     Path("disk").mkdir()
     if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:

@@ -12,6 +12,7 @@ from outcome_bench.memory import hosted
 from outcome_bench.memory.protocol import MemoryFailure
 from tests.conftest import CHECKOUT
 from tests.support.arms import EPISODE, bare_arm, class_arm, opened, processes_using
+from tests.support.platforms import adopt_no_orphans, linux_only
 
 pytestmark = pytest.mark.timeout(60)
 either_kind = pytest.mark.parametrize("arm", [bare_arm, class_arm])
@@ -161,6 +162,17 @@ def test_a_daemon_ends_with_its_memory(arm, scratch_cache):
     assert not processes_using(scratch_cache, patience=0)
 
 
+def test_a_daemon_is_found_where_orphans_go_to_init(scratch_cache, tmp_path, monkeypatch):
+    adopt_no_orphans(tmp_path, monkeypatch)
+    with opened(class_arm("")) as memory:
+        assert memory.push("daemon") == "started"
+    assert not processes_using(scratch_cache, patience=0)
+    with opened(writing_daemon(1), save_to="saved"):
+        pass
+    assert Path("saved/done").exists()
+
+
+@linux_only
 @pytest.mark.parametrize("end", ["kill", "communicate"])
 def test_a_stores_daemon_serves_the_whole_run_and_no_daemon_outlives_it(end, scratch_cache):
     store = """[store]

@@ -18,6 +18,7 @@ from outcome_bench.store.spending import Charge
 from tests.support.arms import bare_arm, processes_using
 from tests.support.command import COMMAND, bench, flags, lines, run
 from tests.support.forks import started
+from tests.support.platforms import linux_only
 from tests.support.provider import chat, give_up, turn_of
 
 
@@ -131,6 +132,7 @@ def test_a_going_run_can_be_reported_but_not_written_by_another(sample, provider
     assert "no verdict yet" in so_far.summary
 
 
+@linux_only
 def test_a_full_disk_stops_the_run_and_loses_nothing(sample, provider):
     held, release = blocking_after(provider, 12)
     with start(flags(sample, provider)) as process:

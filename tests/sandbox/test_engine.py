@@ -14,8 +14,7 @@ from outcome_bench import api
 from outcome_bench.errors import BenchError, InputError, Stopped
 from outcome_bench.sandbox.engine import Engine, choose_sandbox
 from outcome_bench.sandbox.kinds import started
-from tests.support.command import bench, flags, lines, options, run
-from tests.support.provider import chat, give_up
+from tests.support.command import options
 from tests.support.relay import Relay
 
 
@@ -130,23 +129,6 @@ def test_a_build_fails_as_a_build_only_while_the_engine_lives(relay, monkeypatch
     relay.stop_at(b"/build")
     with pytest.raises(Stopped, match="has stopped answering"):
         engine.image()
-
-
-def test_an_engine_that_dies_in_the_last_trial_stops_a_run_that_then_resumes(
-    relay, sample, provider
-):
-    def script(request):
-        if len(provider.requests) != 2:
-            return give_up(request)
-        relay.stop()
-        return chat("shell", {"command": "true"})
-
-    provider.script = script
-    small = {"sandbox": "docker", "limit": 1, "repeats": 1}
-    assert "has stopped answering" in bench(*flags(sample, provider, **small), status=3).stderr
-    relay.start()
-    run(sample, provider, **small)
-    assert [trial["status"] for trial in lines("run/trials.jsonl")] == ["answered"] * 2
 
 
 def test_an_engine_that_will_run_no_container_says_why(relay):

@@ -1,14 +1,25 @@
 """Child processes that see none of the user's secrets and do not outlive this one."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 _HARMLESS = ("PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _TETHER = Path(__file__).with_name("tether.py")
+_OPEN_FILES = 10240
+"""The most that every macOS allows."""
+
+
+def allow_many_files() -> None:
+    """Each job holds a dozen, and macOS starts a process with room for 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < (wanted := min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def scrubbed(home: Path) -> dict[str, str]:
@@ -25,7 +36,10 @@ def tethered(command: Sequence[str], report: int | None = None) -> list[str]:
     command's status to, the wrapper stays as long as any descendant, so stopping it ends them all.
     """
     to = "-" if report is None else str(report)
-    return [sys.executable, "-I", "-S", str(_TETHER), str(os.getpid()), to, *command]
+    psutil = find_spec("psutil")
+    assert psutil
+    libraries = str(Path(str(psutil.origin)).parents[1])
+    return [sys.executable, "-I", "-S", str(_TETHER), libraries, str(os.getpid()), to, *command]
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:

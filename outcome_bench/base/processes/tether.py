@@ -1,9 +1,10 @@
 """Runs a command, and ends all that it started when told to, or when its owner has gone.
 
-After SIGKILL nobody else could clean up. This runs as a script, with the standard library alone:
+After SIGKILL nobody else could clean up. This runs as a script, without site-packages:
 
-    tether.py OWNER REPORT COMMAND...
+    tether.py LIBRARIES OWNER REPORT COMMAND...
 
+LIBRARIES is the folder that holds psutil.
 The command's status is written to the descriptor REPORT, and the tether stays until the last
 descendant has ended. With "-" for REPORT, it exits with that status as the command would, and a
 copy of it stays behind for the command's daemons.
@@ -17,7 +18,11 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path.append(sys.argv.pop(1))
+
+import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
 _TICK_SECONDS = 0.1
@@ -26,47 +31,33 @@ _NOTICE_SECONDS = 1
 _UNKILLABLE_SECONDS = 5
 
 
-def _adopt_orphans() -> None:
-    """Have a daemon's parent be this process rather than init, so that it can still be found."""
+def _adopt_orphans() -> bool:
+    """Have a daemon's parent be this process rather than init. Only Linux can."""
     if sys.platform == "linux":
         with suppress(ImportError):
             import ctypes
 
-            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-
-
-def _stat(pid: int) -> list[bytes]:
-    """A process's state and its parent. Empty if it has gone, or this is not Linux."""
-    try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[:2]
-    except OSError:
-        return []
+            arguments = map(ctypes.c_ulong, (1, 0, 0, 0))
+            return not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *arguments)
+    return False
 
 
 def _is_running(pid: int) -> bool:
     try:
-        os.kill(pid, 0)
-    except OSError:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
         return False
-    return _stat(pid)[:1] != [b"Z"]
-
-
-def _descendants() -> list[int]:
-    children: dict[int, list[int]] = {}
-    for pid in (int(path.name) for path in Path("/proc").glob("[0-9]*")):
-        if stat := _stat(pid):
-            children.setdefault(int(stat[1]), []).append(pid)
-    found = children.pop(os.getpid(), [])
-    for pid in found:
-        found.extend(children.pop(pid, ()))
-    return found
 
 
 class _ProcessTree:
     """A command in a process group of its own, and all that descends from it."""
 
     def __init__(self, command: list[str]) -> None:
-        self._first = subprocess.Popen(command, start_new_session=True)
+        # Where orphans go to init, they are known by a variable that they inherit.
+        self._mark = None if _adopt_orphans() else f"OUTCOME_BENCH_TETHER_{os.urandom(8).hex()}"
+        env = os.environ | {self._mark: "1"} if self._mark else None
+        self._first = subprocess.Popen(command, start_new_session=True, env=env)
+        self._orphans: list[int] = []
         self.status: int | None = None
 
     def remains(self) -> bool:
@@ -77,15 +68,32 @@ class _ProcessTree:
                     self._first.returncode = code = os.waitstatus_to_exitcode(ended[1])
                     self.status = code if code >= 0 else 128 - code
         except ChildProcessError:
-            return False
+            # A search is slow. It is made twice, as one can miss a daemon that is just forking.
+            known = list(filter(_is_running, self._orphans))
+            self._orphans = known or self._marked() or self._marked()
+            return bool(self._orphans)
         return True
+
+    def _marked(self) -> list[int]:
+        return list(filter(self._is_marked, psutil.pids())) if self._mark else []
+
+    def _is_marked(self, pid: int) -> bool:
+        """macOS hides the variables of its own programs, such as sh, so the session counts too."""
+        try:
+            is_ours = (
+                os.getsid(pid) == self._first.pid or self._mark in psutil.Process(pid).environ()
+            )
+        except (OSError, psutil.Error):
+            return False
+        return is_ours and _is_running(pid)
 
     def signal_group(self, number: int) -> None:
         with suppress(OSError):
             os.killpg(self._first.pid, number)
 
     def signal_all(self, number: int) -> None:
-        for pid in _descendants() or [-self._first.pid]:
+        descendants = {each.pid for each in psutil.Process().children(recursive=True)}
+        for pid in descendants.union(self._marked()) or [-self._first.pid]:
             with suppress(OSError):
                 os.kill(pid, number)
 
@@ -109,7 +117,6 @@ def _keep(owner: int, report: int, command: list[str], *, detached: bool) -> Non
     signal.set_wakeup_fd(wakeup)
     for number in (signal.SIGTERM, signal.SIGUSR1, signal.SIGCHLD):
         signal.signal(number, lambda *_: None)
-    _adopt_orphans()
     try:
         tree = _ProcessTree(command)
     except OSError as error:

@@ -30,6 +30,7 @@ NEUTRAL = {
 # Left to itself, each git process maps every pack whole, and keeps 96 MB of objects.
 _SETTINGS = (
     "core.quotePath=false",
+    "core.precomposeUnicode=false",  # On a Mac, git would respell the paths that it is given.
     "gc.auto=0",
     "core.packedGitWindowSize=4m",
     "core.packedGitLimit=32m",

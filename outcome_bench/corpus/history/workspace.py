@@ -12,10 +12,13 @@ from typing import NamedTuple
 from outcome_bench.base.files import cache
 from outcome_bench.base.record import digest
 from outcome_bench.base.seals import kept_whole, stamp
+from outcome_bench.base.spelling import Spelling, true_path
 from outcome_bench.corpus.history.git import Git
 from outcome_bench.corpus.history.hiding import LINK, Hidden
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.errors import InputError
+
+_SUBMODULE = "160000"
 
 
 class File(NamedTuple):
@@ -55,7 +58,8 @@ def with_files(base: Path, files: Mapping[str, Content]) -> Path:
 
     def build(folder: Path) -> None:
         shutil.copytree(base, folder, symlinks=True, copy_function=_share, dirs_exist_ok=True)
-        added = [write_file(folder, path, each) for path, each in files.items()]
+        stored = Spelling(folder).stored
+        added = [true_path(write_file(folder, stored(path), each)) for path, each in files.items()]
         ignored = "".join("/" + re.sub(r"[][\\*? ]", r"\\\g<0>", path) + "\n" for path in added)
         if (folder / ".git").is_dir():
             write_file(folder, ".git/info/exclude", File("100644", os.fsencode(ignored)))
@@ -125,8 +129,29 @@ def check_out(
         "* !diff -text !filter -ident !working-tree-encoding\n"
     )
     git("config", "core.logAllRefUpdates", "false")
-    git("reset", "--quiet", "--hard", checkpoint)
+    if (spelling := Spelling(folder)).folds:
+        _write_apart(git, checkpoint, spelling)
+    else:
+        git("reset", "--quiet", "--hard", checkpoint)
     _open_to_all(folder)
+
+
+def _write_apart(git: Git, checkpoint: str, spelling: Spelling) -> None:
+    """git itself would write README over readme, and tell the container's git to expect that."""
+    git("config", "core.ignoreCase", "false")
+    git("config", "core.precomposeUnicode", "false")
+    git("reset", "--quiet", checkpoint)
+    usual = []
+    for entry in git("ls-files", "--stage", "-z").split(b"\0")[:-1]:
+        about, _, name = entry.partition(b"\t")
+        mode, blob, _ = about.decode().split()
+        if (stored := spelling.stored(os.fsdecode(name))) == os.fsdecode(name):
+            usual.append(name + b"\0")
+        elif mode == _SUBMODULE:
+            (git.dir.parent / stored).mkdir(parents=True)
+        else:
+            write_file(git.dir.parent, stored, File(mode, git("cat-file", "blob", blob)))
+    git("checkout-index", "--index", "-z", "--stdin", stdin=b"".join(usual))
 
 
 def _open_to_all(folder: Path) -> None:

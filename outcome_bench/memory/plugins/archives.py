@@ -12,6 +12,7 @@ from os import utime
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from outcome_bench.base.spelling import Spelling, true_path
 from outcome_bench.errors import BenchError
 from outcome_bench.sandbox.protocol import FileRefused, Sandbox, TooLarge
 
@@ -46,7 +47,7 @@ def files_below(folder: Path, inside: str) -> dict[str, Path]:
     files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     if sum(path.stat().st_size for path in files) > MAX_STATE_BYTES or len(files) > MAX_FILES:
         raise _too_large()
-    return {f"{inside}/{path.relative_to(folder)}": path for path in files}
+    return {true_path(f"{inside}/{path.relative_to(folder)}"): path for path in files}
 
 
 def taken(sandbox: Sandbox, inside: str, only: Sequence[str] = ()) -> bytes:
@@ -88,8 +89,9 @@ def members(archive: bytes) -> Iterator[tuple[str, int, IO[bytes]]]:
 
 def unpack(archive: bytes, folder: Path) -> None:
     folder.mkdir(parents=True)
+    spelling = Spelling(folder)
     for name, modified, content in members(archive):
-        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (path := folder / spelling.stored(name)).parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
         with suppress(OverflowError):

@@ -8,6 +8,7 @@ import duckdb
 import pytest
 
 from outcome_bench import api
+from tests.support.platforms import linux_only
 
 # VmHWM, because getrusage would include the process that started this one.
 PEAK = """
@@ -31,6 +32,7 @@ def write(rows, more):
     [(1_500_000, SHORT_ROWS), (40, "if(n = 9, repeat('x', 100_000_000), '') AS log")],
     ids=["many tasks", "one cell of 100 MB"],
 )
+@linux_only
 def test_memory_is_bounded(rows, more):
     write(rows, more)
     done = subprocess.run([sys.executable, "-c", PEAK], capture_output=True, check=True)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from outcome_bench.base import spelling
 from outcome_bench.base.files import scratch
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.history.workspace import check_out
@@ -46,7 +47,7 @@ class Bench:
 
     def untouched(self, files: Sequence[str], left_out: Collection[str]) -> Sitting:
         """The checkpoint, with its own tests."""
-        present = [file for file in files if (self.place.workspace / file).exists()]
+        present = [file for file in files if spelling.has(self.place.workspace, file)]
         exam = self.exam(present or files, left_out)._replace(test_patch="")
         return exam.sit("", self.boxes, self.place)
 
