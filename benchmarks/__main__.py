@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import (
     agents,
     changes,
+    coder,
     gateway,
     jobs,
     lives,
@@ -34,6 +35,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     **{name: partial(agents.beside_by_hand, name) for name in agents.MODELS},
     "programs": agents.many_at_once,
     "changes": changes.changes,
+    "coder": coder.coder,
     "lives": lives.lives,
     "prepare": preparing.prepare,
     "report": reporting.report,

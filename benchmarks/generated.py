@@ -2,7 +2,7 @@
 
 import random
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import duckdb
@@ -23,6 +23,24 @@ _WORDS = (
     "shelf",
 )
 
+_FRUIT = (
+    "apples",
+    "pears",
+    "plums",
+    "grapes",
+    "figs",
+    "melons",
+    "limes",
+    "dates",
+    "kiwis",
+    "quinces",
+)
+_VERBS = (
+    *("fetch", "check", "find", "print", "send", "save", "merge", "split", "convert", "detect"),
+    *("remove", "visit", "deny", "filter", "clear", "encode", "list", "suggest", "create", "parse"),
+)
+_RECENTLY = 1_760_000_000
+
 _TRIALS = """
 SELECT 1 AS format, 'task-' || (i // 6) AS task, 'cluster-' || (i // 12) AS cluster,
     ['introduced', 'attempt', 'constant'][1 + (i // 6) % 3] AS family,
@@ -35,15 +53,50 @@ FROM range($rows) AS rows(i)
 
 def history(path: Path, commits: int) -> Path:
     """A Python project whose tree grows with its history. Its work is added, changed and dropped."""
+    return _imported(path, _commits(commits))
+
+
+def shop(path: Path, changes: int) -> Path:
+    """A Python project in which each of up to twenty changes names a function, and tests it."""
+    start = {
+        "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',
+        "shop/__init__.py": "",
+        "tests/test_start.py": "def test_start():\n    pass\n",
+    }
+    commits = [_commit(_RECENTLY, "Start", start)]
+    for n in range(changes):
+        goods = f"{('fresh', 'frozen')[n % 2]} {_FRUIT[n // 2]}"
+        name = f"{_VERBS[n]}_{goods.replace(' ', '_')}"
+        test = f"def test_stock():\n    assert shelf{n}.{name}() == {n}\n"
+        files = {
+            f"shop/shelf{n}.py": f"def {name}():\n    return {n}\n",
+            f"tests/test_shelf{n}.py": f"from shop import shelf{n}\n\n\n{test}",
+        }
+        message = f"Tell a customer how many of the {goods} are left in stock"
+        commits.append(_commit(_RECENTLY + 60 * (n + 1), message, files))
+    return _imported(path, commits)
+
+
+def _imported(path: Path, commits: Iterable[bytes]) -> Path:
     path.mkdir()
     git = Git(path)
     git.init("sha1", "--bare")
     with git.talk("fast-import", "--quiet") as importer:
         assert importer.stdin
-        importer.stdin.writelines(_commits(commits))
+        importer.stdin.writelines(commits)
     if importer.returncode:
         raise subprocess.CalledProcessError(importer.returncode, "git fast-import")
     return path
+
+
+def _commit(seconds: int, message: str, files: Mapping[str, str]) -> bytes:
+    written = (
+        f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items()
+    )
+    return (
+        f"commit refs/heads/main\ncommitter A <a@example.invalid> {seconds} +0000\n"
+        f"data {len(message)}\n{message}\n{''.join(written)}"
+    ).encode()
 
 
 def _commits(commits: int) -> Iterator[bytes]:
@@ -70,11 +123,7 @@ def _commits(commits: int) -> Iterator[bytes]:
             f'        raise ValueError("{each} needs some items")\n    return sorted(items)\n'
             for each in functions
         )
-        yield (
-            f"commit refs/heads/main\ncommitter A <a@example.invalid> {10**9 + 3600 * number} +0000\n"
-            f"data {len(message)}\n{message}\n"
-            f"M 100644 inline part{index // 50}/module{index}.py\ndata {len(text)}\n{text}\n"
-        ).encode()
+        yield _commit(10**9 + 3600 * number, message, {f"part{index // 50}/module{index}.py": text})
 
 
 def table(path: Path, rows: int) -> Path:

@@ -15,8 +15,7 @@ from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import Sandboxes
 from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.registry import SUITES, scorer_of, tutor_of
-from outcome_bench.suites.scoring.protocol import Examiner
-from outcome_bench.suites.scoring.remembering import Remembering
+from outcome_bench.suites.scoring.remembering import Findings, Remembers
 
 _TIME_FOR_RETRIES = 3600
 
@@ -47,11 +46,12 @@ def started_services(
     with sandboxes(design, jobs) as boxes, ExitStack() as stack:
         models, agents = Models(design, stack), dict[str, Agent]()
         scorer, tutor = scorer_of(design), tutor_of(design) if design.life else None
-        if isinstance(scorer, Examiner) and all(each.model.traits.is_script for each in setups):
+        if isinstance(scorer, Remembers) and all(each.model.traits.is_script for each in setups):
             scripts = SUITES.load(design.suite).scripts
             # One that is handed the solution says nothing of the tests, so they need not run again.
             named = (script_named(each.model.name, scripts).script for each in setups)
-            scorer = Remembering(scorer, lasting=all(isinstance(each, Primed) for each in named))
+            lasting = all(isinstance(each, Primed) for each in named)
+            scorer = scorer.remembering(Findings(lasting=lasting))
         services, versions = {}, dict[str, str]()
         for setup in setups:
             arm, (model, version) = setup.arm.name, models.of(setup)

@@ -1,55 +1,60 @@
 """Spares a script's trials the examination of work that has been examined before."""
 
-import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from importlib.metadata import version
+from typing import Protocol, TypeVar, runtime_checkable
 
 from pydantic import JsonValue
 
-from outcome_bench.agents.protocol import Answer, Attempt
-from outcome_bench.base.files import cache, write_atomically
-from outcome_bench.base.record import digest
-from outcome_bench.records import Task
-from outcome_bench.sandbox.protocol import Sandbox, Sandboxes, SandboxSpec
-from outcome_bench.suites.scoring.protocol import Examiner, Score
+from outcome_bench.base.files import cache
+from outcome_bench.base.own_code import own_code
+from outcome_bench.base.record import Record, digest
+from outcome_bench.errors import InputError
+from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
+from outcome_bench.store.run_dir import read_json, write_json
+from outcome_bench.suites.scoring.protocol import Scorer
+
+R = TypeVar("R", bound=Record)
 
 
-class Remembering:
-    """Only the very same answer to the same task counts.
+class Findings:
+    """What came of running things in sandboxes. If `lasting`, later runs know it too."""
 
-    If `lasting`, a right one is known to later runs too. A wrong one may be a busy machine's fault.
-    """
+    def __init__(self, *, lasting: bool) -> None:
+        self._is_lasting = lasting
+        self._found: dict[str, Record] = {}
+        self._turns: dict[str, threading.Lock] = {}
 
-    def __init__(self, examiner: Examiner, *, lasting: bool = False) -> None:
-        self._examiner, self._examined = examiner, dict[str, Answer]()
-        self._is_lasting, self._writing = lasting, threading.Lock()
-        self._release = version("outcome-bench")
+    def of(
+        self,
+        kind: type[R],
+        about: JsonValue,
+        where: tuple[Sandboxes, SandboxSpec],
+        find: Callable[[], R],
+        is_firm: Callable[[R], bool],
+    ) -> R:
+        """`about` is all that `find` depends on, but for its sandbox and this program.
 
-    def examine(
-        self, task: Task, answer: Answer | None, sandboxes: Sandboxes, place: SandboxSpec
-    ) -> Answer:
-        key = digest(self._release, task.model_dump_json(), answer, place.model_dump_json())
-        file = cache("validations") / f"{key[:32]}.answer.json"
-        if self._is_lasting and key not in self._examined:
-            with suppress(OSError, ValueError):  # It is missing, or damaged.
-                self._examined[key] = json.loads(file.read_bytes())
-        if key not in self._examined:
-            self._examined[key] = found = self._examiner.examine(task, answer, sandboxes, place)
-            if self._is_lasting and self.score(task, found).correct:
-                with self._writing:
-                    write_atomically(file, json.dumps(found))
-        return self._examined[key]
+        Only what `is_firm` is kept: anything else may be chance, or a busy machine's fault.
+        """
+        boxes, place = where
+        name = digest(own_code(), boxes.image(place), place.model_dump_json(), about)[:32]
+        file = cache("validations") / f"{name}.{kind.__name__.lower()}.json"
+        with self._turns.setdefault(name, threading.Lock()):
+            if isinstance(known := self._found.get(name), kind):
+                return known
+            if self._is_lasting:
+                with suppress(InputError):  # It is missing, or damaged.
+                    return read_json(file, kind)
+            if is_firm(found := find()):
+                self._found[name] = found
+                if self._is_lasting:
+                    write_json(file, found)
+            return found
 
-    def set_out(self, task: Task, sandbox: Sandbox) -> None:
-        self._examiner.set_out(task, sandbox)
 
-    def collect(self, task: Task, attempt: Attempt, sandbox: Sandbox | None) -> Answer | None:
-        return self._examiner.collect(task, attempt, sandbox)
-
-    def score(self, task: Task, answer: Mapping[str, JsonValue] | None) -> Score:
-        return self._examiner.score(task, answer)
-
-    def reference(self, task: Task, sandbox: Sandbox | None) -> Answer:
-        return self._examiner.reference(task, sandbox)
+@runtime_checkable
+class Remembers(Protocol):
+    def remembering(self, findings: Findings) -> Scorer:
+        """A scorer like this one, which runs nothing whose outcome is among the `findings`."""

@@ -9,11 +9,16 @@ from outcome_bench.sandbox.protocol import Sandboxes, SandboxSpec
 from outcome_bench.suites.changes import patches
 from outcome_bench.suites.changes.commits.candidates import is_code
 from outcome_bench.suites.changes.key import Key
+from outcome_bench.suites.scoring.remembering import Findings
 
 
 class Review(Record):
     kept: dict[str, bool]
     misled: dict[str, bool]
+
+
+class _Check(Record):
+    passed: bool
 
 
 def by_patterns(task: Task, patch: str, conversation: Conversation) -> Review | None:
@@ -35,11 +40,25 @@ def by_patterns(task: Task, patch: str, conversation: Conversation) -> Review | 
 
 
 def by_commands(
-    task: Task, review: Review, patch: str, boxes: Sandboxes, place: SandboxSpec
+    task: Task,
+    review: Review,
+    patch: str,
+    boxes: Sandboxes,
+    place: SandboxSpec,
+    findings: Findings | None,
 ) -> Review:
     """Each gets a container of its own, since a formatter may mend what the next would find."""
+
+    def passes(command: str) -> bool:
+        def run() -> _Check:
+            return _Check(passed=not tried(command, patches.as_bytes(patch), boxes, place).status)
+
+        if not findings:
+            return run().passed
+        return findings.of(_Check, [command, patch], (boxes, place), run, lambda c: c.passed).passed
+
     ran = {
-        each.name: not tried(each.check.run, patches.as_bytes(patch), boxes, place).status
+        each.name: passes(each.check.run)
         for each in task.conventions or ()
         if each.check.run and review.kept[each.name]
     }

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import JsonValue
@@ -21,6 +22,7 @@ from outcome_bench.suites.changes.scoring import collecting, exam, judging, revi
 from outcome_bench.suites.changes.scoring.exam import Sitting
 from outcome_bench.suites.changes.scoring.review import Review
 from outcome_bench.suites.scoring.protocol import Score
+from outcome_bench.suites.scoring.remembering import Findings
 
 OLD_BUG_BACK = "old_bug_back"
 
@@ -44,7 +46,13 @@ class Work(Record):
     """In a run with conventions. It never changes whether the work is right."""
 
 
+@dataclass(frozen=True)
 class HiddenTests:
+    findings: Findings | None = None
+
+    def remembering(self, findings: Findings) -> "HiddenTests":
+        return HiddenTests(findings)
+
     def set_out(self, task: Task, sandbox: Sandbox) -> None:
         if (begun := Key.of(task).begun) and _apply(sandbox, begun).status:
             raise Fault("the earlier agent's patch could not be put in place")
@@ -59,9 +67,15 @@ class HiddenTests:
     def examine(
         self, task: Task, answer: Answer | None, sandboxes: Sandboxes, place: SandboxSpec
     ) -> Answer:
-        work = _examined(Key.of(task), Work.model_validate(answer), sandboxes, place)
+        work = Work.model_validate(answer)
+        if self.findings and not work.problem:
+            work = _recalled(task, work, sandboxes, place, self.findings)
+        else:
+            work = _examined(Key.of(task), work, sandboxes, place)
         if work.review:
-            reviewed = review.by_commands(task, work.review, work.patch, sandboxes, place)
+            reviewed = review.by_commands(
+                task, work.review, work.patch, sandboxes, place, self.findings
+            )
             work = work.replace(review=reviewed)
         return work.model_dump(mode="json")
 
@@ -104,17 +118,55 @@ def _collected(key: Key, sandbox: Sandbox) -> Work:
 def _examined(key: Key, work: Work, boxes: Sandboxes, place: SandboxSpec) -> Work:
     if work.problem:
         return work
-    scored = patches.paths(key.exam.scored_part(work.patch))
-    dropped = [path for path in patches.paths(work.patch) if path not in scored]
     sitting, failed = _sat(key, work.patch, boxes, place)
     outcomes = key.outcomes(sitting.results)
     tests = {test: outcomes[test] for test in (*key.fail_to_pass, *sorted(failed))}
     return work.replace(
         problem=_problem(sitting, tests),
-        not_scored=tuple(dict.fromkeys([*dropped, *work.not_scored])),
+        not_scored=_not_scored(key, work),
         tests=tests if sitting.applied else {},
         messages=_messages(key, sitting, tests),
     )
+
+
+def _recalled(
+    task: Task, work: Work, boxes: Sandboxes, place: SandboxSpec, findings: Findings
+) -> Work:
+    """The tests see only the scored part, so patches that differ elsewhere share one finding."""
+    key = Key.of(task)
+    scored = Work(patch=key.exam.scored_part(work.patch))
+
+    def examine() -> Work:
+        return _examined(key, scored, boxes, place)
+
+    def is_firm(found: Work) -> bool:
+        if (score := _score(key, found)).correct:
+            return True
+        if found.problem or not _was_bound_to_fail(task, scored.patch):
+            return False
+        # Tests that were not bound to fail must do so again, in another container.
+        return score.fields["pass_to_pass"] or _alike(found, examine())
+
+    found = findings.of(Work, [task.key, scored.patch], (boxes, place), examine, is_firm)
+    return found.replace(patch=work.patch, not_scored=_not_scored(key, work), review=work.review)
+
+
+def _was_bound_to_fail(task: Task, patch: str) -> bool:
+    """Mining saw the tests fail without a change, and under each choice but the settled one."""
+    if not (patch and (decision := task.decision)):
+        return not patch
+    return choice_in(Key.of(task).patch, decision) == "settled" != choice_in(patch, decision)
+
+
+def _alike(one: Work, other: Work) -> bool:
+    """Messages may hold an address or a time."""
+    return (one.problem, one.tests) == (other.problem, other.tests)
+
+
+def _not_scored(key: Key, work: Work) -> tuple[str, ...]:
+    scored = patches.paths(key.exam.scored_part(work.patch))
+    dropped = [path for path in patches.paths(work.patch) if path not in scored]
+    return tuple(dict.fromkeys([*dropped, *work.not_scored]))
 
 
 def _sat(key: Key, patch: str, boxes: Sandboxes, place: SandboxSpec) -> tuple[Sitting, set[str]]:

@@ -114,7 +114,7 @@ def test_layout_and_a_placebo_change_nothing_and_a_stale_memory_is_misled(grocer
         bench("compare", "run", "run", "--arm", arms, "--fail-if-worse", status=status)
 
 
-def test_a_second_run_examines_only_what_was_not_right_before(grocer, unreported, monkeypatch):
+def test_a_second_run_tests_nothing(grocer, unreported, monkeypatch):
     examined, examine = [], scorer._examined
     monkeypatch.setattr(scorer, "_examined", lambda *a: examined.append(a[1].patch) or examine(*a))
     given = {"tasks": file_of(grocer.tasks[:2]), "arms": "oracle,none"}
@@ -125,8 +125,8 @@ def test_a_second_run_examines_only_what_was_not_right_before(grocer, unreported
             run(grocer, **USUAL, **given, out=out)
         found.append({t.slot: (t.correct, t.answer) for t in RunDir(out).trials()})
     assert found[0] == found[1]
-    wrong = [answer["patch"] for correct, answer in found[1].values() if not correct]
-    assert sorted(examined) == sorted(wrong) != []
+    assert {correct for correct, _ in found[1].values()} == {True, False}
+    assert not examined
 
 
 def test_containers_give_what_folders_do(grocer, engine, unreported):
