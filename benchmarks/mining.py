@@ -32,8 +32,8 @@ def mine(bench: Bench) -> Iterator[Row]:
         first.seconds,
         _PASS,
         floor.seconds,
-        "at most 2.5x, under 500 MB",
-        first.seconds <= 2.5 * floor.seconds and first.megabytes < 500,
+        "at most 2.2x, under 800 MB",
+        first.seconds <= 2.2 * floor.seconds and first.megabytes < 800,
         note=f"{first.megabytes:.0f} MB",
     )
     yield Row(

@@ -24,9 +24,11 @@ class Skip(Exception):
 
 
 class Past:
-    def __init__(self, sources: Sources, checkpoint: str) -> None:
+    def __init__(self, sources: Sources, checkpoint: str, later: "Past | None" = None) -> None:
+        """`later` has the checkpoint on its first-parent line. It only saves time."""
         self.sources = sources
         self.checkpoint = checkpoint
+        self._later = later
 
     @cached_property
     def graph(self) -> Graph:
@@ -98,6 +100,8 @@ class Past:
 
     @cached_property
     def reverts(self) -> dict[str, list[Revert]]:
+        if self._later:
+            return {c: found for c, found in self._later.reverts.items() if c in self.graph}
         return find_reverts(self.sources, self.graph)
 
     @cached_property
@@ -184,7 +188,7 @@ class Past:
         line = self.graph.line
         later = line[line.index(self.graph.landing(commit)) + 1 :]
         for steps in (steps for steps in _STEPS if steps <= len(later)):
-            yield Past(self.sources, later[steps - 1])
+            yield Past(self.sources, later[steps - 1], self)
 
 
 def _unspaced(text: str) -> bytes:

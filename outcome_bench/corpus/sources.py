@@ -2,17 +2,15 @@
 
 import fnmatch
 import functools
-import itertools
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pydantic import JsonValue
 
-import outcome_bench
-from outcome_bench.base.files import file_sha256
+from outcome_bench.base.own_code import own_code
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.code import outline
 from outcome_bench.corpus.code.languages import Language, language_of
@@ -53,7 +51,7 @@ class Sources:
         self.repository = repository
         self._excluded = re.compile("|".join(map(path_pattern, corpus.exclude)) or r"(?!)")
         self.language = functools.cache(self._language)
-        self.all_changes = functools.lru_cache(32)(self._all_changes)
+        self.all_changes = functools.lru_cache(256)(self._all_changes)
         self.changes = functools.lru_cache(1024)(self._changes)
         self.content = functools.lru_cache(_MOST_TEXTS)(self._content)
         self.outliner = Outliner(repository)
@@ -88,11 +86,6 @@ class Sources:
         """The outline of a source file at a commit; empty if there is none."""
         source = self._source(commit, path)
         return self.outliner.of(source) if source else Outline([], [], [])
-
-    def expect(self, commits: Iterable[str], paths: Iterable[str]) -> None:
-        """Start on outlines that are about to be needed."""
-        sources = itertools.starmap(self._source, itertools.product(commits, paths))
-        self.outliner.expect(filter(None, sources))
 
     def _find_source(self, commit: str, path: str) -> Source | None:
         language = self.language(path)
@@ -132,7 +125,7 @@ class Sources:
         """The commits that name each issue or pull request."""
         commits = self.repository.commits
         named = self.repository.notes.of(
-            f"numbers {_code()}", commits, lambda c: numbers.named_in(commits[c].message)
+            f"numbers {own_code()}", commits, lambda c: numbers.named_in(commits[c].message)
         )
         return numbers.by_number(commits.values(), lambda commit: named[commit.id])
 
@@ -142,7 +135,7 @@ class Sources:
         Name commits in `about` by id. Another version of the program works it out again.
         """
         name = digest(self.corpus.name, self.corpus.url, list(self.corpus.exclude), *about)
-        found: T = self.repository.notes.of(f"kept {_code()}", [name], lambda _: work_out())[name]
+        found: T = self.repository.notes.one(f"kept {own_code()}", name, work_out)
         return found
 
     def _hints(self, changed: list[Change]) -> Hints:
@@ -154,13 +147,12 @@ class Sources:
             if language and removed:
                 if gone := language.declared(removed):
                     dropped |= gone - language.declared(added)
-                if before := _assignments(removed):
+                if added and (before := _assignments(removed)):
                     after = _assignments(added)
                     reassigned |= {n for n, _ in before - after} & {n for n, _ in after - before}
-        undone = [(path, removed, added) for path, added, removed in files]
         return Hints(
-            patch=digest(*(part for file in files for part in file))[:20],
-            inverse=digest(*(part for file in undone for part in file))[:20],
+            patch=_fingerprint(files),
+            inverse=_fingerprint((path, removed, added) for path, added, removed in files),
             size=sum(len(lines.splitlines()) for file in files for lines in file[1:]),
             dropped=sorted(dropped),
             reassigned=sorted(reassigned),
@@ -168,9 +160,9 @@ class Sources:
         )
 
 
-@functools.cache
-def _code() -> str:
-    return digest(*map(file_sha256, sorted(Path(outcome_bench.__file__).parent.rglob("*.py"))))[:16]
+def _fingerprint(files: Iterable[tuple[str, str, str]]) -> str:
+    text = "".join(f"{len(part)} {part}" for file in files for part in file)
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]
 
 
 def _assignments(lines: str) -> set[tuple[str, str]]:

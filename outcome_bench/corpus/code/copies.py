@@ -77,7 +77,8 @@ class Copies:
     def _changing(self, place: str) -> list[str]:
         """The commits that changed its source files, parents first."""
         touching = self._sources.touching
-        paths = (path for path in touching if _is_in(path, place) and self._sources.language(path))
+        near = (path for path in touching if path.startswith(place))
+        paths = (path for path in near if _is_in(path, place) and self._sources.language(path))
         return self._graph.sorted({commit for path in paths for commit in touching[path]})
 
     def _began_the_project(self, commit: str) -> bool:

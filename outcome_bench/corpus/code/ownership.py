@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from outcome_bench.base.own_code import own_code
 from outcome_bench.corpus.code.languages import Language
 from outcome_bench.corpus.code.outline import syntax_tree
 from outcome_bench.corpus.history.graph import Graph
@@ -149,21 +150,17 @@ class Ownership:
     def _owners(self) -> set[str]:
         """Those whom the project's own licence names, and whose files most of its commits change."""
         named = _holders("\n".join(map(self._text, self._legal_files.get("", []))))
-        edits = {
-            path: sum(commit in self._graph for commit in self._sources.touching[path])
-            for path in self.paths
-        }
+        edits = {path: self._graph.count(self._sources.touching[path]) for path in self.paths}
+        holders = self._sources.repository.notes.of(
+            f"holders {own_code()}",
+            (self._blobs[path] for path in edits),
+            lambda blob: sorted(_holders((self._sources.content(blob) or "")[:_HEAD])),
+        )
         by_holder: Counter[str] = Counter()
         for path, number in edits.items():
-            by_holder.update(dict.fromkeys(self._holders_of(self._blobs[path]), number))
+            by_holder.update(dict.fromkeys(holders[self._blobs[path]], number))
         most = sum(edits.values()) / 2
         return named | {holder for holder, number in by_holder.items() if number > most}
-
-    def _holders_of(self, blob: str) -> list[str]:
-        def read() -> list[str]:
-            return sorted(_holders((self._sources.content(blob) or "")[:_HEAD]))
-
-        return self._sources.kept(("holders", blob), read)
 
 
 def _folders(path: str) -> Iterator[str]:

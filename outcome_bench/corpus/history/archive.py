@@ -3,13 +3,13 @@
 import json
 import re
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import zstandard
 from filelock import FileLock
 
 from outcome_bench.base.progress import track
@@ -23,7 +23,7 @@ _NOTES = (
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-PRAGMA cache_size = -32000;
+PRAGMA cache_size = -12000;
 CREATE TABLE IF NOT EXISTS patches (id TEXT UNIQUE, patch BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS words
     USING fts5(text, content='', detail=none, tokenize="ascii tokenchars '_'");
@@ -46,9 +46,8 @@ class ObjectCache:
         self._db = db
         db.execute(_NOTES)
 
-    def has(self, topic: str, name: str) -> bool:
-        query = "SELECT 1 FROM notes WHERE topic = ? AND id = ?"
-        return bool(self._db.execute(query, (topic, name)).fetchall())
+    def one(self, topic: str, name: str, work_out: Callable[[], Any]) -> Any:
+        return self.of(topic, [name], lambda _: work_out())[name]
 
     def of(self, topic: str, ids: Iterable[str], work_out: Callable[[str], Any]) -> dict[str, Any]:
         """The note on each object, from `work_out` where there is none yet."""
@@ -75,6 +74,7 @@ class Archive:
 
     def __init__(self, db: sqlite3.Connection, lock: FileLock) -> None:
         self._db, self._lock = db, lock
+        self._packer = zstandard.ZstdCompressor(level=1, write_checksum=True)
         with lock:
             db.executescript(_SCHEMA)
             if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
@@ -88,7 +88,7 @@ class Archive:
         try:
             with closing(sqlite3.connect(path, timeout=600, check_same_thread=False)) as db:
                 yield cls(db, FileLock(f"{path}.lock"))
-        except (sqlite3.DatabaseError, zlib.error) as error:
+        except (sqlite3.DatabaseError, zstandard.ZstdError) as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_OF_ITS_CONTENT:
                 raise
             for end in ("", "-wal", "-shm"):
@@ -121,16 +121,15 @@ class Archive:
                             advance()
 
     def _add(self, commit: str, patch: bytes) -> None:
-        row = self._db.execute(
-            "INSERT INTO patches VALUES (?, ?)", (commit, zlib.compress(patch, 1))
-        ).lastrowid
+        stored = self._packer.compress(patch)
+        row = self._db.execute("INSERT INTO patches VALUES (?, ?)", (commit, stored)).lastrowid
         words = patch.translate(_NOT_ASCII).decode()
         self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row, words))
 
     def patch(self, commit: str) -> str:
         """A commit's diff without context lines. Of a merge, only what the merge itself changed."""
         (stored,) = self._db.execute("SELECT patch FROM patches WHERE id = ?", (commit,)).fetchone()
-        return decode(zlib.decompress(stored))
+        return decode(zstandard.decompress(stored))
 
     def with_words(self, text: str) -> list[str]:
         """Every commit whose patch holds all the words of `text`, in any order and letter case."""

@@ -79,13 +79,16 @@ class Graph:
     on the tip's first-parent line is exactly the commits that stand before it.
     """
 
-    def __init__(self, commits: dict[str, Commit], tip: str) -> None:
+    def __init__(self, commits: dict[str, Commit], tip: str, near: "Graph | None" = None) -> None:
+        """With `near`, the past that the two tips share is not walked again."""
         self.tip = tip
         self._commits = commits
         self.order: list[str] = []
         self._position: dict[str, int] = {}
         # The walk finishes these commits while inside each one: all of them are its ancestors.
         self._first_below: dict[str, int] = {}
+        if near:
+            self._start_from(near)
         stack = [tip]
         while stack:
             commit = stack[-1]
@@ -96,6 +99,19 @@ class Graph:
             elif stack.pop() not in self._position:
                 self._position[commit] = len(self.order)
                 self.order.append(commit)
+
+    def _start_from(self, other: "Graph") -> None:
+        """Take the order up to where the two first-parent lines meet, which is the same in both."""
+        meeting = self.tip
+        while other._first_below.get(meeting) != 0:  # As it is on that line alone.
+            if not (parents := self[meeting].parents):
+                return
+            meeting = parents[0]
+        shared = other._position[meeting] + 1
+        self.order = other.order[:shared]
+        self._position, self._first_below = other._position.copy(), other._first_below.copy()
+        for commit in other.order[shared:]:
+            del self._position[commit], self._first_below[commit]
 
     def __contains__(self, commit: str) -> bool:
         return commit in self._position
@@ -111,7 +127,11 @@ class Graph:
 
     def sorted(self, commits: Iterable[str]) -> list[str]:
         """Those of `commits` that are in this graph, parents first."""
-        return sorted(filter(self.__contains__, commits), key=self._position.__getitem__)
+        return sorted(filter(self._position.__contains__, commits), key=self._position.__getitem__)
+
+    def count(self, commits: Iterable[str]) -> int:
+        """How many of `commits` are in this graph."""
+        return sum(map(self._position.__contains__, commits))
 
     @cached_property
     def line(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Read-only access to a repository's history."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 from subprocess import Popen
@@ -18,6 +18,14 @@ from outcome_bench.errors import InputError
 from outcome_bench.records import Episode
 
 
+class Address(NamedTuple):
+    """From which another process can open the same history, and share what is worked out."""
+
+    location: Location
+    tips: Sequence[str]
+    archive: Path
+
+
 class Repository:
     """The history behind some commits.
 
@@ -26,11 +34,10 @@ class Repository:
     nothing and run nothing, and nothing is ever written to theirs.
     """
 
-    def __init__(
-        self, location: Location, tips: Sequence[str], folder: Path, archive: Archive
-    ) -> None:
-        self.location = location
-        self.tips = tips
+    def __init__(self, address: Address, folder: Path, archive: Archive) -> None:
+        self.address = address
+        self.location = location = address.location
+        self.tips = address.tips
         self._archive = archive
         self.notes = archive.notes
         self.files = lru_cache(16)(self._files)
@@ -46,15 +53,20 @@ class Repository:
         cls, location: Location, tips: Sequence[str], *, cached: bool = True
     ) -> Iterator["Repository"]:
         """With `cached` false, nothing that an earlier command worked out is trusted."""
-        with ExitStack() as stack:
-            folder = stack.enter_context(scratch("history"))
+        with scratch("history") as folder:
             home = cache("history") if cached else folder
-            name = f"{digest(str(location.objects))[:16]}.v1.sqlite"
-            archive = stack.enter_context(Archive.open(home / name))
-            repository = cls(location, tips, folder, archive)
-            stack.enter_context(repository._contents)
-            stack.enter_context(repository._ids)
-            yield repository
+            archive = home / f"{digest(str(location.objects))[:16]}.v2.sqlite"
+            with cls.at(Address(location, tips, archive), folder) as repository:
+                yield repository
+
+    @classmethod
+    @contextmanager
+    def at(cls, address: Address, folder: Path) -> Iterator["Repository"]:
+        """`folder` is for its own use, and the caller's to remove."""
+        with Archive.open(address.archive) as archive:
+            repository = cls(address, folder, archive)
+            with repository._contents, repository._ids:
+                yield repository
 
     @cached_property
     def commits(self) -> dict[str, Commit]:
@@ -62,7 +74,11 @@ class Repository:
             return read_commits(self.git, self.tips)
 
     def graph(self, tip: str) -> Graph:
-        return Graph(self.commits, tip)
+        return Graph(self.commits, tip, near=self._first_graph)
+
+    @cached_property
+    def _first_graph(self) -> Graph:
+        return Graph(self.commits, self.tips[0])
 
     @cached_property
     def archive(self) -> Archive:

@@ -50,14 +50,19 @@ def named_in(text: str, home: str | None = None) -> list[str]:
         address = link[2] or link[4] or ""
         return address if _LINK.match(address) else link[1] or link[3] or ""
 
-    text = _LINK.sub(of_link, _FOREIGN.sub(" ", _MARKDOWN_LINK.sub(of_labelled, text)))
+    text = _LINK.sub(of_link, _without_foreign(_MARKDOWN_LINK.sub(of_labelled, text), " "))
     return list(dict.fromkeys(role or plain for role, plain in _NUMBER.findall(text)))
 
 
 def without_numbers(text: str) -> str:
     """Other links are left as their labels."""
     text = _MARKDOWN_LINK.sub(lambda link: link[1] or link[3] or "", text)
-    return _NUMBER.sub("\0", _FOREIGN.sub("\0", re.sub(r"<?https?://[^\s)]+", "\0", text)))
+    return _NUMBER.sub("\0", _without_foreign(re.sub(r"<?https?://[^\s)]+", "\0", text), "\0"))
+
+
+def _without_foreign(text: str, instead: str) -> str:
+    """The search is slow, and few texts need it."""
+    return _FOREIGN.sub(instead, text) if "#" in text and "/" in text else text
 
 
 def by_number(

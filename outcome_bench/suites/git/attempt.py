@@ -86,18 +86,12 @@ class Attempt(Family):
                 draw.shuffled(tidied, lambda s: authored.explains(past.graph[stopped[s]].message))
             )
 
-        def prepare(subject: Subject) -> None:
-            commit = past.graph[stopped[subject]]
-            paths = [change.path for change in past.removing(commit.id, subject.name)]
-            if subject.kind == "definition":
-                past.sources.expect([*commit.parents, commit.id], paths[:1])
-
         controls = {
             (status, kind): candidates(past, draw, kind)
             for status, candidates in (("never", _absent_decoys), ("in_place", _present_decoys))
             for kind in ("definition", "line")
         }
-        for group in draw.proven(past, draw.ahead(past, in_order(), prepare)):
+        for group in draw.proven(past, draw.ahead(past, in_order())):
             yield group
             # A control has the shape of the task before it, so that shape gives nothing away.
             alike = controls[next(self._next_control), group[0].subject.kind or ""]
@@ -191,7 +185,6 @@ class Attempt(Family):
         paths = [change.path for change in past.changing(commit, whole(name), name)]
         if any(whole(name).search(past.sources.text(commit, path)) for path in paths):
             raise Skip("the trees disagree with the diff")
-        past.sources.expect([commit], paths[:1])
         for path in paths:
             if name in past.sources.outline(parent, path).definitions:
                 return path
@@ -202,7 +195,6 @@ class Attempt(Family):
         """Whether something new is defined in `path` or, if that is gone, in any other file."""
         sources = past.sources
         paths = [path] if sources.text(commit, path) else [c.path for c in sources.changes(commit)]
-        sources.expect([commit], paths)
         before, after = (
             set(chain.from_iterable(sources.outline(tree, p).definitions for p in paths))
             for tree in (parent, commit)

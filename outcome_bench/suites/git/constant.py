@@ -71,11 +71,8 @@ class Constant(Family):
                 else:
                     yield subject
 
-        def prepare(subject: Subject) -> None:
-            Trail(past, subject).expect(subject.path or "")
-
         put_off: list[tuple[Task, ...]] = []
-        for group in draw.proven(past, draw.ahead(past, chosen(), prepare)):
+        for group in draw.proven(past, draw.ahead(past, chosen())):
             if group[0].variant == "changed" or "source" in group[0].key:
                 yield group
             else:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 
 from outcome_bench.base.text import keywords
@@ -147,10 +147,16 @@ def _entry(sources: Sources, text: str, words: str) -> tuple[str, list[str]]:
 @functools.lru_cache(64)
 def _entries(text: str, sources: Sources) -> tuple[dict[str, list[str]], str | None]:
     by_words: dict[str, list[str]] = {}
-    for entry in filter(numbers.named_in, changelogs.entries(text)):
-        for words in changelogs.descriptions(entry):
+    for entry in changelogs.entries(text):
+        for words in _descriptions(entry):
             by_words.setdefault(words, []).append(entry)
     return by_words, numbers.home_of(text, sources.corpus)
+
+
+@functools.lru_cache(16_384)
+def _descriptions(entry: str) -> Collection[str]:
+    """None unless it names a number. Each version of a changelog repeats most entries."""
+    return changelogs.descriptions(entry) if numbers.named_in(entry) else ()
 
 
 def _resolving(past: Past, written_by: str, named: list[str]) -> str:

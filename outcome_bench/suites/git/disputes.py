@@ -103,15 +103,15 @@ def _replaces_a_setting(past: Past, task: Task, change: Change) -> bool:
     is_its_file = change.path == subject.path or subject.name in change.added
     if not (change.removed and (is_its_file or parts & name_parts(change.removed))):
         return False
-    places = {change.path, subject.path or ""}
-    kept = {setting.name for path in places for setting in outline(commit, path).settings}
-    gone = {setting.name for setting in outline(past.parent(commit), change.path).settings} - kept
     owner = subject.name.partition("(")[0]
-    return any(
-        bool(parts & name_parts(name.rpartition("(")[2]))
+    akin = {
+        name
+        for name in (each.name for each in outline(past.parent(commit), change.path).settings)
+        if parts & name_parts(name.rpartition("(")[2])
         or (name.startswith(f"{owner}(") if "(" in name else is_its_file and owner == subject.name)
-        for name in gone
-    )
+    }
+    places = {change.path, subject.path or ""} if akin else ()
+    return bool(akin - {each.name for path in places for each in outline(commit, path).settings})
 
 
 def _replaces_a_use(word: str, change: Change) -> bool:

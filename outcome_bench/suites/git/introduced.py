@@ -58,7 +58,6 @@ class Introduced(Family):
         parent = past.parent(commit)
 
         adding = [change.path for change in past.adding(commit, name)]
-        past.sources.expect([parent], adding[:1])
         paths = [path for path in adding if is_in(commit, path)]
         if not paths:
             raise Skip("the words were used before this was added")

@@ -60,7 +60,7 @@ class Reverted(Family):
 
         claims = self._claims(past)
         small = _small_changes(past, draw, {*claims, *chain.from_iterable(claims.values())})
-        for subject in draw.shuffled(self.subjects(past), prefer=is_code):
+        for subject in draw.ahead(past, draw.shuffled(self.subjects(past), prefer=is_code)):
             came_back = draw.skipped[_IS_BACK]
             found = list(draw.proven(past, [subject]))
             if draw.skipped[_IS_BACK] > came_back:

@@ -46,19 +46,21 @@ class Trail:
         self._commits = past.candidates(self.word)
 
     def read(self, commit: str, path: str) -> Setting | None:
+        if self._is_still_to_come(commit, path):
+            return None
         found = [s for s in self.past.sources.outline(commit, path).settings if s.name == self.name]
         if any(not _alike(setting, found[0]) for setting in found):
             return Setting(self.name, " or ".join(setting.text for setting in found), None, "")
         return found[0] if found else None
 
+    def _is_still_to_come(self, commit: str, path: str) -> bool:
+        """Whether the file lacks the word, and so needs no parsing. Diffs say where to look."""
+        if any(self.past.graph.is_ancestor(each, commit) for each in self._commits):
+            return False
+        return self.word not in self.past.sources.text(commit, path)
+
     def _paths_touched(self, commit: str) -> list[str]:
         return [change.path for change in self.past.changing(commit, self._assigned, self.word)]
-
-    def expect(self, path: str) -> None:
-        """Start on the outlines that `walk` will read."""
-        for commit in self._commits:
-            if path in self._touched(commit):
-                self.past.sources.expect([commit, *self.past.graph[commit].parents], [path])
 
     def walk(self, path: str) -> Iterator[Step]:
         """The changes of value, newest first. A respelling or a move is not one."""
@@ -67,7 +69,6 @@ class Trail:
             if path not in (touched := self._touched(commit)):
                 continue
             parents = self.past.graph[commit].parents
-            self.past.sources.expect(parents, [path])
             after, old_path = self.read(commit, path), path
             if after and len(parents) == 1 and not self.read(parents[0], path):
                 left = [p for p in touched if self.read(parents[0], p) and not self.read(commit, p)]
@@ -121,11 +122,11 @@ class Trail:
             if self._assigned.search(change.removed):
                 raise Skip("likely a rename or a rewording")
             if new.text in change.removed:
-                kept = {setting.name for setting in sources.outline(commit, change.path).settings}
-                gone = [
-                    s for s in sources.outline(parent, change.path).settings if s.name not in kept
-                ]
-                if any(_alike(setting, new) for setting in gone):
+                before = sources.outline(parent, change.path).settings
+                alike = {setting.name for setting in before if _alike(setting, new)}
+                if alike and alike - {
+                    s.name for s in sources.outline(commit, change.path).settings
+                }:
                     raise Skip("likely a rename or a rewording")
         older = (c for c in self._commits if self.past.graph.is_ancestor(c, parent))
         if earlier or any(self.read(c, path) for c in older for path in self._touched(c)):

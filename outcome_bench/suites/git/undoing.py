@@ -16,6 +16,7 @@ _TRAILER = re.compile(
 )
 _QUOTED_SUBJECT = re.compile(r'^(?:\* )?(?:\w+: )?Revert:? "(.*)"', re.M | re.I)
 _NUMBER = re.compile(r"\breverts?(?: pr| pull request)? (?:[\w.-]+/[\w.-]+)?#(\d+)", re.I)
+_WORD = re.compile(r"\w")
 _VERSION = re.compile(r"(?:version|release)\w*\W.*\d|^\W*v?\d+\.\d+\.\d+\S*$", re.I)
 
 
@@ -115,10 +116,13 @@ class Effect:
         return self._counts(self._base)
 
     def _counts(self, tree: str) -> Counter[tuple[str, str]]:
-        texts = {file.path: self._sources.text(tree, file.path) for file in self.files}
-        there = {path: Counter(map(str.strip, text.split("\n"))) for path, text in texts.items()}
+        there: dict[str, Counter[str]] = {}
+        asked = {line for _, line in self.lines}
+        for path in {path for path, _ in self.lines}:
+            lines = map(str.strip, self._sources.text(tree, path).split("\n"))
+            there[path] = Counter(filter(asked.__contains__, lines))
         return Counter({(path, line): there[path][line] for path, line in self.lines})
 
 
 def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if re.search(r"\w", line)]
+    return [line.strip() for line in text.split("\n") if _WORD.search(line)]

@@ -1,15 +1,19 @@
 """What a task family is, and how it draws its questions."""
 
+import json
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
+from itertools import chain, repeat
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import JsonValue
 
+from outcome_bench.base.processes.forerunner import Forerunner
 from outcome_bench.base.record import digest
 from outcome_bench.corpus.past import Past, Skip
 from outcome_bench.records import FIRST_RULES, RULES, AnswerField, Subject, Task
@@ -19,7 +23,8 @@ from outcome_bench.suites.tasks.clusters import links
 WHOLE = "everything"
 """Among the parts that are `revised`: the task cannot be derived at all."""
 T = TypeVar("T")
-_AHEAD = 3
+_AHEAD = range(4, 16)
+"""How many subjects the second prover is given early: one more for each that was needed."""
 _Examined = tuple[Task | None, str | None]
 """The task if its key is proven, and why it is not to be asked, if it is not."""
 
@@ -115,6 +120,8 @@ class Draw:
     spare: list[tuple[Task, ...]]
     """Sound tasks whose cluster was taken. They are used only when nothing else is left."""
     skipped: Counter[str]
+    prover: Forerunner | None = None
+    """The process that examines subjects on a second core."""
 
     def rank(self, text: str) -> str:
         """A place in the seeded order that does not depend on what else there is."""
@@ -143,35 +150,47 @@ class Draw:
 
         return alternate(*map(of_file, sorted(past.ownership.paths, key=self.rank)))
 
-    def ahead(
-        self, past: Past, subjects: Iterable[Subject], prepare: Callable[[Subject], None]
-    ) -> Iterator[Subject]:
-        """The same, each some turns after `prepare` has started its parsing on another core."""
-        waiting: deque[Subject] = deque()
-        for subject in subjects:
-            about = "prepared", self.family.name, past.checkpoint, subject.model_dump()
-            past.sources.kept(about, partial(prepare, subject))  # No later command needs it.
-            waiting.append(subject)
-            if len(waiting) > _AHEAD:
-                yield waiting.popleft()
-        yield from waiting
+    def ahead(self, past: Past, subjects: Iterable[Subject]) -> Iterator[Subject]:
+        """The same, each some turns after the second prover was given it."""
+        if not (self.prover and _is_shipped(self.family)):
+            yield from subjects
+            return
+        coming, waiting = iter(subjects), deque[tuple[Subject | None, Counter[str]]]()
+        for room in chain(_AHEAD, repeat(_AHEAD.stop)):
+            while len(waiting) <= room:
+                waiting.append(self._early(past, coming, self.prover))
+            subject, passed_over = waiting.popleft()
+            self.skipped += passed_over
+            if not subject:
+                return
+            yield subject
+
+    def _early(
+        self, past: Past, subjects: Iterator[Subject], prover: Forerunner
+    ) -> tuple[Subject | None, Counter[str]]:
+        """The next one, and those skipped on the way, which count only once its turn has come."""
+        before = self.skipped.copy()
+        if subject := next(subjects, None):
+            name, job = self._job(past, subject), partial(examined, self.family, past, subject)
+            # A later command with the same subjects then starts no process.
+            past.sources.kept(("expected", name), partial(prover.expect, name, job))
+        passed_over = self.skipped - before
+        self.skipped -= passed_over
+        return subject, passed_over
+
+    def _job(self, past: Past, subject: Subject) -> str:
+        corpus = past.sources.corpus.name
+        return json.dumps([self.family.name, corpus, past.checkpoint, subject.model_dump()])
 
     def attempt(self, past: Past, subject: Subject) -> Task | None:
-        task, cause = _remembered(self.family, past, subject, self._examine)
+        with self.prover.turn(self._job(past, subject)) if self.prover else nullcontext():
+            task, cause = examined(self.family, past, subject)
         dates = (past.graph[commit].time.date() for commit in task.evidence) if task else ()
         if self.since and any(day < self.since for day in dates):
             cause = "from before --since"
         if cause:
             self.skipped[cause] += 1
         return None if cause else task
-
-    def _examine(self, past: Past, subject: Subject) -> _Examined:
-        task = None
-        try:
-            task = self.family.task(past, subject)
-            return task, self.family.objection(past, task)
-        except Skip as skip:
-            return task, str(skip)
 
     def proven(self, past: Past, subjects: Iterable[Subject]) -> Iterator[tuple[Task, ...]]:
         """Prove subjects one by one, only as far as the sample needs."""
@@ -194,18 +213,30 @@ def alternate(*streams: Iterator[T]) -> Iterator[T]:
             queue.popleft()
 
 
-def _remembered(
-    family: Any, past: Past, subject: Subject, examine: Callable[[Past, Subject], _Examined]
-) -> _Examined:
+def examined(family: Family, past: Past, subject: Subject) -> _Examined:
     """Code from another package examines it each time, since that code may have changed."""
-    kind = type(family)
-    parts = (kind, kind.derive, kind.objection)
-    if not all(part.__module__.startswith("outcome_bench.") for part in parts):
-        return examine(past, subject)
+    if not _is_shipped(family):
+        return _examine(family, past, subject)
 
     def as_data() -> Any:
-        task, cause = examine(past, subject)
+        task, cause = _examine(family, past, subject)
         return task and task.model_dump(mode="json"), cause
 
-    task, cause = past.sources.kept((kind.__name__, past.checkpoint, subject.model_dump()), as_data)
+    about = type(family).__name__, past.checkpoint, subject.model_dump()
+    task, cause = past.sources.kept(about, as_data)
     return task and Task.model_validate(task), cause
+
+
+def _examine(family: Family, past: Past, subject: Subject) -> _Examined:
+    task = None
+    try:
+        task = family.task(past, subject)
+        return task, family.objection(past, task)
+    except Skip as skip:
+        return task, str(skip)
+
+
+def _is_shipped(family: Family) -> bool:
+    kind = type(family)
+    parts = (kind, kind.derive, kind.objection)
+    return all(part.__module__.startswith("outcome_bench.") for part in parts)

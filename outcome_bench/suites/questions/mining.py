@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from datetime import date
 from itertools import chain
 
@@ -15,6 +14,7 @@ from outcome_bench.records import Task, TaskSet
 from outcome_bench.suites.parts import Mined
 from outcome_bench.suites.questions.families import family_named
 from outcome_bench.suites.questions.family import Draw, alternate
+from outcome_bench.suites.questions.prover import second_prover
 from outcome_bench.suites.tasks.clusters import clustered, links
 
 
@@ -45,27 +45,21 @@ def mine(
     """
     taken: set[str] = set()
     spare: list[tuple[Task, ...]] = []
-    draws = [
-        Draw(family_named(name), task_set.seed, since, taken, spare, Counter())
-        for name in task_set.families
-    ]
+    families = [family_named(name) for name in task_set.families]
     pasts = [_pasts(sources, task_set.checkpoints, checkpoints) for sources in corpora]
-    # Families take turns, and so do the corpora and checkpoints of each. Every family starts at
-    # another checkpoint, so that even a small sample covers them all. The lookups share one turn
-    # to each other family's two.
-    streams = [(draw.family, _stream(draw, pasts, turn)) for turn, draw in enumerate(draws)]
-    leading = [each for family, each in streams if not family.is_lookup]
-    lookups = alternate(*(each for _, each in streams if each not in leading))
-    drawn = alternate(*leading, lookups, *leading)
-    by_family = {draw.family.name: draw.skipped for draw in draws}
+    for sources in corpora:
+        _ = sources.hints  # It shows its own progress.
 
     tasks: dict[str, Task] = {}
-    with ExitStack() as stack:
-        for sources in corpora:
-            stack.enter_context(sources.outliner.in_parallel())
-            _ = sources.hints  # It shows its own progress.
-        advance = stack.enter_context(track("Proving tasks", task_set.count or 0))
-        for group in chain(drawn, spare):
+    with (
+        second_prover(corpora, task_set.count) as prover,
+        track("Proving tasks", task_set.count or 0) as advance,
+    ):
+        draws = [
+            Draw(each, task_set.seed, since, taken, spare, Counter(), prover) for each in families
+        ]
+        by_family = {draw.family.name: draw.skipped for draw in draws}
+        for group in chain(_in_turns(draws, pasts), spare):
             if checkpoints and any(task.memory_checkpoint not in checkpoints for task in group):
                 by_family[group[0].family]["no store at its checkpoint"] += 1
             elif any(map(unwanted, group)):
@@ -96,6 +90,18 @@ def _pasts(sources: Sources, count: int, chosen: Sequence[str]) -> list[Past]:
     whole = Past(sources, sources.corpus.commit)
     commits = reversed(chosen or grid(whole.graph.line, count))
     return [whole if commit == whole.checkpoint else Past(sources, commit) for commit in commits]
+
+
+def _in_turns(draws: Sequence[Draw], pasts: list[list[Past]]) -> Iterator[tuple[Task, ...]]:
+    """Families take turns, and so do the corpora and checkpoints of each.
+
+    Every family starts at another checkpoint, so that even a small sample covers them all. The
+    lookups share one turn to each other family's two.
+    """
+    streams = [(draw.family, _stream(draw, pasts, turn)) for turn, draw in enumerate(draws)]
+    leading = [each for family, each in streams if not family.is_lookup]
+    lookups = alternate(*(each for _, each in streams if each not in leading))
+    return alternate(*leading, lookups, *leading)
 
 
 def _stream(draw: Draw, corpora: list[list[Past]], turn: int) -> Iterator[tuple[Task, ...]]:

@@ -46,6 +46,12 @@ def test_ancestry_and_landings_agree_with_a_plain_closure():
         past[name] = {name}.union(*(past[parent] for parent in parents))
     graph = Graph(commits, "119")
     assert set(graph.order) == past["119"]
+    for tip in commits:
+        walked, derived = Graph(commits, tip), Graph(commits, tip, near=graph)
+        assert derived.order == walked.order
+        assert set(filter(derived.__contains__, commits)) == past[tip]
+        for newer in derived.order[-5:]:
+            assert {old for old in past[tip] if derived.is_ancestor(old, newer)} == past[newer]
     for newer in graph.order:
         assert {older for older in graph.order if graph.is_ancestor(older, newer)} == past[newer]
         assert graph.landing(newer) == next(

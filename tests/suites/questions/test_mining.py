@@ -227,7 +227,7 @@ def test_a_sample_spread_over_checkpoints_still_has_every_class_of_attempt(histo
 def test_a_second_mining_examines_nothing_again_and_gives_the_same(longer, monkeypatch):
     options = api.Options(repo=longer.path, tasks="standard")
     first = api.mine(options)
-    monkeypatch.setattr("outcome_bench.suites.questions.family.Draw._examine", pytest.fail)
+    monkeypatch.setattr("outcome_bench.suites.questions.family._examine", pytest.fail)
     assert api.mine(options) == first
 
 
