@@ -46,7 +46,7 @@ def noise_of(
         between_repeats=between_repeats,
         detectable=detectable(),
         with_twice_the_tasks=detectable(tasks=2),
-        with_twice_the_repeats=None if between_repeats is None else detectable(repeats=2),
+        with_twice_the_repeats=None if in_a_mean is None else detectable(repeats=2),
     )
 
 

@@ -143,6 +143,15 @@ def test_twice_the_tasks_help_against_lives_only_if_they_make_more_stretches():
     assert gain(25) > 0.9 > 0.7 > gain(50)
 
 
+def test_what_twice_the_lives_would_detect_is_known_though_the_control_had_one_pass():
+    tables = drifting(1, [20], 5)
+    (noise,) = report(rows_of(tables), control_of(tables)).noise
+    (twice,) = report(rows_of([np.tile(tables[0], 2)]), control_of(tables)).noise
+    assert noise.between_repeats is None
+    assert noise.with_twice_the_repeats < noise.detectable
+    assert noise.with_twice_the_repeats == pytest.approx(twice.detectable, rel=0.1)
+
+
 @pytest.mark.parametrize(
     ("sizes", "lives", "reason"),
     [
