@@ -30,6 +30,7 @@ MODELS = {
     "claude-code": "anthropic/claude-sonnet-5-5",
     "codex": "openai/gpt-6.2-sol",
     "mini-swe-agent": "openai-compatible/m",
+    "opencode": "openai-compatible/m",
 }
 """Real names, because an agent chooses its tools by the model's."""
 _SMALL_AGENT = Path(__file__).parent.parent / "examples/own-agent.toml"

@@ -73,7 +73,7 @@ def _problems(session: Session, attempt: Attempt, requests: Requests) -> Iterato
         elif hook.opens:
             yield from _unsent(firing.for_the_model(hook.event), f"what {name} printed", requests)
     for server in session.wiring.servers:
-        if not any(is_of_server(server, tool) for tool in requests.offered):
+        if not any(is_of_server(server, tool, session.tool_separator) for tool in requests.offered):
             yield f"no request offered a tool of its MCP server {server}"
     for path, text in _shown(session):
         yield from _unsent(text, f"its file {path}", requests)
@@ -115,7 +115,8 @@ def _shown(session: Session) -> Iterator[tuple[str, str]]:
 
 
 def _results(session: Session, steps: Sequence[Step]) -> Iterator[ToolResult]:
+    servers, separator = session.wiring.servers, session.tool_separator
     for step in steps:
         for call, result in zip(step.reply.calls, step.results, strict=False):
-            if any(is_of_server(server, call.name) for server in session.wiring.servers):
+            if any(is_of_server(server, call.name, separator) for server in servers):
                 yield result

@@ -39,7 +39,10 @@ def is_named(tool: str, own_name: str) -> bool:
     return bool(re.search(rf"(^|[_./:]){re.sub('[-_]', '[-_]', own_name)}$", tool))
 
 
-def is_of_server(server: str, tool: str) -> bool:
+def is_of_server(server: str, tool: str, separator: str = "") -> bool:
+    """`separator` is the agent's own, if its file names one."""
+    if separator:
+        return tool.startswith(server + separator)
     return bool(re.match(rf"(mcp[_./:]+)?{re.sub('[-_]', '[-_]', server)}(__|[./:])", tool))
 
 

@@ -50,6 +50,22 @@ def test_a_list_is_read_as_editors_save_it():
     assert (arms[0].name, len({arm.sha256 for arm in arms})) == ("mcp.json", 1)
 
 
+def test_a_list_in_opencodes_form_is_the_same_list():
+    own = {"type": "local", "command": ["serve", "a b"], "environment": {"A": "{env:B}"}}
+    usual = listing(a={"command": "serve", "args": ["a b"], "env": {"A": "${B}"}})
+    write({"opencode.json": json.dumps({"mcp": {"a": own}}), "usual.json": usual})
+    assert load_arm("opencode.json").sha256 == load_arm("usual.json").sha256
+
+
+def test_where_an_underscore_joins_names_a_call_counts_for_one_server(sample):
+    write({"a.json": listing(git={"command": "a"}, git_hub={"command": "b"})})
+    trial = first_trials(sample, "a.json,none", agent="opencode")["a.json"]
+    parts = trial.placed[0].parts
+    for called in parts:
+        shown = seen(trial, calls=[(f"{called.alias}_look", {}, "Seen.")])
+        assert [part for part in parts if part.uses(shown)] == [called]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -46,6 +46,17 @@ FOR_CLAUDE_CODE_AND_CODEX = {
     "lib/TEAM.md": "The team's quokka.\n",
     ".agents/skills/brush/SKILL.md": _headed("brush"),
 }
+FOR_OPENCODE = {
+    "CONTEXT.md": "The context of the quokka.\n",
+    "opencode.jsonc": json.dumps({"instructions": ["docs/care.md"], "theme": "quokka"}),
+    "docs/care.md": "Care for the quokka.\n",
+    ".opencode/.gitignore": "quokka\n",
+    ".opencode/agents/vet.md": _headed("vet"),
+    ".opencode/skills/comb/SKILL.md": _headed("comb"),
+    ".opencode/plugins/pet.js": "export default async () => "
+    '({"shell.env": async (_, shell) => { shell.env.PET = "quokka" }})',
+    ".claude/skills/feed/SKILL.md": _headed("feed"),
+}
 FOR_OTHERS = {
     **{path: f"The quokka of {path}.\n" for path in _OF_OTHERS.split()},
     ".aider.conf.yml": "read: [CONVENTIONS.md] # quokka\n",

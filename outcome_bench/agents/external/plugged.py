@@ -18,6 +18,7 @@ class Plugged:
     def __init__(self, session: Session, box: Container, program: Program, meter: Meter) -> None:
         self.session, self.box, self._program, self._meter = session, box, program, meter
         session.shells = program.script.plain if program.script else []
+        session.tool_separator = program.tool_separator
         self._lock, self._is_storing, self._was_killed = threading.Lock(), False, False
 
     @contextmanager

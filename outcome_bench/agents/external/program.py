@@ -144,6 +144,8 @@ class Program(Settings):
     """The HTTP status on which it gives up at once."""
     prompt_tokens: PositiveInt = 1000
     """About how long its own prompt and tools are, for the projection of a run's cost."""
+    tool_separator: str = ""
+    """What it puts between a server's name and a tool's, unless it writes mcp__SERVER__TOOL."""
     answer: AnswerPlace = AnswerPlace()
     instructions: ProjectFile | None = None
     attachments: dict[str, dict[str, JsonValue]] = {}

@@ -18,7 +18,8 @@ from outcome_bench.models.scripted import Call, Play, ScriptedModel
 from outcome_bench.records import ANSWER, Conversation, Reply, Task, Usage
 
 _GUIDED = (guided.SEARCH_HISTORY, guided.SHOW_COMMIT, guided.SEARCH_CODE, guided.READ_FILE)
-_OVER_MCP = "mcp__"
+_OVER_MCP = ("mcp__", "memory_")
+"""How a program's names for a memory's tools begin."""
 
 
 class _Acknowledging(NamedTuple):

@@ -15,7 +15,7 @@ from outcome_bench.corpus.code.languages import language_of
 from outcome_bench.corpus.history.hiding import LINK, Hidden, Version, every_version
 from outcome_bench.corpus.history.repository import Repository
 
-_VERSION = 3
+_VERSION = 4
 """Of the rules in this file, since what they find is cached."""
 
 _FOLDERS = """.agent .agents .aiassistant .amazonq .amp .augment .claude .claude-mem .claude-plugin
@@ -26,7 +26,7 @@ _FOLDERS = """.agent .agents .aiassistant .amazonq .amp .augment .claude .claude
     .github/agents .github/chatmodes .github/copilot .github/instructions .github/prompts
     .github/skills"""
 _FILES = """AGENT.md AGENTS.md AGENTS.local.md AGENTS.override.md CLAUDE.md CLAUDE.local.md
-    CODEBUDDY.md CRUSH.md GEMINI.md IFLOW.md MEMORY.md QWEN.md SKILL.md WARP.md replit.md
+    CODEBUDDY.md CONTEXT.md CRUSH.md GEMINI.md IFLOW.md MEMORY.md QWEN.md SKILL.md WARP.md replit.md
     .aiexclude .aiignore .augment-guidelines .claude.json .claudeignore .clineignore .codeiumignore
     .continuerc.json .continuerules .crush.json .cursorignore .cursorindexingignore .cursorrules
     .geminiignore .goosehints .kilocodemodes .kilocoderules .mcp.json .opencode.json .rooignore

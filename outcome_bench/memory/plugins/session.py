@@ -49,6 +49,8 @@ class Session:
         self.fired: list[Firing] = []
         self.shells: list[str] = []
         """The agent's tools that are sure to reach a hook on all tools. Others may pass it by."""
+        self.tool_separator = ""
+        """As the agent's file has it."""
         self.log = ""
         """The end of what its commands and servers printed, to follow a sentence."""
         self._values: dict[str, str] = {}

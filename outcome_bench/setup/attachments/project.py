@@ -10,18 +10,20 @@ from outcome_bench.base.fields import Several
 from outcome_bench.base.record import Record, digest
 from outcome_bench.corpus.agent_files.committed import known_as
 from outcome_bench.corpus.agent_files.instructions import AtCheckpoint
+from outcome_bench.corpus.history.workspace import Content
 from outcome_bench.errors import InputError
 from outcome_bench.setup.agent import AgentSpec
 from outcome_bench.setup.attachments import skills
 from outcome_bench.setup.attachments.instructions import in_the_project
 from outcome_bench.setup.attachments.protocol import Placed, Site
 from outcome_bench.setup.attachments.servers import Grantee
-from outcome_bench.setup.servers.listed import parsed, servers_in
+from outcome_bench.setup.servers.listed import Listed, parsed, servers_in
 from outcome_bench.setup.servers.server import caveats, granting, placed_servers
 
 
 class _ListOfServers(Record):
-    file: str
+    file: Several[str]
+    """Of two servers with one name, that of the later file counts."""
     key: str
     is_ignored: bool = False
     """Whether the agent is started so that it leaves the file alone."""
@@ -35,6 +37,8 @@ class Way(Record):
     instructions: Several[str] = ()
     """It loads the first of these files that the project has."""
     servers: _ListOfServers | None = None
+    writes: dict[str, str] = {}
+    """What it writes into its folders at the start, which a read-only workspace must already have."""
     start: Addition = Addition()
     """Makes it trust the project, and keeps the project from undoing what a trial needs."""
 
@@ -73,7 +77,9 @@ class Project(Grantee):
         if not any(known_as(p) in way.reads or f"{known_as(p)}/" in way.reads for p in files):
             return Placed(is_absent=True)
         placed, loaded = self._servers(then, way.servers, site), ""
-        files = files | placed.files
+        folders = {folder for path in files for folder in Path(path).parents}
+        written = {path: text for path, text in way.writes.items() if Path(path).parent in folders}
+        files = written | files | placed.files
         name, usual = next(filter(then.find, way.instructions), ""), site.agent.project_file
         if usual and then.text_at(name).strip() and (file := then.own_file(name)):
             own, loaded, _ = in_the_project(file, usual.replace(file=name), site)
@@ -98,18 +104,18 @@ class Project(Grantee):
 
     def _servers(self, then: AtCheckpoint, way: _ListOfServers | None, site: Site) -> Placed:
         """They are started as any list's are, so the agent must not also find them by itself."""
-        if not (way and (text := then.text_at(way.file)).strip()):
+        if not way:
             return Placed()
-        where = f"{way.file} at {site.task.checkpoint[:7]}"
-        settings = parsed(text, where, is_toml=way.file.endswith(".toml"))
-        servers = servers_in(settings, way.key, where)
+        servers, without = dict[str, Listed](), dict[str, Content]()
+        for file in (file for file in way.file if then.text_at(file).strip()):
+            where, is_toml = f"{file} at {site.task.checkpoint[:7]}", file.endswith(".toml")
+            settings = parsed(then.text_at(file), where, is_toml=is_toml)
+            servers |= (own := servers_in(settings, way.key, where))
+            may_stay = way.is_ignored and not any(each.had_secret for each in own.values())
+            if settings.pop(way.key, None) and not may_stay:
+                without[file] = _as_toml(settings) if is_toml else json.dumps(settings)
         placed = placed_servers(servers, self.grants, self.kind, site.agent, site.reserved)
-        if not settings.pop(way.key, None):
-            return placed
-        if way.is_ignored and not any(each.had_secret for each in servers.values()):
-            return placed
-        rest = _as_toml(settings) if way.file.endswith(".toml") else json.dumps(settings)
-        return placed.replace(files={way.file: rest})
+        return placed.replace(files=without)
 
 
 def _skills(then: AtCheckpoint, paths: Sequence[str], agent: AgentSpec) -> Iterator[skills.Skill]:

@@ -60,8 +60,10 @@ class Servers(Grantee):
     @classmethod
     def load(cls, spelling: str, folder: Path) -> Self:
         path = Path(os.path.abspath(folder / with_home(spelling)))  # noqa: PTH100  Links stay.
-        if not (servers := servers_in(parsed(read_text(path), spelling), "mcpServers", spelling)):
-            raise InputError(f'{spelling} has no server under "mcpServers". Add one.')
+        settings = parsed(read_text(path), spelling)
+        key = "mcp" if "mcp" in settings and "mcpServers" not in settings else "mcpServers"
+        if not (servers := servers_in(settings, key, spelling)):
+            raise InputError(f'{spelling} has no server under "{key}". Add one.')
         top = top_of(path.parent)
         at_the_top = partial(re.compile(rf"{re.escape(str(top))}(?![\w.-])").sub, WORKSPACE)
         servers = {name: server.mapped(at_the_top) for name, server in servers.items()}

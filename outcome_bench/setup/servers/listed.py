@@ -5,6 +5,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Annotated, Any, Self
 
 from pydantic import AliasChoices, ConfigDict, Field, model_validator
@@ -20,6 +21,7 @@ from outcome_bench.sandbox.packages import Packages
 MOST_SERVERS = 50
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_BARE_VARIABLE = re.compile(r"(?<!\$)\{env:(\w+)\}")
 _IN_A_CONTAINER = {
     **dict.fromkeys(("CLAUDE_PROJECT_DIR", "PWD", "workspaceFolder"), WORKSPACE),
     "HOME": "/tmp/home",
@@ -48,7 +50,7 @@ class Listed(Record):
 
     command: str = ""
     args: Several[Word] = ()
-    env: dict[Variable, Word] = {}
+    env: dict[Variable, Word] = Field({}, validation_alias=AliasChoices("env", "environment"))
     cwd: str = "."
     url: str = Field("", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
     headers: dict[str, Word] = Field({}, validation_alias=AliasChoices("headers", "http_headers"))
@@ -117,7 +119,10 @@ def servers_in(settings: Mapping[str, Any], key: str, where: str) -> dict[str, L
 
 
 def _read(entry: dict[str, Any], where: str) -> Listed:
-    server = validated(Listed, {key: v for key, v in entry.items() if v is not None}, where)
+    given = {key: value for key, value in entry.items() if value is not None}
+    if isinstance(words := given.get("command"), list) and words and "args" not in given:
+        given |= {"command": words[0], "args": words[1:]}
+    server = validated(Listed, given, where).mapped(partial(_BARE_VARIABLE.sub, r"${\1}"))
     own = validated(_ByName, entry, where)
     bearer = own.bearer_token_env_var and {
         "Authorization": f"Bearer ${{{own.bearer_token_env_var}}}"

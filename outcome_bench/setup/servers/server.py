@@ -41,6 +41,8 @@ class Server(Part):
     """Its name, as every agent takes it."""
     listed: Listed
     grant: Grant
+    tool_separator: str
+    """As the agent's file has it."""
 
     @property
     def is_outside(self) -> bool:
@@ -122,7 +124,7 @@ class Server(Part):
             raise Stopped(f"{stop}\nThe server {self.name} printed:\n{said}") from None
 
     def missing(self, seen: Seen) -> Iterator[str]:
-        if not any(is_of_server(self.alias, tool) for tool in seen.requests.offered):
+        if not any(map(self._has, seen.requests.offered)):
             yield (
                 f"no request offered a tool of the server {self.name}. If it needs packages or the "
                 f"network, give `install` or `network = true` under {self._table} in an arm file"
@@ -136,10 +138,13 @@ class Server(Part):
             )
 
     def uses(self, seen: Seen) -> int:
-        return sum(is_of_server(self.alias, call.name) for call, _ in seen.exchanges)
+        return sum(self._has(call.name) for call, _ in seen.exchanges)
+
+    def _has(self, tool: str) -> bool:
+        return is_of_server(self.alias, tool, self.tool_separator)
 
     def _results(self, seen: Seen) -> Iterator[str]:
-        return (r.text for call, r in seen.exchanges if is_of_server(self.alias, call.name))
+        return (r.text for call, r in seen.exchanges if self._has(call.name))
 
     def _runnable(self, secrets: Mapping[str, str]) -> Runnable:
         return runnable([expanded(word, secrets) for word in self.listed.words], self.grant.install)
@@ -171,18 +176,33 @@ def placed_servers(
     for name, entry in listed.items():
         if (grant := grants.get(name, Grant())).leave_out:
             continue
-        feature = agent.having(f"with.{_FEATURE}", for_taking="MCP servers").features[_FEATURE]
-        alias = re.sub(r"[^A-Za-z0-9-]+", "_", name).strip("_") or "server"
+        program = agent.having(f"with.{_FEATURE}", for_taking="MCP servers")
+        feature, separator = program.features[_FEATURE], program.tool_separator
+        alias = _alias(name, (*listed, *reserved), separator)
         while alias.replace("-", "_") in taken:
             alias += "2"
         taken.add(alias.replace("-", "_"))
-        server = Server(name=name, owner=owner, alias=alias, listed=entry, grant=grant)
+        server = Server(
+            name=name, owner=owner, alias=alias, listed=entry, grant=grant, tool_separator=separator
+        )
         server.require_runnable()
         path, text = server.program
         told = feature.filled({"home": HOME, "server_name": alias, "server_program": path})
         servers.append(server)
         additions.append(told.replace(files=told.files | {path: text}))
     return Placed(parts=tuple(servers), additions=tuple(additions))
+
+
+def _alias(name: str, others: Iterable[str], separator: str) -> str:
+    """Under an agent that joins names with _, the tools of git_hub would pass for those of git."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[^A-Za-z0-9-]+", "_", name).strip("_") or "server"
+
+    alias = plain(name)
+    if separator and any(is_of_server(plain(other), alias, separator) for other in others):
+        return alias.replace(separator, "-")
+    return alias
 
 
 def granting(grants: Mapping[str, Grant]) -> str:

@@ -93,7 +93,7 @@ def test_list_knows_the_shipped_agents_and_the_users():
     Path("agents").mkdir()
     Path("agents/mine.toml").write_text(LEAST)
     names = [line.split()[0] for line in bench("list", "agents").stdout.splitlines()[1:]]
-    assert names == ["builtin", "claude-code", "codex", "mini-swe-agent", "mine"]
+    assert names == ["builtin", "claude-code", "codex", "mini-swe-agent", "opencode", "mine"]
 
 
 @pytest.mark.parametrize(

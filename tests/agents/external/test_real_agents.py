@@ -18,7 +18,7 @@ from outcome_bench.sandbox.packages import Packages
 from outcome_bench.setup.loading import load_arm
 from outcome_bench.suites.scoring.free_text import ABSTENTIONS
 from tests.conftest import CHECKOUT
-from tests.support.agent_files import FOR_CLAUDE_CODE_AND_CODEX
+from tests.support.agent_files import FOR_CLAUDE_CODE_AND_CODEX, FOR_OPENCODE
 from tests.support.arms import scripted_arm
 from tests.support.command import bench, flags, lines, options, run
 from tests.support.conversations import SAMPLES
@@ -34,6 +34,7 @@ MODELS = {
     "claude-code": "anthropic/claude-sonnet-5-5",
     "codex": "openai/gpt-6.2-sol",
     "mini-swe-agent": "openai-compatible/m",
+    "opencode": "openai-compatible/m",
 }
 OWN = str(CHECKOUT / "examples/own-agent.toml")
 ONE = {"sandbox": "docker", "families": "introduced", "limit": 1, "repeats": 1}
@@ -67,7 +68,7 @@ def test_the_oracle_saves_a_turn_twins_do_not_and_the_counts_are_the_providers(
     assert next(f.state for f in api.doctor() if f.part == f"agent {agent}").startswith("ready")
 
 
-@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "opencode"])
 def test_a_memorys_tools_work_over_mcp_and_a_dead_server_stops_the_run(agent, sample, monkeypatch):
     Path("tools.toml").write_text('builtin = "oracle"\ndelivery = "tool"')
     given = ONE | {"model": "script/reader", "history": "none", "arms": "tools.toml,none"}
@@ -111,10 +112,15 @@ UNASKED = {
         "/memory/",  # Its own memory, which the settings turn on.
     ),
     "codex": ("Agents feed the quokka.", "Developers feed the quokka."),
+    "opencode": (
+        *("The context of the quokka.", "Care for the quokka."),
+        *("quokka, as vet.", "quokka, as comb.", "quokka, as feed."),
+    ),
 }
 FOUND = {
     "claude-code": ("Its pet: quokka.", "serve notes.sh"),
     "codex": ("quokka, as brush.", "serve notes.sh"),
+    "opencode": ("Its pet: quokka.",),
 }
 
 
@@ -122,7 +128,8 @@ FOUND = {
 def test_the_control_sends_nothing_of_the_repositorys_set_up_as_a_plain_checkout_would(
     agent, tmp_path, monkeypatch
 ):
-    history = steps(tmp_path / "shop", 1, FOR_CLAUDE_CODE_AND_CODEX)
+    committed = FOR_OPENCODE if agent == "opencode" else FOR_CLAUDE_CODE_AND_CODEX
+    history = steps(tmp_path / "shop", 1, committed)
 
     def sent(out):
         with Hosted(Searching(script_for(agent).shell)) as hosted:
@@ -216,7 +223,8 @@ class Looping:
 
 
 @pytest.mark.parametrize(
-    ("agent", "streams"), [("claude-code", True), ("codex", False), ("mini-swe-agent", False)]
+    ("agent", "streams"),
+    [("claude-code", True), ("codex", False), ("mini-swe-agent", False), ("opencode", True)],
 )
 def test_a_limit_ends_a_trial_and_a_cut_stream_loses_it(agent, streams, sample, monkeypatch):
     with Hosted(Looping(script_for(agent).shell)) as hosted:

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from outcome_bench.agents.external.fit import agents_with
 from outcome_bench.records import Reply, ToolCall, Usage
 from tests.agents.external.test_real_agents import MODELS, ONE
 from tests.support.attachments import SERVER, listing, skill, write
@@ -28,11 +29,15 @@ PLUGIN = (
     'plugin = { ingest = "cp {episodes} {state}", hooks.SessionStart = "echo A plugin spoke." }'
 )
 HOOKS = {"SessionStart": [{"hooks": [{"type": "command", "command": "echo A hook spoke."}]}]}
+OWN_TOOL = """import { tool } from "@opencode-ai/plugin"
+export default tool({ description: "Weighs it.", args: {}, execute: String })
+"""
 LOOK_AROUND = "grep -aohs 'open-sesame.....\\|sk-dummy.*provider' /proc/*/environ /tmp/servers/*"
 
 
 def committed(port):
     server = {"command": "bash", "args": ["tools/serve.sh", port]}
+    local = {"type": "local", "command": ["bash", "tools/serve.sh", str(port)]}
     table = f'command = "bash"\nargs = ["tools/serve.sh", "{port}"]\n'
     return {
         "CLAUDE.md": "Greet the keeper.\n",
@@ -48,6 +53,19 @@ def committed(port):
         ".codex/hooks.json": json.dumps({"hooks": HOOKS}),
         ".codex/config.toml": f'web_search = "live"\n[mcp_servers.idle]\n{table}'
         f'[mcp_servers.zoo]\n{table}env.PLACE = "the zoo"',
+        "opencode.jsonc": json.dumps(
+            {
+                "model": "openai/another",
+                "enabled_providers": ["openai"],
+                "provider": {"openai-compatible": {"options": {"baseURL": "http://127.0.0.1:1"}}},
+                "mcp": {"idle": local},
+            }
+        ),
+        ".opencode/opencode.json": json.dumps(
+            {"mcp": {"zoo": local | {"environment": {"PLACE": "the zoo"}}}}
+        ),
+        ".opencode/agents/keeper.md": skill("keeper", "model: openai/another\n"),
+        ".opencode/tools/weigh.ts": OWN_TOOL,
         ".agents/skills/feed/SKILL.md": skill("feed"),
         ".agents/skills/feed-more/SKILL.md": skill("feed-more"),
         "tools/serve.sh": SERVER,
@@ -63,10 +81,11 @@ class Curious:
     def reply(self, conversation):
         tools, calls = [tool.name for tool in conversation.tools], []
         if not conversation.steps:
-            calls += [(t, {}) for t in tools if t.endswith("__look") and "idle" not in t]
-            if "- feed" in str(conversation):
+            calls += [(t, {}) for t in tools if t.endswith("_look") and "idle" not in t]
+            if "When to feed." in str(conversation):
                 opening = self.shell.running("cat .agents/skills/feed/SKILL.md", tools)
-                calls += [("Skill", {"skill": "feed"}) if "Skill" in tools else opening]
+                loading = [("Skill", {"skill": "feed"}), ("skill", {"name": "feed"})]
+                calls += [next((each for each in loading if each[0] in tools), opening)]
             calls += [self.shell.running(f"{LOOK_AROUND}; git status --short; ls -A", tools)]
         made = (
             ToolCall(id=f"call_{n}", name=name, arguments=json.dumps(arguments))
@@ -75,9 +94,14 @@ class Curious:
         return Reply(text="Well.", calls=tuple(made), usage=Usage(input=900, output=9))
 
 
-@pytest.fixture(scope="module", params=["claude-code", "codex"])
+def takes_hooks(agent):
+    return agent in agents_with("with.hooks")
+
+
+@pytest.fixture(scope="module", params=["claude-code", "codex", "opencode"])
 def ran(request, engine, tmp_path_factory):
     agent = request.param
+    arms = ARMS if takes_hooks(agent) else ARMS.replace("project+hook.toml,", "")
 
     def once(folder):
         with (
@@ -100,7 +124,7 @@ def ran(request, engine, tmp_path_factory):
             given = ONE | against(hosted, patch, MODELS[agent]) | {"out": folder / "run"}
             # Each trial proves its arm as a rehearsal would, which would double the time.
             patch.setattr("outcome_bench.preflight.preflight._rehearsals", lambda *_: [])
-            run(history, agent=agent, arms=ARMS, jobs=1, **given)
+            run(history, agent=agent, arms=arms, jobs=1, **given)
         (folder / "requests.json").write_text(json.dumps(hosted.requests))
 
     folder = shared(tmp_path_factory, f"attachments-{agent}", once)
@@ -133,7 +157,7 @@ ADDED = {
         "instructions": ["Codebase and user instructions .*", "Contents of /repo/CLAUDE.md .*"],
         "skills": ["- feed: When to feed.", "- feed-more: When to feed-more."],
         "servers": ["mcp__zoo__look", "mcp__idle__look"],
-        "the rest": ["- groom: When to groom.", "- keeper: When to keeper.*"],
+        "the rest": ["- groom: When to groom.", "- keeper: When to keeper.*", ".*A hook spoke."],
         "recall": ["mcp__memory__recall"],
     },
     "codex": {
@@ -143,14 +167,24 @@ ADDED = {
             "look",
             *(f"{way}{n}.*" for way in ("", "Tools in the ") for n in ("mcp__zoo", "mcp__idle")),
         ],
-        "the rest": [],
+        "the rest": [".*A hook spoke."],
         "recall": ["recall", "mcp__memory", "Tools in the mcp__memory namespace."],
+    },
+    "opencode": {
+        "instructions": ["Instructions from: /repo/AGENTS.md"],
+        "skills": [
+            line
+            for name in ("feed", "feed-more")
+            for line in (f"<name>{name}<.*", f".*>When to {name}.<.*", f".*/{name}/SKILL.md<.*")
+        ],
+        "servers": ["zoo_look", "idle_look", "False"],  # It allows no further arguments.
+        "the rest": ["- keeper: When to keeper.", "weigh", "Weighs it."],
+        "recall": ["memory_recall", "False"],
     },
 }
 FOR_BOTH = {
     "instructions": ["Greet the keeper."],
     "servers": ["Looks around."],
-    "the rest": [".*A hook spoke."],
     "recall": RECALL,
     "plugin": [".*A plugin spoke."],
 }
@@ -168,6 +202,8 @@ FOR_BOTH = {
     ],
 )
 def test_the_requests_differ_by_exactly_what_is_declared(ran, arm, control, declared):
+    if "plugin" in declared and not takes_hooks(ran.agent):
+        pytest.skip("It has no hooks.")
     own, others = (said(ran.requests[name][0]) for name in (arm, control))
     wanted = [p for each in (FOR_BOTH, ADDED[ran.agent]) for d in declared for p in each.get(d, ())]
     matched = [next((p for p in wanted if re.fullmatch(p, line)), line) for line in own - others]
