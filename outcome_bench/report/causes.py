@@ -18,10 +18,10 @@ OF_A_TASK = {
 OF_A_NEED = {
     "not said yet": "nobody had told this life",
     "not stored": "the memory did not keep the words",
-    "not retrieved": "it kept them, and did not give them back",
-    "not shown": "they never came, and what was stored is unknown",
-    "cut off": "it gave back their session, but the words did not arrive",
-    "shown and not followed": "the agent saw them, and did otherwise",
+    "not retrieved": "the memory kept the words, and did not give them back",
+    "not shown": "the words never came, and what was stored is unknown",
+    "cut off": "the memory gave back their session, but the words did not arrive",
+    "shown and not followed": "the agent saw the words, and did otherwise",
     "followed, but failed": "the choice was right, and the tests still failed",
 }
 CAUSES = OF_A_TASK | OF_A_NEED

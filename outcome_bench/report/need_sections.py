@@ -1,5 +1,6 @@
 """The sections about conventions and settled decisions."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from outcome_bench.analysis.results import Report
@@ -32,16 +33,14 @@ def oracle_shares(report: Report) -> Section:
         }
         for found in report.oracle_shares
     )
-    lacks = (
-        sentence(f"on {KINDS[found.kind]}, {found.reason}")
-        for found in report.oracle_shares
-        if found.reason
-    )
+    lacks = defaultdict(list)
+    for found in (each for each in report.oracle_shares if each.reason):
+        lacks[found.reason].append(KINDS[found.kind])
     remarks = [
         "The share is the arm's gain over the control, divided by the oracle's. At 0% it did as the "
         "control did, and at 100% as the oracle. Kinds are never pooled.",
         *[ONCE_SAID] * bool(report.life and report.conventions),
-        *dict.fromkeys(lacks),
+        *(sentence(f"on {' and '.join(dict.fromkeys(on))}, {why}") for why, on in lacks.items()),
     ]
     section = Section.of("Share of the oracle's gain", rows, words=2, remarks=remarks)
     return replace(section, dimension=SHARES)

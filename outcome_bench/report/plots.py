@@ -10,7 +10,6 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from outcome_bench.analysis.estimators import Interval
 from outcome_bench.analysis.results import Comparison, OneLife, Report, is_share
-from outcome_bench.base.text import count
 from outcome_bench.report import need_wording, wording
 from outcome_bench.report.charts import ARMS, INK, RULE, Chart, label
 from outcome_bench.report.group_sections import slice_order
@@ -193,9 +192,8 @@ def _of_lives(
         axes.set_xlabel("step")
         _with_amounts(axes)
 
-    which = count(of_all, "life", "lives")
-    which = f"its {which}" if len(lives) == of_all else f"the first {len(lives)} of {which}"
-    caption = f"{arm}, {which}: {metric} against {report.control}, in points, up to each step"
+    which = "Each life" if len(lives) == of_all else f"The first {len(lives)} of the {of_all} lives"
+    caption = f"{which} of {arm}: {metric} so far, in points against {report.control}"
     return Chart(caption, draw, 1.9)
 
 

@@ -85,7 +85,8 @@ def uses(report: Report) -> Section:
         for use in report.uses
     )
     remark = (
-        "A skill is used when it is loaded, a server when it is called, and text when it is given."
+        "A part is used when the model loads or calls it. Text is always given, and is counted in "
+        "characters."
     )
     return Section.of("Use of attachments", rows, words=3, remarks=[remark])
 

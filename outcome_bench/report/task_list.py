@@ -21,8 +21,8 @@ _LONGEST_SUBJECT, _LONGEST_TO_SEARCH = 160, 4000
 
 class TaskList(NamedTuple):
     rows: list[dict[str, Any]]
-    briefings: str
-    """Packed: the system prompts and tools, which most trials share."""
+    paragraphs: str
+    """Packed: those of the system prompts and tools, nearly all of which the trials share."""
     tallies: list[Tally]
     """Each that occurs. A row has their places in this list."""
 
@@ -73,13 +73,19 @@ def of_run(run: RunDir, arms: Sequence[str], tallies: Tallies, explain: detail.E
     by_task: dict[str, list[TrialRecord]] = defaultdict(list)
     for trial in sorted(run.trials(), key=lambda each: (each.repeat, arms.index(each.arm))):
         by_task[trial.task].append(trial)
-    briefings: dict[tuple[tuple[str, str], ...], int] = {}
+    paragraphs: dict[str, int] = {}
     lister = _Lister(arms, tallies)
 
     def told(found: detail.TrialDetail) -> dict[str, Any]:
         patch = dict(found.findings).get(work.PATCH)
         return found._asdict() | {
-            "briefing": briefings.setdefault(tuple(found.briefing), len(briefings)),
+            "briefing": [
+                (
+                    title,
+                    [paragraphs.setdefault(each, len(paragraphs)) for each in text.split("\n\n")],
+                )
+                for title, text in found.briefing
+            ],
             "findings": [each for each in found.findings if each[0] != work.PATCH],
             "files": patch and work.files(patch),
             "whys": [each._asdict() for each in found.whys],
@@ -110,7 +116,7 @@ def of_run(run: RunDir, arms: Sequence[str], tallies: Tallies, explain: detail.E
         }
         step = next((trial.step for trial in trials), None)
         kind = " ".join(filter(None, [task.family, task.variant]))
-        kind += f", step {step}, {task.encounter}" if step is not None else ""
+        kind += f", step {step}, {task.encounter or 'first'}" if step is not None else ""
         apart = task.apart or any(trial.apart for trial in trials)
         return lister.row(task.id, kind, tries, apart=apart) | {
             "family": task.family,
@@ -123,7 +129,7 @@ def of_run(run: RunDir, arms: Sequence[str], tallies: Tallies, explain: detail.E
         }
 
     rows = list(map(row, run.due_tasks()))
-    return TaskList(rows, _packed(list(briefings)), list(lister.places))
+    return TaskList(rows, _packed(list(paragraphs)), list(lister.places))
 
 
 def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str], tallies: Tallies) -> TaskList:
@@ -138,7 +144,7 @@ def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str], tallies: Tal
         ] + [dollars(trial["cost"])] * bool(trial["cost"])
         outcome = detail.OUTCOMES[trial["correct"]]
         found = detail.TrialDetail(trial["arm"], trial["repeat"], outcome, " · ".join(amounts), [])
-        return found._asdict() | {"briefing": 0}
+        return found._asdict()
 
     def row(name: str, own: list[dict[str, Any]]) -> dict[str, Any]:
         family = own[0]["family"] or ""
@@ -151,7 +157,7 @@ def of_table(trials: Sequence[dict[str, Any]], arms: Sequence[str], tallies: Tal
         }
 
     rows = [row(name, list(own)) for name, own in groupby(trials, itemgetter("task"))]
-    return TaskList(rows, _packed([[]]), list(lister.places))
+    return TaskList(rows, _packed([]), list(lister.places))
 
 
 def _packed(data: object) -> str:

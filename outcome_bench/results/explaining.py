@@ -47,8 +47,8 @@ def _labels(case: Case, convention: str | None) -> list[str]:
     return [label for label in causes.CAUSES | causes.MISTAKES if label in own]
 
 
-def _meanings(labels: Sequence[str], of_causes: dict[str, str]) -> list[str]:
-    meanings = causes.CAUSES | of_causes | causes.MISTAKES
+def _meanings(labels: Sequence[str]) -> list[str]:
+    meanings = causes.CAUSES | causes.MISTAKES
     return [sentence(f"{label}: {meanings[label]}") for label in labels]
 
 
@@ -61,13 +61,14 @@ def _of_the_task(case: Case, labels: list[str]) -> Why:
     def holds(text: str) -> bool:
         return shows_any(text, case.task.answered_by) or bool(earlier and earlier.search(text))
 
+    meanings = causes.CAUSES | causes.OF_A_TASK | causes.MISTAKES
     is_shown = bool(case.trial.memory and case.trial.memory.evidence_recalled) or "stale" in labels
     found = quotes(_from_the_memory(case) or _given(case), holds, after=2) if is_shown else []
     return Why(
         "Why it went wrong",
         causes.TASK,
         labels,
-        _meanings(labels, causes.OF_A_TASK),
+        [sentence(meanings[label]) for label in labels],
         step=step,
         quotes=_ending(case, labels) or found or _lookups(case),
     )
@@ -91,7 +92,7 @@ def _of_the_decision(case: Case, heard: Heard) -> Why:
         "The decision",
         "decision",
         labels,
-        [said, *settled, *_meanings(of_causes, causes.OF_A_NEED), *_absence(case, heard)],
+        [said, *settled, *_meanings(of_causes), *_absence(case, heard)],
         is_miss=not case.trial.correct,
         told=list(_sessions(without_conventions(case.task))),
         quotes=[*(found or _lookups(case)), *_ending(case, labels)],
@@ -119,7 +120,7 @@ def _of_a_convention(case: Case, convention: Convention, done: Done) -> Why:
         [
             *[convention.say] * (not is_hashed(convention.say)),
             *did,
-            *_meanings(labels, causes.OF_A_NEED),
+            *_meanings(labels),
             *_absence(case, heard),
         ],
         told=list(_told(case.task, convention, heard)),

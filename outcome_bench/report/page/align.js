@@ -16,26 +16,45 @@ function readHunks(hunks) {
   return { old, added };
 }
 
-// Equal lines stand together, by their longest common subsequence. Those between are paired in order.
+// From 0 to 1: how much of two lines is the same at their two ends. Under a half is none.
+function likeness(one, other) {
+  if (one === other) return 1;
+  const most = Math.min(one.length, other.length);
+  let [start, end] = [0, 0];
+  while (start < most && one[start] === other[start]) start++;
+  while (start + end < most && one.at(-1 - end) === other.at(-1 - end)) end++;
+  const share = (start + end) / Math.max(one.length, other.length);
+  return share < 0.5 ? 0 : share;
+}
+
+// So that the most alike lines stand together. Those between them are paired in order.
 function paired(ours, theirs) {
-  const isEqual = (at, other) => at < ours.length && ours[at].text === theirs[other]?.text;
-  const longest = [];
-  const from = (at, other) => longest[at]?.[other] ?? 0;
-  for (let at = ours.length * theirs.length > MOST_COMPARISONS ? -1 : ours.length - 1; at >= 0; at--) {
-    longest[at] = new Uint16Array(theirs.length);
-    for (let other = theirs.length - 1; other >= 0; other--)
-      longest[at][other] = isEqual(at, other) ? from(at + 1, other + 1) + 1 : Math.max(from(at + 1, other), from(at, other + 1));
+  const [left, right] = [ours, theirs].map((lines) => lines.map(({ text }) => text.trim()));
+  const best = [];
+  const from = (at, other) => best[at]?.[other] ?? 0;
+  const together = (at, other) => likeness(left[at], right[other]) + from(at + 1, other + 1);
+  for (let at = left.length * right.length > MOST_COMPARISONS ? -1 : left.length - 1; at >= 0; at--) {
+    best[at] = new Float64Array(right.length);
+    for (let other = right.length - 1; other >= 0; other--) best[at][other] = Math.max(together(at, other), from(at + 1, other), from(at, other + 1));
   }
   const rows = [];
   let [at, other] = [0, 0];
-  while (at < ours.length || other < theirs.length) {
-    const ahead = from(at, other);
-    const [skipOurs, skipTheirs] = [at < ours.length && from(at + 1, other) === ahead, other < theirs.length && from(at, other + 1) === ahead];
-    if (isEqual(at, other) || (skipOurs && skipTheirs && from(at + 1, other + 1) === ahead)) rows.push([ours[at++], theirs[other++]]);
-    else if (skipOurs) rows.push([ours[at++], null]);
+  while (at < left.length || other < right.length) {
+    if (at < left.length && other < right.length && together(at, other) >= from(at, other)) rows.push([ours[at++], theirs[other++]]);
+    else if (at < left.length && from(at + 1, other) === from(at, other)) rows.push([ours[at++], null]);
     else rows.push([null, theirs[other++]]);
   }
   return rows;
+}
+
+// What is added before an old line, or in place of the removed ones from there on. Each is taken once.
+function takeAdded({ old, added }, number) {
+  const taken = [];
+  do {
+    taken.push(added.get(number) ?? []);
+    added.delete(number);
+  } while (old.get(number++)?.sign === "-");
+  return taken.flat();
 }
 
 // Rows of two lines, of which one may be null. `isAfterGap` marks where old lines are left out.
@@ -43,28 +62,20 @@ function aligned(ourHunks, theirHunks) {
   const sides = [ourHunks, theirHunks].map(readHunks);
   const numbers = [...new Set(sides.flatMap(({ old, added }) => [...old.keys(), ...added.keys()]))].sort((one, other) => one - other);
   const rows = [];
-  const pending = [[], []];
   let [next, isAfterGap] = [numbers[0], false];
   const put = ([ours, theirs]) => {
     rows.push({ ours, theirs, isAfterGap, isAlike: ours?.sign === theirs?.sign && ours?.text === theirs?.text });
     isAfterGap = false;
   };
-  const putAdded = () => paired(...pending.map((lines) => lines.splice(0))).forEach(put);
   for (const number of numbers) {
-    if (number !== next) {
-      putAdded();
-      isAfterGap = true;
-    }
-    sides.forEach(({ added }, side) => (pending[side] = pending[side].concat(added.get(number) ?? [])));
+    isAfterGap ||= number !== next;
+    // One side's new lines bring the other's with them, so that the two meet.
+    if (sides.some(({ added }) => added.has(number))) paired(...sides.map((side) => takeAdded(side, number))).forEach(put);
     const own = sides.map(({ old }) => old.get(number));
     const known = own[0] ?? own[1];
+    if (known) put(own.map((line) => line ?? { ...known, sign: " " }));
     next = number + Boolean(known);
-    if (!known) continue;
-    // What replaces a line follows all that is removed with it, so that both sides' new lines meet.
-    if (own.every((line) => line?.sign !== "-")) putAdded();
-    put(own.map((line) => line ?? { ...known, sign: " " }));
   }
-  putAdded();
   return rows;
 }
 

@@ -25,9 +25,9 @@ function opening(trial, task) {
   ];
 }
 
-function transcript(trial, { marks, briefings }) {
+function transcript(trial, { marks, paragraphs }) {
   return [
-    ...briefings[trial.briefing].map((each) => tucked(...each)),
+    ...trial.briefing.map(([title, places]) => tucked(title, places.map((place) => paragraphs[place]).join("\n\n"))),
     ...trial.events.map((event) => spoken(event, marks)),
   ];
 }
@@ -94,8 +94,8 @@ function oneAtATime(task, whole) {
 }
 
 async function story(task) {
-  const [own, briefings] = await Promise.all([task.packed, data.briefings].map(unpack));
-  const whole = { facts: [], real: [], answer: {}, marks: [], ...own, briefings };
+  const [own, paragraphs] = await Promise.all([unpack(task.packed), (data.unpacked ??= unpack(data.paragraphs))]);
+  const whole = { facts: [], real: [], answer: {}, marks: [], ...own, paragraphs };
   const [question, ...rest] = whole.facts;
   const right = Object.entries(whole.answer).map(([name, words]) => `${name}: ${words}`);
   const isWork = whole.trials.some((trial) => trial.files || whole.real.length);
