@@ -10,7 +10,7 @@ OF_A_TASK = {
     "not stored": "the memory did not keep the evidence",
     "not asked for": "the agent never looked",
     "not retrieved": "the memory did not show the evidence",
-    "retrieved but not used": "the agent saw it, and still erred",
+    "retrieved but not used": "the agent saw the evidence, and still erred",
     "stale": "the answer was right once",
     "out of limits": "turns, tokens or time ran out",
     "unknown": "the evidence cannot be traced",

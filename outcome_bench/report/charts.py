@@ -4,7 +4,7 @@ import io
 import math
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -41,6 +41,8 @@ class Chart(NamedTuple):
     left: float = 0.75
     legend: Sequence[str] = ()
     """The names in it, which need room above."""
+    levels: Collection[str] = ()
+    """Of its intervals."""
 
     @property
     def whole_height(self) -> float:

@@ -22,12 +22,12 @@ FIGURES = {
     "deltas": Kind(
         "The change that each arm made",
         plots.deltas,
-        "A line is the interval. Where it reaches zero, the change could be chance.",
+        "Where a line reaches zero, the change could be chance.",
     ),
     "share": Kind(
         "The share of the oracle's gain that each arm delivered",
         plots.oracle_shares,
-        "The oracle is told the choices. A line is the interval.",
+        "The oracle is told the choices.",
     ),
     "conventions": Kind("Conventions along a life", plots.conventions_along_the_life, _DESCRIBES),
     "lives": Kind(
@@ -37,9 +37,9 @@ FIGURES = {
     ),
     "curves": Kind("Along the life", plots.along_the_life, _DESCRIBES),
     "sections": Kind(
-        "What each part does",
+        "The effect of each part",
         plots.of_sections,
-        "A line is the interval. Where it reaches zero, the effect could be chance.",
+        "Where a line reaches zero, the effect could be chance.",
     ),
     "looks": Kind(
         "The result at each planned look",

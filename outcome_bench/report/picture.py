@@ -31,21 +31,27 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 def as_picture(report: Report, about: Sequence[str], format: str, name: str | None = None) -> bytes:
     """The same report gives the same bytes."""
     found = {each: list(kind.charts(report)) for each, kind in FIGURES.items()}
-    names = [HEADLINE, *(each for each in found if found[each])]
+    names = [HEADLINE, *filter(found.get, found)]
     if (name := name or HEADLINE) not in names:
         raise InputError(
             f"This report has no figure {name}. Give --figure one of {', '.join(names)}."
         )
-    if name == HEADLINE and report.ablation:
-        title, charts, note = report.summary, found["sections"][:1], FIGURES["sections"].note
-    elif name != HEADLINE:
-        title, charts, note = FIGURES[name].title, found[name], FIGURES[name].note
-    else:
+    if name == HEADLINE and not report.ablation:
         with matplotlib.rc_context(_STYLE | _OF_ARMS):
             return _saved(_of_arms(report, about), format)
-    caption = f"{', '.join([*about, *wording.size(report)])}. {note} {report.scope}"
+    if name == HEADLINE:
+        kind, charts = FIGURES["sections"]._replace(title=report.summary), found["sections"][:1]
+    else:
+        kind, charts = FIGURES[name], found[name]
+    levels = ", ".join(sorted({level for chart in charts for level in chart.levels}))
+    said = [
+        f"{', '.join([*about, *wording.size(report)])}.",
+        f"A line is the interval ({levels})." * bool(levels),
+        kind.note,
+        report.scope,
+    ]
     with matplotlib.rc_context(_STYLE):
-        return _saved(_of_charts(title, charts, caption), format)
+        return _saved(_of_charts(kind.title, charts, " ".join(filter(None, said))), format)
 
 
 def _saved(figure: Figure, format: str) -> bytes:
@@ -57,11 +63,11 @@ def _saved(figure: Figure, format: str) -> bytes:
 def _of_charts(title: str, charts: Sequence[Chart], caption: str) -> Figure:
     """Two in a row, each under its own caption."""
     columns = min(2, len(charts))
-    title, caption = _wrapped(title, 46 * columns), _wrapped(caption, 64 * columns)
+    title, caption = _wrapped(title, 44 * columns), _wrapped(caption, 60 * columns)
     rows = [charts[at : at + columns] for at in range(0, len(charts), columns)]
     heads = [[_wrapped(each.caption, 50) for each in row] for row in rows]
     heights = [
-        max(map(_height, own)) + max(each.whole_height for each in row)
+        max(map(_height, own)) + max(each.whole_height for each in row) + _MARGIN
         for row, own in zip(rows, heads, strict=True)
     ]
     size = columns * WIDTH, _height(title) + sum(heights) + _height(caption) + _MARGIN
@@ -75,9 +81,9 @@ def _of_charts(title: str, charts: Sequence[Chart], caption: str) -> Figure:
     for row, own, height in zip(rows, heads, heights, strict=True):
         for column, (chart, head) in enumerate(zip(row, own, strict=True)):
             write(column * WIDTH, top, head, fontsize=9.5)
-            chart.put_on(figure, size, (column * WIDTH, top - height))
+            chart.put_on(figure, size, (column * WIDTH, top - height + _MARGIN))
         top -= height
-    write(0, top - _MARGIN / 2, caption, color=_FAINT, fontsize=8.5)
+    write(0, top, caption, color=_FAINT, fontsize=8.5)
     return figure
 
 

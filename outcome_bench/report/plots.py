@@ -25,6 +25,7 @@ class _Estimate(NamedTuple):
     arm: str
     value: float
     interval: Interval | None
+    level: str
 
 
 def deltas(report: Report) -> Iterator[Chart]:
@@ -76,7 +77,13 @@ def oracle_shares(report: Report) -> Iterator[Chart]:
     """One for each kind of need, on an axis from the control to the oracle."""
     for kind, words in need_wording.KINDS.items():
         if rows := [
-            _Estimate(f"{s.arm}: {need_wording.share(s.share)}", s.arm, s.share, s.interval)
+            _Estimate(
+                f"{s.arm}: {need_wording.share(s.share)}",
+                s.arm,
+                s.share,
+                s.interval,
+                wording.level(s),
+            )
             for s in report.oracle_shares
             if s.kind == kind and s.share is not None
         ]:
@@ -244,6 +251,7 @@ def _changes(report: Report, named: Sequence[tuple[str, Comparison]]) -> Chart:
             c.arm,
             scale * c.delta,
             c.interval and (scale * c.interval[0], scale * c.interval[1]),
+            wording.level(c),
         )
         for name, c in named
     ]
@@ -286,7 +294,8 @@ def _forest(
         finish(axes)
         axes.set(xlim=limits, ylim=(places[-1] + 0.8, 0), yticks=[])
 
-    return Chart(caption, draw, 0.2 * (places[-1] + 0.8), left=0.3)
+    levels = {row.level for row in rows if row.interval}
+    return Chart(caption, draw, 0.2 * (places[-1] + 0.8), left=0.3, levels=levels)
 
 
 def _scale(metric: str) -> int:

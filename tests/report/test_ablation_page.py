@@ -17,6 +17,7 @@ def test_it_leads_with_the_sections_and_marks_no_task_as_gained_or_lost(sample, 
         assert page.evaluate(CLIPPED) == []
     expect(page.locator("h1")).to_have_text("Which sections of CLAUDE.md matter?")
     expect(page.locator("#verdict tbody tr").nth(1)).to_contain_text("keep")
+    expect(page.locator("[data-figure=sections]").first).to_contain_text("Till")
     expect(page.locator("#next")).to_contain_text("--fresh-from run")
     expect(page.locator("#rows tr")).to_have_count(18)
     expect(page.locator("#rows .correct, #rows .wrong")).to_have_count(0)

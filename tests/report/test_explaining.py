@@ -3,15 +3,19 @@
 import itertools
 import random
 import re
+import shutil
+from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from outcome_bench import api
+from outcome_bench.store.redaction import HASHED, public_task, public_trial
+from outcome_bench.store.run_dir import RunDir, as_lines
 from tests.report.test_page import CLIPPED, WIDTHS, opened
-from tests.support.attempts import ARMS, MARKUP, TEST, made_up, patch_of
-from tests.support.command import lines
+from tests.support.attempts import ARMS, MARKUP, TEST, made_up, patch_of, with_a_decision
+from tests.support.command import bench, lines
 
 LISTED = """addresses => addresses.map(address => {
     history.replaceState(null, "", address);
@@ -24,12 +28,20 @@ FOLLOWED = """links => links.map(link => {
 })"""
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory, scrubbed_environment):
-    folder = tmp_path_factory.mktemp("attempts")
+def with_its_page(make, folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OUTCOME_BENCH_CACHE", str(folder / "cache"))
-        return api.page(made_up(folder / "run")).parent
+        return api.page(make(folder / "run")).parent
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, scrubbed_environment):
+    return with_its_page(made_up, tmp_path_factory.mktemp("attempts"))
+
+
+@pytest.fixture(scope="module")
+def decision(tmp_path_factory, scrubbed_environment):
+    return with_its_page(with_a_decision, tmp_path_factory.mktemp("decision"))
 
 
 def fits(page, width):
@@ -255,3 +267,38 @@ def test_each_side_of_an_alignment_is_that_sides_own_patch(run, page):
             seen = {old[line["number"] - 1] for line in own if line["sign"] != "+"}
             shown = [line for line in new if line in seen or line not in old]
             assert [line["text"] for line in own if line["sign"] != "-"] == shown
+
+
+@WIDTHS
+def test_a_decision_has_its_sessions_and_what_the_memory_showed_of_them(decision, page, width):
+    opened(page, decision, "#cause=cut off", width)
+    assert follows_every_count(page) > {"cut off", "misled"}
+    page.locator("#diagnosis").get_by_role("link").first.click()
+    page.locator("#rows a").click()
+    why = page.locator(".why")
+    expect(why.locator("summary")).to_contain_text("It used the outdated choice, least.")
+    titles = ["Said, and later revised, in session", "Settled in session", "The memory showed"]
+    expect(why.locator(".who")).to_contain_text(titles)
+    expect(why.locator("pre").nth(1)).to_have_text("user: On second thoughts, call it `floor`.")
+    expect(why.locator(".match")).to_have_text(re.compile(r"^session \w+ \S+\s+user: On second$"))
+    expect(page.locator(".pair mark")).to_have_text(["least", "floor"])
+    fits(page, width)
+    page.locator(".tries a", has_text="correct").click()
+    expect(page.locator(".why.met .match")).to_contain_text("call it `floor`")
+
+
+def test_show_gives_the_same_grounds_and_an_entry_without_text_gives_no_hash(run, decision):
+    said = bench("show", run, "t1").stdout
+    assert "shop/till.py:     # Motive: small amounts" in said
+    assert "A reviewer had said, after step 0" in said
+    for each, task in ((run, "t1"), (decision, "t0")):
+        bare = RunDir(
+            shutil.copytree(each, Path(task), ignore=shutil.ignore_patterns("transcripts"))
+        )
+        tasks = {own.id: own for own in bare.tasks()}
+        trials = [public_trial(t, tasks[t.task], with_text=False) for t in bare.trials()]
+        bare.journal_path.write_text(as_lines(trials))
+        bare.tasks_path.write_text(as_lines(map(public_task, tasks.values())))
+        whys = api.show(bare.path, task).attempts[0].whys
+        assert "misled" in {label for why in whys for label in why.labels}
+        assert HASHED not in str([why.parts for why in whys])

@@ -3,6 +3,7 @@
 import difflib
 import json
 import random
+from datetime import UTC, datetime
 
 from outcome_bench.conventions.checks import Done, keeps
 from outcome_bench.conventions.remarks import remark
@@ -10,6 +11,7 @@ from outcome_bench.records import (
     Check,
     Convention,
     Conversation,
+    Decision,
     Deed,
     Heard,
     MemoryUse,
@@ -21,9 +23,10 @@ from outcome_bench.records import (
     Tool,
     ToolCall,
     ToolResult,
+    WrittenSession,
 )
 from outcome_bench.store.run_dir import RunDir, as_lines
-from tests.support.needs import stored, trial
+from tests.support.needs import decided, stored, trial
 
 ARMS = ("mine", "theirs", "oracle", "none")
 MARKUP = "</script><img src=x onerror=console.error(1)>"
@@ -191,4 +194,47 @@ def made_up(folder, tasks=12):
     run.tasks_path.write_text(as_lines(list(changes)))
     for record, conversation in made:
         run.save_transcript(record, conversation)
+    return run.path
+
+
+def with_a_decision(folder):
+    """One task. `mine` was shown only the start of the session that revised the name."""
+    first, revision = (
+        WrittenSession(before="0" * 40, time=datetime(2024, month, 1, tzinfo=UTC), text=text)
+        for month, text in enumerate(
+            ("user: Call it `least`.", "user: On second thoughts, call it `floor`."), 1
+        )
+    )
+    whole = revision.episode.text
+    pushes = {"mine": whole.partition(" thoughts")[0], "oracle": whole, "none": ""}
+
+    def tried(arm, pushed):
+        is_shown = pushed == whole
+        heard = {"evidence": revision.id, "retrieved": bool(pushed), "shown": is_shown}
+        patch = patch_of("shop/till.py", [], [f"def total({'floor' if is_shown else 'least'}):"])
+        return decided(
+            0, arm, "settled" if is_shown else "outdated", revised=True, **heard
+        ).replace(
+            answer={"patch": patch, "tests": {}}, memory=MemoryUse(pushed=True) if pushed else None
+        )
+
+    trials = [tried(*each) for each in pushes.items()]
+    run = RunDir(stored(trials, folder))
+    decision = Decision(
+        kind="name",
+        about="the parameter",
+        topic="totals",
+        original="low",
+        options=("floor", "least", "limit"),
+        settled="floor",
+        rejected="limit",
+        outdated="least",
+    )
+    key = {"patch": patch_of("shop/till.py", [], ["def total(floor):"])}
+    said = {"sessions": (first, revision), "evidence": (revision.id,), "decision": decision}
+    run.tasks_path.write_text(as_lines([run.tasks()[0].replace(fields=(), key=key, **said)]))
+    for record, pushed in zip(trials, pushes.values(), strict=True):
+        run.save_transcript(
+            record, Conversation(system="", question="Add it.", pushed=pushed, tools=())
+        )
     return run.path
