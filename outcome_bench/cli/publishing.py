@@ -96,6 +96,14 @@ def export(
             "harbor, swe-bench or predictions. Default: by the extension of --out.",
         ),
     ] = None,
+    figure: Annotated[
+        str | None,
+        flags.flag(
+            "NAME",
+            "For a picture: deltas, share, conventions, lives, curves, sections or looks. "
+            "Default: headline.",
+        ),
+    ] = None,
     control: flags.Control = None,
     columns: flags.Columns = None,
 ) -> None:
@@ -109,5 +117,5 @@ def export(
     from outcome_bench.publishing.export import writer_of
 
     options = api.Options.gathered(context.obj)
-    written = api.export(run, out, format, options, control=control, columns=columns)
+    written = api.export(run, out, format, options, control=control, columns=columns, figure=figure)
     print(printable(f"Wrote {count(written, writer_of(out, format).noun)} to {out}."))

@@ -35,6 +35,7 @@ class _Order(NamedTuple):
     corpora: CorpusChoice
     control: str | None
     columns: Renaming
+    figure: str | None
 
 
 class Writer(NamedTuple):
@@ -67,17 +68,22 @@ def export(
     *,
     control: str | None = None,
     columns: Renaming = None,
+    figure: str | None = None,
 ) -> int:
     """Write a run in a format, by default that of the ending of `out`. Returns how many were written.
 
-    `options` say where the repository is, if a format needs it.
+    `options` say where the repository is, if a format needs it. `figure` names a picture other than
+    the headline, such as "share".
     """
     run, out = Path(run), Path(out)
     writer = writer_of(out, format)
     if out.exists() and not (out.is_dir() and writer.is_folder and not any(out.iterdir())):
         raise InputError(f"{out} exists. Remove it, or choose another --out.")
+    if figure and writer.noun != "figure":
+        raise InputError("--figure is for svg, png and pdf. Give --out one of those endings.")
     columns_of(run, columns)
-    return writer.write(_Order(run, out, (options or Options()).corpus_choice, control, columns))
+    corpora = (options or Options()).corpus_choice
+    return writer.write(_Order(run, out, corpora, control, columns, figure))
 
 
 def _table(format: str, order: _Order) -> int:
@@ -131,8 +137,9 @@ def _picture(format: str, order: _Order) -> int:
     source = order.source
     found = report(source, order.control, columns=order.columns)
     about = setting(RunDir(source).manifest().design) if source.is_dir() else [source.name]
+    picture = as_picture(found, about, format, order.figure)
     order.out.parent.mkdir(parents=True, exist_ok=True)
-    order.out.write_bytes(as_picture(found, about, format))
+    order.out.write_bytes(picture)
     return 1
 
 
