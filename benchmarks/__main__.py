@@ -36,6 +36,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "programs": agents.many_at_once,
     "changes": changes.changes,
     "coder": coder.coder,
+    "life": lives.scripted,
     "lives": lives.lives,
     "prepare": preparing.prepare,
     "report": reporting.report,
