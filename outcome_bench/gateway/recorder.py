@@ -8,6 +8,7 @@ from outcome_bench.records import Conversation, Reply, Step, Tool
 
 _NEW = "[Conversation {} begins: a subagent, a side request, or a fresh start after compaction.]"
 _BACK = "[Back in conversation {}.]"
+_DROPPED = "[The agent dropped that reply, and asked again.]"
 _WRAPPED = "[The agent's first message, around the task:]"
 
 
@@ -27,6 +28,8 @@ class Recorder:
         self._turns: list[_Turn] = []
         self._opening: list[Part] = []
         self._shown: set[Mark] = set()
+        self._asked: set[Mark] = set()
+        """What was said in the latest request."""
         self._sent: dict[Mark, str] = {}
         self._awaited: dict[str, _Turn] = {}
         self._latest: dict[int, set[str]] = {}
@@ -45,6 +48,7 @@ class Recorder:
             thread, mark = self._thread_of(request)
             fresh = [part for key, part in request.marked.items() if key not in self._shown]
             self._shown.update(request.marked)
+            self._asked = {key for key, part in request.marked.items() if part.kind != "other"}
             if arrived:
                 self._note_arrival(request)
             if not self._turns:
@@ -95,6 +99,8 @@ class Recorder:
         for thread, latest in reversed(self._latest.items()):
             if quoted & latest:
                 return thread, "" if thread == self._turns[-1].thread else _BACK.format(thread)
+        if self._asked and self._asked <= request.marked.keys():
+            return self._turns[-1].thread, _DROPPED
         return len(self._latest) + 1, _NEW.format(len(self._latest) + 1)
 
 

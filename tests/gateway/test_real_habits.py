@@ -67,3 +67,15 @@ def test_an_agent_hears_something_before_a_slow_first_token(
         heard.set()
         assert b'"Hi"' in r.read()
     assert (trial.gateway.fault, trial.gateway.last_reply.text) == (None, "Hi")
+
+
+def test_a_reply_that_the_agent_drops_for_its_form_begins_no_new_conversation():
+    """As mini-swe-agent does when the model writes its call as plain text."""
+    texts = iter(["<tool>ls</tool>", "<tool-call>ls</tool-call>", "Done."])
+    model = SimpleNamespace(reply=lambda _: Reply(text=next(texts), usage=USAGE))
+    said = [{"role": "user", "content": text} for text in ("Why?", "Call a tool.", "Call a tool.")]
+    with served(model) as trial:
+        for count in (1, 2, 3):
+            post(trial, "chat", messages=said[:count])
+    again = "[The agent dropped that reply, and asked again.]\n\nCall a tool."
+    assert [step.notice for step in trial.gateway.conversation("Why?").steps] == [again, again, ""]
