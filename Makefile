@@ -8,12 +8,10 @@ run: .venv/installed
 	@$(BIN)/outcome-bench run $(ARGS)
 
 quick: .venv/installed
-	$(BIN)/pytest -q -m "not (alone or browser or docker or download)" $(IN_PARALLEL)
+	$(BIN)/pytest -q -m "not (browser or docker or download)" $(IN_PARALLEL)
 
-# A real model crawls unless it has the cores to itself, so its tests run apart.
 test: .venv/installed
-	$(BIN)/pytest -q -m alone
-	$(BIN)/pytest -q -m "not alone" $(IN_PARALLEL)
+	$(BIN)/pytest -q $(IN_PARALLEL)
 
 check: .venv/installed
 	$(BIN)/ruff check .

@@ -26,7 +26,6 @@ MARKERS = {
     "engine": "docker",
     "browser": "browser",
     "downloads": "download",
-    "local_model": "alone",
 }
 """By fixture. `make quick` runs the tests that have none."""
 
@@ -69,7 +68,7 @@ def scratch_cache(request, tmp_path, monkeypatch):
     """A cache of the test's own."""
     cache = tmp_path / "cache/outcome-bench"
     cache.mkdir(parents=True)
-    if any(map(request.node.get_closest_marker, ("docker", "download", "alone"))):
+    if any(map(request.node.get_closest_marker, ("docker", "download"))):
         link_downloads(cache)
     monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(cache.parent))
     monkeypatch.chdir(tmp_path)
@@ -121,12 +120,7 @@ def unreported(monkeypatch):
 
 @pytest.fixture
 def downloads():
-    """For a test that installs a memory system."""
-
-
-@pytest.fixture
-def local_model():
-    """For a test that downloads and runs one."""
+    """For a test that installs a memory system, or downloads a model."""
 
 
 @pytest.fixture(scope="session")
