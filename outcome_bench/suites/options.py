@@ -199,7 +199,8 @@ class RunOptions(Record):
         date | None, _some("YYYY-MM-DD", "Ask only about what happened from this day on.")
     ] = None
     context_tokens: Annotated[
-        PositiveInt | None, Flag("N", "The model's context, for the full-context arm.")
+        PositiveInt | None,
+        Flag("N", "The model's context, for the full-context arm or a local model's server."),
     ] = None
     judge: Annotated[
         Names, _some("MODEL[,MODEL]", "Also have a model grade free answers and reasons.")
@@ -222,7 +223,8 @@ class RunOptions(Record):
     api_key_env: Annotated[Variable | None, Flag("NAME", "The variable that holds the key.")] = None
     effort: Annotated[Word | None, Flag("E", "Reasoning effort, as the provider names it.")] = None
     temperature: Annotated[
-        Temperature | None, Flag("T", "Default: the provider's; 0.3 for local models.")
+        Temperature | None,
+        Flag("T", "Default: the provider's; 0.3 for the built-in agent on a local model."),
     ] = None
     price: Annotated[
         Rates | None,

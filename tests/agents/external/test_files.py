@@ -67,7 +67,7 @@ def test_a_users_text_is_never_read_for_placeholders():
         ({"tools": "guided"}, "Leave out --tools"),
         ({"temperature": 1}, "no setting for --temperature"),
         ({"model": "openai/any"}, "cannot speak to openai/any.*anthropic/NAME"),
-        ({"model": "local/SmolLM2-135M-Instruct"}, "needs a larger model.*script/NAME"),
+        ({"model": "local/SmolLM2-135M-Instruct"}, "needs a context of .* has 8,192"),
         ({"agent_version": "2"}, "exact version"),
         ({"agent": "builtin", "agent_version": "1.2.3"}, "Leave out --agent-version"),
         ({"agent": "claude"}, "builtin, claude-code, codex, mini-swe-agent"),
