@@ -16,7 +16,8 @@ def confirmed(found: Estimate, clusters: Clusters, comparisons: int) -> Estimate
     """An interval leaves out zero only if the exact test does too. Otherwise it reaches to there."""
     if not found.interval or found.interval[0] <= 0 <= found.interval[1]:
         return found
-    if (p := comparisons * chance_of(clusters.differences)) <= ALPHA:
+    p = comparisons * chance_of(clusters.differences, is_blurred=bool(clusters.fitted))
+    if p <= ALPHA:
         return found._replace(p=max(p, found.p or 0))
     return found._replace(
         p=min(1.0, p),
@@ -25,10 +26,14 @@ def confirmed(found: Estimate, clusters: Clusters, comparisons: int) -> Estimate
     )
 
 
-def chance_of(differences: Vector) -> float:
-    """Of a sum at least as far from zero, if a fair coin gave each of them its sign."""
+def chance_of(differences: Vector, *, is_blurred: bool = False) -> float:
+    """Of a sum at least as far from zero, if a fair coin gave each of them its sign.
+
+    A fit blurs whole numbers, and so splits their ties. A correction for continuity takes those in.
+    """
     steps = np.rint(differences * _STEPS / np.abs(differences).max()).astype(int)
     against = min(steps[steps > 0].sum(), -steps[steps < 0].sum())
+    against += round(np.abs(steps).mean() / 2) * is_blurred
     chances = np.zeros(against + 1)  # Of each total of the steps that go against the rest.
     chances[0] = 1
     for size in np.abs(steps[steps != 0]):
