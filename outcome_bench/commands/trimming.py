@@ -8,7 +8,7 @@ from outcome_bench.base import catalog
 from outcome_bench.corpus.history.git import without_credentials
 from outcome_bench.experiment.ablating import subject_of
 from outcome_bench.experiment.experiment import Experiment
-from outcome_bench.experiment.fresh import Used
+from outcome_bench.experiment.fresh import Used, fresh_ones
 from outcome_bench.experiment.options import Options
 from outcome_bench.records.ablation import Trimmed
 from outcome_bench.results.reporting import report
@@ -58,7 +58,7 @@ def _on_fresh_tasks(experiment: Experiment, options: Options) -> tuple[Options, 
     used, asked = Used.of(runs, options.limit), design.task_set.count
     if not design.task_file:
         return options, not asked or len(used.tasks) < asked
-    if used.others(tasks_in(Path(options.tasks or ""))):
+    if fresh_ones(used.spec, tasks_in(Path(options.tasks or ""))):
         return options, False
     if not all(task.proven for task in used.tasks):
         return options, True

@@ -8,6 +8,7 @@ from outcome_bench.base.catalog import with_home
 from outcome_bench.base.record import digest
 from outcome_bench.errors import InputError
 from outcome_bench.records import Task
+from outcome_bench.records.fresh import Fresh
 from outcome_bench.store.redaction import is_hashed
 from outcome_bench.store.run_dir import RunDir
 from outcome_bench.suites.tasks.clusters import links
@@ -32,22 +33,17 @@ class Used(NamedTuple):
         return cls(runs, list(every.values()), limit or len(of_each[-1]))
 
     @property
-    def sha256(self) -> str:
-        return digest(*sorted(task.id for task in self.tasks))
+    def spec(self) -> Fresh:
+        marks = {mark for task in self.tasks for mark in _marks(task)}
+        return Fresh(used=tuple(sorted(marks)), wanted=self.wanted)
 
     @property
     def enough(self) -> int:
         """What to ask of a suite, which will come upon the used ones again."""
         return self.wanted + len(self.tasks)
 
-    def others(self, found: Sequence[Task]) -> list[Task]:
-        """A task that is in one cluster with a used one is not fresh either."""
-        taken = {mark for task in self.tasks for mark in _marks(task)}
-        stale = {task.cluster for task in found if not taken.isdisjoint(_marks(task))}
-        return [task for task in found if task.cluster not in stale][: self.wanted]
-
     def fresh(self, found: Sequence[Task]) -> list[Task]:
-        if not (others := self.others(found)):
+        if not (others := fresh_ones(self.spec, found)):
             raise InputError(
                 f"Found no task but those of {' and '.join(self.runs)}, or their like. Give other "
                 "--tasks or another repository, or wait for new commits."
@@ -55,7 +51,15 @@ class Used(NamedTuple):
         return others
 
 
+def fresh_ones(fresh: Fresh, found: Sequence[Task]) -> list[Task]:
+    """A task that is in one cluster with a used one is not fresh either."""
+    used = set(fresh.used)
+    stale = {task.cluster for task in found if used & _marks(task)}
+    return [task for task in found if task.cluster not in stale][: fresh.wanted]
+
+
 def _marks(task: Task) -> set[str]:
     # The subject of a change is its commit's first line, which unrelated commits may share.
     shared = links(task) if task.fields else ()
-    return {f"task {task.id}", f"cluster {task.corpus} {task.cluster}", *shared}
+    marks = (f"task {task.id}", f"cluster {task.corpus} {task.cluster}", *shared)
+    return {digest(mark)[:12] for mark in marks}

@@ -25,6 +25,7 @@ _HASHED = {
     "transcripts": "--transcripts",
     "data": "--data, --packs, --statements or --conventions",
     "hidden": "where the instruction files are",
+    "fresh_from.used": "--fresh-from",
 }
 
 

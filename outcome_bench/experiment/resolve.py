@@ -67,7 +67,7 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
             suite_options=None if opened.resolves_own_options else kind.options.own_of(options),
             arms=tuple(_spec(arm, opened, options).replace(**overridden[arm.name]) for arm in arms),
             ablation=ablation,
-            fresh_from=used.sha256 if used else None,
+            fresh_from=used.spec if used else None,
             registration=Registration(
                 **options.model_dump(include={"primary", "predict", "margin"})
             ),

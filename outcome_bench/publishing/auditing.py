@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from outcome_bench.analysis.comparisons import PARTLY_COUNTED, with_verdict
 from outcome_bench.analysis.database import Database
@@ -19,24 +20,44 @@ from outcome_bench.suites.registry import scorer_of
 _Figures = Comparison | OracleShare
 
 
-def entry_problems(entry: RunDir) -> Iterator[str]:
+class Audit(NamedTuple):
+    problems: tuple[str, ...]
     """What shows that an entry was edited: its checksums, its scores, or its figures."""
-    yield from edits(entry.path)
+    rereading: str | None = None
+
+
+def audit(entry: RunDir) -> Audit:
+    problems = list(edits(entry.path))
     try:
-        yield from _rescored(entry)
-        yield from look_problems(entry)
-        stated = read_json(entry.report_path("json"), Report)
-        yield from _recomputed(stated.comparisons, _by_its_method(entry, stated))
-        if entry.manifest().design.ablation:
-            yield from _of_an_ablation(entry, stated)
-        if any(trial.conventions or trial.heard_decision for trial in entry.trials()):
-            yield from _recomputed(stated.oracle_shares, report(entry.path).oracle_shares)
+        problems += _rescored(entry)
+        problems += look_problems(entry)
+        stated, found = read_json(entry.report_path("json"), Report), report(entry.path)
+        problems += _of_the_report(entry, stated, found)
     except InputError as error:
-        yield str(error)
+        return Audit((*problems, str(error)))
+    return Audit(tuple(problems), _rereading(stated, found))
 
 
-def _of_an_ablation(entry: RunDir, stated: Report) -> Iterator[str]:
-    design, trials, found = entry.manifest().design, entry.trials(), report(entry.path)
+def rereading(entry: RunDir) -> str | None:
+    """What an entry's trials show today, if the report that it was published with says otherwise."""
+    stated = read_json(entry.report_path("json"), Report)
+    return None if stated.method == METHOD else _rereading(stated, report(entry.path))
+
+
+def _rereading(stated: Report, found: Report) -> str | None:
+    differs = stated.method != METHOD and any(_recomputed(stated.comparisons, found.comparisons))
+    return found.summary if differs else None
+
+
+def _of_the_report(entry: RunDir, stated: Report, found: Report) -> Iterator[str]:
+    yield from _recomputed(stated.comparisons, _by_its_method(entry, stated, found))
+    if found.ablation:
+        yield from _of_an_ablation(entry, stated, found)
+    yield from _recomputed(stated.oracle_shares, found.oracle_shares)
+
+
+def _of_an_ablation(entry: RunDir, stated: Report, found: Report) -> Iterator[str]:
+    design, trials = entry.manifest().design, entry.trials()
     assert found.ablation
     drawn = splits(trials, len(found.ablation.sections), design.task_set.seed)
     for trial in (each for each in trials if each.sections_given != drawn[each.task, each.arm]):
@@ -75,23 +96,15 @@ def _rescored(entry: RunDir) -> Iterator[str]:
             yield f"the trial {trial.slot} is not scored as its answer deserves"
 
 
-def rereading(entry: RunDir) -> str | None:
-    """What an entry's trials show today, if the report that it was published with says otherwise."""
-    stated = read_json(entry.report_path("json"), Report)
+def _by_its_method(entry: RunDir, stated: Report, today: Report) -> Sequence[Comparison]:
     if stated.method == METHOD:
-        return None
-    found = report(entry.path)
-    return found.summary if any(_recomputed(stated.comparisons, found.comparisons)) else None
-
-
-def _by_its_method(entry: RunDir, stated: Report) -> Sequence[Comparison]:
-    if stated.method == METHOD:
-        return report(entry.path).comparisons
-    if (
-        stated.method != FIRST_METHOD
-    ):  # The second gave verdicts on tokens that were partly counted.
-        today, terms = report(entry.path).comparisons, terms_of(entry)
-        return [with_verdict(c, terms) if c.reason == PARTLY_COUNTED else c for c in today]
+        return today.comparisons
+    if stated.method != FIRST_METHOD:
+        # The second gave verdicts on tokens that were partly counted.
+        terms = terms_of(entry)
+        return [
+            with_verdict(c, terms) if c.reason == PARTLY_COUNTED else c for c in today.comparisons
+        ]
     with Database.open() as database:
         database.load_journal(entry.journal_path)
         found = list(comparisons_by_the_first_method(database, terms_of(entry)))

@@ -8,6 +8,7 @@ from outcome_bench.corpus import corpora
 from outcome_bench.corpus.corpora import CorpusChoice, Place
 from outcome_bench.corpus.pinned import from_repository
 from outcome_bench.errors import again_after_damage
+from outcome_bench.experiment.fresh import fresh_ones
 from outcome_bench.experiment.options import Options
 from outcome_bench.publishing.looks import look_problems
 from outcome_bench.records import RULES, Corpus, Design, Task
@@ -80,11 +81,12 @@ def _keys(
 
 
 def _entry(entry: RunDir, options: Options) -> Verification:
-    from outcome_bench.publishing.auditing import entry_problems, rereading
+    from outcome_bench.publishing.auditing import audit
 
-    if problems := tuple(entry_problems(entry)):
+    problems, rereading = audit(entry)
+    if problems:
         return Verification(0, 0, problems, is_entry=True)
-    return replace(_keys_of_entry(entry, options), rereading=rereading(entry))
+    return replace(_keys_of_entry(entry, options), rereading=rereading)
 
 
 def _keys_of_entry(entry: RunDir, options: Options) -> Verification:
@@ -107,14 +109,14 @@ def _mined_again(design: Design, tasks: list[Task], places: list[Place]) -> tupl
     stores_at = next((list(arm.stores) for arm in design.arms if arm.stores), [])
     with corpora.opened(places, more=stores_at, cached=False) as sources:
         sample = Sample(sources, design.task_set, design.since, design.life, stores_at).tasks()
-    mined = {task.id: public_task(task) for task in sample}
+    taken = fresh_ones(design.fresh_from, sample) if design.fresh_from else sample
+    mined = {task.id: public_task(task) for task in taken}
     wrong = [
         f"{task.id}: mining does not give this task"
         for task in tasks
         if mined.pop(task.id, None) != task
     ]
-    missing = () if design.fresh_from else mined  # An earlier run had those.
-    return (*wrong, *(f"{name} is missing" for name in missing))
+    return (*wrong, *(f"{name} is missing" for name in mined))
 
 
 def places_of(manifest: Manifest, choice: CorpusChoice) -> list[Place]:

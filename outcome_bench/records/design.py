@@ -16,6 +16,7 @@ from pydantic import (
 from outcome_bench.base.fields import Names, Several, as_names, shaped
 from outcome_bench.base.record import FORMAT, ONLY_IF_SET, Format, Record, digest
 from outcome_bench.records.ablation import Ablation
+from outcome_bench.records.fresh import Fresh
 from outcome_bench.records.providers import TINY_MODELS, Provider, traits_of
 from outcome_bench.records.trials import BUILT_IN_AGENT, Metric
 
@@ -250,8 +251,8 @@ class Design(Record):
     arms: tuple[ArmSpec, ...]
     ablation: Annotated[Ablation | None, ONLY_IF_SET] = None
     """The sections that its two arms share out. Those arms are then not compared."""
-    fresh_from: Annotated[str | None, ONLY_IF_SET] = None
-    """A hash of the tasks of earlier runs, which it leaves out. `task_set` counts them too."""
+    fresh_from: Annotated[Fresh | None, ONLY_IF_SET] = None
+    """`task_set` also counts the tasks that this leaves out."""
     order: Literal["balanced"] | None = None
     """Of three or more arms within a group. A run stored without it rotates them."""
     model: ModelSpec

@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -12,7 +13,8 @@ from outcome_bench.experiment.ablating import subject_of
 from outcome_bench.experiment.chosen import Chosen
 from outcome_bench.experiment.trials import Trials
 from outcome_bench.preflight.cheaper import questions
-from outcome_bench.publishing.auditing import entry_problems
+from outcome_bench.publishing import auditing
+from outcome_bench.publishing.verify import _keys_of_entry
 from outcome_bench.report.markdown import as_summary
 from outcome_bench.setup.loading import load_arm
 from outcome_bench.store.run_dir import RunDir
@@ -131,7 +133,9 @@ def test_a_published_entry_quotes_no_heading_and_shows_any_edit(done):
     write_lines(
         entry.journal_path, [t | {"arm": swapped[t["arm"]]} for t in lines(entry.journal_path)]
     )
-    problems = " ".join(entry_problems(entry))
+    with patch.object(auditing, "report", wraps=auditing.report) as analysing:
+        problems = " ".join(auditing.audit(entry).problems)
+    assert analysing.call_count == 1
     assert "sections that the seed gives it" in problems
     assert "verdicts on the sections" in problems
 
@@ -242,3 +246,14 @@ def test_fresh_tasks_are_mined_beyond_those_of_the_earlier_run(longer):
     assert not {t.subject.name for t in first.tasks()} & {t.subject.name for t in second.tasks()}
     with pytest.raises(api.InputError, match="Found no task but those of run"):
         api.plan_run(options(longer, tasks="run/tasks.jsonl", fresh_from="run", out="none"))
+
+
+def test_verify_mines_the_fresh_tasks_again_and_misses_one_that_was_taken_out(longer):
+    given = {"arms": "recall,none", "families": "introduced", "repeats": 1, "model": "script/guess"}
+    api.plan_run(options(longer, **given, limit=1))
+    api.run(options(longer, **given, limit=2, fresh_from="run", out="next"))
+    entry, where = RunDir(api.publish("next", "ledger")), api.Options(repo=str(longer.path))
+    assert api.verify(entry.path, where).problems == ()
+    kept, gone = lines(entry.tasks_path)
+    write_lines(entry.tasks_path, [kept])
+    assert _keys_of_entry(entry, where).problems == (f"{gone['id']} is missing",)

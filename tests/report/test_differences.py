@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
-from outcome_bench.publishing.auditing import entry_problems, rereading
+from outcome_bench.publishing.auditing import audit, rereading
 from outcome_bench.records.trials import MemoryUse
 from outcome_bench.report.contents import main_sections
 from outcome_bench.report.headlines import headlines
@@ -227,7 +227,7 @@ def test_an_entry_whose_verdict_rested_on_them_verifies_and_is_read_again():
     Path(run, "report.json").write_text(json.dumps(stated))
     seal(Path(run))
     entry = RunDir(Path(run))
-    assert [each for each in entry_problems(entry) if "report.json" in each] == []
+    assert [each for each in audit(entry).problems if "report.json" in each] == []
     assert "used at least" in rereading(entry)
 
 
