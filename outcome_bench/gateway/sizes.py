@@ -1,6 +1,5 @@
 """The most input tokens that a request can come to, without a tokenizer."""
 
-import re
 from collections import deque
 from typing import NamedTuple
 
@@ -11,7 +10,8 @@ from outcome_bench.records import Usage
 
 _KEPT = 16  # Enough for the latest call of each of many subagents.
 _AN_IMAGE = 50_000  # Providers scale an image down, so its bytes say nothing either way.
-_PACKED = re.compile(r'[",](JVBERi|UEsDB)')  # How a PDF and an office file begin in base64.
+_PACKED = [before + start for start in ("JVBERi", "UEsDB") for before in '",']
+"""How a PDF and an office file begin in base64."""
 _A_WHOLE_CONTEXT = 1_050_000
 _AROUND_A_PART = 12  # Tokens for a role, and for the tags around a call or a result.
 
@@ -54,10 +54,14 @@ class Sizes:
 def _measured(request: Request) -> dict[Mark, int]:
     """Compressed documents may fill the context. The latest stands for them all."""
     parts = request.marked.items()
-    packed = [mark for mark, part in parts if part.kind == "other" and _PACKED.search(part.text)]
+    packed = [mark for mark, part in parts if part.kind == "other" and _is_packed(part.text)]
     return {mark: _most(part) for mark, part in parts} | dict.fromkeys(
         packed[-1:], _A_WHOLE_CONTEXT
     )
+
+
+def _is_packed(text: str) -> bool:
+    return any(start in text for start in _PACKED)
 
 
 def _most(part: Part) -> int:
