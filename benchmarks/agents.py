@@ -33,7 +33,7 @@ MODELS = {
     "opencode": "openai-compatible/m",
 }
 """Real names, because an agent chooses its tools by the model's."""
-_SMALL_AGENT = Path(__file__).parent.parent / "examples/own-agent.toml"
+SMALL_AGENT = Path(__file__).parent.parent / "examples/own-agent.toml"
 _COMMANDS = 3
 _JOBS, _SLOW_COMMANDS, _SLOW_SECONDS = 32, 7, 5
 _ANSWER = {"commit": "0" * 7}
@@ -41,9 +41,11 @@ _ANSWER = {"commit": "0" * 7}
 
 def beside_by_hand(agent: str, bench: Bench) -> Iterator[Row]:
     """Three commands and an answer, with a model that takes no time."""
-    with _provider(_installed(bench, catalog.find("agents", agent)), _COMMANDS, 0) as provider:
+    with _provider(installed(bench, catalog.find("agents", agent)), _COMMANDS, 0) as provider:
         flags = _flags(bench, agent, MODELS[agent], provider, repeats=bench.rounds)
-        found = bench.run(sys.executable, CHILDREN / "by_hand.py", provider.file, *flags)
+        found = bench.run(
+            sys.executable, CHILDREN / "by_hand.py", provider.file, *flags, weighed=False
+        )
     if 2 * _turns(bench) != len(provider.calls):
         raise Unavailable(f"{agent} did not make the same calls on both sides.")
     ours, by_hand = map(statistics.median, json.loads(found.output.splitlines()[-1]))
@@ -59,9 +61,9 @@ def beside_by_hand(agent: str, bench: Bench) -> Iterator[Row]:
 
 def many_at_once(bench: Bench) -> Iterator[Row]:
     """One pair for each job, once. The shipped agents would measure only how many cores there are."""
-    with _provider(_installed(bench, _SMALL_AGENT), _SLOW_COMMANDS, _SLOW_SECONDS) as provider:
-        flags = _flags(bench, _SMALL_AGENT, "openai-compatible/slow", provider, repeats=_JOBS)
-        whole = bench.run(*OURS, *flags, "--jobs", _JOBS).seconds
+    with _provider(installed(bench, SMALL_AGENT), _SLOW_COMMANDS, _SLOW_SECONDS) as provider:
+        flags = _flags(bench, SMALL_AGENT, "openai-compatible/slow", provider, repeats=_JOBS)
+        whole = bench.run(*OURS, *flags, "--jobs", _JOBS, weighed=False).seconds
     ours = max(provider.calls) + _SLOW_SECONDS - min(provider.calls)
     ideal = _turns(bench) * _SLOW_SECONDS / _JOBS
     yield Row(
@@ -116,7 +118,7 @@ def _reading(commands: int, conversation: Conversation) -> Play:
     return _ANSWER if "LIMIT" in text else {}
 
 
-def _installed(bench: Bench, agent: Path) -> Program:
+def installed(bench: Bench, agent: Path) -> Program:
     """Here, since a measured command has none of this machine's settings for package registries."""
     program = read_program(agent)
     with docker_sandboxes(1, 60) as boxes:

@@ -1,19 +1,22 @@
-"""Calls of 100 KB through the gateway, beside the same calls straight to a provider on loopback."""
+"""Calls of 100 KB from a container, through its channel and gateway to a provider on loopback.
+
+Beside them, the same program makes the same calls from this machine, straight to the provider.
+"""
 
 import json
-import socket
+import os
+import shutil
 import statistics
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from benchmarks.agents import SMALL_AGENT, installed
 from benchmarks.measure import CHILDREN, OURS, Bench, Row, Unavailable
 from benchmarks.trials import small_run
 from outcome_bench.base.processes import scrubbed
@@ -24,7 +27,7 @@ from outcome_bench.records.usage import Usage
 
 _MODEL = "claude-sonnet-4-5"  # It has listed prices, which take time to work out.
 _CALLS, _TRIALS, _CALLS_A_TRIAL, _SLOW_SECONDS, _DELTAS = 100, 32, 8, 1, 50
-_STREAM_SECONDS = 0.02
+_STREAM_SECONDS, _CALLS_AT_A_GO = 0.02, 10
 
 
 def _request(streamed: bool) -> dict[str, Any]:
@@ -78,82 +81,82 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+Times = list[tuple[float, float]]
+"""Of one caller's calls: the seconds to the first byte of the body, and to the last."""
+Callers = Callable[..., list[Times]]
+
+
 def gateway(bench: Bench) -> Iterator[Row]:
+    installed(bench, SMALL_AGENT)  # Its image has Python.
     bench.run(*OURS, *small_run(bench, 4), "--sandbox", "host", "--model", "script/guess")
+    run = next(bench.folder.rglob("manifest.json")).parent
+    (folder := bench.folder / "caller").mkdir()
+    shutil.copy(CHILDREN / "caller.py", folder)
+    for streamed, body in _BODIES.items():
+        (folder / f"streamed-{streamed}").write_bytes(body)
     with _Provider(("127.0.0.1", 0), _Handler) as provider:
         threading.Thread(target=provider.serve_forever, daemon=True).start()
-        with _gateways(bench, provider.server_port) as (doors, start):
-            with closing(HTTPConnection("127.0.0.1", provider.server_port)) as direct:
-                yield from _added(bench, doors[0], (direct, "none"))
+        port = provider.server_port
+        given = (run, f"anthropic/{_MODEL}", f"http://127.0.0.1:{port}", _TRIALS, SMALL_AGENT)
+        with (
+            _callers(bench, "gateway.py", *given, folder) as ours,
+            _callers(bench, "caller.py", port, "none", folder) as direct,
+        ):
+            yield from _added(bench, ours, direct)
             provider.seconds = _SLOW_SECONDS
-            yield _many(bench, doors, start)
+            yield _many(bench, ours)
         provider.shutdown()
 
 
-Door = tuple[HTTPConnection, str]
-
-
-def _added(bench: Bench, *doors: Door) -> Iterator[Row]:
+def _added(bench: Bench, through: Callers, straight: Callers) -> Iterator[Row]:
+    times: dict[bool, tuple[Times, Times]] = {False: ([], []), True: ([], [])}
+    for streamed, (ours, direct) in times.items():
+        for _ in range(_CALLS * bench.rounds // _CALLS_AT_A_GO):
+            ours += through(streamed, _CALLS_AT_A_GO, 1)[0]
+            direct += straight(streamed, _CALLS_AT_A_GO)[0]
     for work, streamed, which in (
         ("a call", False, 1),
         ("the first streamed byte", True, 0),
         ("the last streamed byte", True, 1),
     ):
-        calls = range(_CALLS * bench.rounds)
-        rounds = [[_call(door, streamed)[which] for door in doors] for _ in calls]
-        ours, direct = (1000 * statistics.median(each) for each in zip(*rounds, strict=True))
-        target, added = "at most 5 ms more", f"{ours - direct:.1f} ms more"
+        slow, fast = (1000 * statistics.median(t[which] for t in each) for each in times[streamed])
+        target, added = "at most 5 ms more", f"{slow - fast:.1f} ms more"
         yield Row(
-            work, ours, "without the gateway", direct, target, ours - direct <= 5, "ms", added
+            work, slow, "straight to the provider", fast, target, slow - fast <= 5, "ms", added
         )
 
 
-def _many(bench: Bench, doors: list[Door], start: float) -> Row:
+def _many(bench: Bench, callers: Callers) -> Row:
     def once() -> float:
         began = time.perf_counter()
-        with ThreadPoolExecutor(len(doors)) as pool:
-            list(pool.map(lambda door: [_call(door, True) for _ in range(_CALLS_A_TRIAL)], doors))
+        callers(True, _CALLS_A_TRIAL, _TRIALS)
         return time.perf_counter() - began
 
     ours = statistics.median(once() for _ in range(bench.rounds))
     ideal = _CALLS_A_TRIAL * _SLOW_SECONDS
-    note = f"{ideal / ours:.0%} of its speed; a gateway starts in {1000 * start:.1f} ms"
-    work = f"{_TRIALS} gateways in one process"
+    work, note = f"{_TRIALS} gateways in one process", f"{ideal / ours:.0%} of its speed"
     return Row(work, ours, "the ideal", ideal, "at least 90%", ideal / ours >= 0.9, note=note)
 
 
-def _call(door: Door, streamed: bool) -> tuple[float, float]:
-    """Seconds to the first byte of the body, and to the last."""
-    (connection, token), began = door, time.perf_counter()
-    headers = {"x-api-key": token} | ({"x-streamed": "yes"} if streamed else {})
-    connection.request("POST", "/v1/messages", _BODIES[streamed], headers)
-    response = connection.getresponse()
-    said, first = response.read(1), time.perf_counter()
-    said += response.read()
-    if response.status != 200:
-        raise Unavailable(f"the gateway answered {response.status}: {said!r}")
-    return first - began, time.perf_counter() - began
-
-
 @contextmanager
-def _gateways(bench: Bench, port: int) -> Iterator[tuple[list[Door], float]]:
-    """In a process of their own. Also the seconds that one took to start."""
-    run = next(bench.folder.rglob("manifest.json")).parent
-    given = (run, f"anthropic/{_MODEL}", f"http://127.0.0.1:{port}", str(_TRIALS))
+def _callers(bench: Bench, script: str, *given: object) -> Iterator[Callers]:
+    """A process that takes orders to make calls."""
+    of_docker = {name: value for name, value in os.environ.items() if name.startswith("DOCKER_")}
     with subprocess.Popen(
-        [sys.executable, CHILDREN / "gateway.py", *given],
-        env=scrubbed(bench.folder),
+        [sys.executable, CHILDREN / script, *map(str, given)],
+        env=scrubbed(bench.folder) | of_docker,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        text=True,
     ) as child:
-        assert child.stdout
-        if not (line := child.stdout.readline()):
-            raise Unavailable("the gateways did not start.")
-        started = json.loads(line)
-        doors = [(HTTPConnection("gateway"), token) for _, token in started["doors"]]
-        for (connection, _), (name, _) in zip(doors, started["doors"], strict=True):
-            connection.sock = socket.socket(socket.AF_UNIX)
-            connection.sock.connect(name)
-        yield doors, started["seconds"]
-        for connection, _ in doors:
-            connection.close()
+
+        def order(*what: object) -> list[Times]:
+            assert child.stdout
+            print(json.dumps(what), file=child.stdin, flush=True)
+            answer = child.stdout.readline()
+            try:
+                return [json.loads(each) for each in answer.split("\t")]
+            except ValueError:
+                raise Unavailable(f"{script} made no calls. {answer}") from None
+
+        yield order

@@ -83,8 +83,13 @@ class Bench:
             for runs in zip(*rounds, strict=True)
         ]
 
-    def run(self, *command: object, quiet: bool = False, registries: bool = False) -> Measured:
-        """With `registries`, it gets this machine's settings for installing packages."""
+    def run(
+        self, *command: object, quiet: bool = False, registries: bool = False, weighed: bool = True
+    ) -> Measured:
+        """With `registries`, it gets this machine's settings for installing packages.
+
+        Its memory is measured only if it is `weighed`, which reads through all of the machine's processes.
+        """
         kept = ("DOCKER_", *(_OF_REGISTRIES if registries else ()))
         docker = {
             name: value for name, value in os.environ.items() if name.upper().startswith(kept)
@@ -103,7 +108,8 @@ class Bench:
                 stdout=subprocess.DEVNULL if quiet else out,
                 stderr=err,
             )
-            threading.Thread(target=_watch, args=(process, peak, ended), daemon=True).start()
+            if weighed:
+                threading.Thread(target=_watch, args=(process, peak, ended), daemon=True).start()
             status = process.wait()
             seconds = time.perf_counter() - started
             ended.set()

@@ -277,9 +277,10 @@ class RunOptions(Record):
     ] = None
 
     jobs: Annotated[
-        Annotated[int, Field(ge=1, le=512)] | None,
-        _local("N", "Pairs to run at once. Default: 1; for a script, one a core, up to 4."),
-    ] = None
+        int,
+        Field(ge=1, le=512),
+        _local("N", "Pairs to run at once. Default: 1, or a Dask cluster's threads."),
+    ] = 1
     scheduler: Annotated[
         NameOrFile | None, _local("ADDRESS|FILE", "Run the trials on this Dask cluster.")
     ] = None
@@ -342,6 +343,10 @@ class RunOptions(Record):
             revisit=self.revisit,
             steps=self.life_steps or LIFE_STEPS,
         )
+
+    @property
+    def given_jobs(self) -> int | None:
+        return self.jobs if "jobs" in self.model_fields_set else None
 
     @property
     def corpus_choice(self) -> CorpusChoice:
