@@ -5,6 +5,7 @@ share the stream as SSH's channels do (RFC 4254, section 5): a sender has a wind
 the receiver gives back as it passes them on. So a slow reader holds up its own writer, and no other.
 """
 
+import errno
 import select
 import socket
 import struct
@@ -31,6 +32,7 @@ PIECE = struct.Struct(">B3xL")
 OUTPUT_STREAM = 1
 _FRAME = struct.Struct(">BLL")  # Its kind, its connection, and a number.
 _MESSAGE_BYTES = 500
+_GONE = (errno.EPIPE, errno.ECONNRESET, errno.ENOTCONN, errno.EPROTOTYPE)  # The last two on macOS.
 
 
 class _Kind(IntEnum):
@@ -141,8 +143,10 @@ class Channel:
         self._broken = self._broken or "the container's channel is closed"
         hang_up(self._asker)
         self._pump.join()
-        for each in (self._asker, self._asked, *self.doors.values()):
-            each.close()
+        self._asker.close()
+        self._asked.close()
+        for door in self.doors.values():
+            door.close()
 
     def _break(self, why: str) -> None:
         if not self._broken:
@@ -218,8 +222,12 @@ class Channel:
         if it.unwritten:
             try:
                 size = it.end.send(it.unwritten)
+            except BlockingIOError:
+                size = 0
             except OSError as error:
-                size = 0 if isinstance(error, BlockingIOError) else len(it.unwritten)
+                if error.errno not in _GONE:
+                    raise
+                size = len(it.unwritten)
             del it.unwritten[:size]
             it.written += size
         if it.written >= WINDOW // 2:
@@ -248,7 +256,7 @@ class Channel:
             self._send(_Kind.END, it.number)
 
     def _close(self, it: _Connection) -> None:
-        it.is_reading = False
+        it.is_reading, it.unwritten = False, bytearray()
         if self._connections.pop(it.number, None):
             it.end.close()
             self._send(_Kind.CLOSE, it.number)
