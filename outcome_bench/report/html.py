@@ -143,12 +143,12 @@ def _choices(tallies: Sequence[causes.Tally]) -> dict[str, dict[str, dict[str, s
         "Mistakes": causes.MISTAKES,
         "Other counts": sorted(labels - {*causes.CAUSES, *causes.MISTAKES}),
     }
-    kinds = {causes.TASK: "the whole task", **KINDS, causes.APART: "tasks that are set apart"}
+    kinds = [(causes.TASK, "the whole task"), *KINDS.items(), (causes.APART, "tasks set apart")]
     conventions = sorted({each.convention for each in tallies if each.convention})
     return {
         "cause": {name: {n: n for n in own if n in labels} for name, own in headings.items()},
         "about": {
-            "Kinds": {kind: words for kind, words in kinds.items() if kind in abouts},
+            "Kinds": {kind: words for kind, words in kinds if kind in abouts},
             "Conventions": {causes.about_convention(name): name for name in conventions},
         },
     }
