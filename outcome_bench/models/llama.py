@@ -16,8 +16,9 @@ from outcome_bench.models.endpoint import Endpoint
 
 CONTEXT_TOKENS = 8192
 PROMPT_CACHE_MIB = 2048
-_SHARING_CORES = {"OMP_WAIT_POLICY": "PASSIVE"}
-"""Else a thread spins while it waits for another, and keeps that one from the only free core."""
+_SHARING_CORES = {"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "1000"}
+"""A thread that waits for another spins about as long as waking it would take, and then sleeps.
+Left to itself it spins 300 times as long, which keeps the other from the only free core."""
 
 
 @contextmanager
