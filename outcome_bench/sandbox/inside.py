@@ -208,7 +208,7 @@ class DockerSandbox:
             status = self._api.exec_inspect(job)["ExitCode"]
             if not (status or report):
                 raise Fault("the connection to a command in the container broke")
-            if status and not self._is_alive():
+            if (status == _KILLED or not report) and not self._is_alive():
                 raise Fault("the container vanished")
         if report:  # A command that we killed gives none, and the next one makes up for that.
             self._strain = Strain.read(decode(bytes(report)))
