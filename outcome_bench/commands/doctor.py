@@ -83,13 +83,10 @@ def _docker(jobs: int) -> Iterator[Finding]:
 
 
 def _room(engine: Facts, jobs: int) -> Iterator[Finding]:
-    fitting, remedy = capacity.room(engine), None
-    if jobs > fitting:
-        remedy = f"use --jobs {fitting}, or " * bool(fitting) + capacity.more_memory(engine, jobs)
-    yield Finding("jobs", f"room for {fitting} at once, at {AGENTS.memory >> 30} GB each", remedy)
+    room = f"room for {capacity.room(engine)} at once, at {AGENTS.memory >> 30} GB each"
+    yield Finding("jobs", room, capacity.to_fit(engine, jobs))
     if not engine.limits_memory:
-        remedy = "run the engine as root, or give it cgroup v2 with the memory controller"
-        yield Finding("limits", "the engine cannot limit a trial's memory", remedy)
+        yield Finding("limits", f"the engine {capacity.NO_LIMITS}", capacity.FOR_LIMITS)
 
 
 def _install(debian: str, homebrew: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 
 from outcome_bench.errors import Fault, InputError
-from outcome_bench.sandbox import images
+from outcome_bench.sandbox import capacity, images
 from outcome_bench.sandbox.allowance import AGENTS
 from outcome_bench.sandbox.engine import Engine
 from outcome_bench.sandbox.inside import KEEPER, PROGRAMS, DockerSandbox, faults
@@ -51,6 +51,7 @@ def docker_sandboxes(jobs: int, lifetime: float) -> Iterator["DockerSandboxes"]:
     # A trial holds connections for its container's life, for its channel and for its commands.
     with closing(Engine(connections=4 * jobs + 2)) as engine:
         list(engine.remove_orphans())
+        capacity.warn_of_shortfalls(engine.facts, jobs)
         image = engine.image()
         if (probed := (engine.place, image)) not in _seen_to_work:
             _probe_engine(engine, image)

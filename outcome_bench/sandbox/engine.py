@@ -6,7 +6,7 @@ import socket
 import ssl
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from http import HTTPStatus
@@ -150,7 +150,8 @@ class Engine:
             version["Arch"],
             info["MemTotal"],
             info["NCPU"],
-            info["MemoryLimit"],
+            # Podman says that it can, and then ignores the limit.
+            info["MemoryLimit"] and not (info.get("Rootless") and info.get("CgroupVersion") == "1"),
         )
 
     def image_named(self, name: str) -> str | None:
@@ -238,11 +239,15 @@ class Engine:
                     raise
             time.sleep(0.05)
 
-    def commit(self, container: str, name: str, settings: dict[str, Any], note: str = "") -> str:
-        """The image has no owner, or a container that someone starts from it would pass for ours."""
+    def commit(self, container: str, name: str, changes: Sequence[str], note: str = "") -> str:
+        """`changes` are lines of a Dockerfile. Podman takes no settings in any other form.
+
+        The image has no owner, or a container that someone starts from it would pass for ours.
+        """
         repository, _, tag = name.partition(":")
-        settings = settings | {"Labels": settings.get("Labels", {}) | {_OWNER: ""}}
-        return str(self.api.commit(container, repository, tag, note, conf=settings)["Id"])
+        lines = "\n".join([*changes, f'LABEL {_OWNER}=""'])
+        made = self.api.commit(container, repository, tag, note, changes=lines)["Id"]
+        return f"sha256:{made.removeprefix('sha256:')}"  # As it is listed. Podman gives it bare.
 
     def remove_orphans(self) -> Iterator[str]:
         """Remove, and name, each container and volume whose run on this machine has ended."""

@@ -5,6 +5,7 @@ image's history and its copied files in the build cache, whereas a volume is no 
 """
 
 import io
+import json
 import logging
 import shlex
 from collections import deque
@@ -181,10 +182,12 @@ def _install(volumes: Volumes, parent: str, layer: Packages, name: str, mark: st
         with engine.created(parent, command, host, user="0:0") as container:
             if (ending := _run(engine, container)) is not None:
                 raise InstallFailed(title, ending)
-            settings = {"User": before.get("User") or "0:0", "Cmd": before.get("Cmd") or ["sh"]}
-            return engine.commit(
-                container, name, settings | {"Labels": {_DEPENDENCIES: mark}}, title
-            )
+            changes = [
+                f"USER {before.get('User') or '0:0'}",
+                f"CMD {json.dumps(before.get('Cmd') or ['sh'])}",
+                f'LABEL {_DEPENDENCIES}="{mark}"',
+            ]
+            return engine.commit(container, name, changes, title)
 
 
 def _write_inputs(folder: Path, layer: Packages) -> dict[str, Path]:

@@ -27,7 +27,7 @@ sh -ec {shlex.quote(spec.on_start)}
 find {WORKSPACE} /tmp/ -mindepth 1 -exec chown -h {AGENT_ID}:{AGENT_ID} {{}} +
 chown {AGENT_ID}:{AGENT_ID} {WORKSPACE}"""
     with closing(Engine()) as engine, _ran(engine, base, name, script, spec) as container:
-        engine.commit(container, name, {"User": "0:0", "Cmd": ["sh"], "WorkingDir": WORKSPACE})
+        engine.commit(container, name, ["USER 0:0", 'CMD ["sh"]', f"WORKDIR {WORKSPACE}"])
     return name
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from outcome_bench import api
-from outcome_bench.sandbox.capacity import more_memory, room
+from outcome_bench.sandbox.capacity import room, to_fit, warn_of_shortfalls
 from outcome_bench.sandbox.engine import Facts
 
 
@@ -15,9 +15,18 @@ def test_room_is_left_for_the_engine_itself(gigabytes, jobs):
 
 
 def test_the_advice_is_for_the_users_virtual_machine_and_is_enough():
-    assert more_memory(machine(2), 4) == "give the engine's machine 9 GB"
-    assert more_memory(machine(2, "colima"), 4).endswith("colima start --memory 9`")
-    assert room(machine(9)) == 4
+    assert to_fit(machine(2), 4) == "give the engine's machine 9 GB"
+    assert to_fit(machine(2, "colima"), 4).endswith("colima start --memory 9`")
+    assert to_fit(machine(9), 4) is None
+
+
+def test_a_run_is_warned_once_of_what_its_engine_lacks(caplog):
+    warn_of_shortfalls(machine(9), 4)
+    for _ in range(2):
+        warn_of_shortfalls(machine(7.7)._replace(limits_memory=False), 4)
+    memory, limits = caplog.messages
+    assert memory.endswith("use --jobs 3, or give the engine's machine 9 GB.")
+    assert "cannot limit" in limits
 
 
 def test_doctor_describes_the_engine_and_says_what_to_change(engine):

@@ -6,6 +6,7 @@ import os
 import pickle
 import socket
 import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
@@ -135,3 +136,15 @@ def test_an_engine_that_will_run_no_container_says_why(relay):
     relay.refuse(b"/containers/create", 403, "authorization denied by plugin")
     with pytest.raises(InputError, match="denied by plugin"), started("docker", 1, 60):
         pass
+
+
+def test_a_committed_image_has_the_id_that_is_listed_its_settings_and_no_owner(engine):
+    """Podman gave another form of the id, so a layer was built twice, and ignored the settings."""
+    name, changes = f"outcome-bench-test:{uuid.uuid4().hex}", ["USER 7:7", 'CMD ["a", "b c"]']
+    with engine.created(engine.image(), ["true"], {"network_mode": "none"}) as container:
+        made = engine.commit(container, name, [*changes, 'LABEL mark="x"'])
+    listed, settings = engine.image_named(name), engine.api.inspect_image(made)["Config"]
+    engine.api.remove_image(name)
+    assert made == listed
+    assert (settings["User"], settings["Cmd"]) == ("7:7", ["a", "b c"])
+    assert settings["Labels"] == {"mark": "x", "outcome-bench.owner": ""}
