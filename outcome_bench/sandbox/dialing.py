@@ -22,6 +22,7 @@ from urllib.parse import SplitResult, urlsplit
 import docker
 import requests
 import urllib3
+from docker.constants import MINIMUM_DOCKER_API_VERSION
 
 from outcome_bench.base.text import decode
 from outcome_bench.sandbox.address import Address, Tls
@@ -46,7 +47,7 @@ class Client(docker.APIClient):
     def __init__(self, address: Address, connections: int) -> None:
         """Asks the engine for its version. Raises ValueError if the address is malformed."""
         adapter = _Adapter(_dialer(address), connections)
-        super().__init__("unix://", docker.constants.MINIMUM_DOCKER_API_VERSION, PATIENCE_SECONDS)
+        super().__init__("unix://", MINIMUM_DOCKER_API_VERSION, PATIENCE_SECONDS)
         self.trust_env = False
         self.mount("http+docker://", adapter)
         self._version = self._retrieve_server_version()  # type: ignore[attr-defined]
@@ -59,7 +60,7 @@ class _Adapter(requests.adapters.HTTPAdapter):
         class Connection(urllib3.connection.HTTPConnection):
             def connect(self) -> None:
                 self.sock = dial()
-                self.sock.settimeout(self.timeout)  # type: ignore[arg-type]
+                self.sock.settimeout(self.timeout)
 
         super().__init__()
         self._pool = urllib3.HTTPConnectionPool("localhost", maxsize=connections)
@@ -210,7 +211,11 @@ def _ssh(command: list[str]) -> socket.socket:
         try:
             with theirs:  # In a session of its own, or Ctrl-C would cut us off before we tidy up.
                 ssh = subprocess.Popen(
-                    command, stdin=theirs, stdout=theirs, stderr=errors, start_new_session=True
+                    command,
+                    stdin=theirs.fileno(),
+                    stdout=theirs.fileno(),
+                    stderr=errors,
+                    start_new_session=True,
                 )
         except OSError as error:
             raise SshFailed(f"ssh cannot be run ({error.strerror})") from None

@@ -15,7 +15,6 @@ from typing import Any, Literal, NamedTuple
 import docker
 import psutil
 import urllib3
-from docker.models.images import ImageCollection
 
 from outcome_bench.base.catalog import shipped
 from outcome_bench.base.files import file_sha256
@@ -170,21 +169,24 @@ class Engine:
         with self.failing_as(
             BenchError, "Could not build the sandbox image: {}. Mend that, or use --sandbox host."
         ):
-            built, _ = ImageCollection(self).build(
+            steps = self.api.build(
                 path=str(shipped("containers")),
                 tag=image_tag(),
                 # Or a base that was once pulled for another processor would be used, and emulated.
                 platform=f"linux/{self.facts.architecture}",
                 network_mode="host",
                 forcerm=True,
+                decode=True,
             )
-        return str(built.id)
+            if failures := [step["error"] for step in steps if "error" in step]:
+                raise docker.errors.DockerException(failures[0])
+        return self.present_image(image_tag())
 
     def present_image(self, name: str) -> str:
         """The id of an image that the engine already has."""
         with self.failing_as(Stopped, "Docker did not list its images: {}."):
             try:
-                image = self.api.inspect_image(name)
+                image = self.api.inspect_image(name)  # type: ignore[no-untyped-call]
             except (docker.errors.APIError, docker.errors.NullResource) as error:
                 raise InputError(
                     f"The Docker engine at {self.place} has no image {name!r} ({cause(error)}). "

@@ -159,6 +159,8 @@ def _archived(folder: Folder) -> Iterator[IO[bytes]]:
             with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as archive:
                 for path in folder.path.iterdir():
                     archive.add(path, path.name, filter=taken)
+            # Podman stops reading at the end mark, and may then fail to pass on the padding.
+            file.truncate(archive.offset)
             file.seek(0)
         except OSError as error:
             require_room()
