@@ -11,7 +11,7 @@ from outcome_bench.store.run_dir import RunDir
 from tests.support.command import bench, flags
 from tests.support.dialects import cap_of
 from tests.support.hosted import Hosted, Inside
-from tests.support.programs import against, twins
+from tests.support.programs import against, on_request, twins
 
 pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.timeout(1200)]
 
@@ -30,6 +30,10 @@ DELEGATING = {
         ("collaboration__wait_agent", {}),
         ("exec", {"input": "text(1)"}),
     ],
+    "opencode": [
+        ("task", {"description": "Dig", "prompt": ERRAND, "subagent_type": "general"}),
+        ("bash", {"command": "echo 1"}),
+    ],
 }
 
 
@@ -41,11 +45,11 @@ class Delegating:
 
     def reply(self, conversation):
         turn, told = len(conversation.steps), conversation.question
-        if "So far, so good." in told:
+        if "So far, so good." in str(conversation):
             return Reply(text='{"commit": "0000000"}', usage=USUAL)
         if "<task>" not in told:
             return Reply(text=FOUND, usage=USUAL)
-        if turn and "summary" in conversation.steps[-1].notice:
+        if not conversation.tools or (turn and "summary" in conversation.steps[-1].notice):
             return Reply(text=SUMMARY, usage=USUAL)
         name, arguments = self.calls[turn]
         call = ToolCall(id="", name=name, arguments=json.dumps(arguments))
@@ -54,7 +58,11 @@ class Delegating:
 
 @pytest.mark.parametrize(
     ("agent", "model"),
-    [("claude-code", "anthropic/claude-sonnet-5-5"), ("codex", "openai/gpt-6.2-sol")],
+    [
+        ("claude-code", "anthropic/claude-sonnet-5-5"),
+        ("codex", "openai/gpt-6.2-sol"),
+        on_request("opencode", "anthropic/claude-sonnet-5-5"),
+    ],
 )
 def test_a_subagent_and_compaction_are_turns_like_any_other(agent, model, sample, monkeypatch):
     one = {"sandbox": "docker", "families": "introduced", "limit": 1, "repeats": 1}
@@ -70,7 +78,9 @@ def test_a_subagent_and_compaction_are_turns_like_any_other(agent, model, sample
     assert (len(said), said[-2]) == (trials[0].turns, SUMMARY)
     assert steps[said.index(FOUND) - 1].notice.startswith("[Conversation 2 begins")
     assert any(step.notice.startswith("[Conversation 3 begins") for step in steps[-3:])
-    assert all(len(step.results) == len(step.reply.calls) for step in steps)
+    # OpenCode sends the last result only as a part of the text that is to be summed up.
+    unanswered = [step for step in steps if len(step.results) != len(step.reply.calls)]
+    assert unanswered == ([steps[-3]] if agent == "opencode" else [])
 
 
 class Wordy:
@@ -87,7 +97,11 @@ class Wordy:
 
 @pytest.mark.parametrize(
     ("agent", "model"),
-    [("claude-code", "anthropic/claude-sonnet-5-5"), ("codex", "openai/gpt-6.2-sol")],
+    [
+        ("claude-code", "anthropic/claude-sonnet-5-5"),
+        ("codex", "openai/gpt-6.2-sol"),
+        on_request("opencode", "openai/gpt-6.2-sol"),
+    ],
 )
 def test_a_trial_outlives_an_overload_and_a_reply_that_met_the_cap(
     agent, model, sample, monkeypatch

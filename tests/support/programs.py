@@ -1,7 +1,10 @@
 """Agents that are a few lines of bash, and the models behind them."""
 
 import json
+import os
 from pathlib import Path
+
+import pytest
 
 from outcome_bench.agents.external.program import read_program
 from outcome_bench.agents.external.scripted import ScriptThroughAgent
@@ -69,6 +72,13 @@ def steps(path, count, files=None):
         history.commit(f"Add step {n}", {f"step{n}.py": function(f"do_step_{n}")})
     history.commit("Tidy", {"README": "Steps.\n"})
     return history
+
+
+def on_request(*values):
+    """A case for an agent that takes too long to start for `make test`."""
+    is_left_out = not os.environ.get("OUTCOME_BENCH_TEST_EVERY_AGENT")
+    reason = "Set OUTCOME_BENCH_TEST_EVERY_AGENT=1."
+    return pytest.param(*values, marks=pytest.mark.skipif(is_left_out, reason=reason))
 
 
 def twins():

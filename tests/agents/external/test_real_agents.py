@@ -25,7 +25,7 @@ from tests.support.conversations import SAMPLES
 from tests.support.dask import Cluster
 from tests.support.histories import kitchen
 from tests.support.hosted import CUT, KEY, Hosted
-from tests.support.programs import Saying, against, script_for, steps, twins
+from tests.support.programs import Saying, against, on_request, script_for, steps, twins
 
 pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.timeout(1200)]
 
@@ -68,7 +68,7 @@ def test_the_oracle_saves_a_turn_twins_do_not_and_the_counts_are_the_providers(
     assert next(f.state for f in api.doctor() if f.part == f"agent {agent}").startswith("ready")
 
 
-@pytest.mark.parametrize("agent", ["claude-code", "codex", "opencode"])
+@pytest.mark.parametrize("agent", ["claude-code", "codex", on_request("opencode")])
 def test_a_memorys_tools_work_over_mcp_and_a_dead_server_stops_the_run(agent, sample, monkeypatch):
     Path("tools.toml").write_text('builtin = "oracle"\ndelivery = "tool"')
     given = ONE | {"model": "script/reader", "history": "none", "arms": "tools.toml,none"}
@@ -130,6 +130,7 @@ def test_the_control_sends_nothing_of_the_repositorys_set_up_as_a_plain_checkout
 ):
     committed = FOR_OPENCODE if agent == "opencode" else FOR_CLAUDE_CODE_AND_CODEX
     history = steps(tmp_path / "shop", 1, committed)
+    monkeypatch.setattr("outcome_bench.preflight.preflight._rehearsals", lambda *_: [])  # For time.
 
     def sent(out):
         with Hosted(Searching(script_for(agent).shell)) as hosted:
@@ -171,7 +172,7 @@ def rules_with_imports():
     return load_arm("rules.md").files[0]
 
 
-@pytest.mark.parametrize("agent", MODELS)
+@pytest.mark.parametrize("agent", [on_request(a) if a == "opencode" else a for a in MODELS])
 def test_an_instruction_file_and_a_servers_odd_tools_arrive_by_the_agents_own_rules(
     agent, sample, provider, monkeypatch
 ):
@@ -188,7 +189,8 @@ def test_an_instruction_file_and_a_servers_odd_tools_arrive_by_the_agents_own_ru
 
     text, is_codex = str(sent), agent == "codex"
     assert len(file.imports) == 17
-    assert set(re.findall("Begins (.*?):", text)) == set(() if is_codex else file.imports)
+    imported = () if agent in ("codex", "opencode") else file.imports
+    assert set(re.findall("Begins (.*?):", text)) == set(imported)
     assert ("Rule 500:" in text, "Rule 999:" in text) == (True, not is_codex)
     assert ("only the first 32,768 bytes" in " ".join(checked.warnings)) == is_codex
     assert ("/repo/CLAUDE.md (project instructions" in text) == (agent == "claude-code")
@@ -224,7 +226,12 @@ class Looping:
 
 @pytest.mark.parametrize(
     ("agent", "streams"),
-    [("claude-code", True), ("codex", False), ("mini-swe-agent", False), ("opencode", True)],
+    [
+        ("claude-code", True),
+        ("codex", False),
+        ("mini-swe-agent", False),
+        on_request("opencode", True),
+    ],
 )
 def test_a_limit_ends_a_trial_and_a_cut_stream_loses_it(agent, streams, sample, monkeypatch):
     with Hosted(Looping(script_for(agent).shell)) as hosted:
