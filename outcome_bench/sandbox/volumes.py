@@ -79,7 +79,7 @@ class Volumes:
         """
         key = folder.stamp, at
         with self._lock:
-            copy = self._copies[key] = self._copies.pop(key, None) or _Copy(folder)
+            copy = self._copies[key] = self._copies.pop(key, _Copy(folder))
             copy.users += 1
         try:
             with copy.filling:
