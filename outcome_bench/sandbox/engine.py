@@ -175,6 +175,7 @@ class Engine:
                 # Or a base that was once pulled for another processor would be used, and emulated.
                 platform=f"linux/{self.facts.architecture}",
                 network_mode="host",
+                rm=True,
                 forcerm=True,
                 decode=True,
             )

@@ -98,6 +98,7 @@ def of_dockerfile(engine: Engine, text: str) -> str:
                     tag=name,
                     labels={_DEPENDENCIES: _mark_of_this_cache()},
                     network_mode="host",
+                    rm=True,
                     forcerm=True,
                     decode=True,
                 )
