@@ -23,7 +23,7 @@ EXAMPLES = CHECKOUT / "examples"
 @pytest.mark.parametrize("arm", ["notes.toml", "notes.py:Notes"])
 def test_the_examples_in_the_manual_run(sample, arm):
     source = (EXAMPLES / arm.partition(":")[0]).read_text()
-    assert source in (CHECKOUT / "docs/arms.md").read_text()
+    assert source in (CHECKOUT / "docs/memories.md").read_text()
     (memory,) = run(
         sample, arms=f"{EXAMPLES / arm},none", families="introduced", limit=1, repeats=1
     ).report.memories
