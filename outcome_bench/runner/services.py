@@ -13,6 +13,7 @@ from outcome_bench.records import Design
 from outcome_bench.runner.trial import TrialServices
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import Sandboxes
+from outcome_bench.sandbox.replaying import Replaying
 from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.registry import SUITES, scorer_of, tutor_of
 from outcome_bench.suites.scoring.remembering import Findings, Remembers
@@ -52,13 +53,14 @@ def started_services(
             named = (script_named(each.model.name, scripts).script for each in setups)
             lasting = all(isinstance(each, Primed) for each in named)
             scorer = scorer.remembering(Findings(lasting=lasting))
-        services, versions = {}, dict[str, str]()
+        services, versions, for_scripts = {}, dict[str, str](), Replaying(boxes)
         for setup in setups:
             arm, (model, version) = setup.arm.name, models.of(setup)
             # A program is told its model, and two files of one name may be different programs.
             if (key := f"of {arm}" if setup.agent.program else setup.agent.name) not in agents:
                 agents[key] = agent_of(setup)
-            services[arm] = TrialServices(agents[key], model, boxes, scorer, tutor)
+            own_boxes = for_scripts if setup.model.traits.is_script else boxes
+            services[arm] = TrialServices(agents[key], model, own_boxes, scorer, tutor)
             place = setup.agent.workplace(None)
             own = {"model": version, "image": boxes.image(place) if place else boxes.version}
             for part, text in own.items():
