@@ -37,6 +37,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "programs": agents.many_at_once,
     "changes": changes.changes,
     "coder": coder.coder,
+    "life": lives.scripted,
     "lives": lives.lives,
     "model": local_model.beside_a_busy_process,
     "prepare": preparing.prepare,

@@ -1,10 +1,36 @@
-"""A life of a thousand steps: the harness's own time for a step, and the disk that it takes."""
+"""Lives under a script: a usual one from start to report, and one of a thousand steps."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator
 
-from benchmarks.measure import CHILDREN, Bench, Row
+from benchmarks.measure import CHILDREN, OURS, Bench, Measured, Row
+
+_SECONDS = 30
+
+
+def scripted(bench: Bench) -> Iterator[Row]:
+    """With the default sandbox and jobs. Only the first run mines, and makes the checkouts."""
+    root, commit = bench.corpus("click")
+    life = ("--memory-from", "experience", "--limit", 27, "--model", "script/reader")
+
+    def anew() -> Measured:
+        shutil.rmtree(bench.folder / "run", ignore_errors=True)
+        where = ("--repo", root, "--rev", commit, "--out", "run")
+        return bench.run(*OURS, "run", *where, *life, registries=True)
+
+    first = anew()
+    (again,) = bench.in_turns(anew)
+    trials = len((bench.folder / "run/trials.jsonl").read_bytes().splitlines())
+    yield Row(
+        f"a scripted life of {trials} question trials",
+        again.seconds,
+        "with an empty cache",
+        first.seconds,
+        f"at most {_SECONDS} s",
+        again.seconds <= _SECONDS,
+    )
 
 
 def lives(bench: Bench) -> Iterator[Row]:

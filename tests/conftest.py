@@ -15,7 +15,7 @@ from outcome_bench.sandbox.engine import Engine
 from tests.support.histories import History, project, storied
 from tests.support.provider import Provider
 from tests.support.release import RELEASES, unpacked
-from tests.support.sharing import link_downloads, share_certificates, shared
+from tests.support.sharing import link_downloads, share_certificates, share_the_cores, shared
 from tests.support.till import mined as mined
 
 CHECKOUT = Path(__file__).parent.parent
@@ -46,6 +46,7 @@ def pytest_xdist_auto_num_workers():
 def pytest_configure():
     gc.set_threshold(100_000)  # As the command does.
     share_certificates()
+    share_the_cores()
 
 
 def pytest_collection_finish():

@@ -104,7 +104,7 @@ def _finish(
     elif paid and design.judge and unjudged(run_dir, design.judge):
         _require_cap(experiment.start, confirm)
     if design.judge:
-        judge(run_dir, design.judge, budget, experiment.start.jobs)
+        judge(run_dir, design.judge, budget, experiment.jobs)
 
 
 @again_after_damage
@@ -194,10 +194,10 @@ def _check_payment(experiment: Experiment) -> None:
 def _executor(experiment: Experiment) -> AbstractContextManager[Executor]:
     start, design, setups = experiment.start, experiment.design, experiment.setups
     if not start.scheduler:
-        return local_executor(design, setups, start.jobs)
+        return local_executor(design, setups, experiment.jobs)
     from outcome_bench.runner.executors.dask.controller import dask_executor
 
-    return dask_executor(start.scheduler, design, setups, start.given_jobs)
+    return dask_executor(start.scheduler, design, setups, start.jobs)
 
 
 def _announce(groups: Sequence[TrialGroup], manifest: Manifest, run_dir: RunDir) -> None:

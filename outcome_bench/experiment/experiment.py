@@ -19,7 +19,7 @@ from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.arm import Arm
 from outcome_bench.setup.attachments.protocol import Placed, Site
 from outcome_bench.setup.placing import Placement, placements
-from outcome_bench.setup.setup import Setup, on_common_ground
+from outcome_bench.setup.setup import Setup, on_common_ground, usual_jobs
 from outcome_bench.store.run_dir import RUNS, RunDir
 from outcome_bench.suites.protocol import Stores, Suite
 from outcome_bench.suites.repositories.suite import OnRepositories
@@ -30,8 +30,7 @@ class ThisStart(NamedTuple):
 
     max_cost: float | None
     max_tokens: int | None
-    jobs: int
-    given_jobs: int | None
+    jobs: int | None
     scheduler: str | None
     min_survival: float
     pilot: Path | None
@@ -65,6 +64,11 @@ class Experiment:
     used: Used | None = None
     """The tasks that it must not take."""
     _placements: dict[tuple[str, str], list[Placement]] = field(default_factory=dict)
+
+    @property
+    def jobs(self) -> int:
+        """How many groups this machine runs at once."""
+        return self.start.jobs or usual_jobs(self.setups)
 
     @property
     def arms(self) -> list[Arm]:

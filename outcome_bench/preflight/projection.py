@@ -94,7 +94,7 @@ class Outlook:
 
     def takes(self, size: Size) -> Range:
         def whole(work: Work) -> Iterator[Take]:
-            jobs = 1 if work.is_filling else self.experiment.start.jobs
+            jobs = 1 if work.is_filling else self.experiment.jobs
             for take in work.once:
                 yield take._replace(seconds=take.seconds / jobs).times(work.times(size))
 
@@ -178,7 +178,7 @@ class Outlook:
         for arm in self.experiment.arms:
             if arm.memory and arm.memory.settings.pass_env:
                 yield f"Nothing for what {arm.name} may spend with keys of its own."
-        yield f"No time to start a memory, and {count(self.experiment.start.jobs, 'job')}."
+        yield f"No time to start a memory, and {count(self.experiment.jobs, 'job')}."
         variances = (
             "{} {:.2f} and {:.2f} ".format(metric_name(metric), *self.spreads[metric])
             + ("(the pilot's)" if metric in self.pilot.spreads else "(assumed)")

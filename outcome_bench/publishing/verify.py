@@ -47,13 +47,13 @@ def verify(path: str | Path, options: Options | None = None) -> Verification:
     if not path.is_dir():
         tasks, owner = tasks_in(path), owner_of(path)
         places = corpora.find_places(options.corpus_choice, tasks)
-        return _keys(SUITES.load(owner) if owner else Suite, tasks, places, options.given_jobs)
+        return _keys(SUITES.load(owner) if owner else Suite, tasks, places, options.jobs)
     run = RunDir.existing(path)
     if is_entry(path):
         return _entry(run, options)
     manifest = run.manifest()
     places = places_of(manifest, options.corpus_choice)
-    found = _keys(suite_of(manifest.design), run.tasks(), places, options.given_jobs)
+    found = _keys(suite_of(manifest.design), run.tasks(), places, options.jobs)
     kept = {run.tasks_path: manifest.tasks_sha256} | {
         run.instruction_copy(arm.name): arm.file_sha256
         for arm in manifest.design.arms
@@ -101,7 +101,7 @@ def _keys_of_entry(entry: RunDir, options: Options) -> Verification:
     design, places = manifest.design, places_of(manifest, options.corpus_choice)
     if is_hashed(tasks[0].question) and design.rules == RULES and not design.task_file:
         return replace(intact, checked=len(tasks), problems=_mined_again(design, tasks, places))
-    return replace(_keys(suite_of(design), tasks, places, options.given_jobs), is_entry=True)
+    return replace(_keys(suite_of(design), tasks, places, options.jobs), is_entry=True)
 
 
 def _mined_again(design: Design, tasks: list[Task], places: list[Place]) -> tuple[str, ...]:

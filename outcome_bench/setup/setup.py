@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from outcome_bench.base.processes import usable_cores
 from outcome_bench.base.record import Record
 from outcome_bench.records.design import Limits, ModelSpec, ToolSet
 from outcome_bench.sandbox.allowance import Allowance
@@ -9,6 +10,9 @@ from outcome_bench.sandbox.packages import Packages, installers
 from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.agent import AgentSpec
 from outcome_bench.setup.arm import Arm
+
+_MOST_USUAL_JOBS = 4
+"""Each may start a memory."""
 
 
 class Setup(Record):
@@ -35,6 +39,12 @@ class Setup(Record):
 
 def need_whole_machine(setups: Sequence[Setup]) -> bool:
     return any(setup.model.traits.needs_whole_machine for setup in setups)
+
+
+def usual_jobs(setups: Sequence[Setup]) -> int:
+    """A provider limits its rate, and a program takes gigabytes. A script by itself does neither."""
+    is_light = all(setup.model.traits.is_script and not setup.agent.program for setup in setups)
+    return min(usable_cores(), _MOST_USUAL_JOBS) if is_light else 1
 
 
 def layers_by_arm(arms: Sequence[Arm]) -> dict[str, tuple[Packages, ...]]:

@@ -277,10 +277,9 @@ class RunOptions(Record):
     ] = None
 
     jobs: Annotated[
-        int,
-        Field(ge=1, le=512),
-        _local("N", "Pairs to run at once. Default: 1, or a Dask cluster's threads."),
-    ] = 1
+        Annotated[int, Field(ge=1, le=512)] | None,
+        _local("N", "Pairs to run at once. Default: 1; for a script, one a core, up to 4."),
+    ] = None
     scheduler: Annotated[
         NameOrFile | None, _local("ADDRESS|FILE", "Run the trials on this Dask cluster.")
     ] = None
@@ -343,10 +342,6 @@ class RunOptions(Record):
             revisit=self.revisit,
             steps=self.life_steps or LIFE_STEPS,
         )
-
-    @property
-    def given_jobs(self) -> int | None:
-        return self.jobs if "jobs" in self.model_fields_set else None
 
     @property
     def corpus_choice(self) -> CorpusChoice:

@@ -8,6 +8,8 @@ from pathlib import Path
 import httpcore2
 from filelock import FileLock
 
+from outcome_bench.setup import setup
+
 DOWNLOADS = Path(
     os.environ.get("OUTCOME_BENCH_TEST_DOWNLOADS", Path(__file__).parents[2] / ".venv/downloads")
 )
@@ -33,6 +35,11 @@ def link_downloads(cache):
     for name in ("models", "installs"):
         (DOWNLOADS / name).mkdir(parents=True, exist_ok=True)
         (cache / name).symlink_to(DOWNLOADS / name)
+
+
+def share_the_cores():
+    """Other tests have the rest, and with one job a journal keeps the order of its plan."""
+    setup.usable_cores = lambda: 1
 
 
 def share_certificates():

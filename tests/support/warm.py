@@ -11,7 +11,7 @@ from outcome_bench.base.record import Record
 from tests.support.command import run
 from tests.support.histories import project
 from tests.support.provider import Provider
-from tests.support.sharing import share_certificates
+from tests.support.sharing import share_certificates, share_the_cores
 
 SLOW = (
     "pytest",  # A fork runs the top of the test's own program again.
@@ -45,6 +45,7 @@ gc.disable()
 for module in SLOW:
     importlib.import_module(module)
 share_certificates()
+share_the_cores()
 _rehearse()
 _build(Record)
 gc.freeze()

@@ -163,6 +163,7 @@ def _entries(commits: list[str], pattern: re.Pattern[str], room: int) -> list[st
             f"  {verb} {change.path}: {shorten(line.strip(), _LINE_WIDTH)}"
             for change in changes(patch)
             for verb, marked in (("removed from", change.removed), ("added to", change.added))
+            if pattern.search(marked)
             for line in marked.split("\n")
             if pattern.search(line)
         ]

@@ -22,6 +22,11 @@ def allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+def usable_cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return usable or 1
+
+
 def scrubbed(home: Path) -> dict[str, str]:
     """An environment with a scratch home and nothing that names a key, an account or a service."""
     return {name: os.environ[name] for name in _HARMLESS if name in os.environ} | {

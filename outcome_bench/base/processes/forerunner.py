@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from outcome_bench.base.files import scratch
-from outcome_bench.base.processes import scrubbed
+from outcome_bench.base.processes import scrubbed, usable_cores
 from outcome_bench.base.processes.child import Child, Clock
 
 Job = Callable[[], object]
@@ -81,8 +81,7 @@ def serve(job: Callable[[str], Job]) -> None:
 
 
 def has_a_spare_core() -> bool:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return (usable or 1) > 1
+    return usable_cores() > 1
 
 
 def _lock(folder: Path, name: str) -> FileLock:

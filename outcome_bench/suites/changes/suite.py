@@ -149,7 +149,7 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks, AddsArms, Gu
             )
         if not inputs.given:
             inputs = inputs._replace(task_set=_for_changes(inputs.task_set, choice.tasks, wording))
-        laboratories = laboratories_for(inputs.repositories.corpora, stack, options.given_jobs)
+        laboratories = laboratories_for(inputs.repositories.corpora, stack, options.jobs)
         chosen: list[JsonValue] = [dict(wording.own), *["hints"] * wording.hinted]
         chosen += [rulebook.sha256] if rulebook else []
         suite = cls(inputs, laboratories, earlier, wording, rulebook)
@@ -166,7 +166,7 @@ class ChangesSuite(Changing, HasLives, RewritesTasks, ExportsTasks, AddsArms, Gu
                 corpora.opened(corpora.find_places(options.corpus_choice))
             )
             mined = search.mine(
-                list(laboratories_for(sources, stack, options.given_jobs).values()),
+                list(laboratories_for(sources, stack, options.jobs).values()),
                 task_set.replace(count=None) if everything else task_set,
                 wording,
                 choice.since,

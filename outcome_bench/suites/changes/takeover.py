@@ -67,7 +67,7 @@ class TakeoverSuite(Changing, HandsOver):
         write_atomically(file, tasks)
         choice = options.replace(tasks=str(file)).repository_choice
         inputs = open_inputs(choice, arms, stack, earlier, WithWorkAhead(), read=read_changes)
-        laboratories = laboratories_for(inputs.repositories.corpora, stack, options.given_jobs)
+        laboratories = laboratories_for(inputs.repositories.corpora, stack, options.jobs)
         suite = cls(inputs, laboratories, earlier, traces, options.packs)
         steps = (episode.text for trace in traces.values() for episode in trace)
         return inputs.opened(suite, data=digest(options.packs_sha256, *steps))

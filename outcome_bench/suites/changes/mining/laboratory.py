@@ -1,6 +1,5 @@
 """Validates and marks one corpus's commits in containers, and remembers what it found."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from outcome_bench.base.files import cache
+from outcome_bench.base.processes import usable_cores
 from outcome_bench.base.record import Record, digest
 from outcome_bench.corpus.agent_files import committed
 from outcome_bench.corpus.history.hiding import Hidden
@@ -174,6 +174,6 @@ def _remembered(
 def laboratories_for(
     sources: Mapping[str, Sources], stack: ExitStack, jobs: int | None = None
 ) -> dict[str, Laboratory]:
-    cores = min(_MOST_JOBS, os.cpu_count() or 1)
+    cores = min(_MOST_JOBS, usable_cores())
     containers = Containers(stack, min(jobs or cores, 2 * cores))
     return {name: Laboratory(each, containers) for name, each in sources.items()}
