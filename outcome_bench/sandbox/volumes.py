@@ -29,6 +29,8 @@ IDLE_BYTES, IDLE_COPIES = 10 << 30, 200
 
 PAGE_BYTES = 4096
 
+_LINK = 'while [ $# != 0 ]; do ln -s -- "$1" "$2"; touch -h -d "@$3" "$2"; shift 3; done'
+
 
 class Folder(NamedTuple):
     path: Path
@@ -63,7 +65,7 @@ class _Copy:
 
 
 class Volumes:
-    """Many threads may use it. `image` is one that the engine has, and is never run."""
+    """Many threads may use it. `image` is one that the engine has."""
 
     def __init__(self, engine: Engine, image: str) -> None:
         self.engine, self._image = engine, image
@@ -74,7 +76,7 @@ class Volumes:
     def showing(self, folder: Folder, at: str) -> Iterator[str]:
         """An entry of `volumes_from`, by which a container can read `folder` at `at`.
 
-        It names a container that holds the volume, and is never started. If someone has pruned
+        It names a container that holds the volume, and does not run. If someone has pruned
         that, the engine refuses. Given a volume's own name, it would mount a new and empty one.
         """
         key = folder.stamp, at
@@ -109,12 +111,19 @@ class Volumes:
 
     def _fill(self, copy: _Copy, at: str) -> None:
         engine, faults = self.engine, self.engine.failing_as(Fault, "Docker failed: {}")
-        with _archived(copy.folder) as archive, faults, ExitStack() as stack:
+        with _archived(copy.folder) as (archive, outward), faults, ExitStack() as stack:
+            linking = ["sh", "-ec", _LINK, "sh"]
+            for link in outward:
+                linking += [link.linkname, f"{at}/{link.name}", str(int(link.mtime))]
             host = {"mounts": [Mount(at, stack.enter_context(engine.volume()), no_copy=True)]}
             holder = stack.enter_context(
-                engine.created(self._image, ["true"], host | {"network_mode": "none"}, user="0:0")
+                engine.created(self._image, linking, host | {"network_mode": "none"}, user="0:0")
             )
             engine.api.put_archive(holder, at, archive)
+            if outward:
+                engine.api.start(holder)
+                if engine.api.wait(holder)["StatusCode"]:
+                    raise Fault(f"cannot copy the links that lead out of {copy.folder.path}")
             copy.holder, copy.removal = holder, stack.pop_all()
 
     def _make_room(self) -> None:
@@ -146,13 +155,22 @@ def _listed(root: Path, below: str, hollow: str | None) -> Iterator[tuple[str, i
 
 
 @contextmanager
-def _archived(folder: Folder) -> Iterator[IO[bytes]]:
+def _archived(folder: Folder) -> Iterator[tuple[IO[bytes], list[tarfile.TarInfo]]]:
+    """And beside it the links such as ../other, since Docker takes no archive that has one."""
+    outward = []
+
     def taken(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         # This machine's users mean nothing there, and a rootless engine may have no such numbers.
         member.uid = member.gid = 0
         member.uname = member.gname = ""
         member.name = true_path(member.name)
-        return None if posixpath.dirname(member.name) == folder.hollow else member
+        if (above := posixpath.dirname(member.name)) == folder.hollow:
+            return None
+        target = posixpath.normpath(f"./{above}/{member.linkname}")
+        if member.issym() and target.partition("/")[0] == "..":
+            outward.append(member)
+            return None
+        return member
 
     with tempfile.TemporaryFile(dir=cache()) as file:
         try:
@@ -165,4 +183,4 @@ def _archived(folder: Folder) -> Iterator[IO[bytes]]:
         except OSError as error:
             require_room()
             raise Fault(f"cannot copy {folder.path}: {error}") from None
-        yield file
+        yield file, outward

@@ -87,11 +87,12 @@ def test_a_copy_has_each_name_mode_and_link_and_git_finds_it_unchanged(in_docker
     history.write({long: "text", "run": "#!/bin/sh\necho ran", "__pycache__/kept": ""})
     (history.path / "run").chmod(0o755)
     (history.path / "out").symlink_to("/etc")
+    (history.path / "up").symlink_to("../sibling/file")
     (history.path / os.fsdecode(b"latin-\xe9")).touch()
     os.chown(history.path / "README", os.getuid() or 1000, -1)
     history.commit("Add odd files")
-    script = f"git diff-files; git status -s; ./run; readlink out; stat -c %u README; cat {long}"
-    assert said(in_docker, spec, script).split() == ["ran", "/etc", "0", "text"]
+    script = f"git diff-files; git status -s; ./run; readlink out up; stat -c %u README; cat {long}"
+    assert said(in_docker, spec, script).split() == ["ran", "/etc", "../sibling/file", "0", "text"]
 
 
 @pytest.mark.parametrize("writable", [False, True])
