@@ -125,6 +125,8 @@ class Repository:
             return None
         assert self._contents.stdout
         content = self._contents.stdout.read(found.size + 1)[:-1]
+        if len(content) < found.size:  # What is worked out from a part would be kept for good.
+            raise GitError("cat-file", b"it ended in the middle of an object")
         return (found.id, content) if found.kind == kind else None
 
     def commit_id(self, prefix: str) -> str | None:
