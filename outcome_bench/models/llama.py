@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from outcome_bench.base.files import scratch
-from outcome_bench.base.processes import scrubbed, stop, tail, tethered
+from outcome_bench.base.processes import scrubbed, stop, tail, tethered, usable_cores
 from outcome_bench.errors import InputError
 from outcome_bench.models.endpoint import Endpoint
 
@@ -74,8 +74,7 @@ def _main(gguf: str, alias: str, context: str, template: str) -> None:
     import xllamacpp
 
     # Each step waits for the slowest thread, so one more than there are cores is ruinous.
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else psutil.cpu_count()
-    threads = min(usable or 1, psutil.cpu_count(logical=False) or 1)
+    threads = min(usable_cores(), psutil.cpu_count(logical=False) or 1)
     params = xllamacpp.CommonParams()
     params.model.path = gguf
     params.model_alias = {alias}

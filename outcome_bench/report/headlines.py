@@ -6,6 +6,7 @@ from typing import NamedTuple
 from outcome_bench.analysis.results import ArmSummary, Comparison, OracleShare, Report, is_share
 from outcome_bench.analysis.setups import COUNTED_BY
 from outcome_bench.analysis.terms import ORACLE, PLACEBO
+from outcome_bench.records.providers import traits_of
 from outcome_bench.report import ablation, need_wording, wording
 from outcome_bench.report.differences import additions
 
@@ -237,7 +238,11 @@ def _cost(report: Report, arm: str, found: list[Comparison]) -> str:
         said += _dollars(report, arm, price)
     for each in (ours, theirs) if said else ():
         said += _intake(each, has_price=bool(price))
-    if ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:
+    # A script's trials share their work, so whichever comes first takes the time.
+    is_timed = not any(
+        traits_of(each.settings.get("model", "")).is_script for each in (ours, theirs)
+    )
+    if is_timed and ours.seconds and theirs.seconds and max(ours.seconds, theirs.seconds) >= 1:
         said.append(f"A task took {ours.seconds:,.1f} seconds, against {theirs.seconds:,.1f}.")
     return " ".join(said) or "What it cost is unknown."
 

@@ -11,8 +11,8 @@ from outcome_bench.sandbox.protocol import SandboxSpec
 from outcome_bench.setup.agent import AgentSpec
 from outcome_bench.setup.arm import Arm
 
-_MOST_USUAL_JOBS = 4
-"""Each may start a memory."""
+_MOST_USUAL_JOBS = 3
+"""So many containers fit into an engine with 8 GB."""
 
 
 class Setup(Record):

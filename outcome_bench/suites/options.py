@@ -278,7 +278,7 @@ class RunOptions(Record):
 
     jobs: Annotated[
         Annotated[int, Field(ge=1, le=512)] | None,
-        _local("N", "Pairs to run at once. Default: 1; for a script, one a core, up to 4."),
+        _local("N", "Pairs to run at once. Default: 1; for a script, one a core, up to 3."),
     ] = None
     scheduler: Annotated[
         NameOrFile | None, _local("ADDRESS|FILE", "Run the trials on this Dask cluster.")

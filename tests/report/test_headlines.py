@@ -34,6 +34,14 @@ def test_a_result_that_could_be_chance_says_so():
     assert "includes zero" in mine.sureness
 
 
+@pytest.mark.parametrize(("model", "is_said"), [("openai/m", True), ("script/git", False)])
+def test_only_a_models_seconds_are_compared(model, is_said):
+    rows = (f"t{n},{arm},1,{model},2" for n in range(6) for arm in ("mine", "none"))
+    Path("t.csv").write_text("\n".join(["task,arm,correct,model,seconds", *rows]))
+    (mine,) = headlines(api.report("t.csv"))
+    assert ("A task took 2.0 seconds" in mine.cost) == is_said
+
+
 @pytest.mark.parametrize(
     ("ending", "start"), [("svg", b"<?xml"), ("PNG", b"\x89PNG"), ("pdf", b"%PDF")]
 )
