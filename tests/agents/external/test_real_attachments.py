@@ -82,7 +82,7 @@ class Curious:
         tools, calls = [tool.name for tool in conversation.tools], []
         if not conversation.steps:
             calls += [(t, {}) for t in tools if t.endswith("_look") and "idle" not in t]
-            if "When to feed." in str(conversation):
+            if re.search("- feed|<name>feed", str(conversation)):
                 opening = self.shell.running("cat .agents/skills/feed/SKILL.md", tools)
                 loading = [("Skill", {"skill": "feed"}), ("skill", {"name": "feed"})]
                 calls += [next((each for each in loading if each[0] in tools), opening)]
