@@ -62,6 +62,7 @@ def many_jobs(bench: Bench) -> Iterator[Row]:
             found = bench.run(
                 *(*OURS, *small_run(bench, _TRIALS), "--sandbox", "host", "--jobs", _JOBS),
                 *("--model", "openai-compatible/slow", "--max-tokens", 10**10),
+                *("--looks", 1),  # Each look waits for its last trial, while other jobs are idle.
                 *("--base-url", f"http://127.0.0.1:{provider.server_port}/v1"),
             )
             assert len(provider.calls) == _TRIALS * _CALLS_A_TRIAL
