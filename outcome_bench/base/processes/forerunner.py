@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from outcome_bench.base.files import scratch
-from outcome_bench.base.processes import scrubbed, usable_cores
+from outcome_bench.base.processes import scrubbed
 from outcome_bench.base.processes.child import Child, Clock
 
 Job = Callable[[], object]
@@ -78,10 +78,6 @@ def serve(job: Callable[[str], Job]) -> None:
     """The forerunner's work: given its name, each job that the first process is not at."""
     for name in (line.removesuffix("\n") for line in sys.stdin):
         _if_free(_lock(Path.cwd(), name), job(name))
-
-
-def has_a_spare_core() -> bool:
-    return usable_cores() > 1
 
 
 def _lock(folder: Path, name: str) -> FileLock:

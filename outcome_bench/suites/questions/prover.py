@@ -11,7 +11,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
 
-from outcome_bench.base.processes.forerunner import Forerunner, Job, has_a_spare_core, serve
+from outcome_bench.base.processes import usable_cores
+from outcome_bench.base.processes.forerunner import Forerunner, Job, serve
 from outcome_bench.corpus.history.repository import Repository
 from outcome_bench.corpus.past import Past
 from outcome_bench.corpus.sources import Sources
@@ -28,7 +29,7 @@ _CORPORA = "corpora.pickle"
 def second_prover(corpora: Sequence[Sources], wanted: int | None) -> Iterator[Forerunner | None]:
     """None where one process is as fast. The histories must have been read."""
     commits = sum(len(sources.repository.commits) for sources in corpora)
-    if commits < FEWEST_COMMITS or (wanted and wanted < FEWEST_TASKS) or not has_a_spare_core():
+    if commits < FEWEST_COMMITS or (wanted and wanted < FEWEST_TASKS) or usable_cores() < 2:
         yield None
         return
     with Forerunner.of(__name__) as prover:

@@ -21,7 +21,7 @@ from outcome_bench.base.processes.forerunner import Forerunner
 from outcome_bench.suites.questions import prover
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-prover.FEWEST_COMMITS, prover.has_a_spare_core = 0, lambda: True
+prover.FEWEST_COMMITS, prover.usable_cores = 0, lambda: 2
 Forerunner.turn = lambda *_: print("at work", flush=True) or sys.stdin.read()
 api.mine(api.Options(repo=sys.argv[1], tasks="standard"))
 """
@@ -30,7 +30,7 @@ api.mine(api.Options(repo=sys.argv[1], tasks="standard"))
 @pytest.fixture
 def mined(longer, monkeypatch, tmp_path):
     """Cold, unless the name of a cache is given again."""
-    monkeypatch.setattr(prover, "has_a_spare_core", lambda: True)
+    monkeypatch.setattr(prover, "usable_cores", lambda: 2)
 
     def mine(name, *, is_large=True, **more):
         monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(tmp_path / name))
