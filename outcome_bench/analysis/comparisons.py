@@ -42,11 +42,8 @@ def described(
     look: Look = ONLY_LOOK,
 ) -> Comparison:
     estimator = estimators.accuracy if is_share(metric) else estimators.cost
-    found = estimator(clusters, comparisons, look)
-    if clusters.is_of_a_section:
-        found = sign_flips.confirmed(found, clusters, comparisons)
     return Comparison(
-        **found._asdict(),
+        **estimator(clusters, comparisons, look)._asdict(),
         arm=arm,
         control=control,
         metric=metric,
@@ -91,6 +88,8 @@ class Referee:
         )
         if reason:
             return found.replace(reason=reason)
+        if clusters.is_of_a_section or not is_share(metric):
+            found = sign_flips.confirmed(found, clusters, sharing, self.terms.look)
         if metric == "cost" and (arm in self.bound or control in self.bound):
             return found.replace(reason=_PRICED_AT_WORST)
         judged, partial = with_verdict(found, self.terms), self.partial.get(metric, ())

@@ -36,8 +36,8 @@ def lines(ahead: Projection) -> Iterator[str]:
     if ahead.disk:
         yield "Disk       {} to {} for the stores of the lives".format(*map(in_bytes, ahead.disk))
     if ahead.power:
-        found = ", ".join(effect(each.metric, each.detectable) for each in ahead.power)
-        if all(each.has_verdict for each in ahead.power):
+        within_reach = (each for each in ahead.power if each.has_verdict)
+        if found := ", ".join(effect(each.metric, each.detectable) for each in within_reach):
             yield f"Detects    a change of {found}, four times in five"
         else:
             yield "Detects    nothing: it has too few tasks or lives for a verdict"

@@ -12,9 +12,11 @@ from typing import NamedTuple, get_args
 from scipy.special import ndtri, stdtrit
 
 from outcome_bench.analysis.between_lives import BetweenLives
+from outcome_bench.analysis.bounds import Look
 from outcome_bench.analysis.estimators import ALPHA, POWER, detectable
 from outcome_bench.analysis.results import is_share
 from outcome_bench.analysis.setups import COUNTED_BY, has_dollars, settings_of
+from outcome_bench.analysis.sign_flips import could_confirm
 from outcome_bench.analysis.sufficiency import FEWEST_CLUSTERS, lives_needed
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.base.record import Record
@@ -82,7 +84,11 @@ class Sensitivity:
 
     def has_verdict(self, metric: Metric, count: int, repeats: int) -> bool:
         """Whether it has the clusters and the lives for one."""
-        if self._clusters(metric, count) < max(FEWEST_CLUSTERS, self._looks(count)):
+        clusters, looks = self._clusters(metric, count), self._looks(count)
+        if clusters < max(FEWEST_CLUSTERS, looks):
+            return False
+        is_exact = self.design.ablation or not is_share(metric)
+        if is_exact and not could_confirm(clusters, self._sharing(metric), Look(looks, looks)):
             return False
         return not self._has_lives or repeats >= lives_needed(self._lived(count))
 
@@ -90,7 +96,7 @@ class Sensitivity:
         sizes = self._sizes[metric]
         if not (counting := count * sum(sizes) // len(self.tasks)):
             return 1
-        comparisons = self._terms.sharing(*self._terms.contrasts[0], metric)
+        comparisons = self._sharing(metric)
         lives = (
             [_between_lives(metric, len(self._lived(count)), repeats)] if self._has_lives else []
         )
@@ -123,6 +129,9 @@ class Sensitivity:
             metric: list(Counter(t.cluster for t in counting_for(metric, self.tasks)).values())
             for metric in get_args(Metric)
         }
+
+    def _sharing(self, metric: Metric) -> int:
+        return self._terms.sharing(*self._terms.contrasts[0], metric)
 
     def _clusters(self, metric: Metric, count: int) -> int:
         return count * len(self._sizes[metric]) // len(self.tasks)

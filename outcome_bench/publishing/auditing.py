@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from outcome_bench.analysis.comparisons import PARTLY_COUNTED, with_verdict
 from outcome_bench.analysis.database import Database
 from outcome_bench.analysis.first_method import comparisons_by_the_first_method
 from outcome_bench.analysis.results import FIRST_METHOD, METHOD, Comparison, OracleShare, Report
@@ -97,14 +96,8 @@ def _rescored(entry: RunDir) -> Iterator[str]:
 
 
 def _by_its_method(entry: RunDir, stated: Report, today: Report) -> Sequence[Comparison]:
-    if stated.method == METHOD:
-        return today.comparisons
     if stated.method != FIRST_METHOD:
-        # The second gave verdicts on tokens that were partly counted.
-        terms = terms_of(entry)
-        return [
-            with_verdict(c, terms) if c.reason == PARTLY_COUNTED else c for c in today.comparisons
-        ]
+        return today.comparisons
     with Database.open() as database:
         database.load_journal(entry.journal_path)
         found = list(comparisons_by_the_first_method(database, terms_of(entry)))

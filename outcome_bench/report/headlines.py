@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from outcome_bench.analysis.results import ArmSummary, Comparison, OracleShare, Report, is_share
 from outcome_bench.analysis.setups import COUNTED_BY
+from outcome_bench.analysis.sign_flips import UNCONFIRMED
 from outcome_bench.analysis.terms import ORACLE, PLACEBO
 from outcome_bench.records.providers import traits_of
 from outcome_bench.report import ablation, need_wording, wording
@@ -215,6 +216,8 @@ def _reading(found: Comparison) -> str:
         more, less = ("higher", "lower") if is_share(found.metric) else ("more", "fewer")
         less = "less" if found.metric == "cost" else less
         return f"clearly {more if found.delta > 0 else less}"
+    if found.reason == UNCONFIRMED:
+        return "too few tasks to be sure"
     return {None: "no verdict", "equivalent": "as good as equal"}.get(
         found.verdict, "no clear change"
     )

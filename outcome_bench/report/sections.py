@@ -130,10 +130,10 @@ def deltas(report: Report) -> Section:
 
 
 def _ruled_out(found: Comparison) -> str | None:
-    """What an inconclusive result does say, or what a verdict without an interval rests on."""
+    """What an inconclusive result does say, or what the exact test found where that decided."""
     about = f"{found.arm} against {found.control}, {wording.metric_name(found.metric)}"
-    if found.verdict and not found.interval and found.p is not None:
-        return f"{about}: {found.reason}. The exact sign test gives p = {found.p:.2g}."
+    if found.verdict and found.reason and found.p is not None:
+        return f"{about}: {found.reason}. The exact test gives p = {found.p:.2g}."
     if found.verdict != "inconclusive":
         return None
     if not found.interval:

@@ -1,7 +1,7 @@
 """The design of an ablation, and its estimates in simulated worlds."""
 
 import os
-from itertools import islice, product
+from itertools import islice
 from math import comb
 
 import numpy as np
@@ -10,7 +10,6 @@ import pytest
 from outcome_bench.analysis import splits
 from outcome_bench.analysis.comparisons import Referee
 from outcome_bench.analysis.section_effects import Pairs, with_and_without
-from outcome_bench.analysis.sign_flips import chance_of
 from outcome_bench.analysis.terms import Terms
 from outcome_bench.records import Registration
 from outcome_bench.records.ablation import ARMS, Ablation, SectionSpec
@@ -85,14 +84,6 @@ def test_all_intervals_hold_together_in_95_runs_of_100(true, tasks, size, lost):
         deltas.append([each.delta for each in found])
     assert missed / runs <= 0.05
     assert np.mean(deltas, axis=0) == pytest.approx(true, abs=0.03)
-
-
-@pytest.mark.parametrize(
-    "values", [[1, 1, 1, 1, 1], [3, -1, 2, 0, 6, -2, 4], [-2, -0.5, 1], [1, -1]]
-)
-def test_the_exact_test_counts_every_way_to_toss_the_signs(values):
-    sums = np.array(list(product((1, -1), repeat=len(values)))) @ values
-    assert chance_of(np.array(values)) == pytest.approx(np.mean(abs(sums) >= abs(sum(values))))
 
 
 @pytest.mark.parametrize("metric", ["correct", "turns"])

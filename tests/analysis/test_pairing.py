@@ -52,8 +52,8 @@ def test_the_noise_of_each_arm_is_its_own():
     assert noise.between_tasks == pytest.approx(between_means - mine / 4 - none / 2)
 
 
-@pytest.mark.parametrize("tasks", [2, 4, 5])
-def test_no_verdict_rests_on_fewer_than_five_clusters(tasks):
+@pytest.mark.parametrize("tasks", [2, 4, 5, 7])
+def test_no_verdict_rests_on_fewer_than_five_clusters_nor_a_saving_on_five(tasks):
     rows = [
         {"task": f"{n} {twin}", "cluster": n, "arm": arm, "correct": True, "tokens": tokens}
         for n in range(tasks)
@@ -62,9 +62,9 @@ def test_no_verdict_rests_on_fewer_than_five_clusters(tasks):
     ]
     found = api.report(write_lines("trials.jsonl", rows))
     tokens, (said,) = found.comparisons[1], headlines(found)
-    assert tokens.interval[1] < 0
-    assert tokens.verdict == ("helps" if tasks == 5 else None)
-    assert ("clearly fewer" in said.cost) == (tasks == 5)
+    assert (tokens.interval[1] < 0) == (tasks != 5)
+    assert tokens.verdict == {5: "inconclusive", 7: "helps"}.get(tasks)
+    assert {5: "too few tasks to be sure", 7: "clearly fewer"}.get(tasks, "no verdict") in said.cost
     assert (f"and there are {tasks}." in said.sureness) == (tasks < 5)
 
 

@@ -33,7 +33,7 @@ def test_a_cost_that_changes_alike_everywhere_is_judged_by_the_sign_test(tasks, 
     path = table(tasks, mine=lambda n: 3 + n / 10 + change, none=lambda n: 3 + n / 10)
     found = api.report(path).comparison("mine", "turns")
     assert (found.verdict, found.p, found.interval) == (verdict, p, None)
-    assert ("The exact sign test gives p = " in bench("report", path).stdout) == (p is not None)
+    assert ("The exact test gives p = " in bench("report", path).stdout) == (p is not None)
 
 
 def test_adding_checks_widens_no_interval_of_a_memory(sample):

@@ -9,13 +9,10 @@ from playwright.sync_api import expect
 
 from outcome_bench import api
 from outcome_bench.errors import InputError
-from outcome_bench.publishing.auditing import audit, rereading
 from outcome_bench.records.trials import MemoryUse
 from outcome_bench.report.contents import main_sections
 from outcome_bench.report.headlines import headlines
 from outcome_bench.report.markdown import as_summary
-from outcome_bench.store.ledger import seal
-from outcome_bench.store.run_dir import RunDir
 from tests.conftest import CHECKOUT
 from tests.support.command import lines, write_lines
 from tests.support.tables import HEADER, ROWS, csv, plain_report, report
@@ -217,18 +214,6 @@ def test_a_memory_that_declares_nothing_keeps_its_verdict():
     for found in map(api.report, (run, "trials.csv")):
         assert not found.arm("mine").is_metered
         assert found.comparison("mine", "tokens").verdict == "helps"
-
-
-def test_an_entry_whose_verdict_rested_on_them_verifies_and_is_read_again():
-    gap = {"tokens": None, "least_tokens": 400}
-    run = made_up(arm("mine", MEMORY), arm("none"), trial=lambda a, n: gap if a == "mine" else {})
-    stated = json.loads(api.report(run).model_dump_json()) | {"method": 2}
-    stated["comparisons"][2] |= {"verdict": "helps", "reason": None}
-    Path(run, "report.json").write_text(json.dumps(stated))
-    seal(Path(run))
-    entry = RunDir(Path(run))
-    assert [each for each in audit(entry).problems if "report.json" in each] == []
-    assert "used at least" in rereading(entry)
 
 
 def test_the_typical_mistakes_are_those_that_the_suite_names():

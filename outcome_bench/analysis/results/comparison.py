@@ -31,7 +31,7 @@ class Comparison(Record):
     level: float
     """The confidence level of the intervals, after Bonferroni's correction."""
     reason: str | None
-    """Why it has no verdict, or else why it has no interval."""
+    """Why it has no verdict, or else why it has no interval, or one that was stretched to zero."""
 
     @property
     def is_decidable(self) -> bool:

@@ -14,7 +14,7 @@ from outcome_bench.records import Life, Usage
 from outcome_bench.records.conventions import Origin
 from outcome_bench.records.section import Section
 
-FIRST_METHOD, METHOD = 1, 3
+FIRST_METHOD, METHOD = 1, 2
 """Versions of how trials become comparisons. A report that states none has the first."""
 
 
