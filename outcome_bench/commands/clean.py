@@ -8,7 +8,10 @@ from outcome_bench.errors import InputError
 from outcome_bench.sandbox.engine import Engine
 from outcome_bench.sandbox.images import remove_dependencies
 
-_REBUILT = ("history", "workspaces", "snapshots", "transfers", "parcels", "views", "validations")
+_REBUILT = (
+    *("history", "workspaces", "snapshots", "validations", "searches"),
+    *("transfers", "parcels", "views"),
+)
 """The first release's workers kept their transfers in `parcels`."""
 _DOWNLOADED = ("corpora", "models", "installs", "rewritten")
 

@@ -10,10 +10,10 @@ from outcome_bench.models.protocol import Model
 from outcome_bench.models.providers import open_model
 from outcome_bench.models.scripted import SCRIPT_VERSION, Primed, script_named
 from outcome_bench.records import Design
+from outcome_bench.runner.replaying import Replaying
 from outcome_bench.runner.trial import TrialServices
 from outcome_bench.sandbox import kinds
 from outcome_bench.sandbox.protocol import Sandboxes
-from outcome_bench.sandbox.replaying import Replaying
 from outcome_bench.setup.setup import Setup
 from outcome_bench.suites.registry import SUITES, scorer_of, tutor_of
 from outcome_bench.suites.scoring.remembering import Findings, Remembers

@@ -30,7 +30,7 @@ ALLOWED = {
     "gateway/dialects/responses.py: (tool.get('environment') or {}).get('type') == 'local'",
     "memory/python.py: 'instructions' not in self._has",
     "models/output_caps.py: spec.effort in _LITTLE_EFFORT",
-    "sandbox/replaying.py: command[0] == 'git'",
+    "runner/replaying.py: command[0] == 'git'",
     "report/notes.py: design.history == 'none'",
     "report/provenance.py: design.history == 'none'",
     "report/life_sections.py: life.settings.feedback != 'none'",

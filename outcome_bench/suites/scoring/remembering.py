@@ -1,4 +1,4 @@
-"""Spares a script's trials the examination of work that has been examined before."""
+"""Spares a script's trials what has been run before, such as the tests of the same patch."""
 
 import threading
 from collections.abc import Callable

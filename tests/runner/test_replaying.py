@@ -1,14 +1,16 @@
 """A script's git commands run once."""
 
+import shutil
 from contextlib import contextmanager
 
 import pytest
 
+from outcome_bench.base.files import cache
 from outcome_bench.errors import Fault
-from outcome_bench.sandbox import replaying
+from outcome_bench.runner import replaying
+from outcome_bench.runner.replaying import Replaying
 from outcome_bench.sandbox.host import HostSandbox
 from outcome_bench.sandbox.protocol import Output, SandboxSpec
-from outcome_bench.sandbox.replaying import Replaying
 from tests.support.command import lines, run
 
 
@@ -20,6 +22,9 @@ class Counting:
     def __init__(self, **ending):
         self.opened = self.closed = self.ran = 0
         self._ending = {"status": 0, "overflowed": False, "timed_out": False} | ending
+
+    def image(self, spec):
+        return self.version
 
     @contextmanager
     def open(self, spec):
@@ -43,6 +48,16 @@ def test_the_same_command_opens_no_second_sandbox():
     assert (real.opened, real.closed) == (1, 1)
 
 
+def test_a_later_run_has_it_too_unless_its_image_differs_or_the_file_is_damaged():
+    real = Counting()
+    assert [said(Replaying(real)), said(Replaying(real))] == ["1", "1"]
+    (kept,) = cache("validations").iterdir()
+    kept.write_text(kept.read_text()[:-5])
+    assert said(Replaying(real)) == "2"
+    real.version = "with another git"
+    assert said(Replaying(real)) == "3"
+
+
 @pytest.mark.parametrize(
     "other",
     [{"workspace": "two"}, {"command": ["git", "show"]}, {"env": {"TZ": "X"}}, {"max_bytes": 5}],
@@ -58,6 +73,7 @@ def test_a_command_that_differs_in_anything_is_run(other):
         ({"writable": True}, {}),
         ({"command": ["bash", "-c", "date"]}, {}),
         ({}, {"timed_out": True}),
+        ({}, {"status": 128}),
         ({}, {"status": 137}),
         ({}, {"status": -9}),
     ],
@@ -87,6 +103,8 @@ def test_a_run_gives_the_same_trials_with_fewer_commands(sample, monkeypatch, un
         return [[each[name] for name in kept] for each in lines(f"{out}/trials.jsonl")]
 
     replayed, few = trials("replayed"), len(commands)
+    assert (trials("again"), commands) == (replayed, [])
+    shutil.rmtree(cache("validations"))
     monkeypatch.setattr(replaying, "MOST_CHARACTERS", -1)
     assert trials("whole") == replayed
     assert 0 < 3 * few <= len(commands)

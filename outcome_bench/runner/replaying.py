@@ -3,25 +3,33 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass, field
 from functools import partial
 
+from pydantic import JsonValue
+
 from outcome_bench.base.listening import Listener
+from outcome_bench.base.record import Record
 from outcome_bench.errors import Fault
 from outcome_bench.sandbox.protocol import Address, Output, Sandbox, Sandboxes, SandboxSpec
+from outcome_bench.suites.scoring.remembering import Findings
 
 MOST_CHARACTERS = 100_000_000
-"""Of the outputs that a run keeps. A command that comes after those is run each time."""
+"""Of the outputs that one run adds. A command that comes after those is run each time."""
+
+
+class _Said(Record):
+    output: Output
 
 
 class Replaying:
-    """Runs each git command once, and opens a sandbox only when it has something new to run.
+    """Runs each git command once, for later runs too, and opens a sandbox only for a new one.
 
     It is not for a model, whose seconds are measured: one arm would gain from another's work.
     """
 
     def __init__(self, sandboxes: Sandboxes) -> None:
-        self.version, self._sandboxes, self._kept = sandboxes.version, sandboxes, _Kept()
+        self.version, self._sandboxes = sandboxes.version, sandboxes
+        self._findings, self._room = Findings(lasting=True), MOST_CHARACTERS
 
     def image(self, spec: SandboxSpec) -> str:
         return self._sandboxes.image(spec)
@@ -29,27 +37,29 @@ class Replaying:
     def open(self, spec: SandboxSpec) -> AbstractContextManager[Sandbox]:
         if spec != SandboxSpec(workspace=spec.workspace):
             return self._sandboxes.open(spec)
-        return closing(_Reader(spec, partial(self._sandboxes.open, spec), self._kept))
+        return closing(_Reader(partial(self._sandboxes.open, spec), partial(self._once, spec)))
 
+    def _once(self, spec: SandboxSpec, asked: JsonValue, run: Callable[[], Output]) -> Output:
+        where = self._sandboxes, spec
+        said = self._findings.of(_Said, asked, where, lambda: _Said(output=run()), self._is_kept)
+        return said.output
 
-@dataclass
-class _Kept:
-    outputs: dict[object, Output] = field(default_factory=dict)
-    characters: int = 0
-
-    def add(self, asked: object, output: Output) -> None:
-        """Unless it was killed, which need not happen again. git's own statuses end at 128."""
-        ran_out = 0 <= output.status <= 128 and not (output.timed_out or output.exhausted)
-        if ran_out and self.characters + len(output.text) <= MOST_CHARACTERS:
-            self.characters += len(output.text)
-            self.outputs[asked] = output
+    def _is_kept(self, said: _Said) -> bool:
+        """Not if git failed or was killed, which need not happen again. 1 is "nothing found"."""
+        output = said.output
+        if output.status not in (0, 1) or output.timed_out or output.exhausted:
+            return False
+        self._room -= len(output.text)
+        return self._room >= 0
 
 
 class _Reader:
     def __init__(
-        self, spec: SandboxSpec, open_: Callable[[], AbstractContextManager[Sandbox]], kept: _Kept
+        self,
+        open_: Callable[[], AbstractContextManager[Sandbox]],
+        once: Callable[[JsonValue, Callable[[], Output]], Output],
     ) -> None:
-        self._spec, self._open, self._kept = spec, open_, kept
+        self._open, self._once = open_, once
         self._turn, self._stack = threading.Lock(), ExitStack()
         self._opened: Sandbox | None = None
         self._is_closed = False
@@ -57,12 +67,11 @@ class _Reader:
     def run(
         self, command: Sequence[str], env: Mapping[str, str], seconds: float, max_bytes: int
     ) -> Output:
-        asked = self._spec.workspace, tuple(command), frozenset(env.items()), max_bytes
-        if not (output := self._kept.outputs.get(asked)):
-            output = self._sandbox().run(command, env, seconds, max_bytes)
-            if command[0] == "git":
-                self._kept.add(asked, output)
-        return output
+        def anew() -> Output:
+            return self._sandbox().run(command, env, seconds, max_bytes)
+
+        asked: JsonValue = [[*command], {**env}, max_bytes]
+        return self._once(asked, anew) if command[0] == "git" else anew()
 
     def interrupt(self) -> None:
         if self._opened:
