@@ -52,7 +52,7 @@ def delivered(report: Report, arm: str) -> str:
     def clause(found: OracleShare) -> str:
         gain = f"of the oracle's gain on {KINDS[found.kind]}"
         if found.share is None:
-            return f"has no share {gain}"
+            return f"delivered an unknown share {gain}"
         sure = f"{wording.level(found)} interval {ends(found)}" if found.interval else "no interval"
         return f"delivered {share(found.share)} {gain} ({sure})"
 
