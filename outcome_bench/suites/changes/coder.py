@@ -21,7 +21,7 @@ from outcome_bench.suites.changes.decisions.kinds import KINDS
 from outcome_bench.suites.changes.key import Key
 from outcome_bench.suites.changes.scripts import APPLY, encoded, writing
 from outcome_bench.suites.scripts import layouts
-from outcome_bench.suites.scripts.lookups import Lookup, lookups
+from outcome_bench.suites.scripts.lookups import Lookup, lookups, readings
 
 _SEARCHES = re.compile("search|recall|find|query|retrieve|look", re.I)
 
@@ -100,10 +100,16 @@ class Coder:
         shown = [layouts.unwrapped(text) for text in (conversation.system, conversation.pushed)]
         decisions = [self.change] if isinstance(self.change, OpenDecision) else []
         choices: list[OpenDecision | OpenConvention] = [*decisions, *self.conventions]
-        still_open = [each for each in choices if len(each.left_by("\n".join(shown))) > 1]
+
+        def is_open(choice: OpenDecision | OpenConvention) -> bool:
+            return len(choice.left_by("\n".join(shown))) > 1
+
         if lookup := max(lookups(conversation), key=_is_a_search, default=None):
-            for query in (query for each in still_open for query in each.queries):
-                shown.append(layouts.unwrapped((yield lookup.of(query))))
+            for choice in list(filter(is_open, choices)):
+                for query in choice.queries:
+                    shown.append(found := layouts.unwrapped((yield lookup.of(query))))
+                    if is_open(choice) and (reading := next(readings(conversation, found), None)):
+                        shown.append(layouts.unwrapped((yield reading)))
         return "\n".join(shown)
 
     def _chance(self, topic: str) -> random.Random:

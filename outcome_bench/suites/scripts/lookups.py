@@ -1,5 +1,6 @@
 """The tools by which a script can ask a memory something."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ _EVERY_ARMS = (
     guided.SEARCH_CODE,
     guided.READ_FILE,
 )
+_READS = re.compile("get|read|fetch|open|show", re.I)
+_HITS_READ = 5
 
 
 class Lookup(NamedTuple):
@@ -33,3 +36,14 @@ def lookups(conversation: Conversation) -> Iterator[Lookup]:
         kinds = [parameters.get(name, {}).get("type", "string") for name in needed]
         if is_the_memorys and kinds == ["string"]:
             yield Lookup(tool.name, needed[0])
+
+
+def readings(conversation: Conversation, listing: str) -> Iterator[Call]:
+    """Some searches only list their hits, as #12 and #7, for a tool that takes such numbers."""
+    numbers = [int(each) for each in dict.fromkeys(re.findall(r"#(\d{1,15})\b", listing))]
+    for tool in conversation.tools:
+        needed = tool.parameters.get("required", [])
+        if numbers and len(needed) == 1 and _READS.match(tool.name.rpartition("__")[2]):
+            match tool.parameters.get("properties", {}).get(needed[0]):
+                case {"items": {"type": "number" | "integer"}}:
+                    yield tool.name, {needed[0]: numbers[:_HITS_READ]}

@@ -112,6 +112,17 @@ def test_it_searches_a_memory_for_what_is_open_and_names_no_option(revised):
     assert len(played(Coder().for_trial(revised, 0), said, tools=tools)) == 1
 
 
+def test_where_a_search_only_lists_its_hits_it_reads_the_first_of_them(revised):
+    ids = {"ids": {"type": "array", "items": {"type": "number"}}}
+    tools = (Tool.taking("delete_notes", "", ids), RECALL, Tool.taking("get_notes", "", ids))
+    play = Coder().for_trial(revised, 0)(Conversation(system="", question="", tools=tools))
+    next(play)
+    listing = "\n".join(f"| #{n} | A title |" for n in (9, 3, 9, 4, 5, 6, 7))
+    assert play.send(listing) == ("get_notes", {"ids": [9, 3, 4, 5, 6]})
+    assert play.send(revised.sessions[-1].text)[0] == "recall"
+    assert revised.decision.settled in change_in([play.send(listing)])
+
+
 def test_an_ordinary_change_of_any_size_is_made_whole(revised):
     patch = "".join(f"+line {n}\n" for n in range(9000))
     task = revised.replace(decision=None, key=revised.key | {"patch": patch})
