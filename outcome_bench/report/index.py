@@ -31,10 +31,10 @@ def as_index(
             if listing.event == "registered"
             else "not registered beforehand"
         )
-        if later := superseded.get(name):
-            standing += f"; superseded by {later.run}: {later.defect}"
         if name in rereadings:
             standing += "; its report is by an earlier method, and this result by today's"
+        if later := superseded.get(name):
+            standing += f"; superseded by {later.run}: {later.defect}"
         cells = (
             f"{listing.model} on {listing.corpora}, {count(listing.tasks, 'task')}",
             rereadings.get(name, report.summary)
