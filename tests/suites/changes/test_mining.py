@@ -188,6 +188,9 @@ def test_a_failed_build_shows_its_log_and_the_lines_to_fill_in(engine, tmp_path)
     assert "1 skipped: its environment did not build" in done.stderr
     assert "0.0.404" in done.stderr
     assert "[environment]" in done.stderr
+    done = bench("mine", "--suite", "changes", "--repo", history.path, "--limit", 1, "--out", "t")
+    assert "1 skipped: its environment did not build" in done.stdout + done.stderr
+    assert "[environment]" not in done.stderr  # It has all the tasks that were asked for.
 
 
 def test_a_project_without_a_known_runner_is_told_what_to_write(history):

@@ -33,8 +33,8 @@ PATIENCE = 30
 """After so many candidates in a row that do not validate, older ones are not tried."""
 
 _FILL_IN = (
-    "To say how this project's tests run, save these lines as corpora/NAME.toml, fill them in, "
-    "and give --corpus NAME:\n\n"
+    "To say how this project's tests run, save these lines as corpora/NAME.toml, change them from "
+    "this example in Ruby to your project's, and give --corpus NAME:\n\n"
 )
 _SAY_MORE = (
     "Where a commit says too little, give your own words with --statements, or add --hints.\n"
@@ -205,12 +205,14 @@ def mine(
         {search.laboratory.corpus.name: search.skipped for search in searches},
         grouped_by="corpus",
     )
-    _explain(searches, mined)
+    _explain(searches, mined, is_enough=len(mined.tasks) == task_set.count)
     return mined
 
 
-def _explain(searches: Sequence[_Search], mined: Mined) -> None:
-    """Raises InputError if there is no task at all."""
+def _explain(searches: Sequence[_Search], mined: Mined, *, is_enough: bool) -> None:
+    """Why there are no more tasks. Raises InputError if there is none at all."""
+    if is_enough:
+        return
     validations = (each.validation for search in searches for each in search.results)
     advice = ""
     if broken := next((validation for validation in validations if validation.log), None):
@@ -227,7 +229,7 @@ def _explain(searches: Sequence[_Search], mined: Mined) -> None:
         advice = _SAY_MORE * any(search.skipped[TOO_LITTLE] for search in searches) + advice
         raise InputError(f"No commit makes a task ({skipped}).\n{advice}".strip())
     if broken:
-        log.warning("%s", advice)
+        log.warning("The tasks that were found are sound, but there could be more. %s", advice)
     for search in searches:
         if search.is_hopeless:
             name = search.laboratory.corpus.name

@@ -84,7 +84,11 @@ def validate(bench: Bench, *, whole_suite: bool = True) -> Validation:
         return Validation(skipped=_TOO_SLOW)
     if not (passing := after.results.that(PASSED)):
         first = [*after.results.errors, *after.results.tests.values()][:1]
-        said = [f"{each.test or each.file}: {each.message}" for each in first if each.message]
+        said = [
+            f"{each.test or each.file or 'The tests'}: {each.message}"
+            for each in first
+            if each.message
+        ]
         return Validation(skipped=DO_NOT_RUN, log="\n".join([after.log, *said]))
     roll = _Roll(set(after.results.tests), bench.runner.kinship)
     if not (mended := roll.failing(before, passing)):
