@@ -1,5 +1,6 @@
 """Finds agents, arms, corpora and task sets by name: the user's file first, then the shipped one."""
 
+import filecmp
 import logging
 import os
 from pathlib import Path
@@ -51,7 +52,8 @@ def find(shelf: Shelf, name: str) -> Path:
     known = entries(shelf)
     if name not in known:
         raise unknown(_NOUNS[shelf], name, [*known, "or a .toml file"])
-    if known[name].parent != shipped(shelf) and (shipped(shelf) / f"{name}.toml").exists():
+    ours = shipped(shelf) / f"{name}.toml"
+    if ours.exists() and not filecmp.cmp(known[name], ours):
         log.warning("Using your %s/%s.toml in place of the shipped one.", shelf, name)
     return known[name]
 

@@ -1,5 +1,6 @@
 """The commands that say what this machine has, and tidy it."""
 
+import logging
 from typing import Annotated
 
 import typer
@@ -8,6 +9,8 @@ from outcome_bench import api
 from outcome_bench.base.text import printable
 from outcome_bench.cli import flags
 from outcome_bench.errors import BenchError
+
+log = logging.getLogger(__name__)
 
 
 def doctor(
@@ -22,6 +25,10 @@ def doctor(
         print(printable(f"{part:{width}}  {state}" + (f": {remedy}" if remedy else "")))
     if findings[0].remedy:
         raise BenchError("Nothing works without git.")
+    if any(part == "engine" and remedy for part, _, remedy in findings):
+        log.info("\nQuestions can be asked here. Changes and real agents need an engine.")
+    else:
+        log.info("\nThis machine is ready. A run builds, downloads or installs what it needs.")
 
 
 def clean(

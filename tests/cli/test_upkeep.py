@@ -1,15 +1,26 @@
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 from outcome_bench import api
+from outcome_bench.base.catalog import shipped
 from tests.support.command import bench, run
 
 
 def test_doctor_names_each_gap_and_what_mends_it(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
     monkeypatch.setenv("OUTCOME_BENCH_CACHE", str(tmp_path / "empty"))
-    said = dict(line.split("  ", 1) for line in bench("doctor").stdout.splitlines())
+    shutil.copytree(shipped("arms"), "arms")  # As in a clone, beside an installed copy.
+    Path("arms/placebo.toml").write_text('extends = "recall"')
+    done = bench("doctor")
+    assert done.stderr.splitlines() == [
+        "Using your arms/placebo.toml in place of the shipped one.",
+        "",
+        "Questions can be asked here. Changes and real agents need an engine.",
+    ]
+    said = dict(line.split("  ", 1) for line in done.stdout.splitlines())
     assert "git version" in said["git"]
     assert said["engine"].endswith("or set DOCKER_HOST")
     assert "not downloaded" in said["model"]
