@@ -168,7 +168,10 @@ def _script(layer: Packages) -> str:
 
 def _install(volumes: Volumes, parent: str, layer: Packages, name: str, mark: str) -> str:
     title, engine = _TITLES.get(layer, layer.title), volumes.engine
-    log.info("Installing %s. This happens once.", title)
+    if mark:  # Another commit of the project may need other versions.
+        log.info("Installing %s, as %s. This happens once for each set of versions.", title, name)
+    else:
+        log.info("Installing %s. This happens once.", title)
     failure = f"Docker could not install {title}: ".replace("{", "{{").replace("}", "}}") + "{}."
     with engine.failing_as(BenchError, failure), ExitStack() as stack:
         folder = stack.enter_context(scratch("layer"))
