@@ -53,7 +53,7 @@ def run(
         print_found(stop.run.report, as_json=False, details=False)
         raise
     print_found(done.report, as_json=False, details=False)
-    log.info("\nThe whole report: outcome-bench view %s", done.path)
+    log.info("\n%s\nThe whole report: outcome-bench view %s", done.report.summary, done.path)
 
 
 def _ask(question: str) -> bool:

@@ -61,7 +61,7 @@ def _from_results(report: Report) -> Iterator[str]:
         )
     has_stopped = report.looks and report.looks.saved
     if not has_stopped and (tasks := report.claims[0].tasks) < FEW_TASKS:
-        yield f"With {count(tasks, 'task')}, only a huge effect can show. A claim needs about a hundred."
+        yield f"With {count(tasks, 'task')}, only a huge effect can show. A modest one takes a hundred."
     yield from ablation.notes(report, report.ablation) if report.ablation else ()
     if crashed := sum(arm.endings.get(Ending.CRASHED, 0) for arm in report.arms):
         yield (

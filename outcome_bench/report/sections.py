@@ -22,6 +22,7 @@ _COLUMNS = {
     "Per correct": "tokens for each right answer",
     "Capped": "met a limit",
     "Flips": "how often two tries at a task disagree",
+    "Seconds": "that the agent and its memory worked in a trial, without setting up or scoring",
     "Cost": "of all trials",
     "Cost per correct": "the same, for each right answer",
 }
@@ -29,7 +30,8 @@ _OF_LIVES = "An interval includes how far the lives of a memory differed, if it 
 _OF_RATIOS = (
     "Ratio is the arm's mean over the control's. Its interval can look much wider than the delta's, "
     "because the control's mean is uncertain too, most of all when a few tasks cost far more than "
-    "the rest. It leaves out 1 only when the delta's leaves out 0."
+    "the rest. It leaves out 1 only when the delta's leaves out 0. A cost that changed by the same "
+    "amount everywhere has no interval, nor has a ratio whose control's mean could be zero."
 )
 
 

@@ -21,6 +21,7 @@ def test_results_go_to_stdout_and_progress_to_stderr(sample):
     assert "only a huge effect" in done.stdout
     assert "Found 6 tasks: 2 introduced, 2 attempt, 2 constant." in done.stderr
     assert "Trials: 24/24, " in done.stderr
+    assert done.stderr.splitlines()[-2].startswith("Against none, recall (replayed) changed")
     assert "\x1b" not in done.stdout + done.stderr
     assert json.loads(Path("run/report.json").read_text()) == json.loads(
         bench("report", "run", "--json").stdout
