@@ -1,5 +1,6 @@
 """Checks that a memory holds what it should. An empty one would look like one that does not help."""
 
+import heapq
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,12 +14,25 @@ from outcome_bench.memory.system import MemorySystem
 from outcome_bench.records import Episode, Stage, episode_label
 
 PROBES = 10
+LATER_STAGES_PROBED = 3
 _IN_ANY_TEXT = ("e", "the", "commit")
 _HEADING = re.compile(r"(commit|session) [0-9a-f]{7} \(")
 
 
 class NothingKept(MemoryFailure):
     """The memory runs, but gives nothing back."""
+
+
+def worth_probing(timeline: Sequence[Stage]) -> set[str]:
+    """The checkpoints of the first stage, and of the largest later ones.
+
+    Where each task has its own checkpoint, probing them all would cost more than the trials. And
+    a sound memory may well miss all of a few new episodes among many old ones.
+    """
+    filled = [stage for stage in timeline if stage.ids]
+    later = [stage for stage in filled[1:] if len(stage.ids) >= PROBES]
+    largest = heapq.nlargest(LATER_STAGES_PROBED, later, key=lambda stage: len(stage.ids))
+    return {stage.checkpoint for stage in (*filled[:1], *largest)}
 
 
 def probe(

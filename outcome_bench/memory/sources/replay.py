@@ -15,7 +15,7 @@ from outcome_bench.base.files import cache, write_atomically
 from outcome_bench.base.progress import Advance, track
 from outcome_bench.base.record import digest
 from outcome_bench.base.text import clip
-from outcome_bench.memory.probe import NothingKept, probe, require_empty
+from outcome_bench.memory.probe import NothingKept, probe, require_empty, worth_probing
 from outcome_bench.memory.protocol import Opening
 from outcome_bench.memory.session import open_memory
 from outcome_bench.memory.sources.checkpoints import ByCheckpoint, Snapshot
@@ -59,7 +59,7 @@ def replay(
 
     `key` stands for everything but the episodes that decides what the memory stores.
     """
-    before = None
+    before, to_probe = None, worth_probing(timeline) if probing else set()
     for stage in timeline:
         key = digest(key, stage.checkpoint, *stage.ids, *filter(None, [stage.withheld]))
         folder = cache("snapshots") / key[:24] if system.isolated else _note_of_a_server(system)
@@ -71,7 +71,7 @@ def replay(
             if not saved:
                 probes.forget()
             before = saved or _build(system, stage, before, folder, intake or _take_in)
-            if probing:
+            if stage.checkpoint in to_probe:
                 before = probes.of(before)
         named = {"arm": system.name, "corpus": stage.corpus}
         yield before.replace(ingestion=before.ingestion.replace(**named))
