@@ -29,10 +29,9 @@ def worth_probing(timeline: Sequence[Stage]) -> set[str]:
     Where each task has its own checkpoint, probing them all would cost more than the trials. And
     a sound memory may well miss all of a few new episodes among many old ones.
     """
-    filled = [stage for stage in timeline if stage.ids]
-    later = [stage for stage in filled[1:] if len(stage.ids) >= PROBES]
+    later = [stage for stage in timeline[1:] if len(stage.ids) >= PROBES]
     largest = heapq.nlargest(LATER_STAGES_PROBED, later, key=lambda stage: len(stage.ids))
-    return {stage.checkpoint for stage in (*filled[:1], *largest)}
+    return {stage.checkpoint for stage in (*timeline[:1], *largest)}
 
 
 def probe(
