@@ -23,6 +23,7 @@ from outcome_bench.memory.plugins.settings import NOT_WITH_A_PLUGIN, Plugin
 class Traits(NamedTuple):
     """What sets a built-in memory apart. Code asks for a trait, never for a memory's name."""
 
+    does: str = "searches by keyword"
     is_check: bool = False
     """It is there to check the instrument, and makes no claim about a memory."""
     avoids_evidence: bool = False
@@ -34,10 +35,12 @@ class Traits(NamedTuple):
 
 
 _TRAITS: dict[str | None, Traits] = {
-    "placebo": Traits(is_check=True, avoids_evidence=True),
-    "git-log": Traits(is_check=True, can_live=False),
-    "oracle": Traits(is_check=True, is_told_evidence=True, can_live=False),
-    "full-context": Traits(shows_everything=True),
+    "placebo": Traits("shows unrelated text", is_check=True, avoids_evidence=True),
+    "git-log": Traits("searches the log, newest first", is_check=True, can_live=False),
+    "oracle": Traits(
+        "shows just the evidence", is_check=True, is_told_evidence=True, can_live=False
+    ),
+    "full-context": Traits("shows everything", shows_everything=True),
 }
 BuiltIn = Literal["recall", "placebo", "git-log", "oracle", "full-context"]
 _ONLY_FOR_ASKING: Any = {

@@ -53,7 +53,7 @@ def test_the_requests_differ_by_what_the_arms_declare(sample, provider):
     assert specs["CLAUDE.md+recall"] == specs["CLAUDE.md"] + specs["recall"]
     assert [each.description for each in specs["CLAUDE.md+recall"]] == [
         "an instruction file of 17 characters",
-        "a built-in memory, given as a push and tools",
+        "a built-in memory that searches by keyword, given as a push and tools",
     ]
     assert sum("CLAUDE.md may have been written after" in note for note in report.notes) == 1
     assert api.verify("run").problems == api.verify(api.publish("run")).problems == ()

@@ -63,8 +63,10 @@ class MemoryAttachment(MemorySystem, Attachment):
         settings = self.settings
         if settings.plugin:
             return "a plugin, which runs inside the agent"
-        form = "an MCP server" if settings.mcp else "a Python class"
-        what = "a built-in memory" if settings.builtin else f"a memory that is {form}"
+        if settings.builtin:
+            what = f"a built-in memory that {self.traits.does}"
+        else:
+            what = f"a memory that is {'an MCP server' if settings.mcp else 'a Python class'}"
         return f"{what}, given as {_DELIVERY[settings.delivery]}"
 
     @property
