@@ -36,7 +36,7 @@ def to_keep_in_mind(report: Report) -> list[str]:
     """What the memories were filled with, once for all that were filled alike, and the notes."""
     claims = [each for each in report.arms if each.arm not in report.checks]
     said = [
-        f"The store of {' and of '.join(names)} was {how}."
+        f"The store of {'each of ' * (len(names) > 1)}{', '.join(names)} was {how}."
         for label, how in _FILLED.items()
         if (names := [each.arm for each in claims if each.label == label])
     ]
