@@ -61,6 +61,8 @@ class Experiment:
     command: Command
     has_open_repeats: bool
     """Whether it has lives, and the user left their number to us."""
+    has_open_looks: bool
+    """Whether the user left the number of looks to us."""
     used: Used | None = None
     """The tasks that it must not take."""
     _placements: dict[tuple[str, str], list[Placement]] = field(default_factory=dict)

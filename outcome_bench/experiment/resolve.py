@@ -85,6 +85,7 @@ def resolved(asked: Options, begun: RunDir | None = None) -> Iterator[Experiment
             start=start._replace(rev=asked.rev),
             command=_command(asked, _pinned(options, design, arms, opened.stores), design),
             has_open_repeats=bool(options.life) and not has_own_repeats(options.task_choice),
+            has_open_looks=not options.looks,
             used=used,
         )
 

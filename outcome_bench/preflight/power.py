@@ -76,6 +76,7 @@ class Sensitivity:
     tasks: Sequence[Task]
     spreads: Mapping[Metric, Spread]
     checks: Sequence[str] = ()
+    has_open_looks: bool = True
 
     @cached_property
     def metrics(self) -> list[Metric]:
@@ -137,13 +138,11 @@ class Sensitivity:
         return count * len(self._sizes[metric]) // len(self.tasks)
 
     def _looks(self, count: int) -> int:
-        """Another size has the usual ones for that size, unless the user chose this one's."""
+        """The usual ones for that size, unless the user chose their number."""
         registration = self.design.registration
-        here, there = (
-            usual_looks(self.design, self._clusters(registration.primary, tasks))
-            for tasks in (len(self.tasks), count)
-        )
-        return there if (own := registration.looks or 1) == here else own
+        if self.has_open_looks:
+            return usual_looks(self.design, self._clusters(registration.primary, count))
+        return registration.looks or 1
 
     @cached_property
     def _has_lives(self) -> bool:
@@ -162,14 +161,8 @@ class Sensitivity:
         return every[: math.ceil(len(every) * self._share_of_stretches)]
 
 
-def power(
-    design: Design,
-    tasks: Sequence[Task],
-    spreads: Mapping[Metric, Spread],
-    wanted: float,
-    checks: Sequence[str] = (),
-) -> tuple[Power, ...]:
-    found, repeats = Sensitivity(design, tasks, spreads, checks), design.task_set.repeats
+def power(found: Sensitivity, wanted: float) -> tuple[Power, ...]:
+    tasks, repeats = found.tasks, found.design.task_set.repeats
 
     def of(metric: Metric) -> Power:
         def is_enough(count: int) -> bool:

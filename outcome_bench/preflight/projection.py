@@ -17,10 +17,17 @@ from outcome_bench.experiment.prepare import Prepared
 from outcome_bench.memory.sources.experience import Experience
 from outcome_bench.models.prices import Spend, has_a_price, worst_case
 from outcome_bench.preflight.pilot import Pilot
-from outcome_bench.preflight.power import ASSUMED, ASSUMED_BETWEEN_LIVES, Power, Spread, power
+from outcome_bench.preflight.power import (
+    ASSUMED,
+    ASSUMED_BETWEEN_LIVES,
+    Power,
+    Sensitivity,
+    Spread,
+    power,
+)
 from outcome_bench.preflight.takes import Range, Sample, Take
 from outcome_bench.preflight.work import CHARACTERS_PER_TOKEN, Size, Work, trial_sessions, works_of
-from outcome_bench.records import Metric, TrialRecord
+from outcome_bench.records import Metric, Task, TrialRecord
 from outcome_bench.report.wording import metric_name
 
 FIRST_TASKS = 3
@@ -92,6 +99,10 @@ class Outlook:
     def spreads(self) -> dict[Metric, Spread]:
         return ASSUMED | dict(self.pilot.spreads)
 
+    def sensitivity(self, tasks: Sequence[Task]) -> Sensitivity:
+        run = self.experiment
+        return Sensitivity(run.design, tasks, self.spreads, run.checks, run.has_open_looks)
+
     def takes(self, size: Size) -> Range:
         def whole(work: Work) -> Iterator[Take]:
             jobs = 1 if work.is_filling else self.experiment.jobs
@@ -121,13 +132,7 @@ class Outlook:
 
     def projection(self, size: Size) -> Projection:
         experiment, (least, likely, most) = self.experiment, self.takes(size)
-        found = power(
-            experiment.design,
-            self.chosen.tasks,
-            self.spreads,
-            experiment.start.detect,
-            experiment.checks,
-        )
+        found = power(self.sensitivity(self.chosen.tasks), experiment.start.detect)
         filling = Take.sum(w.once.likely.times(w.times(size)) for w in self.works if w.is_filling)
         is_priced = not math.isnan(likely.cost)
         return Projection(

@@ -27,8 +27,7 @@ class Sizing:
 
     @cached_property
     def _sensitivity(self) -> Sensitivity:
-        experiment = self.outlook.experiment
-        return Sensitivity(experiment.design, self.tasks, self.outlook.spreads, experiment.checks)
+        return self.outlook.sensitivity(self.tasks)
 
     @property
     def metric(self) -> Metric:

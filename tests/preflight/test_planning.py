@@ -70,6 +70,11 @@ def test_money_that_more_tasks_cannot_use_goes_into_repeats(repo, provider):
     assert "takes more unrelated tasks" in " ".join(plan.lines())
 
 
+def test_a_plan_that_declines_its_looks_does_not_pay_for_them(repo, provider):
+    usual, single = (ahead(repo, provider, max_cost=500, **more) for more in ({}, {"looks": 1}))
+    assert single.projection.detectable < usual.projection.detectable
+
+
 def test_lives_are_planned_with_enough_of_them_for_a_verdict(repo, provider):
     found = ahead(repo, provider, max_cost=8, memory_from="experience")
     assert found.plan.best.repeats >= 5

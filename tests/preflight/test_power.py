@@ -23,7 +23,7 @@ def planned(repeats, steps=50, label="experience", tasks=14, apart=0):
 
 
 def advice(repeats, wanted, *given, **more):
-    return power(*planned(repeats, *given, **more), ASSUMED, wanted)[0]
+    return power(Sensitivity(*planned(repeats, *given, **more), ASSUMED), wanted)[0]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_lives_on_a_stretch_that_is_set_apart_show_nothing():
     design, tasks = planned(3)
     for apart in (False, True):
         both = [*tasks, *(task.replace(corpus="other", apart=apart) for task in tasks)]
-        assert power(design, both, ASSUMED, 0.1)[0].has_verdict != apart
+        assert power(Sensitivity(design, both, ASSUMED), 0.1)[0].has_verdict != apart
         assert any(lacking_for_a_verdict(design, both)) == apart
 
 
@@ -69,11 +69,11 @@ def paid(**changes):
     return design.replace(life=None, model=model, **changes), tasks
 
 
-def allows_for_looks(design, tasks, count):
+def allows_for_looks(design, tasks, count, **more):
     """Looks make the detectable change larger than that of the same run with a free model."""
     free = design.replace(model=planned(1)[0].model)
-    found = [Sensitivity(d, tasks, ASSUMED).detectable("correct", count, 1) for d in (design, free)]
-    return found[0] > found[1]
+    ours, theirs = Sensitivity(design, tasks, ASSUMED, **more), Sensitivity(free, tasks, ASSUMED)
+    return ours.detectable("correct", count, 1) > theirs.detectable("correct", count, 1)
 
 
 def test_a_larger_run_is_taken_to_have_looks_only_if_it_would_take_them():
@@ -87,7 +87,8 @@ def test_a_larger_run_is_taken_to_have_looks_only_if_it_would_take_them():
     assert not allows_for_looks(*paid(task_set=graded), 99)
 
 
-def test_a_large_run_that_declined_its_looks_would_do_so_at_any_size():
+@pytest.mark.parametrize("size", [10, 30])
+def test_a_run_that_declined_its_looks_would_do_so_at_any_size(size):
     design, tasks = paid()
-    many = [tasks[0].replace(id=str(n), cluster=str(n)) for n in range(30)]
-    assert not allows_for_looks(design, many, 99)
+    own = [tasks[0].replace(id=str(n), cluster=str(n)) for n in range(size)]
+    assert not allows_for_looks(design, own, 99, has_open_looks=False)
