@@ -18,9 +18,11 @@ def age_trend(
     names, groups = np.unique(clusters, return_inverse=True)
     if len(names) < FEWEST_CLUSTERS or len(np.unique(ages)) < 3 or len(np.unique(differences)) < 2:
         return None
+    years = np.asarray(ages) / 365.25
+    if np.ptp(years) < 1:  # A few days would be blown up to thousands of points a year.
+        return None
     from statsmodels.regression.linear_model import OLS  # It takes most of a second.
 
-    years = np.asarray(ages) / 365.25
     fit = OLS(np.asarray(differences), np.column_stack([np.ones_like(years), years])).fit(
         cov_type="cluster", cov_kwds={"groups": groups}
     )

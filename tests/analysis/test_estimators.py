@@ -134,14 +134,20 @@ def test_the_age_trend_has_cr1_errors_and_a_degree_of_freedom_for_each_cluster_b
 @pytest.mark.parametrize(("clusters", "ages", "differences"), [(9, 3, 2), (10, 2, 2), (10, 3, 1)])
 def test_too_few_distinct_values_give_no_age_trend(clusters, ages, differences):
     tasks = np.arange(60)
-    assert age_trend("a", "b", tasks % 3, tasks % 10, tasks % 2)
-    assert not age_trend("a", "b", tasks % ages, tasks % clusters, tasks % differences)
+    assert age_trend("a", "b", tasks % 3 * 400, tasks % 10, tasks % 2)
+    assert not age_trend("a", "b", tasks % ages * 400, tasks % clusters, tasks % differences)
+
+
+def test_ages_within_a_year_of_each_other_give_no_change_per_year():
+    tasks = np.arange(60)
+    assert age_trend("a", "b", 900 + tasks % 3 * 183, tasks % 10, tasks % 2)
+    assert not age_trend("a", "b", 900 + tasks % 3 * 182, tasks % 10, tasks % 2)
 
 
 @pytest.mark.filterwarnings("error")
 def test_clusters_that_all_show_one_slope_give_an_interval_of_no_width():
     tasks = np.arange(60)
-    trend = age_trend("a", "b", tasks % 3, tasks % 10, tasks % 2)
+    trend = age_trend("a", "b", tasks % 3 * 400, tasks % 10, tasks % 2)
     assert trend.interval == pytest.approx((0, 0), abs=1e-4)
 
 
