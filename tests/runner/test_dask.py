@@ -195,7 +195,7 @@ def test_other_code_is_refused_and_a_dead_scheduler_stops_the_run(sample, provid
     mortal.add_workers("new")
     provider.script = lambda request: mortal.scheduler.kill() or give_up(request)
     said = bench(*flags(sample, provider, scheduler=mortal.address, limit=2), status=3).stderr
-    assert re.search(r"The Dask cluster failed.*\nTo continue: ", said)
+    assert re.search(r"Running 8 trials.*\nThe Dask cluster failed.*\nTo continue: ", said)
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(sample, monkeypatch):

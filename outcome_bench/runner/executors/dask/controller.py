@@ -26,6 +26,7 @@ from outcome_bench.setup.setup import Setup, need_whole_machine
 
 try:
     import distributed
+    from distributed.utils import silence_logging_cmgr
 
     from outcome_bench.runner.executors.dask import worker
     from outcome_bench.runner.executors.dask.account import Teller
@@ -52,7 +53,8 @@ def connected(address: str) -> Iterator[Any]:
             f"No Dask scheduler answers at {address} ({shorten(str(error), 100)}). "
             "Give --scheduler its tcp:// or tls:// address, or its scheduler file."
         ) from None
-    with client:
+    # A client that has lost its scheduler logs tracebacks as it closes. `Calls` says what failed.
+    with silence_logging_cmgr(logging.CRITICAL, "distributed.client"), client:
         yield client
 
 
