@@ -52,7 +52,8 @@ def by_hand(trial: Trial, services: TrialServices) -> None:
             "call_tokens": str(model.max_output_tokens),
         }
     )
-    with tempfile.TemporaryDirectory() as given:
+    # Beside the socket, which is in a folder that the engine can mount.
+    with tempfile.TemporaryDirectory(dir=Path(PROVIDER).parent) as given:
         Path(given).chmod(0o755)
         Path(given, "tmp").mkdir()
         for path, text in (started.files | {"/stdin": started.stdin}).items():
