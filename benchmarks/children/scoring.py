@@ -22,7 +22,7 @@ options = api.Options(
 with (
     resolved(options) as experiment,
     sandboxes(experiment.design, 1) as boxes,
-    TemporaryDirectory() as given,
+    TemporaryDirectory(dir=Path.cwd()) as given,  # The engine can mount the working folder.
 ):
     task = experiment.suite.tasks()[0]
     key, place = Key.of(task), experiment.suite.sandbox(task)
