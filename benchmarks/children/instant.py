@@ -9,7 +9,7 @@ from outcome_bench.base import progress
 from outcome_bench.cli import app, display
 from outcome_bench.models.scripted import Play
 from outcome_bench.records.chat import Conversation
-from outcome_bench.runner import replaying
+from outcome_bench.runner import services
 from outcome_bench.suites.git.suite import GitSuite
 
 FILE = sys.argv.pop(1)
@@ -30,7 +30,8 @@ def timed(label: str, total: int) -> Iterator[progress.Advance]:
     spent[label] = time.perf_counter() - started
 
 
-replaying.MOST_CHARACTERS = -1  # As for a model, each trial has a sandbox and runs its commands.
+# As for a model, each trial runs its own commands, and waits for no other that runs the same.
+services.Replaying = lambda boxes: boxes  # type: ignore[attr-defined, assignment, return-value]
 GitSuite.scripts = {"three": three}
 display.install = lambda: progress.show_with(timed)
 try:
