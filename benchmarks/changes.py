@@ -32,7 +32,7 @@ def changes(bench: Bench) -> Iterator[Row]:
     yield Row(
         "scoring a patch on click",
         ours.seconds,
-        "its tests by hand in a new container",
+        "its tests by hand, as often, in a new container",
         by_hand.seconds,
         "at most 1.2x",
         ours.seconds <= 1.2 * by_hand.seconds,

@@ -32,7 +32,8 @@ with (
     tree = subprocess.check_output(["git", "-C", repository, "archive", key.commit])
     Path(given, "tree.tar").write_bytes(tree)
     Path(given).chmod(0o755)
-    tests = f"{key.exam.runner.by_hand} {shlex.join(key.files)}"
+    # A right patch must pass several times, so the floor runs the tests as often.
+    tests = "\n".join([f"{key.exam.runner.by_hand} {shlex.join(key.files)}"] * (key.rounds or 1))
     started = time.perf_counter()
     if who == "ours":
         work = HiddenTests().examine(task, {"patch": key.patch}, boxes, place)
